@@ -1,0 +1,106 @@
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Case-sensitive patterns over `/`-separated paths. `*` stops at a `/`, and a pattern that starts
+/// with `!` takes matches away.
+#[derive(Clone, Debug, Default)]
+pub struct Globs {
+    patterns: Vec<String>,
+    set: GlobSet,
+}
+
+impl Globs {
+    pub fn new(patterns: Vec<String>) -> Result<Self, String> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in &patterns {
+            let bare = pattern.trim_start_matches('!').trim_start_matches("./");
+            let glob = GlobBuilder::new(&alternatives_as_braces(bare))
+                .literal_separator(true)
+                .empty_alternates(true)
+                .backslash_escape(true)
+                .build()
+                .map_err(|error| format!("`{pattern}` is not a valid glob: {}", error.kind()))?;
+            set.add(glob);
+        }
+        Ok(Self { patterns, set: set.build().map_err(|error| error.to_string())? })
+    }
+
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.set.is_match(path) && self.specificity(path).is_some()
+    }
+
+    /// How many literal characters the closest matching pattern has.
+    pub fn specificity(&self, path: &str) -> Option<usize> {
+        let hits = self.set.matches(path);
+        let patterns = hits.iter().map(|&index| &self.patterns[index]);
+        if patterns.clone().any(|pattern| pattern.starts_with('!')) {
+            return None;
+        }
+        patterns.map(|pattern| literal_length(pattern)).max()
+    }
+}
+
+/// Rewrites the extglobs `@(a|b)` and `?(a|b)`, which Jest users write by habit, as braces.
+fn alternatives_as_braces(pattern: &str) -> String {
+    let start = pattern.find("@(").into_iter().chain(pattern.find("?(")).min();
+    let Some((start, length)) = start.and_then(|start| Some((start, pattern[start..].find(')')?)))
+    else {
+        return pattern.to_owned();
+    };
+    let choices = pattern[start + 2..start + length].replace('|', ",");
+    let or_nothing = if pattern[start..].starts_with('?') { "," } else { "" };
+    let rest = alternatives_as_braces(&pattern[start + length + 1..]);
+    format!("{}{{{choices}{or_nothing}}}{rest}", &pattern[..start])
+}
+
+fn literal_length(pattern: &str) -> usize {
+    let mut depth = 0;
+    let is_literal = |&c: &char| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        depth == 0 && !matches!(c, '*' | '}' | '/')
+    };
+    pattern.chars().filter(is_literal).count()
+}
+
+impl Serialize for Globs {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.patterns.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Globs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn globs(patterns: &[&str]) -> Globs {
+        Globs::new(patterns.iter().map(|&pattern| pattern.to_owned()).collect()).unwrap()
+    }
+
+    #[test]
+    fn a_star_stops_at_a_slash() {
+        assert!(globs(&["src/*.ts"]).matches("src/.a.ts"));
+        assert!(!globs(&["src/*.ts"]).matches("src/a/b.ts"));
+    }
+
+    #[test]
+    fn a_negated_pattern_takes_matches_away() {
+        let set = globs(&["**/*.ts", "!**/keep.ts"]);
+        assert!(set.matches("a/b.ts") && !set.matches("a/keep.ts"));
+    }
+
+    #[test]
+    fn extglob_alternatives_work() {
+        let set = globs(&["**/*.@(test|spec).ts?(x)"]);
+        assert!(set.matches("a.spec.ts") && set.matches("b/a.test.tsx") && !set.matches("a.ts"));
+    }
+}

@@ -1,0 +1,16 @@
+//! The vocabulary that every other crate shares. It knows nothing of git, coverage or tests.
+
+mod cancel;
+mod digest;
+mod error;
+mod globs;
+pub mod paths;
+pub mod prose;
+pub mod text;
+mod warning;
+
+pub use cancel::Cancel;
+pub use digest::digest;
+pub use error::{Error, ErrorCode, Result};
+pub use globs::Globs;
+pub use warning::{Warning, WarningCode};

@@ -1,0 +1,128 @@
+//! Repository-relative paths: `/`-separated, with `""` for the root.
+
+use std::path::{Path, PathBuf};
+
+pub fn join(dir: &str, name: &str) -> String {
+    match (dir, name) {
+        ("", only) | (only, "") => only.to_owned(),
+        _ => format!("{dir}/{name}"),
+    }
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(dir, _)| dir)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The file name without its last extension.
+pub fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// `dir`, then each folder above it, ending with the root.
+pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
+}
+
+/// What follows `dir` in `path`, where `path` is `dir` or lies under it.
+pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
+    match path.strip_prefix(dir)? {
+        rest if dir.is_empty() || rest.is_empty() => Some(rest),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+pub fn contains(dir: &str, path: &str) -> bool {
+    below(dir, path).is_some()
+}
+
+/// Whether any folder on the way to `path` has one of `names`.
+pub fn has_folder(path: &str, names: &[&str]) -> bool {
+    parent(path).split('/').any(|folder| names.contains(&folder))
+}
+
+/// The way from the folder `from` to `path`, with `..` where needed.
+pub fn relative(from: &str, path: &str) -> String {
+    let shared = ancestors(from).enumerate().find_map(|(up, dir)| Some((up, below(dir, path)?)));
+    shared.map_or_else(|| path.to_owned(), |(up, rest)| format!("{}{rest}", "../".repeat(up)))
+}
+
+/// The root reads as `.`.
+pub fn display(dir: &str) -> &str {
+    if dir.is_empty() { "." } else { dir }
+}
+
+/// Turns `\` into `/` and resolves `.` and `..` without touching the disk.
+pub fn normalize(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = if path.starts_with(['/', '\\']) { "/" } else { "" };
+    format!("{root}{}", parts.join("/"))
+}
+
+/// `path` relative to `root`, where it lies inside it.
+pub fn inside(root: &Path, path: &Path) -> Option<String> {
+    let parts: Vec<_> =
+        path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    Some(parts.join("/"))
+}
+
+/// `path` as answers show it: relative where it lies inside `root`.
+pub fn shown(root: &Path, path: &Path) -> String {
+    inside(root, path).unwrap_or_else(|| path.display().to_string())
+}
+
+pub fn absolute(root: &Path, path: &str) -> PathBuf {
+    path.split('/')
+        .filter(|part| !part.is_empty())
+        .fold(root.to_owned(), |dir, part| dir.join(part))
+}
+
+/// Resolves symbolic links, without the `\\?\` prefix that git and Node do not use on Windows.
+pub fn canonical(path: &Path) -> std::io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    let plain = real
+        .to_str()
+        .and_then(|text| text.strip_prefix(r"\\?\"))
+        .filter(|rest| !rest.starts_with("UNC"));
+    Ok(plain.map(PathBuf::from).unwrap_or(real))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_contains_only_whole_segments() {
+        assert!(
+            contains("a/cart", "a/cart/x.ts") && contains("a/cart", "a/cart") && contains("", "a")
+        );
+        assert!(!contains("a/cart", "a/cart-backend/x.ts"));
+    }
+
+    #[test]
+    fn relative_paths_climb() {
+        assert_eq!(relative("a/b/c", "a/d/e.ts"), "../../d/e.ts");
+        assert_eq!(relative("", "a.ts"), "a.ts");
+    }
+
+    #[test]
+    fn normalizing_keeps_leading_dots() {
+        assert_eq!(normalize(r"..\a\.\b\..\c.ts"), "../a/c.ts");
+        assert_eq!(normalize("/ci//a/"), "/ci/a");
+    }
+}

@@ -1,0 +1,84 @@
+//! Small helpers for the sentences in answers, and for keeping users' text inert inside them.
+
+use std::fmt::Display;
+
+/// "1 file", "2 files".
+pub fn count(n: usize, noun: &str) -> String {
+    match (n, noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{n} {stem}ries"),
+        (_, None) => format!("{n} {noun}s"),
+    }
+}
+
+/// "a, b and 3 more".
+pub fn list<T: Display>(items: &[T], most: usize) -> String {
+    let shown: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// "3, 7-9" for ascending line numbers.
+pub fn line_ranges(lines: &[u32], most: usize) -> String {
+    let range = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    let ranges: Vec<String> = lines.chunk_by(|a, b| a + 1 == *b).map(range).collect();
+    list(&ranges, most)
+}
+
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
+    let given = shorten(given, 200).to_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&given, &name.to_lowercase());
+    known.iter().copied().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// A run of backticks, at least `least` long, that `text` cannot close.
+pub fn fence_for(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+/// `text` as a Markdown code span on one line.
+pub fn code(text: &str) -> String {
+    let text = text.replace(char::is_control, " ");
+    let fence = fence_for(&text, 1);
+    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+/// `text` as one word of a POSIX shell command.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./@+=:,".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_of_lines_become_ranges() {
+        assert_eq!(line_ranges(&[1, 2, 3, 7, 9, 10], 5), "1-3, 7, 9-10");
+        assert_eq!(line_ranges(&[1, 3, 5], 2), "1, 3 and 1 more");
+    }
+
+    #[test]
+    fn text_cannot_leave_its_quotes() {
+        assert_eq!(code("`a`\n# b"), "`` `a` # b ``");
+        assert_eq!(shell_word("it's $(x).ts"), r"'it'\''s $(x).ts'");
+    }
+}
