@@ -1,0 +1,179 @@
+use crate::{Import, Title};
+
+/// An index into [`Facts::regions`]. A region always comes after its parent.
+pub type RegionId = usize;
+
+/// Byte offsets into the source text.
+pub type Span = oxc_span::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    Blank,
+    /// Nothing but brackets, commas and the like.
+    Punctuation,
+    /// A comment, a type, an import, or a word such as `else`.
+    Inert,
+    /// Code that a coverage comment excludes.
+    Excluded,
+    Code,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegionKind {
+    Module,
+    Function,
+    /// Code that may not run when its parent does: a branch arm, a loop body, a `catch`, a field.
+    Arm,
+    /// A statement with no more to it than the kinds below.
+    Statement,
+    /// An `if`, whose arms are among its children.
+    If,
+    /// `return`, `throw`, `break` or `continue`.
+    Exit,
+}
+
+/// What a statement or an arm of an expression does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deed {
+    Throws(Span),
+    Returns(Option<Span>),
+    /// The span is the element's name.
+    Renders(Span),
+    Calls(Span),
+    Assigns(Span),
+    Yields(Span),
+}
+
+/// The condition under which an arm runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    /// The first operand of a chain.
+    Always,
+    Truthy(Span),
+    Falsy(Span),
+    Nullish(Span),
+    Case {
+        subject: Span,
+        value: Option<Span>,
+    },
+    Caught,
+    Omitted(Span),
+}
+
+/// A piece of code that starts to run as one.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub kind: RegionKind,
+    pub parent: RegionId,
+    /// The statement before this one in its block.
+    pub previous: Option<RegionId>,
+    /// The last statement directly inside.
+    pub last: Option<RegionId>,
+    /// Regions up to this id, exclusive, lie inside.
+    pub end: RegionId,
+    pub span: Span,
+    pub line: u32,
+    /// Where Istanbul counts it, where it does: a declaration is counted at its initialiser.
+    pub record_line: Option<u32>,
+    /// Some producers write no record for it: SWC loses JSX, and older Istanbul an implicit else.
+    pub may_lack_record: bool,
+    pub is_jsx: bool,
+    pub is_excluded: bool,
+    pub name: Option<String>,
+    pub deed: Option<Deed>,
+    pub guard: Option<Guard>,
+}
+
+impl Region {
+    pub fn is_statement(&self) -> bool {
+        matches!(self.kind, RegionKind::Statement | RegionKind::If | RegionKind::Exit)
+    }
+}
+
+/// A choice as Istanbul counts it: an `if`, a `switch`, a `?:`, a chain of `&&`, `||` and `??`, or a
+/// default value.
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub line: u32,
+    pub arms: Vec<RegionId>,
+}
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub(crate) lines: Vec<LineKind>,
+    /// Sorted pairs of a line and a region that has a token on it.
+    pub(crate) tokens: Vec<(u32, RegionId)>,
+    /// Empty where the file was not parsed.
+    pub regions: Vec<Region>,
+    /// In source order, outer before inner.
+    pub branches: Vec<Branch>,
+    /// Lines on which an exported declaration starts, ascending.
+    pub export_lines: Vec<u32>,
+    pub imports: Vec<Import>,
+    pub titles: Vec<Title>,
+    pub is_generated: bool,
+    /// Why a script was read as plain lines.
+    pub parse_error: Option<String>,
+}
+
+impl Facts {
+    pub const MODULE: RegionId = 0;
+
+    pub fn is_parsed(&self) -> bool {
+        !self.regions.is_empty()
+    }
+
+    pub fn line_count(&self) -> u32 {
+        self.lines.len() as u32
+    }
+
+    /// Lines count from 1. One that does not exist is blank.
+    pub fn line_kind(&self, line: u32) -> LineKind {
+        self.lines.get((line as usize).wrapping_sub(1)).copied().unwrap_or(LineKind::Blank)
+    }
+
+    pub fn lines_of_kind(&self, kind: LineKind) -> impl Iterator<Item = u32> {
+        (1..).zip(&self.lines).filter(move |(_, found)| **found == kind).map(|(line, _)| line)
+    }
+
+    /// The regions that have a token on `line`, outermost first.
+    pub fn regions_on(&self, line: u32) -> impl Iterator<Item = RegionId> + Clone {
+        let first = self.tokens.partition_point(|token| token.0 < line);
+        self.tokens[first..].iter().take_while(move |token| token.0 == line).map(|token| token.1)
+    }
+
+    /// `id`, then each region around it.
+    pub fn enclosing(&self, id: RegionId) -> impl Iterator<Item = RegionId> {
+        std::iter::successors(Some(id), |&id| (id != Self::MODULE).then(|| self.regions[id].parent))
+    }
+
+    /// The name of the outermost named declaration around `id`; a method reads `Class.method`.
+    pub fn symbol(&self, id: RegionId) -> Option<&str> {
+        let named =
+            self.enclosing(id).map(|id| &self.regions[id]).filter(|region| region.name.is_some());
+        let outermost = named.reduce(|inner, outer| {
+            let is_member = |inner: &str, outer: &str| {
+                inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'))
+            };
+            match (&inner.name, &outer.name) {
+                (Some(member), Some(owner)) if is_member(member, owner) => inner,
+                _ => outer,
+            }
+        });
+        outermost?.name.as_deref()
+    }
+
+    /// The symbols that have code on `lines`, in source order.
+    pub fn symbols_on(&self, lines: &[u32]) -> Vec<String> {
+        let mut seen = std::collections::HashSet::new();
+        let symbols = lines.iter().filter_map(|&line| self.symbol(self.regions_on(line).last()?));
+        symbols.filter(|symbol| seen.insert(*symbol)).map(str::to_owned).collect()
+    }
+
+    /// Whether the file imports a module, or a binding, of this name.
+    pub fn imports_name(&self, name: &str) -> bool {
+        self.imports
+            .iter()
+            .any(|import| import.module == name || import.names.iter().any(|found| found == name))
+    }
+}

@@ -1,0 +1,222 @@
+//! Builds the tree of regions, and notes which region has a token on which line.
+
+mod deeds;
+mod expressions;
+mod statements;
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
+use oxc_syntax::scope::ScopeFlags;
+
+use crate::lines::LineIndex;
+use crate::{Branch, Facts, Guard, Region, RegionId, RegionKind, Span};
+
+pub(crate) fn add_module(program: &Program, facts: &mut Facts) {
+    facts.regions.push(Region { end: 1, ..blank_region(RegionKind::Module, program.span, 1) });
+}
+
+pub(crate) fn collect(program: &Program, index: &LineIndex, facts: &mut Facts) {
+    add_module(program, facts);
+    let mut builder = Builder {
+        text: program.source_text,
+        index,
+        facts,
+        current: Facts::MODULE,
+        class_name: None,
+    };
+    builder.visit_statements(&program.body);
+    facts.regions[Facts::MODULE].end = facts.regions.len();
+    facts.tokens.sort_unstable();
+    facts.tokens.dedup();
+}
+
+fn blank_region(kind: RegionKind, span: Span, line: u32) -> Region {
+    Region {
+        kind,
+        parent: Facts::MODULE,
+        previous: None,
+        last: None,
+        end: 0,
+        span,
+        line,
+        record_line: None,
+        may_lack_record: false,
+        is_jsx: false,
+        is_excluded: false,
+        name: None,
+        deed: None,
+        guard: None,
+    }
+}
+
+struct Builder<'b> {
+    text: &'b str,
+    index: &'b LineIndex,
+    facts: &'b mut Facts,
+    current: RegionId,
+    class_name: Option<String>,
+}
+
+impl Builder<'_> {
+    fn region(&mut self) -> &mut Region {
+        &mut self.facts.regions[self.current]
+    }
+
+    /// Runs `fill` with a new child of the current region as the current one.
+    fn within(&mut self, kind: RegionKind, span: Span, fill: impl FnOnce(&mut Self)) -> RegionId {
+        let (id, parent) = (self.facts.regions.len(), self.current);
+        let mut region =
+            Region { parent, ..blank_region(kind, span, self.index.line_of(span.start)) };
+        if region.is_statement() {
+            region.previous = self.region().last.replace(id);
+        }
+        self.facts.regions.push(region);
+        self.current = id;
+        fill(self);
+        self.facts.regions[id].end = self.facts.regions.len();
+        self.current = parent;
+        id
+    }
+
+    /// Opens a branch, so that it comes before any branch in its own condition.
+    fn branch(&mut self, span: Span) -> usize {
+        self.facts.branches.push(Branch { line: self.index.line_of(span.start), arms: Vec::new() });
+        self.facts.branches.len() - 1
+    }
+
+    fn arm(&mut self, branch: usize, span: Span, guard: Guard, fill: impl FnOnce(&mut Self)) {
+        let id = self.within(RegionKind::Arm, span, fill);
+        self.facts.regions[id].guard = Some(guard);
+        self.facts.branches[branch].arms.push(id);
+    }
+
+    fn token(&mut self, offset: u32) {
+        let token = (self.index.line_of(offset), self.current);
+        if self.facts.tokens.last() != Some(&token) {
+            self.facts.tokens.push(token);
+        }
+    }
+
+    /// Marks each line of a literal that holds more than white space.
+    fn text_token(&mut self, span: Span) {
+        let mut offset = span.start;
+        for line in span.source_text(self.text).split_inclusive('\n') {
+            if !line.trim().is_empty() {
+                self.token(offset);
+            }
+            offset += line.len() as u32;
+        }
+    }
+
+    fn record_at(&mut self, offset: u32) {
+        self.region().record_line = Some(self.index.line_of(offset));
+    }
+}
+
+impl<'a> Visit<'a> for Builder<'_> {
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        match node {
+            AstKind::StringLiteral(_) | AstKind::TemplateElement(_) | AstKind::JSXText(_) => {
+                self.text_token(node.span())
+            }
+            AstKind::ArrayExpression(array) if array.elements.is_empty() => {
+                self.token(array.span.start)
+            }
+            AstKind::ObjectExpression(object) if object.properties.is_empty() => {
+                self.token(object.span.start)
+            }
+            AstKind::IdentifierName(_)
+            | AstKind::IdentifierReference(_)
+            | AstKind::BindingIdentifier(_)
+            | AstKind::PrivateIdentifier(_)
+            | AstKind::JSXIdentifier(_)
+            | AstKind::ThisExpression(_)
+            | AstKind::Super(_)
+            | AstKind::BooleanLiteral(_)
+            | AstKind::NullLiteral(_)
+            | AstKind::NumericLiteral(_)
+            | AstKind::BigIntLiteral(_)
+            | AstKind::RegExpLiteral(_)
+            | AstKind::TemplateLiteral(_)
+            | AstKind::AwaitExpression(_)
+            | AstKind::YieldExpression(_)
+            | AstKind::NewExpression(_)
+            | AstKind::UnaryExpression(_)
+            | AstKind::ImportExpression(_)
+            | AstKind::ImportMeta(_) => self.token(node.span().start),
+            _ => {}
+        }
+    }
+
+    fn visit_statement(&mut self, statement: &Statement<'a>) {
+        self.statement(statement);
+    }
+
+    fn visit_class(&mut self, class: &Class<'a>) {
+        let name = class.id.as_ref().map(|id| id.name.to_string());
+        let outer = std::mem::replace(&mut self.class_name, name);
+        walk::walk_class(self, class);
+        self.class_name = outer;
+    }
+
+    fn visit_method_definition(&mut self, method: &MethodDefinition<'a>) {
+        self.method(method.span, &method.key, &method.value);
+    }
+
+    fn visit_property_definition(&mut self, property: &PropertyDefinition<'a>) {
+        self.field(property.span, &property.key, property.value.as_ref());
+    }
+
+    fn visit_accessor_property(&mut self, property: &AccessorProperty<'a>) {
+        self.field(property.span, &property.key, property.value.as_ref());
+    }
+
+    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+        match &property.value {
+            Expression::FunctionExpression(function)
+                if property.method || property.kind != PropertyKind::Init =>
+            {
+                self.method(property.span, &property.key, function);
+            }
+            _ => walk::walk_object_property(self, property),
+        }
+    }
+
+    fn visit_function(&mut self, function: &Function<'a>, _: ScopeFlags) {
+        self.function(function.span, function);
+    }
+
+    fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
+        self.arrow(arrow);
+    }
+
+    fn visit_formal_parameter(&mut self, parameter: &FormalParameter<'a>) {
+        self.visit_binding_pattern(&parameter.pattern);
+        if let Some(value) = &parameter.initializer {
+            self.default_value(&parameter.pattern, value);
+        }
+    }
+
+    fn visit_assignment_pattern(&mut self, pattern: &AssignmentPattern<'a>) {
+        self.visit_binding_pattern(&pattern.left);
+        self.default_value(&pattern.left, &pattern.right);
+    }
+
+    fn visit_conditional_expression(&mut self, conditional: &ConditionalExpression<'a>) {
+        self.conditional(conditional);
+    }
+
+    fn visit_logical_expression(&mut self, logical: &LogicalExpression<'a>) {
+        let branch = self.branch(logical.span);
+        self.logical(branch, logical, Guard::Always);
+    }
+
+    fn visit_jsx_closing_element(&mut self, _: &JSXClosingElement<'a>) {}
+    fn visit_directive(&mut self, _: &Directive<'a>) {}
+    fn visit_ts_type(&mut self, _: &TSType<'a>) {}
+    fn visit_ts_type_parameter_declaration(&mut self, _: &TSTypeParameterDeclaration<'a>) {}
+    fn visit_ts_class_implements(&mut self, _: &TSClassImplements<'a>) {}
+    fn visit_ts_index_signature(&mut self, _: &TSIndexSignature<'a>) {}
+}

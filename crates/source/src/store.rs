@@ -1,0 +1,95 @@
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use acm_base::paths;
+use acm_base::text::{self, MIB};
+
+use crate::{Facts, Span, parse};
+
+const MAX_SOURCE_BYTES: u64 = 8 * MIB;
+/// Source text held by each of the cache's two generations.
+const GENERATION_BYTES: usize = 24 << 20;
+
+/// A file's text. Its facts are worked out when first asked for.
+#[derive(Debug)]
+pub struct Source {
+    path: String,
+    pub text: String,
+    facts: OnceLock<Facts>,
+}
+
+impl Source {
+    pub fn new(path: &str, text: String) -> Self {
+        Self { path: path.to_owned(), text, facts: OnceLock::new() }
+    }
+
+    pub fn facts(&self) -> &Facts {
+        self.facts.get_or_init(|| parse::facts(&self.path, &self.text))
+    }
+
+    /// The text of `span` on one line.
+    pub fn excerpt(&self, span: Span) -> String {
+        let words: Vec<&str> = span.source_text(&self.text).split_whitespace().collect();
+        words.join(" ").replace(" .", ".").replace("( ", "(").replace(", )", ")").replace(" )", ")")
+    }
+}
+
+/// Keeps facts between calls. An entry is used only when the file's whole text is the same, so no answer
+/// depends on it.
+#[derive(Default)]
+pub struct Cache(Mutex<Generations>);
+
+#[derive(Default)]
+struct Generations {
+    young: HashMap<PathBuf, Arc<Source>>,
+    young_bytes: usize,
+    old: HashMap<PathBuf, Arc<Source>>,
+}
+
+impl Cache {
+    fn share(&self, file: PathBuf, fresh: Source) -> Arc<Source> {
+        let mut cache = lock(&self.0);
+        let is_current = |known: &Arc<Source>| known.text == fresh.text;
+        if let Some(known) = cache.young.get(&file).filter(|known| is_current(known)) {
+            return Arc::clone(known);
+        }
+        let source = cache.old.remove(&file).filter(is_current).unwrap_or_else(|| Arc::new(fresh));
+        cache.young_bytes += source.text.len();
+        if cache.young_bytes > GENERATION_BYTES {
+            cache.old = std::mem::take(&mut cache.young);
+            cache.young_bytes = source.text.len();
+        }
+        cache.young.insert(file, Arc::clone(&source));
+        source
+    }
+}
+
+/// The files of one repository, as one call sees them: each is read and parsed at most once.
+pub struct Store<'a> {
+    root: PathBuf,
+    cache: &'a Cache,
+    seen: Mutex<HashMap<String, Arc<Source>>>,
+}
+
+impl<'a> Store<'a> {
+    pub fn new(root: &Path, cache: &'a Cache) -> Self {
+        Self { root: root.to_owned(), cache, seen: Mutex::default() }
+    }
+
+    pub fn get(&self, path: &str) -> io::Result<Arc<Source>> {
+        if let Some(source) = lock(&self.seen).get(path) {
+            return Ok(Arc::clone(source));
+        }
+        let file = paths::absolute(&self.root, path);
+        let fresh = Source::new(path, text::read(&file, MAX_SOURCE_BYTES)?);
+        let source = self.cache.share(file, fresh);
+        Ok(Arc::clone(lock(&self.seen).entry(path.to_owned()).or_insert(source)))
+    }
+}
+
+/// A panic in one request must not lock out the next.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
