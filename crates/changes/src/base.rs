@@ -1,0 +1,104 @@
+use acm_base::prose::shell_word;
+use acm_base::{Error, ErrorCode, Result};
+
+use crate::Repo;
+use crate::backend::Id;
+
+const DEFAULT_BASES: [&str; 5] = ["origin/main", "origin/HEAD", "main", "origin/master", "master"];
+
+/// Where the change starts.
+#[derive(Clone, Debug)]
+pub struct Base {
+    /// `None` in a repository without commits, where everything is new.
+    pub name: Option<String>,
+    pub(crate) merge_base: Option<Id>,
+}
+
+fn not_found(message: String, hint: impl Into<String>) -> Error {
+    Error::new(ErrorCode::BaseNotFound, message, hint)
+}
+
+impl Repo {
+    pub fn base(&self, asked: Option<&str>) -> Result<Base> {
+        let Some(head) = &self.head else {
+            return match asked {
+                None => Ok(Base { name: None, merge_base: None }),
+                Some(name) => Err(not_found(
+                    format!("The base `{name}` cannot be used: this branch has no commit yet."),
+                    "Leave `base` out to treat every file as new.",
+                )),
+            };
+        };
+        let (name, tip) = match asked {
+            Some(name) => (name, self.named_base(name)?),
+            None => self.default_base()?,
+        };
+        match self.ask(|git| git.merge_base(&tip, head))? {
+            Some(merge_base) => {
+                Ok(Base { name: Some(name.to_owned()), merge_base: Some(merge_base) })
+            }
+            None if self.ask(|git| git.is_shallow())? => Err(not_found(
+                format!("This shallow clone holds no history that `{name}` and HEAD share."),
+                "Run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions.",
+            )),
+            None => Err(not_found(
+                format!("`{name}` and HEAD share no history."),
+                "Pass the branch that this one started from as `base`.",
+            )),
+        }
+    }
+
+    fn named_base(&self, name: &str) -> Result<Id> {
+        let message =
+            format!("The base `{name}` is not a branch, tag or commit of this repository.");
+        if name.starts_with('-') || name.contains("..") || name.contains(char::is_control) {
+            return Err(not_found(
+                message,
+                "Pass one revision, such as `origin/main`: no option and no range.",
+            ));
+        }
+        // Git dies on some revisions that do not exist, such as an upstream that was never set.
+        match self.ask(|git| git.resolve(name)).ok().flatten() {
+            Some(id) => Ok(id),
+            None => Err(not_found(
+                message,
+                format!("Check its name with `git branch -a`, or {}.", self.how_to_fetch(name)?),
+            )),
+        }
+    }
+
+    fn default_base(&self) -> Result<(&'static str, Id)> {
+        for name in DEFAULT_BASES {
+            if let Some(id) = self.ask(|git| git.resolve(name))? {
+                return Ok((name, id));
+            }
+        }
+        Err(not_found(
+            format!("No base was given, and none of {} exists.", DEFAULT_BASES.join(", ")),
+            format!(
+                "Pass the branch that this one started from as `base`, or {}.",
+                self.how_to_fetch("origin/main")?
+            ),
+        ))
+    }
+
+    /// With a full refspec, because a single-branch clone would otherwise not keep what it fetches.
+    fn how_to_fetch(&self, name: &str) -> Result<String> {
+        let depth = if self.ask(|git| git.is_shallow())? { " --unshallow" } else { "" };
+        let is_commit = name.contains(['~', '^'])
+            || name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if is_commit {
+            return Ok(format!("fetch more history with `git fetch{depth}`"));
+        }
+        let (remote, branch, local) = match name.split_once('/') {
+            Some((remote @ ("origin" | "upstream"), branch)) => {
+                (remote, branch, format!("refs/remotes/{name}"))
+            }
+            _ => ("origin", name, format!("refs/heads/{name}")),
+        };
+        Ok(format!(
+            "fetch it with `git fetch{depth} {remote} {}`",
+            shell_word(&format!("{branch}:{local}"))
+        ))
+    }
+}

@@ -1,0 +1,78 @@
+//! Pairs deleted files with new ones. As in git, half of the larger file must be shared. Unlike git, an
+//! untracked file can be the new one, and comments do not count: a licence header is no likeness.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use acm_base::paths;
+
+/// Past this many candidates, a line such as `}` is too common to be worth comparing.
+const MAX_FILES_PER_LINE: usize = 500;
+const IDENTICAL: usize = 1001;
+const LEAST_PER_MILLE: usize = 500;
+
+pub(crate) struct Candidate {
+    pub path: String,
+    pub text: String,
+}
+
+/// Bytes of the file for each distinct line.
+fn weights(text: &str) -> HashMap<&str, usize> {
+    let mut weights = HashMap::new();
+    for line in text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with(['/', '*', '#']))
+    {
+        *weights.entry(line).or_default() += line.len() + 1;
+    }
+    weights
+}
+
+/// Indexes `(gone, arrived)`, each used at most once.
+pub(crate) fn pair(gone: &[Candidate], arrived: &[Candidate]) -> Vec<(usize, usize)> {
+    let mut by_text: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut by_line: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();
+    let mut sizes = Vec::new();
+    for (from, file) in gone.iter().enumerate() {
+        by_text.entry(&file.text).or_default().push(from);
+        let weights = weights(&file.text);
+        sizes.push(weights.values().sum::<usize>());
+        weights
+            .into_iter()
+            .for_each(|(line, weight)| by_line.entry(line).or_default().push((from, weight)));
+    }
+
+    let mut matches = Vec::new();
+    for (to, file) in arrived.iter().enumerate().filter(|(_, file)| !file.text.is_empty()) {
+        let weights = weights(&file.text);
+        let size: usize = weights.values().sum();
+        let mut shared: HashMap<usize, usize> = HashMap::new();
+        for (line, weight) in weights {
+            let holders = by_line.get(line).filter(|holders| holders.len() <= MAX_FILES_PER_LINE);
+            holders
+                .into_iter()
+                .flatten()
+                .for_each(|&(from, theirs)| *shared.entry(from).or_default() += weight.min(theirs));
+        }
+        let alike =
+            shared.into_iter().map(|(from, bytes)| (from, 1000 * bytes / size.max(sizes[from])));
+        let identical =
+            by_text.get(file.text.as_str()).into_iter().flatten().map(|&from| (from, IDENTICAL));
+        for (from, score) in alike.chain(identical).filter(|&(_, score)| score >= LEAST_PER_MILLE) {
+            let keeps_name = paths::file_name(&gone[from].path) == paths::file_name(&file.path);
+            matches.push((Reverse((score, keeps_name)), from, to));
+        }
+    }
+
+    matches.sort_unstable();
+    let (mut from_taken, mut to_taken) = (vec![false; gone.len()], vec![false; arrived.len()]);
+    let mut pairs = Vec::new();
+    for (_, from, to) in matches {
+        if !from_taken[from] && !to_taken[to] {
+            (from_taken[from], to_taken[to]) = (true, true);
+            pairs.push((from, to));
+        }
+    }
+    pairs
+}
