@@ -1,0 +1,12 @@
+//! Coverage reports: reading them, finding which file each entry means, and merging entries. This crate
+//! never looks inside a source file.
+
+mod merge;
+mod model;
+mod read;
+mod resolve;
+
+pub use merge::{distinct_runs, sum};
+pub use model::{Branch, Entry, Format, Function, Record, Report, Statement, Tally};
+pub use read::{parse, read};
+pub use resolve::{Origin, Resolution, resolve};

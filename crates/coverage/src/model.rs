@@ -1,0 +1,115 @@
+use std::collections::BTreeMap;
+
+/// From the richest to the poorest in detail.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    #[default]
+    Istanbul,
+    SimpleCov,
+    Lcov,
+    Cobertura,
+    Clover,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub entries: Vec<Entry>,
+    /// Malformed records that were passed over.
+    pub skipped_records: usize,
+    /// Folders that the report says its relative paths start from.
+    pub source_roots: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    /// As the report writes it.
+    pub path: String,
+    pub record: Record,
+}
+
+/// What one run measured of one file. Within a line, each list is in source order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Record {
+    pub format: Format,
+    /// Hits by line, as the runner counts them.
+    pub lines: BTreeMap<u32, u64>,
+    pub statements: Vec<Statement>,
+    pub functions: Vec<Function>,
+    pub branches: Vec<Branch>,
+    /// From the formats that do not say which arm was taken.
+    pub tallies: BTreeMap<u32, Tally>,
+    /// The length of the measured file, where the format gives it.
+    pub line_count: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Statement {
+    pub line: u32,
+    pub hits: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Function {
+    pub line: u32,
+    pub name: String,
+    pub hits: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Branch {
+    pub line: u32,
+    /// Hits for each arm.
+    pub arms: Vec<u64>,
+}
+
+/// How many of the arms on a line were taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tally {
+    pub taken: u32,
+    pub total: u32,
+}
+
+impl Record {
+    pub(crate) fn new(format: Format) -> Self {
+        Self { format, ..Self::default() }
+    }
+
+    pub(crate) fn add_hits(&mut self, line: u32, hits: u64) {
+        let total = self.lines.entry(line).or_default();
+        *total = total.saturating_add(hits);
+    }
+
+    /// Orders each list by line, keeping the order within a line.
+    pub(crate) fn sorted(mut self) -> Self {
+        self.statements.sort_by_key(|statement| statement.line);
+        self.functions.sort_by_key(|function| function.line);
+        self.branches.sort_by_key(|branch| branch.line);
+        self
+    }
+
+    pub fn has_branch_data(&self) -> bool {
+        !self.branches.is_empty() || !self.tallies.is_empty()
+    }
+
+    pub fn lines_run(&self) -> usize {
+        self.lines.values().filter(|&&hits| hits > 0).count()
+    }
+
+    /// The share of line records that ran, cut to two decimals as Istanbul prints it.
+    pub fn pct(&self) -> f64 {
+        match self.lines.len() {
+            0 => 100.0,
+            total => (10_000 * self.lines_run() / total) as f64 / 100.0,
+        }
+    }
+
+    /// The last line that any record names.
+    pub fn last_line(&self) -> u32 {
+        let lasts = [
+            self.lines.keys().next_back().copied(),
+            self.functions.last().map(|function| function.line),
+            self.branches.last().map(|branch| branch.line),
+        ];
+        lasts.into_iter().flatten().max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,141 @@
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::json::Object;
+use super::numbers::{self, Loose};
+use crate::{Branch, Entry, Format, Function, Record, Report, Statement};
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+type ById<'a, T> = BTreeMap<Key<'a>, T>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct File<'a> {
+    path: Option<String>,
+    /// A `FileCoverage` that was serialised without `toJSON`.
+    #[serde(borrow)]
+    data: Option<Box<File<'a>>>,
+    statement_map: Option<ById<'a, Option<Location>>>,
+    fn_map: ById<'a, Option<Declared>>,
+    branch_map: ById<'a, Option<Declared>>,
+    s: ById<'a, Loose>,
+    f: ById<'a, Loose>,
+    b: ById<'a, Option<Vec<Loose>>>,
+    l: Option<ById<'a, Loose>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Location {
+    start: Option<Position>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Position {
+    line: Loose,
+    column: Loose,
+}
+
+/// A function or a branch.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Declared {
+    name: Option<String>,
+    decl: Option<Location>,
+    loc: Option<Location>,
+    locations: Vec<Option<Location>>,
+    line: Loose,
+}
+
+/// A line and a column.
+type Place = (u32, i64);
+
+impl Location {
+    fn place(&self) -> Option<Place> {
+        let start = self.start.as_ref()?;
+        Some((start.line.line()?, start.column.0.unwrap_or(0.0) as i64))
+    }
+}
+
+impl Declared {
+    fn place(&self) -> Option<Place> {
+        let locations = [&self.decl, &self.loc].into_iter().chain(&self.locations);
+        locations.flatten().find_map(Location::place).or_else(|| Some((self.line.line()?, 0)))
+    }
+}
+
+pub(super) fn read(files: &Object) -> Report {
+    let mut report = Report::default();
+    for (key, raw) in files {
+        let file = serde_json::from_str::<File>(raw.get())
+            .map(|mut file| file.data.take().map_or(file, |inner| *inner));
+        match file {
+            Ok(file) if file.statement_map.is_some() || file.l.is_some() => {
+                let record = record_of(&file, &mut report.skipped_records);
+                report
+                    .entries
+                    .push(Entry { path: file.path.unwrap_or_else(|| key.clone()), record });
+            }
+            _ => report.skipped_records += 1,
+        }
+    }
+    report
+}
+
+/// The well-formed items of a map, in source order. Ids are not in that order, but they break ties.
+fn in_source_order<'a, T, U>(
+    map: &'a ById<'a, Option<T>>,
+    skipped: &mut usize,
+    convert: impl Fn(&'a Key<'a>, &T) -> Option<(Place, U)>,
+) -> Vec<U> {
+    let convert = |(id, item): (&'a Key<'a>, &Option<T>)| {
+        let (place, converted) = convert(id, item.as_ref()?)?;
+        Some(((place, id.0.parse::<u32>().ok()), converted))
+    };
+    let mut items: Vec<_> = map.iter().filter_map(convert).collect();
+    *skipped += map.len() - items.len();
+    items.sort_by_key(|item| item.0);
+    items.into_iter().map(|item| item.1).collect()
+}
+
+fn record_of(file: &File, skipped: &mut usize) -> Record {
+    let mut record = Record::new(Format::Istanbul);
+    if let Some(statements) = &file.statement_map {
+        record.statements = in_source_order(statements, skipped, |id, location| {
+            let place = location.place()?;
+            Some((place, Statement { line: place.0, hits: file.s.get(id)?.hits()? }))
+        });
+    }
+    record.functions = in_source_order(&file.fn_map, skipped, |id, function| {
+        let (place, name) = (function.place()?, function.name.clone().unwrap_or_default());
+        Some((place, Function { line: place.0, name, hits: file.f.get(id)?.hits()? }))
+    });
+    record.branches = in_source_order(&file.branch_map, skipped, |id, branch| {
+        let (place, arms) = (branch.place()?, file.b.get(id)?.as_ref()?);
+        Some((
+            place,
+            Branch {
+                line: place.0,
+                arms: arms.iter().map(|arm| arm.hits().unwrap_or(0)).collect(),
+            },
+        ))
+    });
+
+    // A statement counts on its first line only: that it ran says nothing of the statements inside it.
+    for statement in &record.statements {
+        let hits = record.lines.entry(statement.line).or_default();
+        *hits = statement.hits.max(*hits);
+    }
+    if record.statements.is_empty() {
+        let lines = file.l.iter().flatten();
+        record.lines.extend(
+            lines.filter_map(|(line, hits)| Some((numbers::parse_line(&line.0)?, hits.hits()?))),
+        );
+    }
+    record
+}

@@ -1,0 +1,84 @@
+//! Recognises a report by its content and hands it to the reader of that format.
+
+mod istanbul;
+mod json;
+mod lcov;
+mod numbers;
+mod simplecov;
+mod xml;
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use acm_base::text::{self, MIB};
+use acm_base::{Error, ErrorCode, Result};
+
+use crate::Report;
+
+const MAX_REPORT_BYTES: u64 = 1024 * MIB;
+const LINE_REPORTERS: &str = "Turn on a reporter with line data: `--coverageReporters=json` (coverage-final.json) or \
+    `lcov` (lcov.info) in Jest, `--coverage.reporter=json` in Vitest, `--reporter=json` in c8 and nyc.";
+
+/// Why a text is no usable report.
+#[derive(Debug)]
+enum Flaw {
+    Empty,
+    Truncated,
+    SummaryOnly,
+    Malformed(String),
+    UnknownFormat,
+}
+
+/// `name` is how errors call the file.
+pub fn read(path: &Path, name: &str) -> Result<Report> {
+    let text = text::read(path, MAX_REPORT_BYTES).map_err(|error| {
+        let (code, hint) = match error.kind() {
+            ErrorKind::NotFound => {
+                (ErrorCode::ReportNotFound, "Run the tests with coverage, then call again.")
+            }
+            ErrorKind::PermissionDenied => {
+                (ErrorCode::ReportAccessDenied, "Give the server's user read access to it.")
+            }
+            ErrorKind::FileTooLarge => (
+                ErrorCode::LimitExceeded,
+                "Write one report for each workspace, or use LCOV, which is smaller.",
+            ),
+            _ => (ErrorCode::ReportMalformed, LINE_REPORTERS),
+        };
+        Error::new(code, format!("The coverage report {name} cannot be read: {error}."), hint)
+    })?;
+    parse(&text, name)
+}
+
+pub fn parse(text: &str, name: &str) -> Result<Report> {
+    let body = text.trim_start();
+    let report = match body.bytes().next() {
+        None => Err(Flaw::Empty),
+        Some(b'{' | b'[') => json::read(text),
+        Some(b'<') => xml::read(body),
+        Some(_) => lcov::read(body),
+    };
+    report.map_err(|flaw| {
+        let run_again = format!("Let the test run finish, or run it again. {LINE_REPORTERS}");
+        let (problem, hint) = match flaw {
+            Flaw::Empty => ("is empty".to_owned(), run_again),
+            Flaw::Truncated => {
+                ("is truncated: it ends in the middle of a record".to_owned(), run_again)
+            }
+            Flaw::Malformed(cause) => (format!("is malformed: {cause}"), run_again),
+            Flaw::SummaryOnly => (
+                "is only a summary: it does not say which lines ran".to_owned(),
+                LINE_REPORTERS.to_owned(),
+            ),
+            Flaw::UnknownFormat => (
+                "is not Istanbul JSON, LCOV, Cobertura, Clover or SimpleCov".to_owned(),
+                LINE_REPORTERS.to_owned(),
+            ),
+        };
+        Error::new(
+            ErrorCode::ReportMalformed,
+            format!("The coverage report {name} {problem}."),
+            hint,
+        )
+    })
+}

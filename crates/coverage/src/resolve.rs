@@ -1,0 +1,268 @@
+//! Finds the repository file that each entry of a report means, and never guesses between two.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use acm_base::paths;
+
+use crate::Report;
+
+/// How many entries may each propose a foreign root. All of them vote.
+const PROPOSERS: usize = 24;
+
+/// Where a report's paths may start from. All folders are relative to `root`.
+pub struct Origin<'a> {
+    pub root: &'a Path,
+    /// Where the runner probably ran, likeliest first: the report's folder and its ancestors.
+    pub likely: Vec<&'a str>,
+    /// Where else it may have run: packages and workspaces. These count only when one alone fits.
+    pub possible: Vec<&'a str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    File(String),
+    /// It lies under the report's root, and there is no such file now.
+    Missing(String),
+    Ambiguous,
+    Unmatched,
+}
+
+/// One resolution for each entry, in order.
+pub fn resolve(report: &Report, origin: &Origin) -> Vec<Resolution> {
+    let resolver = Resolver { origin, files: RefCell::default() };
+    let written: Vec<String> = report
+        .entries
+        .iter()
+        .map(|entry| resolver.full_path(&entry.path, &report.source_roots))
+        .collect();
+    let mut resolved: Vec<Option<Resolution>> =
+        written.iter().map(|path| resolver.on_this_machine(path)).collect();
+    let relative = (0..written.len()).filter(|&index| !is_absolute(&written[index])).collect();
+    settle(&written, &mut resolved, relative, |entries| resolver.under_one_folder(entries));
+    // A relative path can carry a foreign prefix too, but not in a report whose other paths have none.
+    let is_local = resolved.iter().any(Option::is_some);
+    let is_foreign =
+        |&index: &usize| resolved[index].is_none() && (is_absolute(&written[index]) || !is_local);
+    let foreign = (0..written.len()).filter(is_foreign).collect();
+    settle(&written, &mut resolved, foreign, |entries| resolver.under_one_foreign_root(entries));
+    resolved.into_iter().map(|resolution| resolution.unwrap_or(Resolution::Unmatched)).collect()
+}
+
+fn settle(
+    written: &[String],
+    resolved: &mut [Option<Resolution>],
+    open: Vec<usize>,
+    step: impl Fn(&[&str]) -> Vec<Option<Resolution>>,
+) {
+    let found = step(&open.iter().map(|&index| written[index].as_str()).collect::<Vec<_>>());
+    open.into_iter().zip(found).for_each(|(index, resolution)| resolved[index] = resolution);
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || path.as_bytes().get(1..3) == Some(b":/")
+}
+
+/// Reads `file://` URLs and Windows paths as plain ones.
+fn plain_path(written: &str) -> String {
+    let mut path = match written.strip_prefix("file://") {
+        Some(url) => paths::normalize(&percent_decoded(url)),
+        None => paths::normalize(written),
+    };
+    if path.starts_with('/') && path.as_bytes().get(2..4) == Some(b":/") {
+        path.remove(0);
+    }
+    if let Some(drive) = path.get_mut(..2).filter(|start| start.ends_with(':')) {
+        drive.make_ascii_uppercase();
+    }
+    path
+}
+
+fn percent_decoded(url: &str) -> String {
+    let mut parts = url.split('%');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[2..])),
+            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// Entries that start with `prefix` lie under the local `folder`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Mapping<'a> {
+    prefix: &'a str,
+    folder: &'a str,
+}
+
+impl Mapping<'_> {
+    fn apply(&self, entry: &str) -> Option<String> {
+        let path = paths::normalize(&paths::join(self.folder, entry.strip_prefix(self.prefix)?));
+        (!path.starts_with("..")).then_some(path)
+    }
+
+    /// `/ci/plugins/tax/` is not `plugins/cart`, however alike their files are named, and compiled or
+    /// installed code is not its source.
+    fn is_plausible(&self) -> bool {
+        let theirs = self.prefix.trim_end_matches('/');
+        let siblings_in = paths::file_name(paths::parent(self.folder));
+        let is_sibling = !siblings_in.is_empty()
+            && paths::file_name(paths::parent(theirs)) == siblings_in
+            && paths::file_name(theirs) != paths::file_name(self.folder);
+        !is_sibling && paths::file_name(theirs) != "dist" && !self.prefix.contains("node_modules/")
+    }
+}
+
+struct Resolver<'a> {
+    origin: &'a Origin<'a>,
+    files: RefCell<HashMap<String, bool>>,
+}
+
+impl<'a> Resolver<'a> {
+    fn is_file(&self, path: &str) -> bool {
+        let mut files = self.files.borrow_mut();
+        *files
+            .entry(path.to_owned())
+            .or_insert_with(|| paths::absolute(self.origin.root, path).is_file())
+    }
+
+    fn file(&self, mapping: Mapping, entry: &str) -> Option<String> {
+        mapping.apply(entry).filter(|path| self.is_file(path))
+    }
+
+    fn votes(&self, mapping: Mapping, entries: &[&str]) -> usize {
+        entries.iter().filter(|entry| self.file(mapping, entry).is_some()).count()
+    }
+
+    fn located(&self, path: String) -> Resolution {
+        if self.is_file(&path) { Resolution::File(path) } else { Resolution::Missing(path) }
+    }
+
+    /// Joins a relative path with the one source root that it can start from.
+    fn full_path(&self, written: &str, source_roots: &[String]) -> String {
+        let path = plain_path(written);
+        if is_absolute(&path) {
+            return path;
+        }
+        let mut joined: Vec<String> =
+            source_roots.iter().map(|root| plain_path(&paths::join(root, &path))).collect();
+        if joined.len() > 1 {
+            let exists = |path: &String| {
+                Path::new(path).is_file()
+                    || self.origin.likely.iter().any(|dir| self.is_file(&paths::join(dir, path)))
+            };
+            joined.retain(exists);
+        }
+        <[String; 1]>::try_from(joined).map_or(path, |[only]| only)
+    }
+
+    fn on_this_machine(&self, entry: &str) -> Option<Resolution> {
+        let file = Some(Path::new(entry)).filter(|file| file.is_absolute())?;
+        let path = paths::inside(self.origin.root, file)
+            .or_else(|| paths::inside(self.origin.root, &paths::canonical(file).ok()?))?;
+        Some(self.located(path))
+    }
+
+    /// Relative paths all start where the runner ran, so one folder is chosen for the whole report.
+    fn under_one_folder(&self, entries: &[&str]) -> Vec<Option<Resolution>> {
+        let under = |folder| Mapping { prefix: "", folder };
+        let mut best: Option<(usize, Mapping)> = None;
+        for mapping in self.origin.likely.iter().copied().map(under) {
+            let most = best.map_or(0, |(votes, _)| votes);
+            if most < entries.len() {
+                best = Some((self.votes(mapping, entries), mapping))
+                    .filter(|&(votes, _)| votes > most)
+                    .or(best);
+            }
+        }
+        let Some((_, mapping)) = best else { return self.under_possible_folders(entries) };
+        let resolve_one = |entry: &&str| {
+            let path = mapping.apply(entry)?;
+            let top = paths::join(mapping.folder, entry.split('/').next()?);
+            // Concatenated reports mix starting folders. A deleted file is told apart by its top folder.
+            if self.is_file(&path) || paths::absolute(self.origin.root, &top).is_dir() {
+                return Some(self.located(path));
+            }
+            self.in_exactly_one(
+                entry,
+                self.origin.likely.iter().chain(&self.origin.possible).copied(),
+            )
+        };
+        entries.iter().map(resolve_one).collect()
+    }
+
+    fn under_possible_folders(&self, entries: &[&str]) -> Vec<Option<Resolution>> {
+        let mappings = self.origin.possible.iter().map(|&folder| Mapping { prefix: "", folder });
+        let has_all =
+            |&mapping: &Mapping| entries.iter().all(|entry| self.file(mapping, entry).is_some());
+        let has_repeats = entries.iter().collect::<BTreeSet<_>>().len() < entries.len();
+        match mappings.filter(has_all).collect::<Vec<_>>()[..] {
+            [only] if !has_repeats => {
+                entries.iter().map(|entry| only.apply(entry).map(Resolution::File)).collect()
+            }
+            _ => entries
+                .iter()
+                .map(|entry| self.in_exactly_one(entry, self.origin.possible.iter().copied()))
+                .collect(),
+        }
+    }
+
+    fn in_exactly_one(
+        &self,
+        entry: &str,
+        folders: impl Iterator<Item = &'a str>,
+    ) -> Option<Resolution> {
+        let mut files: BTreeSet<String> =
+            folders.filter_map(|folder| self.file(Mapping { prefix: "", folder }, entry)).collect();
+        let first = files.pop_first()?;
+        Some(if files.is_empty() { Resolution::File(first) } else { Resolution::Ambiguous })
+    }
+
+    /// The root that matches most entries wins, and of those the one that keeps most of each path.
+    fn under_one_foreign_root(&self, entries: &[&str]) -> Vec<Option<Resolution>> {
+        let mut winners = self.best_mappings(entries, &self.origin.likely);
+        // Among likely folders the nearest is the answer; among possible ones a tie is a doubt.
+        winners.truncate(1);
+        if winners.is_empty() {
+            winners = self.best_mappings(entries, &self.origin.possible);
+        }
+        let resolve_one = |entry: &&str| match winners[..] {
+            [only] => only.apply(entry).map(|path| self.located(path)),
+            _ => winners
+                .iter()
+                .any(|&mapping| self.file(mapping, entry).is_some())
+                .then_some(Resolution::Ambiguous),
+        };
+        entries.iter().map(resolve_one).collect()
+    }
+
+    fn best_mappings<'e>(&self, entries: &[&'e str], folders: &[&'e str]) -> Vec<Mapping<'e>> {
+        let mut proposed: Vec<Mapping> = Vec::new();
+        for entry in entries.iter().step_by(entries.len().div_ceil(PROPOSERS).max(1)) {
+            for &folder in folders {
+                let mut mappings = entry
+                    .match_indices('/')
+                    .map(|(end, _)| Mapping { prefix: &entry[..=end], folder });
+                let fitting = mappings.find(|&mapping| self.file(mapping, entry).is_some());
+                proposed.extend(
+                    fitting.filter(|mapping| mapping.is_plausible() && !proposed.contains(mapping)),
+                );
+            }
+        }
+        let scores: Vec<_> = proposed
+            .iter()
+            .map(|&mapping| (self.votes(mapping, entries), Reverse(mapping.prefix.len())))
+            .collect();
+        let best = scores.iter().max();
+        proposed
+            .iter()
+            .zip(&scores)
+            .filter(|(_, score)| Some(*score) == best)
+            .map(|(&mapping, _)| mapping)
+            .collect()
+    }
+}
