@@ -1,0 +1,155 @@
+//! The YAML document: its shape, and what serde_yaml gets wrong about it.
+
+use acm_base::{Error, ErrorCode, Globs, Result, Warning, WarningCode, prose};
+use serde::{Deserialize, Serialize};
+use serde_yaml::Value;
+
+use super::{Layer, Locate};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct File {
+    pub forest: Vec<ForestRow>,
+    pub coverage: Coverage,
+    pub playwright_mcp: PlaywrightKeys,
+    pub disabled_layers: Vec<String>,
+    pub layers: Vec<Layer>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct ForestRow {
+    pub key: Option<String>,
+    pub path: String,
+    pub kind: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Coverage {
+    pub targets: Targets,
+    pub report_names: Option<Vec<String>>,
+    pub ignore: Option<Globs>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Targets {
+    pub default: Option<f64>,
+    pub patch: Option<f64>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct PlaywrightKeys {
+    pub enabled: Option<bool>,
+    pub server_name: Option<String>,
+    pub testing_caps: Option<bool>,
+}
+
+pub(super) struct Document {
+    pub file: File,
+    /// The same content untyped, which still tells a key that was given from one that was not.
+    pub tree: Value,
+    pub warnings: Vec<Warning>,
+}
+
+pub(super) fn invalid(name: &str, line: Option<usize>, cause: &str, hint: &str) -> Error {
+    let place = line.map_or_else(|| name.to_owned(), |line| format!("{name}, line {line}"));
+    Error::new(
+        ErrorCode::ConfigInvalid,
+        format!("The config {place}: {}", prose::shorten(cause, 600)),
+        hint,
+    )
+}
+
+pub(super) fn parse(text: &str, name: &str) -> Result<Document> {
+    let refuse = |error: serde_yaml::Error| {
+        let hint = "Mend that line. Indent with spaces, and quote a glob or name that starts with `*`, `!`, `{` or `@`.";
+        invalid(name, error.location().map(|place| place.line()), &error.to_string(), hint)
+    };
+    let mut tree: Value = serde_yaml::from_str(text).map_err(refuse)?;
+    tree.apply_merge().map_err(refuse)?;
+    if let Some(tag) = tidy(&mut tree) {
+        let line = text.lines().position(|line| line.contains(&tag)).map(|index| index + 1);
+        return Err(invalid(
+            name,
+            line,
+            &format!("YAML reads `{tag}` as a tag"),
+            "Put it in quotes.",
+        ));
+    }
+    if tree.is_null() {
+        tree = Value::Mapping(Default::default());
+    }
+    // A tree has no line numbers, so a mistake is looked for again in the text.
+    let file = File::deserialize(&tree)
+        .map_err(|error| refuse(serde_yaml::from_str::<File>(text).err().unwrap_or(error)))?;
+    let mut warnings = Vec::new();
+    unknown_keys(&tree, &every_key(), "", &mut |message| {
+        warnings.push(Warning::about(name, WarningCode::ConfigUnknownKey, message))
+    });
+    Ok(Document { file, tree, warnings })
+}
+
+/// Drops keys without a value. Returns the first tag, which is what an unquoted `!glob` turns into.
+fn tidy(value: &mut Value) -> Option<String> {
+    match value {
+        Value::Tagged(tagged) => Some(tagged.tag.to_string()),
+        Value::Sequence(items) => items.iter_mut().find_map(tidy),
+        Value::Mapping(keys) => {
+            keys.retain(|_, value| !value.is_null());
+            keys.values_mut().find_map(tidy)
+        }
+        _ => None,
+    }
+}
+
+fn every_key() -> Value {
+    let layer = Layer { locate: Some(Locate::default()), ..Layer::default() };
+    let file = File { forest: vec![ForestRow::default()], layers: vec![layer], ..File::default() };
+    serde_yaml::to_value(file).unwrap_or_default()
+}
+
+fn unknown_keys(given: &Value, known: &Value, place: &str, warn: &mut impl FnMut(String)) {
+    match (given, known) {
+        (Value::Sequence(items), Value::Sequence(sample)) if !sample.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                unknown_keys(
+                    item,
+                    &sample[0],
+                    &format!("{}[{index}].", place.trim_end_matches('.')),
+                    warn,
+                );
+            }
+        }
+        (Value::Mapping(given), Value::Mapping(known)) => {
+            let names: Vec<&str> = known.keys().filter_map(Value::as_str).collect();
+            for (key, value) in given.iter().filter_map(|(key, value)| Some((key.as_str()?, value)))
+            {
+                match known.get(key) {
+                    Some(sample) => unknown_keys(value, sample, &format!("{place}{key}."), warn),
+                    None => {
+                        let nearest = prose::nearest(key, &names).unwrap_or_default();
+                        warn(format!(
+                            "The key `{place}{key}` is unknown and has no effect. Did you mean `{nearest}`?"
+                        ));
+                    }
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Lays `patch` over `base`. Maps merge key by key; anything else is replaced.
+pub(super) fn overlay(base: &mut Value, patch: &Value) {
+    match (base, patch) {
+        (Value::Mapping(base), Value::Mapping(patch)) => {
+            for (key, value) in patch {
+                overlay(base.entry(key.clone()).or_insert(Value::Null), value);
+            }
+        }
+        (base, patch) => *base = patch.clone(),
+    }
+}

@@ -1,0 +1,64 @@
+use acm_base::Globs;
+use serde::{Deserialize, Serialize};
+
+use crate::{Cost, FileKind, Ladder, LayerKind, RepoKind};
+
+/// One rung of the test ladder. Built-in layers and users' are the same data.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Layer {
+    pub id: String,
+    pub title: String,
+    pub description: String,
+    pub kind: LayerKind,
+    pub ladder: Ladder,
+    pub cost: Cost,
+    pub cluster: bool,
+    pub docker: bool,
+    pub playwright_mcp: bool,
+    pub file_kinds: Vec<FileKind>,
+    /// The kinds for which it is planned beside a cheaper layer, because it sees other failures.
+    pub also_for: Vec<FileKind>,
+    pub file_globs: Globs,
+    pub exclude_globs: Globs,
+    /// Empty means all.
+    pub repo_kinds: Vec<RepoKind>,
+    pub test_globs: Globs,
+    /// Modules or names whose import marks a test as this layer's.
+    pub test_imports: Vec<String>,
+    /// Fragments of the paths of tests that make good templates.
+    pub template_hints: Vec<String>,
+    pub locate: Option<Locate>,
+    /// Text for briefs. It is never executed.
+    pub run_command: Option<String>,
+    pub generator: Option<String>,
+    /// Added by the user, as opposed to built in or patched.
+    #[serde(skip)]
+    pub is_custom: bool,
+    /// The user said where its tests go, so the repository's habits do not.
+    #[serde(skip)]
+    pub is_placed_by_user: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Locate {
+    pub neighbor: bool,
+    pub directory: Option<String>,
+    pub naming: Option<String>,
+}
+
+impl Layer {
+    pub fn applies_in(&self, repo: RepoKind) -> bool {
+        self.repo_kinds.is_empty() || self.repo_kinds.contains(&repo)
+    }
+
+    /// Whether its tests lie near their source, and not in a folder of their own.
+    pub fn is_neighbor(&self) -> bool {
+        self.locate.as_ref().is_none_or(|locate| locate.neighbor)
+    }
+
+    pub fn needs_browser(&self) -> bool {
+        self.kind == LayerKind::Ui || self.playwright_mcp
+    }
+}

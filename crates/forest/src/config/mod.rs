@@ -1,0 +1,249 @@
+//! The user's config laid over the defaults. It is read anew on every call.
+
+mod file;
+mod layer;
+mod search;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use acm_base::text::{self, MIB};
+use acm_base::{Error, Globs, Result, Warning, WarningCode, paths, prose};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_yaml::Value;
+
+use self::file::{Document, ForestRow};
+pub use self::layer::{Layer, Locate};
+pub(crate) use self::search::MAX_FOLDERS_UP;
+use crate::{FileKind, Package, RepoKind};
+
+static DEFAULTS: LazyLock<Result<(Document, DefaultIgnore)>> = LazyLock::new(|| {
+    let ignore = serde_yaml::from_str(include_str!("../../../../config/default-ignore.yaml"))
+        .map_err(Error::internal)?;
+    Ok((file::parse(include_str!("../../../../config/defaults.yaml"), "defaults.yaml")?, ignore))
+});
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DefaultIgnore {
+    everywhere: Globs,
+    outside_src: Globs,
+    in_backstage_packages: Globs,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PlaywrightMcp {
+    pub enabled: bool,
+    pub server_name: String,
+    pub testing_caps: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct ListedRepository {
+    pub key: String,
+    pub root: PathBuf,
+    pub kind: RepoKind,
+}
+
+#[derive(Debug)]
+pub struct Config {
+    /// Empty where the forest is to be detected.
+    pub(crate) forest: Vec<ListedRepository>,
+    pub patch_target: f64,
+    pub report_names: Vec<String>,
+    ignore: Option<Globs>,
+    default_ignore: &'static DefaultIgnore,
+    pub playwright_mcp: PlaywrightMcp,
+    pub disabled_layers: Vec<String>,
+    /// The enabled layers: the built-in ones, then the user's.
+    pub layers: Vec<Layer>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Config {
+    pub fn load(cwd: &Path) -> Result<Self> {
+        let Some(path) = search::find(cwd) else { return Self::parse("", &cwd.join("none")) };
+        let text = text::read(&path, MIB).map_err(|error| {
+            let hint =
+                format!("Make it a readable YAML file, or point {} at one.", search::VARIABLE);
+            file::invalid(
+                &path.display().to_string(),
+                None,
+                &format!("it cannot be read: {error}"),
+                &hint,
+            )
+        })?;
+        Self::parse(&text, &path)
+    }
+
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let (defaults, default_ignore) = DEFAULTS.as_ref().map_err(Clone::clone)?;
+        let mut user = file::parse(text, &name)?;
+        let mut layers = merged_layers(defaults, &user, text, &name)?;
+        let mut dropped = |message| {
+            user.warnings.push(Warning::about(&name, WarningCode::ConfigEntryDropped, message))
+        };
+
+        let (given, default) = (user.file, &defaults.file);
+        let ids: Vec<&str> = layers.iter().map(|layer| layer.id.as_str()).collect();
+        for unknown in given.disabled_layers.iter().filter(|id| !ids.contains(&id.as_str())) {
+            let nearest = prose::nearest(unknown, &ids).unwrap_or_default();
+            dropped(format!(
+                "`disabledLayers` names `{unknown}`, which is no layer. Did you mean `{nearest}`?"
+            ));
+        }
+        layers.retain(|layer| !given.disabled_layers.contains(&layer.id));
+        let folder = path.parent().unwrap_or(path);
+        let forest = given
+            .forest
+            .iter()
+            .filter_map(|row| listed_repository(row, folder, &mut dropped))
+            .collect();
+
+        let (mcp, default_mcp) = (given.playwright_mcp, &default.playwright_mcp);
+        Ok(Self {
+            forest,
+            patch_target: given
+                .coverage
+                .targets
+                .patch
+                .or(default.coverage.targets.patch)
+                .unwrap_or_default(),
+            report_names: given
+                .coverage
+                .report_names
+                .or_else(|| default.coverage.report_names.clone())
+                .unwrap_or_default(),
+            ignore: given.coverage.ignore,
+            default_ignore,
+            playwright_mcp: PlaywrightMcp {
+                enabled: mcp.enabled.or(default_mcp.enabled).unwrap_or_default(),
+                server_name: mcp
+                    .server_name
+                    .or_else(|| default_mcp.server_name.clone())
+                    .unwrap_or_default(),
+                testing_caps: mcp.testing_caps.or(default_mcp.testing_caps).unwrap_or_default(),
+            },
+            disabled_layers: given.disabled_layers,
+            layers,
+            warnings: user.warnings,
+        })
+    }
+
+    pub fn layer(&self, id: &str) -> Result<&Layer> {
+        if self.disabled_layers.iter().any(|disabled| disabled == id) {
+            return Err(Error::invalid_input(
+                format!("The layer `{id}` is disabled."),
+                "Take it out of `disabledLayers` in the config.",
+            ));
+        }
+        let ids: Vec<&str> = self.layers.iter().map(|layer| layer.id.as_str()).collect();
+        self.layers
+            .iter()
+            .find(|layer| layer.id == id)
+            .ok_or_else(|| Error::unknown_name("layerId", id, &ids))
+    }
+
+    /// Whether this layer's tests are explored with Playwright MCP before they are written.
+    pub fn uses_playwright_mcp(&self, layer: &Layer) -> bool {
+        layer.playwright_mcp && self.playwright_mcp.enabled
+    }
+
+    pub fn ignores(&self, path: &str, kind: FileKind, package: &Package) -> bool {
+        if let Some(ignore) = &self.ignore {
+            return ignore.matches(path);
+        }
+        let (rules, inside) = (self.default_ignore, package.inner_path(path));
+        // A backend's `plugin.ts` is where its routes and services meet: the integration layer's subject.
+        let is_wiring = package.is_backstage
+            && !matches!(kind, FileKind::BackendPlugin | FileKind::BackendRouter);
+        rules.everywhere.matches(path)
+            || !paths::has_folder(inside, &["src"]) && rules.outside_src.matches(inside)
+            || is_wiring && rules.in_backstage_packages.matches(inside)
+    }
+}
+
+fn merged_layers(
+    defaults: &Document,
+    user: &Document,
+    text: &str,
+    name: &str,
+) -> Result<Vec<Layer>> {
+    let mut layers = defaults.file.layers.clone();
+    let mut trees: Vec<Value> =
+        (0..layers.len()).map(|index| defaults.tree["layers"][index].clone()).collect();
+    for (index, given) in user.file.layers.iter().enumerate() {
+        let patch = &user.tree["layers"][index];
+        if given.id.is_empty() {
+            let line =
+                text.lines().position(|line| line.starts_with("layers")).map(|index| index + 1);
+            return Err(file::invalid(
+                name,
+                line,
+                &format!("layers[{index}] has no `id`"),
+                "Give every layer an `id`.",
+            ));
+        }
+        let directory = given
+            .locate
+            .as_ref()
+            .and_then(|locate| locate.directory.as_deref())
+            .map(paths::normalize);
+        if directory
+            .is_some_and(|directory| directory.starts_with('/') || directory.starts_with(".."))
+        {
+            let cause =
+                format!("the `locate.directory` of layer `{}` leaves the repository", given.id);
+            return Err(file::invalid(
+                name,
+                None,
+                &cause,
+                "Give a folder relative to the repository's root.",
+            ));
+        }
+        let is_placed_by_user = given.locate.is_some();
+        match layers.iter().position(|layer| layer.id == given.id) {
+            Some(known) => {
+                file::overlay(&mut trees[known], patch);
+                let patched = Layer::deserialize(&trees[known]).map_err(Error::internal)?;
+                layers[known] =
+                    Layer { is_custom: layers[known].is_custom, is_placed_by_user, ..patched };
+            }
+            None => {
+                trees.push(patch.clone());
+                layers.push(Layer { is_custom: true, is_placed_by_user, ..given.clone() });
+            }
+        }
+    }
+    for layer in layers.iter_mut().filter(|layer| layer.title.is_empty()) {
+        layer.title = layer.id.clone();
+    }
+    Ok(layers)
+}
+
+fn listed_repository(
+    row: &ForestRow,
+    folder: &Path,
+    dropped: &mut impl FnMut(String),
+) -> Option<ListedRepository> {
+    let found = search::expand(&row.path).and_then(|path| {
+        let root = paths::canonical(&folder.join(&path))
+            .ok()
+            .filter(|root| root.is_dir() && !row.path.is_empty());
+        root.ok_or_else(|| "there is no such folder".to_owned())
+    });
+    let root = found
+        .map_err(|why| dropped(format!("The forest path `{}` is left out: {why}.", row.path)))
+        .ok()?;
+    let kind = row.kind.as_deref().map_or(RepoKind::Generic, |kind| {
+        RepoKind::deserialize(Value::from(kind)).unwrap_or_else(|error| {
+            dropped(format!("`{}` counts as generic: {error}.", row.path));
+            RepoKind::Generic
+        })
+    });
+    let key = row.key.clone().or_else(|| Some(root.file_name()?.to_string_lossy().into_owned()))?;
+    Some(ListedRepository { key, root, kind })
+}

@@ -1,0 +1,19 @@
+//! Which repositories, packages, runners and layers exist. This crate reads manifests and configs, and
+//! never source code or git history.
+
+mod config;
+mod detect;
+mod kinds;
+mod manifest;
+mod packages;
+mod repository;
+mod runner;
+mod walk;
+
+pub use config::{Config, Layer, Locate, PlaywrightMcp};
+pub use detect::{forest, repository_at};
+pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};
+pub use packages::Package;
+pub use repository::Repository;
+pub use runner::{Command, Runner, TestSetup};
+pub use walk::files_under;

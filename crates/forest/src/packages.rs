@@ -1,0 +1,199 @@
+use std::collections::BTreeSet;
+
+use acm_base::{Cancel, Globs, paths};
+use rayon::prelude::*;
+
+use crate::manifest::Manifest;
+use crate::walk::folders_in;
+use crate::{RepoKind, Repository, files_under};
+
+const ROLES: &[&str] = &[
+    "frontend-plugin",
+    "backend-plugin",
+    "frontend-plugin-module",
+    "backend-plugin-module",
+    "common-library",
+    "node-library",
+    "web-library",
+    "frontend",
+    "backend",
+    "cli",
+];
+const BACKSTAGE_MEMBERS: [&str; 2] = ["plugins/*", "packages/*"];
+const OVERLAY_SMOKE_DIR: &str = "smoke-tests-native";
+/// How deep a `**` in a member glob reaches.
+const MAX_MEMBER_DEPTH: usize = 6;
+
+#[derive(Clone, Debug)]
+pub struct Package {
+    pub id: String,
+    pub name: String,
+    /// Relative to the repository's root.
+    pub dir: String,
+    pub workspace: Option<String>,
+    /// Its Backstage role, or `unknown`.
+    pub role: &'static str,
+    pub is_backstage: bool,
+    pub playwright_config: Option<String>,
+}
+
+impl Package {
+    /// `path` relative to the package, where it lies inside it.
+    pub fn inner_path<'a>(&self, path: &'a str) -> &'a str {
+        paths::below(&self.dir, path).unwrap_or(path)
+    }
+}
+
+impl Repository {
+    /// The packages of the workspace that holds `dir`, or of the whole repository where none does.
+    pub fn packages_near(&self, dir: &str, cancel: &Cancel) -> Vec<Package> {
+        let own_workspace = self.workspace_dir(dir);
+        let workspaces: Vec<String> = match own_workspace {
+            Some(workspace) => vec![workspace.to_owned()],
+            None => self.workspaces().iter().map(|name| paths::join("workspaces", name)).collect(),
+        };
+        let mut dirs: BTreeSet<String> = workspaces
+            .par_iter()
+            .flat_map_iter(|workspace| self.workspace_members(workspace))
+            .collect();
+        if own_workspace.is_none() {
+            dirs.extend(self.root_members(dirs.is_empty(), cancel));
+        }
+        dirs.par_iter().map(|dir| self.package_at(dir)).collect()
+    }
+
+    /// The package that answers for `path`: the nearest manifest above it, else the repository itself.
+    pub fn package_of(&self, path: &str) -> Package {
+        let workspace = self.workspace_dir(paths::parent(path));
+        if let Some(workspace) = workspace.filter(|_| self.kind == RepoKind::OverlayWorkspaces) {
+            let suite = self.workspace_members(workspace).pop();
+            return self.package_at(suite.as_deref().unwrap_or(workspace));
+        }
+        let is_package = |dir: &&str| {
+            // A nameless manifest inside `src` only sets a module type.
+            self.folder(dir).manifest.as_ref().is_some_and(|manifest| {
+                manifest.name().is_some() || !paths::has_folder(&paths::join(dir, "x"), &["src"])
+            })
+        };
+        self.package_at(paths::ancestors(paths::parent(path)).find(is_package).unwrap_or(""))
+    }
+
+    pub fn package_at(&self, dir: &str) -> Package {
+        let folder = self.folder(dir);
+        let manifest = folder.manifest.as_ref();
+        let workspace = self.workspace_dir(dir).map(paths::file_name);
+        let (place, name) = match workspace.filter(|_| self.kind == RepoKind::OverlayWorkspaces) {
+            Some(workspace) => (
+                dir.trim_start_matches("workspaces/"),
+                Some(format!("{workspace}-overlay-e2e")).filter(|_| dir.ends_with("/e2e-tests")),
+            ),
+            None if self.kind == RepoKind::OverlayWorkspaces && dir == OVERLAY_SMOKE_DIR => {
+                (dir, Some("overlay-native-smoke".to_owned()))
+            }
+            None => (paths::display(dir), manifest.and_then(Manifest::name).map(str::to_owned)),
+        };
+        let role = manifest.and_then(Manifest::role);
+        Package {
+            id: format!("{}:{place}", self.key),
+            name: name.unwrap_or_else(|| {
+                self.absolute(dir).file_name().unwrap_or_default().to_string_lossy().into_owned()
+            }),
+            dir: dir.to_owned(),
+            workspace: workspace.map(str::to_owned),
+            role: ROLES.iter().find(|known| Some(**known) == role).unwrap_or(&"unknown"),
+            is_backstage: role.is_some(),
+            playwright_config: self.playwright_config(dir),
+        }
+    }
+
+    fn workspace_members(&self, workspace: &str) -> Vec<String> {
+        match self.kind {
+            RepoKind::OverlayWorkspaces => self.existing(paths::join(workspace, "e2e-tests")),
+            _ => self.members(workspace, &BACKSTAGE_MEMBERS),
+        }
+    }
+
+    fn existing(&self, dir: String) -> Vec<String> {
+        if self.absolute(&dir).is_dir() { vec![dir] } else { Vec::new() }
+    }
+
+    fn root_members(&self, has_no_others: bool, cancel: &Cancel) -> Vec<String> {
+        let mut members = match self.kind {
+            RepoKind::OverlayWorkspaces => return self.existing(OVERLAY_SMOKE_DIR.to_owned()),
+            RepoKind::RhdhMonorepo | RepoKind::BackstageMonorepo => {
+                self.members("", &BACKSTAGE_MEMBERS)
+            }
+            _ => self.members("", &[]),
+        };
+        let is_alone = has_no_others && members.is_empty();
+        let has_own_code = self.has_manifest("") && self.absolute("src").is_dir();
+        if has_own_code || is_alone && self.has_manifest("") {
+            members.push(String::new());
+        }
+        if is_alone && !has_own_code {
+            // Unrelated projects side by side, such as `frontend/` and `backend/`.
+            let is_manifest = |path: &str| {
+                paths::file_name(path) == "package.json" && path.split('/').count() <= 3
+            };
+            for project in files_under(&self.root, "", cancel, is_manifest)
+                .iter()
+                .map(|path| paths::parent(path))
+            {
+                members.extend(self.members(project, &[]));
+                members.push(project.to_owned());
+            }
+        }
+        members
+    }
+
+    /// The folders with a manifest that the monorepo in `dir` declares, or that match `usual`.
+    fn members(&self, dir: &str, usual: &[&str]) -> Vec<String> {
+        let declared =
+            Manifest::member_globs(self.folder(dir).manifest.as_ref(), &self.absolute(dir));
+        let patterns: Vec<String> = declared
+            .iter()
+            .map(String::as_str)
+            .chain(usual.iter().copied())
+            .map(paths::normalize)
+            .collect();
+        let (excluded, included): (BTreeSet<String>, BTreeSet<String>) =
+            patterns.into_iter().partition(|glob| glob.starts_with('!'));
+        let excluded = excluded
+            .iter()
+            .flat_map(|glob| [glob[1..].to_owned(), glob[1..].trim_end_matches("/**").to_owned()]);
+        let excluded = Globs::new(excluded.collect()).unwrap_or_default();
+        let found = included.iter().flat_map(|glob| self.folders_matching(dir, glob));
+        let kept = found.filter(|member| !member.starts_with("..") && !excluded.matches(member));
+        kept.map(|member| paths::join(dir, &member))
+            .filter(|member| self.has_manifest(member))
+            .collect()
+    }
+
+    /// Relative to `dir`.
+    fn folders_matching(&self, dir: &str, glob: &str) -> Vec<String> {
+        let is_literal = |part: &&str| !part.contains(['*', '?', '[', '{', '(']);
+        let start = glob.split('/').take_while(is_literal).collect::<Vec<_>>().join("/");
+        let rest = paths::below(&start, glob).unwrap_or(glob);
+        let depth =
+            if rest.contains("**") { MAX_MEMBER_DEPTH } else { rest.split_terminator('/').count() };
+        let mut level = vec![start];
+        let mut found = Vec::new();
+        for _ in 0..depth {
+            let inside = |parent: &String| -> Vec<String> {
+                folders_in(&self.absolute(&paths::join(dir, parent)))
+                    .iter()
+                    .map(|name| paths::join(parent, name))
+                    .collect()
+            };
+            level = level.iter().flat_map(inside).collect();
+            found.extend(level.iter().cloned());
+        }
+        // The usual shapes need no matcher, which is slow to build.
+        if matches!(rest, "" | "*") {
+            return level;
+        }
+        let matcher = Globs::new(vec![glob.to_owned()]).unwrap_or_default();
+        found.retain(|folder| matcher.matches(folder));
+        found
+    }
+}

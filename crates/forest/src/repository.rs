@@ -1,0 +1,131 @@
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use acm_base::{Warning, WarningCode, paths};
+
+use crate::manifest::Manifest;
+use crate::walk::folders_in;
+use crate::{Layer, Package, RepoKind};
+
+const SUITE_FOLDERS: [&str; 2] = ["e2e-tests", "e2e"];
+const PLAYWRIGHT_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
+
+/// What is read of one folder, once per call.
+#[derive(Debug, Default)]
+pub(crate) struct Folder {
+    /// A manifest that cannot be read still marks a package.
+    pub manifest: Option<Manifest>,
+    pub manifest_error: Option<String>,
+    pub playwright_config: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Repository {
+    pub key: String,
+    pub root: PathBuf,
+    pub kind: RepoKind,
+    folders: Mutex<HashMap<String, Arc<Folder>>>,
+}
+
+impl Repository {
+    pub fn new(key: &str, root: &Path, kind: RepoKind) -> Self {
+        Self { key: key.to_owned(), root: root.to_owned(), kind, folders: Mutex::default() }
+    }
+
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        paths::absolute(&self.root, path)
+    }
+
+    pub fn has_manifest(&self, dir: &str) -> bool {
+        self.folder(dir).manifest.is_some()
+    }
+
+    /// Whether it is split into independent `workspaces/<name>` folders.
+    pub fn has_workspaces(&self) -> bool {
+        self.kind != RepoKind::Generic
+    }
+
+    pub fn workspaces(&self) -> Vec<String> {
+        if self.has_workspaces() { folders_in(&self.root.join("workspaces")) } else { Vec::new() }
+    }
+
+    /// `workspaces/<name>`, for a path in or under it.
+    pub fn workspace_dir<'a>(&self, path: &'a str) -> Option<&'a str> {
+        paths::ancestors(path)
+            .find(|dir| self.has_workspaces() && paths::parent(dir) == "workspaces")
+    }
+
+    /// The nearest Playwright config at or above `dir`, or in an `e2e-tests` or `e2e` folder there.
+    pub fn playwright_config(&self, dir: &str) -> Option<String> {
+        paths::ancestors(dir).find_map(|dir| self.folder(dir).playwright_config.clone())
+    }
+
+    /// The folder of a layer whose tests do not lie beside their sources. An `e2e-tests` folder belongs to
+    /// the workspace or project that has the Playwright config; any other is counted from the root.
+    pub fn suite_dir(&self, package: &Package, layer: &Layer) -> String {
+        let directory = layer
+            .locate
+            .as_ref()
+            .and_then(|locate| locate.directory.as_deref())
+            .unwrap_or("e2e-tests");
+        let directory = paths::normalize(directory);
+        let beside_config =
+            package.playwright_config.as_deref().map(|config| match paths::parent(config) {
+                dir if SUITE_FOLDERS.contains(&paths::file_name(dir)) => paths::parent(dir),
+                dir => dir,
+            });
+        let owner = self
+            .workspace_dir(&package.dir)
+            .or(beside_config)
+            .filter(|_| directory.starts_with("e2e-tests"));
+        paths::join(owner.unwrap_or(""), &directory)
+    }
+
+    /// About the manifests that were needed so far and could not be read.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let broken =
+            folders.iter().filter_map(|(dir, folder)| Some((dir, folder.manifest_error.as_ref()?)));
+        let warn = |(dir, error): (&String, _)| {
+            let message =
+                format!("Its name, role and scripts are unknown until it is mended: {error}.");
+            Warning::about(
+                paths::join(dir, "package.json"),
+                WarningCode::ManifestUnreadable,
+                message,
+            )
+        };
+        broken.map(warn).collect()
+    }
+
+    pub(crate) fn folder(&self, dir: &str) -> Arc<Folder> {
+        let lock = || self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(folder) = lock().get(dir) {
+            return Arc::clone(folder);
+        }
+        let folder = Arc::new(self.read_folder(dir));
+        Arc::clone(lock().entry(dir.to_owned()).or_insert(folder))
+    }
+
+    fn read_folder(&self, dir: &str) -> Folder {
+        let (manifest, manifest_error) = match Manifest::read(&self.absolute(dir)) {
+            Ok(manifest) => (manifest, None),
+            Err(error) => (Some(Manifest::default()), Some(error)),
+        };
+        let can_have_config =
+            manifest.is_some() || dir.is_empty() || self.workspace_dir(dir) == Some(dir);
+        let homes: Vec<String> =
+            [""].iter().chain(&SUITE_FOLDERS).map(|inner| paths::join(dir, inner)).collect();
+        let homes = homes.iter().filter(|home| can_have_config && self.absolute(home).is_dir());
+        let mut configs = homes.flat_map(|home| {
+            PLAYWRIGHT_EXTENSIONS
+                .map(|ending| paths::join(home, &format!("playwright.config.{ending}")))
+        });
+        Folder {
+            manifest,
+            manifest_error,
+            playwright_config: configs.find(|config| self.absolute(config).is_file()),
+        }
+    }
+}
