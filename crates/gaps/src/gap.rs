@@ -1,0 +1,123 @@
+use acm_coverage::{Record, distinct_runs, sum};
+use acm_source::{Facts, LineKind};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::observe::counts_physical_lines;
+use crate::states::{LineState, Measurement};
+use crate::{Freshness, Reach};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    Measured,
+    Stale,
+    NotInReport,
+    NoReport,
+}
+
+/// The executable lines among some lines of a file, by state. Every list is ascending.
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub evidence: Evidence,
+    pub file_pct: Option<f64>,
+    pub covered: Vec<u32>,
+    pub partial: Vec<u32>,
+    /// Holds every executable line unless the evidence is measured.
+    pub uncovered: Vec<u32>,
+    /// The partial lines of which the report cannot tell whether they ran.
+    pub unsure: Vec<u32>,
+    /// The covered lines that hold a branch or function on which the report's format is silent.
+    pub unexamined: Vec<u32>,
+    /// One for each region of the file.
+    pub reach: Vec<Reach>,
+}
+
+impl Gap {
+    pub fn measure(facts: &Facts, lines: &[u32], freshness: &Freshness) -> Self {
+        let evidence =
+            match (freshness.current.is_empty(), freshness.stale.is_empty(), freshness.has_reports)
+            {
+                (false, ..) => Evidence::Measured,
+                (true, false, _) => Evidence::Stale,
+                (true, true, true) => Evidence::NotInReport,
+                (true, true, false) => Evidence::NoReport,
+            };
+        Self::from_records(
+            facts,
+            lines,
+            evidence,
+            freshness.current.iter().map(|dated| &dated.record),
+        )
+    }
+
+    pub fn from_records<'a>(
+        facts: &Facts,
+        lines: &[u32],
+        evidence: Evidence,
+        records: impl IntoIterator<Item = &'a Record>,
+    ) -> Self {
+        let runs = distinct_runs(records);
+        // Istanbul's runs share one map of the file and add up. V8's each cut it differently.
+        let (physical, by_statement): (Vec<&Record>, Vec<&Record>) =
+            runs.iter().partition(|run| counts_physical_lines(run, facts));
+        let summed = (!by_statement.is_empty()).then(|| sum(&by_statement));
+        let all =
+            physical.iter().map(|&run| (run, true)).chain(summed.iter().map(|run| (run, false)));
+        let measurements: Vec<Measurement> =
+            all.map(|(run, is_physical)| Measurement::new(facts, run, is_physical)).collect();
+
+        let best_reach = |id: usize| {
+            measurements.iter().map(|each| each.reach[id]).max().unwrap_or(Reach::NotRun)
+        };
+        let mut gap = Self {
+            evidence,
+            file_pct: (!runs.is_empty()).then(|| sum(&runs).pct()),
+            covered: Vec::new(),
+            partial: Vec::new(),
+            uncovered: Vec::new(),
+            unsure: Vec::new(),
+            unexamined: Vec::new(),
+            reach: (0..facts.regions.len()).map(best_reach).collect(),
+        };
+        for &line in lines {
+            let unmeasured = (runs.is_empty() && facts.line_kind(line) == LineKind::Code)
+                .then_some(LineState::Uncovered);
+            if let Some(state) =
+                measurements.iter().filter_map(|each| each.state(line)).max().or(unmeasured)
+            {
+                gap.add(line, state);
+            }
+        }
+        gap
+    }
+
+    fn add(&mut self, line: u32, state: LineState) {
+        match state {
+            LineState::Uncovered => self.uncovered.push(line),
+            LineState::Partial | LineState::Unsure => self.partial.push(line),
+            LineState::Covered | LineState::RanUnexamined => self.covered.push(line),
+        }
+        match state {
+            LineState::Unsure => self.unsure.push(line),
+            LineState::RanUnexamined => self.unexamined.push(line),
+            _ => {}
+        }
+    }
+
+    pub fn has_code(&self) -> bool {
+        self.is_open() || !self.covered.is_empty()
+    }
+
+    /// Whether any line still needs a test.
+    pub fn is_open(&self) -> bool {
+        !self.uncovered.is_empty() || !self.partial.is_empty()
+    }
+
+    /// The uncovered and the partial lines, ascending.
+    pub fn open_lines(&self) -> Vec<u32> {
+        let mut lines = [&self.uncovered[..], &self.partial].concat();
+        lines.sort_unstable();
+        lines
+    }
+}

@@ -1,0 +1,152 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::SystemTime;
+
+use acm_base::prose::count;
+use acm_base::{Cancel, Error, Result, Warning, WarningCode, paths};
+use acm_coverage::{Origin, Record, Report, Resolution};
+use rayon::prelude::*;
+
+use crate::Search;
+
+/// A file's record in one report.
+#[derive(Debug)]
+pub struct Dated {
+    pub record: Record,
+    /// The report, as answers name it.
+    pub report: String,
+    /// The package or workspace that holds the report.
+    pub home: String,
+    pub written: SystemTime,
+}
+
+/// Every usable report in scope, by the file that each entry describes.
+#[derive(Debug, Default)]
+pub struct Reports {
+    pub names: Vec<String>,
+    pub by_file: BTreeMap<String, Vec<Dated>>,
+    /// Entries that name no file, under their repository path or else as they are written.
+    pub without_file: BTreeMap<String, Vec<Dated>>,
+    pub warnings: Vec<Warning>,
+}
+
+struct Loaded {
+    name: String,
+    home: String,
+    written: SystemTime,
+    report: Report,
+    resolutions: Vec<Resolution>,
+}
+
+impl Reports {
+    /// A report that cannot be used is a warning beside others that can, and an error where none can.
+    pub fn load(search: &Search, cancel: &Cancel) -> Result<Self> {
+        let files = search.files()?;
+        let is_empty = |file: &Path| {
+            search.report_path.is_none()
+                && file.metadata().is_ok_and(|metadata| metadata.len() == 0)
+        };
+        let results: Vec<_> = files
+            .par_iter()
+            .map(|file| (file, cancel.check().and_then(|()| load_one(file, search))))
+            .collect();
+        cancel.check()?;
+        let mut reports = Self::default();
+        let mut first_error: Option<Error> = None;
+        for (file, result) in results {
+            match result {
+                Ok(loaded) => reports.add(loaded),
+                Err(error) => {
+                    let message = format!("{} {}", error.message, error.hint);
+                    reports.warnings.push(Warning::about(
+                        paths::shown(search.root, file),
+                        WarningCode::ReportUnusable,
+                        message,
+                    ));
+                    // Jest leaves an empty lcov.info in a package without tests.
+                    first_error = first_error.or(Some(error).filter(|_| !is_empty(file)));
+                }
+            }
+        }
+        match first_error {
+            Some(error) if reports.names.is_empty() => Err(error),
+            _ => Ok(reports),
+        }
+    }
+
+    fn add(&mut self, loaded: Loaded) {
+        let Loaded { name, home, written, report, resolutions } = loaded;
+        let total = count(report.entries.len(), "entry");
+        let (mut ambiguous, mut unmatched) = (Vec::new(), Vec::new());
+        for (entry, resolution) in report.entries.into_iter().zip(resolutions) {
+            let dated =
+                Dated { record: entry.record, report: name.clone(), home: home.clone(), written };
+            match resolution {
+                Resolution::File(path) => self.by_file.entry(path).or_default().push(dated),
+                Resolution::Ambiguous => ambiguous.push(entry.path),
+                Resolution::Missing(path) => {
+                    self.without_file.entry(path).or_default().push(dated);
+                    unmatched.push(entry.path);
+                }
+                Resolution::Unmatched => {
+                    self.without_file.entry(entry.path.clone()).or_default().push(dated);
+                    unmatched.push(entry.path);
+                }
+            }
+        }
+        let mut warn = |code, message| self.warnings.push(Warning::about(&name, code, message));
+        let mut warn_of = |code, entries: Vec<String>, problem: &str, remedy: &str| {
+            if let Some(example) = entries.first() {
+                warn(
+                    code,
+                    format!("{} of {total} {problem}, such as {example}. {remedy}", entries.len()),
+                );
+            }
+        };
+        let remedy = "They are not used. Keep each report in the folder whose tests wrote it.";
+        warn_of(
+            WarningCode::ReportPathsAmbiguous,
+            ambiguous,
+            "ambiguous, fitting several files",
+            remedy,
+        );
+        let remedy =
+            "They are deleted files, compiled output without source maps, or another project's.";
+        warn_of(
+            WarningCode::ReportPathsUnmatched,
+            unmatched,
+            "unmatched, fitting no file here",
+            remedy,
+        );
+        if report.skipped_records > 0 {
+            warn(
+                WarningCode::ReportRecordsSkipped,
+                format!("Skipped {}.", count(report.skipped_records, "malformed record")),
+            );
+        }
+        self.names.push(name);
+    }
+}
+
+fn load_one(file: &Path, search: &Search) -> Result<Loaded> {
+    let name = paths::shown(search.root, file);
+    // Taken before reading, so that a report rewritten meanwhile counts as the older one.
+    let written =
+        file.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
+    let report = acm_coverage::read(file, &name)?;
+
+    let inside = paths::inside(search.root, file);
+    let folder = inside.as_deref().map_or(search.cwd, paths::parent);
+    let is_project = |dir: &&str| paths::absolute(search.root, dir).join("package.json").exists();
+    let home = paths::ancestors(folder).find(is_project).unwrap_or("");
+    let likely: Vec<&str> = paths::ancestors(folder).collect();
+    let below_home: BTreeSet<&str> =
+        search.project_folders.iter().map(String::as_str).chain([search.cwd]).collect();
+    let possible = below_home
+        .into_iter()
+        .filter(|dir| paths::contains(home, dir) && !likely.contains(dir))
+        .collect();
+    let resolutions =
+        acm_coverage::resolve(&report, &Origin { root: search.root, likely, possible });
+    Ok(Loaded { home: home.to_owned(), name, written, report, resolutions })
+}

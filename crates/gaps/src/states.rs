@@ -1,0 +1,132 @@
+//! The state of each line under one measurement.
+
+use acm_coverage::Record;
+use acm_source::{Facts, LineKind, RegionId, RegionKind};
+
+use crate::infer::{Reach, infer};
+use crate::observe::{observe, on_line};
+
+/// Ordered so that, of two measurements, the larger state is what is known of the line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LineState {
+    Uncovered,
+    /// The report cannot tell whether it ran.
+    Unsure,
+    /// It ran, and the report's format is silent on a branch or function in it.
+    RanUnexamined,
+    Partial,
+    Covered,
+}
+
+pub(crate) struct Measurement<'a> {
+    facts: &'a Facts,
+    record: &'a Record,
+    is_physical: bool,
+    pub reach: Vec<Reach>,
+}
+
+impl<'a> Measurement<'a> {
+    pub fn new(facts: &'a Facts, record: &'a Record, is_physical: bool) -> Self {
+        let reach = if facts.is_parsed() {
+            infer(facts, observe(facts, record, is_physical))
+        } else {
+            Vec::new()
+        };
+        Self { facts, record, is_physical, reach }
+    }
+
+    /// `None` where the line is not code that runs.
+    pub fn state(&self, line: u32) -> Option<LineState> {
+        let is_code = self.facts.line_kind(line) == LineKind::Code;
+        if self.facts.is_parsed() {
+            return is_code.then(|| self.parsed_state(line));
+        }
+        // Another language's lines are the report's; a broken script's are whatever may be code.
+        let is_script = self.facts.parse_error.is_some();
+        match self.record.lines.get(&line) {
+            _ if is_script && !is_code => None,
+            None => is_script.then_some(LineState::Unsure),
+            Some(0) => Some(LineState::Uncovered),
+            Some(_) if self.records_a_miss(line) => Some(LineState::Partial),
+            Some(_) => Some(LineState::Covered),
+        }
+    }
+
+    fn parsed_state(&self, line: u32) -> LineState {
+        let regions = self.facts.regions_on(line).filter(|&id| !self.facts.regions[id].is_excluded);
+        let any = |reach: Reach| regions.clone().any(|id| self.reach[id] == reach);
+        let first = regions.clone().next().unwrap_or(Facts::MODULE);
+        // The count on an export is often the compiler's, and V8 starts a function after its first word.
+        let is_header =
+            self.is_export(line) || self.facts.regions[first].kind == RegionKind::Function;
+        let own = self
+            .record
+            .lines
+            .get(&line)
+            .filter(|_| !is_header || self.reach[first] == Reach::Unknown);
+        match own {
+            Some(0) => LineState::Uncovered,
+            None if !any(Reach::Ran) && !any(Reach::Unknown) => LineState::Uncovered,
+            None if !any(Reach::Ran) => LineState::Unsure,
+            _ if any(Reach::NotRun) || self.has_miss(line) => LineState::Partial,
+            None if any(Reach::Unknown) && !self.record.lines.contains_key(&line) => {
+                LineState::Unsure
+            }
+            _ => regions.map(|id| self.state_on_run_line(id)).min().unwrap_or(LineState::Covered),
+        }
+    }
+
+    fn is_export(&self, line: u32) -> bool {
+        self.facts.export_lines.binary_search(&line).is_ok()
+    }
+
+    /// What a region adds to a line that has a count of its own.
+    fn state_on_run_line(&self, id: RegionId) -> LineState {
+        let region = &self.facts.regions[id];
+        match region.kind {
+            _ if self.reach[id] != Reach::Unknown => LineState::Covered,
+            _ if region.is_jsx && !self.is_physical && self.record.has_branch_data() => {
+                LineState::Unsure
+            }
+            RegionKind::Arm if region.guard.is_some() && !self.record.has_branch_data() => {
+                LineState::RanUnexamined
+            }
+            RegionKind::Function if self.record.functions.is_empty() => LineState::RanUnexamined,
+            _ => LineState::Covered,
+        }
+    }
+
+    fn has_miss(&self, line: u32) -> bool {
+        let is_excluded = |id: RegionId| self.facts.regions[id].is_excluded;
+        let arms = self
+            .facts
+            .branches
+            .iter()
+            .filter(|branch| branch.line == line)
+            .flat_map(|branch| branch.arms.iter().copied());
+        if !self.records_a_miss(line) {
+            return false;
+        }
+        // The miss may be the very thing that a comment excludes.
+        let has_exclusion = arms.clone().chain(self.facts.regions_on(line)).any(is_excluded);
+        !has_exclusion || arms.clone().any(|id| !is_excluded(id) && self.reach[id] == Reach::NotRun)
+    }
+
+    /// Whether the report has a branch, function or statement on `line` that did not run.
+    fn records_a_miss(&self, line: u32) -> bool {
+        let record = self.record;
+        let branches = on_line(&record.branches, line, |branch| branch.line);
+        let lacks_arm =
+            (!branches.is_empty()).then(|| branches.iter().any(|branch| branch.arms.contains(&0)));
+        let lacks_by_tally = record.tallies.get(&line).map(|tally| tally.taken < tally.total);
+        // Where runs in both forms were merged, one that took every arm settles it.
+        lacks_arm.into_iter().chain(lacks_by_tally).min().unwrap_or(false)
+            || on_line(&record.functions, line, |function| function.line)
+                .iter()
+                .any(|function| function.hits == 0)
+            || !self.is_export(line)
+                && on_line(&record.statements, line, |each| each.line)
+                    .iter()
+                    .any(|each| each.hits == 0)
+    }
+}
