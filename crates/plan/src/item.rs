@@ -1,0 +1,116 @@
+use acm_base::{Result, prose};
+use acm_forest::{Cost, Ladder};
+use acm_gaps::Evidence;
+use minijinja::context;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::faults::faults;
+use crate::{Choice, Fault, Planner, wording};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Extend,
+}
+
+/// One test to write.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkItem {
+    /// `<layerId>:<sourceFile>`.
+    pub id: String,
+    pub layer_id: String,
+    pub layer_title: String,
+    pub ladder: Ladder,
+    pub cost: Cost,
+    /// Explore with Playwright MCP first, following `playwrightPrompt`.
+    pub playwright_mcp: bool,
+    pub package_id: String,
+    pub package_name: String,
+    /// Absolute.
+    pub package_path: String,
+    pub source_file: String,
+    pub evidence: Evidence,
+    pub uncovered_changed_lines: Vec<u32>,
+    pub partial_changed_lines: Vec<u32>,
+    pub file_pct: Option<f64>,
+    pub symbols: Vec<String>,
+    pub failure_to_catch: String,
+    pub faults: Vec<Fault>,
+    pub action: Action,
+    pub output_path: String,
+    /// An existing test to mirror.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
+    /// Absent where no runner was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_command: Option<String>,
+    /// Where `runCommand` runs, relative to the repository's root.
+    pub run_cwd: String,
+    pub reasons: Vec<String>,
+    pub brief: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub playwright_prompt: Option<String>,
+}
+
+impl Planner<'_> {
+    pub fn work_item(&self, choice: &Choice) -> Result<WorkItem> {
+        let (layer, subject, gap) = (choice.layer, choice.subject, &choice.examined.gap);
+        let placement = self.place(choice);
+        let open_lines = gap.open_lines();
+        let symbols = choice.examined.source.facts().symbols_on(&open_lines);
+        // Beside a cheaper layer, which has the faults, a dearer one must catch something else.
+        let faults = if choice.beside.is_some() {
+            Vec::new()
+        } else {
+            faults(&subject.path, choice.examined)?
+        };
+        let failure_to_catch = match faults.first() {
+            Some(best) => best.description.clone(),
+            None => wording::render(
+                "failure.txt",
+                context! {
+                    file => subject.path,
+                    symbol => symbols.first(),
+                    kind => subject.kind,
+                    lines => prose::line_ranges(&open_lines, 12),
+                    needs_browser => layer.needs_browser(),
+                },
+            )?,
+        };
+        let mut item = WorkItem {
+            id: choice.id(),
+            layer_id: layer.id.clone(),
+            layer_title: layer.title.clone(),
+            ladder: layer.ladder,
+            cost: layer.cost,
+            playwright_mcp: self.config.uses_playwright_mcp(layer),
+            package_id: subject.package.id.clone(),
+            package_name: subject.package.name.clone(),
+            package_path: self.repo.absolute(&subject.package.dir).display().to_string(),
+            source_file: subject.path.clone(),
+            evidence: gap.evidence,
+            uncovered_changed_lines: gap.uncovered.clone(),
+            partial_changed_lines: gap.partial.clone(),
+            file_pct: gap.file_pct,
+            symbols,
+            failure_to_catch,
+            faults,
+            action: placement.action,
+            output_path: placement.output,
+            template: placement.template,
+            run_cwd: acm_base::paths::display(
+                placement.command.as_ref().map_or(&subject.package.dir, |command| &command.dir),
+            )
+            .to_owned(),
+            run_command: placement.command.map(|command| command.text),
+            reasons: choice.reasons.clone(),
+            brief: String::new(),
+            playwright_prompt: None,
+        };
+        (item.brief, item.playwright_prompt) = self.briefs(choice, &item)?;
+        Ok(item)
+    }
+}

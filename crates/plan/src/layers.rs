@@ -1,0 +1,50 @@
+//! Which layers a file is planned at.
+
+use acm_forest::{Config, FileKind, Layer, RepoKind};
+
+use crate::Subject;
+
+pub(crate) struct Match<'a> {
+    pub layer: &'a Layer,
+    pub by_kind: bool,
+    pub by_glob: bool,
+}
+
+fn matching<'a>(layer: &'a Layer, path: &str, kind: FileKind) -> Option<Match<'a>> {
+    // A glob over a folder does not mean the tests in it.
+    let (by_kind, by_glob) =
+        (layer.file_kinds.contains(&kind), !kind.is_test() && layer.file_globs.matches(path));
+    ((by_kind || by_glob) && !layer.exclude_globs.matches(path)).then_some(Match {
+        layer,
+        by_kind,
+        by_glob,
+    })
+}
+
+/// Whether the user's config sends a file to a layer although it is no source.
+pub(crate) fn is_asked_for(config: &Config, path: &str, kind: FileKind) -> bool {
+    let mut matches = config.layers.iter().filter_map(|layer| matching(layer, path, kind));
+    matches.any(|found| found.by_kind || found.layer.is_custom)
+}
+
+/// The cheapest layer that fits, then the user's own layers and those that see other failures, by cost.
+pub(crate) fn choose<'a>(config: &'a Config, repo: RepoKind, subject: &Subject) -> Vec<Match<'a>> {
+    let layers = config.layers.iter().filter(|layer| layer.applies_in(repo));
+    let mut matches: Vec<Match> =
+        layers.filter_map(|layer| matching(layer, &subject.path, subject.kind)).collect();
+    // A built-in layer's globs are only a fallback, for source that no layer claims by its kind.
+    let is_claimed = matches.iter().any(|found| found.by_kind && !found.layer.is_custom);
+    matches.retain(|found| {
+        found.by_kind || found.layer.is_custom || !is_claimed && subject.kind.is_source()
+    });
+    matches.sort_by_key(|found| {
+        (found.layer.cost, found.layer.is_custom, !found.by_kind, !found.by_glob)
+    });
+
+    let can_run =
+        |layer: &Layer| !layer.needs_browser() || subject.package.playwright_config.is_some();
+    let is_extra =
+        |layer: &Layer| layer.is_custom || layer.also_for.contains(&subject.kind) && can_run(layer);
+    let mut ranked = matches.into_iter();
+    ranked.next().into_iter().chain(ranked.filter(|found| is_extra(found.layer))).collect()
+}
