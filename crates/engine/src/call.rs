@@ -1,0 +1,150 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use acm_base::{Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, paths, prose};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::fit;
+
+const MOST_WARNINGS_OF_A_KIND: usize = 5;
+
+/// What holds for every call of one front door.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    /// The default `cwd`, and the folder that no path argument may leave.
+    pub root: Option<PathBuf>,
+    /// The default `cwd` without a `root`. It confines nothing.
+    pub project_dir: Option<PathBuf>,
+    pub max_answer_chars: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { root: None, project_dir: None, max_answer_chars: 24_000 }
+    }
+}
+
+impl Settings {
+    pub(crate) fn default_dir(&self) -> PathBuf {
+        let given = self.root.as_ref().or(self.project_dir.as_ref());
+        std::env::current_dir()
+            .unwrap_or_default()
+            .join(given.map_or(Path::new(""), PathBuf::as_path))
+    }
+}
+
+/// One request in progress.
+pub(crate) struct Call<'a> {
+    pub settings: &'a Settings,
+    pub cancel: &'a Cancel,
+    /// Identifies the tool and its arguments, apart from those that page.
+    pub question: String,
+    warnings: Mutex<BTreeSet<Warning>>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        tool: &str,
+        arguments: &Map<String, Value>,
+        settings: &'a Settings,
+        cancel: &'a Cancel,
+    ) -> Self {
+        let asked =
+            arguments.iter().filter(|(name, _)| !["cursor", "limit"].contains(&name.as_str()));
+        let asked: BTreeSet<_> = asked.map(|(name, value)| (name, value.to_string())).collect();
+        Self { settings, cancel, question: digest((tool, asked)), warnings: Mutex::default() }
+    }
+
+    pub fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
+        let warnings: Vec<Warning> = warnings.into_iter().collect();
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+    }
+
+    /// The gravest kinds first, a few of each, in a quarter of the answer at most.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let all: Vec<Warning> =
+            self.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect();
+        let kinds: Vec<&[Warning]> = all.chunk_by(|a, b| a.code == b.code).collect();
+        let mut room = self.settings.max_answer_chars / 4;
+        let mut kept = Vec::new();
+        for warning in (0..MOST_WARNINGS_OF_A_KIND)
+            .flat_map(|turn| kinds.iter().filter_map(move |kind| kind.get(turn)))
+        {
+            if let Some(left) = room.checked_sub(fit::size(warning)) {
+                room = left;
+                kept.push(warning.clone());
+            }
+        }
+        kept.sort();
+        if kept.len() < all.len() {
+            let omitted = prose::count(all.len() - kept.len(), "more warning");
+            kept.push(Warning::new(
+                WarningCode::WarningsOmitted,
+                format!("Left out {omitted}. A narrower `cwd` shows them."),
+            ));
+        }
+        kept
+    }
+
+    /// The folder that the call is about.
+    pub fn cwd(&self, given: Option<&str>) -> Result<PathBuf> {
+        let default = self.settings.default_dir();
+        let wanted = given.map_or(default.clone(), |given| default.join(with_home(given)));
+        let Some(cwd) = paths::canonical(&wanted).ok().filter(|cwd| cwd.is_dir()) else {
+            let message = format!("`cwd` is not a folder that exists: {}", wanted.display());
+            return Err(Error::new(
+                ErrorCode::InvalidPath,
+                message,
+                "Pass the absolute path of your workspace or repository as `cwd`.",
+            ));
+        };
+        self.confine("cwd", &cwd)?;
+        let is_home = std::env::home_dir()
+            .and_then(|home| paths::canonical(&home).ok())
+            .is_some_and(|home| home == cwd);
+        let is_project = [".git", "package.json"].iter().all(|sign| cwd.join(sign).exists());
+        if !is_project && (cwd.parent().is_none() || is_home && given.is_none()) {
+            return Err(no_project(&cwd));
+        }
+        Ok(cwd)
+    }
+
+    /// With `--root`, refuses a path that resolves outside it. The path itself need not exist.
+    pub fn confine(&self, argument: &str, path: &Path) -> Result<()> {
+        let Some(root) = &self.settings.root else { return Ok(()) };
+        let root = paths::canonical(root).unwrap_or_else(|_| root.clone());
+        let is_inside = path.ancestors().find_map(|start| {
+            let climbs_again =
+                path.strip_prefix(start).is_ok_and(|rest| rest.iter().any(|part| part == ".."));
+            Some(paths::canonical(start).ok()?.starts_with(&root) && !climbs_again)
+        });
+        if is_inside == Some(true) {
+            return Ok(());
+        }
+        let message = format!("`{argument}` leads outside the server's root: {}", path.display());
+        Err(Error::new(
+            ErrorCode::InvalidPath,
+            message,
+            format!("Pass a path inside {}.", root.display()),
+        ))
+    }
+}
+
+pub(crate) fn no_project(dir: &Path) -> Error {
+    let hint = "Pass the absolute path of your workspace or repository as `cwd`.";
+    Error::new(
+        ErrorCode::ProjectRootNotFound,
+        format!("{} is not a project, so nothing was scanned.", dir.display()),
+        hint,
+    )
+}
+
+fn with_home(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}

@@ -1,0 +1,182 @@
+use acm_base::{Error, ErrorCode, Result, paths, prose};
+use acm_forest::{Layer, Package, Repository, forest};
+use acm_inventory::Inventory;
+use acm_source::TitleKind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::discover_packages::PackageRow;
+use crate::call::Call;
+use crate::operation::Operation;
+use crate::paging::{Page, Paging};
+use crate::project::{Project, root_of};
+
+pub(super) struct InventoryTests;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Request {
+    /// Folder in the repository. Default: the package around it.
+    cwd: Option<String>,
+    /// An id from discover_packages.
+    package_id: Option<String>,
+    /// A path in the package, relative to cwd.
+    package_path: Option<String>,
+    /// Only this layer.
+    layer_id: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Answer {
+    summary: String,
+    package: PackageRow,
+    /// The test files of this page, by layer.
+    inventory: Vec<Group>,
+    #[serde(flatten)]
+    page: Page,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Group {
+    layer_id: String,
+    tests: Vec<Test>,
+}
+
+#[derive(Clone, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    file: String,
+    layer_id: String,
+    titles: Vec<Title>,
+}
+
+#[derive(Clone, Hash, Serialize, JsonSchema)]
+struct Title {
+    kind: Kind,
+    title: String,
+}
+
+#[derive(Clone, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Describe,
+    Test,
+}
+
+impl Operation for InventoryTests {
+    const NAME: &'static str = "inventory_tests";
+    const TITLE: &'static str = "A package's tests";
+    const DESCRIPTION: &'static str = "The test files that serve one package, by layer, with their titles: \
+        templates to mirror. Runs nothing. Paged. If it fails, call discover_packages.";
+
+    type Request = Request;
+    type Answer = Answer;
+
+    fn example() -> Value {
+        json!({ "packagePath": "plugins/cart" })
+    }
+
+    fn run(call: &Call, request: Request) -> Result<Answer> {
+        let (project, package) = find_package(call, &request)?;
+        let layers: Vec<&Layer> = match &request.layer_id {
+            Some(id) => vec![project.config.layer(id)?],
+            None => project
+                .config
+                .layers
+                .iter()
+                .filter(|layer| layer.applies_in(project.repo.kind))
+                .collect(),
+        };
+        let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
+        let tests =
+            layers.iter().flat_map(|layer| inventory.tests_of(&package, layer)).map(|test| {
+                let titles = test.source.facts().titles.iter().map(|title| Title {
+                    kind: if title.kind == TitleKind::Describe {
+                        Kind::Describe
+                    } else {
+                        Kind::Test
+                    },
+                    title: title.text.clone(),
+                });
+                Test { titles: titles.collect(), file: test.path, layer_id: test.layer.id.clone() }
+            });
+        let tests: Vec<Test> = tests.collect();
+        let summary = format!("{} for {}.", prose::count(tests.len(), "test file"), package.name);
+        request.paging.over(call, tests.len(), &tests)?.fill_from(tests, |tests, page| {
+            let group = |layer: &&Layer| Group {
+                layer_id: layer.id.clone(),
+                tests: tests.iter().filter(|test| test.layer_id == layer.id).cloned().collect(),
+            };
+            Answer {
+                summary: summary.clone(),
+                package: PackageRow::new(&project.repo, &package),
+                inventory: layers.iter().map(group).collect(),
+                page,
+            }
+        })
+    }
+}
+
+fn find_package(call: &Call, request: &Request) -> Result<(Project, Package)> {
+    let project = Project::open(call, request.cwd.as_deref(), None)?;
+    let Some(id) = &request.package_id else {
+        let path = request.package_path.as_ref().map_or(Ok(project.cwd.clone()), |given| {
+            project.path_argument(call, "packagePath", given)
+        })?;
+        let package = project.repo.package_of(&paths::join(&path, "_"));
+        let is_listed = project
+            .repo
+            .packages_near(&package.dir, call.cancel)
+            .iter()
+            .any(|listed| listed.dir == package.dir);
+        if !project.repo.absolute(&path).exists()
+            || !is_listed && !project.repo.has_manifest(&package.dir)
+            || !is_listed && project.in_scope().count() > 1 && package.dir == project.scope
+        {
+            let ids: Vec<&str> = project.in_scope().map(|package| package.id.as_str()).collect();
+            let hint = format!(
+                "Pass a `packageId` from discover_packages, such as: {}.",
+                prose::list(&ids, 5)
+            );
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                format!("There is no package at {}.", project.repo.absolute(&path).display()),
+                hint,
+            ));
+        }
+        return Ok((project, package));
+    };
+
+    let cwd = project.repo.absolute(&project.cwd);
+    let forest = forest(&cwd, root_of(&cwd), &project.config);
+    let named: Vec<&Repository> =
+        forest.iter().filter(|repo| id.split(':').next() == Some(&repo.key)).collect();
+    let repos = if named.is_empty() { forest.iter().collect() } else { named };
+    let mut known: Vec<(&Repository, Package)> = Vec::new();
+    for repo in repos {
+        // A work item may belong to a folder with a manifest that no monorepo lists.
+        let unlisted = id
+            .split_once(':')
+            .map(|(_, dir)| paths::normalize(dir))
+            .filter(|dir| !dir.starts_with("..") && repo.has_manifest(dir));
+        let packages = repo
+            .packages_near("", call.cancel)
+            .into_iter()
+            .chain(unlisted.map(|dir| repo.package_at(&dir)));
+        known.extend(packages.map(|package| (repo, package)));
+    }
+    match known.iter().find(|(_, package)| package.id == *id) {
+        Some((repo, package)) => {
+            Ok((Project::open(call, repo.absolute(&package.dir).to_str(), None)?, package.clone()))
+        }
+        None => Err(Error::unknown_name(
+            "packageId",
+            id,
+            &known.iter().map(|(_, package)| package.id.as_str()).collect::<Vec<_>>(),
+        )),
+    }
+}

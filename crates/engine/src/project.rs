@@ -1,0 +1,212 @@
+//! From `cwd` and `workspace` to a repository, its config and the folder in scope.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use acm_base::{Error, ErrorCode, Result, paths, prose};
+use acm_changes::{Repo, find_root};
+use acm_forest::{Config, Package, Repository, forest, repository_at};
+use acm_gaps::{Reports, Search};
+use acm_source::{Cache, Store};
+
+use crate::call::Call;
+
+static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
+
+/// From a plugin up to the root of a repository of workspaces.
+const LEVELS_TO_ROOT: usize = 5;
+
+/// The top of the git repository, or else of the outermost npm project nearby.
+pub(crate) fn root_of(cwd: &Path) -> Option<&Path> {
+    let home = std::env::home_dir();
+    let nearby =
+        cwd.ancestors().take(LEVELS_TO_ROOT).take_while(|dir| Some(*dir) != home.as_deref());
+    find_root(cwd).or_else(|| nearby.filter(|dir| dir.join("package.json").is_file()).last())
+}
+
+pub(crate) fn load_config(call: &Call, cwd: &Path) -> Result<Config> {
+    let config = Config::load(cwd)?;
+    call.warn(config.warnings.iter().cloned());
+    Ok(config)
+}
+
+pub(crate) struct Project {
+    pub config: Config,
+    pub repo: Repository,
+    pub store: Store<'static>,
+    /// Relative to the repository's root, like `scope`.
+    pub cwd: String,
+    pub scope: String,
+    /// Those of the workspace in scope, or of the whole repository.
+    pub packages: Vec<Package>,
+}
+
+impl Project {
+    pub fn open(call: &Call, cwd: Option<&str>, workspace: Option<&str>) -> Result<Self> {
+        let cwd = call.cwd(cwd)?;
+        let config = load_config(call, &cwd)?;
+        let root = root_of(&cwd).unwrap_or(&cwd);
+        let repo = repository_at(root, &config);
+        let inner = paths::inside(root, &cwd).unwrap_or_default();
+        let mut project = Self {
+            store: Store::new(root, &CACHE),
+            scope: inner.clone(),
+            cwd: inner,
+            packages: Vec::new(),
+            config,
+            repo,
+        };
+        if let Some(name) = workspace {
+            let dir = project.workspace_dir(call, name)?;
+            if !paths::contains(&dir, &project.cwd) {
+                call.confine("workspace", &project.repo.absolute(&dir))?;
+                project.scope = dir;
+            }
+        }
+        project.packages = project.repo.packages_near(&project.scope, call.cancel);
+        // A folder inside a package stands for the package.
+        if project.in_scope().next().is_none() {
+            let around = project
+                .packages
+                .iter()
+                .map(|package| &package.dir)
+                .filter(|dir| paths::contains(dir, &project.scope));
+            let widened = around
+                .max_by_key(|dir| dir.len())
+                .filter(|dir| call.confine("cwd", &project.repo.absolute(dir)).is_ok());
+            project.scope = widened.cloned().unwrap_or(project.scope);
+        }
+        call.warn(project.repo.warnings());
+        Ok(project)
+    }
+
+    /// A folder under `workspaces/`, or where there are none a package, which is what npm calls a workspace.
+    fn workspace_dir(&self, call: &Call, name: &str) -> Result<String> {
+        if find_root(&self.repo.root).is_none() && !self.repo.has_manifest("") {
+            return Err(self.not_a_repository());
+        }
+        let mut known: Vec<(String, String)> = self
+            .repo
+            .workspaces()
+            .into_iter()
+            .map(|name| (paths::join("workspaces", &name), name))
+            .collect();
+        if known.is_empty() {
+            let packages = self.repo.packages_near("", call.cancel).into_iter();
+            known = packages
+                .flat_map(|package| {
+                    [
+                        (package.dir.clone(), paths::file_name(&package.dir).to_owned()),
+                        (package.dir, package.name),
+                    ]
+                })
+                .collect();
+        }
+        let names: Vec<&str> =
+            known.iter().map(|(_, name)| name.as_str()).filter(|name| !name.is_empty()).collect();
+        let found = known.iter().find(|(dir, known)| known == name || dir == name);
+        found
+            .map(|(dir, _)| dir.clone())
+            .ok_or_else(|| Error::unknown_name("workspace", name, &names))
+    }
+
+    pub fn in_scope(&self) -> impl Iterator<Item = &Package> {
+        self.packages.iter().filter(|package| paths::contains(&self.scope, &package.dir))
+    }
+
+    /// How answers name the scope.
+    pub fn scope_name(&self) -> &str {
+        if self.scope.is_empty() { "the repository" } else { &self.scope }
+    }
+
+    pub fn git(&self) -> Result<Option<Repo>> {
+        find_root(&self.repo.root).map(Repo::open).transpose()
+    }
+
+    pub fn not_a_repository(&self) -> Error {
+        let cwd = self.repo.absolute(&self.cwd);
+        let clones: Vec<PathBuf> =
+            forest(&cwd, None, &self.config).into_iter().map(|clone| clone.root).collect();
+        let clones: Vec<_> = clones.iter().map(|root| root.display()).collect();
+        let hint = match clones.is_empty() {
+            true => "Pass a folder inside your clone as `cwd`.".to_owned(),
+            false => {
+                format!("Pass a folder inside one clone as `cwd`: {}.", prose::list(&clones, 7))
+            }
+        };
+        Error::new(
+            ErrorCode::NotARepository,
+            format!("{} is not inside a git repository.", cwd.display()),
+            hint,
+        )
+    }
+
+    /// A path argument, which counts from `cwd`, as a repository path.
+    pub fn path_argument(&self, call: &Call, name: &str, given: &str) -> Result<String> {
+        let from_cwd = self.repo.absolute(&self.cwd).join(given);
+        // Answers give paths from the root, and an agent passes them back as they are.
+        let path = Some(self.repo.root.join(given))
+            .filter(|from_root| from_root.exists() && !from_cwd.exists())
+            .unwrap_or(from_cwd);
+        call.confine(name, &path)?;
+        let real = paths::canonical(&path)
+            .unwrap_or_else(|_| paths::normalize(&path.to_string_lossy()).into());
+        paths::inside(&self.repo.root, &real).ok_or_else(|| {
+            let hint =
+                format!("Pass a path inside {}, or another `cwd`.", self.repo.root.display());
+            Error::new(
+                ErrorCode::InvalidPath,
+                format!("`{name}` is outside the repository: {given}"),
+                hint,
+            )
+        })
+    }
+
+    /// Where reports are looked for: the scope and the packages in it that `wanted` accepts, and every
+    /// folder above those. So never a sibling workspace.
+    pub fn report_folders(&self, wanted: impl Fn(&Package) -> bool) -> BTreeSet<String> {
+        let dirs = self
+            .in_scope()
+            .filter(|package| wanted(package))
+            .map(|package| &package.dir)
+            .chain([&self.scope]);
+        dirs.flat_map(|dir| paths::ancestors(dir)).map(str::to_owned).collect()
+    }
+
+    pub fn reports(
+        &self,
+        call: &Call,
+        report_path: Option<&str>,
+        folders: &BTreeSet<String>,
+    ) -> Result<Reports> {
+        if let Some(given) = report_path {
+            call.confine("reportPath", &self.repo.absolute(&self.cwd).join(given))?;
+        }
+        let around = self.packages.iter().flat_map(|package| {
+            [Some(package.dir.as_str()), self.repo.workspace_dir(&package.dir)]
+        });
+        let search = Search {
+            root: &self.repo.root,
+            cwd: &self.cwd,
+            report_path,
+            names: &self.config.report_names,
+            folders,
+            project_folders: &around.flatten().map(str::to_owned).collect(),
+        };
+        let mut reports = Reports::load(&search, call.cancel)?;
+        for name in reports.names.iter().filter(|_| report_path.is_some()) {
+            call.confine("reportPath", &self.repo.root.join(name))?;
+        }
+        call.warn(std::mem::take(&mut reports.warnings));
+        Ok(reports)
+    }
+
+    /// How to write a report for the code in `dir`.
+    pub fn how_to_measure(&self, dir: &str) -> String {
+        match self.repo.test_setup(dir) {
+            Some(setup) => format!("Run {}", setup.write_report()),
+            None => "Run the tests with coverage".to_owned(),
+        }
+    }
+}

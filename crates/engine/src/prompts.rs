@@ -1,0 +1,71 @@
+use acm_base::{Error, Result, prose};
+use minijinja::Environment;
+use serde_json::{Map, Value, json};
+
+use crate::arguments;
+
+struct Prompt {
+    name: &'static str,
+    description: &'static str,
+    arguments: &'static [(&'static str, &'static str)],
+    template: &'static str,
+}
+
+const CWD: (&str, &str) = ("cwd", "Repository, workspace or package folder.");
+
+const PROMPTS: &[Prompt] = &[
+    Prompt {
+        name: "fill_automation_gaps",
+        description: "Plan the tests that this branch needs, and write them all.",
+        arguments: &[CWD, ("base", "Ref to diff against. Default origin/main.")],
+        template: include_str!("../templates/fill_automation_gaps.md"),
+    },
+    Prompt {
+        name: "playwright_from_coverage",
+        description: "Write the browser specs that this branch needs, exploring with Playwright MCP first.",
+        arguments: &[CWD],
+        template: include_str!("../templates/playwright_from_coverage.md"),
+    },
+    Prompt {
+        name: "unit_from_coverage",
+        description: "Write the tests that this branch needs at one layer.",
+        arguments: &[CWD, ("layerId", "A layer from list_layers. Default unit.")],
+        template: include_str!("../templates/unit_from_coverage.md"),
+    },
+];
+
+pub(crate) fn instructions() -> String {
+    let principles: Vec<String> =
+        acm_plan::principles().iter().map(|principle| format!("- {principle}")).collect();
+    format!("{}\n{}", include_str!("../templates/instructions.md"), principles.join("\n"))
+}
+
+pub(crate) fn describe() -> Vec<Value> {
+    let describe = |prompt: &Prompt| {
+        let arguments = prompt.arguments.iter().map(|(name, description)| json!({ "name": name, "description": description, "required": false }));
+        json!({ "name": prompt.name, "description": prompt.description, "arguments": arguments.collect::<Vec<_>>() })
+    };
+    PROMPTS.iter().map(describe).collect()
+}
+
+/// The text of a prompt's one message.
+pub fn prompt(name: &str, given: Value) -> Result<String> {
+    let Some(prompt) = PROMPTS.iter().find(|prompt| prompt.name == name) else {
+        return Err(Error::unknown_name(
+            "prompt",
+            name,
+            &PROMPTS.iter().map(|prompt| prompt.name).collect::<Vec<_>>(),
+        ));
+    };
+    let properties: Map<String, Value> = prompt
+        .arguments
+        .iter()
+        .map(|&(name, _)| (name.to_owned(), json!({ "type": "string" })))
+        .collect();
+    let given = arguments::check(given, &json!({ "properties": properties }))?;
+    let mut environment = Environment::new();
+    environment.add_filter("as_arguments", |values: minijinja::Value| {
+        prose::code(&json!(values).to_string())
+    });
+    environment.render_str(prompt.template, json!({ "given": given })).map_err(Error::internal)
+}

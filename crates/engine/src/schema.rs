@@ -1,0 +1,48 @@
+//! JSON Schemas in the plain form that every MCP client accepts: no references, unions or number formats.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+pub(crate) fn input<T: JsonSchema>(example: Value) -> Value {
+    let mut schema = generate::<T>(SchemaSettings::draft2020_12().for_deserialize());
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    for property in properties.into_iter().flat_map(|properties| properties.values_mut()) {
+        // An optional argument is left out, not null.
+        if let Some(first) = property["type"].as_array().and_then(|types| types.first()) {
+            property["type"] = first.clone();
+        }
+        if let Some(choices) = property.get_mut("enum").and_then(Value::as_array_mut) {
+            choices.retain(|choice| !choice.is_null());
+        }
+    }
+    schema["additionalProperties"] = json!(false);
+    schema["examples"] = json!([example]);
+    schema
+}
+
+pub(crate) fn output<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+}
+
+fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
+    settings.inline_subschemas = true;
+    settings.meta_schema = None;
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    if let Some(top) = schema.as_object_mut() {
+        top.retain(|key, _| key != "title" && key != "description");
+    }
+    simplify(&mut schema);
+    schema
+}
+
+fn simplify(schema: &mut Value) {
+    let Some(keys) = schema.as_object_mut() else { return };
+    keys.retain(|key, value| !(key == "format" || key == "minimum" && *value == 0));
+    if let Some(Value::String(description)) = keys.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+    keys.get_mut("items").into_iter().for_each(simplify);
+    let properties = keys.get_mut("properties").and_then(Value::as_object_mut);
+    properties.into_iter().flat_map(|properties| properties.values_mut()).for_each(simplify);
+}

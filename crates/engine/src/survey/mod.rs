@@ -1,0 +1,9 @@
+//! The stages that the planning tools share: which files are in scope, and the state of their lines.
+
+mod examine;
+mod scope;
+mod warnings;
+
+pub(crate) use examine::Survey;
+pub(crate) use scope::{Mode, Scope, ScopeArguments};
+pub(crate) use warnings::why_stale;

@@ -1,0 +1,127 @@
+use acm_base::{Result, paths, prose};
+use acm_changes::{Base, ChangedFile, Include, Repo};
+use acm_forest::{FileKind, Package, RepoKind, files_under};
+use acm_plan::{classify, exclusion};
+use acm_source::is_code;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::call::Call;
+use crate::project::Project;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    Diff,
+    Workspace,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ScopeArguments {
+    /// Repository, workspace or package folder.
+    pub cwd: Option<String>,
+    /// Ref to diff against. Default origin/main.
+    pub base: Option<String>,
+    /// diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+    pub mode: Option<Mode>,
+    /// Only this workspace.
+    pub workspace: Option<String>,
+}
+
+pub(crate) struct ScopedFile {
+    pub path: String,
+    pub kind: FileKind,
+    pub package: Package,
+    /// `None` in workspace mode.
+    pub change: Option<ChangedFile>,
+}
+
+/// The files that a call is about.
+pub(crate) struct Scope {
+    pub mode: Mode,
+    pub base: Option<String>,
+    pub files: Vec<ScopedFile>,
+    /// Names the files, and why these, for a summary.
+    pub description: String,
+}
+
+impl Scope {
+    pub fn resolve(
+        call: &Call,
+        project: &Project,
+        git: Option<&Repo>,
+        arguments: &ScopeArguments,
+        include: Include,
+    ) -> Result<Self> {
+        if arguments.mode == Some(Mode::Workspace) && arguments.base.is_none() {
+            return Ok(Self::scan(call, project, None, ""));
+        }
+        let git = git.ok_or_else(|| project.not_a_repository())?;
+        let base = git.base(arguments.base.as_deref())?;
+        if arguments.mode == Some(Mode::Workspace) {
+            return Ok(Self::scan(call, project, base.name, ""));
+        }
+        let changes = git.changes(&base, &project.scope, include)?;
+        call.cancel.check()?;
+        let elsewhere = match changes.is_empty() {
+            true => git.changes(&base, "", Include::EVERYTHING)?.len(),
+            false => 0,
+        };
+        if changes.is_empty() && elsewhere == 0 && arguments.mode.is_none() {
+            let why =
+                format!(", scanned as a workspace because nothing has changed{}", against(&base));
+            return Ok(Self::scan(call, project, base.name, &why));
+        }
+        let files: Vec<ScopedFile> = changes
+            .into_par_iter()
+            .map(|change| scoped(project, change.path.clone(), Some(change)))
+            .collect();
+        let mut description = format!(
+            "{} in {}{}",
+            prose::count(files.len(), "changed file"),
+            project.scope_name(),
+            against(&base)
+        );
+        if elsewhere > 0 {
+            description += &format!(" ({elsewhere} outside this scope)");
+        }
+        Ok(Self { mode: Mode::Diff, base: base.name, files, description })
+    }
+
+    fn scan(call: &Call, project: &Project, base: Option<String>, why: &str) -> Self {
+        let found =
+            files_under(&project.repo.root, &project.scope, call.cancel, is_code).into_par_iter();
+        let files =
+            found.filter(|_| !call.cancel.is_cancelled()).map(|path| scoped(project, path, None));
+        let files: Vec<ScopedFile> = files.filter(|file| is_product(project, file)).collect();
+        let description = format!(
+            "{} in {}{why}",
+            prose::count(files.len(), "source file"),
+            project.scope_name()
+        );
+        Self { mode: Mode::Workspace, base, files, description }
+    }
+}
+
+fn against(base: &Base) -> String {
+    base.name.as_ref().map_or_else(String::new, |name| format!(" against {name}"))
+}
+
+fn scoped(project: &Project, path: String, change: Option<ChangedFile>) -> ScopedFile {
+    let package = project.repo.package_of(&path);
+    ScopedFile { kind: classify(&path, &package, &project.store), path, package, change }
+}
+
+/// A scan leaves out tests and tooling, and the app and backend that a workspace only runs its plugins in.
+fn is_product(project: &Project, file: &ScopedFile) -> bool {
+    let package = &file.package;
+    let is_dev_host = project.repo.kind == RepoKind::BackstageWorkspaces
+        && matches!(package.role, "frontend" | "backend")
+        && package.dir != project.scope;
+    let is_beside_src =
+        !paths::contains("src", package.inner_path(&file.path)) && package.is_backstage;
+    !is_dev_host
+        && !is_beside_src
+        && exclusion(&project.config, &file.path, file.kind, package).is_none()
+}

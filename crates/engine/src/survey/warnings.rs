@@ -1,0 +1,95 @@
+//! Says where the evidence falls short, and how to get better.
+
+use std::collections::BTreeSet;
+
+use acm_base::{Warning, WarningCode, paths, prose};
+use acm_gaps::{Dated, Evidence, Freshness, Staleness};
+use acm_source::is_code;
+
+use super::Survey;
+use crate::project::Project;
+
+pub(crate) fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness) -> String {
+    let cause = match staleness {
+        Staleness::Newer => "the file was edited after it was written",
+        Staleness::Mismatch(sign) => sign,
+    };
+    format!(
+        "{} is stale for this file: {cause}. {} to renew it.",
+        dated.report,
+        project.how_to_measure(&dated.home)
+    )
+}
+
+/// Where a file has only stale reports.
+pub(super) fn stale(project: &Project, path: &str, freshness: &Freshness) -> Option<Warning> {
+    let (dated, staleness) = freshness
+        .stale
+        .iter()
+        .max_by_key(|(dated, _)| dated.written)
+        .filter(|_| freshness.current.is_empty())?;
+    Some(Warning::about(path, WarningCode::ReportStale, why_stale(project, dated, staleness)))
+}
+
+pub(super) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec<Warning> {
+    let project = &survey.project;
+    let code = || {
+        survey
+            .examined()
+            .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
+    };
+    let mut warnings = Vec::new();
+
+    let packages_with = |evidence| -> BTreeSet<&str> {
+        code()
+            .filter(|(_, examined)| examined.gap.evidence == evidence)
+            .map(|(subject, _)| subject.package.dir.as_str())
+            .collect()
+    };
+    let commands = |packages: &BTreeSet<&str>| {
+        // One run in a workspace measures all of its packages.
+        let dirs = packages.iter().map(|&dir| {
+            let workspace = project.repo.workspace_dir(dir).filter(|workspace| {
+                packages.len() > 1 && project.repo.test_setup(workspace).is_some()
+            });
+            workspace.unwrap_or(dir)
+        });
+        let commands: BTreeSet<String> = dirs.map(|dir| project.how_to_measure(dir)).collect();
+        prose::list(&Vec::from_iter(commands), 3).replace(", Run ", ", ")
+    };
+    let unreported = packages_with(Evidence::NoReport);
+    if !unreported.is_empty() {
+        let (names, mut folders) = (
+            &project.config.report_names,
+            Vec::from_iter(folders.iter().map(|dir| paths::display(dir))),
+        );
+        folders.sort_by_key(|dir| !unreported.iter().any(|package| paths::contains(dir, package)));
+        let message = format!(
+            "No coverage report was found, so all lines count as uncovered. Looked for {} in {}. {}, or pass `reportPath`.",
+            prose::list(names, 3),
+            prose::list(&folders, 6),
+            commands(&unreported),
+        );
+        warnings.push(Warning::new(WarningCode::NoReport, message));
+    }
+    let absent = packages_with(Evidence::NotInReport);
+    if !absent.is_empty() {
+        let files =
+            code().filter(|(_, examined)| examined.gap.evidence == Evidence::NotInReport).count();
+        let message = format!(
+            "No report has {}, whose lines count as uncovered: no test loads them, or they were not measured. {} to be sure.",
+            prose::count(files, "file"),
+            commands(&absent),
+        );
+        warnings.push(Warning::new(WarningCode::NotInReport, message));
+    }
+
+    warnings.extend(code().filter(|(_, examined)| !examined.gap.unexamined.is_empty()).map(|(subject, examined)| {
+        let message = format!(
+            "The report does not say whether the branches and functions on these covered lines ran: {}. Istanbul JSON does.",
+            prose::line_ranges(&examined.gap.unexamined, 8),
+        );
+        Warning::about(&subject.path, WarningCode::NoBranchData, message)
+    }));
+    warnings
+}
