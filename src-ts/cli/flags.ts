@@ -1,0 +1,82 @@
+// Command-line flags. A tool's flags are its arguments in kebab case, and the engine checks their values.
+import { parseArgs } from 'node:util';
+import type { Settings, Tool } from '../engine.js';
+import { AutomationCoverageError } from '../error.js';
+
+export interface Flag {
+  name: string;
+  description: string;
+  /** How help shows the value. A flag without one is a switch. */
+  value?: string;
+}
+
+export type Values = Record<string, string | boolean | undefined>;
+
+const LEAST_ANSWER_CHARS = 2000;
+
+export const SETTINGS_FLAGS: Flag[] = [
+  { name: 'root', value: 'folder', description: 'The default cwd. No path argument may leave it.' },
+  {
+    name: 'maxAnswerChars',
+    value: 'number',
+    description: 'The size of the largest answer. Default 24000.',
+  },
+  { name: 'help', description: 'Print this help.' },
+];
+
+const kebabCase = (name: string): string =>
+  name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+export function usageError(message: string): AutomationCoverageError {
+  return new AutomationCoverageError({
+    code: 'INVALID_INPUT',
+    message,
+    hint: 'Run with --help to see the usage.',
+  });
+}
+
+export function flagsOf({ inputSchema }: Tool): Flag[] {
+  return Object.entries(inputSchema.properties).map(([name, property]) => ({
+    name,
+    description: property.description,
+    value: property.type === 'boolean' ? undefined : (property.enum?.join('|') ?? property.type),
+  }));
+}
+
+/** The values by their names in camel case. `--no-x` turns the switch `x` off. */
+export function parseFlags(args: string[], flags: Flag[]): Values {
+  const options: Record<string, { type: 'string' | 'boolean'; short?: string }> = {};
+  for (const { name, value } of flags) {
+    options[kebabCase(name)] = { type: value ? 'string' : 'boolean' };
+    if (!value) options[`no-${kebabCase(name)}`] = { type: 'boolean' };
+  }
+  options.help = { type: 'boolean', short: 'h' };
+  try {
+    const { values } = parseArgs({ args, options });
+    return Object.fromEntries(
+      flags.map(({ name }) => [
+        name,
+        values[`no-${kebabCase(name)}`] ? false : values[kebabCase(name)],
+      ]),
+    );
+  } catch (error) {
+    throw usageError(error instanceof Error ? error.message : String(error));
+  }
+}
+
+export function settingsOf({ root, maxAnswerChars }: Values): Settings {
+  const chars = maxAnswerChars === undefined ? undefined : Number(maxAnswerChars);
+  if (chars !== undefined && !(Number.isSafeInteger(chars) && chars >= LEAST_ANSWER_CHARS)) {
+    throw usageError(
+      `--max-answer-chars must be a whole number of at least ${LEAST_ANSWER_CHARS}.`,
+    );
+  }
+  return { root: typeof root === 'string' ? root : undefined, maxAnswerChars: chars };
+}
+
+export function flagHelp(flags: Flag[]): string {
+  const spelling = ({ name, value }: Flag): string =>
+    `--${kebabCase(name)}${value ? ` <${value}>` : ''}`;
+  const width = Math.max(...flags.map((flag) => spelling(flag).length));
+  return flags.map((flag) => `  ${spelling(flag).padEnd(width)}  ${flag.description}`).join('\n');
+}

@@ -1,0 +1,76 @@
+import {
+  McpServer,
+  ProtocolError,
+  ProtocolErrorCode,
+  type CallToolResult,
+} from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import {
+  callTool,
+  describe,
+  promptText,
+  resourceText,
+  type CallOptions,
+  type Settings,
+} from '../engine.js';
+import { AutomationCoverageError } from '../error.js';
+
+async function toolResult(
+  name: string,
+  args: unknown,
+  options: CallOptions,
+): Promise<CallToolResult> {
+  try {
+    const { answer, text = JSON.stringify(answer) } = await callTool(name, args, options);
+    return { content: [{ type: 'text', text }], structuredContent: answer };
+  } catch (error) {
+    if (!(error instanceof AutomationCoverageError)) throw error;
+    // Text only: some clients reject structured content that does not match the output schema.
+    return { content: [{ type: 'text', text: JSON.stringify({ error }) }], isError: true };
+  }
+}
+
+/** Prompts and resources have no error result, so their errors are the protocol's. */
+function orProtocolError(read: () => string): string {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof AutomationCoverageError)) throw error;
+    throw new ProtocolError(
+      ProtocolErrorCode.InvalidParams,
+      `${error.message} ${error.hint}`,
+      error.toJSON(),
+    );
+  }
+}
+
+function createServer(settings: Settings): McpServer {
+  const { version, instructions, tools, prompts, resources } = describe();
+  const mcp = new McpServer({ name: 'automation-coverage', version }, { instructions });
+
+  // Low-level handlers, because the engine validates arguments and accepts names that are not listed.
+  const { server } = mcp;
+  server.registerCapabilities({ tools: {}, prompts: {}, resources: {} });
+  server.setRequestHandler('tools/list', () => ({ tools }));
+  server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>
+    toolResult(params.name, params.arguments, { ...settings, signal: mcpReq.signal }),
+  );
+  server.setRequestHandler('prompts/list', () => ({ prompts }));
+  server.setRequestHandler('prompts/get', ({ params }) => {
+    const text = orProtocolError(() => promptText(params.name, params.arguments));
+    return { messages: [{ role: 'user', content: { type: 'text', text } }] };
+  });
+  server.setRequestHandler('resources/list', () => ({ resources }));
+  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [] }));
+  server.setRequestHandler('resources/read', ({ params: { uri } }) => {
+    const text = orProtocolError(() => resourceText(uri, settings));
+    return {
+      contents: [{ uri, mimeType: resources.find((each) => each.uri === uri)?.mimeType, text }],
+    };
+  });
+  return mcp;
+}
+
+export function serve(settings: Settings): void {
+  serveStdio(() => createServer(settings));
+}
