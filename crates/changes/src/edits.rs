@@ -1,3 +1,4 @@
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -41,8 +42,8 @@ impl<'a> Edits<'a> {
         if self.uncommitted.as_ref().is_some_and(|paths| paths.contains(path)) {
             return Ok(true);
         }
-        if !self.earlier_heads.contains_key(&moment) {
-            self.earlier_heads.insert(moment, heads_at(repo, head, moment)?);
+        if let Entry::Vacant(unknown) = self.earlier_heads.entry(moment) {
+            unknown.insert(heads_at(repo, head, moment)?);
         }
         let Some(commits) = &self.earlier_heads[&moment] else { return Ok(true) };
         for commit in commits.iter().filter(|commit| *commit != head) {

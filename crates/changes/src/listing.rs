@@ -78,7 +78,7 @@ impl Repo {
         Ok(files)
     }
 
-    /// Each file as it was at the base; `None` where it is new or too large.
+    /// Each file as it was at the base; `None` where it is new, too large or missing from the clone.
     pub fn old_texts(&self, files: &[&ChangedFile]) -> Result<Vec<Option<String>>> {
         let blobs = files.iter().map(|file| {
             Some((file.old.as_deref()?, file.renamed_from.as_deref().unwrap_or(&file.path)))

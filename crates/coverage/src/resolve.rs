@@ -108,12 +108,11 @@ impl Mapping<'_> {
     /// `/ci/plugins/tax/` is not `plugins/cart`, however alike their files are named, and compiled or
     /// installed code is not its source.
     fn is_plausible(&self) -> bool {
-        let theirs = self.prefix.trim_end_matches('/');
-        let siblings_in = paths::file_name(paths::parent(self.folder));
-        let is_sibling = !siblings_in.is_empty()
-            && paths::file_name(paths::parent(theirs)) == siblings_in
-            && paths::file_name(theirs) != paths::file_name(self.folder);
-        !is_sibling && paths::file_name(theirs) != "dist" && !self.prefix.contains("node_modules/")
+        let both = self.prefix.trim_end_matches('/').rsplit('/').zip(self.folder.rsplit('/'));
+        let mut from_first_difference = both.skip_while(|(theirs, ours)| theirs == ours);
+        let is_sibling = from_first_difference.nth(1).is_some_and(|(theirs, ours)| theirs == ours);
+        let is_compiled = self.prefix == "dist/" || self.prefix.ends_with("/dist/");
+        !is_sibling && !is_compiled && !self.prefix.contains("node_modules/")
     }
 }
 
@@ -179,7 +178,15 @@ impl<'a> Resolver<'a> {
                     .or(best);
             }
         }
-        let Some((_, mapping)) = best else { return self.under_possible_folders(entries) };
+        if best.is_none_or(|(votes, _)| votes < entries.len()) {
+            best =
+                self.only_folder_with_all(entries).map(|mapping| (entries.len(), mapping)).or(best);
+        }
+        let Some((_, mapping)) = best else {
+            let resolve_one =
+                |entry: &&str| self.in_exactly_one(entry, self.origin.possible.iter().copied());
+            return entries.iter().map(resolve_one).collect();
+        };
         let resolve_one = |entry: &&str| {
             let path = mapping.apply(entry)?;
             let top = paths::join(mapping.folder, entry.split('/').next()?);
@@ -195,19 +202,15 @@ impl<'a> Resolver<'a> {
         entries.iter().map(resolve_one).collect()
     }
 
-    fn under_possible_folders(&self, entries: &[&str]) -> Vec<Option<Resolution>> {
+    /// A path that comes twice may be from two packages' reports, joined into one.
+    fn only_folder_with_all(&self, entries: &[&str]) -> Option<Mapping<'a>> {
         let mappings = self.origin.possible.iter().map(|&folder| Mapping { prefix: "", folder });
         let has_all =
             |&mapping: &Mapping| entries.iter().all(|entry| self.file(mapping, entry).is_some());
         let has_repeats = entries.iter().collect::<BTreeSet<_>>().len() < entries.len();
         match mappings.filter(has_all).collect::<Vec<_>>()[..] {
-            [only] if !has_repeats => {
-                entries.iter().map(|entry| only.apply(entry).map(Resolution::File)).collect()
-            }
-            _ => entries
-                .iter()
-                .map(|entry| self.in_exactly_one(entry, self.origin.possible.iter().copied()))
-                .collect(),
+            [only] if !has_repeats => Some(only),
+            _ => None,
         }
     }
 
@@ -227,8 +230,11 @@ impl<'a> Resolver<'a> {
         let mut winners = self.best_mappings(entries, &self.origin.likely);
         // Among likely folders the nearest is the answer; among possible ones a tie is a doubt.
         winners.truncate(1);
-        if winners.is_empty() {
-            winners = self.best_mappings(entries, &self.origin.possible);
+        let votes =
+            |winners: &[Mapping]| winners.first().map_or(0, |&first| self.votes(first, entries));
+        if votes(&winners) < entries.len() {
+            let others = self.best_mappings(entries, &self.origin.possible);
+            winners = if votes(&others) > votes(&winners) { others } else { winners };
         }
         let resolve_one = |entry: &&str| match winners[..] {
             [only] => only.apply(entry).map(|path| self.located(path)),

@@ -163,15 +163,21 @@ impl Project {
         })
     }
 
-    /// Where reports are looked for: the scope and the packages in it that `wanted` accepts, and every
-    /// folder above those. So never a sibling workspace.
+    /// Where reports are looked for: the scope and the packages in it that `wanted` accepts, and the
+    /// projects above those. So never a sibling workspace.
     pub fn report_folders(&self, wanted: impl Fn(&Package) -> bool) -> BTreeSet<String> {
         let dirs = self
             .in_scope()
             .filter(|package| wanted(package))
             .map(|package| &package.dir)
             .chain([&self.scope]);
-        dirs.flat_map(|dir| paths::ancestors(dir)).map(str::to_owned).collect()
+        let can_run_tests = |dir: &&str| {
+            dir.is_empty()
+                || self.repo.workspace_dir(dir) == Some(dir)
+                || self.repo.has_manifest(dir)
+        };
+        let above = |dir| paths::ancestors(dir).skip(1).filter(can_run_tests);
+        dirs.flat_map(|dir| above(dir).chain([dir.as_str()])).map(str::to_owned).collect()
     }
 
     pub fn reports(

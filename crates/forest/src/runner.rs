@@ -74,6 +74,8 @@ pub struct TestSetup {
     package_manager: &'static str,
     /// The `test` script does nothing but start the runner, so arguments can be added to it.
     has_plain_script: bool,
+    /// The script compiles the tests and runs the output, so no source file can be named.
+    runs_compiled: bool,
     /// The options that the script gives the runner.
     options: Vec<String>,
 }
@@ -92,6 +94,7 @@ impl Repository {
                 dir: dir.to_owned(),
                 package_manager: self.package_manager(dir, runner),
                 has_plain_script: false,
+                runs_compiled: false,
                 options: Vec::new(),
             })
         });
@@ -146,6 +149,12 @@ impl Repository {
             .iter()
             .filter(|word| ["package", "repo", "test", "run"].contains(word))
             .count();
+        let is_output = |word: &&str| {
+            ["dist", "build/", "out/"]
+                .iter()
+                .any(|folder| word.trim_start_matches(['"', '\'', '.', '/']).starts_with(folder))
+        };
+        let runs_compiled = arguments.iter().any(is_output);
         let has_plain_script =
             !script.contains(['&', '|', ';']) && options.len() + subcommands == arguments.len();
         Some(TestSetup {
@@ -153,6 +162,7 @@ impl Repository {
             dir: dir.to_owned(),
             package_manager: self.package_manager(dir, runner),
             has_plain_script,
+            runs_compiled,
             options,
         })
     }
@@ -173,11 +183,12 @@ impl Repository {
 }
 
 impl TestSetup {
-    /// Runs one test file, once, and exits.
+    /// Runs one test file where the runner allows it, once, and exits.
     pub fn run_file(&self, path: &str) -> Command {
         let inner = paths::relative(&self.dir, path);
         let file = shell_word(&if inner.starts_with('-') { format!("./{inner}") } else { inner });
         self.command(match self.runner {
+            _ if self.runs_compiled => format!("{} run test", self.package_manager),
             Runner::Backstage | Runner::Jest => self.jest(&format!("--runTestsByPath {file}")),
             Runner::Vitest => self.local("vitest run", &file),
             Runner::Mocha => self.local("mocha", &file),

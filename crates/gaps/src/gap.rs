@@ -34,15 +34,15 @@ pub struct Gap {
 }
 
 impl Gap {
-    pub fn measure(facts: &Facts, lines: &[u32], freshness: &Freshness) -> Self {
-        let evidence =
-            match (freshness.current.is_empty(), freshness.stale.is_empty(), freshness.has_reports)
-            {
-                (false, ..) => Evidence::Measured,
-                (true, false, _) => Evidence::Stale,
-                (true, true, true) => Evidence::NotInReport,
-                (true, true, false) => Evidence::NoReport,
-            };
+    /// `has_report` says whether there is one in which the file could be expected.
+    pub fn measure(facts: &Facts, lines: &[u32], freshness: &Freshness, has_report: bool) -> Self {
+        let evidence = match (freshness.current.is_empty(), freshness.stale.is_empty(), has_report)
+        {
+            (false, ..) => Evidence::Measured,
+            (true, false, _) => Evidence::Stale,
+            (true, true, true) => Evidence::NotInReport,
+            (true, true, false) => Evidence::NoReport,
+        };
         Self::from_records(
             facts,
             lines,

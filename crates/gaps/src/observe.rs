@@ -137,16 +137,17 @@ impl Observer<'_> {
     }
 
     fn branches(&mut self) {
-        let mut by_line: BTreeMap<u32, Vec<&Branch>> = BTreeMap::new();
-        self.facts
-            .branches
-            .iter()
-            .for_each(|branch| by_line.entry(branch.line).or_default().push(branch));
-        for (line, branches) in by_line {
+        for branches in self.facts.branches.chunk_by(|a, b| a.line == b.line) {
+            let line = branches[0].line;
             let recorded = on_line(&self.record.branches, line, |branch| branch.line);
-            if let Some(pairs) = self.align(&branches, recorded) {
-                for (id, hits) in pairs {
+            if let Some(pairs) = self.align(branches, recorded) {
+                for &(id, hits) in &pairs {
                     self.reach[id] = Reach::of(hits);
+                }
+                if let Some(&(_, body_hits)) =
+                    pairs.first().filter(|(id, _)| branches[0].arms.first() == Some(id))
+                {
+                    self.unrecorded_else(&branches[0], body_hits);
                 }
                 continue;
             }
@@ -156,7 +157,21 @@ impl Observer<'_> {
                 total: arms.count() as u32,
             };
             let tally = self.record.tallies.get(&line).map_or(counted, |&tally| tally);
-            self.apply_tally(&branches, tally);
+            self.apply_tally(branches, tally);
+        }
+    }
+
+    /// nyc loses the implicit else. It ran if the `if` ran more often than its body.
+    fn unrecorded_else(&mut self, branch: &Branch, body_hits: u64) {
+        let (regions, [body, otherwise]) = (&self.facts.regions, &branch.arms[..]) else { return };
+        let choice = regions[*body].parent;
+        // A callback in the condition would add its own count to the line's.
+        let has_callback = (choice..*body).any(|id| regions[id].kind == RegionKind::Function);
+        let is_lost =
+            regions[*otherwise].span.is_empty() && self.reach[*otherwise] == Reach::Unknown;
+        if let Some(hits) = self.record.lines.get(&branch.line).filter(|_| is_lost && !has_callback)
+        {
+            self.reach[*otherwise] = Reach::of(hits.saturating_sub(body_hits));
         }
     }
 
@@ -170,10 +185,10 @@ impl Observer<'_> {
     /// Pairs the branches on a line with the recorded ones, where their shapes agree.
     fn align(
         &self,
-        branches: &[&Branch],
+        branches: &[Branch],
         recorded: &[acm_coverage::Branch],
     ) -> Option<Vec<(RegionId, u64)>> {
-        let mut expected = branches.to_vec();
+        let mut expected: Vec<&Branch> = branches.iter().collect();
         if expected.len() != recorded.len() {
             expected.retain(|branch| !self.surely_recorded(branch).is_empty());
         }
@@ -191,7 +206,7 @@ impl Observer<'_> {
     }
 
     /// A tally names no arm, so it settles them only when all or none were taken.
-    fn apply_tally(&mut self, branches: &[&Branch], tally: Tally) {
+    fn apply_tally(&mut self, branches: &[Branch], tally: Tally) {
         if tally.total == 0 || tally.taken != 0 && tally.taken != tally.total {
             return;
         }

@@ -23,7 +23,6 @@ pub enum Staleness {
 pub struct Freshness<'a> {
     pub current: Vec<&'a Dated>,
     pub stale: Vec<(&'a Dated, Staleness)>,
-    pub(crate) has_reports: bool,
 }
 
 impl<'a> Freshness<'a> {
@@ -35,7 +34,7 @@ impl<'a> Freshness<'a> {
         path: &str,
         mut edits: Option<&mut Edits>,
     ) -> Result<Self> {
-        let mut freshness = Self { has_reports: !reports.names.is_empty(), ..Self::default() };
+        let mut freshness = Self::default();
         let Some(records) = reports.by_file.get(path) else { return Ok(freshness) };
         let modified =
             paths::absolute(root, path).metadata().and_then(|metadata| metadata.modified()).ok();

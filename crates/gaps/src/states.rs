@@ -83,11 +83,11 @@ impl<'a> Measurement<'a> {
     /// What a region adds to a line that has a count of its own.
     fn state_on_run_line(&self, id: RegionId) -> LineState {
         let region = &self.facts.regions[id];
+        let has_detail = self.record.has_branch_data() || !self.record.functions.is_empty();
+        let is_istanbul = has_detail && !self.is_physical;
         match region.kind {
             _ if self.reach[id] != Reach::Unknown => LineState::Covered,
-            _ if region.is_jsx && !self.is_physical && self.record.has_branch_data() => {
-                LineState::Unsure
-            }
+            _ if region.is_jsx && is_istanbul => LineState::Unsure,
             RegionKind::Arm if region.guard.is_some() && !self.record.has_branch_data() => {
                 LineState::RanUnexamined
             }
@@ -98,18 +98,17 @@ impl<'a> Measurement<'a> {
 
     fn has_miss(&self, line: u32) -> bool {
         let is_excluded = |id: RegionId| self.facts.regions[id].is_excluded;
-        let arms = self
-            .facts
-            .branches
-            .iter()
-            .filter(|branch| branch.line == line)
-            .flat_map(|branch| branch.arms.iter().copied());
-        if !self.records_a_miss(line) {
-            return false;
-        }
-        // The miss may be the very thing that a comment excludes.
-        let has_exclusion = arms.clone().chain(self.facts.regions_on(line)).any(is_excluded);
-        !has_exclusion || arms.clone().any(|id| !is_excluded(id) && self.reach[id] == Reach::NotRun)
+        let arms =
+            self.facts.branches_on(line).iter().flat_map(|branch| branch.arms.iter().copied());
+        let records_branch = self.record.tallies.contains_key(&line)
+            || !self.is_physical
+                && !on_line(&self.record.branches, line, |branch| branch.line).is_empty();
+        let lacks_arm = records_branch
+            && arms.clone().any(|id| !is_excluded(id) && self.reach[id] == Reach::NotRun);
+        // The report's own miss may be the very thing that a comment excludes.
+        lacks_arm
+            || self.records_a_miss(line)
+                && !arms.chain(self.facts.regions_on(line)).any(is_excluded)
     }
 
     /// Whether the report has a branch, function or statement on `line` that did not run.

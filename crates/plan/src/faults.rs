@@ -90,12 +90,7 @@ impl Finder<'_> {
                 .take_while(|&id| self.is_open(id) && regions[id].kind != RegionKind::Function);
             outwards.find(|&id| regions[id].deed.is_some())
         });
-        let arms = self
-            .facts
-            .branches
-            .iter()
-            .filter(|branch| branch.line == line)
-            .flat_map(|branch| &branch.arms);
+        let arms = self.facts.branches_on(line).iter().flat_map(|branch| &branch.arms);
         let is_empty_arm = |id: RegionId| {
             regions[id].span.is_empty() && self.reach[regions[id].parent] == Reach::Ran
         };
@@ -127,8 +122,9 @@ impl Finder<'_> {
         let region = &self.facts.regions[id];
         let by_deed = match region.deed {
             Some(Deed::Throws(_)) => 8,
-            Some(Deed::Returns(_) | Deed::Renders(_)) => 5,
+            Some(Deed::Returns(Some(_)) | Deed::Renders(_)) => 5,
             Some(Deed::Calls(_)) => 4,
+            Some(Deed::Returns(None)) => 3,
             Some(Deed::Yields(_)) | None => 2,
             Some(Deed::Assigns(_)) => 1,
         };

@@ -105,7 +105,7 @@ pub struct Facts {
     pub(crate) tokens: Vec<(u32, RegionId)>,
     /// Empty where the file was not parsed.
     pub regions: Vec<Region>,
-    /// In source order, outer before inner.
+    /// By line, and within a line outer before inner.
     pub branches: Vec<Branch>,
     /// Lines on which an exported declaration starts, ascending.
     pub export_lines: Vec<u32>,
@@ -140,6 +140,11 @@ impl Facts {
     pub fn regions_on(&self, line: u32) -> impl Iterator<Item = RegionId> + Clone {
         let first = self.tokens.partition_point(|token| token.0 < line);
         self.tokens[first..].iter().take_while(move |token| token.0 == line).map(|token| token.1)
+    }
+
+    pub fn branches_on(&self, line: u32) -> &[Branch] {
+        let first = self.branches.partition_point(|branch| branch.line < line);
+        &self.branches[first..self.branches.partition_point(|branch| branch.line <= line)]
     }
 
     /// `id`, then each region around it.

@@ -141,15 +141,14 @@ fn unstaged_entry(entry: &str) -> Option<Difference> {
     }
 }
 
-/// Takes one object off the output of `git cat-file --batch`.
-fn next_object<'a>(batch: &mut &'a [u8]) -> Answer<&'a [u8]> {
-    let header_end = batch.iter().position(|&byte| byte == b'\n').unwrap_or(0);
+/// Takes one object off the output of `git cat-file --batch`; `None` where it is missing.
+fn next_object<'a>(batch: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let header_end = batch.iter().position(|&byte| byte == b'\n')?;
     let header = String::from_utf8_lossy(&batch[..header_end]);
-    let size: Option<usize> = header.rsplit(' ').next().and_then(|size| size.parse().ok());
-    let content = size.and_then(|size| batch.get(header_end + 1..header_end + 1 + size));
-    let content = content.ok_or_else(|| format!("an object could not be read: {header}"))?;
-    *batch = batch.get(header_end + content.len() + 2..).unwrap_or_default();
-    Ok(content)
+    *batch = &batch[header_end + 1..];
+    let (content, rest) = batch.split_at_checked(header.rsplit(' ').next()?.parse().ok()?)?;
+    *batch = rest.get(1..).unwrap_or_default();
+    Some(content)
 }
 
 impl Backend for Executable {
@@ -201,7 +200,7 @@ impl Backend for Executable {
         let batch = self.bytes(&["cat-file", "--batch"], ids.as_bytes())?;
         let mut rest = batch.as_slice();
         let read_one = |(&(id, path), is_filtered): (&(&str, &str), bool)| {
-            let stored = next_object(&mut rest)?;
+            let Some(stored) = next_object(&mut rest) else { return Ok(None) };
             // A batch cannot serve filtered content: its headers give the size before the filter.
             let content = match is_filtered {
                 true => {

@@ -39,7 +39,7 @@ pub(crate) trait Backend {
     fn staged(&self, from: Option<&str>, dir: &str) -> Answer<Vec<Difference>>;
     /// From the index to the working tree, with untracked files.
     fn unstaged(&self, dir: &str) -> Answer<Vec<Difference>>;
-    /// Each `(blob, path)` as it would be checked out, or `None` where it is over `max_bytes`.
+    /// Each `(blob, path)` as it would be checked out, or `None` where it is missing or over `max_bytes`.
     fn read(&self, blobs: &[(&str, &str)], max_bytes: u64) -> Answer<Vec<Option<Vec<u8>>>>;
     /// First parents from `head`, up to and including the first that is older than `seconds`.
     fn history_since(&self, head: &str, seconds: i64) -> Answer<Vec<Commit>>;

@@ -26,6 +26,7 @@ pub(crate) struct Survey {
 struct Lead<'a> {
     old_text: Option<String>,
     freshness: Freshness<'a>,
+    has_report: bool,
 }
 
 impl Survey {
@@ -138,11 +139,16 @@ fn leads<'a>(
     let changes: Vec<&ChangedFile> = files.iter().filter_map(|file| file.change.as_ref()).collect();
     let mut old_texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&changes))?.into_iter();
     let mut edits = git.map(|git| Edits::new(git, &project.scope));
+    let reported: HashSet<_> =
+        reports.names.iter().map(|name| project.repo.workspace_dir(name)).collect();
     let lead = |file: &&ScopedFile| {
         call.cancel.check()?;
         let freshness =
             Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_mut())?;
-        Ok(Lead { old_text: old_texts.next().flatten(), freshness })
+        // One workspace's report says nothing of another.
+        let workspace = project.repo.workspace_dir(&file.path);
+        let has_report = reported.contains(&None) || reported.contains(&workspace);
+        Ok(Lead { old_text: old_texts.next().flatten(), freshness, has_report })
     };
     files.iter().map(lead).collect()
 }
@@ -173,9 +179,16 @@ fn examine(call: &Call, project: &Project, file: &ScopedFile, lead: Lead) -> Res
         );
         call.warn([Warning::about(&file.path, WarningCode::SourceNotParsed, message)]);
     }
+    if lead.old_text.is_none()
+        && file.change.as_ref().is_some_and(|change| change.status == Status::Modified)
+    {
+        let message =
+            "Its version at the base cannot be read, so all of its lines count as changed.";
+        call.warn([Warning::about(&file.path, WarningCode::SourceUnreadable, message)]);
+    }
     let LineChanges { added, removed } = changed_lines(lead.old_text.as_deref(), &source.text)?;
     let freshness = lead.freshness.by_content(facts);
-    let gap = Gap::measure(facts, &added, &freshness);
+    let gap = Gap::measure(facts, &added, &freshness, lead.has_report);
     if gap.has_code() {
         call.warn(warnings::stale(project, &file.path, &freshness));
     }

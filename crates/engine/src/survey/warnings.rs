@@ -59,13 +59,13 @@ pub(super) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec
     };
     let unreported = packages_with(Evidence::NoReport);
     if !unreported.is_empty() {
-        let (names, mut folders) = (
-            &project.config.report_names,
-            Vec::from_iter(folders.iter().map(|dir| paths::display(dir))),
-        );
+        let (names, mut folders) =
+            (&project.config.report_names, Vec::from_iter(folders.iter().map(String::as_str)));
         folders.sort_by_key(|dir| !unreported.iter().any(|package| paths::contains(dir, package)));
+        let folders: Vec<String> =
+            folders.into_iter().map(|dir| prose::code(paths::display(dir))).collect();
         let message = format!(
-            "No coverage report was found, so all lines count as uncovered. Looked for {} in {}. {}, or pass `reportPath`.",
+            "No coverage report was found, so lines count as uncovered. Looked for {} in {}. {}, or pass `reportPath`.",
             prose::list(names, 3),
             prose::list(&folders, 6),
             commands(&unreported),

@@ -30,6 +30,7 @@ pub(crate) fn collect(program: &Program, index: &LineIndex, facts: &mut Facts) {
     facts.regions[Facts::MODULE].end = facts.regions.len();
     facts.tokens.sort_unstable();
     facts.tokens.dedup();
+    facts.branches.sort_by_key(|branch| branch.line);
 }
 
 fn blank_region(kind: RegionKind, span: Span, line: u32) -> Region {
