@@ -1,0 +1,4 @@
+export interface Discount {
+  code: string;
+  percent: number;
+}
