@@ -30,6 +30,7 @@ pub fn sum(runs: &[&Record]) -> Record {
     let mut total = Record::new(runs.first().map(|run| run.format).unwrap_or_default());
     for run in &runs {
         run.lines.iter().for_each(|(&line, &hits)| total.add_hits(line, hits));
+        total.is_damaged |= run.is_damaged;
         total.line_count = total.line_count.max(run.line_count);
         // Two tallies may count the same arm, so only the larger is certain.
         for (&line, &tally) in &run.tallies {

@@ -40,6 +40,8 @@ pub struct Record {
     pub tallies: BTreeMap<u32, Tally>,
     /// The length of the measured file, where the format gives it.
     pub line_count: Option<u32>,
+    /// A malformed record was skipped, so a line without one may have had a zero.
+    pub is_damaged: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use acm_base::paths;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Report;
 
@@ -118,19 +119,26 @@ impl Mapping<'_> {
 
 struct Resolver<'a> {
     origin: &'a Origin<'a>,
-    files: RefCell<HashMap<String, bool>>,
+    files: RefCell<HashMap<String, Option<String>>>,
 }
 
 impl<'a> Resolver<'a> {
+    /// `path` as the disk spells it, where it is a file. macOS may write an accent as two characters.
+    fn on_disk(&self, path: &str) -> Option<String> {
+        let find = || {
+            let composed = (!path.is_ascii()).then(|| [path.nfc().collect(), path.nfd().collect()]);
+            let mut spellings = composed.into_iter().flatten().chain([path.to_owned()]);
+            spellings.find(|path: &String| paths::absolute(self.origin.root, path).is_file())
+        };
+        self.files.borrow_mut().entry(path.to_owned()).or_insert_with(find).clone()
+    }
+
     fn is_file(&self, path: &str) -> bool {
-        let mut files = self.files.borrow_mut();
-        *files
-            .entry(path.to_owned())
-            .or_insert_with(|| paths::absolute(self.origin.root, path).is_file())
+        self.on_disk(path).is_some()
     }
 
     fn file(&self, mapping: Mapping, entry: &str) -> Option<String> {
-        mapping.apply(entry).filter(|path| self.is_file(path))
+        self.on_disk(&mapping.apply(entry)?)
     }
 
     fn votes(&self, mapping: Mapping, entries: &[&str]) -> usize {
@@ -138,7 +146,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn located(&self, path: String) -> Resolution {
-        if self.is_file(&path) { Resolution::File(path) } else { Resolution::Missing(path) }
+        self.on_disk(&path).map_or(Resolution::Missing(path), Resolution::File)
     }
 
     /// Joins a relative path with the one source root that it can start from.

@@ -49,6 +49,7 @@ fn every_spelling_finds_the_file() {
         r"plugins\cart\src\é t.ts",
         "workspaces/shop/plugins/cart/src/é t.ts",
         "src/é t.ts",
+        "plugins/cart/src/e\u{301} t.ts",
         "$ROOT/workspaces/shop/plugins/cart/src/é t.ts",
         "/builds/acme/checkout/workspaces/shop/plugins/cart/src/é t.ts",
         "/app/plugins/cart/src/é t.ts",

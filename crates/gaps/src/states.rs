@@ -64,14 +64,13 @@ impl<'a> Measurement<'a> {
             .lines
             .get(&line)
             .filter(|_| !is_header || self.reach[first] == Reach::Unknown);
+        let is_in_doubt = any(Reach::Unknown) || self.record.is_damaged;
         match own {
             Some(0) => LineState::Uncovered,
             None if !any(Reach::Ran) && !any(Reach::Unknown) => LineState::Uncovered,
             None if !any(Reach::Ran) => LineState::Unsure,
             _ if any(Reach::NotRun) || self.has_miss(line) => LineState::Partial,
-            None if any(Reach::Unknown) && !self.record.lines.contains_key(&line) => {
-                LineState::Unsure
-            }
+            None if is_in_doubt && !self.record.lines.contains_key(&line) => LineState::Unsure,
             _ => regions.map(|id| self.state_on_run_line(id)).min().unwrap_or(LineState::Covered),
         }
     }

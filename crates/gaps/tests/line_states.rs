@@ -158,6 +158,11 @@ fn an_excluded_arm_leaves_its_if_covered() {
 }
 
 #[test]
+fn a_line_whose_record_was_malformed_is_not_called_covered() {
+    check(&["DA:1,1 DA:2,undefined"], "\n+start();\n~finish();");
+}
+
+#[test]
 fn a_record_without_lines_proves_nothing() {
     check(&["LF:0"], "\n~start();");
 }

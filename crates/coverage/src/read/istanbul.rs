@@ -76,7 +76,10 @@ pub(super) fn read(files: &Object) -> Report {
             .map(|mut file| file.data.take().map_or(file, |inner| *inner));
         match file {
             Ok(file) if file.statement_map.is_some() || file.l.is_some() => {
-                let record = record_of(&file, &mut report.skipped_records);
+                let mut skipped = 0;
+                let record = record_of(&file, &mut skipped);
+                let record = Record { is_damaged: skipped > 0, ..record };
+                report.skipped_records += skipped;
                 report
                     .entries
                     .push(Entry { path: file.path.unwrap_or_else(|| key.clone()), record });

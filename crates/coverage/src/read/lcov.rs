@@ -36,8 +36,10 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
             }
             _ if UNUSED.contains(&kind) => is_cut = kind == "TN" && !report.entries.is_empty(),
             _ => {
-                let understood = open.as_mut().and_then(|section| section.add(line, kind, rest));
-                report.skipped_records += usize::from(understood.is_none());
+                if open.as_mut().and_then(|section| section.add(line, kind, rest)).is_none() {
+                    report.skipped_records += 1;
+                    open.iter_mut().for_each(|section| section.record.is_damaged |= kind == "DA");
+                }
             }
         }
     }

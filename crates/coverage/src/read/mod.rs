@@ -58,6 +58,11 @@ pub fn parse(text: &str, name: &str) -> Result<Report> {
         Some(b'<') => xml::read(body),
         Some(_) => lcov::read(body),
     };
+    let report = report.map(|mut report| {
+        // With every line lost, an entry would read as a file that has nothing to cover.
+        report.entries.retain(|entry| !(entry.record.is_damaged && entry.record.lines.is_empty()));
+        report
+    });
     report.map_err(|flaw| {
         let run_again = format!("Let the test run finish, or run it again. {LINE_REPORTERS}");
         let (problem, hint) = match flaw {

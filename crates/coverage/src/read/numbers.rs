@@ -21,7 +21,7 @@ pub(super) fn parse_line(text: &str) -> Option<u32> {
     line(text.trim().parse().ok()?)
 }
 
-/// Any JSON value, kept only where it is a number, so that one bad value spoils one record.
+/// Any JSON value, kept only where it is or spells a number, so that one bad value spoils one record.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Loose(pub Option<f64>);
 
@@ -37,6 +37,7 @@ impl Loose {
 
 impl<'de> Deserialize<'de> for Loose {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self(serde_json::Value::deserialize(deserializer)?.as_f64()))
+        let value = serde_json::Value::deserialize(deserializer)?;
+        Ok(Self(value.as_f64().or_else(|| value.as_str()?.parse().ok())))
     }
 }

@@ -106,7 +106,12 @@ impl Document {
             }
             b"line" => {
                 self.has_lines = true;
-                self.report.skipped_records += usize::from(self.add_line(element).is_none());
+                if self.add_line(element).is_none() {
+                    self.report.skipped_records += 1;
+                    self.file
+                        .into_iter()
+                        .for_each(|file| self.report.entries[file].record.is_damaged = true);
+                }
             }
             _ => {}
         }
