@@ -36,6 +36,8 @@ pub struct Record {
     pub statements: Vec<Statement>,
     pub functions: Vec<Function>,
     pub branches: Vec<Branch>,
+    /// The first and last lines of one-armed branches that never ran: V8's ranges of text.
+    pub unrun_ranges: Vec<(u32, u32)>,
     /// From the formats that do not say which arm was taken.
     pub tallies: BTreeMap<u32, Tally>,
     /// The length of the measured file, where the format gives it.

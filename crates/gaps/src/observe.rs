@@ -29,6 +29,24 @@ pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
     facts.is_parsed() && (is_contiguous && has_idle_lines() || has_closing_lines().unwrap_or(false))
 }
 
+/// V8 leaves out a nameless function that never ran, and through a source map its lines may count as run.
+/// One that did run has a range of its own, which starts on its line or in the gap above it.
+pub(crate) fn lacks_v8_range(facts: &Facts, record: &Record, function: RegionId) -> bool {
+    let region = &facts.regions[function];
+    let gap_start = (1..region.line)
+        .rev()
+        .find(|&line| facts.line_kind(line) == LineKind::Code)
+        .map_or(1, |line| line + 1);
+    let has_range = (gap_start..=region.record_line.unwrap_or(region.line)).any(|line| {
+        record.tallies.contains_key(&line)
+            || !on_line(&record.branches, line, |branch| branch.line).is_empty()
+            || !on_line(&record.functions, line, |function| function.line).is_empty()
+    });
+    let is_named =
+        || record.functions.iter().any(|recorded| region.name.as_ref() == Some(&recorded.name));
+    record.has_branch_data() && !has_range && !is_named()
+}
+
 /// The items on `line` in a list that is sorted by line.
 pub(crate) fn on_line<T>(items: &[T], line: u32, line_of: impl Fn(&T) -> u32) -> &[T] {
     let first = items.partition_point(|item| line_of(item) < line);
@@ -127,7 +145,10 @@ impl Observer<'_> {
         let is_doubtful = |&id: &RegionId| {
             let is_unproven =
                 self.reach[id] == Reach::NotRun || self.reach[id] == Reach::Unknown && id == shared;
-            regions[id].kind == RegionKind::Function && regions[id].line == line && is_unproven
+            // V8 counts a line that an unrun function only shares with other code.
+            let is_shared =
+                regions[id].line == line || self.is_physical && self.reach[id] == Reach::NotRun;
+            regions[id].kind == RegionKind::Function && is_shared && is_unproven
         };
         self.facts
             .enclosing(shared)

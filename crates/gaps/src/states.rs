@@ -4,7 +4,7 @@ use acm_coverage::Record;
 use acm_source::{Facts, LineKind, RegionId, RegionKind};
 
 use crate::infer::{Reach, infer};
-use crate::observe::{observe, on_line};
+use crate::observe::{lacks_v8_range, observe, on_line};
 
 /// Ordered so that, of two measurements, the larger state is what is known of the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,8 +71,27 @@ impl<'a> Measurement<'a> {
             None if !any(Reach::Ran) => LineState::Unsure,
             _ if any(Reach::NotRun) || self.has_miss(line) => LineState::Partial,
             None if is_in_doubt && !self.record.lines.contains_key(&line) => LineState::Unsure,
+            _ if self.is_physical && regions.clone().any(|id| self.is_overcounted(id)) => {
+                LineState::Unsure
+            }
             _ => regions.map(|id| self.state_on_run_line(id)).min().unwrap_or(LineState::Covered),
         }
+    }
+
+    /// Whether V8 counts the line of `id` as run although its ranges say otherwise.
+    fn is_overcounted(&self, id: RegionId) -> bool {
+        self.facts.enclosing(id).any(|id| {
+            let region = &self.facts.regions[id];
+            let starts_inside =
+                |&(first, last): &(u32, u32)| first < region.line && region.line <= last;
+            match region.kind {
+                RegionKind::Function => lacks_v8_range(self.facts, self.record, id),
+                RegionKind::Arm => {
+                    region.deed.is_some() && self.record.unrun_ranges.iter().any(starts_inside)
+                }
+                _ => false,
+            }
+        })
     }
 
     fn is_export(&self, line: u32) -> bool {

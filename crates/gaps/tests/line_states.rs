@@ -163,6 +163,20 @@ fn a_line_whose_record_was_malformed_is_not_called_covered() {
 }
 
 #[test]
+fn a_function_for_which_v8_has_no_range_is_not_called_covered() {
+    check(
+        &["DA:1,1 DA:2,1 DA:3,1 DA:4,1 DA:5,1 DA:6,1 BRDA:2,0,0,1"],
+        "
++register(
++  () => open(),
++  'cart',
+~  () => close(),
+ );
++done();",
+    );
+}
+
+#[test]
 fn a_record_without_lines_proves_nothing() {
     check(&["LF:0"], "\n~start();");
 }

@@ -32,6 +32,7 @@ struct File<'a> {
 #[serde(default)]
 struct Location {
     start: Option<Position>,
+    end: Option<Position>,
 }
 
 #[derive(Default, Deserialize)]
@@ -128,6 +129,13 @@ fn record_of(file: &File, skipped: &mut usize) -> Record {
             },
         ))
     });
+
+    let unrun_range = |(id, branch): (&Key, &Option<Declared>)| {
+        let [only] = file.b.get(id)?.as_deref()? else { return None };
+        let range = branch.as_ref()?.loc.as_ref().filter(|_| only.hits() == Some(0))?;
+        Some((range.place()?.0, range.end.as_ref()?.line.line()?))
+    };
+    record.unrun_ranges = file.branch_map.iter().filter_map(unrun_range).collect();
 
     // A statement counts on its first line only: that it ran says nothing of the statements inside it.
     for statement in &record.statements {
