@@ -15,6 +15,9 @@ function typeOf(schema) {
   if (schema.enum) return schema.enum.map((choice) => JSON.stringify(choice)).join(' | ');
   const one = (type) => {
     if (type === 'array') return `(${typeOf(schema.items)})[]`;
+    if (type === 'object' && !schema.properties) {
+      return `Record<string, ${schema.additionalProperties.type ? typeOf(schema.additionalProperties) : 'unknown'}>`;
+    }
     return type === 'object' ? members(schema) : (PRIMITIVES[type] ?? type);
   };
   return [schema.type].flat().map(one).join(' | ');

@@ -17,6 +17,10 @@ export interface Settings {
   root?: string;
   /** An answer stays under this many characters. Default 24,000. */
   maxAnswerChars?: number;
+  /** The inventory's default `framework`. */
+  framework?: string;
+  /** The inventory's default `patterns`. */
+  patterns?: string[];
 }
 
 export interface CallOptions extends Settings {
@@ -36,6 +40,8 @@ export interface Description {
   version: string;
   instructions: string;
   tools: Tool[];
+  /** Operations that only the command line has. */
+  commands: Tool[];
   prompts: { name: string }[];
   resources: { uri: string; name: string; mimeType: string }[];
 }
@@ -66,8 +72,13 @@ function unwrap(outcome: string): unknown {
   return ok;
 }
 
-function settingsJson({ root, maxAnswerChars }: Settings): string {
-  return JSON.stringify({ root, maxAnswerChars, projectDir: process.env.CLAUDE_PROJECT_DIR });
+function settingsJson(
+  { root, maxAnswerChars, framework, patterns }: Settings,
+  isCommandLine = false,
+): string {
+  // A command means the shell's folder, whichever project an agent above it has open.
+  const projectDir = isCommandLine ? undefined : process.env.CLAUDE_PROJECT_DIR;
+  return JSON.stringify({ root, maxAnswerChars, framework, patterns, projectDir, isCommandLine });
 }
 
 export function describe(): Description {
@@ -78,6 +89,7 @@ export async function callTool(
   name: string,
   args: unknown,
   options: CallOptions = {},
+  isCommandLine = false,
 ): Promise<Reply> {
   const { signal } = options;
   signal?.throwIfAborted();
@@ -87,7 +99,11 @@ export async function callTool(
   };
   signal?.addEventListener('abort', cancel);
   try {
-    const outcome = await call.run(name, JSON.stringify(args ?? {}), settingsJson(options));
+    const outcome = await call.run(
+      name,
+      JSON.stringify(args ?? {}),
+      settingsJson(options, isCommandLine),
+    );
     signal?.throwIfAborted();
     return unwrap(outcome) as Reply;
   } finally {

@@ -43,8 +43,8 @@ export function flagsOf({ inputSchema }: Tool): Flag[] {
   }));
 }
 
-/** The values by their names in camel case. `--no-x` turns the switch `x` off. */
-export function parseFlags(args: string[], flags: Flag[]): Values {
+/** The values by their names in camel case, and the other words. `--no-x` turns the switch `x` off. */
+export function parseFlags(args: string[], flags: Flag[]): { values: Values; words: string[] } {
   const options: Record<string, { type: 'string' | 'boolean'; short?: string }> = {};
   for (const { name, value } of flags) {
     options[kebabCase(name)] = { type: value ? 'string' : 'boolean' };
@@ -52,13 +52,13 @@ export function parseFlags(args: string[], flags: Flag[]): Values {
   }
   options.help = { type: 'boolean', short: 'h' };
   try {
-    const { values } = parseArgs({ args, options });
-    return Object.fromEntries(
-      flags.map(({ name }) => [
-        name,
-        values[`no-${kebabCase(name)}`] ? false : values[kebabCase(name)],
-      ]),
-    );
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    const valueOf = (name: string) =>
+      values[`no-${kebabCase(name)}`] ? false : values[kebabCase(name)];
+    return {
+      values: Object.fromEntries(flags.map(({ name }) => [name, valueOf(name)])),
+      words: positionals,
+    };
   } catch (error) {
     throw usageError(error instanceof Error ? error.message : String(error));
   }

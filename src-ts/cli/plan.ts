@@ -1,14 +1,9 @@
-import path from 'node:path';
-import { callTool, describe } from '../engine.js';
 import type { GenerateTestPlanAnswer as Plan } from '../generated/tools.js';
-import { flagHelp, flagsOf, parseFlags, SETTINGS_FLAGS, settingsOf, type Flag } from './flags.js';
+import { UNLIMITED, type Command } from './command.js';
 
 type WorkItem = Plan['workItems'][number];
 
-const TOOL = 'generate_test_plan';
-const JSON_FLAG: Flag = { name: 'json', description: "Print one page of the MCP tool's answer." };
-/** A terminal has no limit on an answer, and fewer pages mean fewer analyses. */
-const WHOLE_PAGES = { limit: 1000, maxAnswerChars: 50_000_000 };
+const LARGEST_PAGE = 1000;
 
 /** Keeps a file's name or text from steering the terminal. */
 const inert = (text: string): string => text.replace(/\p{Cc}/gu, ' ');
@@ -55,44 +50,24 @@ function render({ summary, warnings, workItems, skipped }: Plan): string {
     .join('\n');
 }
 
-export async function plan(args: string[]): Promise<void> {
-  const toolFlags = describe()
-    .tools.filter(({ name }) => name === TOOL)
-    .flatMap(flagsOf);
-  const flags = [...toolFlags, JSON_FLAG, ...SETTINGS_FLAGS];
-  const values = parseFlags(args, flags);
-  if (values.help) {
-    console.log(`Usage: automation-coverage-mcp plan [options]\n\n${flagHelp(flags)}`);
-    return;
-  }
-  const settings = settingsOf(values);
-  const request = Object.fromEntries(toolFlags.map(({ name }) => [name, values[name]]));
-  // Here the shell's folder is meant, whichever project an agent above this process has open.
-  request.cwd ??= settings.root ? undefined : process.cwd();
-  if (
-    values.root === undefined &&
-    typeof request.cwd === 'string' &&
-    !request.cwd.startsWith('~')
-  ) {
-    request.cwd = path.resolve(request.cwd);
-  }
-  if (values.json) {
-    console.log(JSON.stringify((await callTool(TOOL, request, settings)).answer));
-    return;
-  }
+export const plan: Command = {
+  name: 'plan',
+  purpose: 'Print the tests that this branch needs',
+  tool: 'generate_test_plan',
+  flags: [{ name: 'json', description: "Print one page of the MCP tool's answer." }],
 
-  const page = async (cursor: unknown): Promise<Plan> => {
-    const paged = { ...request, cursor, limit: request.limit ?? WHOLE_PAGES.limit };
-    return (
-      await callTool(TOOL, paged, { ...settings, maxAnswerChars: WHOLE_PAGES.maxAnswerChars })
-    ).answer as Plan;
-  };
-  const whole = await page(request.cursor);
-  for (let cursor = whole.nextCursor; cursor && request.limit === undefined;) {
-    const next = await page(cursor);
-    whole.workItems.push(...next.workItems);
-    whole.skipped.push(...next.skipped);
-    cursor = next.nextCursor;
-  }
-  console.log(render(whole));
-}
+  async run({ values: { json, limit }, call }) {
+    if (json) {
+      console.log(JSON.stringify(await call()));
+      return;
+    }
+    const whole = (await call({ limit: limit ?? LARGEST_PAGE }, UNLIMITED)) as Plan;
+    for (let cursor = whole.nextCursor; cursor && limit === undefined;) {
+      const next = (await call({ limit: LARGEST_PAGE, cursor }, UNLIMITED)) as Plan;
+      whole.workItems.push(...next.workItems);
+      whole.skipped.push(...next.skipped);
+      cursor = next.nextCursor;
+    }
+    console.log(render(whole));
+  },
+};

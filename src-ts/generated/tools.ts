@@ -701,6 +701,708 @@ export async function listLayers(
   return (await callTool('list_layers', request, options)).answer as ListLayersAnswer;
 }
 
+export interface TestSummaryRequest {
+  /** Project folder. */
+  cwd?: string;
+  /** Folder to scan, from cwd. */
+  directory?: string;
+  /** Only this runner. */
+  framework?:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun';
+  /** Test file globs, from directory. */
+  patterns?: string[];
+  /** One record per table row or loop pass. */
+  expandCases?: boolean;
+  /** Any of these states. */
+  states?: ('active' | 'skip' | 'fixme' | 'todo' | 'expectedToFail' | 'notLoaded')[];
+  /** Any of these tags. */
+  tags?: string[];
+  /** Regex on fullName, any case. */
+  grep?: string;
+  /** Changed files, from the repository root: keeps the tests that load them. */
+  related?: string[];
+  /** Also count for each of these. */
+  groupBy?: 'file' | 'tag' | 'project';
+  /** Most rows on a page. Default 50. */
+  limit?: number;
+  /** The last page's nextCursor. */
+  cursor?: string;
+}
+
+export interface TestSummaryAnswer {
+  summary: {
+    fileCount: number;
+    suiteCount: number;
+    testCount: number;
+    activeCount: number;
+    skipCount: number;
+    fixmeCount: number;
+    todoCount: number;
+    expectedToFailCount: number;
+    notLoadedCount: number;
+    onlyCount: number;
+    conditionalCount: number;
+    parallelCount: number;
+    serialCount: number;
+    parameterizedCount: number;
+    inLoopCount: number;
+    inConditionCount: number;
+    inFunctionCount: number;
+    diagnosticCount: number;
+    tagCounts: Record<string, number>;
+    /** By type. */
+    annotationCounts: Record<string, number>;
+  };
+  configs: {
+    relativeFilePath: string;
+    framework:
+      | 'jest'
+      | 'vitest'
+      | 'playwright'
+      | 'mocha'
+      | 'jasmine'
+      | 'cypress'
+      | 'webdriverio'
+      | 'node'
+      | 'bun';
+    projects: string[];
+  }[];
+  groups: {
+    /** Null for the tests without a tag or project. */
+    key: string | null;
+    testCount: number;
+    activeCount: number;
+    skipCount: number;
+    fixmeCount: number;
+    todoCount: number;
+    expectedToFailCount: number;
+    notLoadedCount: number;
+  }[];
+  /** The length of the main list, over all pages. */
+  total: number;
+  /** Null on the last page. */
+  nextCursor: string | null;
+  /** Null unless one runner has all the tests. */
+  framework:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+    | null;
+  /** As installed. */
+  frameworkVersion: string | null;
+  frameworks: (
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+  )[];
+  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  scanErrors: number;
+  /** What to do next. */
+  hint: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Counts of existing tests by state, tag and annotation, with the runner configs. Lists no tests; find_tests does. Groups are paged. If scanErrors is not 0, call scan_diagnostics. */
+export async function testSummary(
+  request: TestSummaryRequest = {},
+  options?: CallOptions,
+): Promise<TestSummaryAnswer> {
+  return (await callTool('test_summary', request, options)).answer as TestSummaryAnswer;
+}
+
+export interface FindTestsRequest {
+  /** Project folder. */
+  cwd?: string;
+  /** Folder to scan, from cwd. */
+  directory?: string;
+  /** Only this runner. */
+  framework?:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun';
+  /** Test file globs, from directory. */
+  patterns?: string[];
+  /** One record per table row or loop pass. */
+  expandCases?: boolean;
+  /** Any of these states. */
+  states?: ('active' | 'skip' | 'fixme' | 'todo' | 'expectedToFail' | 'notLoaded')[];
+  /** Any of these tags. */
+  tags?: string[];
+  /** Regex on fullName, any case. */
+  grep?: string;
+  /** Changed files, from the repository root: keeps the tests that load them. */
+  related?: string[];
+  /** In any of these projects. */
+  projects?: string[];
+  /** Marked .only, or not. */
+  only?: boolean;
+  /** Not active, with no reason given. */
+  withoutReason?: boolean;
+  /** Keys to return beside id. */
+  fields?: (
+    | 'id'
+    | 'bodyHash'
+    | 'suiteId'
+    | 'parentTestId'
+    | 'framework'
+    | 'relativeFilePath'
+    | 'fileName'
+    | 'lineStart'
+    | 'lineEnd'
+    | 'columnStart'
+    | 'columnEnd'
+    | 'declaredAt'
+    | 'title'
+    | 'titleWithoutTags'
+    | 'hasDynamicTitle'
+    | 'suitePath'
+    | 'fullName'
+    | 'state'
+    | 'isActive'
+    | 'isSkipped'
+    | 'isFixme'
+    | 'isTodo'
+    | 'isExpectedToFail'
+    | 'isNotLoaded'
+    | 'isOnly'
+    | 'isConditional'
+    | 'condition'
+    | 'reason'
+    | 'hasDynamicReason'
+    | 'stateSource'
+    | 'stateLine'
+    | 'tags'
+    | 'annotations'
+    | 'projects'
+    | 'isParallel'
+    | 'isSerial'
+    | 'hooks'
+    | 'timeout'
+    | 'retries'
+    | 'isSlow'
+    | 'fixtures'
+    | 'expectCount'
+    | 'hasEmptyBody'
+    | 'steps'
+    | 'isParameterized'
+    | 'caseCount'
+    | 'caseIndex'
+    | 'isInLoop'
+    | 'isInCondition'
+    | 'isInFunction'
+    | 'importChain'
+    | 'dependencies'
+  )[];
+  /** Most rows on a page. Default 50. */
+  limit?: number;
+  /** The last page's nextCursor. */
+  cursor?: string;
+}
+
+export interface FindTestsAnswer {
+  summary: string;
+  tests: {
+    /** Stays the same until its file, describes or title change. */
+    id: string;
+    /** Ignores formatting. Comparable only within one version of this tool. */
+    bodyHash?: string | null;
+    suiteId?: string | null;
+    parentTestId?: string | null;
+    framework?:
+      | 'jest'
+      | 'vitest'
+      | 'playwright'
+      | 'mocha'
+      | 'jasmine'
+      | 'cypress'
+      | 'webdriverio'
+      | 'node'
+      | 'bun';
+    relativeFilePath?: string;
+    fileName?: string;
+    lineStart?: number;
+    lineEnd?: number;
+    columnStart?: number;
+    columnEnd?: number;
+    /** `path:line`, where a helper in another file declares it. */
+    declaredAt?: string | null;
+    title?: string;
+    titleWithoutTags?: string;
+    /** Its title or a describe's is given as written, and is not the runner's name for it. */
+    hasDynamicTitle?: boolean;
+    suitePath?: string[];
+    fullName?: string;
+    state?: 'active' | 'skip' | 'fixme' | 'todo' | 'expectedToFail' | 'notLoaded';
+    isActive?: boolean;
+    isSkipped?: boolean;
+    isFixme?: boolean;
+    isTodo?: boolean;
+    isExpectedToFail?: boolean;
+    isNotLoaded?: boolean;
+    isOnly?: boolean;
+    isConditional?: boolean;
+    /** Source text. The state applies only when it holds. */
+    condition?: string | null;
+    reason?: string | null;
+    hasDynamicReason?: boolean;
+    /** `test`, `suite` or `file`. */
+    stateSource?: string | null;
+    stateLine?: number | null;
+    tags?: string[];
+    annotations?: {
+      type: string;
+      description: string | null;
+    }[];
+    projects?: string[];
+    isParallel?: boolean;
+    isSerial?: boolean;
+    hooks?: string[];
+    /** As set in the test file, like `retries`. */
+    timeout?: number | null;
+    retries?: number | null;
+    isSlow?: boolean;
+    fixtures?: string[];
+    /** Assertions in its own body, not in helpers. */
+    expectCount?: number;
+    hasEmptyBody?: boolean;
+    steps?: string[];
+    isParameterized?: boolean;
+    /** How many cases it stands for; null where that is not known. */
+    caseCount?: number | null;
+    /** Set with `expandCases`. */
+    caseIndex?: number | null;
+    isInLoop?: boolean;
+    isInCondition?: boolean;
+    isInFunction?: boolean;
+    /** With `related`, the files from this test's to the changed one. */
+    importChain?: string[];
+    /** Every repository file that its file loads. */
+    dependencies?: string[];
+  }[];
+  /** With `related`. The first page has them for all pages, unless `hint` says that each has its own. */
+  commands?:
+    | {
+        /** Runs these files once, and exits. */
+        command: string;
+        /** Where to run it. */
+        cwd: string;
+        config: string | null;
+        projects: string[];
+        files: string[];
+        /** Why it may run other tests, or none. */
+        caveat: string | null;
+      }[]
+    | null;
+  /** The length of the main list, over all pages. */
+  total: number;
+  /** Null on the last page. */
+  nextCursor: string | null;
+  /** Null unless one runner has all the tests. */
+  framework:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+    | null;
+  /** As installed. */
+  frameworkVersion: string | null;
+  frameworks: (
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+  )[];
+  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  scanErrors: number;
+  /** What to do next. */
+  hint: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Existing tests by state, tag, name or project. With related: those that a change reaches, across packages, nearest first, and the commands that run them. Runs nothing. Paged. If tests are missing, call scan_diagnostics. */
+export async function findTests(
+  request: FindTestsRequest = {},
+  options?: CallOptions,
+): Promise<FindTestsAnswer> {
+  return (await callTool('find_tests', request, options)).answer as FindTestsAnswer;
+}
+
+export interface GetTestsRequest {
+  /** 1 to 20 ids from find_tests. */
+  ids: string[];
+  /** Project folder. */
+  cwd?: string;
+  /** Folder to scan, from cwd. */
+  directory?: string;
+  /** Only this runner. */
+  framework?:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun';
+  /** Test file globs, from directory. */
+  patterns?: string[];
+  /** One record per table row or loop pass. */
+  expandCases?: boolean;
+}
+
+export interface GetTestsAnswer {
+  summary: string;
+  tests: {
+    /** Stays the same until its file, describes or title change. */
+    id: string;
+    /** Ignores formatting. Comparable only within one version of this tool. */
+    bodyHash: string | null;
+    suiteId: string | null;
+    parentTestId: string | null;
+    framework:
+      | 'jest'
+      | 'vitest'
+      | 'playwright'
+      | 'mocha'
+      | 'jasmine'
+      | 'cypress'
+      | 'webdriverio'
+      | 'node'
+      | 'bun';
+    relativeFilePath: string;
+    fileName: string;
+    lineStart: number;
+    lineEnd: number;
+    columnStart: number;
+    columnEnd: number;
+    /** `path:line`, where a helper in another file declares it. */
+    declaredAt: string | null;
+    title: string;
+    titleWithoutTags: string;
+    /** Its title or a describe's is given as written, and is not the runner's name for it. */
+    hasDynamicTitle: boolean;
+    suitePath: string[];
+    fullName: string;
+    state: 'active' | 'skip' | 'fixme' | 'todo' | 'expectedToFail' | 'notLoaded';
+    isActive: boolean;
+    isSkipped: boolean;
+    isFixme: boolean;
+    isTodo: boolean;
+    isExpectedToFail: boolean;
+    isNotLoaded: boolean;
+    isOnly: boolean;
+    isConditional: boolean;
+    /** Source text. The state applies only when it holds. */
+    condition: string | null;
+    reason: string | null;
+    hasDynamicReason: boolean;
+    /** `test`, `suite` or `file`. */
+    stateSource: string | null;
+    stateLine: number | null;
+    tags: string[];
+    annotations: {
+      type: string;
+      description: string | null;
+    }[];
+    projects: string[];
+    isParallel: boolean;
+    isSerial: boolean;
+    hooks: string[];
+    /** As set in the test file, like `retries`. */
+    timeout: number | null;
+    retries: number | null;
+    isSlow: boolean;
+    fixtures: string[];
+    /** Assertions in its own body, not in helpers. */
+    expectCount: number;
+    hasEmptyBody: boolean;
+    steps: string[];
+    isParameterized: boolean;
+    /** How many cases it stands for; null where that is not known. */
+    caseCount: number | null;
+    /** Set with `expandCases`. */
+    caseIndex: number | null;
+    isInLoop: boolean;
+    isInCondition: boolean;
+    isInFunction: boolean;
+  }[];
+  /** About these tests, or their files as a whole. */
+  diagnostics: {
+    /** An error means that tests may be absent or will not run; a warning, that a value is approximate. */
+    level: 'error' | 'warning';
+    relativeFilePath: string | null;
+    lineStart: number | null;
+    code: string;
+    message: string;
+    testId: string | null;
+  }[];
+  notFound: string[];
+  /** The ids that did not fit. Ask for them again. */
+  remaining: string[];
+  /** Null unless one runner has all the tests. */
+  framework:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+    | null;
+  /** As installed. */
+  frameworkVersion: string | null;
+  frameworks: (
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+  )[];
+  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  scanErrors: number;
+  /** What to do next. */
+  hint: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Every key of up to 20 tests, with their diagnostics. Searches nothing. If an id is not found, call find_tests with the same expandCases. */
+export async function getTests(
+  request: GetTestsRequest,
+  options?: CallOptions,
+): Promise<GetTestsAnswer> {
+  return (await callTool('get_tests', request, options)).answer as GetTestsAnswer;
+}
+
+export interface ScanDiagnosticsRequest {
+  /** Project folder. */
+  cwd?: string;
+  /** Folder to scan, from cwd. */
+  directory?: string;
+  /** Only this runner. */
+  framework?:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun';
+  /** Test file globs, from directory. */
+  patterns?: string[];
+  /** One record per table row or loop pass. */
+  expandCases?: boolean;
+  /** Any of these levels. */
+  levels?: ('error' | 'warning')[];
+  /** Any of these codes. */
+  codes?: string[];
+  /** Only this file or folder. */
+  path?: string;
+  /** Most rows on a page. Default 50. */
+  limit?: number;
+  /** The last page's nextCursor. */
+  cursor?: string;
+}
+
+export interface ScanDiagnosticsAnswer {
+  summary: string;
+  /** Errors first. */
+  diagnostics: {
+    /** An error means that tests may be absent or will not run; a warning, that a value is approximate. */
+    level: 'error' | 'warning';
+    relativeFilePath: string | null;
+    lineStart: number | null;
+    code: string;
+    message: string;
+    testId: string | null;
+  }[];
+  /** The length of the main list, over all pages. */
+  total: number;
+  /** Null on the last page. */
+  nextCursor: string | null;
+  /** Null unless one runner has all the tests. */
+  framework:
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+    | null;
+  /** As installed. */
+  frameworkVersion: string | null;
+  frameworks: (
+    | 'jest'
+    | 'vitest'
+    | 'playwright'
+    | 'mocha'
+    | 'jasmine'
+    | 'cypress'
+    | 'webdriverio'
+    | 'node'
+    | 'bun'
+  )[];
+  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  scanErrors: number;
+  /** What to do next. */
+  hint: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Why tests may be missing (errors) or approximate (warnings) in the inventory. Mends nothing. Paged. If it fails, check directory. */
+export async function scanDiagnostics(
+  request: ScanDiagnosticsRequest = {},
+  options?: CallOptions,
+): Promise<ScanDiagnosticsAnswer> {
+  return (await callTool('scan_diagnostics', request, options)).answer as ScanDiagnosticsAnswer;
+}
+
+export interface DiffInventoriesRequest {
+  /** The earlier saved inventory, from cwd. */
+  before: string;
+  /** The later one. */
+  after: string;
+  /** Project folder. */
+  cwd?: string;
+  /** Most rows on a page. Default 50. */
+  limit?: number;
+  /** The last page's nextCursor. */
+  cursor?: string;
+}
+
+export interface DiffInventoriesAnswer {
+  /** A test may change in several ways. */
+  summary: {
+    beforeTestCount: number;
+    afterTestCount: number;
+    addedCount: number;
+    removedCount: number;
+    movedCount: number;
+    renamedCount: number;
+    bodyChangedCount: number;
+    newlySkippedCount: number;
+    reEnabledCount: number;
+    stateChangedCount: number;
+    tagsChangedCount: number;
+    metadataChangedCount: number;
+  };
+  changes: {
+    kinds: (
+      | 'added'
+      | 'removed'
+      | 'moved'
+      | 'renamed'
+      | 'bodyChanged'
+      | 'newlySkipped'
+      | 'reEnabled'
+      | 'stateChanged'
+      | 'tagsChanged'
+      | 'metadataChanged'
+    )[];
+    /** What the two records were paired by. */
+    match: string | null;
+    before: Record<string, unknown> | null;
+    after: Record<string, unknown> | null;
+    changedFields: string[];
+  }[];
+  /** The length of the main list, over all pages. */
+  total: number;
+  /** Null on the last page. */
+  nextCursor: string | null;
+  schemaVersion: number;
+  tool: {
+    name: string;
+    version: string;
+  };
+  framework: string | null;
+  beforeToolVersion: string;
+  afterToolVersion: string;
+  /** Where false, changed bodies and renames are not seen. */
+  hashesComparable: boolean;
+  hint: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Tests added, removed, renamed, moved or newly skipped between two saved inventories of up to 128 MiB. Scans nothing. Paged. If a file is refused, save it with the `inventory` command. */
+export async function diffInventories(
+  request: DiffInventoriesRequest,
+  options?: CallOptions,
+): Promise<DiffInventoriesAnswer> {
+  return (await callTool('diff_inventories', request, options)).answer as DiffInventoriesAnswer;
+}
+
 export interface HelpRequest {
   /** Words to look for in the tools' names, descriptions and arguments. */
   query?: string;

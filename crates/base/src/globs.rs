@@ -44,15 +44,16 @@ impl Globs {
     }
 }
 
-/// Rewrites the extglobs `@(a|b)` and `?(a|b)`, which Jest users write by habit, as braces.
+/// Rewrites the extglobs that runner configs are full of as braces. `+(a)` and `*(a)` then match `a` at
+/// most once, which is how they are used.
 fn alternatives_as_braces(pattern: &str) -> String {
-    let start = pattern.find("@(").into_iter().chain(pattern.find("?(")).min();
+    let start = ["@(", "?(", "+(", "*("].iter().filter_map(|opening| pattern.find(opening)).min();
     let Some((start, length)) = start.and_then(|start| Some((start, pattern[start..].find(')')?)))
     else {
         return pattern.to_owned();
     };
     let choices = pattern[start + 2..start + length].replace('|', ",");
-    let or_nothing = if pattern[start..].starts_with('?') { "," } else { "" };
+    let or_nothing = if pattern[start..].starts_with(['?', '*']) { "," } else { "" };
     let rest = alternatives_as_braces(&pattern[start + length + 1..]);
     format!("{}{{{choices}{or_nothing}}}{rest}", &pattern[..start])
 }

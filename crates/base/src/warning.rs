@@ -19,6 +19,8 @@ pub enum WarningCode {
     SourceUnreadable,
     SourceNotParsed,
     CodeRemoved,
+    InventoriesDiffer,
+    InventoryIncomplete,
     WarningsOmitted,
 }
 

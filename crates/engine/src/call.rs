@@ -19,11 +19,22 @@ pub struct Settings {
     /// The default `cwd` without a `root`. It confines nothing.
     pub project_dir: Option<PathBuf>,
     pub max_answer_chars: usize,
+    /// The inventory's defaults.
+    pub framework: Option<String>,
+    pub patterns: Vec<String>,
+    pub is_command_line: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { root: None, project_dir: None, max_answer_chars: 24_000 }
+        Self {
+            root: None,
+            project_dir: None,
+            max_answer_chars: 24_000,
+            framework: None,
+            patterns: Vec::new(),
+            is_command_line: false,
+        }
     }
 }
 

@@ -38,6 +38,7 @@ pub fn describe() -> Value {
         "version": VERSION,
         "instructions": prompts::instructions(),
         "tools": operations::ALL.iter().map(|tool| tool.describe()).collect::<Vec<_>>(),
+        "commands": operations::COMMANDS.iter().map(|tool| tool.describe()).collect::<Vec<_>>(),
         "prompts": prompts::describe(),
         "resources": resources::describe(),
     })
@@ -47,7 +48,9 @@ pub fn describe() -> Value {
 pub fn call(name: &str, arguments: Value, settings: &Settings, cancel: &Cancel) -> Result<Reply> {
     guarded(|| {
         let (name, arguments) = aliases::resolve(name, arguments);
-        let Some(tool) = operations::ALL.iter().find(|tool| tool.name() == name) else {
+        let commands = operations::COMMANDS.iter().filter(|_| settings.is_command_line);
+        let Some(tool) = operations::ALL.iter().chain(commands).find(|tool| tool.name() == name)
+        else {
             let names: Vec<&str> = operations::ALL.iter().map(|tool| tool.name()).collect();
             return Err(Error::unknown_name("tool", name, &names));
         };

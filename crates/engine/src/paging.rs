@@ -63,6 +63,11 @@ impl Paging {
 }
 
 impl Pager<'_> {
+    /// The index of this page's first row.
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
     /// For rows that are all made already.
     pub fn fill_from<R: Serialize + Clone, A: Serialize>(
         &self,

@@ -38,11 +38,15 @@ fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
 
 fn simplify(schema: &mut Value) {
     let Some(keys) = schema.as_object_mut() else { return };
-    keys.retain(|key, value| !(key == "format" || key == "minimum" && *value == 0));
+    keys.retain(|key, value| {
+        !(key == "format" || key == "default" || key == "minimum" && *value == 0)
+    });
     if let Some(Value::String(description)) = keys.get_mut("description") {
         *description = description.replace('\n', " ");
     }
-    keys.get_mut("items").into_iter().for_each(simplify);
+    for inner in ["items", "additionalProperties"] {
+        keys.get_mut(inner).into_iter().for_each(simplify);
+    }
     let properties = keys.get_mut("properties").and_then(Value::as_object_mut);
     properties.into_iter().flat_map(|properties| properties.values_mut()).for_each(simplify);
 }

@@ -170,7 +170,7 @@ impl Repository {
     }
 
     /// Relative to `dir`.
-    fn folders_matching(&self, dir: &str, glob: &str) -> Vec<String> {
+    pub fn folders_matching(&self, dir: &str, glob: &str) -> Vec<String> {
         let is_literal = |part: &&str| !part.contains(['*', '?', '[', '{', '(']);
         let start = glob.split('/').take_while(is_literal).collect::<Vec<_>>().join("/");
         let rest = paths::below(&start, glob).unwrap_or(glob);
@@ -190,6 +190,7 @@ impl Repository {
         }
         // The usual shapes need no matcher, which is slow to build.
         if matches!(rest, "" | "*") {
+            level.retain(|folder| self.absolute(&paths::join(dir, folder)).is_dir());
             return level;
         }
         let matcher = Globs::new(vec![glob.to_owned()]).unwrap_or_default();

@@ -1,8 +1,7 @@
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use acm_base::{Warning, WarningCode, paths};
+use acm_base::{Memo, Warning, WarningCode, paths};
 
 use crate::manifest::Manifest;
 use crate::walk::folders_in;
@@ -25,12 +24,12 @@ pub struct Repository {
     pub key: String,
     pub root: PathBuf,
     pub kind: RepoKind,
-    folders: Mutex<HashMap<String, Arc<Folder>>>,
+    folders: Memo<Folder>,
 }
 
 impl Repository {
     pub fn new(key: &str, root: &Path, kind: RepoKind) -> Self {
-        Self { key: key.to_owned(), root: root.to_owned(), kind, folders: Mutex::default() }
+        Self { key: key.to_owned(), root: root.to_owned(), kind, folders: Memo::default() }
     }
 
     pub fn absolute(&self, path: &str) -> PathBuf {
@@ -82,30 +81,33 @@ impl Repository {
         paths::join(owner.unwrap_or(""), &directory)
     }
 
+    /// The folder under which the tests of `layer` that serve `package` are.
+    pub fn tests_dir(&self, package: &Package, layer: &Layer) -> String {
+        match &package.playwright_config {
+            _ if layer.is_neighbor() => package.dir.clone(),
+            Some(config) if layer.needs_browser() => paths::parent(config).to_owned(),
+            _ => self.suite_dir(package, layer),
+        }
+    }
+
     /// About the manifests that were needed so far and could not be read.
     pub fn warnings(&self) -> Vec<Warning> {
-        let folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-        let broken =
-            folders.iter().filter_map(|(dir, folder)| Some((dir, folder.manifest_error.as_ref()?)));
-        let warn = |(dir, error): (&String, _)| {
-            let message =
-                format!("Its name, role and scripts are unknown until it is mended: {error}.");
-            Warning::about(
-                paths::join(dir, "package.json"),
+        let warn = |(dir, folder): (String, Arc<Folder>)| {
+            let message = format!(
+                "Its name, role and scripts are unknown until it is mended: {}.",
+                folder.manifest_error.as_ref()?
+            );
+            Some(Warning::about(
+                paths::join(&dir, "package.json"),
                 WarningCode::ManifestUnreadable,
                 message,
-            )
+            ))
         };
-        broken.map(warn).collect()
+        self.folders.entries().into_iter().filter_map(warn).collect()
     }
 
     pub(crate) fn folder(&self, dir: &str) -> Arc<Folder> {
-        let lock = || self.folders.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(folder) = lock().get(dir) {
-            return Arc::clone(folder);
-        }
-        let folder = Arc::new(self.read_folder(dir));
-        Arc::clone(lock().entry(dir.to_owned()).or_insert(folder))
+        self.folders.get(dir, || self.read_folder(dir))
     }
 
     fn read_folder(&self, dir: &str) -> Folder {

@@ -183,17 +183,25 @@ impl Repository {
 }
 
 impl TestSetup {
-    /// Runs one test file where the runner allows it, once, and exits.
-    pub fn run_file(&self, path: &str) -> Command {
-        let inner = paths::relative(&self.dir, path);
-        let file = shell_word(&if inner.starts_with('-') { format!("./{inner}") } else { inner });
+    /// Runs just these test files where the runner allows it, once, and exits.
+    pub fn run_files(&self, paths: &[&str]) -> Command {
+        let word = |path: &&str| {
+            let inner = paths::relative(&self.dir, path);
+            // Bun takes a bare name for a filter, and any runner takes a leading dash for an option.
+            shell_word(&if inner.starts_with('-') || self.runner == Runner::Bun {
+                format!("./{inner}")
+            } else {
+                inner
+            })
+        };
+        let files = paths.iter().map(word).collect::<Vec<_>>().join(" ");
         self.command(match self.runner {
             _ if self.runs_compiled => format!("{} run test", self.package_manager),
-            Runner::Backstage | Runner::Jest => self.jest(&format!("--runTestsByPath {file}")),
-            Runner::Vitest => self.local("vitest run", &file),
-            Runner::Mocha => self.local("mocha", &file),
-            Runner::Node => self.with_options("node", &format!("--test {file}")),
-            Runner::Bun => format!("bun test ./{file}"),
+            Runner::Backstage | Runner::Jest => self.jest(&format!("--runTestsByPath {files}")),
+            Runner::Vitest => self.local("vitest run", &files),
+            Runner::Mocha => self.local("mocha", &files),
+            Runner::Node => self.with_options("node", &format!("--test {files}")),
+            Runner::Bun => format!("bun test {files}"),
         })
     }
 

@@ -14,7 +14,7 @@ fn command(root: Value, member: Value) -> Option<String> {
     fs::write(dir.path().join("lib/package.json"), member.to_string()).unwrap();
     let command = Repository::new("cwd", dir.path(), RepoKind::Generic)
         .test_setup("lib/src")?
-        .run_file("lib/src/a b.test.ts");
+        .run_files(&["lib/src/a b.test.ts"]);
     Some(format!("{}$ {}", command.dir, command.text))
 }
 

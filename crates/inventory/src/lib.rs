@@ -1,7 +1,32 @@
-//! Which test files exist, which layer each belongs to, and which source each is about. Nothing is run.
+//! Which tests exist and what they reach, worked out without running anything. This crate knows nothing
+//! of git or coverage.
 
+mod collect;
+mod commands;
+mod config;
+mod diagnostic;
+mod diff;
+mod evaluate;
+mod flatten;
+mod framework;
+mod graph;
+mod layered;
+mod modules;
 mod names;
+mod pattern;
+mod records;
 mod scan;
+mod summary;
 
+pub use commands::{RunCommand, playwright_command};
+pub use config::RunnerConfig;
+pub use diagnostic::{Diagnostic, Level};
+pub use diff::{Change, ChangeKind, diff};
+pub use framework::Framework;
+pub use graph::Graph;
+pub use layered::{Inventory, TestFile};
 pub use names::{is_own_test, subject_of};
-pub use scan::{Inventory, TestFile};
+pub use pattern::Pattern;
+pub use records::{Annotation, State, Suite, Test};
+pub use scan::{ScanOptions, ScannedFile, Scanner};
+pub use summary::Summary;

@@ -4,6 +4,16 @@ use acm_base::paths;
 
 const TEST_FOLDERS: [&str; 3] = ["__tests__", "tests", "test"];
 
+pub(crate) fn is_named_as_test(path: &str) -> bool {
+    [".test.", ".spec.", ".cy."].iter().any(|mark| paths::file_name(path).contains(mark))
+}
+
+/// Whether an import looks like a helper for tests, and not like the code under test.
+pub(crate) fn is_test_support(specifier: &str) -> bool {
+    let specifier = specifier.to_lowercase();
+    ["test", "fixture", "helper", "harness", "setup"].iter().any(|word| specifier.contains(word))
+}
+
 /// `price` for `price.integration.test.ts`, and `user.service` for `user.service.spec.ts`, as candidates
 /// from the longest to the shortest.
 fn subject_names(test: &str) -> impl Iterator<Item = &str> {

@@ -1,99 +1,286 @@
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+//! Which files under a folder are tests, under which runner, and what they declare.
 
-use acm_base::{Cancel, paths};
-use acm_forest::{Config, Layer, LayerKind, Package, Repository, files_under};
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use acm_base::{Cancel, Globs, Result, paths};
+use acm_forest::{Repository, Runner, files_under};
+use acm_source::script::Origin;
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
 
-#[derive(Clone)]
-pub struct TestFile<'a> {
+use crate::config::discover;
+use crate::evaluate::Machine;
+use crate::flatten::flatten;
+use crate::modules::Modules;
+use crate::names::is_named_as_test;
+use crate::{Diagnostic, Framework, Level, RunnerConfig, State, Suite, Test};
+
+#[derive(Default)]
+pub struct ScanOptions {
+    pub framework: Option<Framework>,
+    /// Against the path below the scanned folder. They pick files whether or not a config runs them.
+    pub patterns: Option<Globs>,
+    pub expands_cases: bool,
+}
+
+#[derive(Debug)]
+pub struct ScannedFile {
     pub path: String,
-    pub layer: &'a Layer,
-    pub source: Arc<Source>,
+    pub framework: Framework,
+    /// The configs that run it, by their place in [`Scanner::configs`], the likeliest first.
+    pub configs: Vec<usize>,
+    pub suites: Vec<Suite>,
+    pub tests: Vec<Test>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-/// The tests of one repository. A folder is walked when it is first asked about.
-pub struct Inventory<'a> {
-    repo: &'a Repository,
-    layers: Vec<&'a Layer>,
-    store: &'a Store<'a>,
-    cancel: &'a Cancel,
-    walked: Mutex<HashMap<String, Arc<[String]>>>,
+pub struct Scanner<'a> {
+    pub(crate) modules: Modules<'a>,
+    dir: String,
+    scripts: Vec<String>,
+    /// The deepest first.
+    pub configs: Vec<RunnerConfig>,
 }
 
-impl<'a> Inventory<'a> {
-    pub fn new(
-        repo: &'a Repository,
-        config: &'a Config,
-        store: &'a Store<'a>,
-        cancel: &'a Cancel,
-    ) -> Self {
-        let layers = config.layers.iter().filter(|layer| layer.applies_in(repo.kind)).collect();
-        Self { repo, layers, store, cancel, walked: Mutex::default() }
+impl<'a> Scanner<'a> {
+    pub fn new(repo: &'a Repository, store: &'a Store<'a>, cancel: &'a Cancel, dir: &str) -> Self {
+        let mut modules = Modules::new(repo, store, cancel);
+        let mut scripts = files_under(&repo.root, dir, cancel, |_| true);
+        let mut configs = discover(&modules, dir, &scripts);
+        configs.sort_by_key(|config| (Reverse(config.dir.len()), !config.is_default));
+        modules.aliases = configs
+            .iter()
+            .flat_map(|config| {
+                config.aliases.iter().map(|alias| (config.dir.clone(), alias.clone()))
+            })
+            .collect();
+        scripts.retain(|path| is_script(path) && !path.ends_with(".d.ts"));
+        Self { modules, dir: dir.to_owned(), scripts, configs }
     }
 
-    /// The files under `dir` that look like tests by their paths.
-    pub fn paths_under(&self, dir: &str) -> Arc<[String]> {
-        let lock = || self.walked.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = lock().get(dir) {
-            return Arc::clone(known);
-        }
-        let is_test = |path: &str| self.layers.iter().any(|layer| layer.test_globs.matches(path));
-        let found: Arc<[String]> = files_under(&self.repo.root, dir, self.cancel, is_test).into();
-        lock().insert(dir.to_owned(), Arc::clone(&found));
-        found
+    /// In path order. A file that is not run, or not read, comes with its diagnostic and no tests.
+    pub fn scan(&self, options: &ScanOptions) -> Result<Vec<ScannedFile>> {
+        let files = self
+            .scripts
+            .par_iter()
+            .filter(|_| !self.modules.cancel.is_cancelled())
+            .filter_map(|path| self.read(path, options));
+        let files = files
+            .filter(|file| options.framework.is_none_or(|wanted| wanted == file.framework))
+            .collect();
+        self.modules.cancel.check().map(|()| files)
     }
 
-    pub fn tests_under(&self, dir: &str) -> Vec<TestFile<'a>> {
-        self.paths_under(dir).par_iter().filter_map(|path| self.test_file(path)).collect()
+    pub fn diagnostics_of_configs(
+        &self,
+        framework: Option<Framework>,
+    ) -> impl Iterator<Item = &Diagnostic> {
+        let configs = self
+            .configs
+            .iter()
+            .filter(move |config| framework.is_none_or(|wanted| wanted == config.framework));
+        configs.flat_map(|config| &config.diagnostics)
     }
 
-    /// The tests of `layer` that serve `package`: its own, or those of the suite that the layer names.
-    pub fn tests_of(&self, package: &Package, layer: &Layer) -> Vec<TestFile<'a>> {
-        let mut tests = match &package.playwright_config {
-            _ if layer.is_neighbor() => self.tests_under(&package.dir),
-            Some(config) if layer.needs_browser() => self.tests_under(paths::parent(config)),
-            _ => self.tests_under(&self.repo.suite_dir(package, layer)),
-        };
-        tests.retain(|test| test.layer.id == layer.id);
-        if layer.is_neighbor() {
-            tests.retain(|test| self.repo.package_of(&test.path).dir == package.dir);
-        }
-        tests
-    }
-
-    /// `None` for a helper that only lives among tests.
-    pub fn test_file(&self, path: &str) -> Option<TestFile<'a>> {
-        let source = self.store.get(path).ok()?;
-        let is_named_as_test =
-            [".test.", ".spec."].iter().any(|mark| paths::file_name(path).contains(mark));
-        if is_script(path) && !is_named_as_test && source.facts().titles.is_empty() {
+    fn read(&self, path: &str, options: &ScanOptions) -> Option<ScannedFile> {
+        let is_picked = options
+            .patterns
+            .as_ref()
+            .map(|globs| globs.matches(paths::below(&self.dir, path).unwrap_or(path)));
+        let absolute = self.modules.repo.absolute(path).to_string_lossy().replace('\\', "/");
+        let matching: Vec<usize> = (0..self.configs.len())
+            .filter(|&index| self.configs[index].projects_of(path, &absolute).next().is_some())
+            .collect();
+        let is_expected = !matching.is_empty() || is_named_as_test(path);
+        if !is_picked.unwrap_or(is_expected) {
             return None;
         }
-        Some(TestFile { path: path.to_owned(), layer: self.layer_of(path, &source)?, source })
+        let source = self.modules.store.get(path);
+        let framework = self
+            .likely_framework(path, source.as_deref().ok(), &matching)
+            .or(options.framework)
+            .unwrap_or(Framework::Jest);
+        let mut file = ScannedFile {
+            path: path.to_owned(),
+            framework,
+            configs: Vec::new(),
+            suites: Vec::new(),
+            tests: Vec::new(),
+            diagnostics: Vec::new(),
+        };
+        match source.as_deref().map_err(ToString::to_string).map(|source| (source, source.script()))
+        {
+            Ok((source, Ok(_))) => {
+                self.declare(source, &matching, options.expands_cases, &mut file)
+            }
+            Ok((_, Err(error))) => file.diagnostics.push(Diagnostic {
+                line_start: line_in(error),
+                ..Diagnostic::error("parse-error", path, format!("It does not parse: {error}."))
+            }),
+            Err(error) => file.diagnostics.push(Diagnostic::error(
+                "read-error",
+                path,
+                format!("It cannot be read: {error}."),
+            )),
+        }
+        file.configs = matching
+            .into_iter()
+            .filter(|&index| self.configs[index].framework == file.framework)
+            .collect();
+        if file.configs.is_empty() && !file.tests.is_empty() {
+            self.mark_unclaimed(&mut file, is_picked.is_some());
+        }
+        self.apply_configs(&mut file, &absolute);
+        let has_news = !file.tests.is_empty() || !file.diagnostics.is_empty() && is_expected;
+        // A file without tests is still run, and so still related to a change.
+        (has_news || !file.configs.is_empty() && is_named_as_test(path)).then_some(file)
     }
 
-    /// A user's layer, or a suite with a folder of its own, claims a test by path. Among the rest, what
-    /// the test imports says more than its name.
-    fn layer_of(&self, path: &str, source: &Source) -> Option<&'a Layer> {
-        let claims =
-            self.layers.iter().filter(|layer| !layer.exclude_globs.matches(path)).filter_map(
-                |&layer| {
-                    let by_path = layer.test_globs.specificity(path);
-                    let by_import =
-                        layer.test_imports.iter().any(|name| source.facts().imports_name(name));
-                    let is_suite = matches!(layer.kind, LayerKind::Ui | LayerKind::Smoke);
-                    let strength = (
-                        layer.is_custom && by_path.is_some(),
-                        is_suite,
-                        by_import,
-                        by_path,
-                        layer.cost,
-                    );
-                    (by_path.is_some() || by_import).then_some((strength, layer))
-                },
-            );
-        claims.max_by_key(|(strength, _)| *strength).map(|(_, layer)| layer)
+    /// The runner to assume until an import names one.
+    fn likely_framework(
+        &self,
+        path: &str,
+        source: Option<&Source>,
+        matching: &[usize],
+    ) -> Option<Framework> {
+        let bindings = source
+            .and_then(|source| source.script().ok())
+            .into_iter()
+            .flat_map(|script| &script.bindings);
+        let imports_test = bindings
+            .clone()
+            .any(|(_, origin)| matches!(origin, Origin::Module(_, Some(name)) if name == "test"));
+        let imported = source
+            .into_iter()
+            .flat_map(Source::imports)
+            .find_map(|import| Framework::of_module(&import.module));
+        let around = self.configs.iter().filter(|config| paths::contains(&config.dir, path));
+        let nearby: Vec<Framework> = matching
+            .iter()
+            .map(|&index| &self.configs[index])
+            .chain(around)
+            .map(|config| config.framework)
+            .collect();
+        let by_manifest = || match self.modules.repo.test_setup(paths::parent(path))?.runner {
+            Runner::Backstage | Runner::Jest => Some(Framework::Jest),
+            Runner::Vitest => Some(Framework::Vitest),
+            Runner::Mocha => Some(Framework::Mocha),
+            Runner::Bun => Some(Framework::Bun),
+            Runner::Node => None,
+        };
+        let with_fixtures = nearby.iter().copied().find(|framework| {
+            imports_test && matches!(framework, Framework::Playwright | Framework::Vitest)
+        });
+        let with_globals = nearby.iter().copied().find(|framework| framework.has_globals());
+        let by_name = path.contains(".cy.").then_some(Framework::Cypress);
+        imported
+            .filter(|framework| *framework != Framework::Mocha)
+            .or(with_fixtures)
+            .or(by_name)
+            .or(with_globals)
+            .or_else(by_manifest)
+            .or(imported)
+    }
+
+    fn declare(&self, source: &Source, matching: &[usize], expands: bool, file: &mut ScannedFile) {
+        let mut machine = Machine::new(&self.modules, Some(file.framework));
+        machine.tree.framework_major = matching
+            .iter()
+            .map(|&index| &self.configs[index])
+            .find(|config| config.framework == file.framework)
+            .and_then(|config| config.major);
+        machine.load(&file.path);
+        if machine.is_exhausted() {
+            file.diagnostics.push(Diagnostic::error(
+                "limit-exceeded",
+                &file.path,
+                "It declares or computes too much to follow, so later tests are missing.",
+            ));
+        }
+        let mut tree = machine.tree;
+        file.framework = tree.framework.unwrap_or(file.framework);
+        flatten(std::mem::take(tree.current()), source, expands, file);
+        file.diagnostics.append(&mut tree.diagnostics);
+        if tree.is_rejected {
+            reject(file);
+        }
+    }
+
+    /// Where a config of its runner surely leaves it out, it is no test of this project.
+    fn mark_unclaimed(&self, file: &mut ScannedFile, is_picked: bool) {
+        let around = self.configs.iter().filter(|config| {
+            config.framework == file.framework && paths::contains(&config.dir, &file.path)
+        });
+        let Some(nearest) =
+            around.clone().next().filter(|_| around.clone().all(|config| config.is_certain))
+        else {
+            return;
+        };
+        if !is_picked {
+            (file.tests, file.suites, file.diagnostics) = Default::default();
+        }
+        file.diagnostics.push(Diagnostic::warning(
+            "file-not-run",
+            &file.path,
+            format!("It has tests, and {} does not run it.", nearest.path),
+        ));
+    }
+
+    fn apply_configs(&self, file: &mut ScannedFile, absolute: &str) {
+        let configs: Vec<&RunnerConfig> =
+            file.configs.iter().map(|&index| &self.configs[index]).collect();
+        let projects: Vec<_> =
+            configs.iter().flat_map(|config| config.projects_of(&file.path, absolute)).collect();
+        let mut names = HashSet::new();
+        let mut refusals = Vec::new();
+        for test in &mut file.tests {
+            for name in projects
+                .iter()
+                .filter(|project| project.keeps(test))
+                .filter_map(|project| project.name.clone())
+                .collect::<Vec<_>>()
+            {
+                test.projects.extend((!test.projects.contains(&name)).then_some(name));
+            }
+            if test.is_only && configs.iter().any(|config| config.forbids_only) {
+                refusals.push(test.diagnostic(
+                    Level::Error,
+                    "forbidden-only",
+                    "The config forbids `only`, so the run fails.",
+                ));
+            }
+            let is_sure = !test.has_dynamic_title
+                && !test.is_in_condition
+                && file.framework == Framework::Playwright;
+            if is_sure
+                && (!names.insert(test.full_name.clone())
+                    || test.case_count.is_some_and(|count| count > 1))
+            {
+                refusals.push(test.diagnostic(
+                    Level::Error,
+                    "duplicate-title",
+                    "Playwright refuses a file with two tests of one name.",
+                ));
+            }
+        }
+        if refusals.iter().any(|refusal| refusal.code == "duplicate-title") {
+            reject(file);
+        }
+        file.diagnostics.extend(refusals);
+        file.diagnostics.sort();
+        file.diagnostics.dedup();
+    }
+}
+
+fn line_in(error: &str) -> Option<u32> {
+    error.strip_prefix("line ")?.split(':').next()?.parse().ok()
+}
+
+fn reject(file: &mut ScannedFile) {
+    for test in &mut file.tests {
+        test.set_state(State::NotLoaded);
+        (test.state_source, test.state_line, test.is_conditional, test.condition, test.reason) =
+            (Some("file"), None, false, None, None);
     }
 }

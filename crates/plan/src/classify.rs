@@ -91,9 +91,7 @@ impl File<'_> {
     fn script(&self, store: &Store) -> FileKind {
         let source = store.get(self.path).ok();
         let imports = |names: &[&str]| {
-            source
-                .as_ref()
-                .is_some_and(|source| names.iter().any(|name| source.facts().imports_name(name)))
+            source.as_ref().is_some_and(|source| names.iter().any(|name| source.imports_name(name)))
         };
         let has_markup = matches!(paths::extension(self.path), "tsx" | "jsx")
             || paths::extension(self.path) == "js"

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use acm_base::paths;
 use acm_base::prose::shell_word;
 use acm_forest::{Command, Layer, Runner};
-use acm_inventory::{TestFile, is_own_test};
+use acm_inventory::{TestFile, is_own_test, playwright_command};
 use acm_source::is_script;
 
 use crate::{Action, Choice, Planner};
@@ -135,16 +135,9 @@ impl Planner<'_> {
         }
         if layer.needs_browser() {
             let dir = paths::parent(package.playwright_config.as_deref()?);
-            // Playwright reads the argument as a regular expression.
-            let escape =
-                |c: char| "\\^$*+?()[]{}|".contains(c).then_some('\\').into_iter().chain([c]);
-            let pattern: String = paths::relative(dir, output).chars().flat_map(escape).collect();
-            return Some(Command {
-                text: format!("npx playwright test {}", shell_word(&pattern)),
-                dir: dir.to_owned(),
-            });
+            return Some(playwright_command(dir, None, &[output]));
         }
-        Some(self.repo.test_setup(paths::parent(output))?.run_file(output))
+        Some(self.repo.test_setup(paths::parent(output))?.run_files(&[output]))
             .filter(|_| is_script(output))
     }
 }

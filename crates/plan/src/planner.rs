@@ -1,7 +1,6 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use acm_base::Warning;
 use acm_forest::{Config, FileKind, Layer, Package, Repository};
 use acm_gaps::{Evidence, Gap};
 use acm_inventory::{Inventory, is_own_test};
@@ -54,7 +53,6 @@ pub struct Plan<'a> {
     pub choices: Vec<Choice<'a>>,
     /// The rows that deserve a look come first.
     pub skipped: Vec<Skip>,
-    pub warnings: Vec<Warning>,
 }
 
 pub struct Planner<'a> {
@@ -80,13 +78,7 @@ impl<'a> Planner<'a> {
             };
             match outcome {
                 Ok(choices) => ranked.push(choices),
-                Err(skip) => {
-                    plan.warnings.extend(
-                        (skip.code == SkipCode::DeletionOnly)
-                            .then(|| self.removal_warning(subject)),
-                    );
-                    plan.skipped.push(skip);
-                }
+                Err(skip) => plan.skipped.push(skip),
             }
         }
         ranked.sort_by_key(|(urgency, _)| Reverse(*urgency));

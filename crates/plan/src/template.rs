@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use acm_inventory::{TestFile, subject_of};
-use acm_source::{Facts, is_script};
+use acm_source::{Source, is_script};
 
 use crate::placement::nearness;
 use crate::{Choice, Planner, classify};
 
 /// The packages that a file imports, and the names that it takes from them.
-fn dependencies(facts: &Facts) -> BTreeSet<&str> {
-    let imports = facts.imports.iter().filter(|import| import.is_package());
+fn dependencies(source: &Source) -> BTreeSet<&str> {
+    let imports = source.imports().iter().filter(|import| import.is_package());
     imports
         .flat_map(|import| import.names.iter().chain([&import.module]))
         .map(String::as_str)
@@ -53,8 +53,7 @@ impl Planner<'_> {
         };
         let is_same_kind =
             classify(&path, &self.repo.package_of(&path), self.store) == subject.kind;
-        let (ours, theirs) =
-            (dependencies(choice.examined.source.facts()), dependencies(theirs.facts()));
+        let (ours, theirs) = (dependencies(&choice.examined.source), dependencies(&theirs));
         let likeness = match ours.union(&theirs).count() {
             0 => 100,
             all => 100 * ours.intersection(&theirs).count() / all,

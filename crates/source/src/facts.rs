@@ -1,4 +1,4 @@
-use crate::{Import, Title};
+use crate::Import;
 
 /// An index into [`Facts::regions`]. A region always comes after its parent.
 pub type RegionId = usize;
@@ -109,8 +109,7 @@ pub struct Facts {
     pub branches: Vec<Branch>,
     /// Lines on which an exported declaration starts, ascending.
     pub export_lines: Vec<u32>,
-    pub imports: Vec<Import>,
-    pub titles: Vec<Title>,
+    pub(crate) imports: Vec<Import>,
     pub is_generated: bool,
     /// Why a script was read as plain lines.
     pub parse_error: Option<String>,
@@ -173,12 +172,5 @@ impl Facts {
         let mut seen = std::collections::HashSet::new();
         let symbols = lines.iter().filter_map(|&line| self.symbol(self.regions_on(line).last()?));
         symbols.filter(|symbol| seen.insert(*symbol)).map(str::to_owned).collect()
-    }
-
-    /// Whether the file imports a module, or a binding, of this name.
-    pub fn imports_name(&self, name: &str) -> bool {
-        self.imports
-            .iter()
-            .any(|import| import.module == name || import.names.iter().any(|found| found == name))
     }
 }

@@ -1,51 +1,52 @@
-use oxc_ast::ast::{
-    BindingPattern, Expression, ImportDeclarationSpecifier, Program, Statement, VariableDeclarator,
-};
+//! Every module that a file loads, by any syntax.
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+
+/// Calls on `jest`, `vi` or Bun's `mock` whose first argument is a module.
+const MOCK_CALLS: &[&str] = &[
+    "mock",
+    "doMock",
+    "unmock",
+    "doUnmock",
+    "module",
+    "requireActual",
+    "requireMock",
+    "importActual",
+    "importMock",
+    "createMockFromModule",
+    "unstable_mockModule",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Import {
+    /// For a computed import, the part that is known before the first variable.
     pub module: String,
     /// The exported names that are taken from it.
     pub names: Vec<String>,
+    pub is_computed: bool,
 }
 
 impl Import {
+    fn of(module: &str, names: Vec<String>) -> Self {
+        Self { module: module.to_owned(), names, is_computed: false }
+    }
+
     pub fn is_package(&self) -> bool {
         !self.module.starts_with('.')
     }
 }
 
-/// The top-level `import` declarations and `require` bindings.
+/// Type-only imports are left out: nothing loads them.
 pub(crate) fn collect(program: &Program) -> Vec<Import> {
-    let mut imports = Vec::new();
-    for statement in &program.body {
-        match statement {
-            Statement::ImportDeclaration(import) if import.import_kind.is_value() => {
-                let names =
-                    import.specifiers.iter().flatten().filter_map(|specifier| match specifier {
-                        ImportDeclarationSpecifier::ImportSpecifier(named) => {
-                            Some(named.imported.name().to_string())
-                        }
-                        _ => None,
-                    });
-                imports.push(Import {
-                    module: import.source.value.to_string(),
-                    names: names.collect(),
-                });
-            }
-            Statement::VariableDeclaration(declaration) => {
-                imports.extend(declaration.declarations.iter().filter_map(required))
-            }
-            _ => {}
-        }
-    }
-    imports
+    let mut collector = Collector(Vec::new());
+    collector.visit_program(program);
+    collector.0
 }
 
 /// The import in `const x = require('x')`.
 pub(crate) fn required(declarator: &VariableDeclarator) -> Option<Import> {
     let Some(Expression::CallExpression(call)) = &declarator.init else { return None };
-    let module = call.common_js_require()?.value.to_string();
     let names = match &declarator.id {
         BindingPattern::ObjectPattern(pattern) => pattern
             .properties
@@ -54,5 +55,92 @@ pub(crate) fn required(declarator: &VariableDeclarator) -> Option<Import> {
             .collect(),
         _ => Vec::new(),
     };
-    Some(Import { module, names })
+    Some(Import::of(&call.common_js_require()?.value, names))
+}
+
+struct Collector(Vec<Import>);
+
+impl Collector {
+    fn load(&mut self, module: &Expression) {
+        fn known_start<'a>(module: &'a Expression) -> (&'a str, bool) {
+            match module {
+                Expression::StringLiteral(text) => (text.value.as_str(), false),
+                Expression::TemplateLiteral(text) => {
+                    (text.quasis[0].value.raw.as_str(), !text.expressions.is_empty())
+                }
+                Expression::BinaryExpression(joined) => (known_start(&joined.left).0, true),
+                _ => ("", true),
+            }
+        }
+        // `vi.mock(import('./x'))` is found as the import inside it.
+        if !matches!(module, Expression::ImportExpression(_)) {
+            let (module, is_computed) = known_start(module);
+            self.0.push(Import { is_computed, ..Import::of(module, Vec::new()) });
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Collector {
+    fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
+        let names = import.specifiers.iter().flatten().filter_map(|specifier| match specifier {
+            ImportDeclarationSpecifier::ImportSpecifier(named) => {
+                Some(named.imported.name().to_string())
+            }
+            _ => None,
+        });
+        self.0.extend(
+            import
+                .import_kind
+                .is_value()
+                .then(|| Import::of(&import.source.value, names.collect())),
+        );
+    }
+
+    fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
+        self.0.extend(
+            export.export_kind.is_value().then(|| Import::of(&export.source.value, Vec::new())),
+        );
+    }
+
+    fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
+        self.0.extend(
+            export.export_kind.is_value().then(|| Import::of(&export.source.value, Vec::new())),
+        );
+    }
+
+    fn visit_ts_external_module_reference(&mut self, reference: &TSExternalModuleReference<'a>) {
+        self.0.push(Import::of(&reference.expression.value, Vec::new()));
+    }
+
+    fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
+        self.load(&import.source);
+    }
+
+    fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
+        match required(declarator) {
+            Some(import) => self.0.push(import),
+            None => walk::walk_variable_declarator(self, declarator),
+        }
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        let loads = match &call.callee {
+            Expression::StaticMemberExpression(member) => {
+                let is_on = |owners: &[&str]| {
+                    owners.iter().any(|owner| member.object.is_specific_id(owner))
+                };
+                is_on(&["jest", "vi", "mock"])
+                    && MOCK_CALLS.contains(&member.property.name.as_str())
+            }
+            callee => callee.is_specific_id("require"),
+        };
+        if let Some(module) =
+            call.arguments.first().and_then(Argument::as_expression).filter(|_| loads)
+        {
+            self.load(module);
+        }
+        walk::walk_call_expression(self, call);
+    }
+
+    fn visit_ts_type(&mut self, _: &TSType<'a>) {}
 }

@@ -7,12 +7,11 @@ mod imports;
 mod lines;
 mod parse;
 mod regions;
+pub mod script;
 mod store;
-mod titles;
 mod unparsed;
 
 pub use facts::{Branch, Deed, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
 pub use parse::{PARSER_STACK_BYTES, is_code, is_script};
 pub use store::{Cache, Source, Store};
-pub use titles::{Title, TitleKind};

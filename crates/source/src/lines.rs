@@ -1,6 +1,7 @@
 use crate::LineKind;
 
 /// Maps byte offsets to line numbers. Only `\n` ends a line, as in git.
+#[derive(Debug, Default)]
 pub(crate) struct LineIndex {
     starts: Vec<u32>,
 }
@@ -9,6 +10,10 @@ impl LineIndex {
     pub fn new(text: &str) -> Self {
         let after_breaks = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
         Self { starts: std::iter::once(0).chain(after_breaks).collect() }
+    }
+
+    pub fn start_of(&self, line: u32) -> u32 {
+        self.starts.get((line as usize).wrapping_sub(1)).copied().unwrap_or(0)
     }
 
     pub fn line_of(&self, offset: u32) -> u32 {

@@ -5,7 +5,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use crate::lines::{LineIndex, kind_by_look};
-use crate::{Facts, LineKind, ignore_comments, imports, regions, titles, unparsed};
+use crate::{Facts, LineKind, ignore_comments, imports, regions, script, unparsed};
 
 /// oxc recurses on nested code, and a stack overflow ends the process. Threads that parse need this much.
 pub const PARSER_STACK_BYTES: usize = 512 << 20;
@@ -28,7 +28,9 @@ pub fn is_code(path: &str) -> bool {
 }
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
-    let mut facts = match is_script(path).then(|| parse(path, text)) {
+    let mut facts = match is_script(path)
+        .then(|| parse(path, text, |program, index| describe(program, &index)))
+    {
         Some(Ok(facts)) => facts,
         failed => {
             Facts { parse_error: failed.and_then(Result::err), ..unparsed::facts(path, text) }
@@ -38,7 +40,15 @@ pub(crate) fn facts(path: &str, text: &str) -> Facts {
     facts
 }
 
-fn parse(path: &str, text: &str) -> Result<Facts, String> {
+pub(crate) fn script(path: &str, text: &str) -> Result<script::Script, String> {
+    parse(path, text, script::lower)
+}
+
+fn parse<T>(
+    path: &str,
+    text: &str,
+    read: impl FnOnce(&Program, LineIndex) -> T,
+) -> Result<T, String> {
     if bracket_depth(text) > MAX_BRACKET_DEPTH {
         return Err(format!("brackets nest deeper than {MAX_BRACKET_DEPTH}"));
     }
@@ -61,14 +71,13 @@ fn parse(path: &str, text: &str) -> Result<Facts, String> {
         let line = error.labels.iter().next().map_or(1, |label| index.line_of(label.offset()));
         return Err(format!("line {line}: {}", error.message));
     }
-    Ok(describe(&parsed.program, &index))
+    Ok(read(&parsed.program, index))
 }
 
 fn describe(program: &Program, index: &LineIndex) -> Facts {
     let mut facts = Facts {
         lines: program.source_text.lines().map(kind_by_look).collect(),
         imports: imports::collect(program),
-        titles: titles::collect(program),
         ..Facts::default()
     };
     if program.source_type.is_typescript_definition() {

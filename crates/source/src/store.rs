@@ -6,27 +6,58 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use acm_base::paths;
 use acm_base::text::{self, MIB};
 
-use crate::{Facts, Span, parse};
+use crate::script::Script;
+use crate::{Facts, Import, Span, parse};
 
 const MAX_SOURCE_BYTES: u64 = 8 * MIB;
 /// Source text held by each of the cache's two generations.
 const GENERATION_BYTES: usize = 24 << 20;
 
-/// A file's text. Its facts are worked out when first asked for.
+/// A file's text, with two views that are each worked out when first asked for: the facts of code under
+/// test, and the script of a test or a config.
 #[derive(Debug)]
 pub struct Source {
-    path: String,
+    pub path: String,
     pub text: String,
     facts: OnceLock<Facts>,
+    script: OnceLock<Result<Script, String>>,
 }
 
 impl Source {
     pub fn new(path: &str, text: String) -> Self {
-        Self { path: path.to_owned(), text, facts: OnceLock::new() }
+        Self { path: path.to_owned(), text, facts: OnceLock::new(), script: OnceLock::new() }
     }
 
     pub fn facts(&self) -> &Facts {
         self.facts.get_or_init(|| parse::facts(&self.path, &self.text))
+    }
+
+    /// The error says why it does not parse.
+    pub fn script(&self) -> Result<&Script, &str> {
+        self.script
+            .get_or_init(|| parse::script(&self.path, &self.text))
+            .as_ref()
+            .map_err(String::as_str)
+    }
+
+    /// From whichever view there is already.
+    pub fn imports(&self) -> &[Import] {
+        match self.script.get() {
+            Some(script) => script.as_ref().map_or(&[], |script| &script.imports),
+            None => &self.facts().imports,
+        }
+    }
+
+    /// Whether it is a script that does not parse, so that its imports are not known.
+    pub fn is_broken(&self) -> bool {
+        self.script.get().map_or_else(|| self.facts().parse_error.is_some(), Result::is_err)
+    }
+
+    /// Whether the file imports a module, or a binding, of this name.
+    pub fn imports_name(&self, name: &str) -> bool {
+        self.imports()
+            .iter()
+            .any(|import| import.module == name || import.names.iter().any(|found| found == name))
     }
 
     /// The text of `span` on one line.

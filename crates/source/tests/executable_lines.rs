@@ -1,6 +1,6 @@
 //! In each fixture, `>` starts the lines that count as code that runs.
 
-use acm_source::{LineKind, Source, TitleKind};
+use acm_source::{LineKind, Source};
 
 fn source(path: &str, text: &str) -> Source {
     Source::new(path, text.to_owned())
@@ -195,12 +195,22 @@ fn only_a_banner_marks_a_file_as_generated() {
 }
 
 #[test]
-fn titles_come_from_test_calls_alone() {
-    let file = source(
-        "a.test.ts",
-        "test.describe('cart', () => { it.each([1])(`adds ${n}`, () => {}); test.step('no', f); /x/.test('no'); });",
+fn every_way_to_load_a_module_is_an_import() {
+    let text = "import a from 'a'; import type T from 'types'; export * from 'b'; import c = require('c');\
+        jest.mock('d'); vi.mock(import('e')); const f = () => import('f'); require(`./g/${name}`);";
+    let file = source("a.ts", text);
+    let found: Vec<_> =
+        file.imports().iter().map(|import| (import.module.as_str(), import.is_computed)).collect();
+    assert_eq!(
+        found,
+        [
+            ("a", false),
+            ("b", false),
+            ("c", false),
+            ("d", false),
+            ("e", false),
+            ("f", false),
+            ("./g/", true)
+        ]
     );
-    let titles: Vec<_> =
-        file.facts().titles.iter().map(|title| (title.kind, title.text.as_str())).collect();
-    assert_eq!(titles, [(TitleKind::Describe, "cart"), (TitleKind::Test, "adds ${n}")]);
 }

@@ -1,7 +1,6 @@
 use acm_base::{Error, ErrorCode, Result, paths, prose};
 use acm_forest::{Layer, Package, Repository, forest};
-use acm_inventory::Inventory;
-use acm_source::TitleKind;
+use acm_inventory::{Inventory, ScanOptions, ScannedFile, Scanner};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -92,19 +91,26 @@ impl Operation for InventoryTests {
                 .collect(),
         };
         let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
-        let tests =
-            layers.iter().flat_map(|layer| inventory.tests_of(&package, layer)).map(|test| {
-                let titles = test.source.facts().titles.iter().map(|title| Title {
-                    kind: if title.kind == TitleKind::Describe {
-                        Kind::Describe
-                    } else {
-                        Kind::Test
-                    },
-                    title: title.text.clone(),
-                });
-                Test { titles: titles.collect(), file: test.path, layer_id: test.layer.id.clone() }
-            });
-        let tests: Vec<Test> = tests.collect();
+        let mut tests = Vec::new();
+        for dir in folders_serving(&project, &package, &layers) {
+            let scanner = Scanner::new(&project.repo, &project.store, call.cancel, &dir);
+            for file in
+                scanner.scan(&ScanOptions::default())?.iter().filter(|file| !file.tests.is_empty())
+            {
+                let layer = inventory
+                    .layer_of_run(&file.path, file.framework)
+                    .filter(|layer| layers.iter().any(|wanted| wanted.id == layer.id));
+                let is_own = project.repo.package_of(&file.path).dir == package.dir;
+                if let Some(layer) = layer.filter(|layer| is_own || !layer.is_neighbor()) {
+                    tests.push(Test {
+                        file: file.path.clone(),
+                        layer_id: layer.id.clone(),
+                        titles: titles(file),
+                    });
+                }
+            }
+        }
+        tests.sort_by_key(|test| layers.iter().position(|layer| layer.id == test.layer_id));
         let summary = format!("{} for {}.", prose::count(tests.len(), "test file"), package.name);
         request.paging.over(call, tests.len(), &tests)?.fill_from(tests, |tests, page| {
             let group = |layer: &&Layer| Group {
@@ -119,6 +125,28 @@ impl Operation for InventoryTests {
             }
         })
     }
+}
+
+/// The package and the folders of its suites, without those that lie inside another.
+fn folders_serving(project: &Project, package: &Package, layers: &[&Layer]) -> Vec<String> {
+    let mut all: Vec<String> =
+        layers.iter().map(|layer| project.repo.tests_dir(package, layer)).collect();
+    all.sort();
+    all.dedup();
+    all.iter()
+        .filter(|dir| !all.iter().any(|outer| outer != *dir && paths::contains(outer, dir)))
+        .cloned()
+        .collect()
+}
+
+/// In source order.
+fn titles(file: &ScannedFile) -> Vec<Title> {
+    let suites = file.suites.iter().map(|suite| (suite.line_start, Kind::Describe, &suite.title));
+    let mut all: Vec<_> = suites
+        .chain(file.tests.iter().map(|test| (test.line_start, Kind::Test, &test.title)))
+        .collect();
+    all.sort_by_key(|(line, ..)| *line);
+    all.into_iter().map(|(_, kind, title)| Title { kind, title: title.clone() }).collect()
 }
 
 fn find_package(call: &Call, request: &Request) -> Result<(Project, Package)> {

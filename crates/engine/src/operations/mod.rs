@@ -7,6 +7,7 @@ mod discover_packages;
 mod generate_test_plan;
 mod get_coverage;
 mod help;
+mod inventory;
 mod inventory_tests;
 mod list_layers;
 mod planning;
@@ -30,8 +31,17 @@ pub(crate) static ALL: &[&dyn Tool] = &[
     &Declared::<inventory_tests::InventoryTests>(PhantomData),
     &Declared::<discover_packages::DiscoverPackages>(PhantomData),
     &Declared::<list_layers::ListLayers>(PhantomData),
+    &Declared::<inventory::test_summary::TestSummary>(PhantomData),
+    &Declared::<inventory::find_tests::FindTests>(PhantomData),
+    &Declared::<inventory::get_tests::GetTests>(PhantomData),
+    &Declared::<inventory::scan_diagnostics::ScanDiagnostics>(PhantomData),
+    &Declared::<inventory::diff_inventories::DiffInventories>(PhantomData),
     &Declared::<help::Help>(PhantomData),
 ];
+
+/// Their answers are too large for an agent, so only the command line has them.
+pub(crate) static COMMANDS: &[&dyn Tool] =
+    &[&Declared::<inventory::save_inventory::SaveInventory>(PhantomData)];
 
 /// Puts an answer's summary, warnings and cursor around `body`, so that the text is complete alone.
 fn framed(answer: &Value, body: &str) -> String {

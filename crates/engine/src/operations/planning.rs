@@ -51,8 +51,8 @@ pub(super) fn with_plan<T>(
         inventory: &inventory,
         is_scan: survey.mode == Mode::Workspace,
     };
-    let mut plan = planner.plan(&survey.subjects);
-    call.warn(std::mem::take(&mut plan.warnings));
+    let plan = planner.plan(&survey.subjects);
+    call.warn(planner.removal_warnings(&plan.skipped)?);
     answer(Planned { survey, planner, plan })
 }
 

@@ -1,0 +1,29 @@
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Remembers a value for each key. No lock is held while a value is made, because rayon may run another
+/// task that asks for it on the same thread; two threads may therefore both make one.
+#[derive(Debug)]
+pub struct Memo<T>(Mutex<HashMap<String, Arc<T>>>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Memo<T> {
+    pub fn get(&self, key: &str, make: impl FnOnce() -> T) -> Arc<T> {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = lock().get(key) {
+            return Arc::clone(known);
+        }
+        let made = Arc::new(make());
+        Arc::clone(lock().entry(key.to_owned()).or_insert(made))
+    }
+
+    pub fn entries(&self) -> Vec<(String, Arc<T>)> {
+        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.iter().map(|(key, value)| (key.clone(), Arc::clone(value))).collect()
+    }
+}

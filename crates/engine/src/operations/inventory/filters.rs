@@ -1,0 +1,116 @@
+use acm_base::{Error, ErrorCode, Result, paths, prose};
+use acm_inventory::{Graph, Pattern, ScannedFile, State, Test};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Scan;
+
+/// Filters intersect, and the values of a list are alternatives.
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Filters {
+    /// Any of these states.
+    states: Option<Vec<State>>,
+    /// Any of these tags.
+    tags: Option<Vec<String>>,
+    /// Regex on fullName, any case.
+    grep: Option<String>,
+    /// Changed files, from the repository root: keeps the tests that load them.
+    related: Option<Vec<String>>,
+}
+
+pub(super) struct Found<'a> {
+    pub test: &'a Test,
+    pub file: &'a ScannedFile,
+    /// From the test file to the changed one; empty without `related`.
+    pub chain: Vec<String>,
+}
+
+/// An empty list, like an absent one, filters nothing.
+pub(super) fn allows<T>(wanted: &Option<Vec<T>>, holds: impl FnMut(&T) -> bool) -> bool {
+    wanted.as_ref().is_none_or(|wanted| wanted.is_empty() || wanted.iter().any(holds))
+}
+
+impl Filters {
+    pub(super) fn has_related(&self) -> bool {
+        self.related.as_ref().is_some_and(|files| !files.is_empty())
+    }
+
+    fn changed_files(&self, scan: &Scan) -> Result<Vec<String>> {
+        let (repo, cwd) = (&scan.project.repo, &scan.project.cwd);
+        let resolve = |given: &String| {
+            let path = paths::inside(&repo.root, given.as_ref())
+                .unwrap_or_else(|| paths::normalize(given));
+            if path.starts_with('/') || paths::contains("..", &path) {
+                return Err(Error::new(
+                    ErrorCode::InvalidPath,
+                    format!("`related` names a file outside the repository: {given}"),
+                    "Pass paths as `git diff --name-only` prints them.",
+                ));
+            }
+            // A path from `cwd` would otherwise pass for a deleted file, and select nothing.
+            Ok(Some(paths::join(cwd, &path))
+                .filter(|from_cwd| {
+                    repo.absolute(from_cwd).exists() && !repo.absolute(&path).exists()
+                })
+                .unwrap_or(path))
+        };
+        self.related.iter().flatten().map(resolve).collect()
+    }
+
+    /// In the order of the files, or with `related` the nearest first. `graph` is needed only then.
+    pub(super) fn apply<'a>(
+        &self,
+        scan: &'a Scan,
+        graph: Option<&Graph>,
+    ) -> Result<Vec<Found<'a>>> {
+        let refuse = |error| {
+            Error::invalid_input(
+                format!("`grep` is not a valid regular expression: {error}"),
+                "Escape brackets and other signs with a backslash.",
+            )
+        };
+        let grep = self
+            .grep
+            .as_ref()
+            .map(|source| Pattern::new(source, "i").map_err(refuse))
+            .transpose()?;
+        let files = match graph.filter(|_| self.has_related()) {
+            Some(graph) => graph.related(&scan.files, &self.changed_files(scan)?),
+            None => scan.files.iter().map(|file| (file, Vec::new())).collect(),
+        };
+        let keeps = |test: &&Test| {
+            allows(&self.states, |state| *state == test.state)
+                && allows(&self.tags, |wanted| {
+                    test.tags
+                        .iter()
+                        .any(|tag| tag.trim_start_matches('@') == wanted.trim_start_matches('@'))
+                })
+                && grep.as_ref().is_none_or(|grep| grep.is_match(&test.full_name))
+        };
+        Ok(files
+            .iter()
+            .flat_map(|(file, chain)| {
+                file.tests.iter().filter(keeps).map(|test| Found {
+                    test,
+                    file,
+                    chain: chain.clone(),
+                })
+            })
+            .collect())
+    }
+
+    /// Says so where no test was found for a file that does not exist, which may be a slip.
+    pub(super) fn advice(&self, scan: &Scan, found: &[Found]) -> Option<String> {
+        let mut absent = self.changed_files(scan).ok()?;
+        absent.retain(|path| {
+            !scan.project.repo.absolute(path).exists()
+                && found.iter().all(|found| found.chain.last() != Some(path))
+        });
+        (!absent.is_empty()).then(|| {
+            format!(
+                "These `related` files do not exist, so they count as deleted: {}.",
+                prose::list(&absent, 5)
+            )
+        })
+    }
+}

@@ -1,0 +1,350 @@
+//! Calls of a runner's functions while a file loads.
+
+use acm_base::digest;
+use acm_source::Span;
+use acm_source::script::{Expr, ExprKind};
+
+use super::api::{Api, Role, Site};
+use super::{Mark, Mode, Node, body, table};
+use crate::evaluate::{Doubt, MOST_PASSES, Machine, Value, negated};
+use crate::{Annotation, Diagnostic, Framework, State};
+
+const MOST_NODES: usize = 20_000;
+
+pub(crate) fn call(machine: &mut Machine, api: &Api, site: &Site) -> Value {
+    let first = |machine: &mut Machine| {
+        site.arguments.first().map_or(Value::Undefined, |first| machine.evaluate(first, site.scope))
+    };
+    match (api.role, api.method.as_deref()) {
+        (Role::Module, _) => {}
+        (Role::Expect, _) => return api.clone().into(),
+        (Role::Hook(name), _) => hook(machine, name, site),
+        (_, Some("extend")) => return Api::new(Role::Test).into(),
+        (_, Some("each" | "for")) => return api.with_table(first(machine)),
+        (_, Some(method @ ("skipIf" | "runIf" | "if" | "todoIf" | "failingIf"))) => {
+            let state = [("todoIf", State::Todo), ("failingIf", State::ExpectedToFail)]
+                .iter()
+                .find(|(name, _)| *name == method)
+                .map_or(State::Skip, |found| found.1);
+            let (value, mut api) = (first(machine), Api { method: None, ..api.clone() });
+            let text = site
+                .arguments
+                .first()
+                .map(|test| machine.excerpt(test.span, site.scope))
+                .unwrap_or_default();
+            api.marks.extend(mark_if(state, value.truth(), text, matches!(method, "runIf" | "if")));
+            return api.into();
+        }
+        (_, Some("configure")) => {
+            let options = first(machine);
+            apply_options(&options, None, machine.tree.current());
+        }
+        (_, Some("setTimeout")) => machine.tree.current().timeout = first(machine).as_number(),
+        (_, Some("slow")) => machine.tree.current().is_slow = true,
+        (_, Some(_)) => {}
+        (_, None) => declare(machine, api, site),
+    }
+    Value::Unknown
+}
+
+/// A mark that applies when a condition is true, or with `is_reversed` when it is false.
+fn mark_if(
+    state: State,
+    truth: Option<bool>,
+    condition: String,
+    is_reversed: bool,
+) -> Option<Mark> {
+    match truth {
+        Some(truth) => (truth != is_reversed).then(|| Mark::new(state)),
+        None => Some(Mark {
+            condition: Some(if is_reversed { negated(&condition) } else { condition }),
+            ..Mark::new(state)
+        }),
+    }
+}
+
+pub(super) fn line_of(machine: &Machine, span: Span, scope: usize) -> Option<u32> {
+    let source = machine.source(scope);
+    Some(source.script().ok()?.position(&source.text, span.start).0)
+}
+
+/// A skip or an annotation in a `before` hook holds for the whole suite.
+fn hook(machine: &mut Machine, name: &'static str, site: &Site) {
+    let callback =
+        site.arguments.last().map(|last| machine.evaluate(last, site.scope)).unwrap_or_default();
+    let mut found = Node::default();
+    body::read(machine, &callback, &mut found);
+    let suite = machine.tree.current();
+    suite.hooks.push(name);
+    if name.starts_with("before") {
+        suite.marks.extend(found.marks);
+        suite.annotations.extend(found.annotations);
+    }
+}
+
+/// Playwright's `test.skip(condition, reason)` outside a test holds for the suite or file around it.
+fn mark_suite(machine: &mut Machine, state: State, values: &[Value], site: &Site) {
+    let opened = machine.tree.current().doubts;
+    let mut conditions: Vec<String> = machine
+        .doubts
+        .iter()
+        .skip(opened)
+        .map(|doubt| match doubt {
+            Doubt::Condition(Some(condition)) => condition.clone(),
+            _ => body::UNSTATED.to_owned(),
+        })
+        .collect();
+    match values
+        .first()
+        .map_or(Some(true), |test| test.truth().filter(|_| !matches!(test, Value::Closure(..))))
+    {
+        Some(false) => return,
+        Some(true) => {}
+        None => conditions.push(machine.excerpt(site.arguments[0].span, site.scope)),
+    }
+    let mark = body::mark(machine, state, conditions, site.arguments.get(1), site.span, site.scope);
+    machine.tree.current().marks.push(mark);
+}
+
+fn declare(machine: &mut Machine, api: &Api, site: &Site) {
+    let values: Vec<Value> =
+        site.arguments.iter().map(|argument| machine.evaluate(argument, site.scope)).collect();
+    let is_function = |value: &Value| matches!(value, Value::Closure(..));
+    let has_title = values
+        .first()
+        .is_some_and(|first| first.as_text().is_some() || values.iter().skip(1).any(is_function));
+    if let Some(mark) = api
+        .marks
+        .first()
+        .filter(|_| api.role == Role::Test && !has_title && !machine.tree.is(Framework::Node))
+    {
+        if values.len() != 1
+            || machine.tree.is(Framework::Playwright)
+            || machine.tree.is_test_imported
+        {
+            return mark_suite(machine, mark.state, &values, site);
+        }
+    }
+    let has_title = has_title || values.first().is_some_and(|first| !first.is_known());
+    let rest = usize::from(has_title).min(values.len());
+    let callback = values[rest..]
+        .iter()
+        .find(|value| is_function(value))
+        .or_else(|| values[rest..].iter().find(|value| !value.is_known()));
+    let mut node = new_node(machine, api, site);
+    (node.title, node.written_title) =
+        title(machine, values.first().filter(|_| has_title), site, callback);
+    node.timeout = values[rest..].last().and_then(Value::as_number);
+    for (options, written) in values.iter().zip(site.arguments).skip(rest) {
+        apply_options(options, Some((machine, written, site.scope)), &mut node);
+    }
+    let line = line_of(machine, site.span, site.scope);
+    node.marks.iter_mut().for_each(|mark| mark.line = line);
+    check(machine, &mut node, callback, site);
+
+    let Some(table) = &api.table else { return add(machine, node, callback, Some(&[])) };
+    let Some(rows) = table.items().filter(|rows| rows.len() <= MOST_PASSES) else {
+        let node = Node { title: None, is_uncounted: true, ..node };
+        return machine.doubting(Doubt::Loop, |machine| add(machine, node, callback, None));
+    };
+    for (index, row) in rows.iter().enumerate() {
+        let title = node
+            .title
+            .as_deref()
+            .and_then(|pattern| table::title(&machine.tree, pattern, &rows, index));
+        let arguments =
+            if api.keeps_rows { Some(vec![row.clone()]) } else { table::arguments(&rows, index) };
+        add(machine, Node { title, ..node.clone() }, callback, arguments.as_deref());
+    }
+}
+
+fn new_node(machine: &mut Machine, api: &Api, site: &Site) -> Node {
+    let calls: Vec<(Span, usize)> =
+        machine.tree.helpers.iter().copied().chain([(site.span, site.scope)]).collect();
+    let places: Vec<(&str, u32)> = calls
+        .iter()
+        .map(|&(span, scope)| (machine.source(scope).path.as_str(), span.start))
+        .collect();
+    let elsewhere = || {
+        Some(format!(
+            "{}:{}",
+            machine.source(site.scope).path,
+            line_of(machine, site.span, site.scope)?
+        ))
+    };
+    let is_in_unknown_loop = machine.doubts.iter().any(|doubt| matches!(doubt, Doubt::Loop));
+    Node {
+        is_test: api.role == Role::Test,
+        site: digest(places),
+        span: calls
+            .iter()
+            .rev()
+            .find(|&&(_, scope)| machine.is_in_entry(scope))
+            .map(|&(span, _)| span)
+            .unwrap_or_default(),
+        declared_at: if machine.is_in_entry(site.scope) { None } else { elsewhere() },
+        marks: api.marks.clone(),
+        is_only: api.is_only,
+        mode: api.mode,
+        is_parameterized: api.table.is_some(),
+        is_in_loop: machine.tree.loops > 0,
+        is_in_condition: machine.doubts.iter().any(|doubt| matches!(doubt, Doubt::Condition(_))),
+        is_in_function: !machine.tree.helpers.is_empty(),
+        is_uncounted: is_in_unknown_loop,
+        ..Node::default()
+    }
+}
+
+/// The title where it is known, and as it is written.
+fn title(
+    machine: &Machine,
+    value: Option<&Value>,
+    site: &Site,
+    callback: Option<&Value>,
+) -> (Option<String>, String) {
+    let Some((value, written)) = value.zip(site.arguments.first()) else {
+        let name = callback
+            .and_then(|callback| callback.get("name").text())
+            .unwrap_or_else(|| "<anonymous>".to_owned());
+        let name = if machine.tree.is(Framework::Node) { name } else { String::new() };
+        return (Some(name.clone()), name);
+    };
+    // A function or a class stands for its name.
+    let known = if value.is_primitive() {
+        value.text()
+    } else {
+        value.get("name").as_text().filter(|_| value.is_known()).map(str::to_owned)
+    };
+    let text = machine.excerpt(written.span, site.scope);
+    let written = match &written.kind {
+        ExprKind::Text(literal) => literal.clone(),
+        ExprKind::Template(..) => text
+            .strip_prefix('`')
+            .map_or(text.as_str(), |rest| rest.strip_suffix('`').unwrap_or(rest))
+            .to_owned(),
+        _ => text,
+    };
+    (known, written)
+}
+
+/// The options objects of Playwright, Vitest, node:test, Bun and Cypress, whose keys do not clash.
+fn apply_options(options: &Value, written: Option<(&Machine, &Expr, usize)>, node: &mut Node) {
+    let Value::Object(object) = options else { return };
+    for (key, value) in object.borrow().entries.iter() {
+        let many = || {
+            value
+                .items()
+                .filter(|_| value.as_text().is_none())
+                .unwrap_or_else(|| vec![value.clone()])
+        };
+        let state =
+            [("skip", State::Skip), ("todo", State::Todo), ("fails", State::ExpectedToFail)]
+                .into_iter()
+                .find(|(name, _)| *name == &**key);
+        if let Some((_, state)) = state {
+            let condition = match value {
+                Value::Either(either) if either.no.truth() != Some(true) => {
+                    Some(either.condition.clone())
+                }
+                _ => written.and_then(|(machine, options, scope)| {
+                    Some(machine.excerpt(entry(options, key)?.span, scope))
+                }),
+            };
+            let reason = if let Value::Either(either) = value { &either.yes } else { value }
+                .as_text()
+                .map(str::to_owned);
+            let mark = mark_if(
+                state,
+                value.truth(),
+                condition.unwrap_or_else(|| body::UNSTATED.to_owned()),
+                false,
+            );
+            node.marks.extend(mark.map(|mark| Mark { reason, ..mark }));
+        }
+        match (&**key, value.as_text()) {
+            ("only", _) => node.is_only |= value.truth() == Some(true),
+            ("tag" | "tags", _) => {
+                node.tags.extend(many().iter().filter_map(|tag| tag.as_text().map(str::to_owned)))
+            }
+            ("annotation", _) => node.annotations.extend(many().iter().filter_map(annotation)),
+            ("timeout", _) => node.timeout = value.as_number(),
+            ("retry" | "retries", _) => node.retries = value.as_number(),
+            ("mode", Some("serial")) => node.mode = Some(Mode::Serial),
+            ("mode", Some("parallel")) => node.mode = Some(Mode::Parallel),
+            ("concurrent", _) if value.truth() == Some(true) => node.mode = Some(Mode::Parallel),
+            _ => {}
+        }
+    }
+}
+
+fn entry<'a>(object: &'a Expr, name: &str) -> Option<&'a Expr> {
+    let ExprKind::Object(entries) = &object.kind else { return None };
+    entries
+        .iter()
+        .find(|(key, _)| key.as_ref().and_then(Expr::as_text) == Some(name))
+        .map(|(_, value)| value)
+}
+
+pub(super) fn annotation(value: &Value) -> Option<Annotation> {
+    let text = |key| value.get(key).as_text().map(str::to_owned);
+    Some(Annotation { kind: text("type")?, description: text("description") })
+}
+
+/// What a runner makes of a declaration without a body, and what makes it refuse a file.
+fn check(machine: &mut Machine, node: &mut Node, callback: Option<&Value>, site: &Site) {
+    let (path, line) =
+        (machine.source(site.scope).path.clone(), line_of(machine, site.span, site.scope));
+    let framework = machine.tree.framework.unwrap_or(Framework::Jest);
+    let is_async = matches!(callback, Some(Value::Closure(function, _)) if function.is_async);
+    let lacks_body = node.is_test && callback.is_none() && node.marks.is_empty();
+    let refusal = match framework {
+        Framework::Jest if is_async && !node.is_test => {
+            Some(("async-describe", "Jest refuses a `describe` whose callback is async."))
+        }
+        Framework::Jest | Framework::Playwright if lacks_body => {
+            Some(("test-without-body", "The runner refuses a test without a function."))
+        }
+        Framework::Playwright if node.tags.iter().any(|tag| !tag.starts_with('@')) => {
+            Some(("tag-without-at", "Playwright refuses a tag that does not start with @."))
+        }
+        _ => None,
+    };
+    if let Some((code, message)) = refusal {
+        machine
+            .tree
+            .diagnostics
+            .push(Diagnostic { line_start: line, ..Diagnostic::error(code, &path, message) });
+        machine.tree.is_rejected = true;
+    } else if lacks_body && framework != Framework::Node {
+        let state = if matches!(framework, Framework::Vitest | Framework::Bun) {
+            State::Todo
+        } else {
+            State::Skip
+        };
+        node.marks.push(Mark { line, ..Mark::new(state) });
+    }
+}
+
+fn add(
+    machine: &mut Machine,
+    mut node: Node,
+    callback: Option<&Value>,
+    arguments: Option<&[Value]>,
+) {
+    if machine.tree.nodes >= MOST_NODES {
+        return machine.exhaust();
+    }
+    machine.effects += 1;
+    node.doubts = machine.doubts.len();
+    let (is_test, callback) = (node.is_test, callback.unwrap_or(&Value::Undefined));
+    let has_subtests =
+        is_test && body::read(machine, callback, &mut node) && machine.tree.is(Framework::Node);
+    machine.tree.open(node);
+    if has_subtests {
+        // The context's `test` is the runner's. Its `skip` was read with the body.
+        machine.invoke(callback, Some(&[Value::object([("test", Api::new(Role::Test).into())])]));
+    } else if !is_test {
+        machine.invoke(callback, arguments);
+    }
+    machine.tree.close();
+}

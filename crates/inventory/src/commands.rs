@@ -1,0 +1,148 @@
+//! The commands that run a set of test files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use acm_base::paths;
+use acm_base::prose::shell_word;
+use acm_forest::{Command, Runner};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Framework, RunnerConfig, ScannedFile, Scanner};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RunCommand {
+    /// Runs these files once, and exits.
+    pub command: String,
+    /// Where to run it.
+    pub cwd: String,
+    pub config: Option<String>,
+    pub projects: Vec<String>,
+    pub files: Vec<String>,
+    /// Why it may run other tests, or none.
+    pub caveat: Option<&'static str>,
+}
+
+/// `config` is given where Playwright would not find it by itself.
+pub fn playwright_command(dir: &str, config: Option<&str>, files: &[&str]) -> Command {
+    // Playwright reads each argument as a regular expression.
+    let escape = |c: char| "\\^$*+?()[]{}|".contains(c).then_some('\\').into_iter().chain([c]);
+    let patterns = files.iter().map(|file| {
+        shell_word(&paths::relative(dir, file).chars().flat_map(escape).collect::<String>())
+    });
+    let words: Vec<String> = config
+        .map(|config| format!("--config {}", shell_word(&paths::relative(dir, config))))
+        .into_iter()
+        .chain(patterns)
+        .collect();
+    Command { text: format!("npx playwright test {}", words.join(" ")), dir: dir.to_owned() }
+}
+
+impl Scanner<'_> {
+    /// One for each config, in the order of the files.
+    pub fn commands(&self, files: &[&ScannedFile]) -> Vec<RunCommand> {
+        let mut groups: BTreeMap<(Option<usize>, Framework, String), Vec<(usize, &ScannedFile)>> =
+            BTreeMap::new();
+        for (rank, file) in files.iter().enumerate() {
+            let config = file.configs.first().copied();
+            let dir = config.map_or_else(
+                || self.modules.repo.package_of(&file.path).dir,
+                |index| self.configs[index].dir.clone(),
+            );
+            groups.entry((config, file.framework, dir)).or_default().push((rank, file));
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_key(|(_, files)| files[0].0);
+        let command = |((config, framework, dir), files): (
+            (Option<usize>, Framework, String),
+            Vec<(usize, &ScannedFile)>,
+        )| {
+            let config = config.map(|index| &self.configs[index]);
+            let paths: Vec<&str> = files.iter().map(|(_, file)| file.path.as_str()).collect();
+            let projects: BTreeSet<&String> = files
+                .iter()
+                .flat_map(|(_, file)| &file.tests)
+                .flat_map(|test| &test.projects)
+                .collect();
+            let Command { text, dir } = self.command(framework, config, &dir, &paths);
+            RunCommand {
+                command: text,
+                cwd: paths::display(&dir).to_owned(),
+                config: config.map(|config| config.path.clone()),
+                projects: projects.into_iter().cloned().collect(),
+                files: paths.iter().map(|&path| path.to_owned()).collect(),
+                caveat: match (config, framework) {
+                    (None, _) => Some("No config was found that surely runs these files."),
+                    (Some(config), Framework::Mocha) if !config.path.ends_with("package.json") => {
+                        Some("Mocha also runs the `spec` files of its config.")
+                    }
+                    _ => None,
+                },
+            }
+        };
+        groups.into_iter().map(command).collect()
+    }
+
+    fn command(
+        &self,
+        framework: Framework,
+        config: Option<&RunnerConfig>,
+        dir: &str,
+        files: &[&str],
+    ) -> Command {
+        let named = config.filter(|config| !config.is_default).map(|config| config.path.as_str());
+        let runners: &[Runner] = match framework {
+            Framework::Playwright => return playwright_command(dir, named, files),
+            Framework::Jest => &[Runner::Backstage, Runner::Jest],
+            Framework::Vitest => &[Runner::Vitest],
+            Framework::Mocha => &[Runner::Mocha],
+            Framework::Node => &[Runner::Node],
+            Framework::Bun => &[Runner::Bun],
+            _ => &[],
+        };
+        let setup = self
+            .modules
+            .repo
+            .test_setup(dir)
+            .filter(|setup| runners.contains(&setup.runner) && named.is_none());
+        // A script above a config's folder may never reach that config.
+        if let Some(command) = setup
+            .map(|setup| setup.run_files(files))
+            .filter(|command| config.is_none() || command.dir == dir)
+        {
+            return command;
+        }
+        let word = |path: &str| shell_word(&paths::relative(dir, path));
+        let each = |before: &str| {
+            files.iter().map(|file| format!("{before}{}", word(file))).collect::<Vec<_>>().join(" ")
+        };
+        let option = named.map(|config| format!(" --config={}", word(config))).unwrap_or_default();
+        let text = match framework {
+            Framework::Jest => format!("npx jest{option} --runTestsByPath {}", each("")),
+            Framework::Vitest => format!("npx vitest run{option} {}", each("")),
+            Framework::Node => format!("node --test {}", each("")),
+            Framework::Bun => format!("bun test {}", each("./")),
+            Framework::Webdriverio => format!(
+                "npx wdio run {} {}",
+                config.map_or("wdio.conf.js".to_owned(), |config| word(&config.path)),
+                each("--spec ")
+            ),
+            Framework::Cypress => {
+                let specs: Vec<String> =
+                    files.iter().map(|file| paths::relative(dir, file)).collect();
+                let is_component = config.is_some_and(|config| {
+                    config
+                        .projects_of(files[0], "")
+                        .all(|project| project.name.as_deref() == Some("component"))
+                });
+                format!(
+                    "npx cypress run{} --spec {}",
+                    if is_component { " --component" } else { "" },
+                    shell_word(&specs.join(","))
+                )
+            }
+            _ => format!("npx {framework}{option} {}", each("")),
+        };
+        Command { text, dir: dir.to_owned() }
+    }
+}

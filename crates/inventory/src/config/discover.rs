@@ -1,0 +1,274 @@
+//! Finds the configs that apply in a folder: config files, and those that package scripts imply.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use acm_base::paths;
+use acm_source::is_script;
+use rayon::prelude::*;
+
+use super::reader::Reader;
+use super::{RunnerConfig, jest, others, playwright, vitest};
+use crate::Framework;
+use crate::evaluate::Value;
+use crate::modules::{Modules, read_json};
+
+const BACKSTAGE_PROGRAMS: [&str; 3] = ["backstage-cli", "janus-cli", "rhdh-cli"];
+const SWITCHES: [&str; 12] = [
+    "recursive",
+    "test",
+    "exit",
+    "watch",
+    "coverage",
+    "bail",
+    "parallel",
+    "forbid-only",
+    "check-leaks",
+    "run",
+    "ci",
+    "silent",
+];
+
+/// The runner whose config a file is by its name, and whether the runner finds it unasked.
+fn framework_of(path: &str) -> Option<(Framework, bool)> {
+    let (name, stem) = (paths::file_name(path), paths::stem(path));
+    let is_code = is_script(path) && !name.ends_with(".d.ts");
+    let named = |start: &str, mark: &str| {
+        (stem.starts_with(start) && stem.contains(mark)).then(|| stem == format!("{start}{mark}"))
+    };
+    match stem {
+        ".mocharc" => Some((Framework::Mocha, true)),
+        "jasmine" if paths::parent(path).ends_with("spec/support") => {
+            Some((Framework::Jasmine, true))
+        }
+        "bunfig" => Some((Framework::Bun, true)),
+        "jest.config" => Some((Framework::Jest, true)),
+        "vitest.config" | "vite.config" | "vitest.workspace"
+            if is_code || name.ends_with(".json") =>
+        {
+            Some((Framework::Vitest, true))
+        }
+        "cypress.config" if is_code => Some((Framework::Cypress, true)),
+        _ if !is_code || stem.contains("shared") || stem.contains("base") => None,
+        _ => named("playwright", ".config")
+            .map(|is_default| (Framework::Playwright, is_default))
+            .or(named("wdio", ".conf").map(|is_default| (Framework::Webdriverio, is_default))),
+    }
+}
+
+fn names_in(files: &Modules, dir: &str) -> Vec<String> {
+    let entries = files.repo.absolute(dir).read_dir().into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .map(|name| paths::join(dir, &name))
+        .collect()
+}
+
+fn has_config(files: &Modules, dir: &str, framework: Framework) -> bool {
+    names_in(files, dir)
+        .iter()
+        .any(|path| framework_of(path).is_some_and(|(found, _)| found == framework))
+}
+
+pub(super) fn has_jest_config(files: &Modules, dir: &str) -> bool {
+    has_config(files, dir, Framework::Jest)
+        || read_json(files.store, &paths::join(dir, "package.json"))
+            .is_some_and(|manifest| manifest["jest"].is_object())
+}
+
+pub(super) fn has_vitest_config(files: &Modules, dir: &str) -> bool {
+    has_config(files, dir, Framework::Vitest)
+}
+
+/// From `found`, the files under `dir`, and from the folders above it.
+pub(crate) fn discover(files: &Modules, dir: &str, found: &[String]) -> Vec<RunnerConfig> {
+    let above = paths::ancestors(dir).skip(1).flat_map(|dir| {
+        [names_in(files, dir), names_in(files, &paths::join(dir, "spec/support"))].concat()
+    });
+    let is_wanted =
+        |path: &String| paths::file_name(path) == "package.json" || framework_of(path).is_some();
+    let all: BTreeSet<String> = found
+        .iter()
+        .filter(|path| is_wanted(path))
+        .cloned()
+        .chain(above.filter(is_wanted))
+        .collect();
+    let mut by_dir: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for path in &all {
+        let dir = paths::parent(path);
+        by_dir
+            .entry(dir.strip_suffix("spec/support").map_or(dir, |top| top.trim_end_matches('/')))
+            .or_default()
+            .push(path);
+    }
+    by_dir.into_par_iter().flat_map_iter(|(dir, paths)| configs_in(files, dir, &paths)).collect()
+}
+
+/// A command in a package script that starts a runner.
+struct Start {
+    framework: Framework,
+    /// Its options by name, and its other words under `spec`.
+    given: Value,
+}
+
+fn words_of(command: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut quote = None;
+    for c in command.chars() {
+        match (c, quote) {
+            ('"' | '\'', None) => quote = Some(c),
+            (_, Some(open)) if c == open => quote = None,
+            (' ', None) => words.push(String::new()),
+            _ => words.last_mut().into_iter().for_each(|word| word.push(c)),
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+fn start_of(words: &[String]) -> Option<Start> {
+    let has = |word: &str| words.iter().any(|each| each == word);
+    let (at, framework) =
+        words.iter().enumerate().find_map(|(at, word)| {
+            match paths::file_name(word).trim_end_matches(".js") {
+                "jest" | "react-scripts" if has("test") || word != "react-scripts" => {
+                    Some((at, Framework::Jest))
+                }
+                "vitest" => Some((at, Framework::Vitest)),
+                "mocha" => Some((at, Framework::Mocha)),
+                "jasmine" => Some((at, Framework::Jasmine)),
+                "node" | "tsx" if has("--test") => Some((at, Framework::Node)),
+                "bun" if words.get(at + 1).is_some_and(|next| next == "test") => {
+                    Some((at + 1, Framework::Bun))
+                }
+                _ => None,
+            }
+        })?;
+    let mut options: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
+    let mut rest = words[at + 1..].iter().map(String::as_str).peekable();
+    while let Some(word) = rest.next() {
+        let Some(option) = word.strip_prefix('-').map(|name| name.trim_start_matches('-')) else {
+            options.entry("spec").or_default().push(word.into());
+            continue;
+        };
+        // Node's own options are written with `=`, apart from those that load a module.
+        let is_switch = SWITCHES.contains(&option)
+            || framework == Framework::Node
+                && !["import", "require", "r", "loader"].contains(&option);
+        let (name, value) = option.split_once('=').map_or_else(
+            || (option, rest.next_if(|next| !is_switch && !next.starts_with('-'))),
+            |(name, value)| (name, Some(value)),
+        );
+        let name = [("c", "config"), ("r", "require")]
+            .iter()
+            .find(|(short, _)| *short == name)
+            .map_or(name, |found| found.1);
+        options.entry(name).or_default().push(value.map_or(Value::Bool(true), Value::from));
+    }
+    let one_or_many = |mut values: Vec<Value>| {
+        if values.len() == 1 { values.remove(0) } else { Value::list(values) }
+    };
+    Some(Start {
+        framework,
+        given: Value::object(options.into_iter().map(|(name, values)| (name, one_or_many(values)))),
+    })
+}
+
+fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
+    let manifest_path = paths::join(dir, "package.json");
+    let json = read_json(files.store, &manifest_path).unwrap_or_default();
+    let manifest = Value::from(&json);
+    let scripts =
+        json["scripts"].as_object().into_iter().flatten().filter_map(|(_, script)| script.as_str());
+    let commands: Vec<Vec<String>> =
+        scripts.flat_map(|script| script.split(['&', ';'])).map(words_of).collect();
+    let starts: Vec<Start> = commands.iter().filter_map(|words| start_of(words)).collect();
+
+    let test_words = words_of(json["scripts"]["test"].as_str().unwrap_or_default());
+    let is_backstage = test_words.iter().any(|word| BACKSTAGE_PROGRAMS.contains(&word.as_str()));
+    let mut configs = Vec::new();
+    if is_backstage {
+        let mut reader = Reader::new(files, Framework::Jest, &manifest_path, dir, true);
+        // `repo test` runs the packages below, and no test of its own.
+        if !test_words.iter().any(|word| word == "repo") {
+            jest::read_backstage(&mut reader, &manifest);
+        }
+        configs.push(reader.finish());
+    }
+
+    let mut wanted: BTreeMap<(Framework, String), bool> = BTreeMap::new();
+    let has_stem = |stem: &str| paths.iter().any(|path| paths::stem(path) == stem);
+    for &path in paths {
+        let Some((framework, is_default)) = framework_of(path) else { continue };
+        let is_started = starts.iter().any(|start| start.framework == framework);
+        let mentions = |words: &[&str]| {
+            files
+                .store
+                .get(path)
+                .is_ok_and(|source| words.iter().any(|word| source.text.contains(word)))
+        };
+        let is_in_use = match paths::stem(path) {
+            "vite.config" => {
+                !has_stem("vitest.config") && (is_started || mentions(&["vitest", "test:"]))
+            }
+            "bunfig" => is_started || mentions(&["[test]"]),
+            _ => true,
+        };
+        wanted.extend(is_in_use.then(|| ((framework, path.to_owned()), is_default)));
+    }
+    let keyed = [(Framework::Jest, "jest"), (Framework::Mocha, "mocha")]
+        .into_iter()
+        .filter(|(_, key)| json[key].is_object());
+    let plain_starts = starts
+        .iter()
+        .filter(|start| start.given.get("config").is_nullish())
+        .map(|start| start.framework);
+    for framework in keyed.map(|(framework, _)| framework).chain(plain_starts) {
+        let is_covered = framework == Framework::Jest && is_backstage
+            || wanted.iter().any(|((known, _), is_default)| *known == framework && *is_default);
+        wanted.extend((!is_covered).then(|| ((framework, manifest_path.clone()), true)));
+    }
+    for start in &starts {
+        let named = start
+            .given
+            .get("config")
+            .as_text()
+            .map(|path| paths::normalize(&paths::join(dir, path)));
+        if let Some(path) = named.filter(|path| files.repo.absolute(path).is_file()) {
+            wanted.entry((start.framework, path)).or_insert(false);
+        }
+    }
+
+    for ((framework, path), is_default) in wanted {
+        let mut reader = Reader::new(files, framework, &path, dir, is_default);
+        let config = match framework {
+            _ if path == manifest_path => manifest.get(&framework.to_string()),
+            Framework::Bun => Value::Undefined,
+            _ => reader.load(
+                &path,
+                if framework == Framework::Webdriverio { "config" } else { "default" },
+            ),
+        };
+        let given: Vec<&Value> = starts
+            .iter()
+            .filter(|start| start.framework == framework)
+            .map(|start| &start.given)
+            .collect();
+        read(&mut reader, &config, if given.is_empty() { &[&Value::Undefined] } else { &given });
+        configs.push(reader.finish());
+    }
+    configs
+}
+
+fn read(reader: &mut Reader, config: &Value, starts: &[&Value]) {
+    match reader.config.framework {
+        Framework::Jest => jest::read(reader, config),
+        Framework::Vitest => vitest::read(reader, config),
+        Framework::Playwright => playwright::read(reader, config),
+        Framework::Mocha => starts.iter().for_each(|given| others::mocha(reader, config, given)),
+        Framework::Node => starts.iter().for_each(|given| others::node(reader, given)),
+        Framework::Jasmine => others::jasmine(reader, config),
+        Framework::Cypress => others::cypress(reader, config),
+        Framework::Webdriverio => others::webdriverio(reader, config),
+        Framework::Bun => others::bun(reader),
+    }
+}

@@ -1,0 +1,104 @@
+//! Runner configs, as far as they say which files are tests and what those load. They are evaluated
+//! statically and never executed.
+
+mod discover;
+mod jest;
+mod others;
+mod playwright;
+mod reader;
+mod vitest;
+
+use std::sync::Arc;
+
+use acm_base::{Globs, paths};
+
+pub(crate) use self::discover::discover;
+use crate::modules::Alias;
+use crate::{Diagnostic, Framework, Pattern, Test};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Matcher {
+    /// Against the path below a folder.
+    Glob(String, Arc<Globs>),
+    /// Against the absolute path.
+    Regex(Pattern),
+}
+
+/// One set of test files.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Project {
+    pub name: Option<String>,
+    /// A file must lie under one of these folders.
+    pub roots: Vec<String>,
+    pub include: Vec<Matcher>,
+    pub exclude: Vec<Matcher>,
+    pub grep: Vec<Pattern>,
+    pub grep_invert: Vec<Pattern>,
+}
+
+#[derive(Debug)]
+pub struct RunnerConfig {
+    /// A config file, or the `package.json` whose scripts imply one.
+    pub path: String,
+    pub framework: Framework,
+    /// The runner starts here.
+    pub dir: String,
+    /// As installed.
+    pub version: Option<String>,
+    pub(crate) major: Option<u32>,
+    pub(crate) projects: Vec<Project>,
+    /// The absolute paths of what is loaded before any test.
+    pub(crate) setup: Vec<String>,
+    pub(crate) aliases: Vec<Alias>,
+    /// The runner finds it without `--config`.
+    pub(crate) is_default: bool,
+    /// Every value that selects files is known.
+    pub(crate) is_certain: bool,
+    pub(crate) forbids_only: bool,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Project {
+    fn runs(&self, path: &str, absolute: &str) -> bool {
+        let matches = |matcher: &Matcher| match matcher {
+            Matcher::Glob(base, globs) => {
+                paths::below(base, path).is_some_and(|inner| globs.matches(inner))
+            }
+            Matcher::Regex(pattern) => pattern.is_match(absolute),
+        };
+        self.roots.iter().any(|root| paths::contains(root, path))
+            && self.include.iter().any(matches)
+            && !self.exclude.iter().any(matches)
+    }
+
+    /// Playwright's `grep` sees the project, the file, the titles and the tags.
+    pub fn keeps(&self, test: &Test) -> bool {
+        let text = || {
+            format!(
+                "{} {} {} {}",
+                self.name.as_deref().unwrap_or(""),
+                test.file_name,
+                test.full_name.replace(" > ", " "),
+                test.tags.join(" ")
+            )
+        };
+        let any = |patterns: &[Pattern]| {
+            patterns.iter().any(|pattern| pattern.is_match(text().trim_end()))
+        };
+        (self.grep.is_empty() || any(&self.grep)) && !any(&self.grep_invert)
+    }
+}
+
+impl RunnerConfig {
+    pub(crate) fn projects_of<'a>(
+        &'a self,
+        path: &'a str,
+        absolute: &'a str,
+    ) -> impl Iterator<Item = &'a Project> {
+        self.projects.iter().filter(move |project| project.runs(path, absolute))
+    }
+
+    pub fn project_names(&self) -> Vec<String> {
+        self.projects.iter().filter_map(|project| project.name.clone()).collect()
+    }
+}

@@ -1,0 +1,65 @@
+use super::reader::{Reader, usual};
+use super::{Matcher, Project};
+use crate::Pattern;
+use crate::evaluate::Value;
+
+pub(super) fn read(reader: &mut Reader, config: &Value) {
+    let dir = reader.config.dir.clone();
+    let mut listed = reader.possible(config, "projects");
+    listed.extend(listed.is_empty().then(|| Value::object([])));
+    for entry in listed {
+        // A project's own value replaces the config's.
+        let owner = |key: &str| {
+            if matches!(entry.get(key), Value::Undefined | Value::Unknown) {
+                config
+            } else {
+                &entry
+            }
+        };
+        let mut roots: Vec<String> = reader
+            .texts(owner("testDir"), "testDir")
+            .iter()
+            .map(|given| reader.path(&dir, given))
+            .collect();
+        roots.extend(roots.is_empty().then(|| dir.clone()));
+        let wanted = reader.possible(owner("testMatch"), "testMatch");
+        let include = if wanted.is_empty() {
+            vec![usual("", "**/*.{spec,test}.{ext}")]
+        } else {
+            anywhere(reader, &wanted)
+        };
+        let exclude = anywhere(reader, &Reader::certain(owner("testIgnore"), "testIgnore"));
+        let patterns = |key: &str| -> Vec<Pattern> {
+            let regex = |value: Value| {
+                if let Value::Regex(regex) = value {
+                    Pattern::new(&regex.0, &regex.1).ok()
+                } else {
+                    None
+                }
+            };
+            Reader::certain(owner(key), key).into_iter().filter_map(regex).collect()
+        };
+        let name = entry.get("name").as_text().map(str::to_owned);
+        reader.config.projects.push(Project {
+            name,
+            roots,
+            include,
+            exclude,
+            grep: patterns("grep"),
+            grep_invert: patterns("grepInvert"),
+        });
+    }
+    reader.config.forbids_only = matches!(config.get("forbidOnly"), Value::Bool(true));
+    reader.add_setup(config, &dir, &["globalSetup", "globalTeardown"]);
+}
+
+/// Playwright puts `**/` before a glob.
+fn anywhere(reader: &mut Reader, values: &[Value]) -> Vec<Matcher> {
+    let widened = |value: &Value| match value.as_text() {
+        Some(glob) if !glob.starts_with("**/") && !glob.starts_with('/') => {
+            format!("**/{}", glob.trim_start_matches("./")).as_str().into()
+        }
+        _ => value.clone(),
+    };
+    reader.matchers("", &values.iter().map(widened).collect::<Vec<_>>())
+}

@@ -1,0 +1,241 @@
+//! What the readers of all runners' configs share.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
+
+use acm_base::{Globs, Memo, paths};
+
+use super::{Matcher, RunnerConfig};
+use crate::evaluate::{Machine, Value};
+use crate::modules::{Modules, read_json};
+use crate::{Diagnostic, Framework, Pattern};
+
+pub(super) const SCRIPT_ENDINGS: &str = "{js,jsx,ts,tsx,mjs,cjs,mts,cts}";
+
+pub(super) struct Reader<'a> {
+    pub files: &'a Modules<'a>,
+    pub config: RunnerConfig,
+    unknown_keys: BTreeSet<String>,
+}
+
+/// The runners' defaults, which hundreds of packages share and which are slow to compile.
+pub(super) fn usual(base: &str, pattern: &str) -> Matcher {
+    static COMPILED: LazyLock<Memo<Globs>> = LazyLock::new(Memo::default);
+    Matcher::Glob(
+        base.to_owned(),
+        COMPILED.get(pattern, || {
+            Globs::new(vec![pattern.replace("{ext}", SCRIPT_ENDINGS)]).unwrap_or_default()
+        }),
+    )
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        files: &'a Modules<'a>,
+        framework: Framework,
+        path: &str,
+        dir: &str,
+        is_default: bool,
+    ) -> Self {
+        let package = framework.package().unwrap_or_default();
+        let manifest = |path: String| read_json(files.store, &path);
+        let installed = |dir| {
+            Some(manifest(paths::join(dir, &format!("node_modules/{package}/package.json")))?["version"].as_str()?.to_owned())
+        };
+        let version = paths::ancestors(dir).filter(|_| !package.is_empty()).find_map(installed);
+        let declared = |dir| {
+            Some(
+                manifest(paths::join(dir, "package.json"))?["devDependencies"][package]
+                    .as_str()?
+                    .to_owned(),
+            )
+        };
+        let range = version.clone().or_else(|| {
+            paths::ancestors(dir).filter(|_| framework == Framework::Vitest).find_map(declared)
+        });
+        let config = RunnerConfig {
+            path: path.to_owned(),
+            framework,
+            dir: dir.to_owned(),
+            major: range.and_then(|range| {
+                range.trim_start_matches(['^', '~', '>', '=']).split('.').next()?.parse().ok()
+            }),
+            version,
+            projects: Vec::new(),
+            setup: Vec::new(),
+            aliases: Vec::new(),
+            is_default,
+            is_certain: true,
+            forbids_only: false,
+            diagnostics: Vec::new(),
+        };
+        Self { files, config, unknown_keys: BTreeSet::new() }
+    }
+
+    pub fn finish(mut self) -> RunnerConfig {
+        if !self.unknown_keys.is_empty() {
+            let keys = Vec::from_iter(self.unknown_keys).join(", ");
+            let message = format!(
+                "These are not known without running it, so files named like tests are listed: {keys}."
+            );
+            self.config.diagnostics.push(Diagnostic::warning(
+                "config-value-unknown",
+                &self.config.path,
+                message,
+            ));
+            self.config.is_certain = false;
+        }
+        self.config
+    }
+
+    /// What a config file exports under `name`, or by default. A function is called.
+    pub fn load(&mut self, path: &str, name: &str) -> Value {
+        let Ok(source) = self.files.store.get(path) else { return Value::Unknown };
+        let loaded = match paths::extension(path) {
+            "json" | "jsonc" => read_json(self.files.store, path)
+                .ok_or_else(|| "it is not valid JSON".to_owned())
+                .map(|json| Value::from(&json)),
+            "yaml" | "yml" => serde_yaml::from_str::<serde_json::Value>(&source.text)
+                .map(|json| Value::from(&json))
+                .map_err(|error| error.to_string()),
+            _ => source.script().map_err(str::to_owned).map(|_| {
+                let mut machine = Machine::new(self.files, None);
+                let module = machine.load(path);
+                let exported = [name, "default"]
+                    .iter()
+                    .map(|name| machine.member(&module, name))
+                    .find(|value| value.truth() == Some(true));
+                match exported.unwrap_or_default() {
+                    function @ Value::Closure(..) => machine.invoke(&function, None),
+                    value => value,
+                }
+            }),
+        };
+        loaded.unwrap_or_else(|error| {
+            self.config.diagnostics.push(Diagnostic::error(
+                "parse-error",
+                path,
+                format!("The config does not parse: {error}."),
+            ));
+            Value::Unknown
+        })
+    }
+
+    /// Every value that `key` may hold, out of lists and unknown conditions. Empty where it is not set.
+    pub fn possible(&mut self, owner: &Value, key: &str) -> Vec<Value> {
+        let mut found = Vec::new();
+        if !gather(&owner.get(key), &mut found, 8) {
+            self.unknown_keys.insert(key.to_owned());
+        }
+        found
+    }
+
+    /// The values that `key` holds under every condition: what excludes a file must be sure.
+    pub fn certain(owner: &Value, key: &str) -> Vec<Value> {
+        let values = match owner.get(key) {
+            Value::List(list) => list.borrow().items.clone(),
+            single => vec![single],
+        };
+        values
+            .into_iter()
+            .filter(|value| matches!(value, Value::Text(_) | Value::Regex(_)))
+            .collect()
+    }
+
+    pub fn texts(&mut self, owner: &Value, key: &str) -> Vec<String> {
+        self.possible(owner, key)
+            .iter()
+            .filter_map(|value| value.as_text().map(str::to_owned))
+            .collect()
+    }
+
+    /// A config's path as a repository path. `<rootDir>` and relative paths count from `base`.
+    pub fn path(&self, base: &str, given: &str) -> String {
+        let given =
+            given.strip_prefix("<rootDir>").map_or(given, |rest| rest.trim_start_matches('/'));
+        paths::inside(&self.files.repo.root, given.as_ref())
+            .unwrap_or_else(|| paths::normalize(&paths::join(base, given)))
+    }
+
+    pub fn absolute(&self, base: &str, given: &str) -> String {
+        self.files.repo.absolute(&self.path(base, given)).to_string_lossy().into_owned()
+    }
+
+    pub fn add_setup(&mut self, owner: &Value, base: &str, keys: &[&str]) {
+        let mut found = Vec::new();
+        for key in keys {
+            gather(&owner.get(key), &mut found, 8);
+        }
+        let paths: Vec<String> = found
+            .iter()
+            .filter_map(Value::as_text)
+            .map(|given| self.absolute(base, given))
+            .collect();
+        self.config.setup.extend(paths);
+    }
+
+    /// A glob that counts from `base`, or a regular expression.
+    pub fn matcher(&mut self, base: &str, value: &Value) -> Option<Matcher> {
+        let built = match value {
+            Value::Regex(regex) => Pattern::new(&regex.0, &regex.1).map(Matcher::Regex),
+            _ => {
+                // The folder is kept out of the glob, where a bracket in its name would be syntax.
+                let whole = self.path(base, value.as_text()?);
+                let base = paths::ancestors(base).find(|dir| paths::contains(dir, &whole))?;
+                Globs::new(vec![paths::below(base, &whole)?.to_owned()])
+                    .map(|globs| Matcher::Glob(base.to_owned(), Arc::new(globs)))
+            }
+        };
+        built.map_err(|error| self.unknown_keys.insert(error)).ok()
+    }
+
+    pub fn matchers(&mut self, base: &str, values: &[Value]) -> Vec<Matcher> {
+        values.iter().filter_map(|value| self.matcher(base, value)).collect()
+    }
+
+    /// The globs of `key`, or else the runner's default, and those among them that start with `!`.
+    pub fn globs(
+        &mut self,
+        owner: &Value,
+        key: &str,
+        base: &str,
+        default: &[&str],
+    ) -> (Vec<Matcher>, Vec<Matcher>) {
+        let given = self.possible(owner, key);
+        let negated: Vec<Value> = given
+            .iter()
+            .filter_map(|glob| Some(glob.as_text()?.strip_prefix('!')?.into()))
+            .collect();
+        let plain: Vec<Value> = given
+            .into_iter()
+            .filter(|glob| !glob.as_text().is_some_and(|glob| glob.starts_with('!')))
+            .collect();
+        let include = if plain.is_empty() {
+            default.iter().map(|glob| usual(base, glob)).collect()
+        } else {
+            self.matchers(base, &plain)
+        };
+        (include, self.matchers(base, &negated))
+    }
+}
+
+/// False where something unknown was met.
+fn gather(value: &Value, found: &mut Vec<Value>, depth: usize) -> bool {
+    match value {
+        _ if depth == 0 => false,
+        Value::List(list) => list
+            .borrow()
+            .items
+            .iter()
+            .fold(true, |is_whole, item| gather(item, found, depth - 1) && is_whole),
+        Value::Either(either) => {
+            gather(&either.yes, found, depth - 1) & gather(&either.no, found, depth - 1)
+        }
+        Value::Undefined | Value::Null | Value::Bool(_) => true,
+        Value::Unknown | Value::Foreign(_) => false,
+        known => {
+            found.push(known.clone());
+            true
+        }
+    }
+}

@@ -1,0 +1,314 @@
+//! Works out what a test file or a runner config declares, by following its code with values that may be
+//! unknown. It is no JavaScript engine: it reads no environment, calls no package, and stops at fixed
+//! limits. Whatever it cannot know stays [`Value::Unknown`].
+
+mod builtins;
+mod calls;
+mod expressions;
+mod methods;
+mod statements;
+mod value;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use acm_base::paths;
+use acm_source::script::{Expr, Origin, Script};
+use acm_source::{Source, Span, is_script};
+
+pub(crate) use self::value::{List, Object, Value};
+use crate::Framework;
+use crate::collect::{self, Tree};
+use crate::modules::{Modules, read_json};
+
+const MOST_STEPS: usize = 2_000_000;
+const MOST_DEPTH: usize = 48;
+/// For one loop, table or list.
+pub(crate) const MOST_PASSES: usize = 1_000;
+const MOST_TEXT_BYTES: usize = 20_000;
+
+/// Why the code being followed may not run, or may run any number of times.
+#[derive(Clone, Debug)]
+pub(crate) enum Doubt {
+    Condition(Option<String>),
+    Loop,
+}
+
+#[derive(Clone)]
+enum Slot {
+    Value(Value),
+    Import(Origin),
+    /// A constant that needs another file, which is read only if the constant is.
+    Deferred(Arc<Expr>),
+}
+
+struct Scope {
+    parent: Option<usize>,
+    module: usize,
+    names: HashMap<String, Slot>,
+    doubts: usize,
+}
+
+struct Module {
+    source: Arc<Source>,
+    scope: usize,
+    /// CommonJS's `module`.
+    record: Value,
+}
+
+pub(crate) struct Machine<'a> {
+    pub files: &'a Modules<'a>,
+    pub tree: Tree,
+    pub doubts: Vec<Doubt>,
+    scopes: Vec<Scope>,
+    modules: Vec<Module>,
+    steps: usize,
+    depth: usize,
+    /// Counts changes to lists, objects and the tree, which must not be made twice.
+    pub effects: usize,
+    /// Set while other files must not be read; true once one was needed.
+    needs_import: Option<bool>,
+}
+
+impl<'a> Machine<'a> {
+    /// `framework` is the runner assumed until an import names one.
+    pub fn new(files: &'a Modules<'a>, framework: Option<Framework>) -> Self {
+        Self {
+            files,
+            tree: Tree::new(framework),
+            doubts: Vec::new(),
+            scopes: Vec::new(),
+            modules: Vec::new(),
+            steps: 0,
+            depth: 0,
+            effects: 0,
+            needs_import: None,
+        }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MOST_STEPS
+    }
+
+    pub fn exhaust(&mut self) {
+        self.steps = MOST_STEPS + 1;
+    }
+
+    /// Follows a file's top level, once.
+    pub fn load(&mut self, path: &str) -> Value {
+        if let Some(known) = self.modules.iter().position(|module| module.source.path == path) {
+            return Value::Module(known);
+        }
+        if !is_script(path) {
+            let json =
+                read_json(self.files.store, path).filter(|_| paths::extension(path) == "json");
+            return json.as_ref().map_or(Value::Unknown, Value::from);
+        }
+        let Ok(source) = self.files.store.get(path) else { return Value::Unknown };
+        let Some(script) = source.script().ok().filter(|_| self.depth < MOST_DEPTH) else {
+            return Value::Unknown;
+        };
+        let (module, scope) = (self.modules.len(), self.scopes.len());
+        let (file, exports) = (
+            self.files.repo.absolute(path).to_string_lossy().replace('\\', "/"),
+            Value::object([]),
+        );
+        let (record, dir) =
+            (Value::object([("exports", exports.clone())]), Value::from(paths::parent(&file)));
+        let meta = Value::object([
+            ("dirname", dir.clone()),
+            ("filename", file.as_str().into()),
+            ("url", file.as_str().into()),
+        ]);
+        let given = [
+            ("module", record.clone()),
+            ("exports", exports),
+            ("__dirname", dir),
+            ("__filename", file.as_str().into()),
+            ("import.meta", meta),
+        ];
+        let mut names: HashMap<String, Slot> =
+            given.map(|(name, value)| (name.to_owned(), Slot::Value(value))).into();
+        names.extend(
+            script
+                .bindings
+                .iter()
+                .map(|(name, origin)| (name.clone(), Slot::Import(origin.clone()))),
+        );
+        self.scopes.push(Scope { parent: None, module, names, doubts: 0 });
+        self.modules.push(Module { source: Arc::clone(&source), scope, record });
+
+        // A module runs once and for certain, whatever the code that first needs it is under.
+        let doubts = std::mem::take(&mut self.doubts);
+        self.depth += 1;
+        script.side_effects.iter().for_each(|specifier| drop(self.import(specifier, scope)));
+        self.block(&script.body, scope);
+        self.depth -= 1;
+        self.doubts = doubts;
+        Value::Module(module)
+    }
+
+    fn import(&mut self, specifier: &str, scope: usize) -> Value {
+        if let Some(api) = collect::module_api(self, specifier) {
+            return api;
+        }
+        match self.files.resolve(&self.source(scope).path, specifier).files.first() {
+            None => Value::Foreign(specifier.trim_start_matches("node:").into()),
+            Some(_) if self.needs_import.is_some() => {
+                self.needs_import = Some(true);
+                Value::Unknown
+            }
+            Some(file) => self.load(file),
+        }
+    }
+
+    fn origin(&mut self, origin: &Origin, scope: usize) -> Value {
+        match origin {
+            Origin::Local(name) => self.lookup(name, scope),
+            Origin::Module(specifier, name) => {
+                match (self.import(specifier, scope), name.as_deref()) {
+                    (module @ (Value::Module(_) | Value::Api(_)), Some(name)) => {
+                        self.member(&module, name)
+                    }
+                    (whole, None | Some("default")) => whole,
+                    (whole, Some(name)) => whole.get(name),
+                }
+            }
+        }
+    }
+
+    /// `None` where the module has no such export.
+    fn export(&mut self, module: usize, name: &str, seen: &mut Vec<usize>) -> Option<Value> {
+        if seen.contains(&module) || self.depth >= MOST_DEPTH {
+            return None;
+        }
+        seen.push(module);
+        let (source, scope) =
+            (Arc::clone(&self.modules[module].source), self.modules[module].scope);
+        let script: &Script = source.script().ok()?;
+        if script.exports.is_empty() && script.star_exports.is_empty() {
+            let exports = self.modules[module].record.get("exports");
+            return Some(if name == "default" { exports } else { self.member(&exports, name) });
+        }
+        self.depth += 1;
+        let mut foreign = None;
+        let found = match script.exports.iter().find(|(exported, _)| exported == name) {
+            Some((_, origin)) => Some(self.origin(origin, scope)),
+            None => script.star_exports.iter().find_map(|specifier| {
+                match self.import(specifier, scope) {
+                    Value::Module(other) => self.export(other, name, seen),
+                    package => foreign.replace(self.member(&package, name)).and(None),
+                }
+            }),
+        };
+        self.depth -= 1;
+        found.or(foreign)
+    }
+
+    pub fn member(&mut self, object: &Value, key: &str) -> Value {
+        match object {
+            Value::Module(module) => self.export(*module, key, &mut Vec::new()).unwrap_or_default(),
+            Value::Api(api) => api.member(key),
+            Value::Either(either) => Value::either(
+                either.condition.clone(),
+                self.member(&either.yes, key),
+                self.member(&either.no, key),
+            ),
+            data => data.get(key),
+        }
+    }
+
+    pub fn scope_in(&mut self, parent: usize) -> usize {
+        self.scopes.push(Scope {
+            parent: Some(parent),
+            module: self.scopes[parent].module,
+            names: HashMap::new(),
+            doubts: self.doubts.len(),
+        });
+        self.scopes.len() - 1
+    }
+
+    pub fn define(&mut self, name: &str, value: Value, scope: usize) {
+        self.scopes[scope].names.insert(name.to_owned(), Slot::Value(value));
+    }
+
+    fn scope_of(&self, name: &str, scope: usize) -> Option<usize> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
+            .find(|&scope| self.scopes[scope].names.contains_key(name))
+    }
+
+    pub fn lookup(&mut self, name: &str, scope: usize) -> Value {
+        let Some(home) = self.scope_of(name, scope) else { return builtins::global(name) };
+        let slot = self.scopes[home].names[name].clone();
+        let value = match &slot {
+            Slot::Value(value) => return value.clone(),
+            Slot::Deferred(_) if self.needs_import.is_some() => {
+                self.needs_import = Some(true);
+                return Value::Unknown;
+            }
+            Slot::Import(origin) if self.needs_import.is_some() => {
+                return self.origin(origin, home);
+            }
+            Slot::Import(origin) => {
+                // Unknown meanwhile, which ends a cycle.
+                self.define(name, Value::Unknown, home);
+                self.origin(origin, home)
+            }
+            Slot::Deferred(initial) => {
+                self.define(name, Value::Unknown, home);
+                self.evaluate(initial, home)
+            }
+        };
+        self.define(name, value.clone(), home);
+        value
+    }
+
+    /// As `lookup`, but unknown where that would read another file.
+    pub fn peek(&mut self, name: &str, scope: usize) -> Value {
+        let outer = self.needs_import.replace(false);
+        let value = self.lookup(name, scope);
+        self.needs_import = outer;
+        value
+    }
+
+    /// Whether `name` is imported, and not a global or declared here.
+    pub fn is_imported(&self, name: &str, scope: usize) -> bool {
+        self.source(scope)
+            .script()
+            .is_ok_and(|script| script.bindings.iter().any(|(local, _)| local == name))
+    }
+
+    pub fn source(&self, scope: usize) -> &Arc<Source> {
+        &self.modules[self.scopes[scope].module].source
+    }
+
+    /// Whether `scope` lies in the file that was loaded first.
+    pub fn is_in_entry(&self, scope: usize) -> bool {
+        self.scopes[scope].module == 0
+    }
+
+    pub fn excerpt(&self, span: Span, scope: usize) -> String {
+        acm_base::prose::shorten(&self.source(scope).excerpt(span), 200)
+    }
+
+    pub fn doubting<T>(&mut self, doubt: Doubt, follow: impl FnOnce(&mut Self) -> T) -> T {
+        self.doubts.push(doubt);
+        let result = follow(self);
+        self.doubts.pop();
+        result
+    }
+
+    fn text_value(text: Option<String>) -> Value {
+        text.filter(|text| text.len() <= MOST_TEXT_BYTES)
+            .map_or(Value::Unknown, |text| text.as_str().into())
+    }
+}
+
+/// `!(a && b)`, `!a`, and `a` for `!a`.
+pub(crate) fn negated(condition: &str) -> String {
+    match (condition.contains(' '), condition.strip_prefix('!')) {
+        (true, _) => format!("!({condition})"),
+        (false, Some(positive)) => positive.to_owned(),
+        (false, None) => format!("!{condition}"),
+    }
+}

@@ -1,0 +1,225 @@
+//! Which files each test file loads, across packages.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+
+use acm_base::{Result, paths};
+use acm_source::{Import, is_script};
+use rayon::prelude::*;
+
+use crate::modules::without_extension;
+use crate::{ScannedFile, Scanner, is_own_test};
+
+/// A change to one of these, by the start of its name, may change how anything in its folder runs.
+const FOLDER_WIDE: &[&str] = &[
+    "package.json",
+    "package-lock.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "pnpm-workspace.yaml",
+    "bun.lock",
+    "npm-shrinkwrap.json",
+    "tsconfig.",
+    "jsconfig.json",
+    "babel.config.",
+    ".babelrc",
+    ".swcrc",
+    ".yarnrc",
+    "backstage.json",
+    "jest.config.",
+    "vitest.config.",
+    "vite.config.",
+];
+
+#[derive(Default)]
+struct Edges {
+    files: BTreeSet<String>,
+    /// Paths without extensions that it asks for, found or not.
+    wanted: Vec<String>,
+    /// It may load anything whose path starts with one of these.
+    prefixes: Vec<String>,
+}
+
+pub struct Graph(BTreeMap<String, Edges>);
+
+impl Scanner<'_> {
+    /// Everything that `tests` load, with their configs and setup files.
+    pub fn graph(&self, tests: &[ScannedFile]) -> Result<Graph> {
+        let mut nodes: BTreeMap<String, Edges> =
+            tests.par_iter().map(|test| (test.path.clone(), self.edges_of_test(test))).collect();
+        let mut next: BTreeSet<String> =
+            nodes.values().flat_map(|edges| edges.files.iter().cloned()).collect();
+        while !next.is_empty() {
+            self.modules.cancel.check()?;
+            next.retain(|path| !nodes.contains_key(path));
+            let level: Vec<(String, Edges)> = next
+                .into_par_iter()
+                .map(|path| (self.edges_of(&path), path))
+                .map(|(edges, path)| (path, edges))
+                .collect();
+            next = level.iter().flat_map(|(_, edges)| edges.files.iter().cloned()).collect();
+            nodes.extend(level);
+        }
+        Ok(Graph(nodes))
+    }
+
+    fn edges_of_test(&self, test: &ScannedFile) -> Edges {
+        let mut edges = self.edges_of(&test.path);
+        let (dir, name) = (paths::parent(&test.path), paths::file_name(&test.path));
+        edges.prefixes.extend([
+            paths::join(dir, &format!("__snapshots__/{name}.snap")),
+            format!("{}-snapshots/", test.path),
+            format!("{}.snapshot", test.path),
+        ]);
+        for config in test.configs.iter().map(|&index| &self.configs[index]) {
+            edges.files.insert(config.path.clone());
+            config.setup.iter().for_each(|setup| self.add(&config.path, setup, &mut edges));
+            // A manual mock of a package applies without a call to `jest.mock`.
+            edges.prefixes.extend(
+                ["__mocks__/", "src/__mocks__/"].map(|folder| paths::join(&config.dir, folder)),
+            );
+        }
+        edges
+    }
+
+    fn add(&self, from: &str, specifier: &str, edges: &mut Edges) {
+        let resolved = self.modules.resolve(from, specifier);
+        for file in &resolved.files {
+            edges.wanted.push(
+                without_extension(&paths::join(
+                    paths::parent(file),
+                    &format!("__mocks__/{}", paths::file_name(file)),
+                ))
+                .to_owned(),
+            );
+        }
+        edges.files.extend(resolved.files);
+        edges.wanted.extend(resolved.wanted);
+    }
+
+    fn edges_of(&self, path: &str) -> Edges {
+        let mut edges = Edges::default();
+        let Some(source) = is_script(path).then(|| self.modules.store.get(path).ok()).flatten()
+        else {
+            return edges;
+        };
+        let own_package = || {
+            paths::join(&self.modules.repo.package_of(path).dir, "_")
+                .trim_end_matches('_')
+                .to_owned()
+        };
+        for Import { module, is_computed, .. } in source.imports() {
+            match (is_computed, module.starts_with('.')) {
+                (false, _) => self.add(path, module, &mut edges),
+                (true, true) => edges.prefixes.push(
+                    paths::normalize(&paths::join(paths::parent(path), &format!("{module}_")))
+                        .trim_end_matches('_')
+                        .to_owned(),
+                ),
+                (true, false) => edges.prefixes.extend(module.is_empty().then(own_package)),
+            }
+        }
+        edges.prefixes.extend(source.is_broken().then(own_package));
+        edges
+    }
+}
+
+impl Graph {
+    /// The tests that reach one of `changed`, each with the chain of files from it to that one. A file's own
+    /// test comes first, then the shortest chains, then the tests that are only affected as a whole.
+    pub fn related<'f>(
+        &self,
+        tests: &'f [ScannedFile],
+        changed: &[String],
+    ) -> Vec<(&'f ScannedFile, Vec<String>)> {
+        let mut chains = self.reaching(changed);
+        let mut found: Vec<_> = tests
+            .iter()
+            .filter_map(|test| Some((test, chains.remove(test.path.as_str())?)))
+            .collect();
+        found.sort_by_cached_key(|(test, (is_widened, chain))| {
+            (
+                *is_widened,
+                !changed.iter().any(|file| *file == test.path || is_own_test(&test.path, file)),
+                chain.len(),
+            )
+        });
+        found.into_iter().map(|(test, (_, chain))| (test, chain)).collect()
+    }
+
+    /// The shortest chain for every file, with `true` where it is not one of imports alone.
+    fn reaching(&self, changed: &[String]) -> HashMap<&str, (bool, Vec<String>)> {
+        let mut importers: HashMap<&str, Vec<&str>> = HashMap::new();
+        for (path, edges) in &self.0 {
+            edges.files.iter().for_each(|file| importers.entry(file).or_default().push(path));
+        }
+        let mut chains: HashMap<&str, (bool, Vec<String>)> = HashMap::new();
+        for is_widened in [false, true] {
+            let mut queue: VecDeque<(&str, Vec<String>)> = VecDeque::new();
+            let seeds = |file: &String| {
+                self.0
+                    .iter()
+                    .filter(|(path, edges)| {
+                        if is_widened { governs(file, path, edges) } else { asks_for(edges, file) }
+                    })
+                    .map(|(path, _)| path.as_str())
+                    .collect::<Vec<_>>()
+            };
+            queue.extend(
+                changed
+                    .iter()
+                    .filter_map(|file| self.0.get_key_value(file))
+                    .map(|(path, _)| (path.as_str(), vec![path.clone()])),
+            );
+            queue.extend(changed.iter().flat_map(|file| {
+                seeds(file).into_iter().map(move |path| (path, vec![path.to_owned(), file.clone()]))
+            }));
+            while let Some((path, chain)) = queue.pop_front() {
+                if chains.contains_key(path) {
+                    continue;
+                }
+                for &importer in importers
+                    .get(path)
+                    .into_iter()
+                    .flatten()
+                    .filter(|importer| !chains.contains_key(**importer))
+                {
+                    queue.push_back((
+                        importer,
+                        [std::slice::from_ref(&importer.to_owned()), &chain].concat(),
+                    ));
+                }
+                chains.insert(path, (is_widened, chain));
+            }
+        }
+        chains
+    }
+
+    /// Every file that `test` loads, sorted.
+    pub fn dependencies(&self, test: &str) -> Vec<String> {
+        let (mut seen, mut stack) = (BTreeSet::new(), vec![test]);
+        while let Some(path) = stack.pop() {
+            stack.extend(
+                self.0
+                    .get(path)
+                    .into_iter()
+                    .flat_map(|edges| &edges.files)
+                    .map(String::as_str)
+                    .filter(|file| seen.insert(*file)),
+            );
+        }
+        seen.into_iter().map(str::to_owned).collect()
+    }
+}
+
+/// Also for a file that is gone, or that a mock or an index stands for.
+fn asks_for(edges: &Edges, file: &str) -> bool {
+    let bare = without_extension(file);
+    edges.wanted.iter().any(|wanted| wanted == bare || bare.strip_suffix("/index") == Some(wanted))
+}
+
+/// `file` is a folder of `path`, a folder-wide file above it, or something that it loads by a computed name.
+fn governs(file: &str, path: &str, edges: &Edges) -> bool {
+    let is_folder_wide = FOLDER_WIDE.iter().any(|start| paths::file_name(file).starts_with(start));
+    paths::contains(if is_folder_wide { paths::parent(file) } else { file }, path)
+        || edges.prefixes.iter().any(|prefix| file.starts_with(prefix))
+}

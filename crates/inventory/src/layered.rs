@@ -1,0 +1,145 @@
+//! Test files by layer, for planning.
+
+use std::sync::Arc;
+
+use acm_base::{Cancel, Memo, Result, paths};
+use acm_forest::{Config, Layer, LayerKind, Package, Repository, files_under};
+use acm_source::{Source, Store, is_script};
+use rayon::prelude::*;
+
+use crate::collect::declares_tests;
+use crate::modules::Modules;
+use crate::names::{is_named_as_test, is_test_support};
+use crate::{Framework, ScanOptions, Scanner};
+
+#[derive(Clone)]
+pub struct TestFile<'a> {
+    pub path: String,
+    pub layer: &'a Layer,
+    pub source: Arc<Source>,
+}
+
+/// The tests of one repository. A folder is walked when it is first asked about.
+pub struct Inventory<'a> {
+    repo: &'a Repository,
+    layers: Vec<&'a Layer>,
+    store: &'a Store<'a>,
+    cancel: &'a Cancel,
+    modules: Modules<'a>,
+    walked: Memo<Vec<String>>,
+}
+
+impl<'a> Inventory<'a> {
+    pub fn new(
+        repo: &'a Repository,
+        config: &'a Config,
+        store: &'a Store<'a>,
+        cancel: &'a Cancel,
+    ) -> Self {
+        let layers = config.layers.iter().filter(|layer| layer.applies_in(repo.kind)).collect();
+        Self {
+            repo,
+            layers,
+            store,
+            cancel,
+            modules: Modules::new(repo, store, cancel),
+            walked: Memo::default(),
+        }
+    }
+
+    /// The files under `dir` that look like tests by their paths.
+    pub fn paths_under(&self, dir: &str) -> Arc<Vec<String>> {
+        let is_test = |path: &str| self.layers.iter().any(|layer| layer.test_globs.matches(path));
+        self.walked.get(dir, || files_under(&self.repo.root, dir, self.cancel, is_test))
+    }
+
+    /// For each of `changed`, the test files of its workspace that load it, the nearest first.
+    pub fn related(&self, changed: &[&str]) -> Result<Vec<Vec<String>>> {
+        let mut related = vec![Vec::new(); changed.len()];
+        let workspace = |path| self.repo.workspace_dir(path).unwrap_or("");
+        for dir in
+            changed.iter().map(|path| workspace(path)).collect::<std::collections::BTreeSet<_>>()
+        {
+            let scanner = Scanner::new(self.repo, self.store, self.cancel, dir);
+            let files = scanner.scan(&ScanOptions::default())?;
+            let graph = scanner.graph(&files)?;
+            for (path, tests) in
+                changed.iter().zip(&mut related).filter(|(path, _)| workspace(path) == dir)
+            {
+                *tests = graph
+                    .related(&files, &[(*path).to_owned()])
+                    .into_iter()
+                    .map(|(file, _)| file.path.clone())
+                    .collect();
+            }
+        }
+        Ok(related)
+    }
+
+    pub fn tests_under(&self, dir: &str) -> Vec<TestFile<'a>> {
+        self.paths_under(dir).par_iter().filter_map(|path| self.test_file(path)).collect()
+    }
+
+    /// The tests of `layer` that serve `package`: its own, or those of the suite that the layer names.
+    pub fn tests_of(&self, package: &Package, layer: &Layer) -> Vec<TestFile<'a>> {
+        let mut tests = self.tests_under(&self.repo.tests_dir(package, layer));
+        tests.retain(|test| test.layer.id == layer.id);
+        if layer.is_neighbor() {
+            tests.retain(|test| self.repo.package_of(&test.path).dir == package.dir);
+        }
+        tests
+    }
+
+    /// `None` for a helper that only lives among tests.
+    fn test_file(&self, path: &str) -> Option<TestFile<'a>> {
+        let source = self.store.get(path).ok()?;
+        let declares = is_script(path)
+            && source
+                .script()
+                .is_ok_and(|script| is_named_as_test(path) || declares_tests(&script.body));
+        if is_script(path) && !is_named_as_test(path) && !declares {
+            return None;
+        }
+        Some(TestFile { path: path.to_owned(), layer: self.layer_of(&source)?, source })
+    }
+
+    /// The layer of a file that a runner runs. One that no layer's globs name goes by its runner.
+    pub fn layer_of_run(&self, path: &str, framework: Framework) -> Option<&'a Layer> {
+        let is_fit = |layer: &&Layer| {
+            layer.needs_browser() == framework.drives_a_browser() || layer.is_custom
+        };
+        let claimed =
+            self.store.get(path).ok().and_then(|source| self.layer_of(&source)).filter(is_fit);
+        claimed.or_else(|| self.layers.iter().copied().find(is_fit))
+    }
+
+    /// A user's layer, or a suite with a folder of its own, claims a test by path. Among the rest, what
+    /// the test imports, itself or through a helper, says more than its name.
+    fn layer_of(&self, test: &Arc<Source>) -> Option<&'a Layer> {
+        let local = test
+            .imports()
+            .iter()
+            .filter(|import| !import.is_package() && is_test_support(&import.module));
+        let helpers = local
+            .flat_map(|import| self.modules.resolve(&test.path, &import.module).files)
+            .filter_map(|path| self.store.get(&path).ok());
+        let sources: Vec<Arc<Source>> = helpers.chain([Arc::clone(test)]).collect();
+        let claim = |&layer: &&'a Layer| {
+            let by_path = layer.test_globs.specificity(&test.path);
+            let imports = |source: &Arc<Source>| {
+                layer.test_imports.iter().any(|name| source.imports_name(name))
+            };
+            let by_import = (imports(test), sources.iter().any(imports));
+            let is_suite = matches!(layer.kind, LayerKind::Ui | LayerKind::Smoke);
+            let strength =
+                (layer.is_custom && by_path.is_some(), is_suite, by_import, by_path, layer.cost);
+            (by_path.is_some() || by_import.1).then_some((strength, layer))
+        };
+        let claims = self
+            .layers
+            .iter()
+            .filter(|layer| !layer.exclude_globs.matches(&test.path))
+            .filter_map(claim);
+        claims.max_by_key(|(strength, _)| *strength).map(|(_, layer)| layer)
+    }
+}
