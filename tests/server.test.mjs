@@ -19,10 +19,14 @@ test('the server and help give the version of the package', async () => {
 
 test('every tool has a flat input schema and accepts its own example', async () => {
   const { tools } = await server.client.listTools();
-  assert.equal(tools.length, 11);
+  assert.equal(tools.length, 16);
   const repo = shop();
   repo.git('update-ref', 'refs/remotes/origin/main', 'main');
-  repo.write({ [REPORT]: lcov() });
+  const SAVED = 'saved.json';
+  repo.write({
+    [REPORT]: lcov(),
+    [SAVED]: fs.readFileSync(new URL('fixtures/inventory-v1.json', import.meta.url)),
+  });
   for (const { name, inputSchema, outputSchema, annotations } of tools) {
     assert.equal(inputSchema.additionalProperties, false);
     assert.equal(annotations.readOnlyHint, true);
@@ -38,6 +42,7 @@ test('every tool has a flat input schema and accepts its own example', async () 
       ...(inputSchema.properties.cwd && { cwd: repo.cwd }),
     };
     if (args.path) args.path = FEE;
+    if (args.before) Object.assign(args, { before: SAVED, after: SAVED });
     assert.equal(Object.keys(await server.call(name, args))[0], 'summary', name);
   }
 });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use acm_base::{Cancel, Memo, Result, paths};
+use acm_base::{Cancel, Memo, Result};
 use acm_forest::{Config, Layer, LayerKind, Package, Repository, files_under};
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;

@@ -110,6 +110,8 @@ impl Reader<'_, '_> {
     fn role(&mut self, name: &str) -> Option<Role> {
         match self.machine.peek(name, self.scope) {
             Value::Api(api) => Some(api.role),
+            Value::Foreign(origin) if origin.ends_with(".expect") => Some(Role::Expect),
+            Value::Foreign(origin) if origin.ends_with(".test") => Some(Role::Test),
             _ if ["test", "it"].contains(&name) => Some(Role::Test),
             _ => ["expect", "assert"].contains(&name).then_some(Role::Expect),
         }
@@ -139,7 +141,7 @@ impl Reader<'_, '_> {
             {
                 self.add_mark(State::Skip, span, arguments, conditions);
             }
-            "push" if is_own && path.contains(&"annotations") => {
+            "push" if is_own && path.contains(&"annotations") && conditions.is_empty() => {
                 let values: Vec<Value> = arguments
                     .iter()
                     .map(|argument| self.machine.evaluate(argument, self.scope))

@@ -28,21 +28,32 @@ pub(super) fn title(tree: &Tree, pattern: &str, rows: &[Value], index: usize) ->
     // Jest fills in `$name` only in a title without placeholders.
     let has_variables =
         is_vitest || !has_placeholder && (matches!(row, Value::Object(_)) || !row.is_known());
-    let values = arguments(rows, index);
+    // For its title, Vitest spreads a list whatever the other rows are.
+    let values =
+        if is_vitest { arguments(&rows[index..=index], 0) } else { arguments(rows, index) };
     let mut next = 0;
     let (mut title, mut rest) = (String::new(), pattern);
     while let Some(start) = rest.find(['%', '$']) {
         title += &rest[..start];
         let (sign, after) = rest[start..].split_at(1);
         let (text, length) = match (sign, after.chars().next()) {
+            // Some versions of Vitest print a value after it.
+            ("%", Some('%')) if is_vitest => return None,
             ("%", Some('%')) => (Some("%".to_owned()), 1),
             ("%", Some('#')) => (Some(index.to_string()), 1),
             ("%", Some('$')) => (Some((index + 1).to_string()), 1),
             ("%", Some(kind)) if PLACEHOLDERS.contains(kind) && !(is_vitest && kind == 'p') => {
                 next += 1;
                 match values.as_ref()?.get(next - 1) {
-                    Some(value) => (Some(placeholder(kind, value, is_vitest)?), 1),
-                    None if is_vitest => (Some(placeholder(kind, &Value::Undefined, true)?), 1),
+                    // Vitest 5 no longer prints zero with a sign.
+                    Some(value) => (
+                        Some(
+                            placeholder(kind, value, is_vitest)
+                                .filter(|text| !is_vitest || !text.contains("+0"))?,
+                        ),
+                        1,
+                    ),
+                    None if is_vitest => return None,
                     None => (None, 0),
                 }
             }

@@ -1,11 +1,20 @@
 use acm_source::Span;
-use acm_source::script::{Expr, ExprKind};
+use acm_source::script::{Expr, ExprKind, Stmt, visit_expressions};
 
 use super::statements::Flow;
 use super::{Doubt, MOST_DEPTH, Machine, Value, builtins};
 use crate::collect::{self, Site};
 
 const LOOP_METHODS: &[&str] = &["forEach", "map", "flatMap", "each"];
+
+fn fills_a_list(body: &[Stmt]) -> bool {
+    let mut found = false;
+    visit_expressions(body, &mut |expression, _| {
+        found |=
+            matches!(&expression.kind, ExprKind::Member(_, key) if key.as_text() == Some("push"))
+    });
+    found
+}
 
 impl Machine<'_> {
     pub(super) fn call(
@@ -71,7 +80,8 @@ impl Machine<'_> {
             .is_ok_and(|script| script.exports.is_empty() && script.star_exports.is_empty())
     }
 
-    /// Nothing is known of the callee, but a callback that it is given may declare tests.
+    /// Nothing is known of the callee, but a callback that it is given may declare tests or
+    /// add rows to a table.
     fn opaque_call(&mut self, method: &str, site: &Site) -> Value {
         for argument in site
             .arguments
@@ -81,10 +91,9 @@ impl Machine<'_> {
             if LOOP_METHODS.contains(&method) {
                 let callback = self.evaluate(argument, site.scope);
                 self.passes(None, |this, _, _| (this.invoke(&callback, None), Flow::Next).1);
-            } else if argument
-                .as_function()
-                .is_some_and(|function| collect::declares_tests(&function.body))
-            {
+            } else if argument.as_function().is_some_and(|function| {
+                collect::declares_tests(&function.body) || fills_a_list(&function.body)
+            }) {
                 let callback = self.evaluate(argument, site.scope);
                 self.doubting(Doubt::Condition(None), |this| this.invoke(&callback, None));
             }

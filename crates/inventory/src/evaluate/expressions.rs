@@ -36,8 +36,10 @@ impl Machine<'_> {
             ExprKind::Object(entries) => self.object(entries, scope),
             ExprKind::Member(object, key) => {
                 let object = self.evaluate(object, scope);
+                // Reading from nothing would throw, so the object must be other than it seems.
                 self.evaluate(key, scope)
                     .text()
+                    .filter(|_| !object.is_nullish())
                     .map_or(Value::Unknown, |key| self.member(&object, &key))
             }
             ExprKind::Call(callee, arguments) => {

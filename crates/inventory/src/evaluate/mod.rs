@@ -188,7 +188,8 @@ impl<'a> Machine<'a> {
         let script: &Script = source.script().ok()?;
         if script.exports.is_empty() && script.star_exports.is_empty() {
             let exports = self.modules[module].record.get("exports");
-            return Some(if name == "default" { exports } else { self.member(&exports, name) });
+            let value = if name == "default" { exports } else { self.member(&exports, name) };
+            return Some(value).filter(|value| !matches!(value, Value::Undefined));
         }
         self.depth += 1;
         let mut foreign = None;
