@@ -154,6 +154,14 @@ test('every changed file is in a work item or skipped with its reason', async ()
   assert.match(warning(answer, 'CODE_REMOVED').message, /less\.test\.ts/);
 });
 
+test('regrouping code is not taken for a change to comments', async () => {
+  const guarded = 'try {\n  open();\n} catch {\n  close();\n}\n';
+  const answer = await plan(
+    shop({ base: { [FEE]: guarded }, change: { [FEE]: guarded.replace('catch', 'finally') } }),
+  );
+  assert.deepEqual(codes(answer), { 'fee.ts': 'deletion-only' });
+});
+
 test('lines that never ran outrank a half-taken branch, and routers outrank helpers', async () => {
   const [router, half] = [`${BACKEND}/src/router.ts`, `${CART}/src/a.ts`];
   const repo = shop({

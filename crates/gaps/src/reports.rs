@@ -24,6 +24,8 @@ pub struct Dated {
 #[derive(Debug, Default)]
 pub struct Reports {
     pub names: Vec<String>,
+    /// The caller named them, so they are meant for every file in scope.
+    pub is_named: bool,
     pub by_file: BTreeMap<String, Vec<Dated>>,
     /// Entries that name no file, under their repository path or else as they are written.
     pub without_file: BTreeMap<String, Vec<Dated>>,
@@ -51,7 +53,7 @@ impl Reports {
             .map(|file| (file, cancel.check().and_then(|()| load_one(file, search))))
             .collect();
         cancel.check()?;
-        let mut reports = Self::default();
+        let mut reports = Self { is_named: search.report_path.is_some(), ..Self::default() };
         let mut first_error: Option<Error> = None;
         for (file, result) in results {
             match result {

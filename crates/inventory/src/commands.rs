@@ -1,6 +1,6 @@
 //! The commands that run a set of test files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use acm_base::paths;
 use acm_base::prose::shell_word;
@@ -41,46 +41,46 @@ pub fn playwright_command(dir: &str, config: Option<&str>, files: &[&str]) -> Co
 impl Scanner<'_> {
     /// One for each config, in the order of the files.
     pub fn commands(&self, files: &[&ScannedFile]) -> Vec<RunCommand> {
-        let mut groups: BTreeMap<(Option<usize>, Framework, String), Vec<(usize, &ScannedFile)>> =
-            BTreeMap::new();
-        for (rank, file) in files.iter().enumerate() {
-            let config = file.configs.first().copied();
+        let mut groups: Vec<(String, Vec<&ScannedFile>)> = Vec::new();
+        for &file in files {
+            let config = file.configs.first();
             let dir = config.map_or_else(
                 || self.modules.repo.package_of(&file.path).dir,
-                |index| self.configs[index].dir.clone(),
+                |&index| self.configs[index].dir.clone(),
             );
-            groups.entry((config, file.framework, dir)).or_default().push((rank, file));
-        }
-        let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by_key(|(_, files)| files[0].0);
-        let command = |((config, framework, dir), files): (
-            (Option<usize>, Framework, String),
-            Vec<(usize, &ScannedFile)>,
-        )| {
-            let config = config.map(|index| &self.configs[index]);
-            let paths: Vec<&str> = files.iter().map(|(_, file)| file.path.as_str()).collect();
-            let projects: BTreeSet<&String> = files
-                .iter()
-                .flat_map(|(_, file)| &file.tests)
-                .flat_map(|test| &test.projects)
-                .collect();
-            let Command { text, dir } = self.command(framework, config, &dir, &paths);
-            RunCommand {
-                command: text,
-                cwd: paths::display(&dir).to_owned(),
-                config: config.map(|config| config.path.clone()),
-                projects: projects.into_iter().cloned().collect(),
-                files: paths.iter().map(|&path| path.to_owned()).collect(),
-                caveat: match (config, framework) {
-                    (None, _) => Some("No config was found that surely runs these files."),
-                    (Some(config), Framework::Mocha) if !config.path.ends_with("package.json") => {
-                        Some("Mocha also runs the `spec` files of its config.")
-                    }
-                    _ => None,
-                },
+            let is_alike = |other: &ScannedFile| {
+                other.configs.first() == config && other.framework == file.framework
+            };
+            match groups.iter_mut().find(|(known, members)| *known == dir && is_alike(members[0])) {
+                Some((_, members)) => members.push(file),
+                None => groups.push((dir, vec![file])),
             }
-        };
-        groups.into_iter().map(command).collect()
+        }
+        groups.iter().map(|(dir, members)| self.run_command(dir, members)).collect()
+    }
+
+    /// For files that share their config and runner.
+    fn run_command(&self, dir: &str, files: &[&ScannedFile]) -> RunCommand {
+        let (config, framework) =
+            (files[0].configs.first().map(|&index| &self.configs[index]), files[0].framework);
+        let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
+        let projects: BTreeSet<&String> =
+            files.iter().flat_map(|file| &file.tests).flat_map(|test| &test.projects).collect();
+        let Command { text, dir } = self.command(framework, config, dir, &paths);
+        RunCommand {
+            command: text,
+            cwd: paths::display(&dir).to_owned(),
+            config: config.map(|config| config.path.clone()),
+            projects: projects.into_iter().cloned().collect(),
+            files: paths.iter().map(|&path| path.to_owned()).collect(),
+            caveat: match (config, framework) {
+                (None, _) => Some("No config was found that surely runs these files."),
+                (Some(config), Framework::Mocha) if !config.path.ends_with("package.json") => {
+                    Some("Mocha also runs any `spec` files of its config.")
+                }
+                _ => None,
+            },
+        }
     }
 
     fn command(

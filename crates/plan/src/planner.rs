@@ -147,10 +147,10 @@ fn why_closed(examined: &Examined) -> (SkipCode, &'static str) {
     let facts = examined.source.facts();
     if examined.gap.has_code() {
         (SkipCode::Covered, "changed lines already covered")
-    } else if examined.removes_code {
-        (SkipCode::DeletionOnly, "the change only removes code")
     } else if examined.lines.iter().any(|&line| facts.line_kind(line) == LineKind::Excluded) {
         (SkipCode::Ignored, "changed lines are excluded by a coverage ignore comment")
+    } else if examined.removes_code {
+        (SkipCode::DeletionOnly, "the change only removes or regroups code")
     } else if examined.is_renamed {
         (SkipCode::Moved, "moved without a change to its code")
     } else {

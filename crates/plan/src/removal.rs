@@ -15,7 +15,7 @@ impl Planner<'_> {
             Warning::about(
                 *path,
                 WarningCode::CodeRemoved,
-                format!("The change only removes code. {advice}"),
+                format!("The change only removes or regroups code. {advice}"),
             )
         };
         Ok(paths.iter().zip(self.inventory.related(&paths)?).map(warn).collect())

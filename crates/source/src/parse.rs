@@ -8,7 +8,7 @@ use crate::lines::{LineIndex, kind_by_look};
 use crate::{Facts, LineKind, ignore_comments, imports, regions, script, unparsed};
 
 /// oxc recurses on nested code, and a stack overflow ends the process. Threads that parse need this much.
-pub const PARSER_STACK_BYTES: usize = 512 << 20;
+pub const PARSER_STACK_BYTES: usize = 256 << 20;
 const MAX_BRACKET_DEPTH: usize = 2_000;
 
 const SCRIPTS: &[&str] = &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];

@@ -4,7 +4,7 @@ use acm_base::{Result, Warning, WarningCode, digest};
 use acm_changes::{ChangedFile, Edits, Include, LineChanges, Repo, Status, changed_lines};
 use acm_gaps::{Freshness, Gap, Reports};
 use acm_plan::{Examined, Finding, Skip, SkipCode, Subject, exclusion};
-use acm_source::{LineKind, Source};
+use acm_source::{LineKind, Source, is_script};
 use rayon::prelude::*;
 
 use super::scope::ScopedFile;
@@ -147,7 +147,8 @@ fn leads<'a>(
             Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_mut())?;
         // One workspace's report says nothing of another.
         let workspace = project.repo.workspace_dir(&file.path);
-        let has_report = reported.contains(&None) || reported.contains(&workspace);
+        let has_report =
+            reports.is_named || reported.contains(&None) || reported.contains(&workspace);
         Ok(Lead { old_text: old_texts.next().flatten(), freshness, has_report })
     };
     files.iter().map(lead).collect()
@@ -186,17 +187,25 @@ fn examine(call: &Call, project: &Project, file: &ScopedFile, lead: Lead) -> Res
             "Its version at the base cannot be read, so all of its lines count as changed.";
         call.warn([Warning::about(&file.path, WarningCode::SourceUnreadable, message)]);
     }
-    let LineChanges { added, removed } = changed_lines(lead.old_text.as_deref(), &source.text)?;
+    let changes = changed_lines(lead.old_text.as_deref(), &source.text)?;
     let freshness = lead.freshness.by_content(facts);
-    let gap = Gap::measure(facts, &added, &freshness, lead.has_report);
+    let gap = Gap::measure(facts, &changes.added, &freshness, lead.has_report);
     if gap.has_code() {
         call.warn(warnings::stale(project, &file.path, &freshness));
     }
-    let removes_code = !gap.has_code()
-        && lead.old_text.filter(|_| !removed.is_empty()).is_some_and(|text| {
-            let old = Source::new(&file.path, text);
-            removed.iter().any(|&line| old.facts().line_kind(line) == LineKind::Code)
-        });
+    let old = lead.old_text.filter(|_| !gap.has_code()).map(|text| Source::new(&file.path, text));
+    let removes_code = old.is_some_and(|old| removes_code(&old, &source, &changes));
     let is_renamed = file.change.as_ref().is_some_and(|change| change.renamed_from.is_some());
-    Ok(Finding::Examined(Examined { source, lines: added, gap, is_renamed, removes_code }))
+    Ok(Finding::Examined(Examined { source, lines: changes.added, gap, is_renamed, removes_code }))
+}
+
+/// Turning `catch` into `finally`, or moving a brace, changes what runs without touching a line that does.
+fn removes_code(old: &Source, new: &Source, changes: &LineChanges) -> bool {
+    let mut old_lines = (1..).zip(old.text.lines());
+    let touches_brace = old_lines.any(|(line, text)| {
+        text.trim_start().starts_with('}') && changes.removed.binary_search(&line).is_ok()
+    });
+    let shape = |source: &Source| source.script().ok().map(|script| digest(&script.body));
+    changes.removed.iter().any(|&line| old.facts().line_kind(line) == LineKind::Code)
+        || is_script(&new.path) && touches_brace && shape(old) != shape(new)
 }

@@ -5,7 +5,8 @@ use acm_source::Span;
 use acm_source::script::{Condition, Expr, ExprKind, Function, Pattern, Stmt, visit_expressions};
 
 use super::api::{Role, SUITES, TESTS};
-use super::declare::{annotation, line_of};
+use super::declare::line_of;
+use super::options::annotation;
 use super::{Mark, Node};
 use crate::evaluate::{Machine, Value, negated};
 use crate::{Framework, State};

@@ -2,12 +2,13 @@
 
 use acm_base::digest;
 use acm_source::Span;
-use acm_source::script::{Expr, ExprKind};
+use acm_source::script::ExprKind;
 
 use super::api::{Api, Role, Site};
-use super::{Mark, Mode, Node, body, table};
-use crate::evaluate::{Doubt, MOST_PASSES, Machine, Value, negated};
-use crate::{Annotation, Diagnostic, Framework, State};
+use super::options::{apply_options, mark_if};
+use super::{Mark, Node, body, table};
+use crate::evaluate::{Doubt, MOST_PASSES, Machine, Value};
+use crate::{Diagnostic, Framework, State};
 
 const MOST_NODES: usize = 20_000;
 
@@ -45,22 +46,6 @@ pub(crate) fn call(machine: &mut Machine, api: &Api, site: &Site) -> Value {
         (_, None) => declare(machine, api, site),
     }
     Value::Unknown
-}
-
-/// A mark that applies when a condition is true, or with `is_reversed` when it is false.
-fn mark_if(
-    state: State,
-    truth: Option<bool>,
-    condition: String,
-    is_reversed: bool,
-) -> Option<Mark> {
-    match truth {
-        Some(truth) => (truth != is_reversed).then(|| Mark::new(state)),
-        None => Some(Mark {
-            condition: Some(if is_reversed { negated(&condition) } else { condition }),
-            ..Mark::new(state)
-        }),
-    }
 }
 
 pub(super) fn line_of(machine: &Machine, span: Span, scope: usize) -> Option<u32> {
@@ -113,17 +98,14 @@ fn declare(machine: &mut Machine, api: &Api, site: &Site) {
     let has_title = values
         .first()
         .is_some_and(|first| first.as_text().is_some() || values.iter().skip(1).any(is_function));
-    if let Some(mark) = api
-        .marks
-        .first()
-        .filter(|_| api.role == Role::Test && !has_title && !machine.tree.is(Framework::Node))
-    {
-        if values.len() != 1
-            || machine.tree.is(Framework::Playwright)
-            || machine.tree.is_test_imported
-        {
-            return mark_suite(machine, mark.state, &values, site);
-        }
+    // Elsewhere, `it.skip(title)` declares a test whose title is not known.
+    let is_modifier = values.len() != 1
+        || machine.tree.is(Framework::Playwright)
+        || machine.tree.is_test_imported;
+    let marks_suite =
+        api.role == Role::Test && !has_title && is_modifier && !machine.tree.is(Framework::Node);
+    if let Some(mark) = api.marks.first().filter(|_| marks_suite) {
+        return mark_suite(machine, mark.state, &values, site);
     }
     let has_title = has_title || values.first().is_some_and(|first| !first.is_known());
     let rest = usize::from(has_title).min(values.len());
@@ -225,69 +207,6 @@ fn title(
         _ => text,
     };
     (known, written)
-}
-
-/// The options objects of Playwright, Vitest, node:test, Bun and Cypress, whose keys do not clash.
-fn apply_options(options: &Value, written: Option<(&Machine, &Expr, usize)>, node: &mut Node) {
-    let Value::Object(object) = options else { return };
-    for (key, value) in object.borrow().entries.iter() {
-        let many = || {
-            value
-                .items()
-                .filter(|_| value.as_text().is_none())
-                .unwrap_or_else(|| vec![value.clone()])
-        };
-        let state =
-            [("skip", State::Skip), ("todo", State::Todo), ("fails", State::ExpectedToFail)]
-                .into_iter()
-                .find(|(name, _)| *name == &**key);
-        if let Some((_, state)) = state {
-            let condition = match value {
-                Value::Either(either) if either.no.truth() != Some(true) => {
-                    Some(either.condition.clone())
-                }
-                _ => written.and_then(|(machine, options, scope)| {
-                    Some(machine.excerpt(entry(options, key)?.span, scope))
-                }),
-            };
-            let reason = if let Value::Either(either) = value { &either.yes } else { value }
-                .as_text()
-                .map(str::to_owned);
-            let mark = mark_if(
-                state,
-                value.truth(),
-                condition.unwrap_or_else(|| body::UNSTATED.to_owned()),
-                false,
-            );
-            node.marks.extend(mark.map(|mark| Mark { reason, ..mark }));
-        }
-        match (&**key, value.as_text()) {
-            ("only", _) => node.is_only |= value.truth() == Some(true),
-            ("tag" | "tags", _) => {
-                node.tags.extend(many().iter().filter_map(|tag| tag.as_text().map(str::to_owned)))
-            }
-            ("annotation", _) => node.annotations.extend(many().iter().filter_map(annotation)),
-            ("timeout", _) => node.timeout = value.as_number(),
-            ("retry" | "retries", _) => node.retries = value.as_number(),
-            ("mode", Some("serial")) => node.mode = Some(Mode::Serial),
-            ("mode", Some("parallel")) => node.mode = Some(Mode::Parallel),
-            ("concurrent", _) if value.truth() == Some(true) => node.mode = Some(Mode::Parallel),
-            _ => {}
-        }
-    }
-}
-
-fn entry<'a>(object: &'a Expr, name: &str) -> Option<&'a Expr> {
-    let ExprKind::Object(entries) = &object.kind else { return None };
-    entries
-        .iter()
-        .find(|(key, _)| key.as_ref().and_then(Expr::as_text) == Some(name))
-        .map(|(_, value)| value)
-}
-
-pub(super) fn annotation(value: &Value) -> Option<Annotation> {
-    let text = |key| value.get(key).as_text().map(str::to_owned);
-    Some(Annotation { kind: text("type")?, description: text("description") })
 }
 
 /// What a runner makes of a declaration without a body, and what makes it refuse a file.

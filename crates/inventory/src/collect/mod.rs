@@ -4,6 +4,7 @@ mod api;
 mod body;
 mod declare;
 mod display;
+mod options;
 mod table;
 mod tree;
 

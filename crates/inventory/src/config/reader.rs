@@ -223,11 +223,9 @@ impl<'a> Reader<'a> {
 fn gather(value: &Value, found: &mut Vec<Value>, depth: usize) -> bool {
     match value {
         _ if depth == 0 => false,
-        Value::List(list) => list
-            .borrow()
-            .items
-            .iter()
-            .fold(true, |is_whole, item| gather(item, found, depth - 1) && is_whole),
+        Value::List(list) => {
+            list.borrow().items.iter().filter(|item| !gather(item, found, depth - 1)).count() == 0
+        }
         Value::Either(either) => {
             gather(&either.yes, found, depth - 1) & gather(&either.no, found, depth - 1)
         }
