@@ -5,7 +5,7 @@ everywhere:
   - '**/*.stories.*'
   - '**/*.min.js'
 
-# A `docs` or `scripts` folder inside `src` is product code.
+# A `docs` or `scripts` folder inside `src`, `app`, `pages` or `lib` is product code.
 outsideSrc:
   - '**/{docs,scripts,coverage,.github,.storybook}/**'
 

@@ -102,6 +102,7 @@ describe('loops', () => {
   for (const { size, price = 0, tax = 0.5 } of [...rows, { size: 'xxl' }]) it([size, price, tax].join('/'), ok);
   function behaves(kind) { describe(kind, () => { it('works', ok); }); }
   behaves('cart');
+  try { throw new Error('caught'); } catch {}
   behaves('order');
   if (SIZES.length > 9) it('is never declared', ok);
 });

@@ -162,6 +162,33 @@ test('regrouping code is not taken for a change to comments', async () => {
   assert.deepEqual(codes(answer), { 'fee.ts': 'deletion-only' });
 });
 
+test('uncommented code is changed code', async () => {
+  const repo = shop({
+    base: { [FEE]: 'one();\n/*\ntwo();\n*/\n' },
+    change: { [FEE]: 'one();\ntwo();\n' },
+  });
+  assert.deepEqual((await plan(repo)).workItems[0].uncoveredChangedLines, [2]);
+});
+
+test("a new test goes where the runner's config runs it", async () => {
+  const cases = [
+    [
+      { testMatch: ['<rootDir>/tests/**/*.spec.js'] },
+      'app/docs/page.js',
+      'tests/app/docs/page.spec.js',
+    ],
+    [{ rootDir: 'src', testRegex: '\\.spec\\.ts$' }, 'src/a.ts', 'src/a.spec.ts'],
+    [{ roots: ['test'] }, 'src/a.js', 'test/a.test.js'],
+  ];
+  for (const [jest, source, expected] of cases) {
+    const repo = repository({
+      base: { 'package.json': { scripts: { test: 'jest' }, jest } },
+      change: { [source]: 'run();\n' },
+    });
+    assert.equal((await plan(repo)).workItems[0].outputPath, expected);
+  }
+});
+
 test('lines that never ran outrank a half-taken branch, and routers outrank helpers', async () => {
   const [router, half] = [`${BACKEND}/src/router.ts`, `${CART}/src/a.ts`];
   const repo = shop({

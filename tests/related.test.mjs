@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { connect } from './support/client.mjs';
+import { repository } from './support/repository.mjs';
 import { BACKEND, CART, FEE, plugin, SHOP, shop } from './support/shop.mjs';
 
 const server = await connect();
@@ -108,4 +109,55 @@ test('commands that outgrow a page come with each page, and miss no file', async
     names.sort(),
   );
   assert.ok(pages.every((page) => /own tests only/.test(page.hint) && page.warnings.length === 0));
+});
+
+test('what a runner loads by its own means selects its tests', async () => {
+  const jest = (config, flags = '') => ({ scripts: { test: `jest ${flags}` }, jest: config });
+  const cases = [
+    [
+      jest({ moduleNameMapper: { '^@/(.*)$': ['<rootDir>/none/$1', '<rootDir>/lib/$1'] } }),
+      "require('@/x')",
+    ],
+    [
+      { ...jest({}), imports: { '#x': { import: './other.js', require: './lib/x.js' } } },
+      "require('#x')",
+    ],
+    [jest({ transform: { js$: ['<rootDir>/lib/x.js', {}] } }), ''],
+    [jest({}, '--setupFilesAfterEnv ./lib/x.js'), ''],
+    [jest({}), '/** @jest-environment ./lib/x.js */'],
+    [jest({}), "jest.mock('../other')", { '__mocks__/other.js': "require('../lib/x');" }],
+    [{ scripts: { test: 'vitest' } }, "import.meta.glob('../lib/*.js')"],
+    [{ scripts: { test: 'vitest' } }, "import '/lib/x.js'"],
+    [
+      { scripts: { test: 'vitest' } },
+      "import '~x'",
+      {
+        'vitest.config.js':
+          "export default { resolve: { alias: [{ find: /^~(.*)/, replacement: './lib/$1' }] } };",
+      },
+    ],
+    [
+      { scripts: { test: 'vitest' } },
+      "const load = createRequire(import.meta.url); load('../lib/x')",
+    ],
+    [
+      { scripts: { test: 'mocha' } },
+      '',
+      { 'test/hooks.js': "require('../lib/x'); before(() => {});" },
+    ],
+  ];
+  for (const [manifest, code, more] of cases) {
+    const base = {
+      'package.json': manifest,
+      'lib/x.js': '',
+      'other.js': '',
+      'test/a.test.js': testOf(code),
+      ...more,
+    };
+    assert.equal(
+      (await find(repository({ base }), ['lib/x.js'])).total,
+      1,
+      JSON.stringify([manifest, code]),
+    );
+  }
 });

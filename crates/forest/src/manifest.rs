@@ -34,8 +34,8 @@ impl Manifest {
         self.0["backstage"]["role"].as_str()
     }
 
-    pub fn test_script(&self) -> Option<&str> {
-        self.0["scripts"]["test"].as_str()
+    pub fn script(&self, name: &str) -> Option<&str> {
+        self.0["scripts"][name].as_str()
     }
 
     pub fn package_manager(&self) -> Option<&str> {

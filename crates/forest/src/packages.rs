@@ -38,6 +38,13 @@ pub struct Package {
 }
 
 impl Package {
+    /// Inside these folders, one called `docs`, `deploy` or `test` is a feature like any other.
+    pub fn is_in_sources(&self, path: &str) -> bool {
+        let inner = self.inner_path(path);
+        paths::has_folder(inner, &["src"])
+            || ["app", "pages", "lib"].iter().any(|top| paths::contains(top, inner))
+    }
+
     /// `path` relative to the package, where it lies inside it.
     pub fn inner_path<'a>(&self, path: &'a str) -> &'a str {
         paths::below(&self.dir, path).unwrap_or(path)

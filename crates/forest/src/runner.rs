@@ -14,6 +14,7 @@ pub enum Runner {
     Jest,
     Vitest,
     Mocha,
+    Jasmine,
     Node,
     Bun,
 }
@@ -27,6 +28,7 @@ const IN_SCRIPTS: &[(&str, Runner)] = &[
     ("jest", Runner::Jest),
     ("react-scripts", Runner::Jest),
     ("mocha", Runner::Mocha),
+    ("jasmine", Runner::Jasmine),
     ("--test", Runner::Node),
 ];
 const IN_DEPENDENCIES: &[(&str, Runner)] =
@@ -80,6 +82,10 @@ pub struct TestSetup {
     options: Vec<String>,
 }
 
+fn names_a_runner(script: &str) -> bool {
+    script.split_whitespace().any(|word| IN_SCRIPTS.iter().any(|(name, _)| word == *name))
+}
+
 impl Repository {
     /// From the nearest manifest at or above `dir` that names a runner.
     pub fn test_setup(&self, dir: &str) -> Option<TestSetup> {
@@ -112,7 +118,14 @@ impl Repository {
 
     fn setup_by_script(&self, dir: &str) -> Option<TestSetup> {
         let folder = self.folder(dir);
-        let script = folder.manifest.as_ref()?.test_script()?;
+        let manifest = folder.manifest.as_ref()?;
+        let own = manifest.script("test")?;
+        // `"test": "npm run unit"`
+        let named = || {
+            own.split_whitespace()
+                .find_map(|name| manifest.script(name).filter(|script| names_a_runner(script)))
+        };
+        let script = Some(own).filter(|own| names_a_runner(own)).or_else(named).unwrap_or(own);
         let words: Vec<&str> = script.split_whitespace().collect();
         let (start, runner) = words.iter().enumerate().find_map(|(index, word)| {
             let named = IN_SCRIPTS
@@ -155,8 +168,9 @@ impl Repository {
                 .any(|folder| word.trim_start_matches(['"', '\'', '.', '/']).starts_with(folder))
         };
         let runs_compiled = arguments.iter().any(is_output);
-        let has_plain_script =
-            !script.contains(['&', '|', ';']) && options.len() + subcommands == arguments.len();
+        let has_plain_script = script == own
+            && !script.contains(['&', '|', ';'])
+            && options.len() + subcommands == arguments.len();
         Some(TestSetup {
             runner,
             dir: dir.to_owned(),
@@ -200,6 +214,7 @@ impl TestSetup {
             Runner::Backstage | Runner::Jest => self.jest(&format!("--runTestsByPath {files}")),
             Runner::Vitest => self.local("vitest run", &files),
             Runner::Mocha => self.local("mocha", &files),
+            Runner::Jasmine => self.local("jasmine", &files),
             Runner::Node => self.with_options("node", &format!("--test {files}")),
             Runner::Bun => format!("bun test {files}"),
         })
@@ -210,7 +225,7 @@ impl TestSetup {
         self.command(match self.runner {
             Runner::Backstage | Runner::Jest => self.jest("--coverage"),
             Runner::Vitest => self.local("vitest run", "--coverage"),
-            Runner::Mocha | Runner::Node => {
+            Runner::Mocha | Runner::Jasmine | Runner::Node => {
                 format!("npx c8 --reporter=json {} test", self.package_manager)
             }
             Runner::Bun => "bun test --coverage --coverage-reporter=lcov".to_owned(),

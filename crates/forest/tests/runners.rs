@@ -70,6 +70,18 @@ fn tests_that_are_compiled_first_run_through_their_script() {
 }
 
 #[test]
+fn a_script_that_only_names_another_is_followed() {
+    let found = command(
+        json!({}),
+        json!({ "scripts": { "test": "npm run unit", "unit": "jest -c u.js" } }),
+    );
+    assert_eq!(
+        found.unwrap(),
+        "lib$ npx jest -c u.js --watchAll=false --runTestsByPath 'src/a b.test.ts'"
+    );
+}
+
+#[test]
 fn no_runner_is_invented() {
     assert_eq!(command(json!({}), json!({ "scripts": { "test": "echo none" } })), None);
 }

@@ -177,6 +177,20 @@ fn a_function_for_which_v8_has_no_range_is_not_called_covered() {
 }
 
 #[test]
+fn what_an_optional_call_or_a_logical_assignment_may_skip_is_not_called_covered() {
+    check(
+        &["DA:1,1 DA:4,1"],
+        "
++options?.onError({
+~  code: 2,
+ });
++cache ??= {
+~  size: 1,
+ };",
+    );
+}
+
+#[test]
 fn a_record_without_lines_proves_nothing() {
     check(&["LF:0"], "\n~start();");
 }

@@ -44,8 +44,10 @@ pub struct Graph(BTreeMap<String, Edges>);
 impl Scanner<'_> {
     /// Everything that `tests` load, with their configs and setup files.
     pub fn graph(&self, tests: &[ScannedFile]) -> Result<Graph> {
-        let mut nodes: BTreeMap<String, Edges> =
-            tests.par_iter().map(|test| (test.path.clone(), self.edges_of_test(test))).collect();
+        let mut nodes: BTreeMap<String, Edges> = tests
+            .par_iter()
+            .map(|test| (test.path.clone(), self.edges_of_test(test, tests)))
+            .collect();
         let mut next: BTreeSet<String> =
             nodes.values().flat_map(|edges| edges.files.iter().cloned()).collect();
         while !next.is_empty() {
@@ -62,7 +64,7 @@ impl Scanner<'_> {
         Ok(Graph(nodes))
     }
 
-    fn edges_of_test(&self, test: &ScannedFile) -> Edges {
+    fn edges_of_test(&self, test: &ScannedFile, all: &[ScannedFile]) -> Edges {
         let mut edges = self.edges_of(&test.path);
         let (dir, name) = (paths::parent(&test.path), paths::file_name(&test.path));
         edges.prefixes.extend([
@@ -70,8 +72,17 @@ impl Scanner<'_> {
             format!("{}-snapshots/", test.path),
             format!("{}.snapshot", test.path),
         ]);
-        for config in test.configs.iter().map(|&index| &self.configs[index]) {
+        let source = self.modules.store.get(&test.path).ok();
+        let environment = source.as_ref().and_then(|source| {
+            source.text.split_once("@jest-environment ")?.1.split_whitespace().next()
+        });
+        for (index, config) in test.configs.iter().map(|&index| (index, &self.configs[index])) {
+            environment.iter().for_each(|module| self.add(&config.path, module, &mut edges));
             edges.files.insert(config.path.clone());
+            // A hook at the top of any file holds for the whole run.
+            let hook_files =
+                all.iter().filter(|other| other.has_root_hooks && other.configs.contains(&index));
+            edges.files.extend(hook_files.map(|other| other.path.clone()));
             config.setup.iter().for_each(|setup| self.add(&config.path, setup, &mut edges));
             // A manual mock of a package applies without a call to `jest.mock`.
             edges.prefixes.extend(
@@ -84,13 +95,10 @@ impl Scanner<'_> {
     fn add(&self, from: &str, specifier: &str, edges: &mut Edges) {
         let resolved = self.modules.resolve(from, specifier);
         for file in &resolved.files {
-            edges.wanted.push(
-                without_extension(&paths::join(
-                    paths::parent(file),
-                    &format!("__mocks__/{}", paths::file_name(file)),
-                ))
-                .to_owned(),
-            );
+            let mock =
+                paths::join(paths::parent(file), &format!("__mocks__/{}", paths::file_name(file)));
+            edges.wanted.push(without_extension(&mock).to_owned());
+            edges.files.extend(self.modules.repo.absolute(&mock).is_file().then_some(mock));
         }
         edges.files.extend(resolved.files);
         edges.wanted.extend(resolved.wanted);

@@ -8,9 +8,10 @@ use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
 
 use crate::collect::declares_tests;
+use crate::config::configs_over;
 use crate::modules::Modules;
 use crate::names::{is_named_as_test, is_test_support};
-use crate::{Framework, ScanOptions, Scanner};
+use crate::{Framework, RunnerConfig, ScanOptions, Scanner};
 
 #[derive(Clone)]
 pub struct TestFile<'a> {
@@ -26,6 +27,7 @@ pub struct Inventory<'a> {
     store: &'a Store<'a>,
     cancel: &'a Cancel,
     modules: Modules<'a>,
+    configs: Memo<Vec<RunnerConfig>>,
     walked: Memo<Vec<String>>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Inventory<'a> {
             store,
             cancel,
             modules: Modules::new(repo, store, cancel),
+            configs: Memo::default(),
             walked: Memo::default(),
         }
     }
@@ -51,6 +54,21 @@ impl<'a> Inventory<'a> {
     pub fn paths_under(&self, dir: &str) -> Arc<Vec<String>> {
         let is_test = |path: &str| self.layers.iter().any(|layer| layer.test_globs.matches(path));
         self.walked.get(dir, || files_under(&self.repo.root, dir, self.cancel, is_test))
+    }
+
+    /// Whether a config at or above `dir` would run a test at `path`, in a browser or not. `None` where no
+    /// config can say.
+    pub fn would_run(&self, dir: &str, path: &str, in_browser: bool) -> Option<bool> {
+        let configs = self.configs.get(dir, || configs_over(&self.modules, dir));
+        let configs: Vec<_> = configs
+            .iter()
+            .filter(|config| config.framework.drives_a_browser() == in_browser)
+            .collect();
+        let absolute = self.repo.absolute(path).to_string_lossy().replace('\\', "/");
+        let runs =
+            configs.iter().any(|config| config.projects_of(path, &absolute).next().is_some());
+        (runs || !configs.is_empty() && configs.iter().all(|config| config.is_certain))
+            .then_some(runs)
     }
 
     /// For each of `changed`, the test files of its workspace that load it, the nearest first.

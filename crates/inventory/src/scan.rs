@@ -30,6 +30,8 @@ pub struct ScannedFile {
     pub framework: Framework,
     /// The configs that run it, by their place in [`Scanner::configs`], the likeliest first.
     pub configs: Vec<usize>,
+    /// Mocha and Jasmine run these around the tests of every file.
+    pub(crate) has_root_hooks: bool,
     pub suites: Vec<Suite>,
     pub tests: Vec<Test>,
     pub diagnostics: Vec<Diagnostic>,
@@ -105,6 +107,7 @@ impl<'a> Scanner<'a> {
             path: path.to_owned(),
             framework,
             configs: Vec::new(),
+            has_root_hooks: false,
             suites: Vec::new(),
             tests: Vec::new(),
             diagnostics: Vec::new(),
@@ -132,7 +135,9 @@ impl<'a> Scanner<'a> {
             self.mark_unclaimed(&mut file, is_picked.is_some());
         }
         self.apply_configs(&mut file, &absolute);
-        let has_news = !file.tests.is_empty() || !file.diagnostics.is_empty() && is_expected;
+        let has_news = file.has_root_hooks
+            || !file.tests.is_empty()
+            || !file.diagnostics.is_empty() && is_expected;
         // A file without tests is still run, and so still related to a change.
         (has_news || !file.configs.is_empty() && is_named_as_test(path)).then_some(file)
     }
@@ -166,6 +171,7 @@ impl<'a> Scanner<'a> {
             Runner::Backstage | Runner::Jest => Some(Framework::Jest),
             Runner::Vitest => Some(Framework::Vitest),
             Runner::Mocha => Some(Framework::Mocha),
+            Runner::Jasmine => Some(Framework::Jasmine),
             Runner::Bun => Some(Framework::Bun),
             Runner::Node => None,
         };
@@ -200,6 +206,8 @@ impl<'a> Scanner<'a> {
         }
         let mut tree = machine.tree;
         file.framework = tree.framework.unwrap_or(file.framework);
+        file.has_root_hooks = matches!(file.framework, Framework::Mocha | Framework::Jasmine)
+            && !tree.current().hooks.is_empty();
         flatten(std::mem::take(tree.current()), source, expands, file);
         file.diagnostics.append(&mut tree.diagnostics);
         if tree.is_rejected {

@@ -38,9 +38,8 @@ impl File<'_> {
         paths::has_folder(self.inner, folders)
     }
 
-    /// Inside `src`, a folder called `docs` or `deploy` is a feature like any other.
     fn is_outside_src_under(&self, folders: &[&str]) -> bool {
-        !self.is_under(&["src"]) && self.is_under(folders)
+        !self.package.is_in_sources(self.path) && self.is_under(folders)
     }
 
     fn test_or_docs(&self) -> Option<FileKind> {

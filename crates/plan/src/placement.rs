@@ -47,10 +47,51 @@ impl Planner<'_> {
             true => self.near_source(choice, &name),
             false => self.in_suite(choice, &tests, template.as_deref(), &name),
         });
+        let output = self.runnable(choice, output, template.as_deref());
         // Never `create` over a file, whichever layer it belongs to.
         let action =
             if self.repo.absolute(&output).exists() { Action::Extend } else { Action::Create };
         Placement { action, command: self.command(choice, &output), output, template }
+    }
+
+    /// `output`, or where the runner's config leaves that out, the first usual place that it takes in.
+    fn runnable(&self, choice: &Choice, output: String, template: Option<&str>) -> String {
+        let (layer, source, package) =
+            (choice.layer, &choice.subject.path, &choice.subject.package);
+        let dir = self.repo.tests_dir(package, layer);
+        let runs = |path: &str| self.inventory.would_run(&dir, path, layer.needs_browser());
+        if layer.is_placed_by_user
+            || layer.is_custom
+            || !is_script(&output)
+            || runs(&output) != Some(false)
+        {
+            return output;
+        }
+        let inner = package.inner_path(paths::parent(source));
+        let mirrored = |top: &str| {
+            paths::join(&paths::join(&dir, top), paths::below("src", inner).unwrap_or(inner))
+        };
+        let near =
+            [paths::parent(&output).to_owned(), paths::join(paths::parent(&output), "__tests__")];
+        let apart = ["test", "tests", "spec", "__tests__", "e2e"]
+            .into_iter()
+            .flat_map(|top| [mirrored(top), paths::join(&dir, top)]);
+        let stem = paths::stem(paths::stem(&output));
+        let names: Vec<String> = [paths::extension(&output), "ts", "js"]
+            .iter()
+            .flat_map(|ending| ["test", "spec"].map(|mark| format!("{stem}.{mark}.{ending}")))
+            .collect();
+        let mut places = near
+            .into_iter()
+            .chain(apart)
+            .flat_map(|dir| names.iter().map(move |name| paths::join(&dir, name)));
+        // A Playwright config that lists its specs by name runs no new file, so one of them is extended.
+        let listed = || {
+            template
+                .filter(|template| layer.needs_browser() && runs(template) == Some(true))
+                .map(str::to_owned)
+        };
+        places.find(|place| runs(place) == Some(true)).or_else(listed).unwrap_or(output)
     }
 
     fn near_source(&self, choice: &Choice, name: &str) -> String {

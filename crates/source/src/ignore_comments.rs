@@ -85,16 +85,11 @@ fn region_after(facts: &Facts, text: &str, offset: u32) -> Option<RegionId> {
     let (id, region) = candidates.min_by_key(|(_, region)| region.span.start)?;
     let between = &text[offset as usize..region.span.start as usize];
     let is_comment = |line: &str| line.is_empty() || line.starts_with(['/', '*']);
-    between
-        .lines()
-        .skip(1)
-        .map(str::trim)
-        .collect::<Vec<_>>()
-        .iter()
-        .rev()
-        .skip(1)
-        .all(|line| is_comment(line))
-        .then_some(id)
+    let lines: Vec<&str> = between.split('\n').map(str::trim).collect();
+    let passes_code = lines.iter().skip(1).rev().skip(1).any(|line| !is_comment(line));
+    let leaves_block =
+        [lines[0], lines[lines.len() - 1]].iter().any(|line| line.contains(['}', ')']));
+    (!passes_code && !leaves_block).then_some(id)
 }
 
 fn arm_of(facts: &Facts, id: RegionId, arm: usize) -> Option<RegionId> {

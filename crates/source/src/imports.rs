@@ -39,9 +39,9 @@ impl Import {
 
 /// Type-only imports are left out: nothing loads them.
 pub(crate) fn collect(program: &Program) -> Vec<Import> {
-    let mut collector = Collector(Vec::new());
+    let mut collector = Collector::default();
     collector.visit_program(program);
-    collector.0
+    collector.found
 }
 
 /// The import in `const x = require('x')`.
@@ -58,7 +58,12 @@ pub(crate) fn required(declarator: &VariableDeclarator) -> Option<Import> {
     Some(Import::of(&call.common_js_require()?.value, names))
 }
 
-struct Collector(Vec<Import>);
+#[derive(Default)]
+struct Collector {
+    found: Vec<Import>,
+    /// What `createRequire` was assigned to.
+    require_names: Vec<String>,
+}
 
 impl Collector {
     fn load(&mut self, module: &Expression) {
@@ -75,7 +80,7 @@ impl Collector {
         // `vi.mock(import('./x'))` is found as the import inside it.
         if !matches!(module, Expression::ImportExpression(_)) {
             let (module, is_computed) = known_start(module);
-            self.0.push(Import { is_computed, ..Import::of(module, Vec::new()) });
+            self.found.push(Import { is_computed, ..Import::of(module, Vec::new()) });
         }
     }
 }
@@ -88,7 +93,7 @@ impl<'a> Visit<'a> for Collector {
             }
             _ => None,
         });
-        self.0.extend(
+        self.found.extend(
             import
                 .import_kind
                 .is_value()
@@ -97,19 +102,19 @@ impl<'a> Visit<'a> for Collector {
     }
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
-        self.0.extend(
+        self.found.extend(
             export.export_kind.is_value().then(|| Import::of(&export.source.value, Vec::new())),
         );
     }
 
     fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
-        self.0.extend(
+        self.found.extend(
             export.export_kind.is_value().then(|| Import::of(&export.source.value, Vec::new())),
         );
     }
 
     fn visit_ts_external_module_reference(&mut self, reference: &TSExternalModuleReference<'a>) {
-        self.0.push(Import::of(&reference.expression.value, Vec::new()));
+        self.found.push(Import::of(&reference.expression.value, Vec::new()));
     }
 
     fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
@@ -117,13 +122,31 @@ impl<'a> Visit<'a> for Collector {
     }
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
+        if matches!(&declarator.init, Some(Expression::CallExpression(call)) if call.callee_name() == Some("createRequire"))
+        {
+            self.require_names
+                .extend(declarator.id.get_identifier_name().map(|name| name.to_string()));
+        }
         match required(declarator) {
-            Some(import) => self.0.push(import),
+            Some(import) => self.found.push(import),
             None => walk::walk_variable_declarator(self, declarator),
         }
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        if matches!(&call.callee, Expression::StaticMemberExpression(glob) if glob.property.name == "glob" && matches!(glob.object, Expression::ImportMeta(_)))
+        {
+            let start = match call.arguments.first() {
+                Some(Argument::StringLiteral(glob)) if glob.value.starts_with('.') => {
+                    glob.value.split(['*', '{', '[', '?']).next()
+                }
+                _ => None,
+            };
+            self.found.push(Import {
+                is_computed: true,
+                ..Import::of(start.unwrap_or_default(), Vec::new())
+            });
+        }
         let loads = match &call.callee {
             Expression::StaticMemberExpression(member) => {
                 let is_on = |owners: &[&str]| {
@@ -132,7 +155,10 @@ impl<'a> Visit<'a> for Collector {
                 is_on(&["jest", "vi", "mock"])
                     && MOCK_CALLS.contains(&member.property.name.as_str())
             }
-            callee => callee.is_specific_id("require"),
+            callee => {
+                callee.is_specific_id("require")
+                    || self.require_names.iter().any(|name| callee.is_specific_id(name))
+            }
         };
         if let Some(module) =
             call.arguments.first().and_then(Argument::as_expression).filter(|_| loads)

@@ -1,14 +1,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use acm_base::{Result, Warning, WarningCode, digest};
-use acm_changes::{ChangedFile, Edits, Include, LineChanges, Repo, Status, changed_lines};
+use acm_changes::{ChangedFile, Edits, Include, Repo, Status, changed_lines};
 use acm_gaps::{Freshness, Gap, Reports};
 use acm_plan::{Examined, Finding, Skip, SkipCode, Subject, exclusion};
-use acm_source::{LineKind, Source, is_script};
+use acm_source::Source;
 use rayon::prelude::*;
 
 use super::scope::ScopedFile;
-use super::{Mode, Scope, ScopeArguments, warnings};
+use super::{Mode, Scope, ScopeArguments, hidden_edits, warnings};
 use crate::call::Call;
 use crate::project::Project;
 
@@ -87,6 +87,7 @@ impl Survey {
             coverage_source,
         };
         call.warn(warnings::about_evidence(&survey, &folders));
+        call.warn(warnings::about_deleted_tests(&survey, &reports));
         call.warn(survey.project.repo.warnings());
         Ok(survey)
     }
@@ -187,25 +188,16 @@ fn examine(call: &Call, project: &Project, file: &ScopedFile, lead: Lead) -> Res
             "Its version at the base cannot be read, so all of its lines count as changed.";
         call.warn([Warning::about(&file.path, WarningCode::SourceUnreadable, message)]);
     }
-    let changes = changed_lines(lead.old_text.as_deref(), &source.text)?;
+    let mut changes = changed_lines(lead.old_text.as_deref(), &source.text)?;
+    let old = lead.old_text.map(|text| Source::new(&file.path, text));
+    old.iter().for_each(|old| hidden_edits::add_uncommented(old, &source, &mut changes));
     let freshness = lead.freshness.by_content(facts);
     let gap = Gap::measure(facts, &changes.added, &freshness, lead.has_report);
     if gap.has_code() {
         call.warn(warnings::stale(project, &file.path, &freshness));
     }
-    let old = lead.old_text.filter(|_| !gap.has_code()).map(|text| Source::new(&file.path, text));
-    let removes_code = old.is_some_and(|old| removes_code(&old, &source, &changes));
+    let removes_code = !gap.has_code()
+        && old.is_some_and(|old| hidden_edits::removes_code(&old, &source, &changes));
     let is_renamed = file.change.as_ref().is_some_and(|change| change.renamed_from.is_some());
     Ok(Finding::Examined(Examined { source, lines: changes.added, gap, is_renamed, removes_code }))
-}
-
-/// Turning `catch` into `finally`, or moving a brace, changes what runs without touching a line that does.
-fn removes_code(old: &Source, new: &Source, changes: &LineChanges) -> bool {
-    let mut old_lines = (1..).zip(old.text.lines());
-    let touches_brace = old_lines.any(|(line, text)| {
-        text.trim_start().starts_with('}') && changes.removed.binary_search(&line).is_ok()
-    });
-    let shape = |source: &Source| source.script().ok().map(|script| digest(&script.body));
-    changes.removed.iter().any(|&line| old.facts().line_kind(line) == LineKind::Code)
-        || is_script(&new.path) && touches_brace && shape(old) != shape(new)
 }

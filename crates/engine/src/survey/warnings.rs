@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use acm_base::{Warning, WarningCode, paths, prose};
-use acm_gaps::{Dated, Evidence, Freshness, Staleness};
+use acm_gaps::{Dated, Evidence, Freshness, Reports, Staleness};
+use acm_plan::{Finding, SkipCode};
 use acm_source::is_code;
 
 use super::Survey;
@@ -92,4 +93,30 @@ pub(super) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec
         Warning::about(&subject.path, WarningCode::NoBranchData, message)
     }));
     warnings
+}
+
+/// A report still credits a test that was deleted after it. Deleting a file dates its folder.
+pub(super) fn about_deleted_tests(survey: &Survey, reports: &Reports) -> Vec<Warning> {
+    let project = &survey.project;
+    let Some(written) = reports.by_file.values().flatten().map(|dated| dated.written).min() else {
+        return Vec::new();
+    };
+    let is_later = |path: &str| {
+        let folder = paths::ancestors(paths::parent(path))
+            .find_map(|dir| project.repo.absolute(dir).metadata().ok());
+        folder.and_then(|folder| folder.modified().ok()).is_some_and(|changed| changed > written)
+    };
+    let deleted = survey.subjects.iter().filter(|subject| {
+        subject.kind.is_test()
+            && matches!(&subject.finding, Finding::Excluded(skip) if skip.code == SkipCode::Deleted)
+            && is_later(&subject.path)
+    });
+    let warn = |subject: &acm_plan::Subject| {
+        let message = format!(
+            "This test is deleted, and the report may still count what it ran. {} to be sure.",
+            project.how_to_measure(&subject.package.dir)
+        );
+        Warning::about(&subject.path, WarningCode::ReportStale, message)
+    };
+    deleted.map(warn).collect()
 }

@@ -161,7 +161,7 @@ impl Config {
         let is_wiring = package.is_backstage
             && !matches!(kind, FileKind::BackendPlugin | FileKind::BackendRouter);
         rules.everywhere.matches(path)
-            || !paths::has_folder(inside, &["src"]) && rules.outside_src.matches(inside)
+            || !package.is_in_sources(path) && rules.outside_src.matches(inside)
             || is_wiring && rules.in_backstage_packages.matches(inside)
     }
 }

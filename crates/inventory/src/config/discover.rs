@@ -79,6 +79,11 @@ pub(super) fn has_vitest_config(files: &Modules, dir: &str) -> bool {
     has_config(files, dir, Framework::Vitest)
 }
 
+/// The configs in `dir` and in the folders above it.
+pub(crate) fn configs_over(files: &Modules, dir: &str) -> Vec<RunnerConfig> {
+    discover(files, &paths::join(dir, "_"), &[])
+}
+
 /// From `found`, the files under `dir`, and from the folders above it.
 pub(crate) fn discover(files: &Modules, dir: &str, found: &[String]) -> Vec<RunnerConfig> {
     let above = paths::ancestors(dir).skip(1).flat_map(|dir| {
@@ -261,7 +266,11 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
 
 fn read(reader: &mut Reader, config: &Value, starts: &[&Value]) {
     match reader.config.framework {
-        Framework::Jest => jest::read(reader, config),
+        Framework::Jest => {
+            jest::read(reader, config);
+            let dir = reader.config.dir.clone();
+            starts.iter().for_each(|given| reader.add_setup(given, &dir, &jest::SETUP_KEYS));
+        }
         Framework::Vitest => vitest::read(reader, config),
         Framework::Playwright => playwright::read(reader, config),
         Framework::Mocha => starts.iter().for_each(|given| others::mocha(reader, config, given)),

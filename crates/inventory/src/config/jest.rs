@@ -7,8 +7,15 @@ use crate::evaluate::{Object, Value};
 use crate::modules::Alias;
 
 const USUAL: [&str; 2] = ["**/__tests__/**/*.{ext}", "**/{*.,}{spec,test}.{ext}"];
-const SETUP_KEYS: [&str; 5] =
-    ["setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown", "testEnvironment"];
+pub(super) const SETUP_KEYS: [&str; 7] = [
+    "setupFiles",
+    "setupFilesAfterEnv",
+    "globalSetup",
+    "globalTeardown",
+    "testEnvironment",
+    "snapshotSerializers",
+    "resolver",
+];
 
 pub(super) fn read(reader: &mut Reader, config: &Value) {
     let dir = reader.config.dir.clone();
@@ -99,14 +106,24 @@ fn project(reader: &mut Reader, config: &Value, dir: &str) {
 
     if let Value::Object(mappings) = config.get("moduleNameMapper") {
         for (from, to) in &mappings.borrow().entries {
-            let to = [to.clone(), to.get("0")]
-                .iter()
-                .find_map(|to| Some(to.as_text()?.replace("<rootDir>", &absolute_root)));
-            reader.config.aliases.extend(
-                Pattern::new(from, "").ok().zip(to).map(|(from, to)| Alias::Whole(from, to)),
-            );
+            let targets =
+                to.items().filter(|_| to.as_text().is_none()).unwrap_or_else(|| vec![to.clone()]);
+            for target in targets.iter().filter_map(Value::as_text) {
+                let target = target.replace("<rootDir>", &absolute_root);
+                reader
+                    .config
+                    .aliases
+                    .extend(Pattern::new(from, "").ok().map(|from| Alias::Whole(from, target)));
+            }
         }
     }
+    let transforms =
+        config.get("transform").entries().into_iter().flatten().map(|(_, transform)| transform);
+    reader.add_setup(
+        &Value::object([("transform", Value::list(transforms))]),
+        &root,
+        &["transform"],
+    );
     let folders =
         ["modulePaths", "moduleDirectories"].iter().flat_map(|key| Reader::certain(config, key));
     for folder in folders

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use acm_base::{Globs, paths};
 
-pub(crate) use self::discover::discover;
+pub(crate) use self::discover::{configs_over, discover};
 use crate::modules::Alias;
 use crate::{Diagnostic, Framework, Pattern, Test};
 

@@ -47,6 +47,12 @@ impl Machine<'_> {
             }
             ExprKind::Tagged(tag, template) => self.tagged(tag, template, scope),
             ExprKind::Function(function) => Value::Closure(Arc::clone(function), scope),
+            ExprKind::Unary("delete", target) => {
+                self.doubting(Doubt::Condition(None), |this| {
+                    this.assign(target, Value::Unknown, scope)
+                });
+                Value::Unknown
+            }
             ExprKind::Unary(operator, operand) => unary(operator, self.evaluate(operand, scope)),
             ExprKind::Binary(operator @ ("&&" | "||" | "??"), left, right) => {
                 self.logical(operator, left, right, scope)

@@ -8,6 +8,7 @@ use super::{Doubt, MOST_PASSES, Machine, Object, Slot, Value, negated};
 pub(crate) enum Flow {
     Next,
     Return(Value),
+    Throw,
     Break,
     Continue,
     /// It may have left the function or the loop, so what follows is in doubt.
@@ -51,8 +52,10 @@ impl Machine<'_> {
 
     /// A `throw` under a doubt is a guard against misuse, and casts no doubt on what follows.
     fn maybe(&mut self, doubt: Doubt, body: &[Stmt], scope: usize) -> bool {
-        let flow = self.doubting(doubt, |this| this.inner_block(body, scope));
-        !matches!(flow, Flow::Next) && !matches!(body.last(), Some(Stmt::Throw(_)))
+        !matches!(
+            self.doubting(doubt, |this| this.inner_block(body, scope)),
+            Flow::Next | Flow::Throw
+        )
     }
 
     fn statement(&mut self, statement: &Stmt, scope: usize) -> Flow {
@@ -65,6 +68,10 @@ impl Machine<'_> {
             Stmt::Expr(effect) => drop(self.evaluate(effect, scope)),
             Stmt::Declare(pattern, initial) => self.declare(pattern, initial.as_ref(), scope),
             Stmt::Function(_) => {}
+            Stmt::Try(body) => match self.inner_block(body, scope) {
+                Flow::Throw => {}
+                flow => return flow,
+            },
             Stmt::Block(body) => return self.inner_block(body, scope),
             Stmt::If(test, then, otherwise) => {
                 let Some(truth) = self.evaluate(test, scope).truth() else {
@@ -106,7 +113,7 @@ impl Machine<'_> {
                     result.as_ref().map_or(Value::Undefined, |result| self.evaluate(result, scope)),
                 );
             }
-            Stmt::Throw(_) => return Flow::Return(Value::Unknown),
+            Stmt::Throw(_) => return Flow::Throw,
             Stmt::Break => return Flow::Break,
             Stmt::Continue => return Flow::Continue,
         }

@@ -74,6 +74,7 @@ pub(crate) struct Modules<'a> {
     /// Each applies to the files under its folder.
     pub aliases: Vec<(String, Alias)>,
     resolver: Resolver,
+    for_require: Resolver,
     tsconfigs: Memo<Option<TsPaths>>,
     /// For each workspace, its packages' folders by name.
     members: Memo<HashMap<String, String>>,
@@ -89,23 +90,26 @@ impl<'a> Modules<'a> {
             (".mjs", &[".mts", ".mjs"]),
             (".cjs", &[".cts", ".cjs"]),
         ];
-        let resolver = Resolver::new(ResolveOptions {
+        let options = |condition: &str| ResolveOptions {
             extensions: strings(&EXTENSIONS),
             extension_alias: compiled_from
                 .map(|(output, sources)| (output.to_owned(), strings(sources)))
                 .into(),
-            condition_names: strings(&["source", "development", "node", "import", "require"]),
+            condition_names: strings(&["source", "development", "node", condition]),
             main_fields: strings(&["source", "main", "module"]),
             modules: Vec::new(),
             node_path: false,
             ..ResolveOptions::default()
-        });
+        };
+        let resolver = Resolver::new(options("import"));
+        let for_require = resolver.clone_with_options(options("require"));
         Self {
             repo,
             store,
             cancel,
             aliases: Vec::new(),
             resolver,
+            for_require,
             tsconfigs: Memo::default(),
             members: Memo::default(),
         }
@@ -113,12 +117,22 @@ impl<'a> Modules<'a> {
 
     pub fn resolve(&self, from: &str, specifier: &str) -> Resolved {
         let mut resolved = Resolved::default();
-        let mut aliases = self.aliases.iter().filter(|(dir, _)| paths::contains(dir, from));
-        // Both count, because a file may be run by several configs.
-        if let Some(renamed) = aliases.find_map(|(_, alias)| alias.apply(specifier)) {
+        let aliases = self.aliases.iter().filter(|(dir, _)| paths::contains(dir, from));
+        // All count, because a file may be run by several configs.
+        for renamed in aliases.filter_map(|(_, alias)| alias.apply(specifier)) {
             self.find(paths::parent(from), &renamed, &mut resolved);
         }
         self.find(paths::parent(from), specifier, &mut resolved);
+        // The same name may mean another file to `require`.
+        if !specifier.starts_with(['.', '/']) && !resolved.files.is_empty() {
+            let dir = self
+                .package_named(paths::parent(from), specifier)
+                .map_or(paths::parent(from).to_owned(), |(dir, _)| dir);
+            let required = self.for_require.resolve(self.repo.absolute(&dir), specifier).ok();
+            resolved
+                .files
+                .extend(required.and_then(|found| paths::inside(&self.repo.root, found.path())));
+        }
         resolved
     }
 
@@ -127,7 +141,10 @@ impl<'a> Modules<'a> {
         let candidates = if specifier.starts_with('.') {
             vec![paths::join(dir, specifier)]
         } else if std::path::Path::new(specifier).is_absolute() {
-            paths::inside(&self.repo.root, specifier.as_ref()).into_iter().collect()
+            // Vite reads `/src/x` from the root of its project.
+            let from_package =
+                || paths::join(&self.repo.package_of(&paths::join(dir, "_")).dir, &specifier[1..]);
+            vec![paths::inside(&self.repo.root, specifier.as_ref()).unwrap_or_else(from_package)]
         } else {
             let tsconfig = paths::ancestors(dir)
                 .map(|dir| self.tsconfigs.get(dir, || TsPaths::read(self.store, dir)))
@@ -162,13 +179,9 @@ impl<'a> Modules<'a> {
         if specifier.starts_with('#') {
             return self.lookup(dir, specifier).into_iter().collect();
         }
-        let name_end = specifier
-            .match_indices('/')
-            .nth(usize::from(specifier.starts_with('@')))
-            .map_or(specifier.len(), |(end, _)| end);
-        let (name, subpath) =
-            (&specifier[..name_end], specifier[name_end..].trim_start_matches('/'));
-        let Some(package) = self.members_near(dir).get(name).cloned() else { return Vec::new() };
+        let Some((package, subpath)) = self.package_named(dir, specifier) else {
+            return Vec::new();
+        };
         let manifest =
             read_json(self.store, &paths::join(&package, "package.json")).unwrap_or_default();
         let mut declared = Vec::new();
@@ -203,6 +216,15 @@ impl<'a> Modules<'a> {
             .chain(built)
             .map(|inner| paths::join(&package, &inner))
             .collect()
+    }
+
+    /// The folder of the workspace's package that `specifier` names, and the path within it.
+    fn package_named<'s>(&self, dir: &str, specifier: &'s str) -> Option<(String, &'s str)> {
+        let mut slashes = specifier.match_indices('/').map(|(at, _)| at);
+        let (name, subpath) = specifier.split_at(
+            slashes.nth(usize::from(specifier.starts_with('@'))).unwrap_or(specifier.len()),
+        );
+        Some((self.members_near(dir).get(name)?.clone(), subpath.trim_start_matches('/')))
     }
 
     fn members_near(&self, dir: &str) -> Arc<HashMap<String, String>> {

@@ -79,6 +79,17 @@ impl<'a> Builder<'_> {
         });
     }
 
+    /// `a?.(b)` does not evaluate `b` when `a` is nullish.
+    pub(super) fn call(&mut self, call: &CallExpression<'a>) {
+        self.visit_expression(&call.callee);
+        match call.arguments.first().filter(|_| call.optional || is_optional(&call.callee)) {
+            Some(first) => {
+                self.skippable(first.span(), |this| this.visit_arguments(&call.arguments))
+            }
+            None => self.visit_arguments(&call.arguments),
+        }
+    }
+
     pub(super) fn counted_at(&mut self, value: &Expression<'a>) {
         self.record_at(value.span().start);
         self.note_jsx(value);
@@ -124,5 +135,14 @@ impl<'a> Builder<'_> {
                 _ => self.value_arm(branch, operand, guard),
             }
         }
+    }
+}
+
+fn is_optional(link: &Expression) -> bool {
+    match link {
+        Expression::CallExpression(call) => call.optional || is_optional(&call.callee),
+        _ => link
+            .as_member_expression()
+            .is_some_and(|member| member.optional() || is_optional(member.object())),
     }
 }

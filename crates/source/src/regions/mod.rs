@@ -93,6 +93,11 @@ impl Builder<'_> {
         self.facts.branches[branch].arms.push(id);
     }
 
+    /// Code that may be passed over, where no producer records a branch.
+    fn skippable(&mut self, span: Span, fill: impl FnOnce(&mut Self)) {
+        self.within(RegionKind::Arm, span, fill);
+    }
+
     fn token(&mut self, offset: u32) {
         let token = (self.index.line_of(offset), self.current);
         if self.facts.tokens.last() != Some(&token) {
@@ -212,6 +217,18 @@ impl<'a> Visit<'a> for Builder<'_> {
     fn visit_logical_expression(&mut self, logical: &LogicalExpression<'a>) {
         let branch = self.branch(logical.span);
         self.logical(branch, logical, Guard::Always);
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        self.call(call);
+    }
+
+    fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
+        if !assignment.operator.is_logical() {
+            return walk::walk_assignment_expression(self, assignment);
+        }
+        self.visit_assignment_target(&assignment.left);
+        self.skippable(assignment.right.span(), |this| this.visit_expression(&assignment.right));
     }
 
     fn visit_jsx_closing_element(&mut self, _: &JSXClosingElement<'a>) {}

@@ -140,12 +140,11 @@ impl<'a> Builder<'_> {
             }
             Statement::ForStatement(repeat) => {
                 repeat.init.iter().for_each(|init| self.visit_for_statement_init(init));
-                repeat
-                    .test
-                    .iter()
-                    .chain(&repeat.update)
-                    .for_each(|part| self.visit_expression(part));
-                self.loop_body(&repeat.body);
+                repeat.test.iter().for_each(|test| self.visit_expression(test));
+                self.skippable(repeat.body.span(), |this| {
+                    repeat.update.iter().for_each(|update| this.visit_expression(update));
+                    this.statement(&repeat.body);
+                });
             }
             Statement::ForInStatement(repeat) => {
                 self.for_each(&repeat.left, &repeat.right, &repeat.body)
@@ -215,6 +214,6 @@ impl<'a> Builder<'_> {
     }
 
     fn loop_body(&mut self, body: &Statement<'a>) {
-        self.within(RegionKind::Arm, body.span(), |this| this.statement(body));
+        self.skippable(body.span(), |this| this.statement(body));
     }
 }

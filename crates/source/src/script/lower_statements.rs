@@ -177,7 +177,7 @@ fn lower_into(statement: &Statement, body: &mut Vec<Stmt>) {
             )
         }
         Statement::TryStatement(attempt) => {
-            body.push(Stmt::Block(block(&attempt.block.body)));
+            body.push(Stmt::Try(block(&attempt.block.body)));
             body.extend(
                 attempt.handler.iter().map(|handler| Stmt::Maybe(block(&handler.body.body))),
             );

@@ -57,6 +57,8 @@ pub enum Stmt {
         update: Option<Expr>,
         body: Vec<Stmt>,
     },
+    /// The block of a `try`.
+    Try(Vec<Stmt>),
     /// A `case` or a `catch`: it may run, and nothing here says when.
     Maybe(Vec<Stmt>),
     Return(Option<Expr>),

@@ -35,7 +35,7 @@ impl<'a> Walker<'a, '_> {
                 }
                 Stmt::Declare(_, Some(value)) => self.expression(value),
                 Stmt::Function(function) => self.block(&function.body),
-                Stmt::Block(inner) => self.block(inner),
+                Stmt::Block(inner) | Stmt::Try(inner) => self.block(inner),
                 Stmt::If(test, then, otherwise) => {
                     self.expression(test);
                     self.under(Condition::True(test.span), |this| this.block(then));

@@ -99,18 +99,15 @@ impl Filters {
             .collect())
     }
 
-    /// Says so where no test was found for a file that does not exist, which may be a slip.
+    /// Says so where no test was found for a file: its path may be a slip, or it may be loaded unseen.
     pub(super) fn advice(&self, scan: &Scan, found: &[Found]) -> Option<String> {
-        let mut absent = self.changed_files(scan).ok()?;
-        absent.retain(|path| {
-            !scan.project.repo.absolute(path).exists()
-                && found.iter().all(|found| found.chain.last() != Some(path))
-        });
-        (!absent.is_empty()).then(|| {
-            format!(
-                "These `related` files do not exist, so they count as deleted: {}.",
-                prose::list(&absent, 5)
-            )
-        })
+        let changed = self.changed_files(scan).ok().filter(|_| self.has_related())?;
+        let absent: Vec<&String> =
+            changed.iter().filter(|path| !scan.project.repo.absolute(path).exists()).collect();
+        match (absent.iter().all(|path| found.iter().any(|found| found.chain.last() == Some(path))), found.is_empty()) {
+            (false, _) => Some(format!("These `related` files do not exist, so they count as deleted: {}.", prose::list(&absent, 5))),
+            (true, true) => Some("No test that the filters keep imports these files. One that reads them at run time, or drives them through a browser, is not seen.".to_owned()),
+            (true, false) => None,
+        }
     }
 }
