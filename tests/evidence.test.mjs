@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, warning } from './support/client.mjs';
 import { scratch, write } from './support/repository.mjs';
 import {
@@ -19,6 +20,8 @@ const server = await connect();
 after(server.close);
 
 const gaps = (repo, args) => server.call('coverage_gaps', { cwd: repo.cwd, ...args });
+/** File times advance in ticks of a few milliseconds. */
+const nextTick = () => sleep(25);
 const COVERED = lcov(undefined, { 2: 2, 3: 1, 5: 1 });
 
 async function state(repo, args) {
@@ -129,6 +132,7 @@ test('an edit after the report makes it stale, committed or not', async () => {
   const repo = shop();
   repo.write({ [REPORT]: COVERED });
   assert.equal(await state(repo), 'measured');
+  await nextTick();
   repo.write({ [FEE]: FEE_AFTER.replace('return 0', 'return 1') });
   assert.equal(await state(repo), 'stale 2,3');
   repo.commit();
@@ -149,6 +153,7 @@ test('a test deleted after the report is warned of', async () => {
   const repo = shop({ base: { [own]: '' } });
   repo.write({ [REPORT]: COVERED });
   assert.deepEqual((await gaps(repo)).warnings, []);
+  await nextTick();
   repo.write({ [own]: null });
   assert.equal(warning(await gaps(repo), 'REPORT_STALE').file, own);
 });

@@ -42,7 +42,10 @@ pub(crate) fn instructions() -> String {
 
 pub(crate) fn describe() -> Vec<Value> {
     let describe = |prompt: &Prompt| {
-        let arguments = prompt.arguments.iter().map(|(name, description)| json!({ "name": name, "description": description, "required": false }));
+        let arguments = prompt
+            .arguments
+            .iter()
+            .map(|(name, description)| json!({ "name": name, "description": description }));
         json!({ "name": prompt.name, "description": prompt.description, "arguments": arguments.collect::<Vec<_>>() })
     };
     PROMPTS.iter().map(describe).collect()

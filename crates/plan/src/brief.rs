@@ -26,6 +26,8 @@ impl Planner<'_> {
             .filter(|line| gap.unsure.binary_search(line).is_err())
             .collect();
         let (window, omitted) = source_window(choice.examined, item);
+        let language =
+            paths::extension(&item.source_file).replace(|c: char| !c.is_alphanumeric(), "");
         let values = context! {
             item,
             generator => layer.generator,
@@ -40,7 +42,7 @@ impl Planner<'_> {
             unsure => line_ranges(&gap.unsure, MOST_RANGES),
             playwright_config => choice.subject.package.playwright_config,
             mcp => self.config.playwright_mcp,
-            language => Some(paths::extension(&item.source_file)).filter(|name| name.chars().all(char::is_alphanumeric)).unwrap_or(""),
+            language,
             fence => fence_for(&window, 3),
             window,
             omitted,

@@ -16,6 +16,12 @@ pub struct Subject {
     pub finding: Finding,
 }
 
+impl Subject {
+    pub fn is_excluded_as(&self, code: SkipCode) -> bool {
+        matches!(&self.finding, Finding::Excluded(skip) if skip.code == code)
+    }
+}
+
 pub enum Finding {
     Excluded(Skip),
     Examined(Examined),

@@ -134,7 +134,9 @@ impl<'a> Visit<'a> for Collector {
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        if matches!(&call.callee, Expression::StaticMemberExpression(glob) if glob.property.name == "glob" && matches!(glob.object, Expression::ImportMeta(_)))
+        if let Expression::StaticMemberExpression(member) = &call.callee
+            && matches!(member.object, Expression::ImportMeta(_))
+            && member.property.name == "glob"
         {
             let start = match call.arguments.first() {
                 Some(Argument::StringLiteral(glob)) if glob.value.starts_with('.') => {

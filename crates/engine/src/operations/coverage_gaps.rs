@@ -2,7 +2,7 @@ use acm_base::{Result, prose};
 use acm_changes::Include;
 use acm_forest::FileKind;
 use acm_gaps::Evidence;
-use acm_plan::{Examined, Finding, SkipCode, Subject};
+use acm_plan::{Examined, SkipCode, Subject};
 use acm_source::is_code;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -119,8 +119,11 @@ fn patch_of(files: &[(&Subject, &Examined)]) -> Patch {
 fn summary(survey: &Survey, patch: Patch) -> String {
     let Patch { covered, partial, uncovered, unmeasured, pct } = patch;
     let lines = prose::count(covered + partial + uncovered + unmeasured, "executable line");
-    let states = pct.map_or_else(String::new, |pct| format!(": {covered} covered, {partial} partial, {uncovered} uncovered and {unmeasured} unmeasured ({pct}%)"));
-    let is_ignored = |subject: &&Subject| matches!(&subject.finding, Finding::Excluded(skip) if skip.code == SkipCode::Ignored);
+    let states = pct.map_or_else(String::new, |pct| {
+        let measured = format!("{covered} covered, {partial} partial, {uncovered} uncovered");
+        format!(": {measured} and {unmeasured} unmeasured ({pct}%)")
+    });
+    let is_ignored = |subject: &&Subject| subject.is_excluded_as(SkipCode::Ignored);
     let ignored = match survey.subjects.iter().filter(is_ignored).count() {
         0 => String::new(),
         files => format!(", not counting {}", prose::count(files, "ignored file")),

@@ -36,7 +36,8 @@ struct Entry {
 impl Operation for Help {
     const NAME: &'static str = "help";
     const TITLE: &'static str = "Help and version";
-    const DESCRIPTION: &'static str = "This server's version, and which tool answers a question. Reads no project. If nothing matches, leave query out.";
+    const DESCRIPTION: &'static str = "This server's version, and which tool answers a question. Reads no \
+        project. If nothing matches, leave query out.";
 
     type Request = Request;
     type Answer = Answer;

@@ -149,33 +149,32 @@ fn titles(file: &ScannedFile) -> Vec<Title> {
     all.into_iter().map(|(_, kind, title)| Title { kind, title: title.clone() }).collect()
 }
 
+/// `given` is `packagePath`.
+fn package_around(call: &Call, project: &Project, given: Option<&str>) -> Result<Package> {
+    let path = given.map_or(Ok(project.cwd.clone()), |given| {
+        project.path_argument(call, "packagePath", given)
+    })?;
+    let (repo, package) = (&project.repo, project.repo.package_of(&paths::join(&path, "_")));
+    let nearby = repo.packages_near(&package.dir, call.cancel);
+    let is_listed = nearby.iter().any(|listed| listed.dir == package.dir);
+    let holds_packages = nearby.iter().any(|listed| paths::contains(&package.dir, &listed.dir));
+    if repo.absolute(&path).exists()
+        && (is_listed || repo.has_manifest(&package.dir) && !holds_packages)
+    {
+        return Ok(package);
+    }
+    let ids: Vec<&str> = nearby.iter().map(|package| package.id.as_str()).collect();
+    Err(Error::new(
+        ErrorCode::NotFound,
+        format!("There is no package at {}.", repo.absolute(&path).display()),
+        format!("Pass a `packageId` from discover_packages, such as: {}.", prose::list(&ids, 5)),
+    ))
+}
+
 fn find_package(call: &Call, request: &Request) -> Result<(Project, Package)> {
     let project = Project::open(call, request.cwd.as_deref(), None)?;
     let Some(id) = &request.package_id else {
-        let path = request.package_path.as_ref().map_or(Ok(project.cwd.clone()), |given| {
-            project.path_argument(call, "packagePath", given)
-        })?;
-        let package = project.repo.package_of(&paths::join(&path, "_"));
-        let is_listed = project
-            .repo
-            .packages_near(&package.dir, call.cancel)
-            .iter()
-            .any(|listed| listed.dir == package.dir);
-        if !project.repo.absolute(&path).exists()
-            || !is_listed && !project.repo.has_manifest(&package.dir)
-            || !is_listed && project.in_scope().count() > 1 && package.dir == project.scope
-        {
-            let ids: Vec<&str> = project.in_scope().map(|package| package.id.as_str()).collect();
-            let hint = format!(
-                "Pass a `packageId` from discover_packages, such as: {}.",
-                prose::list(&ids, 5)
-            );
-            return Err(Error::new(
-                ErrorCode::NotFound,
-                format!("There is no package at {}.", project.repo.absolute(&path).display()),
-                hint,
-            ));
-        }
+        let package = package_around(call, &project, request.package_path.as_deref())?;
         return Ok((project, package));
     };
 

@@ -5,6 +5,7 @@ use acm_changes::{ChangedFile, Edits, Include, Repo, Status, changed_lines};
 use acm_gaps::{Freshness, Gap, Reports};
 use acm_plan::{Examined, Finding, Skip, SkipCode, Subject, exclusion};
 use acm_source::Source;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::scope::ScopedFile;
@@ -40,42 +41,24 @@ impl Survey {
             Project::open(call, arguments.cwd.as_deref(), arguments.workspace.as_deref())?;
         let git = project.git()?;
         let scope = Scope::resolve(call, &project, git.as_ref(), arguments, include)?;
-        let skips: Vec<Option<Skip>> =
-            scope.files.par_iter().map(|file| excluded(&project, file)).collect();
-        let wanted: Vec<&ScopedFile> = scope
-            .files
-            .iter()
-            .zip(&skips)
-            .filter(|(_, skip)| skip.is_none())
-            .map(|(file, _)| file)
-            .collect();
+        let (wanted, mut subjects): (Vec<ScopedFile>, Vec<Subject>) =
+            scope.files.into_par_iter().partition_map(|file| match excluded(&project, &file) {
+                None => Either::Left(file),
+                Some(skip) => Either::Right(subject(file, Finding::Excluded(skip))),
+            });
 
         let folders = report_folders(&project, &wanted);
         let reports = match wanted.is_empty() && report_path.is_none() {
             true => Reports::default(),
             false => project.reports(call, report_path, &folders)?,
         };
-        let mut leads = leads(call, &project, git.as_ref(), &reports, &wanted)?.into_iter();
-        let work: Vec<_> = scope
-            .files
-            .into_iter()
-            .zip(skips)
-            .map(|(file, skip)| (file, skip.map_or_else(|| Ok(leads.next()), Err)))
-            .collect();
-        let subjects = work.into_par_iter().map(|(file, lead)| {
+        let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
+        let examined = wanted.into_par_iter().zip(leads).map(|(file, lead)| {
             call.cancel.check()?;
-            let finding = match lead {
-                Ok(lead) => examine(
-                    call,
-                    &project,
-                    &file,
-                    lead.ok_or_else(|| acm_base::Error::internal("a file lost its lead"))?,
-                )?,
-                Err(skip) => Finding::Excluded(skip),
-            };
-            Ok(Subject { path: file.path, kind: file.kind, package: file.package, finding })
+            examine(call, &project, &file, lead).map(|finding| subject(file, finding))
         });
-        let subjects = subjects.collect::<Result<Vec<_>>>()?;
+        subjects.extend(examined.collect::<Result<Vec<_>>>()?);
+        subjects.sort_by(|a, b| a.path.cmp(&b.path));
 
         let coverage_source =
             (!reports.names.is_empty()).then(|| acm_base::prose::list(&reports.names, 12));
@@ -110,6 +93,10 @@ impl Survey {
     }
 }
 
+fn subject(file: ScopedFile, finding: Finding) -> Subject {
+    Subject { path: file.path, kind: file.kind, package: file.package, finding }
+}
+
 fn excluded(project: &Project, file: &ScopedFile) -> Option<Skip> {
     if file.change.as_ref().is_some_and(|change| change.status == Status::Deleted) {
         return Some(Skip::new(&file.path, SkipCode::Deleted, "the file was deleted"));
@@ -121,7 +108,7 @@ fn excluded(project: &Project, file: &ScopedFile) -> Option<Skip> {
 }
 
 /// Workspaces in which nothing is examined are not searched.
-fn report_folders(project: &Project, wanted: &[&ScopedFile]) -> BTreeSet<String> {
+fn report_folders(project: &Project, wanted: &[ScopedFile]) -> BTreeSet<String> {
     let workspaces: HashSet<_> =
         wanted.iter().map(|file| file.package.workspace.as_deref()).collect();
     let mut folders =
@@ -135,14 +122,14 @@ fn leads<'a>(
     project: &Project,
     git: Option<&Repo>,
     reports: &'a Reports,
-    files: &[&ScopedFile],
+    files: &[ScopedFile],
 ) -> Result<Vec<Lead<'a>>> {
     let changes: Vec<&ChangedFile> = files.iter().filter_map(|file| file.change.as_ref()).collect();
     let mut old_texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&changes))?.into_iter();
     let mut edits = git.map(|git| Edits::new(git, &project.scope));
     let reported: HashSet<_> =
         reports.names.iter().map(|name| project.repo.workspace_dir(name)).collect();
-    let lead = |file: &&ScopedFile| {
+    let lead = |file: &ScopedFile| {
         call.cancel.check()?;
         let freshness =
             Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_mut())?;

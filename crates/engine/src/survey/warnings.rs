@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use acm_base::{Warning, WarningCode, paths, prose};
 use acm_gaps::{Dated, Evidence, Freshness, Reports, Staleness};
-use acm_plan::{Finding, SkipCode};
+use acm_plan::SkipCode;
 use acm_source::is_code;
 
 use super::Survey;
@@ -108,7 +108,7 @@ pub(super) fn about_deleted_tests(survey: &Survey, reports: &Reports) -> Vec<War
     };
     let deleted = survey.subjects.iter().filter(|subject| {
         subject.kind.is_test()
-            && matches!(&subject.finding, Finding::Excluded(skip) if skip.code == SkipCode::Deleted)
+            && subject.is_excluded_as(SkipCode::Deleted)
             && is_later(&subject.path)
     });
     let warn = |subject: &acm_plan::Subject| {

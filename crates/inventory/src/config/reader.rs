@@ -40,7 +40,8 @@ impl<'a> Reader<'a> {
         let package = framework.package().unwrap_or_default();
         let manifest = |path: String| read_json(files.store, &path);
         let installed = |dir| {
-            Some(manifest(paths::join(dir, &format!("node_modules/{package}/package.json")))?["version"].as_str()?.to_owned())
+            let path = paths::join(dir, &format!("node_modules/{package}/package.json"));
+            Some(manifest(path)?["version"].as_str()?.to_owned())
         };
         let version = paths::ancestors(dir).filter(|_| !package.is_empty()).find_map(installed);
         let declared = |dir| {

@@ -225,12 +225,16 @@ impl Value {
 
     /// Nesting is cut short, so that a loop cannot double a value's size with each pass.
     pub fn either(condition: String, yes: Self, no: Self) -> Self {
-        let is_deep = |value: &Self| matches!(value, Self::Either(inner) if [&inner.yes, &inner.no].iter().any(|side| matches!(side, Self::Either(_))));
-        if is_deep(&yes)
-            || is_deep(&no)
-            || matches!((&yes, &no), (Self::Undefined, Self::Undefined))
-        {
-            return if yes.is_nullish() && no.is_nullish() { yes } else { Self::Unknown };
+        let is_either = |value: &Self| matches!(value, Self::Either(_));
+        let is_deep = |value: &Self| match value {
+            Self::Either(inner) => is_either(&inner.yes) || is_either(&inner.no),
+            _ => false,
+        };
+        if matches!((&yes, &no), (Self::Undefined, Self::Undefined)) {
+            return Self::Undefined;
+        }
+        if is_deep(&yes) || is_deep(&no) {
+            return Self::Unknown;
         }
         Self::Either(Rc::new(Either { condition, yes, no }))
     }

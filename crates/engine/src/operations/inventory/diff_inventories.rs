@@ -15,6 +15,10 @@ use crate::project::Project;
 
 const MAX_INVENTORY_BYTES: u64 = 128 * MIB;
 const HOW_TO_SAVE: &str = "Save one with `automation-coverage-mcp inventory --output <file>`.";
+const OTHER_VERSION: &str =
+    "They were saved by different versions, so changed bodies and renames are not seen.";
+const OTHER_SCAN: &str = "They were saved with another directory or `expandCases`, so some \
+    additions and removals are not real.";
 
 pub(crate) struct DiffInventories;
 
@@ -99,11 +103,11 @@ impl Operation for DiffInventories {
         );
         let hashes_comparable = before.tool == after.tool;
         let differ = |message: &str| Warning::new(WarningCode::InventoriesDiffer, message);
-        call.warn((!hashes_comparable).then(|| differ("They were saved by different versions, so changed bodies and renames are not seen.")));
+        call.warn((!hashes_comparable).then(|| differ(OTHER_VERSION)));
         let is_other_scan =
             before.directory.as_ref().zip(after.directory.as_ref()).is_some_and(|(a, b)| a != b)
                 || before.expand_cases.zip(after.expand_cases).is_some_and(|(a, b)| a != b);
-        call.warn(is_other_scan.then(|| differ("They were saved with another directory or `expandCases`, so some additions and removals are not real.")));
+        call.warn(is_other_scan.then(|| differ(OTHER_SCAN)));
 
         let changes = diff(&before.tests, &after.tests, hashes_comparable);
         let count = |kind| changes.iter().filter(|change| change.kinds.contains(&kind)).count();

@@ -5,6 +5,9 @@ use serde::Deserialize;
 
 use super::Scan;
 
+const NONE_RELATED: &str = "No test that the filters keep imports these files. One that reads \
+    them at run time, or drives them through a browser, is not seen.";
+
 /// Filters intersect, and the values of a list are alternatives.
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Filters {
@@ -104,10 +107,12 @@ impl Filters {
         let changed = self.changed_files(scan).ok().filter(|_| self.has_related())?;
         let absent: Vec<&String> =
             changed.iter().filter(|path| !scan.project.repo.absolute(path).exists()).collect();
-        match (absent.iter().all(|path| found.iter().any(|found| found.chain.last() == Some(path))), found.is_empty()) {
-            (false, _) => Some(format!("These `related` files do not exist, so they count as deleted: {}.", prose::list(&absent, 5))),
-            (true, true) => Some("No test that the filters keep imports these files. One that reads them at run time, or drives them through a browser, is not seen.".to_owned()),
-            (true, false) => None,
+        let is_imported =
+            |path: &&String| found.iter().any(|found| found.chain.last() == Some(*path));
+        if absent.iter().all(is_imported) {
+            return found.is_empty().then(|| NONE_RELATED.to_owned());
         }
+        let absent = prose::list(&absent, 5);
+        Some(format!("These `related` files do not exist, so they count as deleted: {absent}."))
     }
 }

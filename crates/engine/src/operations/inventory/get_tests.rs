@@ -12,6 +12,8 @@ use crate::operation::Operation;
 const MOST_IDS: usize = 20;
 /// For everything in the answer but its tests and their diagnostics.
 const OTHER_CHARS: usize = 1_200;
+const WHY_NOT_FOUND: &str =
+    "An id changes with the test's file, describes and title, and with `expandCases`.";
 
 pub(crate) struct GetTests;
 
@@ -58,17 +60,31 @@ impl Operation for GetTests {
             ));
         }
         request.scan.with_scan(call, |scan| {
-            let (mut tests, mut diagnostics, mut not_found, mut remaining) = (Vec::<Test>::new(), Vec::new(), Vec::new(), Vec::new());
+            let (mut tests, mut diagnostics, mut not_found, mut remaining) =
+                (Vec::<Test>::new(), Vec::new(), Vec::new(), Vec::new());
             let mut used = OTHER_CHARS + fit::size(&call.warnings());
-            for id in request.ids.iter().enumerate().filter(|(at, id)| !request.ids[..*at].contains(id)).map(|(_, id)| id) {
+            for id in request
+                .ids
+                .iter()
+                .enumerate()
+                .filter(|(at, id)| !request.ids[..*at].contains(id))
+                .map(|(_, id)| id)
+            {
                 let Some(test) = scan.tests().find(|test| test.id == *id) else {
                     not_found.push(prose::shorten(id, 40));
                     continue;
                 };
                 let is_about = |diagnostic: &&Diagnostic| {
-                    diagnostic.relative_file_path.as_ref() == Some(&test.relative_file_path) && diagnostic.test_id.as_ref().is_none_or(|about| about == id)
+                    diagnostic.relative_file_path.as_ref() == Some(&test.relative_file_path)
+                        && diagnostic.test_id.as_ref().is_none_or(|about| about == id)
                 };
-                let about: Vec<Diagnostic> = scan.diagnostics.iter().filter(is_about).filter(|each| !diagnostics.contains(*each)).cloned().collect();
+                let about: Vec<Diagnostic> = scan
+                    .diagnostics
+                    .iter()
+                    .filter(is_about)
+                    .filter(|each| !diagnostics.contains(*each))
+                    .cloned()
+                    .collect();
                 used += fit::size(&(test, &about));
                 if used > call.settings.max_answer_chars && !tests.is_empty() {
                     remaining.push(id.clone());
@@ -77,9 +93,21 @@ impl Operation for GetTests {
                     diagnostics.extend(about);
                 }
             }
-            let advice = (!not_found.is_empty()).then(|| "An id changes with the test's file, describes and title, and with `expandCases`.".to_owned());
-            let summary = format!("{}, {} not found and {} remaining.", prose::count(tests.len(), "test"), not_found.len(), remaining.len());
-            Ok(Answer { summary, tests, diagnostics, not_found, remaining, scanned: scan.scanned(advice) })
+            let advice = (!not_found.is_empty()).then(|| WHY_NOT_FOUND.to_owned());
+            let summary = format!(
+                "{}, {} not found and {} remaining.",
+                prose::count(tests.len(), "test"),
+                not_found.len(),
+                remaining.len()
+            );
+            Ok(Answer {
+                summary,
+                tests,
+                diagnostics,
+                not_found,
+                remaining,
+                scanned: scan.scanned(advice),
+            })
         })
     }
 }

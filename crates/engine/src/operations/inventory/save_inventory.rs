@@ -60,8 +60,15 @@ impl Operation for SaveInventory {
     fn run(call: &Call, request: ScanArguments) -> Result<Document> {
         request.with_scan(call, |scan| {
             let Scanned { framework, framework_version, .. } = scan.scanned(None);
-            let suites: Vec<Value> = scan.files.iter().flat_map(|file| &file.suites).map(|suite| json!(suite)).collect();
-            let files = scan.files.iter().map(|file| json!({ "relativeFilePath": file.path, "framework": file.framework, "testCount": file.tests.len() }));
+            let suites: Vec<Value> =
+                scan.files.iter().flat_map(|file| &file.suites).map(|suite| json!(suite)).collect();
+            let files = scan.files.iter().map(|file| {
+                json!({
+                    "relativeFilePath": file.path,
+                    "framework": file.framework,
+                    "testCount": file.tests.len(),
+                })
+            });
             Ok(Document {
                 schema_version: SCHEMA_VERSION,
                 tool: Tool::this(),
@@ -69,7 +76,11 @@ impl Operation for SaveInventory {
                 framework_version,
                 directory: acm_base::paths::display(&scan.dir).to_owned(),
                 expand_cases: scan.expands_cases,
-                summary: Summary::of(&scan.tests().collect::<Vec<_>>(), suites.len(), scan.diagnostics.len()),
+                summary: Summary::of(
+                    &scan.tests().collect::<Vec<_>>(),
+                    suites.len(),
+                    scan.diagnostics.len(),
+                ),
                 configs: scan.config_rows(),
                 files: files.collect(),
                 suites,
