@@ -5,6 +5,7 @@ mod facts;
 mod ignore_comments;
 mod imports;
 mod lines;
+mod nesting;
 mod parse;
 mod regions;
 pub mod script;

@@ -5,11 +5,10 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use crate::lines::{LineIndex, kind_by_look};
-use crate::{Facts, LineKind, ignore_comments, imports, regions, script, unparsed};
+use crate::{Facts, LineKind, ignore_comments, imports, nesting, regions, script, unparsed};
 
 /// oxc recurses on nested code, and a stack overflow ends the process. Threads that parse need this much.
 pub const PARSER_STACK_BYTES: usize = 256 << 20;
-const MAX_BRACKET_DEPTH: usize = 2_000;
 
 const SCRIPTS: &[&str] = &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 const OTHER_CODE: &[&str] = &[
@@ -28,9 +27,10 @@ pub fn is_code(path: &str) -> bool {
 }
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
-    let mut facts = match is_script(path)
-        .then(|| parse(path, text, |program, index| describe(program, &index)))
-    {
+    let mut facts = match is_script(path).then(|| {
+        parse(path, text, |program, index| describe(program, &index))
+            .and_then(nesting::check_regions)
+    }) {
         Some(Ok(facts)) => facts,
         failed => {
             Facts { parse_error: failed.and_then(Result::err), ..unparsed::facts(path, text) }
@@ -49,9 +49,7 @@ fn parse<T>(
     text: &str,
     read: impl FnOnce(&Program, LineIndex) -> T,
 ) -> Result<T, String> {
-    if bracket_depth(text) > MAX_BRACKET_DEPTH {
-        return Err(format!("brackets nest deeper than {MAX_BRACKET_DEPTH}"));
-    }
+    nesting::check_text(text)?;
     let source_type = SourceType::from_path(path).map_err(|error| error.to_string())?;
     // Plenty of `.js` files hold JSX, and allowing it misreads nothing else.
     let source_type =
@@ -92,21 +90,6 @@ fn describe(program: &Program, index: &LineIndex) -> Facts {
     }
     ignore_comments::apply(program, index, &mut facts);
     facts
-}
-
-fn bracket_depth(text: &str) -> usize {
-    let (mut depth, mut deepest) = (0_usize, 0);
-    for byte in text.bytes() {
-        match byte {
-            b'(' | b'[' | b'{' => {
-                depth += 1;
-                deepest = deepest.max(depth);
-            }
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    deepest
 }
 
 /// Looks only at the comments above the first line of code, and asks for a claim about the file itself:

@@ -10,6 +10,7 @@ use crate::script::Script;
 use crate::{Facts, Import, Span, parse};
 
 const MAX_SOURCE_BYTES: u64 = 8 * MIB;
+const MOST_EXCERPT_BYTES: usize = 2_000;
 /// Source text held by each of the cache's two generations.
 const GENERATION_BYTES: usize = 24 << 20;
 
@@ -60,9 +61,11 @@ impl Source {
             .any(|import| import.module == name || import.names.iter().any(|found| found == name))
     }
 
-    /// The text of `span` on one line.
+    /// The start of the text of `span`, on one line.
     pub fn excerpt(&self, span: Span) -> String {
-        let words: Vec<&str> = span.source_text(&self.text).split_whitespace().collect();
+        let text = span.source_text(&self.text);
+        let words: Vec<&str> =
+            text[..text.floor_char_boundary(MOST_EXCERPT_BYTES)].split_whitespace().collect();
         words.join(" ").replace(" .", ".").replace("( ", "(").replace(", )", ")").replace(" )", ")")
     }
 }

@@ -173,8 +173,12 @@ fn a_broken_script_counts_whatever_may_be_code() {
 
 #[test]
 fn deep_nesting_is_refused_before_it_overflows_the_stack() {
-    let deep = source("a.ts", &format!("x = {}{}", "[".repeat(50_000), "]".repeat(50_000)));
-    assert!(deep.facts().parse_error.as_ref().is_some_and(|error| error.contains("nest")));
+    for link in ["[", "a+", "!", "a=>", "a.b()."] {
+        let deep = source("a.ts", &format!("x = {}a", link.repeat(60_000)));
+        assert_eq!(deep.facts().parse_error.as_deref(), Some("it nests too deeply"), "{link}");
+    }
+    let long = source("a.ts", &"total += item.price * 2;\n".repeat(60_000));
+    assert_eq!(long.facts().parse_error, None);
 }
 
 #[test]
