@@ -92,6 +92,14 @@ pub fn absolute(root: &Path, path: &str) -> PathBuf {
         .fold(root.to_owned(), |dir, part| dir.join(part))
 }
 
+/// Expands a leading `~`.
+pub fn with_home(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
 /// Resolves symbolic links, without the `\\?\` prefix that git and Node do not use on Windows.
 pub fn canonical(path: &Path) -> std::io::Result<PathBuf> {
     let real = path.canonicalize()?;

@@ -7,6 +7,6 @@ mod read;
 mod resolve;
 
 pub use merge::{distinct_runs, sum};
-pub use model::{Branch, Entry, Format, Function, Record, Report, Statement, Tally};
+pub use model::{Branch, Entry, Format, Function, Record, Report, Statement, Tally, percent};
 pub use read::{parse, read};
 pub use resolve::{Origin, Resolution, resolve};

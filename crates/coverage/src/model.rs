@@ -99,12 +99,9 @@ impl Record {
         self.lines.values().filter(|&&hits| hits > 0).count()
     }
 
-    /// The share of line records that ran, cut to two decimals as Istanbul prints it.
+    /// The share of line records that ran.
     pub fn pct(&self) -> f64 {
-        match self.lines.len() {
-            0 => 100.0,
-            total => (10_000 * self.lines_run() / total) as f64 / 100.0,
-        }
+        percent(self.lines_run(), self.lines.len()).unwrap_or(100.0)
     }
 
     /// The last line that any record names.
@@ -116,4 +113,9 @@ impl Record {
         ];
         lasts.into_iter().flatten().max().unwrap_or(0)
     }
+}
+
+/// Cut to two decimals, as Istanbul prints it. There is no share of nothing.
+pub fn percent(part: usize, whole: usize) -> Option<f64> {
+    (10_000 * part).checked_div(whole).map(|hundredths| hundredths as f64 / 100.0)
 }

@@ -103,7 +103,7 @@ impl<'a> Call<'a> {
     /// The folder that the call is about.
     pub fn cwd(&self, given: Option<&str>) -> Result<PathBuf> {
         let default = self.settings.default_dir();
-        let wanted = given.map_or(default.clone(), |given| default.join(with_home(given)));
+        let wanted = given.map_or(default.clone(), |given| default.join(paths::with_home(given)));
         let Some(cwd) = paths::canonical(&wanted).ok().filter(|cwd| cwd.is_dir()) else {
             let message = format!("`cwd` is not a folder that exists: {}", wanted.display());
             return Err(Error::new(
@@ -151,11 +151,4 @@ pub(crate) fn no_project(dir: &Path) -> Error {
         format!("{} is not a project, so nothing was scanned.", dir.display()),
         hint,
     )
-}
-
-fn with_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
 }

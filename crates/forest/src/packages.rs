@@ -71,7 +71,12 @@ impl Repository {
 
     /// The package that answers for `path`: the nearest manifest above it, else the repository itself.
     pub fn package_of(&self, path: &str) -> Package {
-        let workspace = self.workspace_dir(paths::parent(path));
+        self.package_around(paths::parent(path))
+    }
+
+    /// The package that answers for the files of a folder.
+    pub fn package_around(&self, dir: &str) -> Package {
+        let workspace = self.workspace_dir(dir);
         if let Some(workspace) = workspace.filter(|_| self.kind == RepoKind::OverlayWorkspaces) {
             let suite = self.workspace_members(workspace).pop();
             return self.package_at(suite.as_deref().unwrap_or(workspace));
@@ -82,7 +87,7 @@ impl Repository {
                 manifest.name().is_some() || !paths::has_folder(&paths::join(dir, "x"), &["src"])
             })
         };
-        self.package_at(paths::ancestors(paths::parent(path)).find(is_package).unwrap_or(""))
+        self.package_at(paths::ancestors(dir).find(is_package).unwrap_or(""))
     }
 
     pub fn package_at(&self, dir: &str) -> Package {

@@ -36,6 +36,11 @@ impl Repository {
         paths::absolute(&self.root, path)
     }
 
+    /// The absolute path as a config's patterns and scripts see it: with `/` on every system.
+    pub fn absolute_text(&self, path: &str) -> String {
+        self.absolute(path).to_string_lossy().replace('\\', "/")
+    }
+
     pub fn has_manifest(&self, dir: &str) -> bool {
         self.folder(dir).manifest.is_some()
     }

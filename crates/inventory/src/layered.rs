@@ -64,7 +64,7 @@ impl<'a> Inventory<'a> {
             .iter()
             .filter(|config| config.framework.drives_a_browser() == in_browser)
             .collect();
-        let absolute = self.repo.absolute(path).to_string_lossy().replace('\\', "/");
+        let absolute = self.repo.absolute_text(path);
         let runs =
             configs.iter().any(|config| config.projects_of(path, &absolute).next().is_some());
         (runs || !configs.is_empty() && configs.iter().all(|config| config.is_certain))

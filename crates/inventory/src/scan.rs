@@ -90,7 +90,7 @@ impl<'a> Scanner<'a> {
             .patterns
             .as_ref()
             .map(|globs| globs.matches(paths::below(&self.dir, path).unwrap_or(path)));
-        let absolute = self.modules.repo.absolute(path).to_string_lossy().replace('\\', "/");
+        let absolute = self.modules.repo.absolute_text(path);
         let matching: Vec<usize> = (0..self.configs.len())
             .filter(|&index| self.configs[index].projects_of(path, &absolute).next().is_some())
             .collect();

@@ -110,9 +110,7 @@ fn patch_of(files: &[(&Subject, &Examined)]) -> Patch {
         }) += gap.uncovered.len();
     }
     let run = patch.covered + patch.partial;
-    patch.pct = (10_000 * run)
-        .checked_div(run + patch.uncovered + patch.unmeasured)
-        .map(|hundredths| hundredths as f64 / 100.0);
+    patch.pct = acm_coverage::percent(run, run + patch.uncovered + patch.unmeasured);
     patch
 }
 

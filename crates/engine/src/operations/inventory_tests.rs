@@ -154,7 +154,7 @@ fn package_around(call: &Call, project: &Project, given: Option<&str>) -> Result
     let path = given.map_or(Ok(project.cwd.clone()), |given| {
         project.path_argument(call, "packagePath", given)
     })?;
-    let (repo, package) = (&project.repo, project.repo.package_of(&paths::join(&path, "_")));
+    let (repo, package) = (&project.repo, project.repo.package_around(&path));
     let nearby = repo.packages_near(&package.dir, call.cancel);
     let is_listed = nearby.iter().any(|listed| listed.dir == package.dir);
     let holds_packages = nearby.iter().any(|listed| paths::contains(&package.dir, &listed.dir));

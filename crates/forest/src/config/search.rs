@@ -3,6 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use acm_base::paths;
+
 /// How far up a config file or a forest is looked for.
 pub(crate) const MAX_FOLDERS_UP: usize = 12;
 pub(super) const VARIABLE: &str = "AUTOMATION_COVERAGE_CONFIG";
@@ -38,8 +40,5 @@ pub(super) fn expand(path: &str) -> Result<PathBuf, String> {
         rest = after;
     }
     expanded += rest;
-    match (Path::new(&expanded).strip_prefix("~"), env::home_dir()) {
-        (Ok(below_home), Some(home)) => Ok(home.join(below_home)),
-        _ => Ok(expanded.into()),
-    }
+    Ok(paths::with_home(&expanded))
 }

@@ -143,7 +143,7 @@ pub(crate) fn module_api(machine: &mut Machine, specifier: &str) -> Option<Value
     let is_host = framework == Framework::Mocha
         && machine.tree.framework.is_some_and(Framework::drives_a_browser);
     if machine.tree.nodes == 0 && !is_host {
-        (machine.tree.framework, machine.tree.is_framework_imported) = (Some(framework), true);
+        machine.tree.framework = Some(framework);
     }
     Some(Api::new(if framework == Framework::Node { Role::Test } else { Role::Module }).into())
 }

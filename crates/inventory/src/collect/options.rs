@@ -30,12 +30,6 @@ pub(super) fn apply_options(
 ) {
     let Value::Object(object) = options else { return };
     for (key, value) in object.borrow().entries.iter() {
-        let many = || {
-            value
-                .items()
-                .filter(|_| value.as_text().is_none())
-                .unwrap_or_else(|| vec![value.clone()])
-        };
         let state =
             [("skip", State::Skip), ("todo", State::Todo), ("fails", State::ExpectedToFail)]
                 .into_iter()
@@ -62,10 +56,12 @@ pub(super) fn apply_options(
         }
         match (&**key, value.as_text()) {
             ("only", _) => node.is_only |= value.truth() == Some(true),
-            ("tag" | "tags", _) => {
-                node.tags.extend(many().iter().filter_map(|tag| tag.as_text().map(str::to_owned)))
+            ("tag" | "tags", _) => node.tags.extend(
+                value.one_or_many().iter().filter_map(|tag| tag.as_text().map(str::to_owned)),
+            ),
+            ("annotation", _) => {
+                node.annotations.extend(value.one_or_many().iter().filter_map(annotation))
             }
-            ("annotation", _) => node.annotations.extend(many().iter().filter_map(annotation)),
             ("timeout", _) => node.timeout = value.as_number(),
             ("retry" | "retries", _) => node.retries = value.as_number(),
             ("mode", Some("serial")) => node.mode = Some(Mode::Serial),

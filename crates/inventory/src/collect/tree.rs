@@ -65,8 +65,7 @@ pub(crate) struct Node {
 
 pub(crate) struct Tree {
     pub framework: Option<Framework>,
-    /// Whether an import named the runner, and whether `test` came from any import at all.
-    pub is_framework_imported: bool,
+    /// Whether `test` came from an import.
     pub is_test_imported: bool,
     /// Vitest 5 no longer quotes the strings that it puts in titles.
     pub framework_major: Option<u32>,
@@ -85,7 +84,6 @@ impl Tree {
     pub fn new(framework: Option<Framework>) -> Self {
         Self {
             framework,
-            is_framework_imported: false,
             is_test_imported: false,
             framework_major: None,
             open: vec![Node::default()],

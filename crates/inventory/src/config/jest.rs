@@ -106,9 +106,7 @@ fn project(reader: &mut Reader, config: &Value, dir: &str) {
 
     if let Value::Object(mappings) = config.get("moduleNameMapper") {
         for (from, to) in &mappings.borrow().entries {
-            let targets =
-                to.items().filter(|_| to.as_text().is_none()).unwrap_or_else(|| vec![to.clone()]);
-            for target in targets.iter().filter_map(Value::as_text) {
+            for target in to.one_or_many().iter().filter_map(Value::as_text) {
                 let target = target.replace("<rootDir>", &absolute_root);
                 reader
                     .config

@@ -67,15 +67,9 @@ impl Machine<'_> {
                 length.as_number().filter(|length| *length <= MOST_PASSES as f64)? as usize
             ])
         };
-        let file =
-            self.files.repo.absolute(&self.source(scope).path).to_string_lossy().replace('\\', "/");
+        let file = self.files.repo.absolute_text(&self.source(scope).path);
         // A runner starts in the folder of its config, which is the first file loaded.
-        let cwd = self
-            .files
-            .repo
-            .absolute(paths::parent(&self.modules[0].source.path))
-            .to_string_lossy()
-            .replace('\\', "/");
+        let cwd = self.files.repo.absolute_text(paths::parent(&self.modules[0].source.path));
         Some(match name {
             "Array" if arguments.len() == 1 => Value::list(holes(first.clone())?),
             "Array.from" => {

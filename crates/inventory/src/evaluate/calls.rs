@@ -73,7 +73,7 @@ impl Machine<'_> {
         }
     }
 
-    fn is_common_js(&self, module: usize) -> bool {
+    pub(super) fn is_common_js(&self, module: usize) -> bool {
         self.modules[module]
             .source
             .script()

@@ -83,11 +83,7 @@ impl Machine<'_> {
             for item in items {
                 flat.is_open |=
                     !item.is_known() || matches!(item, Value::List(_)) && item.items().is_none();
-                flat.items.extend(
-                    item.items()
-                        .filter(|_| item.as_text().is_none())
-                        .unwrap_or_else(|| vec![item.clone()]),
-                );
+                flat.items.extend(item.one_or_many());
             }
             Some(Value::from(flat))
                 .filter(|flat| flat.items().is_none_or(|items| items.len() <= 10 * MOST_PASSES))

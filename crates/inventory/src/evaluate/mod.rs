@@ -109,10 +109,7 @@ impl<'a> Machine<'a> {
             return Value::Unknown;
         };
         let (module, scope) = (self.modules.len(), self.scopes.len());
-        let (file, exports) = (
-            self.files.repo.absolute(path).to_string_lossy().replace('\\', "/"),
-            Value::object([]),
-        );
+        let (file, exports) = (self.files.repo.absolute_text(path), Value::object([]));
         let (record, dir) =
             (Value::object([("exports", exports.clone())]), Value::from(paths::parent(&file)));
         let meta = Value::object([
@@ -186,7 +183,7 @@ impl<'a> Machine<'a> {
         let (source, scope) =
             (Arc::clone(&self.modules[module].source), self.modules[module].scope);
         let script: &Script = source.script().ok()?;
-        if script.exports.is_empty() && script.star_exports.is_empty() {
+        if self.is_common_js(module) {
             let exports = self.modules[module].record.get("exports");
             let value = if name == "default" { exports } else { self.member(&exports, name) };
             return Some(value).filter(|value| !matches!(value, Value::Undefined));

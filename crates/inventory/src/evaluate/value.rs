@@ -176,6 +176,14 @@ impl Value {
         }
     }
 
+    /// The items of a list that is known in full, else the value alone.
+    pub fn one_or_many(&self) -> Vec<Self> {
+        match self {
+            Self::List(list) if !list.borrow().is_open => list.borrow().items.clone(),
+            _ => vec![self.clone()],
+        }
+    }
+
     pub fn entries(&self) -> Option<Vec<(Rc<str>, Self)>> {
         match self {
             Self::Object(object) => {

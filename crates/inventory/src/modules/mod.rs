@@ -142,8 +142,7 @@ impl<'a> Modules<'a> {
             vec![paths::join(dir, specifier)]
         } else if std::path::Path::new(specifier).is_absolute() {
             // Vite reads `/src/x` from the root of its project.
-            let from_package =
-                || paths::join(&self.repo.package_of(&paths::join(dir, "_")).dir, &specifier[1..]);
+            let from_package = || paths::join(&self.repo.package_around(dir).dir, &specifier[1..]);
             vec![paths::inside(&self.repo.root, specifier.as_ref()).unwrap_or_else(from_package)]
         } else {
             let tsconfig = paths::ancestors(dir)

@@ -213,9 +213,7 @@ fn summary(project: &Project, files: &[Measured]) -> String {
         files.iter().partition(|file| file.status == Status::Ok);
     let run: usize = current.iter().map(|file| file.record.lines_run()).sum();
     let all: usize = current.iter().map(|file| file.record.lines.len()).sum();
-    let pct = (10_000 * run)
-        .checked_div(all)
-        .map_or_else(String::new, |hundredths| format!(" ({}%)", hundredths as f64 / 100.0));
+    let pct = acm_coverage::percent(run, all).map_or_else(String::new, |pct| format!(" ({pct}%)"));
     let rest = if others.is_empty() {
         String::new()
     } else {
