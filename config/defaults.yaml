@@ -98,8 +98,9 @@ layers:
     locate: { neighbor: false, directory: smoke-tests-native, naming: '{workspace}.yaml' }
     runCommand: yarn smoke --dynamic-plugins {file}
     generator: >-
-      Write a `plugins:` list with one `package:` entry for each changed plugin, taken from the
-      `dynamicArtifact` in its metadata.
+      The file is a `plugins:` list with one `- package: <artifact>` for each changed plugin, which is the
+      `dynamicArtifact` in its metadata. Only `oci://` artifacts load. Where `appConfigExamples` changed,
+      save their content as a file and pass it as `--app-config`.
 
   - id: overlay-e2e
     title: Overlay end-to-end
@@ -124,16 +125,18 @@ layers:
     ladder: L4a
     cost: min
     playwrightMcp: true
-    fileKinds: [react-page, plugin-wiring]
+    fileKinds: [react-page, plugin-wiring, overlay-metadata]
     alsoFor: [react-page]
     fileGlobs: ['**/packages/app/**', '**/e2e-tests/**']
     repoKinds: [rhdh-monorepo]
     testGlobs: ['e2e-tests/playwright/**/*.{test,spec}.ts']
     locate: { neighbor: false, directory: e2e-tests/playwright, naming: '{feature}.spec.ts' }
+    templateHints: [guest-signin]
+    playwrightConfig: e2e-tests/playwright.legacy-local.config.ts
     runCommand: yarn e2e:legacy-local {file}
     generator: >-
-      Assert how the change loads into the real app. The harness runs a test only when it is tagged
-      @cluster-free-capable and its file is in the testMatch of playwright.legacy-local.config.ts.
+      Assert how the change loads into the real app. Tag the test @cluster-free-capable, and run
+      `./e2e-tests/local-harness/populate.sh` once before the first run.
 
   - id: cluster-e2e
     title: Cluster end-to-end
@@ -147,5 +150,8 @@ layers:
     fileGlobs: ['**/{helm,.tekton,operator}/**']
     repoKinds: [rhdh-monorepo, overlay-workspaces]
     testGlobs: ['e2e-tests/playwright/e2e/**/*.{test,spec}.ts']
+    templateHints: [smoke-test]
     locate: { neighbor: false, directory: e2e-tests/playwright/e2e, naming: '{feature}.spec.ts' }
-    generator: Assert only what a real deployment shows, such as ingress, secrets, storage or sign-in.
+    generator: >-
+      Assert only what a real deployment shows, such as ingress, secrets, storage or sign-in. One
+      deployment answers for all changed files of this kind, so add a test only where none would notice.

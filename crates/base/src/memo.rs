@@ -14,12 +14,15 @@ impl<T> Default for Memo<T> {
 
 impl<T> Memo<T> {
     pub fn get(&self, key: &str, make: impl FnOnce() -> T) -> Arc<T> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = lock().get(key) {
-            return Arc::clone(known);
-        }
-        let made = Arc::new(make());
-        Arc::clone(lock().entry(key.to_owned()).or_insert(made))
+        self.known(key).unwrap_or_else(|| {
+            let made = Arc::new(make());
+            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            Arc::clone(known.entry(key.to_owned()).or_insert(made))
+        })
+    }
+
+    pub fn known(&self, key: &str) -> Option<Arc<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
     pub fn entries(&self) -> Vec<(String, Arc<T>)> {

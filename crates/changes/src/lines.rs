@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use acm_base::{Error, Result};
 use git2::{DiffOptions, Patch};
 
@@ -7,6 +9,8 @@ pub struct LineChanges {
     pub added: Vec<u32>,
     /// Ascending, numbered as in the old text.
     pub removed: Vec<u32>,
+    /// Each as its lines in the old text and in the new.
+    pub hunks: Vec<(Range<u32>, Range<u32>)>,
 }
 
 /// The lines that `git diff -U0` would show.
@@ -14,7 +18,7 @@ pub fn changed_lines(old: Option<&str>, new: &str) -> Result<LineChanges> {
     let Some(old) = old else {
         return Ok(LineChanges {
             added: (1..=new.lines().count() as u32).collect(),
-            removed: Vec::new(),
+            ..LineChanges::default()
         });
     };
     let mut options = DiffOptions::new();
@@ -24,8 +28,11 @@ pub fn changed_lines(old: Option<&str>, new: &str) -> Result<LineChanges> {
     let mut changes = LineChanges::default();
     for index in 0..patch.num_hunks() {
         let (hunk, _) = patch.hunk(index).map_err(Error::internal)?;
-        changes.added.extend(hunk.new_start()..hunk.new_start() + hunk.new_lines());
-        changes.removed.extend(hunk.old_start()..hunk.old_start() + hunk.old_lines());
+        let old = hunk.old_start()..hunk.old_start() + hunk.old_lines();
+        let new = hunk.new_start()..hunk.new_start() + hunk.new_lines();
+        changes.added.extend(new.clone());
+        changes.removed.extend(old.clone());
+        changes.hunks.push((old, new));
     }
     Ok(changes)
 }

@@ -120,6 +120,16 @@ impl Project {
         if self.scope.is_empty() { "the repository" } else { &self.scope }
     }
 
+    /// The other clones of the forest that the call may read.
+    pub fn siblings(&self, call: &Call) -> Vec<Repository> {
+        let mut clones =
+            forest(&self.repo.absolute(&self.cwd), Some(&self.repo.root), &self.config);
+        clones.retain(|clone| {
+            clone.root != self.repo.root && call.confine("cwd", &clone.root).is_ok()
+        });
+        clones
+    }
+
     pub fn git(&self) -> Result<Option<Repo>> {
         find_root(&self.repo.root).map(Repo::open).transpose()
     }

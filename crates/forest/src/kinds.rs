@@ -28,6 +28,8 @@ pub enum FileKind {
     BackendRouter,
     BackendPlugin,
     PluginWiring,
+    Constants,
+    Types,
     OverlayMetadata,
     Platform,
     Config,

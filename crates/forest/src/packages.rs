@@ -38,6 +38,11 @@ pub struct Package {
 }
 
 impl Package {
+    /// A whole Backstage app or backend, and not a part of one.
+    pub fn is_app(&self) -> bool {
+        matches!(self.role, "frontend" | "backend")
+    }
+
     /// Inside these folders, one called `docs`, `deploy` or `test` is a feature like any other.
     pub fn is_in_sources(&self, path: &str) -> bool {
         let inner = self.inner_path(path);

@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use acm_base::{Memo, Warning, WarningCode, paths};
+use acm_base::{Cancel, Memo, Warning, WarningCode, paths};
 
 use crate::manifest::Manifest;
-use crate::walk::folders_in;
+use crate::walk::{files_under, folders_in};
 use crate::{Layer, Package, RepoKind};
 
 const SUITE_FOLDERS: [&str; 2] = ["e2e-tests", "e2e"];
@@ -25,11 +25,18 @@ pub struct Repository {
     pub root: PathBuf,
     pub kind: RepoKind,
     folders: Memo<Folder>,
+    listings: Memo<Vec<String>>,
 }
 
 impl Repository {
     pub fn new(key: &str, root: &Path, kind: RepoKind) -> Self {
-        Self { key: key.to_owned(), root: root.to_owned(), kind, folders: Memo::default() }
+        Self {
+            key: key.to_owned(),
+            root: root.to_owned(),
+            kind,
+            folders: Memo::default(),
+            listings: Memo::default(),
+        }
     }
 
     pub fn absolute(&self, path: &str) -> PathBuf {
@@ -39,6 +46,19 @@ impl Repository {
     /// The absolute path as a config's patterns and scripts see it: with `/` on every system.
     pub fn absolute_text(&self, path: &str) -> String {
         self.absolute(path).to_string_lossy().replace('\\', "/")
+    }
+
+    /// The files under `dir` that git would not ignore, in path order. No folder is walked twice.
+    pub fn files(&self, dir: &str, cancel: &Cancel) -> Arc<Vec<String>> {
+        self.listings.get(dir, || {
+            let Some(all) = paths::ancestors(dir).find_map(|above| self.listings.known(above))
+            else {
+                return files_under(&self.root, dir, cancel, |_| true);
+            };
+            let prefix = format!("{dir}/");
+            let inside = all[all.partition_point(|path| *path < prefix)..].iter();
+            inside.take_while(|path| path.starts_with(&prefix)).cloned().collect()
+        })
     }
 
     pub fn has_manifest(&self, dir: &str) -> bool {
@@ -65,6 +85,12 @@ impl Repository {
         paths::ancestors(dir).find_map(|dir| self.folder(dir).playwright_config.clone())
     }
 
+    /// The config that runs the specs of `layer` for `package`.
+    pub fn config_of_specs<'a>(&self, package: &'a Package, layer: &'a Layer) -> Option<&'a str> {
+        let own = layer.playwright_config.as_deref().filter(|path| self.absolute(path).is_file());
+        own.or(package.playwright_config.as_deref()).filter(|_| layer.needs_browser())
+    }
+
     /// The folder of a layer whose tests do not lie beside their sources. An `e2e-tests` folder belongs to
     /// the workspace or project that has the Playwright config; any other is counted from the root.
     pub fn suite_dir(&self, package: &Package, layer: &Layer) -> String {
@@ -88,10 +114,10 @@ impl Repository {
 
     /// The folder under which the tests of `layer` that serve `package` are.
     pub fn tests_dir(&self, package: &Package, layer: &Layer) -> String {
-        match &package.playwright_config {
+        match self.config_of_specs(package, layer) {
             _ if layer.is_neighbor() => package.dir.clone(),
-            Some(config) if layer.needs_browser() => paths::parent(config).to_owned(),
-            _ => self.suite_dir(package, layer),
+            Some(config) => paths::parent(config).to_owned(),
+            None => self.suite_dir(package, layer),
         }
     }
 

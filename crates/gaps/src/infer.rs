@@ -94,7 +94,7 @@ impl Flow<'_> {
     /// Whether `id` is a `try` whose `catch` ran, so that any statement in it may have been cut short.
     fn has_caught(&self, id: RegionId) -> bool {
         let is_run_catch = |child: RegionId| {
-            self.facts.regions[child].guard == Some(Guard::Caught)
+            matches!(self.facts.regions[child].guard, Some(Guard::Caught(_)))
                 && self.reach[child] == Reach::Ran
         };
         self.facts.regions[id].is_statement() && self.children(id).any(is_run_catch)

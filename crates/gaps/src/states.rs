@@ -87,7 +87,7 @@ impl<'a> Measurement<'a> {
             match region.kind {
                 RegionKind::Function => lacks_v8_range(self.facts, self.record, id),
                 RegionKind::Arm => {
-                    region.deed.is_some() && self.record.unrun_ranges.iter().any(starts_inside)
+                    region.is_value && self.record.unrun_ranges.iter().any(starts_inside)
                 }
                 _ => false,
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use acm_base::paths;
 use acm_base::prose::shell_word;
-use acm_forest::{Command, Runner};
+use acm_forest::{Command, Repository, Runner};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -23,19 +23,35 @@ pub struct RunCommand {
     pub caveat: Option<&'static str>,
 }
 
-/// `config` is given where Playwright would not find it by itself.
-pub fn playwright_command(dir: &str, config: Option<&str>, files: &[&str]) -> Command {
-    // Playwright reads each argument as a regular expression.
-    let escape = |c: char| "\\^$*+?()[]{}|".contains(c).then_some('\\').into_iter().chain([c]);
-    let patterns = files.iter().map(|file| {
-        shell_word(&paths::relative(dir, file).chars().flat_map(escape).collect::<String>())
+/// `config` is given where Playwright would not find it by itself. With `exact_in`, the files are named so
+/// that no other path can contain theirs.
+pub fn playwright_command(
+    dir: &str,
+    config: Option<&str>,
+    files: &[&str],
+    exact_in: Option<&Repository>,
+) -> Command {
+    let patterns = files.iter().map(|file| match exact_in {
+        Some(repo) => exact_spec_pattern(&repo.absolute_text(file)),
+        None => escaped(&paths::relative(dir, file)),
     });
     let words: Vec<String> = config
         .map(|config| format!("--config {}", shell_word(&paths::relative(dir, config))))
         .into_iter()
-        .chain(patterns)
+        .chain(patterns.map(|pattern| shell_word(&pattern)))
         .collect();
     Command { text: format!("npx playwright test {}", words.join(" ")), dir: dir.to_owned() }
+}
+
+/// Playwright reads each argument as a regular expression.
+fn escaped(path: &str) -> String {
+    let escape = |c: char| "\\^$*+?()[]{}|".contains(c).then_some('\\').into_iter().chain([c]);
+    path.chars().flat_map(escape).collect()
+}
+
+/// The argument that makes Playwright run this one file.
+pub fn exact_spec_pattern(absolute: &str) -> String {
+    format!("^{}$", escaped(absolute).replace('.', "\\."))
 }
 
 impl Scanner<'_> {
@@ -92,7 +108,7 @@ impl Scanner<'_> {
     ) -> Command {
         let named = config.filter(|config| !config.is_default).map(|config| config.path.as_str());
         let runners: &[Runner] = match framework {
-            Framework::Playwright => return playwright_command(dir, named, files),
+            Framework::Playwright => return playwright_command(dir, named, files, None),
             Framework::Jest => &[Runner::Backstage, Runner::Jest],
             Framework::Vitest => &[Runner::Vitest],
             Framework::Mocha => &[Runner::Mocha],

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use acm_base::{Cancel, Memo, Result};
-use acm_forest::{Config, Layer, LayerKind, Package, Repository, files_under};
+use acm_forest::{Config, Layer, LayerKind, Package, Repository};
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
 
@@ -11,7 +11,7 @@ use crate::collect::declares_tests;
 use crate::config::configs_over;
 use crate::modules::Modules;
 use crate::names::{is_named_as_test, is_test_support};
-use crate::{Framework, RunnerConfig, ScanOptions, Scanner};
+use crate::{Framework, Importers, RunnerConfig, ScanOptions, Scanner};
 
 #[derive(Clone)]
 pub struct TestFile<'a> {
@@ -28,7 +28,9 @@ pub struct Inventory<'a> {
     cancel: &'a Cancel,
     modules: Modules<'a>,
     configs: Memo<Vec<RunnerConfig>>,
-    walked: Memo<Vec<String>>,
+    test_paths: Memo<Vec<String>>,
+    tests: Memo<Option<TestFile<'a>>>,
+    importers: Memo<Importers>,
 }
 
 impl<'a> Inventory<'a> {
@@ -46,23 +48,54 @@ impl<'a> Inventory<'a> {
             cancel,
             modules: Modules::new(repo, store, cancel),
             configs: Memo::default(),
-            walked: Memo::default(),
+            test_paths: Memo::default(),
+            tests: Memo::default(),
+            importers: Memo::default(),
         }
     }
 
     /// The files under `dir` that look like tests by their paths.
     pub fn paths_under(&self, dir: &str) -> Arc<Vec<String>> {
-        let is_test = |path: &str| self.layers.iter().any(|layer| layer.test_globs.matches(path));
-        self.walked.get(dir, || files_under(&self.repo.root, dir, self.cancel, is_test))
+        let is_test =
+            |path: &&String| self.layers.iter().any(|layer| layer.test_globs.matches(path));
+        self.test_paths.get(dir, || self.files(dir).iter().filter(is_test).cloned().collect())
     }
 
-    /// Whether a config at or above `dir` would run a test at `path`, in a browser or not. `None` where no
-    /// config can say.
-    pub fn would_run(&self, dir: &str, path: &str, in_browser: bool) -> Option<bool> {
-        let configs = self.configs.get(dir, || configs_over(&self.modules, dir));
+    pub fn files(&self, dir: &str) -> Arc<Vec<String>> {
+        self.repo.files(dir, self.cancel)
+    }
+
+    /// The repository file that an import in `from` means.
+    pub fn resolve(&self, from: &str, specifier: &str) -> Option<String> {
+        self.modules.resolve(from, specifier).files.into_iter().next()
+    }
+
+    /// Among the scripts under `dir`, with or without the tests.
+    pub fn importers(&self, dir: &str, with_tests: bool) -> Arc<Importers> {
+        self.importers.get(&format!("{with_tests} {dir}"), || {
+            let is_wanted =
+                |path: &&String| is_script(path) && (with_tests || !is_named_as_test(path));
+            Importers::among(
+                &self.modules,
+                self.files(dir).iter().filter(is_wanted).cloned().collect(),
+            )
+        })
+    }
+
+    /// The runner configs at or above `dir`.
+    pub fn configs(&self, dir: &str) -> Arc<Vec<RunnerConfig>> {
+        self.configs.get(dir, || configs_over(&self.modules, dir))
+    }
+
+    /// Whether a config at or above `dir` would run a test at `path`: the Playwright config given, or else
+    /// one that needs no browser. `None` where no config can say.
+    pub fn would_run(&self, dir: &str, path: &str, playwright: Option<&str>) -> Option<bool> {
+        let configs = self.configs(dir);
         let configs: Vec<_> = configs
             .iter()
-            .filter(|config| config.framework.drives_a_browser() == in_browser)
+            .filter(|config| {
+                playwright.map_or(!config.framework.drives_a_browser(), |path| config.path == path)
+            })
             .collect();
         let absolute = self.repo.absolute_text(path);
         let runs =
@@ -95,7 +128,8 @@ impl<'a> Inventory<'a> {
     }
 
     pub fn tests_under(&self, dir: &str) -> Vec<TestFile<'a>> {
-        self.paths_under(dir).par_iter().filter_map(|path| self.test_file(path)).collect()
+        let read = |path: &String| Option::clone(&self.tests.get(path, || self.test_file(path)));
+        self.paths_under(dir).par_iter().filter_map(read).collect()
     }
 
     /// The tests of `layer` that serve `package`: its own, or those of the suite that the layer names.
@@ -111,11 +145,8 @@ impl<'a> Inventory<'a> {
     /// `None` for a helper that only lives among tests.
     fn test_file(&self, path: &str) -> Option<TestFile<'a>> {
         let source = self.store.get(path).ok()?;
-        let declares = is_script(path)
-            && source
-                .script()
-                .is_ok_and(|script| is_named_as_test(path) || declares_tests(&script.body));
-        if is_script(path) && !is_named_as_test(path) && !declares {
+        let declares = || source.script().is_ok_and(|script| declares_tests(&script.body));
+        if is_script(path) && !is_named_as_test(path) && !declares() {
             return None;
         }
         Some(TestFile { path: path.to_owned(), layer: self.layer_of(&source)?, source })

@@ -4,7 +4,7 @@ use acm_base::paths;
 
 const TEST_FOLDERS: [&str; 3] = ["__tests__", "tests", "test"];
 
-pub(crate) fn is_named_as_test(path: &str) -> bool {
+pub fn is_named_as_test(path: &str) -> bool {
     [".test.", ".spec.", ".cy."].iter().any(|mark| paths::file_name(path).contains(mark))
 }
 

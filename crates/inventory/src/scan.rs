@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use acm_base::{Cancel, Globs, Result, paths};
-use acm_forest::{Repository, Runner, files_under};
+use acm_forest::{Repository, Runner};
 use acm_source::script::Origin;
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
@@ -48,7 +48,7 @@ pub struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub fn new(repo: &'a Repository, store: &'a Store<'a>, cancel: &'a Cancel, dir: &str) -> Self {
         let mut modules = Modules::new(repo, store, cancel);
-        let mut scripts = files_under(&repo.root, dir, cancel, |_| true);
+        let mut scripts = repo.files(dir, cancel).to_vec();
         let mut configs = discover(&modules, dir, &scripts);
         configs.sort_by_key(|config| (Reverse(config.dir.len()), !config.is_default));
         modules.aliases = configs

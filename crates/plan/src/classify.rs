@@ -1,8 +1,16 @@
 use acm_base::paths;
 use acm_forest::{FileKind, Package};
-use acm_source::{Store, is_script};
+use acm_source::{Facts, Region, RegionKind, Store, is_hook_name, is_script};
 
 const WIRING_NAMES: &[&str] = &["plugin", "index", "alpha", "legacyExports"];
+const PLATFORM_FOLDERS: &[&str] = &["helm", "charts", ".tekton", "operator", "deploy"];
+const PLUGIN_MANIFESTS: &[&str] = &[
+    "dynamic-plugins.yaml",
+    "dynamic-plugins.default.yaml",
+    "app-config.dynamic-plugins.yaml",
+    "plugin-manifest.json",
+    "plugins-list.yaml",
+];
 const TEST_FOLDERS: &[&str] = &[
     "__tests__",
     "__fixtures__",
@@ -13,7 +21,7 @@ const TEST_FOLDERS: &[&str] = &[
     "testUtils",
 ];
 
-/// What a file is, by its path within its package and by what it imports.
+/// What a file is, by its code, with its path within its package as a hint.
 pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
     let file = File {
         path,
@@ -22,7 +30,9 @@ pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
         stem: paths::stem(path),
         package,
     };
-    file.test_or_docs().or_else(|| file.data_or_tooling()).unwrap_or_else(|| file.script(store))
+    file.test_or_docs()
+        .or_else(|| file.data_or_tooling(store))
+        .unwrap_or_else(|| file.script(store))
 }
 
 struct File<'a> {
@@ -66,14 +76,14 @@ impl File<'_> {
         }
     }
 
-    fn data_or_tooling(&self) -> Option<FileKind> {
+    fn data_or_tooling(&self, store: &Store) -> Option<FileKind> {
         let is_yaml = matches!(paths::extension(self.path), "yaml" | "yml");
-        let is_manifest =
-            ["dynamic-plugins.yaml", "dynamic-plugins.default.yaml", "plugin-manifest.json"]
-                .contains(&self.name);
+        let is_manifest = PLUGIN_MANIFESTS.contains(&self.name)
+            || self.name == "source.json"
+                && paths::parent(paths::parent(self.path)) == "workspaces";
         let configures_a_tool = !self.is_under(&["src"])
             && (self.stem.ends_with(".config") || self.name.starts_with('.'));
-        if self.is_outside_src_under(&["helm", ".tekton", "operator", "deploy"]) {
+        if !is_script(self.path) && self.deploys(store) {
             Some(FileKind::Platform)
         } else if is_yaml && self.is_under(&["metadata"]) || is_manifest {
             Some(FileKind::OverlayMetadata)
@@ -87,67 +97,79 @@ impl File<'_> {
         }
     }
 
-    fn script(&self, store: &Store) -> FileKind {
-        let source = store.get(self.path).ok();
-        let imports = |names: &[&str]| {
-            source.as_ref().is_some_and(|source| names.iter().any(|name| source.imports_name(name)))
+    /// A script under `.ci` that deploys with Helm or the operator, or what it deploys from.
+    fn deploys(&self, store: &Store) -> bool {
+        let is_chart = self.name == "Chart.yaml" || self.is_outside_src_under(PLATFORM_FOLDERS);
+        let is_input =
+            || self.is_under(&["value_files", "resources", "manifest", "install-methods"]);
+        let runs_helm = || {
+            let source = store.get(self.path).ok().filter(|_| self.name.ends_with(".sh"));
+            let is_named = self.name.contains("helm") || self.name.contains("operator");
+            source.is_some_and(|source| {
+                is_named
+                    || ["helm upgrade", "helm install", "helm::"]
+                        .iter()
+                        .any(|sign| source.text.contains(sign))
+            })
         };
-        let has_markup = matches!(paths::extension(self.path), "tsx" | "jsx")
-            || paths::extension(self.path) == "js"
-                && source.as_ref().is_some_and(|source| {
-                    source.facts().regions.iter().any(|region| region.is_jsx)
-                });
-        let role = self.package.role;
-        let is_frontend = has_markup
+        is_chart || self.is_under(&[".ci"]) && (is_input() || runs_helm())
+    }
+
+    /// What the code does decides, and the path where the code leaves it open.
+    fn script(&self, store: &Store) -> FileKind {
+        let Ok(source) = store.get(self.path) else { return FileKind::UnitLogic };
+        let (facts, role) = (source.facts(), self.package.role);
+        let traits = facts.traits;
+        let named = |holds: fn(&str) -> bool| {
+            let top = facts.regions.iter().filter(|region| region.parent == Facts::MODULE);
+            top.filter(|region| has_function(facts, region))
+                .filter_map(|region| region.name.as_deref())
+                .any(holds)
+        };
+        let may_have_jsx =
+            !facts.is_parsed() && matches!(paths::extension(self.path), "tsx" | "jsx");
+        let is_component =
+            traits.has_jsx || may_have_jsx || traits.calls_hooks && named(is_component_name);
+        let is_frontend = is_component
             || role.starts_with("frontend")
             || role == "web-library"
-            || imports(&["react"]);
-        let is_backend =
-            role.starts_with("backend") || paths::file_name(&self.package.dir).contains("-backend");
-        let lower = self.stem.to_lowercase();
-        let is_entry = WIRING_NAMES.contains(&self.stem)
+            || source.imports_name("react");
+        let is_backend = !is_frontend
+            && (role.starts_with("backend")
+                || paths::file_name(&self.package.dir).contains("-backend"));
+        let is_entry = self.package.is_backstage
+            && WIRING_NAMES.contains(&self.stem)
             && ["src", "src/alpha"].contains(&paths::parent(self.inner));
-        let is_hook = self
-            .stem
-            .strip_prefix("use")
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_uppercase() || c == '-'));
-        let is_router = lower.ends_with("router")
-            || self.is_under(&["middlewares"])
-            || self.inner.contains("service/router");
+        let is_hook = named(is_hook_name) && (is_hook_name(self.stem) || !named(is_component_name))
+            || is_frontend && is_hook_name(self.stem)
+            || is_frontend && self.stem.starts_with("use-");
+        let has_logic = !facts.is_parsed()
+            || traits.computes
+            || traits.has_jsx
+            || facts
+                .regions
+                .iter()
+                .any(|region| !matches!(region.kind, RegionKind::Module | RegionKind::Statement));
+        let lower = self.stem.to_lowercase();
+        let is_named_router = lower.ends_with("router") && source.imports_name("express");
 
-        if imports(&["createBackendPlugin", "createBackendModule"])
-            || is_backend && self.stem == "plugin"
-        {
-            FileKind::BackendPlugin
-        } else if is_entry && self.package.is_backstage
-            || self.is_under(&["translations", "generated"])
-        {
-            FileKind::PluginWiring
-        } else if !is_frontend
-            && (is_router
-                || imports(&["express-promise-router"])
-                || imports(&["express"]) && imports(&["Router"]))
-        {
-            FileKind::BackendRouter
-        } else if !is_frontend
-            && (is_backend
-                || lower.ends_with("service")
-                || self.is_under(&["providers", "database", "scheduler"]))
-        {
-            FileKind::BackendService
-        } else if is_hook || self.is_under(&["hooks"]) {
-            FileKind::FrontendHook
-        } else if self.is_under(&["api"]) {
-            FileKind::FrontendApi
-        } else if !has_markup {
-            FileKind::UnitLogic
-        } else if self.names_a_page()
-            || paths::file_name(paths::parent(self.inner)) == "pages"
-            || self.stem == "index" && self.is_under(&["pages"])
-        {
-            FileKind::ReactPage
-        } else {
-            FileKind::ReactComponent
+        match () {
+            _ if traits.makes_backend_plugin => FileKind::BackendPlugin,
+            _ if is_entry || self.is_under(&["translations", "generated"]) => {
+                FileKind::PluginWiring
+            }
+            _ if !has_logic && facts.regions.len() == 1 => FileKind::Types,
+            _ if !has_logic => FileKind::Constants,
+            _ if traits.wires => FileKind::PluginWiring,
+            _ if !is_frontend && (traits.serves_http || is_named_router) => FileKind::BackendRouter,
+            _ if is_hook => FileKind::FrontendHook,
+            _ if is_component && (traits.has_page || self.names_a_page()) => FileKind::ReactPage,
+            _ if is_component => FileKind::ReactComponent,
+            _ if is_backend || !is_frontend && lower.ends_with("service") => {
+                FileKind::BackendService
+            }
+            _ if traits.calls_fetch || self.is_under(&["api"]) => FileKind::FrontendApi,
+            _ => FileKind::UnitLogic,
         }
     }
 
@@ -159,8 +181,20 @@ impl File<'_> {
             self.stem
         }
         .to_lowercase();
-        ["page", "route", "routes", "router", "layout", "entitycontent"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
+        let endings = ["page", "route", "routes", "router", "entitycontent"];
+        endings.iter().any(|ending| name.ends_with(ending))
+            || paths::file_name(paths::parent(self.inner)) == "pages"
+            || self.stem == "index" && self.is_under(&["pages"])
     }
+}
+
+fn is_component_name(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}
+
+fn has_function(facts: &Facts, declaration: &Region) -> bool {
+    let inside = facts.regions[..declaration.end].iter().rev();
+    inside
+        .take_while(|region| declaration.span.contains_inclusive(region.span))
+        .any(|region| region.kind == RegionKind::Function)
 }

@@ -1,22 +1,20 @@
-//! Concrete wrong versions of the code that no test runs.
+//! Concrete wrong versions of a file: few and telling ones, and at most one for a line.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use acm_base::prose::{code, shorten};
 use acm_base::{Result, digest};
 use acm_gaps::Reach;
-use acm_source::{Deed, Facts, Guard, RegionId, RegionKind, Source, Span};
-use minijinja::context;
+use acm_source::{Behaviour, Deed, Facts, LineKind, RegionId, Source, Span};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Examined, wording};
+use crate::fault_text::{self, FaultEdit};
+use crate::rank::is_about_access;
 
-const MOST_FAULTS: usize = 5;
-const MOST_CONDITIONS: usize = 3;
-const EXCERPT_CHARS: usize = 70;
-const LOGGERS: &[&str] = &["console", "logger", "log", "analytics"];
+pub(crate) const MOST_FAULTS: usize = 5;
+/// A fault loses this much weight for each better one in its function.
+const CROWDING: i32 = 2;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Fault {
@@ -28,156 +26,157 @@ pub struct Fault {
     /// The conditions that lead there.
     pub when: String,
     pub description: String,
+    pub edit: FaultEdit,
 }
 
-/// The most telling first, and at most one for a line.
-pub(crate) fn faults(path: &str, examined: &Examined) -> Result<Vec<Fault>> {
-    let finder = Finder {
-        source: &examined.source,
-        facts: examined.source.facts(),
-        reach: &examined.gap.reach,
-    };
-    let mut seen = HashSet::new();
-    let found = examined
-        .gap
-        .open_lines()
-        .into_iter()
-        .filter_map(|line| Some((line, finder.suspect_on(line)?)));
-    let mut suspects: Vec<(u32, RegionId)> = found.filter(|&(_, id)| seen.insert(id)).collect();
-    suspects.sort_by_cached_key(|&(_, id)| Reverse(finder.weight(id)));
+/// A fault before it is put into words.
+#[derive(Clone, Copy)]
+pub struct Suspect<'a> {
+    pub source: &'a Source,
+    pub behaviour: &'a Behaviour,
+    /// The code that a test must run to meet it.
+    pub region: RegionId,
+    /// Larger is more telling.
+    pub weight: i32,
+}
 
-    let mut repeats: HashMap<String, u32> = HashMap::new();
-    let describe = |&(line, id): &(u32, RegionId)| {
-        let (symbol, when) = (finder.facts.symbol(id).unwrap_or_default(), finder.conditions(id)?);
-        let (deed, what) = finder.deed(id);
-        let identity = digest((path, symbol, &when, deed, &what));
-        let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
-        let description =
-            wording::render("fault.txt", context! { symbol, line, when, deed, what })?;
+/// The faults on `lines`, the most telling first. With `reach`, only those in code that did not run.
+pub fn suspects<'a>(
+    source: &'a Source,
+    lines: &[u32],
+    reach: Option<&[Reach]>,
+) -> Vec<Suspect<'a>> {
+    let facts = source.facts();
+    let is_wanted = |line: u32| lines.binary_search(&line).is_ok();
+    let touching = source.behaviours().iter().filter(|behaviour| {
+        let next = lines.get(lines.partition_point(|&line| line < behaviour.line));
+        next.is_some_and(|&line| line <= behaviour.last_line)
+    });
+    let candidates: Vec<Suspect> = touching
+        .map(|behaviour| Suspect::new(source, behaviour))
+        .filter(|suspect| {
+            !facts.regions[suspect.region].is_excluded
+                && reach.is_none_or(|reach| reach[suspect.region] != Reach::Ran)
+        })
+        .collect();
+
+    // A line's own piece comes before a longer one that it is only a part of.
+    let mut by_line: BTreeMap<u32, Suspect> = BTreeMap::new();
+    let merit = |suspect: &Suspect| (!suspect.behaviour.is_minor, suspect.weight);
+    for &suspect in candidates.iter().filter(|suspect| is_wanted(suspect.behaviour.line)) {
+        let best = by_line.entry(suspect.behaviour.line).or_insert(suspect);
+        *best = if merit(&suspect) > merit(best) { suspect } else { *best };
+    }
+    for &line in lines.iter().filter(|&&line| facts.line_kind(line) == LineKind::Code) {
+        let before =
+            &candidates[..candidates.partition_point(|suspect| suspect.behaviour.line < line)];
+        let around = before.iter().rev().take(200).find(|suspect| {
+            suspect.behaviour.last_line >= line
+                && facts.regions_on(line).any(|id| id == suspect.region)
+        });
+        if let Some(&around) = around.filter(|_| !by_line.contains_key(&line)) {
+            by_line.entry(around.behaviour.line).or_insert(around);
+        }
+    }
+
+    let mut chosen: Vec<Suspect> = by_line.into_values().collect();
+    let is_major =
+        |suspect: &&Suspect| !suspect.behaviour.is_minor && suspect.behaviour.deed != Deed::Skips;
+    let told: HashSet<Span> =
+        chosen.iter().filter(is_major).map(|each| each.behaviour.function).collect();
+    chosen.retain(|each| !each.behaviour.is_minor || !told.contains(&each.behaviour.function));
+    chosen.sort_by_key(|suspect| Reverse(suspect.weight));
+    let mut better: HashMap<Span, i32> = HashMap::new();
+    for suspect in &mut chosen {
+        let count = better.entry(suspect.behaviour.function).or_default();
+        suspect.weight -= (CROWDING * *count).min(4);
+        *count += 1;
+    }
+    let is_unsure =
+        |suspect: &Suspect| reach.is_some_and(|reach| reach[suspect.region] == Reach::Unknown);
+    chosen.sort_by_key(|suspect| (is_unsure(suspect), Reverse(suspect.weight)));
+    chosen
+}
+
+/// The implicit `else` of an `if` has no text of its own to be found by.
+fn region_of(facts: &Facts, behaviour: &Behaviour) -> RegionId {
+    let is_its_else =
+        |&arm: &RegionId| facts.regions[arm].span == Span::empty(behaviour.span.start);
+    let mut arms =
+        facts.branches_on(behaviour.line).iter().flat_map(|branch| &branch.arms).copied();
+    let otherwise = arms.find(is_its_else).filter(|_| behaviour.deed == Deed::Skips);
+    otherwise.unwrap_or_else(|| facts.region_around(behaviour.span))
+}
+
+impl<'a> Suspect<'a> {
+    fn new(source: &'a Source, behaviour: &'a Behaviour) -> Self {
+        let text = |span: Span| span.source_text(&source.text);
+        let by_deed = match behaviour.deed {
+            Deed::Throws(_) | Deed::Forwards(_) | Deed::Responds { .. } => 9,
+            Deed::Returns(_) => 7,
+            Deed::Renders(_) | Deed::Calls(_) => 5,
+            Deed::Stops | Deed::Shows(_) | Deed::Passes(..) => 4,
+            Deed::Uses(_) | Deed::Sets(..) => 3,
+            Deed::Decides(_) => 2,
+            Deed::Skips => 1,
+        };
+        let mut words = behaviour.conditions.iter().filter_map(|guard| guard.subject());
+        let is_access = words.any(|span| is_about_access(text(span)))
+            || matches!(behaviour.deed, Deed::Throws(span) | Deed::Calls(span) if is_about_access(text(span).split('(').next().unwrap_or_default()));
+        let is_branch = matches!(behaviour.deed, Deed::Uses(_) | Deed::Decides(_) | Deed::Skips);
+        let weight = by_deed
+            + 2 * i32::from(!behaviour.conditions.is_empty() && !is_branch)
+            + 3 * i32::from(is_access && !is_branch)
+            - 6 * i32::from(behaviour.is_minor);
+        Self { source, behaviour, region: region_of(source.facts(), behaviour), weight }
+    }
+
+    /// The whole file with this fault in it.
+    pub fn faulty_text(&self) -> String {
+        let (text, edit) = (&self.source.text, &self.behaviour.edit);
+        [&text[..edit.span.start as usize], &edit.text, &text[edit.span.end as usize..]].concat()
+    }
+
+    pub fn symbol(&self) -> &'a str {
+        self.source.facts().symbol(self.region).unwrap_or_default()
+    }
+
+    /// Holds no line number, so that it outlives edits elsewhere in the file.
+    pub fn id(&self) -> String {
+        let (source, facts) = (self.source, self.source.facts());
+        let identity = |each: &'a Behaviour| {
+            (
+                each.span.source_text(&source.text),
+                each.edit.span.source_text(&source.text),
+                &each.edit.text,
+            )
+        };
+        let earlier =
+            source.behaviours().iter().take_while(|each| !std::ptr::eq(*each, self.behaviour));
+        let twins = earlier.filter(|each| {
+            identity(each) == identity(self.behaviour)
+                && facts.symbol(region_of(facts, each)).unwrap_or_default() == self.symbol()
+        });
+        let Behaviour { span, edit, .. } = self.behaviour;
+        digest((
+            &source.path,
+            self.symbol(),
+            source.excerpt(*span),
+            source.excerpt(edit.span),
+            edit.flaw as u8,
+            twins.count(),
+        ))
+    }
+
+    pub fn fault(&self) -> Result<Fault> {
+        let (when, description) = fault_text::describe(self)?;
         Ok(Fault {
-            id: digest((identity, *repeat)),
-            line,
-            symbol: symbol.to_owned(),
+            id: self.id(),
+            line: self.behaviour.line,
+            symbol: self.symbol().to_owned(),
             when,
             description,
+            edit: FaultEdit::of(self),
         })
-    };
-    suspects.iter().take(MOST_FAULTS).map(describe).collect()
-}
-
-struct Finder<'a> {
-    source: &'a Source,
-    facts: &'a Facts,
-    reach: &'a [Reach],
-}
-
-impl Finder<'_> {
-    fn excerpt(&self, span: Span) -> String {
-        shorten(&self.source.excerpt(span), EXCERPT_CHARS)
-    }
-
-    fn is_open(&self, id: RegionId) -> bool {
-        self.reach[id] != Reach::Ran && !self.facts.regions[id].is_excluded
-    }
-
-    /// What `line` does and no test sees, or else an arm of a branch on it that no test takes.
-    fn suspect_on(&self, line: u32) -> Option<RegionId> {
-        let regions = &self.facts.regions;
-        let doers = self.facts.regions_on(line).filter_map(|id| {
-            let mut outwards = self
-                .facts
-                .enclosing(id)
-                .take_while(|&id| self.is_open(id) && regions[id].kind != RegionKind::Function);
-            outwards.find(|&id| regions[id].deed.is_some())
-        });
-        let arms = self.facts.branches_on(line).iter().flat_map(|branch| &branch.arms);
-        let is_empty_arm = |id: RegionId| {
-            regions[id].span.is_empty() && self.reach[regions[id].parent] == Reach::Ran
-        };
-        let skipped_ways = arms
-            .copied()
-            .filter(|&id| self.is_open(id) && (is_empty_arm(id) || regions[id].deed.is_some()));
-        doers
-            .chain(skipped_ways)
-            .filter(|&id| !self.is_logging(id))
-            .min_by_key(|&id| Reverse(self.weight(id)))
-    }
-
-    fn is_logging(&self, id: RegionId) -> bool {
-        let is_logger_call = |id: RegionId| match self.facts.regions[id].deed {
-            Some(Deed::Calls(call)) => {
-                let callee =
-                    call.source_text(&self.source.text).split('(').next().unwrap_or_default();
-                callee
-                    .rsplit('.')
-                    .skip(1)
-                    .any(|name| LOGGERS.contains(&name.trim().trim_matches(['?', '#', '_'])))
-            }
-            _ => false,
-        };
-        self.facts.enclosing(id).any(is_logger_call)
-    }
-
-    fn weight(&self, id: RegionId) -> (bool, u8) {
-        let region = &self.facts.regions[id];
-        let by_deed = match region.deed {
-            Some(Deed::Throws(_)) => 8,
-            Some(Deed::Returns(Some(_)) | Deed::Renders(_)) => 5,
-            Some(Deed::Calls(_)) => 4,
-            Some(Deed::Returns(None)) => 3,
-            Some(Deed::Yields(_)) | None => 2,
-            Some(Deed::Assigns(_)) => 1,
-        };
-        let is_guarded = self.guards(id).next().is_some();
-        let callbacks = self
-            .facts
-            .enclosing(id)
-            .filter(|&id| self.facts.regions[id].kind == RegionKind::Function)
-            .count();
-        (
-            self.reach[id] == Reach::NotRun,
-            by_deed + 2 * u8::from(is_guarded) + 2 * u8::from(callbacks == 1),
-        )
-    }
-
-    /// Innermost first.
-    fn guards(&self, id: RegionId) -> impl Iterator<Item = Guard> {
-        self.facts
-            .enclosing(id)
-            .filter_map(|id| self.facts.regions[id].guard)
-            .filter(|guard| *guard != Guard::Always)
-    }
-
-    fn conditions(&self, id: RegionId) -> Result<String> {
-        let describe = |guard: Guard| {
-            let (kind, subject, value) = match guard {
-                Guard::Truthy(test) => ("truthy", Some(test), None),
-                Guard::Falsy(test) => ("falsy", Some(test), None),
-                Guard::Nullish(test) => ("nullish", Some(test), None),
-                Guard::Omitted(name) => ("omitted", Some(name), None),
-                Guard::Case { subject, value } => ("case", Some(subject), value),
-                Guard::Caught | Guard::Always => ("caught", None, None),
-            };
-            let shown = |span: Option<Span>| span.map(|span| code(&self.excerpt(span)));
-            context! { kind, subject => shown(subject), value => shown(value) }
-        };
-        let mut guards: Vec<_> = self.guards(id).take(MOST_CONDITIONS).map(describe).collect();
-        guards.reverse();
-        let is_in_function =
-            self.facts.enclosing(id).any(|id| self.facts.regions[id].kind == RegionKind::Function);
-        wording::render("conditions.txt", context! { guards, is_in_function })
-    }
-
-    fn deed(&self, id: RegionId) -> (&'static str, String) {
-        let (deed, span) = match self.facts.regions[id].deed {
-            Some(Deed::Throws(error)) => ("throws", Some(error)),
-            Some(Deed::Returns(value)) => ("returns", value),
-            Some(Deed::Renders(element)) => ("renders", Some(element)),
-            Some(Deed::Calls(call)) => ("calls", Some(call)),
-            Some(Deed::Assigns(target)) => ("assigns", Some(target)),
-            Some(Deed::Yields(value)) => ("yields", Some(value)),
-            None => ("skips", None),
-        };
-        (deed, span.map(|span| self.excerpt(span)).unwrap_or_default())
     }
 }

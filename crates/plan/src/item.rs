@@ -5,8 +5,7 @@ use minijinja::context;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::faults::faults;
-use crate::{Choice, Fault, Planner, wording};
+use crate::{Choice, Fault, Planner, Suspect, settings, wording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -44,11 +43,14 @@ pub struct WorkItem {
     /// An existing test to mirror.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
+    /// The nearest tests of its package that load the source.
+    pub related_tests: Vec<String>,
     /// Absent where no runner was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_command: Option<String>,
     /// Where `runCommand` runs, relative to the repository's root.
     pub run_cwd: String,
+    /// Why this layer, and then why this rank.
     pub reasons: Vec<String>,
     pub brief: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,23 +62,30 @@ impl Planner<'_> {
         let (layer, subject, gap) = (choice.layer, choice.subject, &choice.examined.gap);
         let placement = self.place(choice);
         let open_lines = gap.open_lines();
-        let symbols = choice.examined.source.facts().symbols_on(&open_lines);
-        // Beside a cheaper layer, which has the faults, a dearer one must catch something else.
-        let faults = if choice.beside.is_some() {
-            Vec::new()
-        } else {
-            faults(&subject.path, choice.examined)?
+        let source = &choice.examined.source;
+        let symbols = match source.facts().is_parsed() {
+            true => source.facts().symbols_on(&open_lines),
+            false => settings::names_on(source, &open_lines),
         };
+        let browser = layer
+            .needs_browser()
+            .then(|| self.browser(choice, &placement.output, placement.template.as_deref()));
+        let suspects = choice.suspects();
+        let faults = suspects.iter().map(Suspect::fault).collect::<Result<Vec<_>>>()?;
         let failure_to_catch = match faults.first() {
             Some(best) => best.description.clone(),
             None => wording::render(
                 "failure.txt",
                 context! {
-                    file => subject.path,
-                    symbol => symbols.first(),
+                    file => acm_base::paths::file_name(&subject.path),
+                    symbols,
                     kind => subject.kind,
+                    plugin => settings::value_of(source, "packageName"),
+                    route => browser.as_ref().and_then(|browser| Some(&browser.routes.first()?.path)),
                     lines => prose::line_ranges(&open_lines, 12),
                     needs_browser => layer.needs_browser(),
+                    is_script => acm_source::is_script(&subject.path),
+                    is_parsed => source.facts().is_parsed(),
                 },
             )?,
         };
@@ -101,16 +110,17 @@ impl Planner<'_> {
             action: placement.action,
             output_path: placement.output,
             template: placement.template,
+            related_tests: self.related_tests(choice),
             run_cwd: acm_base::paths::display(
                 placement.command.as_ref().map_or(&subject.package.dir, |command| &command.dir),
             )
             .to_owned(),
             run_command: placement.command.map(|command| command.text),
-            reasons: choice.reasons.clone(),
+            reasons: choice.reasons(),
             brief: String::new(),
             playwright_prompt: None,
         };
-        (item.brief, item.playwright_prompt) = self.briefs(choice, &item)?;
+        (item.brief, item.playwright_prompt) = self.briefs(choice, &item, &suspects, browser)?;
         Ok(item)
     }
 }

@@ -4,6 +4,7 @@ use acm_forest::{Config, FileKind, Layer, RepoKind};
 
 use crate::Subject;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Match<'a> {
     pub layer: &'a Layer,
     pub by_kind: bool,
@@ -34,9 +35,9 @@ pub(crate) fn choose<'a>(config: &'a Config, repo: RepoKind, subject: &Subject) 
         layers.filter_map(|layer| matching(layer, &subject.path, subject.kind)).collect();
     // A built-in layer's globs are only a fallback, for source that no layer claims by its kind.
     let is_claimed = matches.iter().any(|found| found.by_kind && !found.layer.is_custom);
-    matches.retain(|found| {
-        found.by_kind || found.layer.is_custom || !is_claimed && subject.kind.is_source()
-    });
+    let has_behaviour = subject.kind.is_source()
+        && !matches!(subject.kind, FileKind::Constants | FileKind::PluginWiring);
+    matches.retain(|found| found.by_kind || found.layer.is_custom || !is_claimed && has_behaviour);
     matches.sort_by_key(|found| {
         (found.layer.cost, found.layer.is_custom, !found.by_kind, !found.by_glob)
     });

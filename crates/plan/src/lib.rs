@@ -1,22 +1,31 @@
 //! From gaps to work items: which layer, in which order, where the test goes and what it must catch.
 //! No code here tests a layer's id, and the wording of briefs lives in `templates/`.
 
+mod access;
 mod brief;
+mod browser;
 mod classify;
+mod command;
+mod fault_text;
 mod faults;
 mod item;
 mod layers;
+mod naming;
 mod placement;
 mod planner;
 mod rank;
 mod removal;
+mod settings;
 mod skip;
+mod suite;
 mod template;
+mod window;
 mod wording;
 
 pub use classify::classify;
-pub use faults::Fault;
+pub use fault_text::FaultEdit;
+pub use faults::{Fault, Suspect, suspects};
 pub use item::{Action, WorkItem};
-pub use planner::{Choice, Examined, Finding, Plan, Planner, Subject};
+pub use planner::{Choice, Examined, Finding, Plan, Planner, Sources, Subject};
 pub use skip::{Skip, SkipCode, exclusion};
 pub use wording::principles;

@@ -1,13 +1,13 @@
-//! Where a test goes, and the command that runs it.
+//! Where a test goes, learnt from where its neighbours are.
 
 use std::collections::BTreeMap;
 
 use acm_base::paths;
-use acm_base::prose::shell_word;
-use acm_forest::{Command, Layer, Runner};
-use acm_inventory::{TestFile, is_own_test, playwright_command};
-use acm_source::is_script;
+use acm_forest::{Command, Runner};
+use acm_inventory::{is_own_test, subject_of};
+use acm_source::{Source, is_script};
 
+use crate::naming::file_name;
 use crate::{Action, Choice, Planner};
 
 pub(crate) struct Placement {
@@ -38,28 +38,89 @@ pub(crate) fn nearness(one: &str, other: &str) -> usize {
 
 impl Planner<'_> {
     pub(crate) fn place(&self, choice: &Choice) -> Placement {
-        let tests = self.inventory.tests_of(&choice.subject.package, choice.layer);
-        let own =
-            tests.iter().find(|test| is_own(choice, &test.path)).map(|test| test.path.clone());
-        let name = file_name(choice);
-        let template = own.clone().or_else(|| self.template(choice, &tests, is_script(&name)));
-        let output = own.unwrap_or_else(|| match choice.layer.is_neighbor() {
-            true => self.near_source(choice, &name),
-            false => self.in_suite(choice, &tests, template.as_deref(), &name),
-        });
-        let output = self.runnable(choice, output, template.as_deref());
+        let (output, template) = match choice.layer.is_neighbor() {
+            true => self.beside_source(choice),
+            false => self.in_suite(choice),
+        };
         // Never `create` over a file, whichever layer it belongs to.
-        let action =
-            if self.repo.absolute(&output).exists() { Action::Extend } else { Action::Create };
-        Placement { action, command: self.command(choice, &output), output, template }
+        let exists = self.repo.absolute(&output).exists();
+        Placement {
+            action: if exists { Action::Extend } else { Action::Create },
+            template: if exists && is_script(&output) { Some(output.clone()) } else { template },
+            command: self.command(choice, &output),
+            output,
+        }
+    }
+
+    fn beside_source(&self, choice: &Choice) -> (String, Option<String>) {
+        let (subject, layer) = (choice.subject, choice.layer);
+        let name = file_name(choice);
+        let mut own = self.inventory.paths_under(&subject.package.dir).to_vec();
+        own.retain(|test| {
+            is_own_test(test, &subject.path) || self.is_misnamed_test_of(test, &subject.path)
+        });
+        let tests = if own.is_empty() {
+            Vec::new()
+        } else {
+            self.inventory.tests_of(&subject.package, layer)
+        };
+        let at_this_layer = own.iter().find(|own| tests.iter().any(|test| test.path == **own));
+        // A hook's test may render a component, and is its test all the same.
+        let by_name =
+            own.iter().find(|own| !layer.is_custom && paths::stem(own) == paths::stem(&name));
+        if let Some(own) = at_this_layer.or(by_name) {
+            return (own.clone(), None);
+        }
+        let template = is_script(&name).then(|| self.template(choice)).flatten();
+        let name = match layer.is_placed_by_user || layer.is_custom {
+            true => name,
+            false => self.usual_name(choice, &name, template.as_deref(), own.is_empty()),
+        };
+        (self.runnable(choice, self.near_source(choice, &name)), template)
+    }
+
+    /// `routers.ts` may be tested by `router.test.ts`, where no `router.ts` exists.
+    fn is_misnamed_test_of(&self, test: &str, source: &str) -> bool {
+        let bare = |name: &str| name.trim_end_matches('s').to_lowercase();
+        let imports_it = |test: &Source| {
+            let mut modules = test.imports().iter().filter(|each| !each.is_package() && !each.is_mocked);
+            modules.any(|each| self.inventory.resolve(&test.path, &each.module).as_deref() == Some(source))
+        };
+        bare(paths::stem(paths::stem(test))) == bare(paths::stem(source))
+            && !subject_of(test).any(|path| self.repo.absolute(&path).exists())
+            && self.store.get(test).is_ok_and(|test| imports_it(&test))
+    }
+
+    /// Drops a layer's own mark, such as `.integration`, where the tests of such code go without it. A
+    /// template with JSX cannot be copied into a `.ts` file.
+    fn usual_name(
+        &self,
+        choice: &Choice,
+        name: &str,
+        template: Option<&str>,
+        is_free: bool,
+    ) -> String {
+        let is_marked = |path: &str| paths::stem(paths::stem(path)).ends_with(".integration");
+        let examples = self.examples(choice);
+        let alike = examples.iter().filter(|example| example.kind == Some(choice.subject.kind));
+        let marks = commonest(alike.map(|example| is_marked(&example.path)));
+        let name = match marks.or(template.map(is_marked)) {
+            Some(false) if is_free && is_marked(name) => {
+                name.replace(".integration.test.", ".test.")
+            }
+            _ => name.to_owned(),
+        };
+        let needs_jsx = template
+            .is_some_and(|path| paths::extension(path) == format!("{}x", paths::extension(&name)));
+        if needs_jsx { name + "x" } else { name }
     }
 
     /// `output`, or where the runner's config leaves that out, the first usual place that it takes in.
-    fn runnable(&self, choice: &Choice, output: String, template: Option<&str>) -> String {
+    pub(crate) fn runnable(&self, choice: &Choice, output: String) -> String {
         let (layer, source, package) =
             (choice.layer, &choice.subject.path, &choice.subject.package);
         let dir = self.repo.tests_dir(package, layer);
-        let runs = |path: &str| self.inventory.would_run(&dir, path, layer.needs_browser());
+        let runs = |path: &str| self.would_run(choice, path);
         if layer.is_placed_by_user
             || layer.is_custom
             || !is_script(&output)
@@ -85,13 +146,17 @@ impl Planner<'_> {
             .into_iter()
             .chain(apart)
             .flat_map(|dir| names.iter().map(move |name| paths::join(&dir, name)));
-        // A Playwright config that lists its specs by name runs no new file, so one of them is extended.
-        let listed = || {
-            template
-                .filter(|template| layer.needs_browser() && runs(template) == Some(true))
-                .map(str::to_owned)
-        };
-        places.find(|place| runs(place) == Some(true)).or_else(listed).unwrap_or(output)
+        places.find(|place| runs(place) == Some(true)).unwrap_or(output)
+    }
+
+    /// `None` where no config can say.
+    pub(crate) fn would_run(&self, choice: &Choice, path: &str) -> Option<bool> {
+        let (package, layer) = (&choice.subject.package, choice.layer);
+        let playwright = self.repo.config_of_specs(package, layer);
+        let is_known = playwright.is_some() || !layer.needs_browser();
+        is_known.then(|| {
+            self.inventory.would_run(&self.repo.tests_dir(package, layer), path, playwright)
+        })?
     }
 
     fn near_source(&self, choice: &Choice, name: &str) -> String {
@@ -138,65 +203,6 @@ impl Planner<'_> {
             &if prefers_spec { name.replace(".test.", ".spec.") } else { name.to_owned() },
         )
     }
-
-    /// In the layer's folder, unless the suite that exists lives elsewhere.
-    fn in_suite(
-        &self,
-        choice: &Choice,
-        tests: &[TestFile],
-        template: Option<&str>,
-        name: &str,
-    ) -> String {
-        let dir = self.repo.suite_dir(&choice.subject.package, choice.layer);
-        let is_used = choice.layer.is_placed_by_user
-            || tests.iter().any(|test| paths::parent(&test.path) == dir);
-        match template.filter(|_| !is_used) {
-            Some(template) if template.contains(".spec.") => {
-                paths::join(paths::parent(template), &name.replace(".test.", ".spec."))
-            }
-            Some(template) => paths::join(paths::parent(template), name),
-            None => paths::join(&dir, name),
-        }
-    }
-
-    fn command(&self, choice: &Choice, output: &str) -> Option<Command> {
-        let (layer, package) = (choice.layer, &choice.subject.package);
-        if let Some(text) = &layer.run_command {
-            let config_dir = package
-                .playwright_config
-                .as_deref()
-                .filter(|_| layer.needs_browser())
-                .map(paths::parent);
-            let nearest =
-                || paths::ancestors(paths::parent(output)).find(|dir| self.repo.has_manifest(dir));
-            let dir = config_dir.or_else(nearest).unwrap_or("");
-            let text = fill(text, choice, shell_word)
-                .replace("{file}", &shell_word(&paths::relative(dir, output)));
-            return Some(Command { text, dir: dir.to_owned() });
-        }
-        if layer.needs_browser() {
-            let dir = paths::parent(package.playwright_config.as_deref()?);
-            return Some(playwright_command(dir, None, &[output]));
-        }
-        Some(self.repo.test_setup(paths::parent(output))?.run_files(&[output]))
-            .filter(|_| is_script(output))
-    }
-}
-
-/// A suite's spec belongs to a source when it is named for its feature, its plugin or its workspace.
-fn is_own(choice: &Choice, test: &str) -> bool {
-    let subject = choice.subject;
-    if choice.layer.is_neighbor() {
-        return is_own_test(test, &subject.path);
-    }
-    let name = paths::stem(paths::stem(test));
-    let names = [
-        Some(paths::stem(&subject.path)),
-        Some(paths::file_name(&subject.package.dir)),
-        subject.package.workspace.as_deref(),
-    ];
-    !choice.layer.is_placed_by_user
-        && names.into_iter().flatten().any(|own| own.eq_ignore_ascii_case(name))
 }
 
 fn habit_of(inner_path: &str) -> Habit<'_> {
@@ -214,45 +220,4 @@ fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {
     let mut counts: BTreeMap<T, usize> = BTreeMap::new();
     values.for_each(|value| *counts.entry(value).or_default() += 1);
     counts.into_iter().max_by_key(|(_, count)| *count).map(|(value, _)| value)
-}
-
-fn file_name(choice: &Choice) -> String {
-    let naming = choice.layer.locate.as_ref().and_then(|locate| locate.naming.clone());
-    let naming = naming
-        .or_else(|| naming_from_globs(choice.layer))
-        .unwrap_or_else(|| "{basename}.test.{ext}".to_owned());
-    fill(&naming, choice, str::to_owned)
-}
-
-/// `**/*.contract.test.ts` says how its tests are named.
-fn naming_from_globs(layer: &Layer) -> Option<String> {
-    let mut endings = layer
-        .test_globs
-        .patterns()
-        .iter()
-        .filter_map(|glob| paths::file_name(glob).strip_prefix('*'));
-    endings
-        .find(|ending| ending.starts_with('.') && !ending.contains(['*', '?', '[', '{', '(']))
-        .map(|ending| format!("{{basename}}{ending}"))
-}
-
-/// Fills placeholders in one pass, so that a file's name is never read as one.
-fn fill(pattern: &str, choice: &Choice, quote: fn(&str) -> String) -> String {
-    let (path, package) = (&choice.subject.path, &choice.subject.package);
-    let value_of = |name: &str| match name {
-        "basename" | "feature" => Some(paths::stem(path)),
-        "plugin" => Some(paths::file_name(&package.name)),
-        "workspace" => Some(package.workspace.as_deref().unwrap_or("")),
-        "ext" => Some(if is_script(path) { paths::extension(path) } else { "ts" }),
-        _ => None,
-    };
-    let mut parts = pattern.split('{');
-    let mut filled = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.split_once('}').and_then(|(name, rest)| Some((value_of(name)?, rest))) {
-            Some((value, rest)) => filled += &(quote(value) + rest),
-            None => filled += &format!("{{{part}"),
-        }
-    }
-    filled
 }

@@ -1,12 +1,19 @@
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use acm_base::{Cancel, Memo};
 use acm_forest::{Config, FileKind, Layer, Package, Repository};
 use acm_gaps::{Evidence, Gap};
 use acm_inventory::{Inventory, is_own_test};
-use acm_source::{LineKind, Source, Store};
+use acm_source::{Deed, LineKind, Source, Store};
+use rayon::prelude::*;
 
-use crate::{Skip, SkipCode, layers, rank};
+use crate::faults::MOST_FAULTS;
+use crate::layers::{self, Match};
+use crate::rank::Risk;
+use crate::template::Example;
+use crate::{Skip, SkipCode, Suspect, suspects};
 
 /// A file in scope.
 pub struct Subject {
@@ -32,7 +39,10 @@ pub struct Examined {
     /// The changed lines, or in workspace mode all of them.
     pub lines: Vec<u32>,
     pub gap: Gap,
-    pub is_renamed: bool,
+    /// The file was renamed, or declarations were moved into it, out of it or within it.
+    pub is_moved: bool,
+    /// Changed lines were left out because only their layout or their types differ.
+    pub is_reformatted: bool,
     /// Set only where no code was added.
     pub removes_code: bool,
 }
@@ -42,14 +52,44 @@ pub struct Choice<'a> {
     pub subject: &'a Subject,
     pub examined: &'a Examined,
     pub layer: &'a Layer,
-    pub(crate) reasons: Vec<String>,
+    found: Match<'a>,
+    risk: Risk,
     /// A cheaper layer that is planned for the same file.
     pub(crate) beside: Option<&'a Layer>,
 }
 
-impl Choice<'_> {
+impl<'a> Choice<'a> {
     pub fn id(&self) -> String {
         format!("{}:{}", self.layer.id, self.subject.path)
+    }
+
+    /// A browser spec has none: it is for failures that no edit of one line shows. Nor has an item beside
+    /// a cheaper one, which asserts them.
+    pub fn suspects(&self) -> Vec<Suspect<'a>> {
+        if self.beside.is_some() || self.layer.needs_browser() {
+            return Vec::new();
+        }
+        let Examined { source, gap, .. } = self.examined;
+        let mut found = suspects(source, &gap.open_lines(), Some(&gap.reach));
+        found.truncate(MOST_FAULTS);
+        found
+    }
+
+    pub(crate) fn reasons(&self) -> Vec<String> {
+        let has_playwright =
+            self.layer.needs_browser() && self.subject.package.playwright_config.is_some();
+        let why_layer = match self.beside {
+            _ if self.layer.is_custom => "the config asks for this layer".to_owned(),
+            Some(cheaper) => format!("the {} layer cannot see it inside the real app", cheaper.id),
+            None => "no cheaper layer runs this kind of code".to_owned(),
+        };
+        let of_layer = [
+            self.found.by_kind.then(|| format!("file kind {}", self.subject.kind)),
+            self.found.by_glob.then(|| "path glob".to_owned()),
+            has_playwright.then(|| "workspace has Playwright".to_owned()),
+            Some(why_layer),
+        ];
+        of_layer.into_iter().flatten().chain(self.risk.reasons()).collect()
     }
 }
 
@@ -61,34 +101,65 @@ pub struct Plan<'a> {
     pub skipped: Vec<Skip>,
 }
 
-pub struct Planner<'a> {
+/// What a plan is made from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
     pub repo: &'a Repository,
     pub config: &'a Config,
     pub store: &'a Store<'a>,
     pub inventory: &'a Inventory<'a>,
+    pub cancel: &'a Cancel,
+    /// The other clones of the forest, which only a browser brief asks for.
+    pub siblings: &'a (dyn Fn() -> Vec<Repository> + Sync),
     /// Workspace mode: whole files are examined, not a change.
     pub is_scan: bool,
 }
 
+pub struct Planner<'a> {
+    sources: Sources<'a>,
+    pub(crate) examples: Memo<Vec<Example>>,
+}
+
+impl<'a> std::ops::Deref for Planner<'a> {
+    type Target = Sources<'a>;
+
+    fn deref(&self) -> &Sources<'a> {
+        &self.sources
+    }
+}
+
 impl<'a> Planner<'a> {
+    pub fn new(sources: Sources<'a>) -> Self {
+        Self { sources, examples: Memo::default() }
+    }
+
     /// Every subject ends up in at least one choice, or in `skipped`.
     pub fn plan(&self, subjects: &'a [Subject]) -> Plan<'a> {
-        let mut plan = Plan::default();
-        let mut ranked = Vec::new();
-        for subject in subjects {
-            let outcome = match &subject.finding {
-                Finding::Excluded(skip) => Err(skip.clone()),
-                Finding::Examined(examined) => self
-                    .choices(subject, examined)
-                    .map(|choices| (rank::urgency(subject, examined), choices)),
-            };
+        let outcome = |subject: &'a Subject| match &subject.finding {
+            Finding::Excluded(skip) => Err(skip.clone()),
+            Finding::Examined(examined) => self.choices(subject, examined),
+        };
+        // One task for a package, so that what its files share is worked out once.
+        let packages: Vec<&[Subject]> =
+            subjects.chunk_by(|a, b| a.package.dir == b.package.dir).collect();
+        let outcomes: Vec<_> =
+            packages.into_par_iter().flat_map_iter(|files| files.iter().map(outcome)).collect();
+        let (mut ranked, mut plan) = (Vec::new(), Plan::default());
+        for outcome in outcomes {
             match outcome {
                 Ok(choices) => ranked.push(choices),
                 Err(skip) => plan.skipped.push(skip),
             }
         }
-        ranked.sort_by_key(|(urgency, _)| Reverse(*urgency));
-        plan.choices = ranked.into_iter().flat_map(|(_, choices)| choices).collect();
+        ranked.sort_by_key(|choices| Reverse(choices.first().map(|choice| choice.risk.urgency())));
+        plan.choices = ranked.into_iter().flatten().collect();
+        // One deployment shows all of a workspace's changes, and each file keeps its cheaper item.
+        let mut deployed = HashSet::new();
+        plan.choices.retain(|choice| {
+            let is_extra =
+                choice.beside.is_some() && choice.layer.cluster && !choice.layer.is_custom;
+            !is_extra || deployed.insert((&choice.layer.id, &choice.subject.package.dir))
+        });
         plan.skipped.sort_by_key(|skip| skip.code);
         plan
     }
@@ -103,38 +174,30 @@ impl<'a> Planner<'a> {
             let (code, reason) = why_closed(examined);
             return Err(skip(code, reason));
         }
-        let matches = layers::choose(self.config, self.repo.kind, subject);
+        let mut matches = layers::choose(self.config, self.repo.kind, subject);
         let Some(cheapest) = matches.first().map(|found| found.layer) else {
-            return Err(skip(SkipCode::NoLayer, "no matching test layer"));
+            return Err(skip(SkipCode::NoLayer, why_no_layer(subject.kind)));
         };
-        let mut excuse = None;
-        let mut choices = Vec::new();
-        for found in matches {
-            if self.is_excused(subject, examined, found.layer) {
-                excuse.get_or_insert_with(|| {
-                    skip(
-                        SkipCode::HasTest,
-                        &format!("already has {} neighbor test", found.layer.id),
-                    )
-                });
-                continue;
-            }
-            let reasons = [
-                found.by_kind.then(|| format!("file kind {}", subject.kind)),
-                found.by_glob.then(|| "path glob".to_owned()),
-                (found.layer.needs_browser() && subject.package.playwright_config.is_some())
-                    .then(|| "workspace has Playwright".to_owned()),
-            ];
-            let beside = Some(cheapest).filter(|cheapest| cheapest.cost < found.layer.cost);
-            choices.push(Choice {
-                subject,
-                examined,
-                layer: found.layer,
-                reasons: reasons.into_iter().flatten().collect(),
-                beside,
-            });
+        let is_dearer = |layer: &Layer| cheapest.cost < layer.cost;
+        matches.retain(|found| {
+            found.layer.is_custom
+                || !is_dearer(found.layer)
+                || self.is_scan
+                || shows_in_a_browser(examined)
+        });
+        matches.retain(|found| !self.is_excused(subject, examined, found.layer));
+        if matches.is_empty() {
+            return Err(skip(
+                SkipCode::HasTest,
+                &format!("already has {} neighbor test", cheapest.id),
+            ));
         }
-        excuse.filter(|_| choices.is_empty()).map_or(Ok(choices), Err)
+        let risk = self.risk(subject, examined);
+        let choice = |found: Match<'a>| {
+            let beside = Some(cheapest).filter(|_| is_dearer(found.layer));
+            Choice { subject, examined, layer: found.layer, found, risk, beside }
+        };
+        Ok(matches.into_iter().map(choice).collect())
     }
 
     /// A test of its own excuses a file only in a scan, and only where nothing measured it.
@@ -148,6 +211,28 @@ impl<'a> Planner<'a> {
     }
 }
 
+/// A change to a page's logic alone fails no differently in a browser than in a cheaper test.
+fn shows_in_a_browser(examined: &Examined) -> bool {
+    let mut changed = examined
+        .source
+        .behaviours()
+        .iter()
+        .filter(|each| examined.lines.binary_search(&each.line).is_ok());
+    !examined.source.facts().is_parsed()
+        || changed
+            .any(|each| matches!(each.deed, Deed::Renders(_) | Deed::Shows(_) | Deed::Passes(..)))
+}
+
+fn why_no_layer(kind: FileKind) -> &'static str {
+    match kind {
+        FileKind::Constants => {
+            "no matching test layer: only constants, which a test would merely repeat"
+        }
+        FileKind::PluginWiring => "no matching test layer: wiring, which only a running app shows",
+        _ => "no matching test layer",
+    }
+}
+
 /// Why a file has no line that needs a test.
 fn why_closed(examined: &Examined) -> (SkipCode, &'static str) {
     let facts = examined.source.facts();
@@ -157,8 +242,10 @@ fn why_closed(examined: &Examined) -> (SkipCode, &'static str) {
         (SkipCode::Ignored, "changed lines are excluded by a coverage ignore comment")
     } else if examined.removes_code {
         (SkipCode::DeletionOnly, "the change only removes or regroups code")
-    } else if examined.is_renamed {
+    } else if examined.is_moved {
         (SkipCode::Moved, "moved without a change to its code")
+    } else if examined.is_reformatted {
+        (SkipCode::NoCodeChange, "only the formatting, comments or types of its code changed")
     } else {
         (SkipCode::NoCodeChange, "no code that runs, only comments, types, imports or blank lines")
     }

@@ -1,34 +1,141 @@
+//! How much is at risk in a file's open lines, and why.
+
+use acm_base::prose::count;
 use acm_forest::FileKind;
-use acm_gaps::Reach;
-use acm_source::Deed;
+use acm_gaps::{Evidence, Reach};
+use acm_source::{Guard, RegionKind};
 
-use crate::{Examined, Subject};
+use crate::{Examined, Planner, Subject, suspects};
 
-/// Larger comes first. Lines that surely never ran outrank half-taken branches, which outrank lines that
-/// the report cannot judge. Within each, what users meet directly and error paths weigh most.
-pub(crate) fn urgency(subject: &Subject, examined: &Examined) -> (u8, u32) {
-    let gap = &examined.gap;
-    let certainty = u8::from(!gap.uncovered.is_empty())
-        + u8::from(!gap.uncovered.is_empty() || gap.partial.len() > gap.unsure.len());
-    let mut regions = examined.source.facts().regions.iter().zip(&gap.reach);
-    let misses_a_throw = regions.any(|(region, reach)| {
-        matches!(region.deed, Some(Deed::Throws(_)))
-            && *reach == Reach::NotRun
-            && gap.uncovered.binary_search(&region.line).is_ok()
-    });
-    let weights = [
-        (
-            100,
-            matches!(
-                subject.kind,
-                FileKind::ReactPage | FileKind::BackendPlugin | FileKind::BackendRouter
+const ACCESS_WORDS: &[&str] = &[
+    "permission",
+    "authoriz",
+    "authenticat",
+    "credential",
+    "notallowed",
+    "forbidden",
+    "authpolicy",
+    "isallowed",
+    "denied",
+];
+
+pub(crate) fn is_about_access(code: &str) -> bool {
+    let code = code.to_ascii_lowercase();
+    ACCESS_WORDS.iter().any(|word| code.contains(word))
+}
+
+/// From the least urgent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Certainty {
+    NothingToAssert,
+    Unsure,
+    Assumed,
+    HalfRun,
+    NeverRan,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Risk {
+    certainty: Certainty,
+    lines: usize,
+    error_paths: usize,
+    decides_access: bool,
+    branches: usize,
+    dependents: usize,
+    is_entry: bool,
+}
+
+impl Planner<'_> {
+    pub(crate) fn risk(&self, subject: &Subject, examined: &Examined) -> Risk {
+        let (gap, source) = (&examined.gap, &examined.source);
+        let (facts, open) = (source.facts(), gap.open_lines());
+        let unrun =
+            facts.regions.iter().zip(&gap.reach).filter(|(_, reach)| **reach == Reach::NotRun);
+        let unrun = unrun.map(|(region, _)| region).filter(|region| {
+            let first = open.get(open.partition_point(|&line| line < region.line));
+            // A `catch` starts on a line that holds no code.
+            first.is_some_and(|&line| {
+                line <= region.line + u32::from(matches!(region.guard, Some(Guard::Caught(_))))
+            })
+        });
+        let (mut error_paths, mut branches, mut decides_access) = (0, 0, false);
+        for region in unrun {
+            let throws = region.kind == RegionKind::Exit
+                && region.span.source_text(&source.text).starts_with("throw");
+            let test = region.guard.and_then(Guard::subject).filter(|_| !region.is_value);
+            error_paths += usize::from(throws || matches!(region.guard, Some(Guard::Caught(_))));
+            branches += usize::from(region.guard.is_some_and(|guard| guard != Guard::Always));
+            let words = test.or(Some(region.span).filter(|_| throws));
+            decides_access |=
+                words.is_some_and(|span| is_about_access(span.source_text(&source.text)));
+        }
+        // A scan's files are whole, and so nearly always have something to assert.
+        let is_idle = || {
+            !self.is_scan
+                && facts.is_parsed()
+                && suspects(source, &open, Some(&gap.reach)).is_empty()
+        };
+        let certainty = match () {
+            _ if is_idle() => Certainty::NothingToAssert,
+            _ if gap.evidence != Evidence::Measured => Certainty::Assumed,
+            _ if !gap.uncovered.is_empty() => Certainty::NeverRan,
+            _ if gap.partial.len() > gap.unsure.len() => Certainty::HalfRun,
+            _ => Certainty::Unsure,
+        };
+        let dependents = match facts.is_parsed() {
+            true => self.inventory.importers(&subject.package.dir, false).of(&subject.path).len(),
+            false => 0,
+        };
+        let is_entry = matches!(
+            subject.kind,
+            FileKind::ReactPage | FileKind::BackendPlugin | FileKind::BackendRouter
+        );
+        Risk {
+            certainty,
+            lines: open.len(),
+            error_paths,
+            decides_access,
+            branches,
+            dependents,
+            is_entry,
+        }
+    }
+}
+
+impl Risk {
+    /// Larger comes first. Counts weigh by their logarithm, so that size alone does not win.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        let scaled = |count: usize| (count + 1).ilog2();
+        let score = 60 * u32::from(self.decides_access)
+            + 40 * u32::from(self.is_entry)
+            + 30 * scaled(self.error_paths)
+            + 15 * scaled(self.branches)
+            + 10 * scaled(self.dependents)
+            + 10 * scaled(self.lines);
+        (self.certainty, score)
+    }
+
+    pub fn reasons(&self) -> Vec<String> {
+        let lines = count(self.lines, "line");
+        let evidence = match self.certainty {
+            Certainty::NeverRan => format!("measured: {lines} did not run, or not in full"),
+            Certainty::HalfRun => format!("measured: {lines} ran only in part"),
+            Certainty::Assumed => format!("assumed: no current report has these {lines}"),
+            Certainty::Unsure => format!("the report cannot judge {lines}"),
+            Certainty::NothingToAssert => format!("nothing to assert in {lines}"),
+        };
+        let counted = |n: usize, text: String| (n > 0).then_some(text);
+        let signs = [
+            Some(evidence),
+            self.decides_access.then(|| "it decides access".to_owned()),
+            counted(self.error_paths, count(self.error_paths, "untested error path")),
+            counted(self.branches, count(self.branches, "untested branch arm")),
+            counted(
+                self.dependents,
+                format!("loaded by {} of its package", count(self.dependents, "file")),
             ),
-        ),
-        (50, matches!(subject.package.role, "frontend-plugin" | "backend-plugin")),
-        (50, misses_a_throw),
-    ];
-    let fixed: u32 = weights.iter().filter(|(_, applies)| *applies).map(|(weight, _)| weight).sum();
-    let untested = 100.0 - gap.file_pct.unwrap_or(0.0);
-    let size = 20 * (gap.uncovered.len() + gap.partial.len()).max(1).ilog2();
-    (certainty, fixed + untested as u32 + size)
+            self.is_entry.then(|| "users reach it directly".to_owned()),
+        ];
+        signs.into_iter().flatten().collect()
+    }
 }

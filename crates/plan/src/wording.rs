@@ -17,6 +17,8 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "brief.md",
         "playwright.md",
         "target.md",
+        "browser.md",
+        "assertion.txt",
         "source.md",
         "fault.txt",
         "conditions.txt",

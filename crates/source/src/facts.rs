@@ -1,4 +1,7 @@
-use crate::Import;
+use oxc_ast::ast::{LogicalExpression, LogicalOperator};
+use oxc_span::GetSpan;
+
+use crate::{Import, Traits};
 
 /// An index into [`Facts::regions`]. A region always comes after its parent.
 pub type RegionId = usize;
@@ -32,18 +35,6 @@ pub enum RegionKind {
     Exit,
 }
 
-/// What a statement or an arm of an expression does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Deed {
-    Throws(Span),
-    Returns(Option<Span>),
-    /// The span is the element's name.
-    Renders(Span),
-    Calls(Span),
-    Assigns(Span),
-    Yields(Span),
-}
-
 /// The condition under which an arm runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
@@ -56,8 +47,32 @@ pub enum Guard {
         subject: Span,
         value: Option<Span>,
     },
-    Caught,
+    /// With the call that is likeliest to have failed.
+    Caught(Option<Span>),
     Omitted(Span),
+}
+
+impl Guard {
+    /// The code that it is about.
+    pub fn subject(self) -> Option<Span> {
+        match self {
+            Self::Truthy(span) | Self::Falsy(span) | Self::Nullish(span) | Self::Omitted(span) => {
+                Some(span)
+            }
+            Self::Case { subject, .. } => Some(subject),
+            Self::Caught(call) => call,
+            Self::Always => None,
+        }
+    }
+
+    pub(crate) fn of_right_operand(logical: &LogicalExpression) -> Self {
+        let left = logical.left.span();
+        match logical.operator {
+            LogicalOperator::And => Self::Truthy(left),
+            LogicalOperator::Or => Self::Falsy(left),
+            LogicalOperator::Coalesce => Self::Nullish(left),
+        }
+    }
 }
 
 /// A piece of code that starts to run as one.
@@ -80,7 +95,8 @@ pub struct Region {
     pub is_jsx: bool,
     pub is_excluded: bool,
     pub name: Option<String>,
-    pub deed: Option<Deed>,
+    /// An arm of an expression, past its first operand.
+    pub is_value: bool,
     pub guard: Option<Guard>,
 }
 
@@ -110,6 +126,7 @@ pub struct Facts {
     /// Lines on which an exported declaration starts, ascending.
     pub export_lines: Vec<u32>,
     pub(crate) imports: Vec<Import>,
+    pub traits: Traits,
     pub is_generated: bool,
     /// Why a script was read as plain lines.
     pub parse_error: Option<String>,
@@ -144,6 +161,19 @@ impl Facts {
     pub fn branches_on(&self, line: u32) -> &[Branch] {
         let first = self.branches.partition_point(|branch| branch.line < line);
         &self.branches[first..self.branches.partition_point(|branch| branch.line <= line)]
+    }
+
+    /// The innermost region that holds all of `span`.
+    pub fn region_around(&self, span: Span) -> RegionId {
+        let mut found = Self::MODULE;
+        let mut next = found + 1;
+        while let Some(region) = self.regions.get(next).filter(|_| next < self.regions[found].end) {
+            match region.span.contains_inclusive(span) {
+                true => (found, next) = (next, next + 1),
+                false => next = region.end,
+            }
+        }
+        found
     }
 
     /// `id`, then each region around it.

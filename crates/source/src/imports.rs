@@ -25,11 +25,13 @@ pub struct Import {
     /// The exported names that are taken from it.
     pub names: Vec<String>,
     pub is_computed: bool,
+    /// It is replaced, so its code does not run.
+    pub is_mocked: bool,
 }
 
 impl Import {
     fn of(module: &str, names: Vec<String>) -> Self {
-        Self { module: module.to_owned(), names, is_computed: false }
+        Self { module: module.to_owned(), names, is_computed: false, is_mocked: false }
     }
 
     pub fn is_package(&self) -> bool {
@@ -66,7 +68,7 @@ struct Collector {
 }
 
 impl Collector {
-    fn load(&mut self, module: &Expression) {
+    fn load(&mut self, module: &Expression, is_mocked: bool) {
         fn known_start<'a>(module: &'a Expression) -> (&'a str, bool) {
             match module {
                 Expression::StringLiteral(text) => (text.value.as_str(), false),
@@ -80,7 +82,7 @@ impl Collector {
         // `vi.mock(import('./x'))` is found as the import inside it.
         if !matches!(module, Expression::ImportExpression(_)) {
             let (module, is_computed) = known_start(module);
-            self.found.push(Import { is_computed, ..Import::of(module, Vec::new()) });
+            self.found.push(Import { is_computed, is_mocked, ..Import::of(module, Vec::new()) });
         }
     }
 }
@@ -118,7 +120,7 @@ impl<'a> Visit<'a> for Collector {
     }
 
     fn visit_import_expression(&mut self, import: &ImportExpression<'a>) {
-        self.load(&import.source);
+        self.load(&import.source, false);
     }
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
@@ -165,7 +167,7 @@ impl<'a> Visit<'a> for Collector {
         if let Some(module) =
             call.arguments.first().and_then(Argument::as_expression).filter(|_| loads)
         {
-            self.load(module);
+            self.load(module, matches!(call.callee_name(), Some("mock" | "doMock")));
         }
         walk::walk_call_expression(self, call);
     }

@@ -1,18 +1,26 @@
 //! What a source file holds: which lines are code that runs, how that code nests and branches, and what
 //! it imports. This crate knows nothing of git, coverage reports or layers.
 
+mod behaviour;
 mod facts;
 mod ignore_comments;
 mod imports;
 mod lines;
 mod nesting;
+mod outline;
 mod parse;
 mod regions;
 pub mod script;
+mod shape;
 mod store;
+mod traits;
 mod unparsed;
 
-pub use facts::{Branch, Deed, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
+pub use behaviour::{Behaviour, Deed, Edit, Flaw, Trigger};
+pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
+pub use outline::{Handle, Mentions, Outline};
 pub use parse::{PARSER_STACK_BYTES, is_code, is_script};
+pub use shape::{Declaration, Shape};
 pub use store::{Cache, Source, Store};
+pub use traits::{Traits, is_hook_name};

@@ -5,7 +5,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use crate::lines::{LineIndex, kind_by_look};
-use crate::{Facts, LineKind, ignore_comments, imports, nesting, regions, script, unparsed};
+use crate::{Facts, LineKind, ignore_comments, imports, nesting, regions, unparsed};
 
 /// oxc recurses on nested code, and a stack overflow ends the process. Threads that parse need this much.
 pub const PARSER_STACK_BYTES: usize = 256 << 20;
@@ -40,11 +40,7 @@ pub(crate) fn facts(path: &str, text: &str) -> Facts {
     facts
 }
 
-pub(crate) fn script(path: &str, text: &str) -> Result<script::Script, String> {
-    parse(path, text, script::lower)
-}
-
-fn parse<T>(
+pub(crate) fn parse<T>(
     path: &str,
     text: &str,
     read: impl FnOnce(&Program, LineIndex) -> T,

@@ -6,27 +6,30 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use acm_base::paths;
 use acm_base::text::{self, MIB};
 
-use crate::script::Script;
-use crate::{Facts, Import, Span, parse};
+use crate::parse::{self, is_script, parse};
+use crate::script::{self, Script};
+use crate::{Behaviour, Facts, Import, Outline, Shape, Span, behaviour, imports, outline, shape};
 
 const MAX_SOURCE_BYTES: u64 = 8 * MIB;
 const MOST_EXCERPT_BYTES: usize = 2_000;
 /// Source text held by each of the cache's two generations.
 const GENERATION_BYTES: usize = 24 << 20;
 
-/// A file's text, with two views that are each worked out when first asked for: the facts of code under
-/// test, and the script of a test or a config.
-#[derive(Debug)]
+/// A file's text, with views that are each worked out when first asked for.
+#[derive(Debug, Default)]
 pub struct Source {
     pub path: String,
     pub text: String,
     facts: OnceLock<Facts>,
     script: OnceLock<Result<Script, String>>,
+    /// `None` for a script that does not parse.
+    imports: OnceLock<Option<Vec<Import>>>,
+    behaviours: OnceLock<Vec<Behaviour>>,
 }
 
 impl Source {
     pub fn new(path: &str, text: String) -> Self {
-        Self { path: path.to_owned(), text, facts: OnceLock::new(), script: OnceLock::new() }
+        Self { path: path.to_owned(), text, ..Self::default() }
     }
 
     pub fn facts(&self) -> &Facts {
@@ -36,22 +39,48 @@ impl Source {
     /// The error says why it does not parse.
     pub fn script(&self) -> Result<&Script, &str> {
         self.script
-            .get_or_init(|| parse::script(&self.path, &self.text))
+            .get_or_init(|| parse(&self.path, &self.text, script::lower))
             .as_ref()
             .map_err(String::as_str)
     }
 
+    /// In source order. Empty where the file was not parsed.
+    pub fn behaviours(&self) -> &[Behaviour] {
+        self.behaviours.get_or_init(|| {
+            let found =
+                self.facts().is_parsed().then(|| parse(&self.path, &self.text, behaviour::collect));
+            found.and_then(Result::ok).unwrap_or_default()
+        })
+    }
+
+    pub fn shape(&self) -> Option<Shape> {
+        parse(&self.path, &self.text, shape::read).ok()
+    }
+
+    pub fn outline(&self) -> Outline {
+        parse(&self.path, &self.text, outline::read).unwrap_or_default()
+    }
+
     /// From whichever view there is already.
-    pub fn imports(&self) -> &[Import] {
-        match self.script.get() {
-            Some(script) => script.as_ref().map_or(&[], |script| &script.imports),
-            None => &self.facts().imports,
+    fn known_imports(&self) -> Option<&[Import]> {
+        match (self.script.get(), self.facts.get()) {
+            _ if !is_script(&self.path) => Some(&[]),
+            (Some(script), _) => script.as_ref().ok().map(|script| &script.imports[..]),
+            (_, Some(facts)) if facts.parse_error.is_none() => Some(&facts.imports),
+            _ => {
+                let read = || parse(&self.path, &self.text, |program, _| imports::collect(program));
+                self.imports.get_or_init(|| read().ok()).as_deref()
+            }
         }
+    }
+
+    pub fn imports(&self) -> &[Import] {
+        self.known_imports().unwrap_or_default()
     }
 
     /// Whether it is a script that does not parse, so that its imports are not known.
     pub fn is_broken(&self) -> bool {
-        self.script.get().map_or_else(|| self.facts().parse_error.is_some(), Result::is_err)
+        self.known_imports().is_none()
     }
 
     /// Whether the file imports a module, or a binding, of this name.
@@ -59,6 +88,11 @@ impl Source {
         self.imports()
             .iter()
             .any(|import| import.module == name || import.names.iter().any(|found| found == name))
+    }
+
+    pub fn line_of(&self, offset: u32) -> u32 {
+        let before = self.text.as_bytes().iter().take(offset as usize);
+        1 + before.filter(|&&byte| byte == b'\n').count() as u32
     }
 
     /// The start of the text of `span`, on one line.
@@ -110,6 +144,11 @@ pub struct Store<'a> {
 impl<'a> Store<'a> {
     pub fn new(root: &Path, cache: &'a Cache) -> Self {
         Self { root: root.to_owned(), cache, seen: Mutex::default() }
+    }
+
+    /// For another repository, with the same cache.
+    pub fn beside(&self, root: &Path) -> Self {
+        Self::new(root, self.cache)
     }
 
     pub fn get(&self, path: &str) -> io::Result<Arc<Source>> {

@@ -6,7 +6,7 @@ use acm_base::{Result, prose};
 use acm_changes::Include;
 use acm_gaps::Evidence;
 use acm_inventory::Inventory;
-use acm_plan::{Plan, Planner, Skip, WorkItem};
+use acm_plan::{Plan, Planner, Skip, Sources, WorkItem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -44,13 +44,16 @@ pub(super) fn with_plan<T>(
 ) -> Result<T> {
     let project = &survey.project;
     let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
-    let planner = Planner {
+    let siblings = || project.siblings(call);
+    let planner = Planner::new(Sources {
         repo: &project.repo,
         config: &project.config,
         store: &project.store,
         inventory: &inventory,
+        cancel: call.cancel,
+        siblings: &siblings,
         is_scan: survey.mode == Mode::Workspace,
-    };
+    });
     let plan = planner.plan(&survey.subjects);
     call.warn(planner.removal_warnings(&plan.skipped)?);
     answer(Planned { survey, planner, plan })

@@ -1,15 +1,17 @@
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use acm_base::{Result, Warning, WarningCode, digest};
-use acm_changes::{ChangedFile, Edits, Include, Repo, Status, changed_lines};
+use acm_changes::{ChangedFile, Edits, Include, Repo, Status};
 use acm_gaps::{Freshness, Gap, Reports};
-use acm_plan::{Examined, Finding, Skip, SkipCode, Subject, exclusion};
-use acm_source::Source;
+use acm_plan::{Examined, Finding, Skip, SkipCode, Subject};
+use acm_source::{Source, is_script};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
+use super::edits::{Edit, drop_moves};
 use super::scope::ScopedFile;
-use super::{Mode, Scope, ScopeArguments, hidden_edits, warnings};
+use super::{Mode, Scope, ScopeArguments, warnings};
 use crate::call::Call;
 use crate::project::Project;
 
@@ -25,7 +27,6 @@ pub(crate) struct Survey {
 
 /// What git and the reports say of a file. Only one thread may ask git, so this is gathered first.
 struct Lead<'a> {
-    old_text: Option<String>,
     freshness: Freshness<'a>,
     has_report: bool,
 }
@@ -41,6 +42,7 @@ impl Survey {
             Project::open(call, arguments.cwd.as_deref(), arguments.workspace.as_deref())?;
         let git = project.git()?;
         let scope = Scope::resolve(call, &project, git.as_ref(), arguments, include)?;
+        let mut deleted = deleted_scripts(git.as_ref(), &scope.files)?;
         let (wanted, mut subjects): (Vec<ScopedFile>, Vec<Subject>) =
             scope.files.into_par_iter().partition_map(|file| match excluded(&project, &file) {
                 None => Either::Left(file),
@@ -53,11 +55,22 @@ impl Survey {
             false => project.reports(call, report_path, &folders)?,
         };
         let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
-        let examined = wanted.into_par_iter().zip(leads).map(|(file, lead)| {
+        let changes: Vec<&ChangedFile> =
+            wanted.iter().filter_map(|file| file.change.as_ref()).collect();
+        let mut old_texts = git.as_ref().map_or(Ok(Vec::new()), |git| git.old_texts(&changes))?;
+        old_texts.resize(wanted.len(), None);
+        let edits = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
             call.cancel.check()?;
-            examine(call, &project, &file, lead).map(|finding| subject(file, finding))
+            read(call, &project, file, old_text)
         });
-        subjects.extend(examined.collect::<Result<Vec<_>>>()?);
+        let mut edits = edits.collect::<Result<Vec<_>>>()?;
+        drop_moves(&mut edits.iter_mut().flatten().chain(&mut deleted).collect::<Vec<_>>());
+        let examined = wanted.into_par_iter().zip(edits).zip(leads).map(|((file, edit), lead)| {
+            let finding = edit
+                .map_or_else(Finding::Excluded, |edit| examine(call, &project, &file, &edit, lead));
+            subject(file, finding)
+        });
+        subjects.par_extend(examined);
         subjects.sort_by(|a, b| a.path.cmp(&b.path));
 
         let coverage_source =
@@ -101,7 +114,7 @@ fn excluded(project: &Project, file: &ScopedFile) -> Option<Skip> {
     if file.change.as_ref().is_some_and(|change| change.status == Status::Deleted) {
         return Some(Skip::new(&file.path, SkipCode::Deleted, "the file was deleted"));
     }
-    exclusion(&project.config, &file.path, file.kind, &file.package).or_else(|| {
+    file.exclusion(project).or_else(|| {
         let is_link = file.change.is_some() && project.repo.absolute(&file.path).is_symlink();
         is_link.then(|| Skip::new(&file.path, SkipCode::NonSource, "a symbolic link"))
     })
@@ -124,8 +137,6 @@ fn leads<'a>(
     reports: &'a Reports,
     files: &[ScopedFile],
 ) -> Result<Vec<Lead<'a>>> {
-    let changes: Vec<&ChangedFile> = files.iter().filter_map(|file| file.change.as_ref()).collect();
-    let mut old_texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&changes))?.into_iter();
     let mut edits = git.map(|git| Edits::new(git, &project.scope));
     let reported: HashSet<_> =
         reports.names.iter().map(|name| project.repo.workspace_dir(name)).collect();
@@ -137,54 +148,76 @@ fn leads<'a>(
         let workspace = project.repo.workspace_dir(&file.path);
         let has_report =
             reports.is_named || reported.contains(&None) || reported.contains(&workspace);
-        Ok(Lead { old_text: old_texts.next().flatten(), freshness, has_report })
+        Ok(Lead { freshness, has_report })
     };
     files.iter().map(lead).collect()
 }
 
-fn examine(call: &Call, project: &Project, file: &ScopedFile, lead: Lead) -> Result<Finding> {
+/// Code may have moved out of these.
+fn deleted_scripts(git: Option<&Repo>, files: &[ScopedFile]) -> Result<Vec<Edit>> {
+    let sources = files.iter().filter(|file| file.kind.is_source() && is_script(&file.path));
+    let deleted: Vec<&ChangedFile> = sources
+        .filter_map(|file| file.change.as_ref())
+        .filter(|change| change.status == Status::Deleted)
+        .collect();
+    let texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&deleted))?;
+    let emptied = |(file, text): (&&ChangedFile, _)| {
+        Edit::new(text, Arc::new(Source::new(&file.path, String::new())))
+    };
+    deleted.iter().zip(texts).map(emptied).collect()
+}
+
+fn read(
+    call: &Call,
+    project: &Project,
+    file: &ScopedFile,
+    old_text: Option<String>,
+) -> Result<std::result::Result<Edit, Skip>> {
+    let warn = |code, message: &str| call.warn([Warning::about(&file.path, code, message)]);
     let source = match project.store.get(&file.path) {
         Ok(source) => source,
         Err(error) => {
-            call.warn([Warning::about(
-                &file.path,
-                WarningCode::SourceUnreadable,
-                format!("It was not examined: {error}."),
-            )]);
-            return Ok(Finding::Excluded(Skip::new(
+            warn(WarningCode::SourceUnreadable, &format!("It was not examined: {error}."));
+            return Ok(Err(Skip::new(
                 &file.path,
                 SkipCode::Ignored,
                 format!("cannot be read: {error}"),
             )));
         }
     };
-    let facts = source.facts();
-    if facts.is_generated {
-        return Ok(Finding::Excluded(Skip::new(&file.path, SkipCode::Generated, "generated code")));
+    if source.facts().is_generated {
+        return Ok(Err(Skip::new(&file.path, SkipCode::Generated, "generated code")));
     }
-    if let Some(error) = &facts.parse_error {
+    if let Some(error) = &source.facts().parse_error {
         let message = format!(
             "It could not be parsed ({error}), so every line that may be code counts as code."
         );
-        call.warn([Warning::about(&file.path, WarningCode::SourceNotParsed, message)]);
+        warn(WarningCode::SourceNotParsed, &message);
     }
-    if lead.old_text.is_none()
+    if old_text.is_none()
         && file.change.as_ref().is_some_and(|change| change.status == Status::Modified)
     {
         let message =
             "Its version at the base cannot be read, so all of its lines count as changed.";
-        call.warn([Warning::about(&file.path, WarningCode::SourceUnreadable, message)]);
+        warn(WarningCode::SourceUnreadable, message);
     }
-    let mut changes = changed_lines(lead.old_text.as_deref(), &source.text)?;
-    let old = lead.old_text.map(|text| Source::new(&file.path, text));
-    old.iter().for_each(|old| hidden_edits::add_uncommented(old, &source, &mut changes));
+    Edit::new(old_text, source).map(Ok)
+}
+
+fn examine(call: &Call, project: &Project, file: &ScopedFile, edit: &Edit, lead: Lead) -> Finding {
+    let facts = edit.source().facts();
     let freshness = lead.freshness.by_content(facts);
-    let gap = Gap::measure(facts, &changes.added, &freshness, lead.has_report);
+    let gap = Gap::measure(facts, edit.lines(), &freshness, lead.has_report);
     if gap.has_code() {
         call.warn(warnings::stale(project, &file.path, &freshness));
     }
-    let removes_code = !gap.has_code()
-        && old.is_some_and(|old| hidden_edits::removes_code(&old, &source, &changes));
     let is_renamed = file.change.as_ref().is_some_and(|change| change.renamed_from.is_some());
-    Ok(Finding::Examined(Examined { source, lines: changes.added, gap, is_renamed, removes_code }))
+    Finding::Examined(Examined {
+        source: Arc::clone(edit.source()),
+        lines: edit.lines().to_vec(),
+        is_moved: is_renamed || edit.is_moved,
+        is_reformatted: edit.is_reformatted,
+        removes_code: !gap.has_code() && edit.removes_code(),
+        gap,
+    })
 }

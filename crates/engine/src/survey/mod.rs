@@ -1,7 +1,7 @@
 //! The stages that the planning tools share: which files are in scope, and the state of their lines.
 
+mod edits;
 mod examine;
-mod hidden_edits;
 mod scope;
 mod warnings;
 

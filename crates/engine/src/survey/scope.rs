@@ -1,7 +1,7 @@
 use acm_base::{Result, paths, prose};
 use acm_changes::{Base, ChangedFile, Include, Repo};
-use acm_forest::{FileKind, Package, RepoKind, files_under};
-use acm_plan::{classify, exclusion};
+use acm_forest::{FileKind, Package, RepoKind};
+use acm_plan::{Skip, SkipCode, classify, exclusion};
 use acm_source::is_code;
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -90,11 +90,10 @@ impl Scope {
     }
 
     fn scan(call: &Call, project: &Project, base: Option<String>, why: &str) -> Self {
-        let found =
-            files_under(&project.repo.root, &project.scope, call.cancel, is_code).into_par_iter();
-        let files =
-            found.filter(|_| !call.cancel.is_cancelled()).map(|path| scoped(project, path, None));
-        let files: Vec<ScopedFile> = files.filter(|file| is_product(project, file)).collect();
+        let all = project.repo.files(&project.scope, call.cancel);
+        let found = all.par_iter().filter(|path| is_code(path) && !call.cancel.is_cancelled());
+        let files = found.map(|path| scoped(project, path.clone(), None));
+        let files: Vec<ScopedFile> = files.filter(|file| file.is_product(project)).collect();
         let description = format!(
             "{} in {}{why}",
             prose::count(files.len(), "source file"),
@@ -113,15 +112,20 @@ fn scoped(project: &Project, path: String, change: Option<ChangedFile>) -> Scope
     ScopedFile { kind: classify(&path, &package, &project.store), path, package, change }
 }
 
-/// A scan leaves out tests and tooling, and the app and backend that a workspace only runs its plugins in.
-fn is_product(project: &Project, file: &ScopedFile) -> bool {
-    let package = &file.package;
-    let is_dev_host = project.repo.kind == RepoKind::BackstageWorkspaces
-        && matches!(package.role, "frontend" | "backend")
-        && package.dir != project.scope;
-    let is_beside_src =
-        !paths::contains("src", package.inner_path(&file.path)) && package.is_backstage;
-    !is_dev_host
-        && !is_beside_src
-        && exclusion(&project.config, &file.path, file.kind, package).is_none()
+impl ScopedFile {
+    pub fn exclusion(&self, project: &Project) -> Option<Skip> {
+        let package = &self.package;
+        let is_dev_host = project.repo.kind == RepoKind::BackstageWorkspaces
+            && package.is_app()
+            && package.dir != project.scope;
+        let reason = "the app that its workspace only develops plugins in";
+        exclusion(&project.config, &self.path, self.kind, package)
+            .or_else(|| is_dev_host.then(|| Skip::new(&self.path, SkipCode::Ignored, reason)))
+    }
+
+    /// A scan leaves out tests and tooling.
+    fn is_product(&self, project: &Project) -> bool {
+        let is_in_src = paths::contains("src", self.package.inner_path(&self.path));
+        (is_in_src || !self.package.is_backstage) && self.exclusion(project).is_none()
+    }
 }

@@ -29,6 +29,8 @@ pub struct Layer {
     /// Fragments of the paths of tests that make good templates.
     pub template_hints: Vec<String>,
     pub locate: Option<Locate>,
+    /// The config that runs its specs, where that is not the nearest `playwright.config.*`.
+    pub playwright_config: Option<String>,
     /// Text for briefs. It is never executed.
     pub run_command: Option<String>,
     pub generator: Option<String>,

@@ -159,6 +159,7 @@ impl Config {
         let (rules, inside) = (self.default_ignore, package.inner_path(path));
         // A backend's `plugin.ts` is where its routes and services meet: the integration layer's subject.
         let is_wiring = package.is_backstage
+            && !package.is_app()
             && !matches!(kind, FileKind::BackendPlugin | FileKind::BackendRouter);
         rules.everywhere.matches(path)
             || !package.is_in_sources(path) && rules.outside_src.matches(inside)

@@ -36,6 +36,15 @@ pub(crate) struct Project {
     pub grep_invert: Vec<Pattern>,
 }
 
+/// What a Playwright config says of the app under test. `$NAME` stands for an environment variable.
+#[derive(Debug, Default)]
+pub struct App {
+    /// The first that is set counts.
+    pub base_urls: Vec<String>,
+    /// Each command, and the address that it serves.
+    pub servers: Vec<(String, Option<String>)>,
+}
+
 #[derive(Debug)]
 pub struct RunnerConfig {
     /// A config file, or the `package.json` whose scripts imply one.
@@ -45,6 +54,7 @@ pub struct RunnerConfig {
     pub dir: String,
     /// As installed.
     pub version: Option<String>,
+    pub app: App,
     pub(crate) major: Option<u32>,
     pub(crate) projects: Vec<Project>,
     /// The absolute paths of what is loaded before any test.
@@ -96,6 +106,24 @@ impl RunnerConfig {
         absolute: &'a str,
     ) -> impl Iterator<Item = &'a Project> {
         self.projects.iter().filter(move |project| project.runs(path, absolute))
+    }
+
+    /// The name, if any, of each project that runs a file.
+    pub fn projects_running(&self, path: &str, absolute: &str) -> Vec<Option<String>> {
+        self.projects_of(path, absolute).map(|project| project.name.clone()).collect()
+    }
+
+    /// The folders that its tests lie in.
+    pub fn test_dirs(&self) -> Vec<&str> {
+        let mut dirs: Vec<&str> =
+            self.projects.iter().flat_map(|project| &project.roots).map(String::as_str).collect();
+        dirs.dedup();
+        dirs
+    }
+
+    /// What a title must match to be run in the first project that runs a file.
+    pub fn title_filter(&self, path: &str, absolute: &str) -> Option<String> {
+        Some(self.projects_of(path, absolute).next()?.grep.first()?.0.as_str().to_owned())
     }
 
     pub fn project_names(&self) -> Vec<String> {

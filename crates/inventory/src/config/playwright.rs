@@ -1,5 +1,5 @@
 use super::reader::{Reader, usual};
-use super::{Matcher, Project};
+use super::{App, Matcher, Project};
 use crate::Pattern;
 use crate::evaluate::Value;
 
@@ -7,6 +7,7 @@ pub(super) fn read(reader: &mut Reader, config: &Value) {
     let dir = reader.config.dir.clone();
     let mut listed = reader.possible(config, "projects");
     listed.extend(listed.is_empty().then(|| Value::object([])));
+    reader.config.app = app(config, &listed[0]);
     for entry in listed {
         // A project's own value replaces the config's.
         let owner = |key: &str| {
@@ -62,4 +63,36 @@ fn anywhere(reader: &mut Reader, values: &[Value]) -> Vec<Matcher> {
         _ => value.clone(),
     };
     reader.matchers("", &values.iter().map(widened).collect::<Vec<_>>())
+}
+
+fn app(config: &Value, project: &Value) -> App {
+    let urls = |owner: &Value| texts(&owner.get("use").get("baseURL"));
+    let server = |server: &Value| {
+        let port = || Some(format!("http://localhost:{}", texts(&server.get("port")).pop()?));
+        let command = texts(&server.get("command")).into_iter().next();
+        (command.unwrap_or_else(|| "…".to_owned()), texts(&server.get("url")).pop().or_else(port))
+    };
+    let servers = alternatives(&config.get("webServer"));
+    App {
+        base_urls: Some(urls(project))
+            .filter(|urls| !urls.is_empty())
+            .unwrap_or_else(|| urls(config)),
+        servers: servers.iter().flat_map(Value::one_or_many).map(|each| server(&each)).collect(),
+    }
+}
+
+fn alternatives(value: &Value) -> Vec<Value> {
+    match value {
+        Value::Either(either) => [alternatives(&either.yes), alternatives(&either.no)].concat(),
+        Value::Undefined | Value::Null => Vec::new(),
+        _ => vec![value.clone()],
+    }
+}
+
+fn texts(value: &Value) -> Vec<String> {
+    let text = |value: &Value| match value {
+        Value::Foreign(name) => Some(format!("${}", name.strip_prefix("process.env.")?)),
+        _ => value.text(),
+    };
+    alternatives(value).iter().filter_map(text).collect()
 }

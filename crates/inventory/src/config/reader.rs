@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use acm_base::{Globs, Memo, paths};
 
-use super::{Matcher, RunnerConfig};
+use super::{App, Matcher, RunnerConfig};
 use crate::evaluate::{Machine, Value};
 use crate::modules::{Modules, read_json};
 use crate::{Diagnostic, Framework, Pattern};
@@ -62,6 +62,7 @@ impl<'a> Reader<'a> {
                 range.trim_start_matches(['^', '~', '>', '=']).split('.').next()?.parse().ok()
             }),
             version,
+            app: App::default(),
             projects: Vec::new(),
             setup: Vec::new(),
             aliases: Vec::new(),

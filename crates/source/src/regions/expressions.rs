@@ -2,7 +2,7 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 
-use super::{Builder, deeds};
+use super::Builder;
 use crate::{Guard, RegionKind, Span};
 
 impl<'a> Builder<'_> {
@@ -53,7 +53,7 @@ impl<'a> Builder<'_> {
                     let value = body.to_expression();
                     this.within(RegionKind::Exit, value.span(), |this| {
                         this.counted_at(value);
-                        this.region().deed = Some(deeds::of_result(value));
+
                         this.visit_expression(value);
                     });
                 }
@@ -104,7 +104,7 @@ impl<'a> Builder<'_> {
     fn value_arm(&mut self, branch: usize, value: &Expression<'a>, guard: Guard) {
         self.arm(branch, value.span(), guard, |this| {
             this.note_jsx(value);
-            this.region().deed = (guard != Guard::Always).then(|| deeds::of_value(value));
+            this.region().is_value = guard != Guard::Always;
             this.visit_expression(value);
         });
     }
@@ -123,12 +123,7 @@ impl<'a> Builder<'_> {
 
     /// Every operand of a chain is an arm of one branch.
     pub(super) fn logical(&mut self, branch: usize, logical: &LogicalExpression<'a>, guard: Guard) {
-        let left = logical.left.span();
-        let right_guard = match logical.operator {
-            LogicalOperator::And => Guard::Truthy(left),
-            LogicalOperator::Or => Guard::Falsy(left),
-            LogicalOperator::Coalesce => Guard::Nullish(left),
-        };
+        let right_guard = Guard::of_right_operand(logical);
         for (operand, guard) in [(&logical.left, guard), (&logical.right, right_guard)] {
             match operand {
                 Expression::LogicalExpression(inner) => self.logical(branch, inner, guard),

@@ -1,6 +1,5 @@
 //! Builds the tree of regions, and notes which region has a token on which line.
 
-mod deeds;
 mod expressions;
 mod statements;
 
@@ -47,7 +46,7 @@ fn blank_region(kind: RegionKind, span: Span, line: u32) -> Region {
         is_jsx: false,
         is_excluded: false,
         name: None,
-        deed: None,
+        is_value: false,
         guard: None,
     }
 }
@@ -123,7 +122,14 @@ impl Builder<'_> {
 
 impl<'a> Visit<'a> for Builder<'_> {
     fn enter_node(&mut self, node: AstKind<'a>) {
+        let traits = &mut self.facts.traits;
+        traits.computes |= matches!(node, AstKind::RegExpLiteral(_));
         match node {
+            AstKind::JSXElement(element) => {
+                traits.has_jsx = true;
+                traits.note_element(&element.opening_element);
+            }
+            AstKind::JSXFragment(_) => traits.has_jsx = true,
             AstKind::StringLiteral(_) | AstKind::TemplateElement(_) | AstKind::JSXText(_) => {
                 self.text_token(node.span())
             }
@@ -220,6 +226,7 @@ impl<'a> Visit<'a> for Builder<'_> {
     }
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        self.facts.traits.note_call(call);
         self.call(call);
     }
 

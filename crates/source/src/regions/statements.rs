@@ -2,7 +2,7 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
-use super::{Builder, deeds};
+use super::Builder;
 use crate::{Facts, Guard, RegionKind, Span, imports};
 
 impl<'a> Builder<'_> {
@@ -96,7 +96,6 @@ impl<'a> Builder<'_> {
                 .find_map(|each| Some((&each.id, each.init.as_ref()?)));
             if let Some((pattern, value)) = initialised {
                 this.counted_at(value);
-                this.region().deed = Some(deeds::of_binding(pattern));
                 this.region().name = pattern
                     .get_identifier_name()
                     .filter(|_| is_top_level)
@@ -119,7 +118,6 @@ impl<'a> Builder<'_> {
         let span = statement.span();
         self.within(kind, span, |this| {
             this.record_at(span.start);
-            this.region().deed = deeds::of_statement(statement);
             if !matches!(statement, Statement::ExpressionStatement(_)) {
                 this.token(span.start);
             }
@@ -191,7 +189,7 @@ impl<'a> Builder<'_> {
         self.visit_statements(&attempt.block.body);
         if let Some(handler) = &attempt.handler {
             self.within(RegionKind::Arm, handler.span, |this| {
-                this.region().guard = Some(Guard::Caught);
+                this.region().guard = Some(Guard::Caught(None));
                 this.visit_statements(&handler.body.body);
             });
         }
