@@ -36,7 +36,7 @@ test('a work item says what to test, where, and how to run it', async () => {
   const answer = await plan(repo);
   const [{ brief, faults, ...item }] = answer.workItems;
   const failure =
-    '`fee`, line 3: when `weight < 1`, it returns `0`. The test must fail if it returns anything else.';
+    '`fee`, line 3: when `weight < 1` it returns `0`. The test must fail if that is any other value.';
   assert.deepEqual(item, {
     id: `unit:${FEE}`,
     layerId: 'unit',
@@ -59,10 +59,11 @@ test('a work item says what to test, where, and how to run it', async () => {
     template: `${CART}/src/fee.test.ts`,
     runCommand: 'yarn test --watchAll=false --runTestsByPath src/fee.test.ts',
     runCwd: CART,
-    reasons: ['file kind unit-logic', 'path glob'],
+    relatedTests: [`${CART}/src/fee.test.ts`],
+    reasons: ['file kind unit-logic', 'path glob', 'no cheaper layer runs this kind of code', 'measured: 1 line did not run, or not in full'],
   });
   assert.deepEqual(faults, [
-    { id: faults[0].id, line: 3, symbol: 'fee', when: '`weight < 1`', description: failure },
+    { id: faults[0].id, line: 3, symbol: 'fee', when: '`weight < 1`', description: failure, edit: { line: 3, original: '0', replacement: '1 as any' } },
   ]);
   assert.ok(
     brief.includes(failure) &&
@@ -79,23 +80,32 @@ test('a work item says what to test, where, and how to run it', async () => {
 });
 
 test('each kind of file goes to the cheapest layer that claims it', async () => {
-  const expected = {
-    [`${CART}/src/user.ts`]: ['unit-logic', 'unit'],
-    [`${CART}/src/legacy.js`]: ['unit-logic', 'unit'],
-    [`${CART}/src/useCart.tsx`]: ['frontend-hook', 'unit'],
-    [`${CART}/src/api/client.ts`]: ['frontend-api', 'unit'],
-    [`${CART}/src/docs/Viewer.tsx`]: ['react-component', 'component'],
-    [`${CART}/src/providers/PageSizeProvider.tsx`]: ['react-component', 'component'],
-    [`${CART}/src/components/Router.tsx`]: ['react-page', 'component'],
-    [`${BACKEND}/src/store.ts`]: ['backend-service', 'unit'],
-    [`${BACKEND}/src/service/router.ts`]: ['backend-router', 'integration'],
-    [`${BACKEND}/src/plugin.ts`]: ['backend-plugin', 'integration'],
-    [`${BACKEND}/src/schema.json`]: ['other'],
-    [`${BACKEND}/.eslintrc.js`]: ['config'],
-  };
-  const repo = shop({
-    change: Object.fromEntries(Object.keys(expected).map((file) => [file, 'run();\n'])),
-  });
+  const RUN = 'run();\n';
+  const cases = [
+    [`${CART}/src/user.ts`, RUN, 'unit-logic', 'unit'],
+    [`${CART}/src/legacy.js`, RUN, 'unit-logic', 'unit'],
+    [`${CART}/src/state.ts`, 'export const useCart = () => useState(1);\n', 'frontend-hook', 'unit'],
+    [`${CART}/src/hooks/format.ts`, RUN, 'unit-logic', 'unit'],
+    [`${CART}/src/api/client.ts`, RUN, 'frontend-api', 'unit'],
+    [`${CART}/src/load.ts`, "export const load = () => fetch('/carts');\n", 'frontend-api', 'unit'],
+    [`${CART}/src/docs/Viewer.tsx`, COMPONENT, 'react-component', 'component'],
+    [`${CART}/src/providers/PageSizeProvider.tsx`, COMPONENT, 'react-component', 'component'],
+    [`${CART}/src/components/columns.tsx`, RUN, 'unit-logic', 'unit'],
+    [`${CART}/src/components/Router.tsx`, COMPONENT, 'react-page', 'component'],
+    [`${CART}/src/Home.tsx`, 'export const Home = () => <Page />;\n', 'react-page', 'component'],
+    [`${CART}/src/limits.ts`, 'export const MOST = 3;\n', 'constants'],
+    [`${CART}/src/sizes.ts`, 'export type Size = 1 | 2;\n', 'types'],
+    [`${CART}/src/extensions.ts`, 'export const page = PageBlueprint.make({});\n', 'plugin-wiring'],
+    [`${BACKEND}/src/store.ts`, RUN, 'backend-service', 'unit'],
+    [`${BACKEND}/src/service/router.ts`, RUN, 'backend-router', 'integration'],
+    [`${BACKEND}/src/endpoints.ts`, ROUTER, 'backend-router', 'integration'],
+    [`${BACKEND}/src/plugin.ts`, RUN, 'backend-plugin', 'integration'],
+    [`${BACKEND}/src/extra.ts`, 'export default createBackendModule({});\n', 'backend-plugin', 'integration'],
+    [`${BACKEND}/src/schema.json`, '{}', 'other'],
+    [`${BACKEND}/.eslintrc.js`, RUN, 'config'],
+  ];
+  const expected = Object.fromEntries(cases.map(([file, , ...outcome]) => [file, outcome]));
+  const repo = shop({ change: Object.fromEntries(cases) });
   const { files } = await server.call('analyze_changes', { cwd: repo.cwd });
   const { items } = await server.call('recommend_automation', { cwd: repo.cwd });
   const layersOf = (file) =>
@@ -160,6 +170,34 @@ test('regrouping code is not taken for a change to comments', async () => {
     shop({ base: { [FEE]: guarded }, change: { [FEE]: guarded.replace('catch', 'finally') } }),
   );
   assert.deepEqual(codes(answer), { 'fee.ts': 'deletion-only' });
+});
+
+test('a change to layout, types or import order alone gets no item', async () => {
+  const before = "import a from 'a';\nimport b from 'b';\nexport const sum = (x) => { return a(x, 'k') + b({ x }) };\n";
+  const after = `import b from "b";
+import a from "a";
+/** Adds. */
+export const sum = (x: number): number => {
+  return (
+    a(x, "k") +
+    b({
+      x,
+    })
+  );
+};
+`;
+  const planOf = (text) => plan(shop({ base: { [FEE]: before }, change: { [FEE]: text } }));
+  assert.deepEqual(codes(await planOf(after)), { 'fee.ts': 'no-code-change' });
+  for (const [was, is] of [['+', '-'], ['"k"', '"K"'], ['      x,', '      x: 1,']])
+    assert.equal((await planOf(after.replace(was, is))).total, 1, is);
+});
+
+test('a function that moves to another file is no change, unless it is edited too', async () => {
+  const [keep, tax] = ['export const keep = () => one();\n', `${CART}/src/tax.ts`];
+  const planOf = (text) =>
+    plan(shop({ base: { [FEE]: keep + FEE_AFTER, [tax]: 'two();\n' }, change: { [FEE]: keep, [tax]: `two();\n${text}` } }));
+  assert.deepEqual(codes(await planOf(FEE_AFTER)), { 'fee.ts': 'moved', 'tax.ts': 'moved' });
+  assert.equal((await planOf(FEE_AFTER.replace('< 1', '< 2'))).workItems[0].sourceFile, tax);
 });
 
 test('uncommented code is changed code', async () => {
@@ -281,7 +319,7 @@ test('the overlay and RHDH layers fire in their repositories', async () => {
       'packages/app/package.json': plugin('app', 'frontend'),
       'e2e-tests/playwright.config.ts': '',
     },
-    change: { 'packages/app/src/HomePage.tsx': COMPONENT, 'helm/values.yaml': 'replicas: 2\n' },
+    change: { 'packages/app/src/HomePage.tsx': COMPONENT, 'helm/values.yaml': 'replicas: 2\n', '.ci/package.json': {}, '.ci/deploy.sh': 'helm upgrade rhdh\n' },
   });
   const places = async (repo) =>
     (await plan(repo)).workItems.map((item) => `${item.layerId} ${item.outputPath}`);
@@ -292,7 +330,8 @@ test('the overlay and RHDH layers fire in their repositories', async () => {
   assert.deepEqual(await places(rhdh), [
     'component packages/app/src/HomePage.test.tsx',
     'cluster-free-e2e e2e-tests/playwright/HomePage.spec.ts',
-    'cluster-e2e e2e-tests/playwright/e2e/values.spec.ts',
+    'cluster-e2e e2e-tests/playwright/e2e/deploy.spec.ts',
+'cluster-e2e e2e-tests/playwright/e2e/values.spec.ts',
   ]);
 });
 

@@ -112,7 +112,7 @@ impl File<'_> {
                         .any(|sign| source.text.contains(sign))
             })
         };
-        is_chart || self.is_under(&[".ci"]) && (is_input() || runs_helm())
+        is_chart || paths::has_folder(self.path, &[".ci"]) && (is_input() || runs_helm())
     }
 
     /// What the code does decides, and the path where the code leaves it open.
@@ -151,10 +151,14 @@ impl File<'_> {
                 .iter()
                 .any(|region| !matches!(region.kind, RegionKind::Module | RegionKind::Statement));
         let lower = self.stem.to_lowercase();
-        let is_named_router = lower.ends_with("router") && source.imports_name("express");
+        let is_named_router = lower.ends_with("router") && source.imports_name("express")
+            || is_backend && lower == "router";
 
         match () {
             _ if traits.makes_backend_plugin => FileKind::BackendPlugin,
+            _ if is_entry && is_backend && has_logic && self.stem == "plugin" => {
+                FileKind::BackendPlugin
+            }
             _ if is_entry || self.is_under(&["translations", "generated"]) => {
                 FileKind::PluginWiring
             }

@@ -41,7 +41,9 @@ fn excerpt(suspect: &Suspect, span: Span) -> String {
 /// The opposite of a test, where that reads as well as the test does.
 fn negated(test: &str) -> Option<String> {
     let is_one_operand = !test.contains('…')
-        && ![" && ", " || ", " ?", "==", "!=", " <", " >", " in ", " instanceof "].iter().any(|operator| test.contains(operator));
+        && ![" && ", " || ", " ?", "==", "!=", " <", " >", " in ", " instanceof "]
+            .iter()
+            .any(|operator| test.contains(operator));
     match test.split(' ').collect::<Vec<_>>()[..] {
         [_, ..] if is_one_operand && test.starts_with('!') => Some(test[1..].to_owned()),
         [_] if is_one_operand => Some(format!("!{test}")),

@@ -83,8 +83,11 @@ impl Planner<'_> {
     fn is_misnamed_test_of(&self, test: &str, source: &str) -> bool {
         let bare = |name: &str| name.trim_end_matches('s').to_lowercase();
         let imports_it = |test: &Source| {
-            let mut modules = test.imports().iter().filter(|each| !each.is_package() && !each.is_mocked);
-            modules.any(|each| self.inventory.resolve(&test.path, &each.module).as_deref() == Some(source))
+            let mut modules =
+                test.imports().iter().filter(|each| !each.is_package() && !each.is_mocked);
+            modules.any(|each| {
+                self.inventory.resolve(&test.path, &each.module).as_deref() == Some(source)
+            })
         };
         bare(paths::stem(paths::stem(test))) == bare(paths::stem(source))
             && !subject_of(test).any(|path| self.repo.absolute(&path).exists())

@@ -20,7 +20,9 @@ pub(crate) fn words(name: &str) -> BTreeSet<String> {
         spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));
         spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
     }
-    let singular = spaced.split_whitespace().map(|word| word.strip_suffix('s').unwrap_or(word));
+    let singular = spaced
+        .split_whitespace()
+        .map(|word| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word));
     singular.filter(|word| word.len() > 2 && !FILLER.contains(word)).map(str::to_owned).collect()
 }
 

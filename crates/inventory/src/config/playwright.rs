@@ -66,7 +66,11 @@ fn anywhere(reader: &mut Reader, values: &[Value]) -> Vec<Matcher> {
 }
 
 fn app(config: &Value, project: &Value) -> App {
-    let urls = |owner: &Value| texts(&owner.get("use").get("baseURL"));
+    let urls = |owner: &Value| {
+        let mut urls = texts(&owner.get("use").get("baseURL"));
+        urls.sort_by_key(|url| !url.starts_with('$'));
+        urls
+    };
     let server = |server: &Value| {
         let port = || Some(format!("http://localhost:{}", texts(&server.get("port")).pop()?));
         let command = texts(&server.get("command")).into_iter().next();

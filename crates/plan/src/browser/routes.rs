@@ -44,6 +44,9 @@ impl Planner<'_> {
         };
         let importers = self.inventory.importers(&subject.package.dir, false);
         let in_package = importers.of(&subject.path).into_iter().map(|(path, _)| path.to_owned());
+        // A plugin's `dev` harness has routes of its own, which no spec visits.
+        let in_package =
+            in_package.filter(|path| !paths::contains("dev", subject.package.inner_path(path)));
         for path in in_package.take(MOST_FILES).chain(self.host_files(subject)) {
             self.follow(&path, &mut trail);
         }

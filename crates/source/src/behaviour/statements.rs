@@ -7,7 +7,7 @@ use oxc_span::GetSpan;
 use super::circumstances::always_exits;
 use super::incidental::{chain, is_incidental_value, only_observes};
 use super::{Deed, Edit, Finder, Flaw, Trigger};
-use crate::traits::route_of;
+use crate::traits::{is_hook_name, route_of};
 use crate::{Guard, Span};
 
 impl<'a> Finder<'a> {
@@ -65,15 +65,31 @@ impl<'a> Finder<'a> {
         }
         let guard = self.guard(span).filter(|_| inner.is_null() && self.has_jsx);
         if let Some(edit) = guard.map(|(edit, _)| edit).or_else(|| self.wrong_value(value)) {
-            let is_callback = self.is_in_callback();
-            self.add(span, Deed::Returns(value.span()), edit).is_minor = is_callback;
+            // A wrong router, component or query only crashes. What they do has faults of its own.
+            let is_machinery = match inner {
+                Expression::Identifier(it) => {
+                    it.name.ends_with("outer")
+                        || it.name.starts_with(char::is_uppercase)
+                            && it.name.contains(char::is_lowercase)
+                }
+                Expression::CallExpression(call) => {
+                    call.callee_name().is_some_and(is_hook_name) && takes_a_function(call)
+                }
+                _ => false,
+            };
+            let is_minor = is_machinery || self.is_in_callback();
+            self.add(span, Deed::Returns(value.span()), edit).is_minor = is_minor;
         }
     }
 
-    /// In a function that a method such as `map` or `sort` calls.
+    /// In a function that a method such as `map` or `sort` calls, or a state setter.
     fn is_in_callback(&self) -> bool {
         let mut around = self.ancestors.iter().rev().skip_while(|node| !node.is_function_like());
-        matches!(around.nth(1), Some(AstKind::CallExpression(call)) if call.callee.is_member_expression() && call.callee_name() != Some("useMemo"))
+        let calls_back = |call: &CallExpression| match call.callee_name().unwrap_or_default() {
+            "useMemo" => false,
+            name => call.callee.is_member_expression() || name.starts_with("set"),
+        };
+        matches!(around.nth(1), Some(AstKind::CallExpression(call)) if calls_back(call))
             && self.guard(self.ancestors.last().map_or_else(Span::default, GetSpan::span)).is_none()
     }
 
@@ -132,8 +148,8 @@ impl<'a> Finder<'a> {
             Expression::CallExpression(call) if call.callee.is_super() => {}
             Expression::CallExpression(call) => {
                 // What such a call is for lies in its function, which has faults of its own.
-                let has_function = route_of(call).is_some()
-                    || call.arguments.iter().filter_map(Argument::as_expression).any(has_function);
+                let has_function = route_of(call).is_some() || takes_a_function(call);
+                self.middleware(call);
                 let is_plumbing = chain(inner).next().is_some_and(|name| {
                     matches!(name, "preventDefault" | "stopPropagation" | "use" | "resolve")
                 });
@@ -144,6 +160,22 @@ impl<'a> Finder<'a> {
                 self.add(span, Deed::Calls(inner.span()), removed);
             }
             _ => {}
+        }
+    }
+
+    /// What a route runs before its handler, such as a permission check.
+    fn middleware(&mut self, call: &CallExpression<'a>) {
+        let Some((method, path)) = route_of(call) else { return };
+        let text = self.text;
+        let rest = if self.is_typescript { "...all: any[]" } else { "...all" };
+        for step in &call.arguments[1..call.arguments.len() - 1] {
+            if matches!(step, Argument::CallExpression(_) | Argument::Identifier(_)) {
+                let edit = Edit::new(step.span(), format!("({rest}) => all[2]()"), Flaw::Removed);
+                let found = self.add(step.span(), Deed::Calls(step.span()), edit);
+                found.trigger = Some(Trigger::Route(method.to_uppercase(), path.span()));
+                // No test sends enough requests to meet a rate limit.
+                found.is_minor = step.span().source_text(text).to_lowercase().contains("limit");
+            }
         }
     }
 
@@ -158,6 +190,10 @@ impl<'a> Finder<'a> {
             skip.conditions.push(Guard::Falsy(test));
         }
     }
+}
+
+fn takes_a_function(call: &CallExpression) -> bool {
+    call.arguments.iter().filter_map(Argument::as_expression).any(has_function)
 }
 
 /// A function with statements, or an object that holds one.

@@ -1,0 +1,72 @@
+// The real runners, for scratch projects, which reach them through a link to an installed node_modules.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { repository } from './repository.mjs';
+
+export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
+export const PROGRAMS = path.join(PROJECT, 'tests/programs');
+
+/** What a package needs to be tested by each runner, and how its tests get `it` and `expect`. */
+export const RUNNERS = {
+  jest: {
+    home: PROJECT,
+    manifest: { scripts: { test: 'jest' }, jest: { transform: { '\\.tsx?$': '@swc/jest' } } },
+    header: '',
+  },
+  vitest: {
+    home: PROJECT,
+    manifest: { type: 'module', scripts: { test: 'vitest' } },
+    header: "import { expect, it } from 'vitest';\n",
+  },
+  'backstage-cli': {
+    home: PROGRAMS,
+    manifest: {
+      backstage: { role: 'node-library' },
+      scripts: { test: 'backstage-cli package test' },
+      packageManager: 'npm@11.0.0',
+    },
+    header: '',
+  },
+};
+
+/** A repository with the packages of `home` installed. */
+export function installed({ home = PROJECT, manifest = {}, base = {}, change = {} }) {
+  const packages = path.join(home, 'node_modules');
+  assert.ok(fs.existsSync(packages), `Run \`npm ci\` in ${home}.`);
+  const repo = repository({
+    base: {
+      '.gitignore': 'coverage\nnode_modules\n',
+      'package.json': { name: 'sample', version: '1.0.0', ...manifest },
+      ...base,
+    },
+    change,
+  });
+  fs.symlinkSync(packages, path.join(repo.root, 'node_modules'), 'junction');
+  return repo;
+}
+
+export function chromium() {
+  const folders = process.env.PATH.split(path.delimiter);
+  const names = ['chromium', 'chromium-browser', 'google-chrome'];
+  const found =
+    process.env.CHROMIUM ??
+    names.flatMap((name) => folders.map((dir) => path.join(dir, name))).find(fs.existsSync);
+  assert.ok(found, 'These tests need Chromium on PATH, or its path in CHROMIUM.');
+  return found;
+}
+
+/** Runs a command as a user would, and gives all that it printed. */
+export function shell(command, cwd, env = {}) {
+  const { status, stdout, stderr } = spawnSync(command, {
+    cwd,
+    shell: true,
+    encoding: 'utf8',
+    env: { ...process.env, NODE_TEST_CONTEXT: undefined, ...env },
+    timeout: 300_000,
+  });
+  assert.equal(status, 0, `${command}\n${stdout}${stderr}`);
+  return stdout + stderr;
+}
