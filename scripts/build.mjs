@@ -31,5 +31,6 @@ fs.copyFileSync(
   'dist/automation-coverage.node',
 );
 
+const { bundle } = await import('./bundle.mjs');
+await bundle();
 run(process.execPath, [TSC]);
-fs.chmodSync('dist/bin.js', 0o755);

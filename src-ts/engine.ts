@@ -1,16 +1,8 @@
-// The Rust engine, behind typed functions. The addon is loaded on first use.
-import { createRequire } from 'node:module';
+// The Rust engine, behind typed functions.
+import { addon } from './addon.js';
 import { AutomationCoverageError, type ErrorBody } from './error.js';
-
-interface Addon {
-  describe(): string;
-  prompt(name: string, args: string): string;
-  resource(uri: string, settings: string): string;
-  Call: new () => {
-    run(name: string, args: string, settings: string): Promise<string>;
-    cancel(): void;
-  };
-}
+import { DIST } from './home.js';
+import { execute, type Run } from './run/run.js';
 
 export interface Settings {
   /** The default `cwd`, and the folder that no path argument may leave. */
@@ -21,10 +13,17 @@ export interface Settings {
   framework?: string;
   /** The inventory's default `patterns`. */
   patterns?: string[];
+  /** Default: all of `plan`, `inventory`, `verify` and `playwright`. */
+  toolsets?: string[];
+  /** Refuses every tool that writes or runs code. */
+  readOnly?: boolean;
 }
 
 export interface CallOptions extends Settings {
+  /** Stops the work, and every process that it started. */
   signal?: AbortSignal;
+  /** Told of each step of a tool that runs programs. */
+  onProgress?: (message: string) => void;
 }
 
 // A type and not an interface, which the SDK's index signature would refuse.
@@ -33,15 +32,18 @@ type Property = { type: string; description: string; enum?: string[] };
 export interface Tool {
   name: string;
   description: string;
-  inputSchema: { type: 'object'; properties: Record<string, Property> };
+  title: string;
+  inputSchema: {
+    type: 'object';
+    properties: Record<string, Property>;
+    examples: Record<string, string | number | boolean | string[]>[];
+  };
 }
 
 export interface Description {
   version: string;
   instructions: string;
   tools: Tool[];
-  /** Operations that only the command line has. */
-  commands: Tool[];
   prompts: { name: string }[];
   resources: { uri: string; name: string; mimeType: string }[];
 }
@@ -50,65 +52,70 @@ export interface Reply {
   answer: object;
   /** Set where the answer's text is not its JSON. */
   text?: string;
+  /** The tool that answered, where it was called by an alias. */
+  aliasOf?: string;
 }
 
-let loaded: Addon | undefined;
-
-function addon(): Addon {
-  try {
-    return (loaded ??= createRequire(import.meta.url)('./automation-coverage.node') as Addon);
-  } catch (cause) {
-    throw new AutomationCoverageError({
-      code: 'INTERNAL_ERROR',
-      message: `The native addon cannot be loaded: ${String(cause)}`,
-      hint: 'Run `npm run build` in the automation-coverage-mcp folder on this machine.',
-    });
-  }
+interface Event {
+  progress?: string;
+  run?: Run;
+  ok?: unknown;
+  error?: ErrorBody;
 }
 
-function unwrap(outcome: string): unknown {
-  const { ok, error } = JSON.parse(outcome) as { ok?: unknown; error?: ErrorBody };
+function unwrap(outcome: string | Event): unknown {
+  const { ok, error } = typeof outcome === 'string' ? (JSON.parse(outcome) as Event) : outcome;
   if (error) throw new AutomationCoverageError(error);
   return ok;
 }
 
-function settingsJson(
-  { root, maxAnswerChars, framework, patterns }: Settings,
-  isCommandLine = false,
-): string {
-  // A command means the shell's folder, whichever project an agent above it has open.
-  const projectDir = isCommandLine ? undefined : process.env.CLAUDE_PROJECT_DIR;
-  return JSON.stringify({ root, maxAnswerChars, framework, patterns, projectDir, isCommandLine });
+function settingsJson(settings: Settings, isCommandLine = false): string {
+  const { root, maxAnswerChars, framework, patterns, toolsets, readOnly } = settings;
+  return JSON.stringify({
+    ...{ root, maxAnswerChars, framework, patterns, toolsets, readOnly, isCommandLine },
+    // A command means the shell's folder, whichever project an agent above it has open.
+    projectDir: isCommandLine ? undefined : process.env.CLAUDE_PROJECT_DIR,
+    refusesAliases: /^(true|1)$/i.test(process.env.MCP_DISABLE_TOOL_ALIASES ?? ''),
+    helpers: DIST,
+  });
 }
 
-export function describe(): Description {
-  return unwrap(addon().describe()) as Description;
+export function describe(settings: Settings = {}): Description {
+  return unwrap(addon().describe(settingsJson(settings))) as Description;
 }
 
+/** A tool, or an operation that only the command line has. */
+export function describeOne(name: string): Tool {
+  return unwrap(addon().describeOne(name, settingsJson({}, true))) as Tool;
+}
+
+/** The one loop that drives every operation: it runs what the engine asks for, until there is an outcome. */
 export async function callTool(
   name: string,
   args: unknown,
   options: CallOptions = {},
   isCommandLine = false,
 ): Promise<Reply> {
-  const { signal } = options;
+  const { signal, onProgress } = options;
   signal?.throwIfAborted();
-  const call = new (addon().Call)();
-  const cancel = (): void => {
-    call.cancel();
-  };
-  signal?.addEventListener('abort', cancel);
-  try {
-    const outcome = await call.run(
-      name,
-      JSON.stringify(args ?? {}),
-      settingsJson(options, isCommandLine),
-    );
-    signal?.throwIfAborted();
-    return unwrap(outcome) as Reply;
-  } finally {
-    signal?.removeEventListener('abort', cancel);
-  }
+  const outcome = await new Promise<Event>((resolve) => {
+    const settings = settingsJson(options, isCommandLine);
+    const call = new (addon().Call)(name, JSON.stringify(args ?? {}), settings, (json) => {
+      const event = JSON.parse(json) as Event;
+      if (event.progress !== undefined) {
+        onProgress?.(event.progress);
+      } else if (event.run) {
+        void execute(event.run, signal).then((ended) => call.resume(JSON.stringify(ended)));
+      } else {
+        signal?.removeEventListener('abort', cancel);
+        resolve(event);
+      }
+    });
+    const cancel = (): void => call.cancel();
+    signal?.addEventListener('abort', cancel);
+  });
+  signal?.throwIfAborted();
+  return unwrap(outcome) as Reply;
 }
 
 export function promptText(name: string, args: unknown): string {

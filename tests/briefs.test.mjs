@@ -8,10 +8,13 @@ import { BACKEND, CART, FEE, FEE_AFTER, plugin, SHOP, shop } from './support/sho
 
 const itemsOf = async (options) => (await generateTestPlan({ cwd: shop(options).cwd })).workItems;
 const faultsOf = async (file, text) => (await itemsOf({ change: { [file]: text } }))[0].faults;
-const includesAll = (text, parts) => parts.forEach((part) => assert.ok(text.includes(part), `${part} is not in:\n${text}`));
+const includesAll = (text, parts) =>
+  parts.forEach((part) => assert.ok(text.includes(part), `${part} is not in:\n${text}`));
 
 test("a router's faults name the route, the condition and the outcome", async () => {
-  const faults = await faultsOf(`${BACKEND}/src/router.ts`, `export function createRouter({ store, logger }) {
+  const faults = await faultsOf(
+    `${BACKEND}/src/router.ts`,
+    `export function createRouter({ store, logger }) {
   const router = Router();
   router.post('/metrics',
     requirePermission(write),
@@ -25,7 +28,8 @@ test("a router's faults name the route, the condition and the outcome", async ()
     });
   return router;
 }
-`);
+`,
+  );
   includesAll(faults.map((fault) => fault.description).join('\n'), [
     '`createRouter`, `POST /metrics`, line 9: when `!entityRef` it throws `InputError`. The test must fail if this guard is removed.',
     'line 4: it calls `requirePermission(write)`',
@@ -33,11 +37,16 @@ test("a router's faults name the route, the condition and the outcome", async ()
   ]);
   assert.deepEqual(faults[0].edit, { line: 8, original: '!entityRef', replacement: 'false' });
   const lines = faults.map((fault) => fault.line);
-  assert.ok(new Set(lines).size === lines.length && !lines.includes(7) && !lines.includes(13), String(lines));
+  assert.ok(
+    new Set(lines).size === lines.length && !lines.includes(7) && !lines.includes(13),
+    String(lines),
+  );
 });
 
 test('styling and telemetry have no fault', async () => {
-  const faults = await faultsOf(`${CART}/src/Badge.tsx`, `export const Badge = ({ count, onOpen }) => {
+  const faults = await faultsOf(
+    `${CART}/src/Badge.tsx`,
+    `export const Badge = ({ count, onOpen }) => {
   analytics.captureEvent('view', count);
   console.debug(count);
   return (
@@ -49,8 +58,15 @@ test('styling and telemetry have no fault', async () => {
     </Box>
   );
 };
-`);
-  assert.deepEqual(faults.map(({ line, when }) => [line, when]), [[9, '`count > 9`'], [4, 'it is called']]);
+`,
+  );
+  assert.deepEqual(
+    faults.map(({ line, when }) => [line, when]),
+    [
+      [9, '`count > 9`'],
+      [4, 'it is called'],
+    ],
+  );
 });
 
 test("a fault's id outlives edits elsewhere in the file", async () => {
@@ -62,21 +78,33 @@ test("a fault's id outlives edits elsewhere in the file", async () => {
 });
 
 test('a brief stays short, and shows the faulty lines and no licence', async () => {
-  const steps = Array.from({ length: 200 }, (_, n) => `  if (weight === ${n}) return rate(${n});\n`);
+  const steps = Array.from(
+    { length: 200 },
+    (_, n) => `  if (weight === ${n}) return rate(${n});\n`,
+  );
   const text = `/*\n * Copyright\n */\nimport { rate } from './rates';\nexport function fee(weight: number) {\n${steps.join('')}}\n`;
   const [{ brief, faults }] = await itemsOf({ change: { [FEE]: text } });
   assert.ok(brief.length < 3300 && !brief.includes('Copyright'), brief);
-  includesAll(brief, ["import { fee } from './fee'", '`rate` from `./rates`', ...faults.map(({ line }) => ` ${line} | `)]);
+  includesAll(brief, [
+    "import { fee } from './fee'",
+    '`rate` from `./rates`',
+    ...faults.map(({ line }) => ` ${line} | `),
+  ]);
 });
 
 test('the template is the test of the most similar code', async () => {
-  const subject = (name, module) => `import { load } from '${module}';\nexport const ${name} = () => load();\n`;
-  const spec = (name, module) => `import { ${name} } from './${name}';\njest.mock('${module}');\nit('works', ${name});\n`;
+  const subject = (name, module) =>
+    `import { load } from '${module}';\nexport const ${name} = () => load();\n`;
+  const spec = (name, module) =>
+    `import { ${name} } from './${name}';\njest.mock('${module}');\nit('works', ${name});\n`;
   const pair = (name, module) => ({
     [`${BACKEND}/src/${name}.ts`]: subject(name, module),
     [`${BACKEND}/src/${name}.test.ts`]: spec(name, module),
   });
-  for (const [module, expected] of [['knex', 'orders'], ['octokit', 'repos']]) {
+  for (const [module, expected] of [
+    ['knex', 'orders'],
+    ['octokit', 'repos'],
+  ]) {
     const [{ template }] = await itemsOf({
       base: { ...pair('orders', 'knex'), ...pair('repos', 'octokit') },
       change: { [`${BACKEND}/src/added.ts`]: subject('added', module) },
@@ -90,10 +118,14 @@ test('code that decides access outranks longer code that does not', async () => 
   const items = await itemsOf({
     change: {
       [long]: `export function a() {\n${'  step();\n'.repeat(20)}}\n`,
-      [guard]: 'export function guard(user) {\n  if (!user.isAllowed) throw new NotAllowedError();\n}\n',
+      [guard]:
+        'export function guard(user) {\n  if (!user.isAllowed) throw new NotAllowedError();\n}\n',
     },
   });
-  assert.deepEqual(items.map((item) => item.sourceFile), [guard, long]);
+  assert.deepEqual(
+    items.map((item) => item.sourceFile),
+    [guard, long],
+  );
   includesAll(items[0].reasons.join(), ['it decides access', '1 untested error path']);
 });
 
@@ -106,14 +138,19 @@ test('a browser brief has the config, the route, the locators and the specs else
   webServer: { command: 'yarn start', port: 3000 },
   projects: [{ name: 'en' }],
 };`,
-      [`${SHOP}/e2e-tests/login.test.ts`]: "import { test } from '@playwright/test';\nimport { Login } from './LoginPage';\ntest('signs in', () => Login);\n",
-      [`${SHOP}/e2e-tests/LoginPage.ts`]: "export const Login = (page) => page.getByRole('button');\n",
+      [`${SHOP}/e2e-tests/login.test.ts`]:
+        "import { test } from '@playwright/test';\nimport { Login } from './LoginPage';\ntest('signs in', () => Login);\n",
+      [`${SHOP}/e2e-tests/LoginPage.ts`]:
+        "export const Login = (page) => page.getByRole('button');\n",
       [`${SHOP}/packages/app/package.json`]: plugin('app', 'frontend'),
-      [`${SHOP}/packages/app/src/App.tsx`]: 'import { CartPage } from \'@shop/cart\';\nexport const routes = <Route path="/cart" element={<CartPage />} />;\n',
-      [`${CART}/src/translations/ref.ts`]: "export const messages = { cart: { pay: 'Pay now' } };\n",
+      [`${SHOP}/packages/app/src/App.tsx`]:
+        'import { CartPage } from \'@shop/cart\';\nexport const routes = <Route path="/cart" element={<CartPage />} />;\n',
+      [`${CART}/src/translations/ref.ts`]:
+        "export const messages = { cart: { pay: 'Pay now' } };\n",
     },
     change: {
-      [`${CART}/src/CartPage.tsx`]: 'export const CartPage = () => <button aria-label="Checkout">{t(\'cart.pay\')}</button>;\n',
+      [`${CART}/src/CartPage.tsx`]:
+        'export const CartPage = () => <button aria-label="Checkout">{t(\'cart.pay\')}</button>;\n',
     },
   });
   const overlay = repository({
@@ -138,11 +175,15 @@ test('a browser brief has the config, the route, the locators and the specs else
 });
 
 test("a page's logic alone gets no browser spec beside its component test", async () => {
-  const page = (limit) => `export function CartPage({ items }) {\n  const shown = items.slice(0, ${limit});\n  return <List items={shown} />;\n}\n`;
+  const page = (limit) =>
+    `export function CartPage({ items }) {\n  const shown = items.slice(0, ${limit});\n  return <List items={shown} />;\n}\n`;
   const file = `${CART}/src/CartPage.tsx`;
   const items = await itemsOf({
     base: { [`${SHOP}/playwright.config.ts`]: 'export default {};\n', [file]: page(5) },
     change: { [file]: page(9) },
   });
-  assert.deepEqual(items.map((item) => item.layerId), ['component']);
+  assert.deepEqual(
+    items.map((item) => item.layerId),
+    ['component'],
+  );
 });

@@ -60,10 +60,22 @@ test('a work item says what to test, where, and how to run it', async () => {
     runCommand: 'yarn test --watchAll=false --runTestsByPath src/fee.test.ts',
     runCwd: CART,
     relatedTests: [`${CART}/src/fee.test.ts`],
-    reasons: ['file kind unit-logic', 'path glob', 'no cheaper layer runs this kind of code', 'measured: 1 line did not run, or not in full'],
+    reasons: [
+      'file kind unit-logic',
+      'path glob',
+      'no cheaper layer runs this kind of code',
+      'measured: 1 line did not run, or not in full',
+    ],
   });
   assert.deepEqual(faults, [
-    { id: faults[0].id, line: 3, symbol: 'fee', when: '`weight < 1`', description: failure, edit: { line: 3, original: '0', replacement: '1 as any' } },
+    {
+      id: faults[0].id,
+      line: 3,
+      symbol: 'fee',
+      when: '`weight < 1`',
+      description: failure,
+      edit: { line: 3, original: '0', replacement: '1 as any' },
+    },
   ]);
   assert.ok(
     brief.includes(failure) &&
@@ -84,7 +96,12 @@ test('each kind of file goes to the cheapest layer that claims it', async () => 
   const cases = [
     [`${CART}/src/user.ts`, RUN, 'unit-logic', 'unit'],
     [`${CART}/src/legacy.js`, RUN, 'unit-logic', 'unit'],
-    [`${CART}/src/state.ts`, 'export const useCart = () => useState(1);\n', 'frontend-hook', 'unit'],
+    [
+      `${CART}/src/state.ts`,
+      'export const useCart = () => useState(1);\n',
+      'frontend-hook',
+      'unit',
+    ],
     [`${CART}/src/hooks/format.ts`, RUN, 'unit-logic', 'unit'],
     [`${CART}/src/api/client.ts`, RUN, 'frontend-api', 'unit'],
     [`${CART}/src/load.ts`, "export const load = () => fetch('/carts');\n", 'frontend-api', 'unit'],
@@ -100,7 +117,12 @@ test('each kind of file goes to the cheapest layer that claims it', async () => 
     [`${BACKEND}/src/service/router.ts`, RUN, 'backend-router', 'integration'],
     [`${BACKEND}/src/endpoints.ts`, ROUTER, 'backend-router', 'integration'],
     [`${BACKEND}/src/plugin.ts`, RUN, 'backend-plugin', 'integration'],
-    [`${BACKEND}/src/extra.ts`, 'export default createBackendModule({});\n', 'backend-plugin', 'integration'],
+    [
+      `${BACKEND}/src/extra.ts`,
+      'export default createBackendModule({});\n',
+      'backend-plugin',
+      'integration',
+    ],
     [`${BACKEND}/src/schema.json`, '{}', 'other'],
     [`${BACKEND}/.eslintrc.js`, RUN, 'config'],
   ];
@@ -173,7 +195,8 @@ test('regrouping code is not taken for a change to comments', async () => {
 });
 
 test('a change to layout, types or import order alone gets no item', async () => {
-  const before = "import a from 'a';\nimport b from 'b';\nexport const sum = (x) => { return a(x, 'k') + b({ x }) };\n";
+  const before =
+    "import a from 'a';\nimport b from 'b';\nexport const sum = (x) => { return a(x, 'k') + b({ x }) };\n";
   const after = `import b from "b";
 import a from "a";
 /** Adds. */
@@ -188,14 +211,23 @@ export const sum = (x: number): number => {
 `;
   const planOf = (text) => plan(shop({ base: { [FEE]: before }, change: { [FEE]: text } }));
   assert.deepEqual(codes(await planOf(after)), { 'fee.ts': 'no-code-change' });
-  for (const [was, is] of [['+', '-'], ['"k"', '"K"'], ['      x,', '      x: 1,']])
+  for (const [was, is] of [
+    ['+', '-'],
+    ['"k"', '"K"'],
+    ['      x,', '      x: 1,'],
+  ])
     assert.equal((await planOf(after.replace(was, is))).total, 1, is);
 });
 
 test('a function that moves to another file is no change, unless it is edited too', async () => {
   const [keep, tax] = ['export const keep = () => one();\n', `${CART}/src/tax.ts`];
   const planOf = (text) =>
-    plan(shop({ base: { [FEE]: keep + FEE_AFTER, [tax]: 'two();\n' }, change: { [FEE]: keep, [tax]: `two();\n${text}` } }));
+    plan(
+      shop({
+        base: { [FEE]: keep + FEE_AFTER, [tax]: 'two();\n' },
+        change: { [FEE]: keep, [tax]: `two();\n${text}` },
+      }),
+    );
   assert.deepEqual(codes(await planOf(FEE_AFTER)), { 'fee.ts': 'moved', 'tax.ts': 'moved' });
   assert.equal((await planOf(FEE_AFTER.replace('< 1', '< 2'))).workItems[0].sourceFile, tax);
 });
@@ -319,7 +351,12 @@ test('the overlay and RHDH layers fire in their repositories', async () => {
       'packages/app/package.json': plugin('app', 'frontend'),
       'e2e-tests/playwright.config.ts': '',
     },
-    change: { 'packages/app/src/HomePage.tsx': COMPONENT, 'helm/values.yaml': 'replicas: 2\n', '.ci/package.json': {}, '.ci/deploy.sh': 'helm upgrade rhdh\n' },
+    change: {
+      'packages/app/src/HomePage.tsx': COMPONENT,
+      'helm/values.yaml': 'replicas: 2\n',
+      '.ci/package.json': {},
+      '.ci/deploy.sh': 'helm upgrade rhdh\n',
+    },
   });
   const places = async (repo) =>
     (await plan(repo)).workItems.map((item) => `${item.layerId} ${item.outputPath}`);
@@ -331,7 +368,7 @@ test('the overlay and RHDH layers fire in their repositories', async () => {
     'component packages/app/src/HomePage.test.tsx',
     'cluster-free-e2e e2e-tests/playwright/HomePage.spec.ts',
     'cluster-e2e e2e-tests/playwright/e2e/deploy.spec.ts',
-'cluster-e2e e2e-tests/playwright/e2e/values.spec.ts',
+    'cluster-e2e e2e-tests/playwright/e2e/values.spec.ts',
   ]);
 });
 
@@ -403,7 +440,7 @@ test("users' text stays text in a brief and a command", async () => {
   const repo = shop({ change: { [file]: 'run(`${a}\n\\`\\`\\``, "```", "{{ 7 * 7 }}");\n' } });
   const [{ brief, runCommand }] = (await plan(repo)).workItems;
   assert.ok(runCommand.endsWith(`'src/it'\\''s $(x) {plugin}.test.ts'`), runCommand);
-  assert.match(brief, /\n````ts\n[^]*\{\{ 7 \* 7 \}\}[^]*\n````$/);
+  assert.match(brief, /\n````ts\n[^]*\{\{ 7 \* 7 \}\}[^]*\n````\n/);
 });
 
 test('a file that does not parse is planned, with a warning', async () => {

@@ -1,4 +1,4 @@
-import { callTool, describe, type Settings } from '../engine.js';
+import { callTool, describeOne, type Settings } from '../engine.js';
 import {
   flagHelp,
   flagsOf,
@@ -29,10 +29,7 @@ export interface Invocation {
 export const UNLIMITED: Settings = { maxAnswerChars: Number.MAX_SAFE_INTEGER };
 
 export async function runCommand(command: Command, args: string[]): Promise<void> {
-  const { tools, commands } = describe();
-  const toolFlags = [...tools, ...commands]
-    .filter(({ name }) => name === command.tool)
-    .flatMap(flagsOf);
+  const toolFlags = flagsOf(describeOne(command.tool));
   const flags = [...toolFlags, ...command.flags, ...SETTINGS_FLAGS];
   const { values, words } = parseFlags(args, flags);
   if (values.help) {

@@ -55,15 +55,24 @@ export interface GenerateTestPlanAnswer {
       /** The conditions that lead there. */
       when: string;
       description: string;
+      /** The change to the source that makes it wrong. Long code is cut short. */
+      edit: {
+        line: number;
+        original: string;
+        replacement: string;
+      };
     }[];
     action: 'create' | 'extend';
     outputPath: string;
     /** An existing test to mirror. */
     template?: string | null;
+    /** The nearest tests of its package that load the source. */
+    relatedTests: string[];
     /** Absent where no runner was found. */
     runCommand?: string | null;
     /** Where `runCommand` runs, relative to the repository's root. */
     runCwd: string;
+    /** Why this layer, and then why this rank. */
     reasons: string[];
     brief: string;
     playwrightPrompt?: string | null;
@@ -334,6 +343,8 @@ export interface CoverageGapsAnswer {
       | 'backend-router'
       | 'backend-plugin'
       | 'plugin-wiring'
+      | 'constants'
+      | 'types'
       | 'overlay-metadata'
       | 'platform'
       | 'config'
@@ -490,6 +501,8 @@ export interface AnalyzeChangesAnswer {
       | 'backend-router'
       | 'backend-plugin'
       | 'plugin-wiring'
+      | 'constants'
+      | 'types'
       | 'overlay-metadata'
       | 'platform'
       | 'config'
@@ -699,6 +712,35 @@ export async function listLayers(
   options?: CallOptions,
 ): Promise<ListLayersAnswer> {
   return (await callTool('list_layers', request, options)).answer as ListLayersAnswer;
+}
+
+export interface HelpRequest {
+  /** Words to look for in the tools' names, descriptions and arguments. */
+  query?: string;
+}
+
+export interface HelpAnswer {
+  summary: string;
+  version: string;
+  /** The best match first. */
+  tools: {
+    name: string;
+    description: string;
+    arguments: string[];
+    /** The arguments of a typical call, as JSON. */
+    example: string;
+  }[];
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** This server's version, and which tool answers a question. Reads no project. If nothing matches, leave query out. */
+export async function help(request: HelpRequest = {}, options?: CallOptions): Promise<HelpAnswer> {
+  return (await callTool('help', request, options)).answer as HelpAnswer;
 }
 
 export interface TestSummaryRequest {
@@ -1403,22 +1445,99 @@ export async function diffInventories(
   return (await callTool('diff_inventories', request, options)).answer as DiffInventoriesAnswer;
 }
 
-export interface HelpRequest {
-  /** Words to look for in the tools' names, descriptions and arguments. */
-  query?: string;
+export interface VerifyTestsRequest {
+  /** Repository, workspace or package folder. */
+  cwd?: string;
+  /** Ref to diff against. Default origin/main. */
+  base?: string;
+  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  mode?: 'diff' | 'workspace';
+  /** Only this workspace. */
+  workspace?: string;
+  /** A work item's id. Default: all changed lines. */
+  workItemId?: string;
+  /** Relative to cwd. Default: the work item's, else those related to the change. */
+  testFiles?: string[];
+  /** The reportPath that the work item was planned with. */
+  reportPath?: string;
+  /** Most faults to run in this call. Default 25. */
+  maxFaults?: number;
+  /** Time for this call. Default 50000. */
+  timeoutMs?: number;
+  /** The last answer's nextCursor. */
+  cursor?: string;
 }
 
-export interface HelpAnswer {
+export interface VerifyTestsAnswer {
   summary: string;
-  version: string;
-  /** The best match first. */
-  tools: {
-    name: string;
-    description: string;
-    arguments: string[];
-    /** The arguments of a typical call, as JSON. */
-    example: string;
+  verdict:
+    | 'setup-required'
+    | 'no-tests'
+    | 'failing'
+    | 'flaky'
+    | 'weak'
+    | 'incomplete'
+    | 'no-faults'
+    | 'proven';
+  /** Absent when there is nothing left to do. */
+  nextStep?: string | null;
+  testFiles: string[];
+  /** The tests of a run on the real code. */
+  tests: {
+    passed: number;
+    failed: number;
+    skipped: number;
+  };
+  /** On the real code. */
+  failures: {
+    file?: string | null;
+    /** Absent where the file did not load, or the run failed outside any test. */
+    test?: string | null;
+    message: string;
   }[];
+  /** For each measured file, those with open lines first. */
+  lines: {
+    file: string;
+    /** The lines in scope that these tests run. */
+    closed: number[];
+    partial: number[];
+    open: number[];
+  }[];
+  /** Missed ones first, and the best first among equals. */
+  faults: {
+    file: string;
+    /** Stays the same while the code at fault does. */
+    id: string;
+    line: number;
+    /** The declaration that holds it; empty at the top of a module. */
+    symbol: string;
+    /** The conditions that lead there. */
+    when: string;
+    description: string;
+    /** The change to the source that makes it wrong. Long code is cut short. */
+    edit: {
+      line: number;
+      original: string;
+      replacement: string;
+    };
+    /** Those that ask for work come first. */
+    outcome: 'missed' | 'not-reached' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
+    caughtBy?: string | null;
+    /** What the tests lack. */
+    hint?: string | null;
+  }[];
+  counts: {
+    caught: number;
+    timeout: number;
+    missed: number;
+    notReached: number;
+    unviable: number;
+    notTried: number;
+  };
+  /** All faults, also those that `faults` has no room for. */
+  total: number;
+  /** Goes on with the untried faults. */
+  nextCursor: string | null;
   /** Whatever makes this answer less than whole. */
   warnings: {
     code: string;
@@ -1427,7 +1546,10 @@ export interface HelpAnswer {
   }[];
 }
 
-/** This server's version, and which tool answers a question. Reads no project. If nothing matches, leave query out. */
-export async function help(request: HelpRequest = {}, options?: CallOptions): Promise<HelpAnswer> {
-  return (await callTool('help', request, options)).answer as HelpAnswer;
+/** After writing a test, proves that it fails when the code is wrong: runs it twice, then once for each fault, served from memory. Changes no file. Jest, backstage-cli and Vitest only. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. */
+export async function verifyTests(
+  request: VerifyTestsRequest = {},
+  options?: CallOptions,
+): Promise<VerifyTestsAnswer> {
+  return (await callTool('verify_tests', request, options)).answer as VerifyTestsAnswer;
 }

@@ -14,6 +14,7 @@ import {
   type Settings,
 } from '../engine.js';
 import { AutomationCoverageError } from '../error.js';
+import { withProgress } from './progress.js';
 
 async function toolResult(
   name: string,
@@ -45,7 +46,7 @@ function orProtocolError(read: () => string): string {
 }
 
 function createServer(settings: Settings): McpServer {
-  const { version, instructions, tools, prompts, resources } = describe();
+  const { version, instructions, tools, prompts, resources } = describe(settings);
   const mcp = new McpServer({ name: 'automation-coverage', version }, { instructions });
 
   // Low-level handlers, because the engine validates arguments and accepts names that are not listed.
@@ -53,7 +54,9 @@ function createServer(settings: Settings): McpServer {
   server.registerCapabilities({ tools: {}, prompts: {}, resources: {} });
   server.setRequestHandler('tools/list', () => ({ tools }));
   server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>
-    toolResult(params.name, params.arguments, { ...settings, signal: mcpReq.signal }),
+    withProgress(mcpReq, (onProgress) =>
+      toolResult(params.name, params.arguments, { ...settings, signal: mcpReq.signal, onProgress }),
+    ),
   );
   server.setRequestHandler('prompts/list', () => ({ prompts }));
   server.setRequestHandler('prompts/get', ({ params }) => {

@@ -15,10 +15,11 @@ export async function connect({ cwd = scratch(), args = [], env = {} } = {}) {
     cwd,
     env: { HOME: scratch(), ...env },
   };
-  await client.connect(new StdioClientTransport(options));
+  const transport = new StdioClientTransport(options);
+  await client.connect(transport);
   await client.listTools();
 
-  const raw = (name, args = {}) => client.callTool({ name, arguments: args });
+  const raw = (name, args = {}) => client.callTool({ name, arguments: args }, { timeout: 600_000 });
 
   async function call(name, args) {
     const result = await raw(name, args);
@@ -43,7 +44,7 @@ export async function connect({ cwd = scratch(), args = [], env = {} } = {}) {
   }
 
   const text = async (name, args) => (await raw(name, args)).content[0].text;
-  return { client, raw, call, error, pages, text, close: () => client.close() };
+  return { client, pid: transport.pid, raw, call, error, pages, text, close: () => client.close() };
 }
 
 /** Runs `work` with a server of its own. */

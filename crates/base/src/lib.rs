@@ -6,6 +6,7 @@ mod error;
 mod globs;
 mod memo;
 pub mod paths;
+pub mod process;
 pub mod prose;
 pub mod text;
 mod warning;

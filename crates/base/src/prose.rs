@@ -37,6 +37,27 @@ pub fn shorten(text: &str, most: usize) -> String {
     }
 }
 
+/// A program's output without its colours and other terminal controls.
+pub fn plain(output: &str) -> String {
+    let mut parts = output.split('\u{1b}');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.strip_prefix('[').and(part.find(|c: char| c.is_ascii_alphabetic()));
+        text += &part[end.map_or(0, |end| end + 1)..];
+    }
+    text.retain(|c| !c.is_control() || matches!(c, '\n' | '\t'));
+    text.trim().to_owned()
+}
+
+/// [`plain`], and without stack frames and blank lines.
+pub fn without_stack(output: &str) -> String {
+    let is_frame = |line: &str| line.starts_with(' ') && line.trim_start().starts_with("at ");
+    let text = plain(output);
+    let kept: Vec<&str> =
+        text.lines().filter(|line| !is_frame(line) && !line.trim().is_empty()).collect();
+    kept.join("\n")
+}
+
 pub fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
     let given = shorten(given, 200).to_lowercase();
     let likeness = |name: &str| strsim::jaro_winkler(&given, &name.to_lowercase());

@@ -19,6 +19,7 @@ pub enum WarningCode {
     SourceUnreadable,
     SourceNotParsed,
     CodeRemoved,
+    NotVerified,
     InventoriesDiffer,
     InventoryIncomplete,
     WarningsOmitted,

@@ -1,7 +1,10 @@
 //! The one registry of names that are accepted and not listed. An alias maps a name and its arguments;
 //! the answer is the target's.
 
-use serde_json::Value;
+use acm_base::{Error, Result};
+use serde_json::{Value, json};
+
+use crate::Settings;
 
 struct Alias {
     name: &'static str,
@@ -32,8 +35,26 @@ const ARGUMENTS: &[(&str, &str, Option<&str>)] = &[
     ("help", "error_mode", None),
 ];
 
-pub(crate) fn resolve(name: &str, arguments: Value) -> (&str, Value) {
+/// For the tool reference. None is planned for removal.
+pub fn describe() -> Value {
+    TOOLS
+        .iter()
+        .map(|alias| json!({ "name": alias.name, "target": alias.target, "view": alias.view }))
+        .collect()
+}
+
+pub(crate) fn resolve<'a>(
+    name: &'a str,
+    arguments: Value,
+    settings: &Settings,
+) -> Result<(&'a str, Value)> {
     let alias = TOOLS.iter().find(|alias| alias.name == name);
+    if let Some(alias) = alias.filter(|_| settings.refuses_aliases) {
+        return Err(Error::invalid_input(
+            format!("`{name}` is an alias, and MCP_DISABLE_TOOL_ALIASES turns those off."),
+            format!("Call `{}`.", alias.target),
+        ));
+    }
     let target = alias.map_or(name, |alias| alias.target);
     let mut arguments =
         if arguments.is_null() { Value::Object(Default::default()) } else { arguments };
@@ -47,5 +68,5 @@ pub(crate) fn resolve(name: &str, arguments: Value) -> (&str, Value) {
             given.entry("view").or_insert(view.into());
         }
     }
-    (target, arguments)
+    Ok((target, arguments))
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use acm_base::process::Host;
 use acm_base::{Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, paths, prose};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -9,6 +10,9 @@ use serde_json::{Map, Value};
 use crate::fit;
 
 const MOST_WARNINGS_OF_A_KIND: usize = 5;
+
+/// What `set_project_root` chose, for as long as the process lives.
+pub(crate) static PROJECT_ROOT: Mutex<Option<PathBuf>> = Mutex::new(None);
 
 /// What holds for every call of one front door.
 #[derive(Clone, Debug, Deserialize)]
@@ -23,6 +27,13 @@ pub struct Settings {
     pub framework: Option<String>,
     pub patterns: Vec<String>,
     pub is_command_line: bool,
+    /// Empty means all.
+    pub toolsets: Vec<String>,
+    /// Leaves out every tool that writes or runs code.
+    pub read_only: bool,
+    pub refuses_aliases: bool,
+    /// The folder of the scripts that test runners are made to load.
+    pub helpers: PathBuf,
 }
 
 impl Default for Settings {
@@ -34,23 +45,41 @@ impl Default for Settings {
             framework: None,
             patterns: Vec::new(),
             is_command_line: false,
+            toolsets: Vec::new(),
+            read_only: false,
+            refuses_aliases: false,
+            helpers: PathBuf::new(),
         }
     }
 }
 
 impl Settings {
+    pub(crate) fn has_toolset(&self, name: &str) -> bool {
+        self.toolsets.is_empty() || self.toolsets.iter().any(|wanted| wanted == name)
+    }
+
     pub(crate) fn default_dir(&self) -> PathBuf {
-        let given = self.root.as_ref().or(self.project_dir.as_ref());
+        let chosen = PROJECT_ROOT.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let given = chosen.as_ref().or(self.root.as_ref()).or(self.project_dir.as_ref());
         std::env::current_dir()
             .unwrap_or_default()
             .join(given.map_or(Path::new(""), PathBuf::as_path))
     }
 }
 
+/// The front door that a call came through.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub settings: &'a Settings,
+    pub cancel: &'a Cancel,
+    pub host: &'a dyn Host,
+}
+
 /// One request in progress.
 pub(crate) struct Call<'a> {
     pub settings: &'a Settings,
     pub cancel: &'a Cancel,
+    pub host: &'a dyn Host,
     /// Identifies the tool and its arguments, apart from those that page.
     pub question: String,
     warnings: Mutex<BTreeSet<Warning>>,
@@ -60,18 +89,25 @@ impl<'a> Call<'a> {
     pub fn new(
         tool: &str,
         arguments: &Map<String, Value>,
-        settings: &'a Settings,
-        cancel: &'a Cancel,
+        Caller { settings, cancel, host }: Caller<'a>,
     ) -> Self {
         let asked =
             arguments.iter().filter(|(name, _)| !["cursor", "limit"].contains(&name.as_str()));
         let asked: BTreeSet<_> = asked.map(|(name, value)| (name, value.to_string())).collect();
-        Self { settings, cancel, question: digest((tool, asked)), warnings: Mutex::default() }
+        Self { settings, cancel, host, question: digest((tool, asked)), warnings: Mutex::default() }
     }
 
     pub fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
         let warnings: Vec<Warning> = warnings.into_iter().collect();
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+    }
+
+    /// Forgets the warnings so far that say nothing about this answer.
+    pub fn retract(&self, is_moot: impl Fn(WarningCode) -> bool) {
+        self.warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|each| !is_moot(each.code));
     }
 
     /// The gravest kinds first, a few of each, in a quarter of the answer at most.

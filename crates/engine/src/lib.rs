@@ -16,45 +16,69 @@ mod survey;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
-pub use acm_base::{Cancel, Error, Result};
+pub use acm_base::{Cancel, Error, Result, process};
 use serde_json::{Value, json};
 
-pub use crate::call::Settings;
+pub use crate::aliases::describe as describe_aliases;
+pub use crate::call::{Caller, Settings};
 pub use crate::operation::Reply;
+use crate::operation::Tool;
 pub use crate::prompts::prompt;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-static POOL: LazyLock<Result<rayon::ThreadPool>> = LazyLock::new(|| {
-    rayon::ThreadPoolBuilder::new()
-        .stack_size(acm_source::PARSER_STACK_BYTES)
-        .build()
-        .map_err(Error::internal)
+/// A thread that makes a call needs this much, as do those that it shares its work with.
+pub const STACK_BYTES: usize = acm_source::PARSER_STACK_BYTES;
+
+static POOL: LazyLock<Result<()>> = LazyLock::new(|| {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().map_err(Error::internal)
 });
 
 /// Everything that a front door lists.
-pub fn describe() -> Value {
-    json!({
+pub fn describe(settings: &Settings) -> Result<Value> {
+    let known: Vec<&str> = operations::TOOLSETS.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = settings.toolsets.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(Error::unknown_name("toolset", unknown, &known));
+    }
+    Ok(json!({
         "version": VERSION,
         "instructions": prompts::instructions(),
-        "tools": operations::ALL.iter().map(|tool| tool.describe()).collect::<Vec<_>>(),
-        "commands": operations::COMMANDS.iter().map(|tool| tool.describe()).collect::<Vec<_>>(),
-        "prompts": prompts::describe(),
-        "resources": resources::describe(),
-    })
+        "tools": operations::enabled(settings).map(|tool| tool.describe()).collect::<Vec<_>>(),
+        "prompts": prompts::describe(settings),
+        "resources": resources::describe(settings),
+    }))
 }
 
-/// Runs a tool, named by itself or by an alias.
-pub fn call(name: &str, arguments: Value, settings: &Settings, cancel: &Cancel) -> Result<Reply> {
+/// One tool or command, without the cost of describing the others.
+pub fn describe_one(name: &str, settings: &Settings) -> Result<Value> {
+    Ok(find(name, settings)?.describe())
+}
+
+fn find(name: &str, settings: &Settings) -> Result<&'static dyn Tool> {
+    let commands = operations::COMMANDS.iter().copied().filter(|_| settings.is_command_line);
+    operations::enabled(settings).chain(commands).find(|tool| tool.name() == name).ok_or_else(
+        || {
+            if operations::enabled(&Settings::default()).any(|tool| tool.name() == name) {
+                return Error::invalid_input(
+                    format!("The tool `{name}` is turned off."),
+                    "Start the server without --read-only, and with its toolset in --toolsets.",
+                );
+            }
+            let names: Vec<&str> = operations::enabled(settings).map(|tool| tool.name()).collect();
+            Error::unknown_name("tool", name, &names)
+        },
+    )
+}
+
+/// Runs a tool, named by itself or by an alias, on a thread with [`STACK_BYTES`].
+pub fn call(name: &str, arguments: Value, caller: Caller) -> Result<Reply> {
     guarded(|| {
-        let (name, arguments) = aliases::resolve(name, arguments);
-        let commands = operations::COMMANDS.iter().filter(|_| settings.is_command_line);
-        let Some(tool) = operations::ALL.iter().chain(commands).find(|tool| tool.name() == name)
-        else {
-            let names: Vec<&str> = operations::ALL.iter().map(|tool| tool.name()).collect();
-            return Err(Error::unknown_name("tool", name, &names));
-        };
-        tool.call(arguments, settings, cancel)
+        let (target, arguments) = aliases::resolve(name, arguments, caller.settings)?;
+        let tool = find(target, caller.settings)?;
+        let work = || tool.call(arguments, caller);
+        // One that waits for a program stays on its own thread, so that it holds up no other call.
+        let reply = if tool.is_read_only() { rayon::scope(|_| work()) } else { work() }?;
+        Ok(Reply { alias_of: (target != name).then(|| tool.name()), ..reply })
     })
 }
 
@@ -62,10 +86,10 @@ pub fn resource(uri: &str, settings: &Settings) -> Result<String> {
     guarded(|| resources::read(uri, settings))
 }
 
-/// Runs `work` on threads with stacks fit for parsing. A panic ends this request only.
-fn guarded<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = POOL.as_ref().map_err(Clone::clone)?;
-    catch_unwind(AssertUnwindSafe(|| pool.install(work))).unwrap_or_else(|panic| {
+/// A panic ends this request only.
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    POOL.clone()?;
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let message = panic
             .downcast_ref::<String>()
             .map(String::as_str)

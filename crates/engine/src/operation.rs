@@ -2,13 +2,13 @@
 
 use std::marker::PhantomData;
 
-use acm_base::{Cancel, Error, Result, Warning};
+use acm_base::{Error, Result, Warning};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::call::{Call, Settings};
+use crate::call::{Call, Caller};
 use crate::{arguments, fit, schema};
 
 pub(crate) trait Operation {
@@ -16,6 +16,7 @@ pub(crate) trait Operation {
     const TITLE: &'static str;
     /// What it does, what it does not, its limits, and what to call when it fails.
     const DESCRIPTION: &'static str;
+    /// It writes nothing, and runs none of the user's code.
     const READ_ONLY: bool = true;
 
     /// The comment on each field is that argument's description.
@@ -34,7 +35,11 @@ pub(crate) trait Operation {
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Reply {
+    /// The tool that answered, where it was called by an alias.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias_of: Option<&'static str>,
     pub answer: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -51,8 +56,9 @@ struct WithWarnings<A> {
 /// An [`Operation`] with its types erased, so that all of them fit in one list.
 pub(crate) trait Tool: Sync {
     fn name(&self) -> &'static str;
+    fn is_read_only(&self) -> bool;
     fn describe(&self) -> Value;
-    fn call(&self, arguments: Value, settings: &Settings, cancel: &Cancel) -> Result<Reply>;
+    fn call(&self, arguments: Value, caller: Caller) -> Result<Reply>;
 }
 
 pub(crate) struct Declared<O>(pub PhantomData<fn() -> O>);
@@ -60,6 +66,10 @@ pub(crate) struct Declared<O>(pub PhantomData<fn() -> O>);
 impl<O: Operation> Tool for Declared<O> {
     fn name(&self) -> &'static str {
         O::NAME
+    }
+
+    fn is_read_only(&self) -> bool {
+        O::READ_ONLY
     }
 
     fn describe(&self) -> Value {
@@ -73,15 +83,15 @@ impl<O: Operation> Tool for Declared<O> {
         })
     }
 
-    fn call(&self, arguments: Value, settings: &Settings, cancel: &Cancel) -> Result<Reply> {
+    fn call(&self, arguments: Value, caller: Caller) -> Result<Reply> {
         let arguments = arguments::check(arguments, &schema::input::<O::Request>(O::example()))?;
-        let call = Call::new(O::NAME, &arguments, settings, cancel);
+        let call = Call::new(O::NAME, &arguments, caller);
         let request = serde_json::from_value(Value::Object(arguments)).map_err(Error::internal)?;
         let answer = O::run(&call, request)?;
-        cancel.check()?;
+        call.cancel.check()?;
         let mut answer = serde_json::to_value(WithWarnings { answer, warnings: call.warnings() })
             .map_err(Error::internal)?;
-        fit::shrink(&mut answer, settings.max_answer_chars);
-        Ok(Reply { text: O::text(&answer), answer })
+        fit::shrink(&mut answer, call.settings.max_answer_chars);
+        Ok(Reply { alias_of: None, text: O::text(&answer), answer })
     }
 }

@@ -2,10 +2,11 @@ use acm_base::{Error, Result, prose};
 use minijinja::Environment;
 use serde_json::{Map, Value, json};
 
-use crate::arguments;
+use crate::{Settings, arguments};
 
 struct Prompt {
     name: &'static str,
+    toolset: &'static str,
     description: &'static str,
     arguments: &'static [(&'static str, &'static str)],
     template: &'static str,
@@ -16,18 +17,21 @@ const CWD: (&str, &str) = ("cwd", "Repository, workspace or package folder.");
 const PROMPTS: &[Prompt] = &[
     Prompt {
         name: "fill_automation_gaps",
+        toolset: "plan",
         description: "Plan the tests that this branch needs, and write them all.",
         arguments: &[CWD, ("base", "Ref to diff against. Default origin/main.")],
         template: include_str!("../templates/fill_automation_gaps.md"),
     },
     Prompt {
         name: "playwright_from_coverage",
+        toolset: "plan",
         description: "Write the browser specs that this branch needs, exploring with Playwright MCP first.",
         arguments: &[CWD],
         template: include_str!("../templates/playwright_from_coverage.md"),
     },
     Prompt {
         name: "unit_from_coverage",
+        toolset: "plan",
         description: "Write the tests that this branch needs at one layer.",
         arguments: &[CWD, ("layerId", "A layer from list_layers. Default unit.")],
         template: include_str!("../templates/unit_from_coverage.md"),
@@ -40,7 +44,7 @@ pub(crate) fn instructions() -> String {
     format!("{}\n{}", include_str!("../templates/instructions.md"), principles.join("\n"))
 }
 
-pub(crate) fn describe() -> Vec<Value> {
+pub(crate) fn describe(settings: &Settings) -> Vec<Value> {
     let describe = |prompt: &Prompt| {
         let arguments = prompt
             .arguments
@@ -48,7 +52,7 @@ pub(crate) fn describe() -> Vec<Value> {
             .map(|(name, description)| json!({ "name": name, "description": description }));
         json!({ "name": prompt.name, "description": prompt.description, "arguments": arguments.collect::<Vec<_>>() })
     };
-    PROMPTS.iter().map(describe).collect()
+    PROMPTS.iter().filter(|prompt| settings.has_toolset(prompt.toolset)).map(describe).collect()
 }
 
 /// The text of a prompt's one message.

@@ -7,7 +7,10 @@ use crate::Settings;
 const LAYERS: &str = "layers://registry";
 const PRINCIPLES: &str = "coverage://principles";
 
-pub(crate) fn describe() -> Value {
+pub(crate) fn describe(settings: &Settings) -> Value {
+    if !settings.has_toolset("plan") {
+        return json!([]);
+    }
     json!([
         { "uri": LAYERS, "name": "layers", "mimeType": "application/json", "description": "The full definition of every enabled test layer." },
         { "uri": PRINCIPLES, "name": "principles", "mimeType": "text/plain", "description": "The rules that plans follow." },

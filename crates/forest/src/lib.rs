@@ -3,17 +3,21 @@
 
 mod config;
 mod detect;
+mod installed;
 mod kinds;
 mod manifest;
 mod packages;
 mod repository;
 mod runner;
+mod script;
 mod walk;
 
 pub use config::{Config, Layer, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
+pub use installed::Installed;
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};
 pub use packages::Package;
 pub use repository::Repository;
-pub use runner::{Command, Runner, TestSetup};
+pub use runner::{Command, Runner, TestSetup, add_command};
+pub use script::commands_of;
 pub use walk::files_under;

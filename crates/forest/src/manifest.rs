@@ -30,6 +30,14 @@ impl Manifest {
         self.0["name"].as_str()
     }
 
+    pub fn version(&self) -> Option<&str> {
+        self.0["version"].as_str()
+    }
+
+    pub fn bin(&self, name: &str) -> Option<&str> {
+        self.0["bin"].as_str().or_else(|| self.0["bin"][name].as_str())
+    }
+
     pub fn role(&self) -> Option<&str> {
         self.0["backstage"]["role"].as_str()
     }

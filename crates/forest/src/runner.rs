@@ -6,6 +6,7 @@ use acm_base::paths;
 use acm_base::prose::{code, shell_word};
 
 use crate::Repository;
+use crate::script::{assignment, commands_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runner {
@@ -72,18 +73,70 @@ impl fmt::Display for Command {
 #[derive(Clone, Debug)]
 pub struct TestSetup {
     pub runner: Runner,
-    dir: String,
-    package_manager: &'static str,
-    /// The `test` script does nothing but start the runner, so arguments can be added to it.
-    has_plain_script: bool,
-    /// The script compiles the tests and runs the output, so no source file can be named.
-    runs_compiled: bool,
-    /// The options that the script gives the runner.
-    options: Vec<String>,
+    pub dir: String,
+    pub package_manager: &'static str,
+    pub script: TestScript,
 }
 
-fn names_a_runner(script: &str) -> bool {
-    script.split_whitespace().any(|word| IN_SCRIPTS.iter().any(|(name, _)| word == *name))
+/// How the `test` script starts the runner.
+#[derive(Clone, Debug, Default)]
+pub struct TestScript {
+    /// It does nothing but start the runner, so arguments can be added to it.
+    is_plain: bool,
+    /// It compiles the tests and runs the output, so no source file can be named.
+    pub runs_compiled: bool,
+    pub env: Vec<(String, String)>,
+    /// What it gives Node, where it starts the runner as `node … jest.js`.
+    pub node_options: Vec<String>,
+    /// The word that names the runner, such as `react-scripts`.
+    pub program: &'static str,
+    /// It is `backstage-cli repo test`.
+    pub is_for_repo: bool,
+    pub options: Vec<String>,
+}
+
+/// The place of the word that names a runner.
+fn runner_in(words: &[String]) -> Option<(usize, &'static str, Runner)> {
+    words.iter().enumerate().find_map(|(index, word)| {
+        let name = paths::file_name(word).trim_end_matches(".js").trim_end_matches(".mjs");
+        let is_bun = word == "test" && index > 0 && words[index - 1] == "bun";
+        let named = IN_SCRIPTS.iter().copied().find(|(known, _)| name == *known);
+        let (program, runner) = named.or(is_bun.then_some(("bun", Runner::Bun)))?;
+        Some((index, program, runner))
+    })
+}
+
+fn read_script(script: &str) -> Option<(Runner, TestScript)> {
+    let commands = commands_of(script);
+    let (words, (start, program, runner)) =
+        commands.iter().find_map(|words| Some((words, runner_in(words)?)))?;
+    let node = words[..start].iter().rposition(|word| word == "node");
+    let start = node.filter(|_| runner == Runner::Node).unwrap_or(start);
+    let (before, arguments) = (&words[..start], &words[start + 1..]);
+    let is_kept = |&(index, word): &(usize, &String)| {
+        let is_value = index > 0 && TAKE_A_VALUE.contains(&arguments[index - 1].as_str());
+        (word.starts_with('-') || is_value) && !word.starts_with("--watch") && word != "--test"
+    };
+    let options: Vec<String> =
+        arguments.iter().enumerate().filter(is_kept).map(|(_, word)| word.clone()).collect();
+    let is_subcommand =
+        |word: &&String| ["package", "repo", "test", "run"].contains(&word.as_str());
+    let is_output = |word: &String| {
+        let path = word.trim_start_matches(['.', '/']);
+        ["dist", "build/", "out/"].iter().any(|folder| path.starts_with(folder))
+    };
+    let after_node = before.iter().skip(node.unwrap_or(start));
+    let script = TestScript {
+        is_plain: commands.len() == 1
+            && options.len() + arguments.iter().filter(is_subcommand).count() == arguments.len(),
+        runs_compiled: arguments.iter().any(is_output),
+        env: before.iter().filter_map(|word| assignment(word)).collect(),
+        node_options: after_node.filter(|word| word.starts_with("--")).cloned().collect(),
+        program,
+        is_for_repo: arguments.first().is_some_and(|word| word == "repo"),
+        options,
+    };
+    Some((runner, script))
 }
 
 impl Repository {
@@ -95,14 +148,7 @@ impl Repository {
             let &(_, runner) = IN_DEPENDENCIES.iter().find(|(name, _)| {
                 folder.manifest.as_ref().is_some_and(|each| each.depends_on(name))
             })?;
-            Some(TestSetup {
-                runner,
-                dir: dir.to_owned(),
-                package_manager: self.package_manager(dir, runner),
-                has_plain_script: false,
-                runs_compiled: false,
-                options: Vec::new(),
-            })
+            Some(self.setup(dir, runner, TestScript::default()))
         });
         match (by_script, by_dependency) {
             (Some(script), Some(nearer))
@@ -122,66 +168,22 @@ impl Repository {
         let own = manifest.script("test")?;
         // `"test": "npm run unit"`
         let named = || {
-            own.split_whitespace()
-                .find_map(|name| manifest.script(name).filter(|script| names_a_runner(script)))
+            let (runner, script) =
+                own.split_whitespace().find_map(|name| read_script(manifest.script(name)?))?;
+            Some((runner, TestScript { is_plain: false, ..script }))
         };
-        let script = Some(own).filter(|own| names_a_runner(own)).or_else(named).unwrap_or(own);
-        let words: Vec<&str> = script.split_whitespace().collect();
-        let (start, runner) = words.iter().enumerate().find_map(|(index, word)| {
-            let named = IN_SCRIPTS
-                .iter()
-                .find(|(name, _)| paths::file_name(word).trim_end_matches(".js") == *name);
-            let is_bun = *word == "test" && index > 0 && words[index - 1] == "bun";
-            named
-                .map(|&(_, runner)| runner)
-                .or(is_bun.then_some(Runner::Bun))
-                .map(|runner| (index, runner))
-        })?;
-        let start = if runner == Runner::Node {
-            words[..start].iter().rposition(|word| *word == "node").unwrap_or(start)
-        } else {
-            start
-        };
-        let arguments: Vec<&str> = words[start + 1..]
-            .iter()
-            .copied()
-            .take_while(|word| !word.starts_with(['&', '|', ';']))
-            .collect();
-        let is_option = |index: usize| {
-            arguments[index].starts_with('-')
-                || index > 0 && TAKE_A_VALUE.contains(&arguments[index - 1])
-        };
-        let is_kept = |&index: &usize| {
-            is_option(index)
-                && !arguments[index].starts_with("--watch")
-                && arguments[index] != "--test"
-        };
-        let options: Vec<String> =
-            (0..arguments.len()).filter(is_kept).map(|index| arguments[index].to_owned()).collect();
-        let subcommands = arguments
-            .iter()
-            .filter(|word| ["package", "repo", "test", "run"].contains(word))
-            .count();
-        let is_output = |word: &&str| {
-            ["dist", "build/", "out/"]
-                .iter()
-                .any(|folder| word.trim_start_matches(['"', '\'', '.', '/']).starts_with(folder))
-        };
-        let runs_compiled = arguments.iter().any(is_output);
-        let has_plain_script = script == own
-            && !script.contains(['&', '|', ';'])
-            && options.len() + subcommands == arguments.len();
-        Some(TestSetup {
-            runner,
-            dir: dir.to_owned(),
-            package_manager: self.package_manager(dir, runner),
-            has_plain_script,
-            runs_compiled,
-            options,
-        })
+        let (runner, script) = read_script(own).or_else(named)?;
+        Some(self.setup(dir, runner, script))
     }
 
-    fn package_manager(&self, dir: &str, runner: Runner) -> &'static str {
+    fn setup(&self, dir: &str, runner: Runner, script: TestScript) -> TestSetup {
+        let usual = if runner == Runner::Backstage { "yarn" } else { "npm" };
+        let package_manager = self.package_manager(dir).unwrap_or(usual);
+        TestSetup { runner, dir: dir.to_owned(), package_manager, script }
+    }
+
+    /// As a manifest or a lock file at or above `dir` names it.
+    pub fn package_manager(&self, dir: &str) -> Option<&'static str> {
         let found = paths::ancestors(dir).find_map(|dir| {
             let folder = self.folder(dir);
             let named = folder.manifest.as_ref().and_then(|manifest| manifest.package_manager());
@@ -190,9 +192,7 @@ impl Repository {
                 LOCK_FILES.iter().find(|(lock, _)| self.absolute(dir).join(lock).exists())
             })
         });
-        found.map_or(if runner == Runner::Backstage { "yarn" } else { "npm" }, |&(_, manager)| {
-            manager
-        })
+        found.map(|&(_, manager)| manager)
     }
 }
 
@@ -210,7 +210,7 @@ impl TestSetup {
         };
         let files = paths.iter().map(word).collect::<Vec<_>>().join(" ");
         self.command(match self.runner {
-            _ if self.runs_compiled => format!("{} run test", self.package_manager),
+            _ if self.script.runs_compiled => format!("{} run test", self.package_manager),
             Runner::Backstage | Runner::Jest => self.jest(&format!("--runTestsByPath {files}")),
             Runner::Vitest => self.local("vitest run", &files),
             Runner::Mocha => self.local("mocha", &files),
@@ -240,7 +240,7 @@ impl TestSetup {
         // `backstage-cli` and `react-scripts` watch by default. `CI=true` would stop that too, but it also
         // sends `TestDatabases` looking for Docker.
         let arguments = format!("--watchAll=false {arguments}");
-        match (self.has_plain_script, self.package_manager) {
+        match (self.script.is_plain, self.package_manager) {
             (true, "npm") => format!("npm test -- {arguments}"),
             (true, "bun") => format!("bun run test {arguments}"),
             (true, manager) => format!("{manager} test {arguments}"),
@@ -262,7 +262,23 @@ impl TestSetup {
     }
 
     fn with_options(&self, program: &str, arguments: &str) -> String {
-        let options: String = self.options.iter().map(|option| format!(" {option}")).collect();
-        format!("{program}{options} {arguments}")
+        // A variable of the script's is left for the shell to expand.
+        let word =
+            |text: &str| if text.contains('$') { format!("\"{text}\"") } else { shell_word(text) };
+        let env: String = self
+            .script
+            .env
+            .iter()
+            .map(|(name, value)| format!("{name}={} ", word(value)))
+            .collect();
+        let options: String =
+            self.script.options.iter().map(|option| format!(" {}", word(option))).collect();
+        format!("{env}{program}{options} {arguments}")
     }
+}
+
+/// The command that adds development packages to a project.
+pub fn add_command(package_manager: &str, packages: &str) -> String {
+    let verb = if package_manager == "npm" { "install" } else { "add" };
+    format!("{package_manager} {verb} -D {packages}")
 }

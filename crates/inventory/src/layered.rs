@@ -105,7 +105,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// For each of `changed`, the test files of its workspace that load it, the nearest first.
-    pub fn related(&self, changed: &[&str]) -> Result<Vec<Vec<String>>> {
+    pub fn related(&self, changed: &[&str], with_browser: bool) -> Result<Vec<Vec<String>>> {
         let mut related = vec![Vec::new(); changed.len()];
         let workspace = |path| self.repo.workspace_dir(path).unwrap_or("");
         for dir in
@@ -120,6 +120,7 @@ impl<'a> Inventory<'a> {
                 *tests = graph
                     .related(&files, &[(*path).to_owned()])
                     .into_iter()
+                    .filter(|(file, _)| with_browser || !file.framework.drives_a_browser())
                     .map(|(file, _)| file.path.clone())
                     .collect();
             }

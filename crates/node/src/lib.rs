@@ -1,9 +1,13 @@
 //! The napi binding, and nothing else. Every function takes and gives JSON text, and every outcome is
 //! `{"ok": …}` or `{"error": …}`, so that errors keep their codes.
 
-use acm_engine::{Cancel, Error, Settings};
-use napi::bindgen_prelude::AsyncTask;
-use napi::{Env, Task};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, PoisonError};
+
+use acm_engine::process::{Ended, Host, Run};
+use acm_engine::{Caller, Cancel, Error, Settings};
+use napi::Status;
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -22,8 +26,18 @@ fn parse<T: DeserializeOwned>(json: &str) -> acm_engine::Result<T> {
 }
 
 #[napi(catch_unwind)]
-pub fn describe() -> String {
-    outcome(Ok(acm_engine::describe()))
+pub fn describe(settings: String) -> String {
+    outcome(parse(&settings).and_then(|settings| acm_engine::describe(&settings)))
+}
+
+#[napi(catch_unwind)]
+pub fn describe_one(name: String, settings: String) -> String {
+    outcome(parse(&settings).and_then(|settings| acm_engine::describe_one(&name, &settings)))
+}
+
+#[napi(catch_unwind)]
+pub fn describe_aliases() -> String {
+    outcome(Ok(acm_engine::describe_aliases()))
 }
 
 #[napi(catch_unwind)]
@@ -36,50 +50,74 @@ pub fn resource(uri: String, settings: String) -> String {
     outcome(parse(&settings).and_then(|settings| acm_engine::resource(&uri, &settings)))
 }
 
-/// One tool call, which runs off the JavaScript thread and can be cancelled from it.
+/// Takes `{"progress": …}` and `{"run": …}`, and last the call's outcome.
+type Listener = ThreadsafeFunction<String, (), String, Status, false>;
+
+struct JavaScript {
+    listener: Listener,
+    replies: Mutex<Receiver<String>>,
+}
+
+impl JavaScript {
+    fn tell(&self, event: String) -> Status {
+        self.listener.call(event, ThreadsafeFunctionCallMode::Blocking)
+    }
+}
+
+impl Host for JavaScript {
+    fn run(&self, run: &Run) -> acm_engine::Result<Ended> {
+        let replies = self.replies.lock().unwrap_or_else(PoisonError::into_inner);
+        match self.tell(json!({ "run": run }).to_string()) {
+            Status::Ok => parse(&replies.recv().map_err(Error::internal)?),
+            closing => Err(Error::internal(closing)),
+        }
+    }
+
+    fn progress(&self, message: &str) {
+        self.tell(json!({ "progress": message }).to_string());
+    }
+}
+
+/// One tool call. It has a thread of its own, since Node's few are needed for file access.
 #[napi]
-#[derive(Default)]
 pub struct Call {
     cancel: Cancel,
+    replies: Sender<String>,
 }
 
 #[napi]
 impl Call {
     #[napi(constructor)]
-    pub fn new() -> Self {
-        Self::default()
+    pub fn new(
+        name: String,
+        arguments: String,
+        settings: String,
+        listener: Listener,
+    ) -> napi::Result<Self> {
+        let (cancel, (replies, received)) = (Cancel::default(), channel());
+        let call = Self { cancel: cancel.clone(), replies };
+        std::thread::Builder::new().stack_size(acm_engine::STACK_BYTES).spawn(move || {
+            let host = JavaScript { listener, replies: Mutex::new(received) };
+            let call = |settings: Settings| {
+                acm_engine::call(
+                    &name,
+                    parse(&arguments)?,
+                    Caller { settings: &settings, cancel: &cancel, host: &host },
+                )
+            };
+            host.tell(outcome(parse(&settings).and_then(call)));
+        })?;
+        Ok(call)
     }
 
+    /// Answers a `run`.
     #[napi]
-    pub fn run(&self, name: String, arguments: String, settings: String) -> AsyncTask<Work> {
-        AsyncTask::new(Work { name, arguments, settings, cancel: self.cancel.clone() })
+    pub fn resume(&self, ended: String) {
+        self.replies.send(ended).ok();
     }
 
     #[napi]
     pub fn cancel(&self) {
         self.cancel.cancel();
-    }
-}
-
-pub struct Work {
-    name: String,
-    arguments: String,
-    settings: String,
-    cancel: Cancel,
-}
-
-impl Task for Work {
-    type Output = String;
-    type JsValue = String;
-
-    fn compute(&mut self) -> napi::Result<String> {
-        let call = |settings: Settings| {
-            acm_engine::call(&self.name, parse(&self.arguments)?, &settings, &self.cancel)
-        };
-        Ok(outcome(parse(&self.settings).and_then(call)))
-    }
-
-    fn resolve(&mut self, _: Env, output: String) -> napi::Result<String> {
-        Ok(output)
     }
 }

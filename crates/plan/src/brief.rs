@@ -1,6 +1,6 @@
 use acm_base::prose::{fence_for, line_ranges};
 use acm_base::{Result, paths};
-use acm_source::is_code;
+use acm_source::{is_code, is_script};
 use minijinja::context;
 
 use crate::access::Access;
@@ -37,6 +37,7 @@ impl Planner<'_> {
             generator => layer.generator,
             needs_cluster => layer.cluster,
             beside => choice.beside.map(|cheaper| &cheaper.title),
+            can_verify => !layer.needs_browser() && is_script(&item.source_file),
             is_code => is_code(&item.source_file),
             patch_target => self.config.patch_target.to_string(),
             pct => item.file_pct.map(|pct| pct.to_string()),

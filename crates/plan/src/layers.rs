@@ -35,8 +35,10 @@ pub(crate) fn choose<'a>(config: &'a Config, repo: RepoKind, subject: &Subject) 
         layers.filter_map(|layer| matching(layer, &subject.path, subject.kind)).collect();
     // A built-in layer's globs are only a fallback, for source that no layer claims by its kind.
     let is_claimed = matches.iter().any(|found| found.by_kind && !found.layer.is_custom);
-    let only_wires = matches!(&subject.finding, Finding::Examined(it) if it.source.facts().traits.wires);
-    let has_behaviour = subject.kind.is_source() && subject.kind != FileKind::Constants && !only_wires;
+    let only_wires =
+        matches!(&subject.finding, Finding::Examined(it) if it.source.facts().traits.wires);
+    let has_behaviour =
+        subject.kind.is_source() && subject.kind != FileKind::Constants && !only_wires;
     matches.retain(|found| found.by_kind || found.layer.is_custom || !is_claimed && has_behaviour);
     matches.sort_by_key(|found| {
         (found.layer.cost, found.layer.is_custom, !found.by_kind, !found.by_glob)

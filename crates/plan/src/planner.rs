@@ -1,6 +1,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use acm_base::{Cancel, Memo};
 use acm_forest::{Config, FileKind, Layer, Package, Repository};
@@ -39,6 +40,8 @@ pub struct Examined {
     /// The changed lines, or in workspace mode all of them.
     pub lines: Vec<u32>,
     pub gap: Gap,
+    /// When the latest report that has it was written.
+    pub measured_at: Option<SystemTime>,
     /// The file was renamed, or declarations were moved into it, out of it or within it.
     pub is_moved: bool,
     /// Changed lines were left out because only their layout or their types differ.
@@ -198,6 +201,26 @@ impl<'a> Planner<'a> {
             Choice { subject, examined, layer: found.layer, found, risk, beside }
         };
         Ok(matches.into_iter().map(choice).collect())
+    }
+
+    /// What would be planned for a file if all of its changed lines were open, the cheapest first.
+    pub fn possible_choices(
+        &self,
+        subject: &'a Subject,
+        examined: &'a Examined,
+    ) -> Vec<Choice<'a>> {
+        let risk = self.risk(subject, examined);
+        let matches = layers::choose(self.config, self.repo.kind, subject).into_iter();
+        matches
+            .map(|found| Choice {
+                subject,
+                examined,
+                layer: found.layer,
+                found,
+                risk,
+                beside: None,
+            })
+            .collect()
     }
 
     /// A test of its own excuses a file only in a scan, and only where nothing measured it.

@@ -18,6 +18,6 @@ impl Planner<'_> {
                 format!("The change only removes or regroups code. {advice}"),
             )
         };
-        Ok(paths.iter().zip(self.inventory.related(&paths)?).map(warn).collect())
+        Ok(paths.iter().zip(self.inventory.related(&paths, true)?).map(warn).collect())
     }
 }

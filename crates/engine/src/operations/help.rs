@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::ALL;
+use super::enabled;
 use crate::VERSION;
 use crate::call::Call;
 use crate::operation::Operation;
@@ -46,11 +46,10 @@ impl Operation for Help {
         json!({ "query": "uncovered lines" })
     }
 
-    fn run(_: &Call, request: Request) -> Result<Answer> {
+    fn run(call: &Call, request: Request) -> Result<Answer> {
         let query = request.query.unwrap_or_default().to_lowercase();
         let words: Vec<&str> = query.split_whitespace().collect();
-        let mut scored: Vec<(usize, Entry)> = ALL
-            .iter()
+        let mut scored: Vec<(usize, Entry)> = enabled(call.settings)
             .map(|tool| entry_of(&tool.describe()))
             .map(|entry| (score(&entry, &words), entry))
             .collect();
@@ -64,7 +63,7 @@ impl Operation for Help {
         Ok(Answer {
             summary: format!(
                 "automation-coverage-mcp {VERSION} has {}{matching}.",
-                prose::count(ALL.len(), "tool")
+                prose::count(enabled(call.settings).count(), "tool")
             ),
             version: VERSION,
             tools: scored.into_iter().map(|(_, entry)| entry).collect(),

@@ -1,4 +1,4 @@
-//! One file for each tool, and one line for it in [`ALL`].
+//! One file for each tool, and one line for it in [`TOOLSETS`].
 
 mod analyze_changes;
 mod briefs;
@@ -12,36 +12,60 @@ mod inventory_tests;
 mod list_layers;
 mod planning;
 mod recommend_automation;
+mod verify_tests;
 
 use std::marker::PhantomData;
 
 use acm_base::prose;
 use serde_json::Value;
 
-use crate::operation::{Declared, Tool};
+use crate::Settings;
+use crate::operation::{Declared, Operation, Tool};
 
-pub(crate) static ALL: &[&dyn Tool] = &[
-    &Declared::<generate_test_plan::GenerateTestPlan>(PhantomData),
-    &Declared::<recommend_automation::RecommendAutomation>(PhantomData),
-    &Declared::<briefs::GenerateLayerBrief>(PhantomData),
-    &Declared::<briefs::GeneratePlaywrightBrief>(PhantomData),
-    &Declared::<coverage_gaps::CoverageGaps>(PhantomData),
-    &Declared::<get_coverage::GetCoverage>(PhantomData),
-    &Declared::<analyze_changes::AnalyzeChanges>(PhantomData),
-    &Declared::<inventory_tests::InventoryTests>(PhantomData),
-    &Declared::<discover_packages::DiscoverPackages>(PhantomData),
-    &Declared::<list_layers::ListLayers>(PhantomData),
-    &Declared::<inventory::test_summary::TestSummary>(PhantomData),
-    &Declared::<inventory::find_tests::FindTests>(PhantomData),
-    &Declared::<inventory::get_tests::GetTests>(PhantomData),
-    &Declared::<inventory::scan_diagnostics::ScanDiagnostics>(PhantomData),
-    &Declared::<inventory::diff_inventories::DiffInventories>(PhantomData),
-    &Declared::<help::Help>(PhantomData),
+const fn tool<O: Operation + 'static>() -> &'static dyn Tool {
+    &Declared::<O>(PhantomData)
+}
+
+pub(crate) static TOOLSETS: &[(&str, &[&dyn Tool])] = &[
+    (
+        "plan",
+        &[
+            tool::<generate_test_plan::GenerateTestPlan>(),
+            tool::<recommend_automation::RecommendAutomation>(),
+            tool::<briefs::GenerateLayerBrief>(),
+            tool::<briefs::GeneratePlaywrightBrief>(),
+            tool::<coverage_gaps::CoverageGaps>(),
+            tool::<get_coverage::GetCoverage>(),
+            tool::<analyze_changes::AnalyzeChanges>(),
+            tool::<inventory_tests::InventoryTests>(),
+            tool::<discover_packages::DiscoverPackages>(),
+            tool::<list_layers::ListLayers>(),
+            tool::<help::Help>(),
+        ],
+    ),
+    (
+        "inventory",
+        &[
+            tool::<inventory::test_summary::TestSummary>(),
+            tool::<inventory::find_tests::FindTests>(),
+            tool::<inventory::get_tests::GetTests>(),
+            tool::<inventory::scan_diagnostics::ScanDiagnostics>(),
+            tool::<inventory::diff_inventories::DiffInventories>(),
+        ],
+    ),
+    ("verify", &[tool::<verify_tests::VerifyTests>()]),
 ];
 
+/// The tools that `settings` leave on.
+pub(crate) fn enabled(settings: &Settings) -> impl Iterator<Item = &'static dyn Tool> {
+    let sets = TOOLSETS.iter().filter(|(name, _)| settings.has_toolset(name));
+    sets.flat_map(|(_, tools)| *tools)
+        .copied()
+        .filter(|tool| tool.is_read_only() || !settings.read_only)
+}
+
 /// Their answers are too large for an agent, so only the command line has them.
-pub(crate) static COMMANDS: &[&dyn Tool] =
-    &[&Declared::<inventory::save_inventory::SaveInventory>(PhantomData)];
+pub(crate) static COMMANDS: &[&dyn Tool] = &[tool::<inventory::save_inventory::SaveInventory>()];
 
 /// Puts an answer's summary, warnings and cursor around `body`, so that the text is complete alone.
 fn framed(answer: &Value, body: &str) -> String {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::call::Call;
 use crate::paging::{Page, Paging};
-use crate::survey::{Mode, ScopeArguments, Survey};
+use crate::survey::{Mode, ScopeArguments, Survey, Using};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -27,7 +27,7 @@ pub(crate) struct GapArguments {
 
 impl GapArguments {
     pub fn survey(&self, call: &Call, include: Include) -> Result<Survey> {
-        Survey::run(call, &self.scope, self.report_path.as_deref(), include)
+        Survey::run(call, &self.scope, Using::of(self.report_path.as_deref()), include)
     }
 }
 
@@ -42,21 +42,33 @@ pub(super) fn with_plan<T>(
     survey: &Survey,
     answer: impl FnOnce(Planned) -> Result<T>,
 ) -> Result<T> {
+    with_planner(call, survey, |survey, planner| {
+        let plan = planner.plan(&survey.subjects);
+        call.warn(planner.removal_warnings(&plan.skipped)?);
+        answer(Planned { survey, planner, plan })
+    })
+}
+
+pub(super) fn with_planner<T>(
+    call: &Call,
+    survey: &Survey,
+    work: impl for<'a> FnOnce(&'a Survey, Planner<'a>) -> Result<T>,
+) -> Result<T> {
     let project = &survey.project;
     let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
     let siblings = || project.siblings(call);
-    let planner = Planner::new(Sources {
-        repo: &project.repo,
-        config: &project.config,
-        store: &project.store,
-        inventory: &inventory,
-        cancel: call.cancel,
-        siblings: &siblings,
-        is_scan: survey.mode == Mode::Workspace,
-    });
-    let plan = planner.plan(&survey.subjects);
-    call.warn(planner.removal_warnings(&plan.skipped)?);
-    answer(Planned { survey, planner, plan })
+    work(
+        survey,
+        Planner::new(Sources {
+            repo: &project.repo,
+            config: &project.config,
+            store: &project.store,
+            inventory: &inventory,
+            cancel: call.cancel,
+            siblings: &siblings,
+            is_scan: survey.mode == Mode::Workspace,
+        }),
+    )
 }
 
 /// The keys that a plan's answer has beside its items.

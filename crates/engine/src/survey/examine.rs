@@ -25,6 +25,20 @@ pub(crate) struct Survey {
     pub coverage_source: Option<String>,
 }
 
+/// Which coverage reports count.
+#[derive(Clone, Copy)]
+pub(crate) enum Using<'a> {
+    Found,
+    Named(&'a str),
+    Nothing,
+}
+
+impl<'a> Using<'a> {
+    pub fn of(report_path: Option<&'a str>) -> Self {
+        report_path.map_or(Self::Found, Self::Named)
+    }
+}
+
 /// What git and the reports say of a file. Only one thread may ask git, so this is gathered first.
 struct Lead<'a> {
     freshness: Freshness<'a>,
@@ -35,7 +49,7 @@ impl Survey {
     pub fn run(
         call: &Call,
         arguments: &ScopeArguments,
-        report_path: Option<&str>,
+        using: Using,
         include: Include,
     ) -> Result<Self> {
         let project =
@@ -50,9 +64,10 @@ impl Survey {
             });
 
         let folders = report_folders(&project, &wanted);
-        let reports = match wanted.is_empty() && report_path.is_none() {
-            true => Reports::default(),
-            false => project.reports(call, report_path, &folders)?,
+        let reports = match using {
+            Using::Named(path) => project.reports(call, Some(path), &folders)?,
+            Using::Found if !wanted.is_empty() => project.reports(call, None, &folders)?,
+            _ => Reports::default(),
         };
         let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
         let changes: Vec<&ChangedFile> =
@@ -215,6 +230,7 @@ fn examine(call: &Call, project: &Project, file: &ScopedFile, edit: &Edit, lead:
     Finding::Examined(Examined {
         source: Arc::clone(edit.source()),
         lines: edit.lines().to_vec(),
+        measured_at: freshness.current.iter().map(|dated| dated.written).max(),
         is_moved: is_renamed || edit.is_moved,
         is_reformatted: edit.is_reformatted,
         removes_code: !gap.has_code() && edit.removes_code(),

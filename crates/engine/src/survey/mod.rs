@@ -5,6 +5,6 @@ mod examine;
 mod scope;
 mod warnings;
 
-pub(crate) use examine::Survey;
+pub(crate) use examine::{Survey, Using};
 pub(crate) use scope::{Mode, Scope, ScopeArguments};
 pub(crate) use warnings::why_stale;

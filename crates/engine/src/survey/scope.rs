@@ -17,7 +17,7 @@ pub(crate) enum Mode {
     Workspace,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub(crate) struct ScopeArguments {
     /// Repository, workspace or package folder.
     pub cwd: Option<String>,

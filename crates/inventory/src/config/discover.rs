@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::paths;
+use acm_forest::commands_of;
 use acm_source::is_script;
 use rayon::prelude::*;
 
@@ -115,21 +116,6 @@ struct Start {
     given: Value,
 }
 
-fn words_of(command: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut quote = None;
-    for c in command.chars() {
-        match (c, quote) {
-            ('"' | '\'', None) => quote = Some(c),
-            (_, Some(open)) if c == open => quote = None,
-            (' ', None) => words.push(String::new()),
-            _ => words.last_mut().into_iter().for_each(|word| word.push(c)),
-        }
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
-
 fn start_of(words: &[String]) -> Option<Start> {
     let has = |word: &str| words.iter().any(|each| each == word);
     let (at, framework) =
@@ -184,11 +170,10 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
     let manifest = Value::from(&json);
     let scripts =
         json["scripts"].as_object().into_iter().flatten().filter_map(|(_, script)| script.as_str());
-    let commands: Vec<Vec<String>> =
-        scripts.flat_map(|script| script.split(['&', ';'])).map(words_of).collect();
+    let commands: Vec<Vec<String>> = scripts.flat_map(commands_of).collect();
     let starts: Vec<Start> = commands.iter().filter_map(|words| start_of(words)).collect();
 
-    let test_words = words_of(json["scripts"]["test"].as_str().unwrap_or_default());
+    let test_words = commands_of(json["scripts"]["test"].as_str().unwrap_or_default()).concat();
     let is_backstage = test_words.iter().any(|word| BACKSTAGE_PROGRAMS.contains(&word.as_str()));
     let mut configs = Vec::new();
     if is_backstage {

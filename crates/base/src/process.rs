@@ -1,0 +1,90 @@
+//! What an operation may ask of the front door that called it. Rust decides what to run, and the front
+//! door runs it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::{Error, ErrorCode, Result, prose};
+
+/// One run of Node, without a shell. Whatever it starts ends with it.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub args: Vec<String>,
+    pub cwd: PathBuf,
+    pub env: Vec<(String, String)>,
+    /// Loaded by every Node process of the run, before its own code.
+    pub preload: Option<PathBuf>,
+    pub timeout_ms: u64,
+    /// How long it gets to clean up after an interrupt.
+    pub grace_ms: u64,
+    /// Removed if the caller dies during the run.
+    pub scratch: PathBuf,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ended {
+    /// `None` where a signal ended it.
+    pub exit_code: Option<i32>,
+    pub is_timed_out: bool,
+    /// The end of each stream.
+    pub stdout: String,
+    pub stderr: String,
+    pub millis: u64,
+}
+
+impl Ended {
+    pub fn duration(&self) -> Duration {
+        Duration::from_millis(self.millis)
+    }
+
+    /// The likeliest place of a complaint, as plain text.
+    pub fn complaint(&self, most: usize) -> String {
+        let stream = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
+        prose::shorten(&prose::without_stack(stream), most)
+    }
+}
+
+pub trait Host: Sync {
+    /// Blocks until the run is over, so it must not be called on a rayon thread.
+    fn run(&self, run: &Run) -> Result<Ended>;
+
+    fn progress(&self, message: &str);
+}
+
+/// A folder outside the user's project, which is removed when this is dropped.
+#[derive(Debug)]
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let made = tempfile::Builder::new().prefix("automation-coverage-").tempdir();
+        made.map(Self).map_err(unwritable)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// The path of a file in it, for an argument or a variable.
+    pub fn file(&self, name: &str) -> String {
+        self.path().join(name).display().to_string()
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> Result<String> {
+        std::fs::write(self.path().join(name), text).map_err(unwritable)?;
+        Ok(self.file(name))
+    }
+}
+
+fn unwritable(cause: std::io::Error) -> Error {
+    Error::new(
+        ErrorCode::InvalidPath,
+        format!("Nothing can be written in {}: {cause}.", std::env::temp_dir().display()),
+        "Free some space there, or point TMPDIR at a writable folder.",
+    )
+}

@@ -1,0 +1,128 @@
+mod answer;
+mod choose;
+
+use std::time::{Duration, Instant};
+
+use acm_base::{Result, WarningCode, digest};
+use acm_changes::Include;
+use acm_verify::{Findings, Limits, Trial, Verdict};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::answer::Answer;
+use super::planning::with_planner;
+use crate::call::Call;
+use crate::operation::Operation;
+use crate::survey::{Mode, ScopeArguments, Survey, Using};
+
+/// Clients give up on a call after 60 seconds.
+const DEFAULT_TIMEOUT_MS: u32 = 50_000;
+const DEFAULT_MAX_FAULTS: u32 = 25;
+
+pub(super) struct VerifyTests;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Request {
+    #[serde(flatten)]
+    scope: ScopeArguments,
+    /// A work item's id. Default: all changed lines.
+    work_item_id: Option<String>,
+    /// Relative to cwd. Default: the work item's, else those related to the change.
+    test_files: Option<Vec<String>>,
+    /// The reportPath that the work item was planned with.
+    report_path: Option<String>,
+    /// Most faults to run in this call. Default 25.
+    #[schemars(range(min = 1))]
+    max_faults: Option<u32>,
+    /// Time for this call. Default 50000.
+    #[schemars(range(min = 100, max = 86_400_000))]
+    timeout_ms: Option<u32>,
+    /// The last answer's nextCursor.
+    cursor: Option<String>,
+}
+
+impl Request {
+    fn survey(&self, call: &Call) -> Result<Survey> {
+        let Some(id) = &self.work_item_id else {
+            return Survey::run(call, &self.scope, Using::Nothing, Include::EVERYTHING);
+        };
+        let using = Using::of(self.report_path.as_deref());
+        let survey = Survey::run(call, &self.scope, using, Include::EVERYTHING)?;
+        let is_in_scope =
+            survey.examined().any(|(subject, _)| id.ends_with(&format!(":{}", subject.path)));
+        if is_in_scope || self.scope.mode.is_some() || survey.mode == Mode::Workspace {
+            return Ok(survey);
+        }
+        // The item came from the scan of an untouched branch, which its test has now changed.
+        let scan = ScopeArguments { mode: Some(Mode::Workspace), ..self.scope.clone() };
+        Survey::run(call, &scan, using, Include::EVERYTHING)
+    }
+}
+
+impl Operation for VerifyTests {
+    const NAME: &'static str = "verify_tests";
+    const TITLE: &'static str = "Prove that tests catch the faults";
+    const DESCRIPTION: &'static str = "After writing a test, proves that it fails when the code is wrong: runs it \
+        twice, then once for each fault, served from memory. Changes no file. Jest, backstage-cli and Vitest only. \
+        If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan.";
+    const READ_ONLY: bool = false;
+
+    type Request = Request;
+    type Answer = Answer;
+
+    fn example() -> Value {
+        json!({ "workItemId": "unit:src/fee.ts" })
+    }
+
+    fn run(call: &Call, request: Request) -> Result<Answer> {
+        let timeout =
+            Duration::from_millis(request.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into());
+        let max_faults = request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize;
+        let limits = Limits { deadline: Instant::now() + timeout, max_faults };
+        let survey = request.survey(call)?;
+        // It measures for itself.
+        call.retract(|code| (WarningCode::NoReport..=WarningCode::NoBranchData).contains(&code));
+        with_planner(call, &survey, |survey, planner| {
+            let chosen = choose::choose(call, survey, &planner, &request)?;
+            if let Some((verdict, advice)) = &chosen.obstacle {
+                let findings =
+                    Findings { blocked: Some(*verdict), ..Findings::of(&chosen.targets) };
+                return Answer::new(call, &chosen, findings, Some(advice));
+            }
+            let texts = chosen
+                .tests
+                .iter()
+                .map(|test| Some(survey.project.store.get(test).ok()?.text.clone()));
+            let targets = chosen.targets.iter().map(|target| {
+                (
+                    &target.source.text,
+                    &target.lines,
+                    target
+                        .faults
+                        .iter()
+                        .map(|fault| fault.behaviour.edit.span.start)
+                        .collect::<Vec<_>>(),
+                )
+            });
+            let trial = Trial {
+                root: &survey.project.repo.root,
+                host: call.host,
+                cancel: call.cancel,
+                targets: &chosen.targets,
+                suites: &chosen.suites,
+                limits,
+                subject: digest((
+                    &chosen.tests,
+                    texts.collect::<Vec<_>>(),
+                    targets.collect::<Vec<_>>(),
+                )),
+            };
+            let findings = trial.run(request.cursor.as_deref())?;
+            let advice = (findings.blocked == Some(Verdict::SetupRequired))
+                .then_some("The runner stopped before it ran a test. Mend what `failures` shows.");
+            Answer::new(call, &chosen, findings, advice)
+        })
+    }
+}

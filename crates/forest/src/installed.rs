@@ -1,0 +1,32 @@
+//! The npm packages that are installed for a folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::manifest::Manifest;
+
+#[derive(Debug)]
+pub struct Installed {
+    /// The folder whose `node_modules` has it.
+    pub home: PathBuf,
+    pub dir: PathBuf,
+    manifest: Manifest,
+}
+
+impl Installed {
+    /// The copy that Node would load from `dir`.
+    pub fn find(dir: &Path, package: &str) -> Option<Self> {
+        dir.ancestors().find_map(|home| {
+            let dir = home.join("node_modules").join(package);
+            Some(Self { manifest: Manifest::read(&dir).ok()??, home: home.to_owned(), dir })
+        })
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        self.manifest.version()
+    }
+
+    /// The script behind one of its commands.
+    pub fn bin(&self, name: &str) -> Option<PathBuf> {
+        Some(self.dir.join(self.manifest.bin(name)?)).filter(|script| script.is_file())
+    }
+}

@@ -1,0 +1,65 @@
+// Runs what the engine asks for, under a supervisor that outlives this process.
+import { spawn } from 'node:child_process';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { DIST } from '../home.js';
+
+export interface Run {
+  args: string[];
+  cwd: string;
+  env: [string, string][];
+  preload: string | null;
+  timeoutMs: number;
+  graceMs: number;
+  scratch: string;
+}
+
+export interface Ended {
+  exitCode: number | null;
+  isTimedOut: boolean;
+  stdout: string;
+  stderr: string;
+  millis: number;
+}
+
+const KEPT_CHARS = 20_000;
+
+function tailOf(stream: Readable): () => string {
+  let text = '';
+  stream.setEncoding('utf8').on('data', (chunk: string) => {
+    text = (text + chunk).slice(-KEPT_CHARS);
+  });
+  // The cut may have split a surrogate pair, which JSON cannot carry to Rust.
+  return () => Buffer.from(text).toString();
+}
+
+export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
+  const started = performance.now();
+  // Detached, so that it is still there to clean up when a signal ends our process group.
+  const supervisor = spawn(process.execPath, [path.join(DIST, 'supervise.cjs')], {
+    detached: true,
+    windowsHide: true,
+  });
+  const [stdout, stderr] = [tailOf(supervisor.stdout), tailOf(supervisor.stderr)];
+  supervisor.stdin.on('error', () => undefined).write(`${JSON.stringify(run)}\n`);
+
+  let isTimedOut = false;
+  const stop = (): void => void supervisor.stdin.write('stop\n');
+  const timer = setTimeout(() => {
+    isTimedOut = true;
+    stop();
+  }, run.timeoutMs);
+  signal?.addEventListener('abort', stop);
+  if (signal?.aborted) stop();
+
+  return new Promise((resolve) => {
+    const finish = (exitCode: number | null, complaint = ''): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', stop);
+      const millis = Math.round(performance.now() - started);
+      resolve({ exitCode, isTimedOut, stdout: stdout(), stderr: stderr() + complaint, millis });
+    };
+    supervisor.on('error', (error) => finish(null, error.message));
+    supervisor.on('close', (code) => finish(code));
+  });
+}

@@ -1,0 +1,227 @@
+// What verify_tests chooses, and how it stops and goes on. Jest stands for the runners.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, test } from 'node:test';
+import { connect, warning, withServer } from './support/client.mjs';
+import { isAlive, pidsIn, treeOf, until } from './support/processes.mjs';
+import { installed, PROJECT, RUNNERS, shell } from './support/programs.mjs';
+import { repository, scratch } from './support/repository.mjs';
+import { FEE_AFTER, FEE_BEFORE } from './support/shop.mjs';
+
+const server = await connect();
+after(server.close);
+
+const IMPORT = "import { fee } from './fee';\n";
+const FREE = "it('is free', () => expect(fee(0.5)).toBe(0));\n";
+const CHARGES = "it('charges', () => expect(fee(3)).toBe(6));\n";
+const PINNED = IMPORT + FREE + CHARGES;
+
+const project = ({ base, change, manifest } = {}) =>
+  installed({
+    manifest: { ...RUNNERS.jest.manifest, ...manifest },
+    base: { 'src/fee.ts': FEE_BEFORE, ...base },
+    change: change ?? { 'src/fee.ts': FEE_AFTER },
+  });
+const verify = (repo, args) => server.call('verify_tests', { cwd: repo.root, ...args });
+const outcomes = ({ faults }) => faults.map(({ line, outcome }) => `${line} ${outcome}`);
+
+test("a work item's id resolves before its test exists, and after that has closed the gap", async () => {
+  const repo = project();
+  const [{ id, outputPath, faults, brief }] = (
+    await server.call('generate_test_plan', { cwd: repo.root })
+  ).workItems;
+  assert.ok(
+    brief.endsWith(
+      `call \`verify_tests\` with \`workItemId\` \`${id}\`, and strengthen the test until it is \`proven\`.`,
+    ),
+  );
+  const early = await verify(repo, { workItemId: id });
+  assert.deepEqual([early.verdict, early.nextStep.includes(outputPath)], ['no-tests', true]);
+
+  repo.write({ [outputPath]: PINNED });
+  shell('npx jest --coverage', repo.root);
+  assert.equal((await server.call('generate_test_plan', { cwd: repo.root })).total, 0);
+  const before = treeOf(repo.root);
+  const answer = await verify(repo, { workItemId: id });
+  assert.equal(answer.verdict, 'proven');
+  assert.deepEqual(
+    answer.faults.map((fault) => fault.id),
+    faults.map((fault) => fault.id),
+  );
+  assert.deepEqual(treeOf(repo.root), before);
+  assert.match(
+    (await server.error('verify_tests', { cwd: repo.root, workItemId: 'unit:src/fees.ts' }))
+      .message,
+    /Unknown workItemId/,
+  );
+});
+
+test('an item from the scan of an untouched branch resolves once its test is written', async () => {
+  const repo = project({ change: {} });
+  const [{ id }] = (await server.call('generate_test_plan', { cwd: repo.root })).workItems;
+  repo.write({ 'src/fee.test.ts': IMPORT + CHARGES });
+  assert.equal((await verify(repo, { workItemId: id })).verdict, 'proven');
+});
+
+test('code that no test runs is weak, beside code that is proven', async () => {
+  const repo = project({
+    change: { 'src/fee.ts': FEE_AFTER, 'src/tax.ts': 'export const tax = (n) => n / 5;\n' },
+  });
+  repo.write({ 'src/fee.test.ts': PINNED, 'src/half.test.ts': IMPORT + CHARGES });
+  const all = await verify(repo);
+  assert.deepEqual([all.verdict, all.counts.caught, all.counts.notReached], ['weak', 2, 1]);
+  assert.deepEqual(all.lines[0], { file: 'src/tax.ts', closed: [], partial: [], open: [1] });
+
+  const half = await verify(repo, {
+    workItemId: 'unit:src/fee.ts',
+    testFiles: ['src/half.test.ts'],
+  });
+  assert.deepEqual(
+    [half.verdict, outcomes(half), half.lines[0].open],
+    ['weak', ['3 not-reached', '2 caught'], [3]],
+  );
+});
+
+test('a test of a mock proves nothing, even where coverage ignores the file', async () => {
+  const jest = { ...RUNNERS.jest.manifest.jest, coveragePathIgnorePatterns: ['fee'] };
+  const repo = project({ manifest: { jest } });
+  repo.write({
+    'src/fee.test.ts': `jest.mock('./fee', () => ({ fee: () => 0 }));\n${IMPORT}${FREE}`,
+  });
+  const answer = await verify(repo);
+  assert.deepEqual(
+    [answer.verdict, outcomes(answer)],
+    ['weak', ['3 not-reached', '2 not-reached']],
+  );
+  assert.equal(warning(answer, 'NOT_VERIFIED').file, 'src/fee.ts');
+});
+
+test('a cursor goes on in a new process, unless the tests have changed', async () => {
+  const repo = project();
+  repo.write({ 'src/fee.test.ts': PINNED });
+  const first = await verify(repo, { maxFaults: 1 });
+  assert.deepEqual([first.verdict, outcomes(first)], ['incomplete', ['3 caught', '2 not-tried']]);
+  const args = { cwd: repo.root, maxFaults: 1, cursor: first.nextCursor };
+  const last = await withServer({}, ({ call }) => call('verify_tests', args));
+  assert.deepEqual(
+    [last.verdict, last.nextCursor, last.faults[0]],
+    ['proven', null, first.faults[0]],
+  );
+
+  repo.write({ 'src/fee.test.ts': IMPORT + CHARGES });
+  assert.match((await server.error('verify_tests', args)).message, /cursor/);
+});
+
+test('a test that breaks between two calls catches nothing', async () => {
+  const repo = project({ base: { 'src/expected.js': 'module.exports = 6;\n' } });
+  repo.write({ 'src/fee.test.ts': PINNED.replace('6', "require('./expected')") });
+  const args = { workItemId: 'unit:src/fee.ts', maxFaults: 1 };
+  const { nextCursor: cursor } = await verify(repo, args);
+  repo.write({ 'src/expected.js': 'module.exports = 7;\n' });
+  assert.equal((await verify(repo, { ...args, cursor })).verdict, 'flaky');
+});
+
+test('a call that runs out of time is incomplete, and can go on', async () => {
+  const repo = project();
+  repo.write({ 'src/fee.test.ts': PINNED });
+  const first = await verify(repo, { timeoutMs: 100 });
+  assert.deepEqual([first.verdict, first.counts.notTried], ['incomplete', 2]);
+  assert.equal((await verify(repo, { cursor: first.nextCursor })).verdict, 'proven');
+});
+
+test("a fault's run stops at the first failing test, and the user's reporters stay silent", async () => {
+  const log = path.join(scratch(), 'log');
+  const jest = {
+    ...RUNNERS.jest.manifest.jest,
+    reporters: ['./reporter.js'],
+    collectCoverage: true,
+    coverageThreshold: { global: { lines: 101 } },
+  };
+  const repo = project({
+    manifest: {
+      jest,
+      scripts: { test: 'SHOP=open jest --coverage -u --json --outputFile=out.json' },
+    },
+    base: {
+      'reporter.js':
+        "module.exports = class { onRunStart() { require('fs').writeFileSync('report', ''); } };",
+    },
+  });
+  const last = `it('is last', () => require('fs').appendFileSync(${JSON.stringify(log)}, process.env.SHOP));`;
+  repo.write({ 'src/fee.test.ts': PINNED + last });
+  const before = treeOf(repo.root);
+  assert.equal((await verify(repo)).verdict, 'proven');
+  assert.equal(fs.readFileSync(log, 'utf8'), 'openopen');
+  assert.deepEqual(treeOf(repo.root), before);
+});
+
+test('progress is told, and cancelling ends the run', async () => {
+  const log = path.join(scratch(), 'pids');
+  const repo = project();
+  repo.write({
+    'src/fee.test.ts': `${IMPORT}it('hangs', () => { fee(0); require('fs').writeFileSync(${JSON.stringify(log)}, String(process.pid)); for (;;); });`,
+  });
+  const [controller, messages] = [new AbortController(), []];
+  const call = server.client.callTool(
+    { name: 'verify_tests', arguments: { cwd: repo.root } },
+    { signal: controller.signal, onprogress: ({ message }) => messages.push(message) },
+  );
+  await until(() => pidsIn(log).length > 0, 'the test runs');
+  await server.client.ping();
+  controller.abort();
+  await assert.rejects(call);
+  await until(() => !pidsIn(log).some(isAlive), 'the test has ended');
+  assert.match(messages[0], /real code/);
+});
+
+test('an absent, unsupported or broken runner is setup-required', async () => {
+  const files = { 'src/fee.ts': FEE_AFTER, 'src/fee.test.ts': PINNED };
+  const bare = (script) =>
+    repository({ base: { 'package.json': { scripts: { test: script } } }, change: files });
+  const cases = [
+    [bare('jest'), /`jest` is not installed.*npm install/],
+    [bare('mocha'), /Mocha/],
+    [
+      project({ manifest: { jest: { testEnvironment: 'absent' } }, change: files }),
+      /failures.*absent/s,
+    ],
+  ];
+  for (const [repo, pattern] of cases) {
+    const { verdict, nextStep, failures } = await verify(repo, { testFiles: ['src/fee.test.ts'] });
+    assert.equal(verdict, 'setup-required');
+    assert.match(nextStep + JSON.stringify(failures), pattern);
+  }
+});
+
+test('a test file that does not load is no pass, and logging alone has no fault', async () => {
+  const repo = project({
+    change: { 'src/fee.ts': FEE_BEFORE.replace('  return', '  console.debug(weight);\n  return') },
+  });
+  repo.write({ 'src/fee.test.ts': `import './absent';\n${PINNED}` });
+  const broken = await verify(repo);
+  assert.equal(broken.verdict, 'no-tests');
+  assert.match(broken.failures[0].message, /absent/);
+  repo.write({ 'src/fee.test.ts': IMPORT + CHARGES });
+  assert.equal((await verify(repo)).verdict, 'no-faults');
+});
+
+test('Vitest without a coverage package tries every fault, and says what it cannot measure', async () => {
+  const { manifest, header } = RUNNERS.vitest;
+  const repo = repository({
+    base: { 'package.json': manifest, '.gitignore': 'node_modules\n', 'src/fee.ts': FEE_BEFORE },
+    change: { 'src/fee.ts': FEE_AFTER, 'src/fee.test.ts': header + IMPORT + CHARGES },
+  });
+  fs.mkdirSync(path.join(repo.root, 'node_modules'));
+  fs.symlinkSync(
+    path.join(PROJECT, 'node_modules/vitest'),
+    path.join(repo.root, 'node_modules/vitest'),
+    'junction',
+  );
+  const answer = await verify(repo);
+  assert.deepEqual(
+    [answer.verdict, outcomes(answer), answer.lines],
+    ['weak', ['3 missed', '2 caught'], []],
+  );
+  assert.match(warning(answer, 'NOT_VERIFIED').message, /npm install -D @vitest\/coverage-v8/);
+});
