@@ -9,6 +9,7 @@ export async function bundle() {
       bin: 'src-ts/bin.ts',
       supervise: 'src-ts/run/supervise.ts',
       preload: 'src-ts/run/preload.ts',
+      'playwright-reporter': 'src-ts/run/playwright-reporter.ts',
       'jest-reporter': 'src-ts/run/jest-reporter.ts',
     },
     outdir: 'dist',

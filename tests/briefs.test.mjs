@@ -84,12 +84,19 @@ test('a brief stays short, and shows the faulty lines and no licence', async () 
   );
   const text = `/*\n * Copyright\n */\nimport { rate } from './rates';\nexport function fee(weight: number) {\n${steps.join('')}}\n`;
   const [{ brief, faults }] = await itemsOf({ change: { [FEE]: text } });
-  assert.ok(brief.length < 3300 && !brief.includes('Copyright'), brief);
+  assert.ok(brief.length < 3500 && !brief.includes('Copyright'), brief);
   includesAll(brief, [
     "import { fee } from './fee'",
     '`rate` from `./rates`',
     ...faults.map(({ line }) => ` ${line} | `),
   ]);
+});
+
+test("a brief shows where a fault's condition comes from", async () => {
+  const filler = Array.from({ length: 80 }, (_, n) => `  console.debug('step ${n} of the way to the end');\n`).join('');
+  const text = `export function fee(config) {\n${filler}  const mode = config.get('mode');\n${filler}  const isFree = mode === 'free';\n${filler}  if (isFree) return 0;\n}\n`;
+  const [{ brief }] = await itemsOf({ change: { [FEE]: text } });
+  includesAll(brief, ["config.get('mode')", "mode === 'free'"]);
 });
 
 test('the template is the test of the most similar code', async () => {

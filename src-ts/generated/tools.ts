@@ -1553,3 +1553,602 @@ export async function verifyTests(
 ): Promise<VerifyTestsAnswer> {
   return (await callTool('verify_tests', request, options)).answer as VerifyTestsAnswer;
 }
+
+export interface ScaffoldTestDomainRequest {
+  /** Such as user-profile. */
+  feature: string;
+  /** Replace the feature's files. Default false. */
+  overwrite?: boolean;
+  /** A folder of the Playwright project. */
+  cwd?: string;
+  /** Relative to cwd. Default: the nearest. */
+  configPath?: string;
+}
+
+export interface ScaffoldTestDomainAnswer {
+  summary: string;
+  /** Absolute. Other paths count from it. */
+  projectRoot: string;
+  specPath: string;
+  created: string[];
+  overwritten: string[];
+  /** They exist, and are untouched. */
+  skipped: string[];
+  nextSteps: string[];
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Writes a feature's page object, mock, API helper, fixture, factory and `test.fixme` spec in the config's test folder. Only for a project without an e2e layout of its own. If it fails, call check_playwright_config. */
+export async function scaffoldTestDomain(
+  request: ScaffoldTestDomainRequest,
+  options?: CallOptions,
+): Promise<ScaffoldTestDomainAnswer> {
+  return (await callTool('scaffold_test_domain', request, options))
+    .answer as ScaffoldTestDomainAnswer;
+}
+
+export interface RunPlaywrightTestRequest {
+  /** A spec or a folder, relative to cwd. */
+  specPath: string;
+  /** A folder of the Playwright project. */
+  cwd?: string;
+  /** Relative to cwd. Default: the nearest. */
+  configPath?: string;
+  /** Only this project of the config. */
+  project?: string;
+  /** Only tests whose title has this text. */
+  grep?: string;
+  /** Record a trace, for browser events. */
+  trace?: boolean;
+  /** full adds every test, and the output. */
+  detail?: 'summary' | 'full';
+  /** Default 120000. */
+  timeoutMs?: number;
+}
+
+export interface RunPlaywrightTestAnswer {
+  summary: string;
+  status:
+    | 'failed'
+    | 'timedout'
+    | 'interrupted'
+    | 'flaky'
+    | 'skipped'
+    | 'passed'
+    | 'runner_error'
+    | 'setup_required';
+  nextStep?: string | null;
+  /** Absolute. Other paths count from it. */
+  projectRoot: string;
+  specPath: string;
+  counts: {
+    total: number;
+    passed: number;
+    failed: number;
+    timedout: number;
+    interrupted: number;
+    flaky: number;
+    skipped: number;
+  };
+  failures: {
+    /** `specId:projectId`. */
+    testId: string;
+    /** With those of the groups around it. */
+    title: string;
+    project?: string;
+    file: string;
+    line: number;
+    status:
+      | 'failed'
+      | 'timedout'
+      | 'interrupted'
+      | 'flaky'
+      | 'skipped'
+      | 'passed'
+      | 'runner_error'
+      | 'setup_required';
+    category: 'assertion' | 'locator' | 'timeout' | 'network' | 'setup' | 'error';
+    message: string;
+    /** Where it was thrown, which may be a page object. */
+    location?: {
+      file: string;
+      line: number;
+      column: number;
+    } | null;
+    lastSteps: string[];
+    callLog: string[];
+    consoleErrors: {
+      /** `error` or `warning`. */
+      type: string;
+      text: string;
+    }[];
+    pageErrors: {
+      message: string;
+    }[];
+    failedRequests: {
+      method?: string;
+      url: string;
+      status?: number | null;
+      /** Where there was no response. */
+      failure?: string | null;
+      /** `trace`, `fixture` or `error_message`. */
+      source: string;
+    }[];
+    /** How many more events there were. */
+    eventsOmitted: number;
+    /** `trace` and `fixture`. Absent where neither recorded the browser, so empty lists say nothing. */
+    diagnosticsSources?: string[] | null;
+    artifacts: {
+      screenshot?: string | null;
+      trace?: string | null;
+      video?: string | null;
+      /** The page's accessibility tree at the failure. */
+      errorContext?: string | null;
+    };
+  }[];
+  /** Those that did not pass, or with `detail: full` all. */
+  tests: {
+    /** `specId:projectId`. */
+    testId: string;
+    /** With those of the groups around it. */
+    title: string;
+    project?: string;
+    file: string;
+    line: number;
+    status:
+      | 'failed'
+      | 'timedout'
+      | 'interrupted'
+      | 'flaky'
+      | 'skipped'
+      | 'passed'
+      | 'runner_error'
+      | 'setup_required';
+    attempts?:
+      | {
+          retry: number;
+          status: string;
+          durationMs: number;
+        }[]
+      | null;
+  }[];
+  /** Outside any test. */
+  errors: string[];
+  runner: {
+    version: string | null;
+    configPath: string | null;
+    exitCode: number | null;
+    /** `timeoutMs` ended it. */
+    timedOut: boolean;
+    durationMs: number;
+    /** `added_reporter`: ours runs beside the project's. */
+    reporterStrategy: string;
+    preservedReporters: string[];
+  };
+  /** What the project's own reporters have written. */
+  nativeReports: {
+    type: string;
+    path: string;
+  }[];
+  quality?: {
+    /** From 0 to 100. */
+    score: number;
+    locators: {
+      /** By role, label, placeholder, text, alt text, title or test id. */
+      semantic: number;
+      total: number;
+      /** Null without locators. */
+      semanticPct: number | null;
+    };
+    assertions: {
+      tests: number;
+      /** In the tests, and in the helpers that they call. */
+      total: number;
+      /** Null without tests. */
+      perTest: number | null;
+    };
+    scaffold: {
+      /** It is still what scaffold_test_domain wrote, and tests nothing. */
+      skeleton: boolean;
+    };
+  } | null;
+  stdout?: string | null;
+  stderr?: string | null;
+  outputBudget: {
+    maxChars: number;
+    /** Detail was dropped to fit. get_failure_details has it. */
+    reduced: boolean;
+    failuresOmitted: number;
+    testsOmitted: number;
+  };
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Runs a spec with the project's own Playwright and reporters. A failure comes with its location, last steps, browser errors and artifacts, in 6,000 characters. Installs nothing. If it fails, call check_test_prerequisites. */
+export async function runPlaywrightTest(
+  request: RunPlaywrightTestRequest,
+  options?: CallOptions,
+): Promise<RunPlaywrightTestAnswer> {
+  return (await callTool('run_playwright_test', request, options))
+    .answer as RunPlaywrightTestAnswer;
+}
+
+export interface ScoreTestQualityRequest {
+  /** Relative to cwd. */
+  specPath: string;
+  /** A folder of the project. */
+  cwd?: string;
+  /** Most rows on a page. Default 50. */
+  limit?: number;
+  /** The last page's nextCursor. */
+  cursor?: string;
+}
+
+export interface ScoreTestQualityAnswer {
+  summary: string;
+  /** From 0 to 100. */
+  score: number;
+  locators: {
+    /** By role, label, placeholder, text, alt text, title or test id. */
+    semantic: number;
+    total: number;
+    /** Null without locators. */
+    semanticPct: number | null;
+  };
+  assertions: {
+    tests: number;
+    /** In the tests, and in the helpers that they call. */
+    total: number;
+    /** Null without tests. */
+    perTest: number | null;
+  };
+  scaffold: {
+    /** It is still what scaffold_test_domain wrote, and tests nothing. */
+    skeleton: boolean;
+  };
+  /** The spec, and what it imports. */
+  files: string[];
+  /** The gravest first. */
+  antiPatterns: {
+    rule:
+      | 'missing-await'
+      | 'no-assertion'
+      | 'focused-test'
+      | 'fixed-wait'
+      | 'network-idle'
+      | 'manual-text-extraction'
+      | 'nested-css'
+      | 'xpath'
+      | 'style-class'
+      | 'skipped-test'
+      | 'index-locator'
+      | 'forced-action';
+    severity: 'error' | 'warning' | 'info';
+    file: string;
+    line: number;
+    code: string;
+    remedy: string;
+    /** False in a helper that this spec never calls. Such a finding weighs little. */
+    isReached: boolean;
+  }[];
+  /** The length of the main list, over all pages. */
+  total: number;
+  /** Null on the last page. */
+  nextCursor: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Scores a Playwright spec with the page objects and fixtures that it imports: semantic locators, assertions, and each anti-pattern with its remedy. Runs nothing. Paged. If it fails, call find_tests. */
+export async function scoreTestQuality(
+  request: ScoreTestQualityRequest,
+  options?: CallOptions,
+): Promise<ScoreTestQualityAnswer> {
+  return (await callTool('score_test_quality', request, options)).answer as ScoreTestQualityAnswer;
+}
+
+export interface GetFailureDetailsRequest {
+  /** From a run's answer. Default: its one failure. */
+  testId?: string;
+  /** The test's title, in place of testId. */
+  testTitle?: string;
+  /** A Playwright JSON report, relative to cwd. Default: the latest runs. */
+  reportPath?: string;
+  /** A folder of the project. */
+  cwd?: string;
+}
+
+export interface GetFailureDetailsAnswer {
+  summary: string;
+  /** Its location and artifacts are absolute. */
+  failure: {
+    /** `specId:projectId`. */
+    testId: string;
+    /** With those of the groups around it. */
+    title: string;
+    project?: string;
+    file: string;
+    line: number;
+    status:
+      | 'failed'
+      | 'timedout'
+      | 'interrupted'
+      | 'flaky'
+      | 'skipped'
+      | 'passed'
+      | 'runner_error'
+      | 'setup_required';
+    category: 'assertion' | 'locator' | 'timeout' | 'network' | 'setup' | 'error';
+    message: string;
+    /** Where it was thrown, which may be a page object. */
+    location?: {
+      file: string;
+      line: number;
+      column: number;
+    } | null;
+    lastSteps: string[];
+    callLog: string[];
+    consoleErrors: {
+      /** `error` or `warning`. */
+      type: string;
+      text: string;
+    }[];
+    pageErrors: {
+      message: string;
+    }[];
+    failedRequests: {
+      method?: string;
+      url: string;
+      status?: number | null;
+      /** Where there was no response. */
+      failure?: string | null;
+      /** `trace`, `fixture` or `error_message`. */
+      source: string;
+    }[];
+    /** How many more events there were. */
+    eventsOmitted: number;
+    /** `trace` and `fixture`. Absent where neither recorded the browser, so empty lists say nothing. */
+    diagnosticsSources?: string[] | null;
+    artifacts: {
+      screenshot?: string | null;
+      trace?: string | null;
+      video?: string | null;
+      /** The page's accessibility tree at the failure. */
+      errorContext?: string | null;
+    };
+  };
+  attempts: {
+    retry: number;
+    status: string;
+    durationMs: number;
+  }[];
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** One failed Playwright test in full: error, steps, call log, browser errors and artifacts. Reads the last 20 runs, and runs nothing. If it fails, call run_playwright_test. */
+export async function getFailureDetails(
+  request: GetFailureDetailsRequest = {},
+  options?: CallOptions,
+): Promise<GetFailureDetailsAnswer> {
+  return (await callTool('get_failure_details', request, options))
+    .answer as GetFailureDetailsAnswer;
+}
+
+export interface GenerateTestReportRequest {
+  /** Default quality. */
+  type?: 'quality' | 'html' | 'allure';
+  /** A folder of the Playwright project. */
+  cwd?: string;
+  /** Relative to cwd. Default: the nearest. */
+  configPath?: string;
+}
+
+export interface GenerateTestReportAnswer {
+  /** Where there is no report, it says what to do. */
+  summary: string;
+  type: 'quality' | 'html' | 'allure';
+  status: 'located' | 'generated' | 'not_found' | 'setup_required' | 'generation_failed';
+  /** The page to open. Absolute. */
+  path: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** quality writes a page of every spec's score, html finds Playwright's own report, and allure makes one with the local Allure. Runs no test. If it fails, call run_playwright_test. */
+export async function generateTestReport(
+  request: GenerateTestReportRequest = {},
+  options?: CallOptions,
+): Promise<GenerateTestReportAnswer> {
+  return (await callTool('generate_test_report', request, options))
+    .answer as GenerateTestReportAnswer;
+}
+
+export interface CheckPlaywrightConfigRequest {
+  /** A folder of the Playwright project. */
+  cwd?: string;
+  /** Relative to cwd. Default: the nearest. */
+  configPath?: string;
+}
+
+export interface CheckPlaywrightConfigAnswer {
+  summary: string;
+  configPath: string;
+  settings: {
+    retries: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    workers: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    trace: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    screenshot: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    video: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    forbidOnly: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    fullyParallel: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+    reporter: {
+      kind: 'literal' | 'expression' | 'missing';
+      /** A literal as text, or the code of an expression. */
+      value?: string | null;
+      line?: number | null;
+    };
+  };
+  reporters: {
+    /** Also those that only one arm of a condition has. */
+    names: string[];
+    html: boolean;
+    json: boolean;
+    allure: boolean;
+  };
+  recommendations: string[];
+  /** What may set or change a value unseen. */
+  limitations: string[];
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Retries, workers, trace, reporters and more from the Playwright config, with advice. Never executes it, so computed values are shown as code. If it fails, call check_test_prerequisites. */
+export async function checkPlaywrightConfig(
+  request: CheckPlaywrightConfigRequest = {},
+  options?: CallOptions,
+): Promise<CheckPlaywrightConfigAnswer> {
+  return (await callTool('check_playwright_config', request, options))
+    .answer as CheckPlaywrightConfigAnswer;
+}
+
+export interface CheckTestPrerequisitesRequest {
+  /** A folder of the Playwright project. */
+  cwd?: string;
+  /** Relative to cwd. Default: the nearest. */
+  configPath?: string;
+}
+
+export interface CheckTestPrerequisitesAnswer {
+  summary: string;
+  /** Nothing is known to be missing. */
+  ready: boolean;
+  nextSteps: string[];
+  projectRoot: string;
+  configPath: string | null;
+  playwright: {
+    installed: boolean;
+    version: string | null;
+    /** `project`, or `workspace` where it is hoisted. */
+    resolvedFrom: string | null;
+    cli: string | null;
+  };
+  browsers: {
+    name: string;
+    source: 'cache' | 'channel' | 'executable';
+    status: 'installed' | 'outdated' | 'missing' | 'unknown';
+  }[];
+  /** A Chromium on PATH, which `launchOptions.executablePath` can name. */
+  systemBrowser: string | null;
+  /** Optional. */
+  allure: {
+    adapter: boolean;
+    cli: boolean;
+  };
+  reports: {
+    type: string;
+    path: string;
+  }[];
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Whether Playwright, its config, its browsers and Allure are there, and what to run if not. Installs and starts nothing. If it fails, pass cwd. */
+export async function checkTestPrerequisites(
+  request: CheckTestPrerequisitesRequest = {},
+  options?: CallOptions,
+): Promise<CheckTestPrerequisitesAnswer> {
+  return (await callTool('check_test_prerequisites', request, options))
+    .answer as CheckTestPrerequisitesAnswer;
+}
+
+export interface SetProjectRootRequest {
+  /** The project's folder. */
+  path: string;
+}
+
+export interface SetProjectRootAnswer {
+  summary: string;
+  projectRoot: string;
+  /** The Playwright config that applies there, relative to it. */
+  configPath: string | null;
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Sets the default cwd of every tool until the server ends. Writes nothing, and cannot leave --root. If it fails, pass an absolute path. */
+export async function setProjectRoot(
+  request: SetProjectRootRequest,
+  options?: CallOptions,
+): Promise<SetProjectRootAnswer> {
+  return (await callTool('set_project_root', request, options)).answer as SetProjectRootAnswer;
+}

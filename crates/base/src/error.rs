@@ -8,10 +8,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ErrorCode {
+    AmbiguousTest,
     BaseNotFound,
     Cancelled,
     ConfigInvalid,
     InternalError,
+    InvalidIdentifier,
     InvalidInput,
     InvalidPath,
     LimitExceeded,
@@ -21,6 +23,9 @@ pub enum ErrorCode {
     ReportAccessDenied,
     ReportMalformed,
     ReportNotFound,
+    ReportTooLarge,
+    TestNotFailed,
+    TestNotFound,
 }
 
 #[derive(Clone, Debug, Serialize, thiserror::Error)]

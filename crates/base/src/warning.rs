@@ -20,6 +20,8 @@ pub enum WarningCode {
     SourceNotParsed,
     CodeRemoved,
     NotVerified,
+    TraceUnreadable,
+    SpecNotMatched,
     InventoriesDiffer,
     InventoryIncomplete,
     WarningsOmitted,

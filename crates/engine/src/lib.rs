@@ -6,6 +6,8 @@ mod call;
 mod fit;
 mod operation;
 mod operations;
+mod output;
+mod pages;
 mod paging;
 mod project;
 mod prompts;

@@ -36,6 +36,24 @@ const PROMPTS: &[Prompt] = &[
         arguments: &[CWD, ("layerId", "A layer from list_layers. Default unit.")],
         template: include_str!("../templates/unit_from_coverage.md"),
     },
+    Prompt {
+        name: "playwright_write_test",
+        toolset: "playwright",
+        description: "Write a Playwright test with page objects, run it and score it.",
+        arguments: &[
+            ("feature", "The feature's name."),
+            ("scenario", "What the user does and sees."),
+            CWD,
+        ],
+        template: include_str!("../templates/playwright_write_test.md"),
+    },
+    Prompt {
+        name: "playwright_run_and_heal",
+        toolset: "playwright",
+        description: "Run a spec and mend its locators and waits, asking before any change to what it expects.",
+        arguments: &[("specPath", "The spec, relative to cwd."), CWD],
+        template: include_str!("../templates/playwright_run_and_heal.md"),
+    },
 ];
 
 pub(crate) fn instructions() -> String {

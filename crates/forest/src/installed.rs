@@ -30,3 +30,8 @@ impl Installed {
         Some(self.dir.join(self.manifest.bin(name)?)).filter(|script| script.is_file())
     }
 }
+
+/// Whether `dir` is the top of an npm, yarn, pnpm or Lerna monorepo.
+pub fn declares_members(dir: &Path) -> bool {
+    !Manifest::member_globs(Manifest::read(dir).ok().flatten().as_ref(), dir).is_empty()
+}

@@ -14,7 +14,7 @@ mod walk;
 
 pub use config::{Config, Layer, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
-pub use installed::Installed;
+pub use installed::{Installed, declares_members};
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};
 pub use packages::Package;
 pub use repository::Repository;

@@ -38,6 +38,10 @@ impl Manifest {
         self.0["bin"].as_str().or_else(|| self.0["bin"][name].as_str())
     }
 
+    pub fn is_module(&self) -> bool {
+        self.0["type"] == "module"
+    }
+
     pub fn role(&self) -> Option<&str> {
         self.0["backstage"]["role"].as_str()
     }

@@ -85,6 +85,27 @@ impl Repository {
         paths::ancestors(dir).find_map(|dir| self.folder(dir).playwright_config.clone())
     }
 
+    /// As [`Self::playwright_config`], and also in a folder without a manifest.
+    pub fn nearest_playwright_config(&self, dir: &str) -> Option<String> {
+        paths::ancestors(dir).find_map(|dir| {
+            self.config_in(dir).or_else(|| self.folder(dir).playwright_config.clone())
+        })
+    }
+
+    fn config_in(&self, dir: &str) -> Option<String> {
+        let mut configs = PLAYWRIGHT_EXTENSIONS
+            .iter()
+            .map(|ending| paths::join(dir, &format!("playwright.config.{ending}")));
+        configs.find(|config| self.absolute(config).is_file())
+    }
+
+    /// Whether the `.js` and `.ts` files in `dir` are ES modules.
+    pub fn is_module(&self, dir: &str) -> bool {
+        paths::ancestors(dir)
+            .find_map(|dir| self.folder(dir).manifest.as_ref().map(Manifest::is_module))
+            == Some(true)
+    }
+
     /// The config that runs the specs of `layer` for `package`.
     pub fn config_of_specs<'a>(&self, package: &'a Package, layer: &'a Layer) -> Option<&'a str> {
         let own = layer.playwright_config.as_deref().filter(|path| self.absolute(path).is_file());
@@ -150,15 +171,11 @@ impl Repository {
             manifest.is_some() || dir.is_empty() || self.workspace_dir(dir) == Some(dir);
         let homes: Vec<String> =
             [""].iter().chain(&SUITE_FOLDERS).map(|inner| paths::join(dir, inner)).collect();
-        let homes = homes.iter().filter(|home| can_have_config && self.absolute(home).is_dir());
-        let mut configs = homes.flat_map(|home| {
-            PLAYWRIGHT_EXTENSIONS
-                .map(|ending| paths::join(home, &format!("playwright.config.{ending}")))
-        });
+        let mut homes = homes.iter().filter(|home| can_have_config && self.absolute(home).is_dir());
         Folder {
             manifest,
             manifest_error,
-            playwright_config: configs.find(|config| self.absolute(config).is_file()),
+            playwright_config: homes.find_map(|home| self.config_in(home)),
         }
     }
 }

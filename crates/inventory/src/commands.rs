@@ -49,9 +49,14 @@ fn escaped(path: &str) -> String {
     path.chars().flat_map(escape).collect()
 }
 
+/// A regular expression that matches `text` alone.
+pub fn literal_pattern(text: &str) -> String {
+    escaped(text).replace('.', "\\.")
+}
+
 /// The argument that makes Playwright run this one file.
 pub fn exact_spec_pattern(absolute: &str) -> String {
-    format!("^{}$", escaped(absolute).replace('.', "\\."))
+    format!("^{}$", literal_pattern(absolute))
 }
 
 impl Scanner<'_> {

@@ -19,7 +19,7 @@ mod records;
 mod scan;
 mod summary;
 
-pub use commands::{RunCommand, exact_spec_pattern, playwright_command};
+pub use commands::{RunCommand, exact_spec_pattern, literal_pattern, playwright_command};
 pub use config::{App, RunnerConfig};
 pub use diagnostic::{Diagnostic, Level};
 pub use diff::{Change, ChangeKind, diff};

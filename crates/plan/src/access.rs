@@ -8,7 +8,8 @@ use acm_source::script::{Origin, Script};
 use acm_source::{Outline, is_hook_name};
 use serde::Serialize;
 
-use crate::{Choice, Planner};
+use crate::window::names_in;
+use crate::{Choice, Planner, Suspect};
 
 const MOST_RELATED: usize = 3;
 const MOST_NAMES: usize = 4;
@@ -72,7 +73,7 @@ impl Planner<'_> {
 }
 
 impl Access {
-    pub fn of(choice: &Choice, symbols: &[String], output: &str) -> Self {
+    pub fn of(choice: &Choice, faults: &[Suspect], symbols: &[String], output: &str) -> Self {
         let source = &choice.examined.source;
         let Some(script) = choice.layer.is_neighbor().then(|| source.script().ok()).flatten()
         else {
@@ -121,6 +122,9 @@ impl Access {
             .filter(|each| is_run(&each.own))
             .flat_map(|each| &each.names)
             .collect();
+        // A router's other handlers have collaborators that this test never meets.
+        let around = faults.iter().map(|fault| fault.behaviour.function.source_text(&source.text));
+        let nearby: BTreeSet<&str> = around.flat_map(names_in).collect();
         let mut collaborators: BTreeMap<(bool, String), Vec<String>> = BTreeMap::new();
         for (name, origin) in script.bindings.iter().filter(|(name, _)| used.contains(name)) {
             let Origin::Module(module, _) = origin else { continue };
@@ -131,7 +135,9 @@ impl Access {
                 && name != "useTheme";
             if is_context
                 || name.ends_with("ApiRef")
-                || is_local && name.starts_with(char::is_lowercase)
+                || is_local
+                    && name.starts_with(char::is_lowercase)
+                    && nearby.contains(name.as_str())
             {
                 let target = || {
                     specifier(

@@ -1,6 +1,6 @@
 use acm_base::prose::{fence_for, line_ranges};
 use acm_base::{Result, paths};
-use acm_source::{is_code, is_script};
+use acm_source::{LineKind, Source, is_code, is_script};
 use minijinja::context;
 
 use crate::access::Access;
@@ -31,8 +31,8 @@ impl Planner<'_> {
         let facts = context! {
             item,
             browser,
-            access => Access::of(choice, &item.symbols, &item.output_path),
-            related => item.related_tests.iter().filter(|test| !is_named(test)).map(|test| choice.subject.package.inner_path(test)).collect::<Vec<_>>(),
+            access => Access::of(choice, faults, &item.symbols, &item.output_path),
+            related => item.related_tests.iter().filter(|test| !is_named(test)).take(2).map(|test| choice.subject.package.inner_path(test)).collect::<Vec<_>>(),
             artifact => value_of(source, "dynamicArtifact"),
             generator => layer.generator,
             needs_cluster => layer.cluster,
@@ -41,7 +41,7 @@ impl Planner<'_> {
             is_code => is_code(&item.source_file),
             patch_target => self.config.patch_target.to_string(),
             pct => item.file_pct.map(|pct| pct.to_string()),
-            uncovered => line_ranges(&gap.uncovered, MOST_RANGES),
+            uncovered => line_ranges(&bridged(source, &gap.uncovered), MOST_RANGES),
             partial => line_ranges(&half_run, MOST_RANGES),
             unsure => line_ranges(&gap.unsure, MOST_RANGES),
             mcp => self.config.playwright_mcp,
@@ -58,4 +58,11 @@ impl Planner<'_> {
         };
         Ok((render("brief.md")?, item.playwright_mcp.then(|| render("playwright.md")).transpose()?))
     }
+}
+
+/// With the lines between them that hold no code, so that they read as few ranges.
+fn bridged(source: &Source, lines: &[u32]) -> Vec<u32> {
+    let is_code = |line| source.facts().line_kind(line) == LineKind::Code;
+    let runs = lines.chunk_by(|&one, &next| !(one + 1..next).any(is_code));
+    runs.flat_map(|run| run[0]..=run[run.len() - 1]).collect()
 }

@@ -84,7 +84,12 @@ pub fn suspects<'a>(
         |suspect: &&Suspect| !suspect.behaviour.is_minor && suspect.behaviour.deed != Deed::Skips;
     let told: HashSet<Span> =
         chosen.iter().filter(is_major).map(|each| each.behaviour.function).collect();
-    chosen.retain(|each| !each.behaviour.is_minor || !told.contains(&each.behaviour.function));
+    // A test of a handler also shows that it is registered.
+    let is_told = |minor: &Behaviour| {
+        told.contains(&minor.function)
+            || told.iter().any(|&inner| !inner.is_empty() && minor.span.contains_inclusive(inner))
+    };
+    chosen.retain(|each| !each.behaviour.is_minor || !is_told(each.behaviour));
     chosen.sort_by_key(|suspect| Reverse(suspect.weight));
     let mut better: HashMap<Span, i32> = HashMap::new();
     for suspect in &mut chosen {

@@ -11,14 +11,17 @@ const MOST_LINE_CHARS: usize = 120;
 /// Of one statement, condition or list of parameters.
 const MOST_LINES_OF_A_PIECE: u32 = 6;
 /// A line's number and marks.
-const GUTTER_CHARS: usize = 8;
+const GUTTER_CHARS: usize = 6;
+
+/// What the faults need may make a brief longer than usual.
+const ROOM_FOR_FAULTS: usize = 2_000;
 
 /// The text within `room` characters, and how many open lines did not fit.
 pub(crate) fn source_window(
     source: &Source,
     open: &[u32],
     faults: &[Suspect],
-    mut room: usize,
+    room: usize,
 ) -> (String, usize) {
     let facts = source.facts();
     let lines: Vec<&str> = source.text.lines().collect();
@@ -45,13 +48,14 @@ pub(crate) fn source_window(
         };
         functions.map(head).collect::<Vec<_>>()
     };
-    let wishes = faults
+    let needs = faults
         .iter()
         .flat_map(|fault| [piece(fault.behaviour.span)].into_iter().chain(tests(fault)))
         .chain(faults.iter().flat_map(heads))
-        .chain(faults.iter().flat_map(|fault| fault.behaviour.passed.iter().copied().map(piece)))
-        .chain(open.iter().take(500).map(|&line| line.saturating_sub(1).max(1)..=line + 1))
-        .chain(faults.iter().flat_map(|fault| {
+        .chain(faults.iter().flat_map(|fault| inputs(source, fault)).map(piece))
+        .chain(faults.iter().flat_map(|fault| fault.behaviour.passed.iter().copied().map(piece)));
+    let wishes = open.iter().take(500).map(|&line| line.saturating_sub(1).max(1)..=line + 1).chain(
+        faults.iter().flat_map(|fault| {
             (1..=30)
                 .map(|up| fault.behaviour.line.saturating_sub(up).max(1))
                 .filter(|&line| {
@@ -59,7 +63,8 @@ pub(crate) fn source_window(
                         && !fault.behaviour.function.is_empty()
                 })
                 .map(|line| line..=line)
-        }));
+        }),
+    );
 
     let is_worth_showing = |line: u32| match facts.line_kind(line) {
         LineKind::Blank => false,
@@ -67,13 +72,17 @@ pub(crate) fn source_window(
         _ => true,
     };
     let mut shown = BTreeSet::new();
-    for wish in wishes {
+    let mut used = 0;
+    for (wish, room) in
+        needs.map(|need| (need, ROOM_FOR_FAULTS)).chain(wishes.map(|wish| (wish, room)))
+    {
         let added: Vec<u32> =
             wish.filter(|&line| is_worth_showing(line) && !shown.contains(&line)).collect();
         let chars =
             added.iter().map(|&line| text_of(line).len().min(MOST_LINE_CHARS) + GUTTER_CHARS);
-        if let Some(left) = room.checked_sub(chars.sum()) {
-            room = left;
+        let total = used + chars.sum::<usize>();
+        if total <= room {
+            used = total;
             shown.extend(added);
         }
     }
@@ -96,4 +105,37 @@ pub(crate) fn source_window(
         previous = Some(line);
     }
     (window.join("\n"), open.iter().filter(|line| !shown.contains(line)).count())
+}
+
+pub(crate) fn names_in(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).filter(|word| !word.is_empty())
+}
+
+/// The declarations in its function that a fault's conditions and value come from, the nearest first.
+fn inputs(source: &Source, fault: &Suspect) -> Vec<Span> {
+    let (behaviour, text) = (fault.behaviour, |span: Span| span.source_text(&source.text));
+    let uses =
+        behaviour.conditions.iter().filter_map(|guard| guard.subject()).chain([behaviour.span]);
+    let mut wanted: BTreeSet<&str> = uses.flat_map(|span| names_in(text(span))).collect();
+    let regions = &source.facts().regions;
+    let is_in_scope = |parent: usize| regions[parent].span.contains_inclusive(behaviour.span);
+    let before =
+        regions.iter().rev().filter(|region| is_in_scope(region.parent)).filter(|region| {
+            region.is_statement()
+                && region.span.end <= behaviour.span.start
+                && behaviour.function.contains_inclusive(region.span)
+        });
+    let mut found = Vec::new();
+    for region in before.take(200) {
+        let declared = ["const ", "let "]
+            .iter()
+            .find_map(|word| text(region.span).strip_prefix(word)?.split_once('='));
+        if let Some((_, value)) =
+            declared.filter(|(names, _)| names_in(names).any(|name| wanted.contains(name)))
+        {
+            wanted.extend(names_in(value));
+            found.push(region.span);
+        }
+    }
+    found
 }

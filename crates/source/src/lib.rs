@@ -2,6 +2,7 @@
 //! it imports. This crate knows nothing of git, coverage reports or layers.
 
 mod behaviour;
+mod calls;
 mod facts;
 mod ignore_comments;
 mod imports;
@@ -17,6 +18,7 @@ mod traits;
 mod unparsed;
 
 pub use behaviour::{Behaviour, Deed, Edit, Flaw, Trigger};
+pub use calls::{CallSite, Calls, Fate, Given};
 pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
 pub use outline::{Handle, Mentions, Outline};

@@ -8,7 +8,10 @@ use acm_base::text::{self, MIB};
 
 use crate::parse::{self, is_script, parse};
 use crate::script::{self, Script};
-use crate::{Behaviour, Facts, Import, Outline, Shape, Span, behaviour, imports, outline, shape};
+use crate::{
+    Behaviour, Calls, Facts, Import, Outline, Shape, Span, behaviour, calls, imports, outline,
+    shape,
+};
 
 const MAX_SOURCE_BYTES: u64 = 8 * MIB;
 const MOST_EXCERPT_BYTES: usize = 2_000;
@@ -59,6 +62,11 @@ impl Source {
 
     pub fn outline(&self) -> Outline {
         parse(&self.path, &self.text, outline::read).unwrap_or_default()
+    }
+
+    /// The error says why it does not parse.
+    pub fn calls(&self) -> Result<Calls, String> {
+        parse(&self.path, &self.text, calls::read)
     }
 
     /// From whichever view there is already.

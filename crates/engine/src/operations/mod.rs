@@ -11,6 +11,7 @@ mod inventory;
 mod inventory_tests;
 mod list_layers;
 mod planning;
+mod playwright;
 mod recommend_automation;
 mod verify_tests;
 
@@ -54,6 +55,19 @@ pub(crate) static TOOLSETS: &[(&str, &[&dyn Tool])] = &[
         ],
     ),
     ("verify", &[tool::<verify_tests::VerifyTests>()]),
+    (
+        "playwright",
+        &[
+            tool::<playwright::scaffold::ScaffoldTestDomain>(),
+            tool::<playwright::run_test::RunPlaywrightTest>(),
+            tool::<playwright::score_quality::ScoreTestQuality>(),
+            tool::<playwright::failure_details::GetFailureDetails>(),
+            tool::<playwright::generate_report::GenerateTestReport>(),
+            tool::<playwright::check_config::CheckPlaywrightConfig>(),
+            tool::<playwright::check_prerequisites::CheckTestPrerequisites>(),
+            tool::<playwright::set_project_root::SetProjectRoot>(),
+        ],
+    ),
 ];
 
 /// The tools that `settings` leave on.

@@ -19,6 +19,8 @@ const MOST_PAGE_OBJECTS: usize = 4;
 #[derive(Default, Serialize)]
 pub(crate) struct Browser {
     config: Option<String>,
+    /// Playwright does not find that config by itself.
+    is_named: bool,
     base_urls: Vec<String>,
     servers: Vec<(String, Option<String>)>,
     projects: String,
@@ -41,6 +43,7 @@ impl Planner<'_> {
         let config_path = self.repo.config_of_specs(&choice.subject.package, choice.layer);
         let mut browser = Browser {
             config: config_path.map(str::to_owned),
+            is_named: config_path.is_some_and(|path| paths::stem(path) != "playwright.config"),
             routes: self.routes(choice.subject),
             handles: self.handles(choice),
             page_objects: template.map(|spec| self.page_objects(choice, spec)).unwrap_or_default(),

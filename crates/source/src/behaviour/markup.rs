@@ -14,14 +14,17 @@ const DECORATIONS: &[&str] = &["Icon", "Divider", "Skeleton", "Spacer", "br", "h
 impl<'a> Finder<'a> {
     /// `value` is all that a `return` or a branch renders.
     pub(super) fn rendering(&mut self, span: Span, value: &Expression<'a>) {
-        let (name, children) = match value {
-            Expression::JSXElement(it) => (it.opening_element.name.span(), &it.children),
-            Expression::JSXFragment(it) => (it.opening_fragment.span.shrink(1), &it.children),
+        let (deed, children) = match value {
+            Expression::JSXElement(it) => {
+                (Deed::Renders(it.opening_element.name.span()), &it.children)
+            }
+            Expression::JSXFragment(it) if !it.children.is_empty() => {
+                (Deed::Shows(it.span), &it.children)
+            }
             _ => return,
         };
         let is_wrapper = children.iter().any(|child| matches!(child, JSXChild::Element(_)));
-        let rendering =
-            self.add(span, Deed::Renders(name), Edit::new(value.span(), "<></>", Flaw::Removed));
+        let rendering = self.add(span, deed, Edit::new(value.span(), "<></>", Flaw::Removed));
         rendering.is_minor = is_wrapper && rendering.conditions.is_empty();
     }
 

@@ -1,0 +1,202 @@
+use std::path::PathBuf;
+
+use acm_base::process::{Run, Scratch};
+use acm_base::prose::count;
+use acm_base::{Result, paths};
+use acm_inventory::is_named_as_test;
+use acm_playwright::quality;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Place, Suite};
+use crate::call::Call;
+use crate::operation::Operation;
+use crate::pages;
+
+const ALLURE_TIMEOUT_MS: u64 = 120_000;
+
+pub(crate) struct GenerateTestReport;
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Quality,
+    Html,
+    Allure,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Request {
+    /// Default quality.
+    #[serde(rename = "type")]
+    kind: Option<Kind>,
+    #[serde(flatten)]
+    place: Place,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Located,
+    Generated,
+    NotFound,
+    SetupRequired,
+    GenerationFailed,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Answer {
+    /// Where there is no report, it says what to do.
+    summary: String,
+    #[serde(rename = "type")]
+    kind: Kind,
+    status: Status,
+    /// The page to open. Absolute.
+    path: Option<String>,
+}
+
+type Outcome = (Status, String, Option<String>);
+
+impl Suite {
+    /// The script of the local Allure, and whether that is Allure 2.
+    pub(super) fn allure(&self) -> Option<(PathBuf, bool)> {
+        let mut found = ["allure", "allure-commandline"]
+            .into_iter()
+            .filter_map(|name| Some((self.installed(name)?.bin("allure")?, name != "allure")));
+        found.next()
+    }
+
+    fn report(&self, wanted: &str) -> Option<String> {
+        self.native_reports().into_iter().find(|(kind, _)| *kind == wanted).map(|(_, path)| path)
+    }
+}
+
+fn dashboard(call: &Call, suite: &Suite) -> Result<Outcome> {
+    let (inventory, config) = (suite.inventory(call), suite.config_path());
+    let mut rows = Vec::new();
+    for path in inventory.files(&suite.dir).iter().filter(|path| acm_source::is_script(path)) {
+        call.cancel.check()?;
+        let is_run = config
+            .as_deref()
+            .and_then(|config| inventory.would_run(&suite.dir, path, Some(config)));
+        let uses_playwright = || {
+            suite.project.store.get(path).is_ok_and(|source| {
+                source.text.contains("playwright") || source.text.contains("fixture")
+            })
+        };
+        if is_run.unwrap_or_else(|| is_named_as_test(path) && uses_playwright()) {
+            let scored = quality::score(path, &suite.project.store, &inventory)
+                .map_err(|error| error.message);
+            let row = |it: quality::Quality| json!({ "file": path, "measures": it.measures, "findings": it.findings });
+            rows.push(scored.map_or_else(|error| json!({ "file": path, "error": error }), row));
+        }
+    }
+    if rows.is_empty() {
+        return Ok((
+            Status::NotFound,
+            "There is no spec to score. Write one first.".to_owned(),
+            None,
+        ));
+    }
+    rows.sort_by_key(|row| row["measures"]["score"].as_u64());
+    // Projects ignore this folder in git.
+    let path = paths::join(suite.package_dir(), "test-results/quality.html");
+    suite.project.write(call, &path, &pages::render("quality.html", json!({ "specs": rows }))?)?;
+    Ok((
+        Status::Generated,
+        format!(
+            "Scored {}. The next run of Playwright deletes the page.",
+            count(rows.len(), "spec")
+        ),
+        Some(path),
+    ))
+}
+
+fn allure(call: &Call, suite: &Suite) -> Result<Outcome> {
+    let Some((cli, is_old)) = suite.allure() else {
+        return Ok((
+            Status::SetupRequired,
+            format!("Allure is not installed. {}", suite.how_to_add("allure allure-playwright")),
+            None,
+        ));
+    };
+    let Some(results) = suite.report("allure-results") else {
+        let advice = "There are no Allure results. Add `allure-playwright` to the config's reporters, and run a spec.";
+        return Ok((Status::NotFound, advice.to_owned(), None));
+    };
+    let (repo, page) = (&suite.project.repo, paths::join(&suite.dir, "allure-report/index.html"));
+    let file = suite.project.writable(call, &page)?;
+    let written = || file.metadata().and_then(|it| it.modified()).ok();
+    let (before, scratch) = (written(), Scratch::new()?);
+    let mut args = vec![
+        cli.display().to_string(),
+        "generate".to_owned(),
+        paths::relative(&suite.dir, &results),
+    ];
+    args.extend(
+        ["--output", "allure-report"]
+            .into_iter()
+            .chain(is_old.then_some("--clean"))
+            .map(str::to_owned),
+    );
+    call.host.progress("Generating the Allure report");
+    let ended = call.host.run(&Run {
+        args,
+        cwd: repo.absolute(&suite.dir),
+        timeout_ms: ALLURE_TIMEOUT_MS,
+        scratch: scratch.path().to_owned(),
+        ..Run::default()
+    })?;
+    if ended.exit_code == Some(0) && written() > before {
+        return Ok((
+            Status::Generated,
+            "Generated the Allure report. `npx allure open` serves it.".to_owned(),
+            Some(page),
+        ));
+    }
+    let cause =
+        if ended.is_timed_out { "it ran out of time".to_owned() } else { ended.complaint(1_000) };
+    Ok((Status::GenerationFailed, format!("Allure wrote no report: {cause}"), None))
+}
+
+impl Operation for GenerateTestReport {
+    const NAME: &'static str = "generate_test_report";
+    const TITLE: &'static str = "Playwright reports";
+    const DESCRIPTION: &'static str = "quality writes a page of every spec's score, html finds Playwright's own \
+        report, and allure makes one with the local Allure. Runs no test. If it fails, call run_playwright_test.";
+    const READ_ONLY: bool = false;
+
+    type Request = Request;
+    type Answer = Answer;
+
+    fn example() -> Value {
+        json!({ "type": "html" })
+    }
+
+    fn run(call: &Call, request: Request) -> Result<Answer> {
+        let (suite, kind) =
+            (Suite::open(call, &request.place)?, request.kind.unwrap_or(Kind::Quality));
+        let (status, summary, path) = match (kind, suite.report("html")) {
+            (Kind::Quality, _) => dashboard(call, &suite)?,
+            (Kind::Allure, _) => allure(call, &suite)?,
+            (Kind::Html, None) => (
+                Status::NotFound,
+                "There is no HTML report. Add `html` to the config's reporters, and run a spec."
+                    .to_owned(),
+                None,
+            ),
+            (Kind::Html, found) => (
+                Status::Located,
+                "Found the HTML report. `npx playwright show-report` serves it.".to_owned(),
+                found,
+            ),
+        };
+        Ok(Answer {
+            summary,
+            kind,
+            status,
+            path: path.map(|path| suite.project.repo.root.join(path).display().to_string()),
+        })
+    }
+}

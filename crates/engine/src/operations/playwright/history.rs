@@ -1,0 +1,42 @@
+//! The latest runs of this process. Their traces are read at once, because the next run deletes them.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use acm_playwright::report::{Entry, Failure, Reading, Report};
+
+use crate::call::Call;
+
+const MOST_RUNS: usize = 20;
+/// Any further failure is read when it is asked for.
+const MOST_READ_AT_ONCE: usize = 20;
+
+static RUNS: Mutex<VecDeque<Arc<Run>>> = Mutex::new(VecDeque::new());
+
+pub(super) struct Run {
+    pub root: PathBuf,
+    pub report: Report,
+    pub failures: Vec<Failure>,
+}
+
+pub(super) fn failure_of(call: &Call, entry: &Entry) -> Option<Failure> {
+    let may_open = |path: &Path| call.confine("trace", path).is_ok();
+    Failure::of(entry, &Reading { may_open: &may_open, warn: &|warning| call.warn([warning]) })
+}
+
+pub(super) fn remember(call: &Call, root: &Path, mut report: Report) -> Arc<Run> {
+    report.entries.sort_by_key(|entry| entry.test.status);
+    let failed = report.entries.iter().filter(|entry| entry.has_failure()).take(MOST_READ_AT_ONCE);
+    let failures = failed.filter_map(|entry| failure_of(call, entry)).collect();
+    let run = Arc::new(Run { root: root.to_owned(), report, failures });
+    let mut runs = RUNS.lock().unwrap_or_else(PoisonError::into_inner);
+    runs.push_front(Arc::clone(&run));
+    runs.truncate(MOST_RUNS);
+    run
+}
+
+/// The latest first.
+pub(super) fn runs() -> Vec<Arc<Run>> {
+    RUNS.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+}

@@ -1,0 +1,43 @@
+//! The only way in which an operation writes into a project.
+
+use std::fs;
+use std::path::PathBuf;
+
+use acm_base::{Error, ErrorCode, Result, paths};
+
+use crate::call::Call;
+use crate::project::Project;
+
+impl Project {
+    /// The absolute path, unless it or a link on the way to it leaves the repository.
+    pub fn writable(&self, call: &Call, path: &str) -> Result<PathBuf> {
+        let file = self.repo.absolute(path);
+        call.confine("the file to write", &file)?;
+        let existing = file.ancestors().find(|start| start.symlink_metadata().is_ok());
+        let real = existing.and_then(|start| paths::canonical(start).ok());
+        if real.is_some_and(|real| real.starts_with(&self.repo.root))
+            && !paths::normalize(path).starts_with("..")
+        {
+            return Ok(file);
+        }
+        let message = format!("{path} leads outside the repository, so nothing was written.");
+        Err(Error::new(
+            ErrorCode::InvalidPath,
+            message,
+            "Replace the link on its way with a folder, or choose a folder inside.",
+        ))
+    }
+
+    pub fn write(&self, call: &Call, path: &str, text: &str) -> Result<()> {
+        let file = self.writable(call, path)?;
+        let written =
+            file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, text));
+        written.map_err(|cause| {
+            Error::new(
+                ErrorCode::InvalidPath,
+                format!("{path} cannot be written: {cause}."),
+                "Make its folder writable, and call again.",
+            )
+        })
+    }
+}

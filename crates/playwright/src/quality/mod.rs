@@ -1,0 +1,209 @@
+//! How sound a spec is, together with the page objects and fixtures that it imports.
+
+mod reach;
+mod rules;
+mod selectors;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use acm_base::prose::shorten;
+use acm_base::{Error, ErrorCode, Result, Warning, WarningCode};
+use acm_inventory::Inventory;
+use acm_source::{Calls, Source, Store, is_script};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::reach::Reach;
+pub use self::rules::{Rule, Severity};
+use crate::scaffold::{SKELETON_MARK, TODO_MARK};
+
+const MOST_FILES: usize = 300;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub file: String,
+    pub line: u32,
+    pub code: String,
+    pub remedy: &'static str,
+    /// False in a helper that this spec never calls. Such a finding weighs little.
+    pub is_reached: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Locators {
+    /// By role, label, placeholder, text, alt text, title or test id.
+    pub semantic: usize,
+    pub total: usize,
+    /// Null without locators.
+    pub semantic_pct: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Assertions {
+    pub tests: usize,
+    /// In the tests, and in the helpers that they call.
+    pub total: usize,
+    /// Null without tests.
+    pub per_test: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Scaffold {
+    /// It is still what scaffold_test_domain wrote, and tests nothing.
+    pub skeleton: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Measures {
+    /// From 0 to 100.
+    pub score: u32,
+    pub locators: Locators,
+    pub assertions: Assertions,
+    pub scaffold: Scaffold,
+}
+
+pub struct Quality {
+    pub measures: Measures,
+    /// The spec first.
+    pub files: Vec<String>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    pub warnings: Vec<Warning>,
+}
+
+struct File {
+    source: Arc<Source>,
+    calls: Calls,
+}
+
+/// The spec, and the files that it imports, directly or not, which have to do with a browser.
+fn files_of(
+    spec: &str,
+    store: &Store,
+    inventory: &Inventory,
+    warnings: &mut Vec<Warning>,
+) -> Vec<File> {
+    let (mut queue, mut files) = (vec![spec.to_owned()], Vec::new());
+    let mut seen: BTreeSet<String> = queue.iter().cloned().collect();
+    let mut next = 0;
+    while let Some(path) = queue.get(next).cloned() {
+        next += 1;
+        let mut leave_out = |why: String| {
+            warnings.push(Warning::about(
+                &path,
+                WarningCode::SourceNotParsed,
+                format!("It is not scored: {why}."),
+            ));
+        };
+        if next > MOST_FILES {
+            leave_out(format!("the spec imports more than {MOST_FILES} files"));
+            break;
+        }
+        let read = store.get(&path).map_err(|error| error.to_string());
+        let Ok((calls, source)) =
+            read.and_then(|source| Ok((source.calls()?, source))).map_err(leave_out)
+        else {
+            continue;
+        };
+        let imported =
+            source.imports().iter().filter_map(|import| inventory.resolve(&path, &import.module));
+        queue.extend(imported.filter(|path| is_script(path) && seen.insert(path.clone())));
+        let signs = ["playwright", "page.", "getBy", "locator", "expect(", TODO_MARK];
+        if next == 1 || signs.iter().any(|sign| source.text.contains(sign)) {
+            files.push(File { source, calls });
+        }
+    }
+    files
+}
+
+fn ratio(part: usize, whole: usize, scale: f64) -> Option<f64> {
+    (whole > 0).then(|| (10.0 * scale * part as f64 / whole as f64).round() / 10.0)
+}
+
+pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality> {
+    let mut warnings = Vec::new();
+    let files = files_of(spec, store, inventory, &mut warnings);
+    if files.first().is_none_or(|file| file.source.path != spec) {
+        let cause = warnings.first().map_or("", |warning| &warning.message);
+        return Err(Error::new(
+            ErrorCode::InvalidInput,
+            format!("{spec} cannot be read as a spec. {cause}"),
+            "Pass a JavaScript or TypeScript spec without syntax errors as `specPath`.",
+        ));
+    }
+    let reach = Reach::new(&files);
+    let (mut locators, mut findings) = (Locators::default(), Vec::new());
+    let finding = |file: &File, index: usize, rule: Rule| {
+        let site = &file.calls.sites[index];
+        let code = file.source.text.lines().nth(site.line as usize - 1).unwrap_or_default();
+        Finding {
+            rule,
+            severity: rule.severity(),
+            file: file.source.path.clone(),
+            line: site.line,
+            code: shorten(code.trim(), 140),
+            remedy: rule.remedy(),
+            is_reached: file.source.path == spec || reach.is_reached(site),
+        }
+    };
+    for file in &files {
+        for (index, site) in file.calls.sites.iter().enumerate() {
+            let is_semantic = selectors::is_semantic(site);
+            locators.semantic += usize::from(is_semantic);
+            locators.total += usize::from(is_semantic || selectors::selector_of(site).is_some());
+            findings.extend(
+                rules::broken_by(file, index, &reach).map(|rule| finding(file, index, rule)),
+            );
+        }
+    }
+    locators.semantic_pct = ratio(locators.semantic, locators.total, 100.0);
+
+    let tests = reach.tests();
+    let idle: Vec<usize> = tests
+        .iter()
+        .filter(|test| test.is_active && !test.can_fail)
+        .map(|test| test.site)
+        .collect();
+    findings.extend(idle.iter().map(|&site| finding(&files[0], site, Rule::NoAssertion)));
+    findings.sort_by(|a, b| {
+        let key = |it: &Finding| {
+            (!it.is_reached, it.severity, it.file != spec, it.file.clone(), it.line, it.rule)
+        };
+        key(a).cmp(&key(b))
+    });
+    findings.dedup_by(|a, b| (a.rule, a.line, &a.file) == (b.rule, b.line, &b.file));
+
+    let total = tests.iter().map(|test| test.assertions).sum();
+    let active = tests.iter().filter(|test| test.is_active).count();
+    let has_mark = |file: &File| {
+        file.source.text.contains(SKELETON_MARK) || file.source.text.contains(TODO_MARK)
+    };
+    let is_scaffolded =
+        files.iter().any(|file| file.source.path.ends_with("diagnostics.fixture.ts"));
+    let skeleton = files.iter().any(has_mark) || is_scaffolded && active == 0;
+    let weight = |it: &Finding| it.severity.weight() / if it.is_reached { 1.0 } else { 10.0 };
+    // Each further finding costs less, so that a long spec is not 0 for its length.
+    let soundness = 1.0 / (1.0 + findings.iter().map(weight).sum::<f64>() / 25.0);
+    let asserting = ratio(active - idle.len(), active, 100.0).filter(|_| !skeleton).unwrap_or(0.0);
+    let score =
+        asserting / 100.0 * (0.4 * locators.semantic_pct.unwrap_or(100.0) + 60.0 * soundness);
+    let assertions =
+        Assertions { tests: tests.len(), total, per_test: ratio(total, tests.len(), 1.0) };
+    Ok(Quality {
+        measures: Measures {
+            score: score as u32,
+            locators,
+            assertions,
+            scaffold: Scaffold { skeleton },
+        },
+        files: files.iter().map(|file| file.source.path.clone()).collect(),
+        findings,
+        warnings,
+    })
+}

@@ -1,0 +1,77 @@
+//! Locators, and what makes a selector brittle.
+
+use acm_source::{CallSite, Given};
+
+use super::Rule;
+
+const SEMANTIC: &[&str] = &["Role", "Label", "Placeholder", "Text", "AltText", "Title", "TestId"];
+/// On a page, each of these takes a selector first.
+const SHORTCUTS: &[&str] = &[
+    "click",
+    "dblclick",
+    "fill",
+    "check",
+    "uncheck",
+    "hover",
+    "selectOption",
+    "isVisible",
+    "textContent",
+    "innerText",
+];
+/// A styling library makes these class names, and changes them between versions or builds.
+const STYLE_CLASSES: &[&str] = &["Mui", ".css-", ".jss", "makeStyles-", ".sc-"];
+
+pub(super) fn is_semantic(site: &CallSite) -> bool {
+    site.name.strip_prefix("getBy").is_some_and(|what| SEMANTIC.contains(&what))
+}
+
+pub(super) fn makes_locator(site: &CallSite) -> bool {
+    let is_maker = |name: &str| name == "locator" || name.starts_with("getBy");
+    let narrows = matches!(&*site.name, "first" | "last" | "nth" | "filter" | "or" | "and");
+    is_maker(&site.name) || narrows && site.receiver.iter().any(|name| is_maker(name))
+}
+
+pub(super) fn selector_of(site: &CallSite) -> Option<&Given> {
+    let is_on_page = site.receiver.last().is_some_and(|last| last == "page");
+    let takes_one =
+        matches!(&*site.name, "locator" | "waitForSelector" | "$" | "$$" | "$eval" | "$$eval")
+            && !site.receiver.is_empty()
+            || is_on_page && SHORTCUTS.contains(&&*site.name);
+    site.arguments.first().filter(|_| takes_one)
+}
+
+/// Without what stands in quotes, brackets and parentheses.
+fn outline(selector: &str) -> String {
+    let (mut depth, mut quote) = (0, None);
+    let is_outer = |&c: &char| {
+        match (c, quote) {
+            (_, Some(open)) => quote = (c != open).then_some(open),
+            ('"' | '\'', _) => quote = Some(c),
+            ('[' | '(', _) => depth += 1,
+            (']' | ')', _) => depth -= 1,
+            _ => {}
+        }
+        depth == 0 && quote.is_none()
+    };
+    selector.chars().filter(is_outer).collect()
+}
+
+pub(super) fn flaw_of(selector: &str) -> Option<Rule> {
+    let selector = selector.trim();
+    let is_nested = |choice: &str| {
+        let steps = choice.split([' ', '>', '+', '~']).filter(|step| !step.is_empty()).count();
+        steps > 2
+    };
+    match () {
+        _ if ["//", "(//", "./", "..", "xpath="]
+            .iter()
+            .any(|start| selector.starts_with(start)) =>
+        {
+            Some(Rule::Xpath)
+        }
+        _ if ["text=", "role=", "\""].iter().any(|start| selector.starts_with(start)) => None,
+        _ if outline(selector).split(',').any(is_nested) => Some(Rule::NestedCss),
+        _ if STYLE_CLASSES.iter().any(|class| selector.contains(class)) => Some(Rule::StyleClass),
+        _ => selector.contains(":nth-").then_some(Rule::IndexLocator),
+    }
+}
