@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['dist', 'target', 'crates'] },
+  { ignores: ['dist', 'target', 'crates', 'tests/programs'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['examples/**/*.{ts,tsx}'], extends: [typescript.configs.recommended] },

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=automation-coverage.schema.json
 # Copy this to `.automation-coverage.yaml` in or above your repository, or to
 # `~/.config/automation-coverage/config.yaml`. Every key is optional; see docs/configuration.md.
 

@@ -19,7 +19,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const isDev = process.argv.includes('--dev');
 
 if (!fs.existsSync(TSC))
-  run('npm', ['ci', '--include=dev'], { shell: process.platform === 'win32' });
+  run('npm', ['ci', '--include=dev', '--ignore-scripts'], { shell: process.platform === 'win32' });
 run('cargo', ['build', '--locked', '--package', 'acm-node', ...(isDev ? [] : ['--release'])]);
 
 // Removed and not overwritten, because a running server has the old addon mapped.

@@ -1,24 +1,53 @@
 // Bundles src-ts into dist/. The bundles are CommonJS, which Node starts faster, behind thin ESM entries.
 import fs from 'node:fs';
+import path from 'node:path';
 import { build } from 'esbuild';
 
+const ENTRIES = {
+  index: 'src-ts/index.ts',
+  cli: 'src-ts/cli/main.ts',
+  server: 'src-ts/server/serve.ts',
+  supervise: 'src-ts/run/supervise.ts',
+  preload: 'src-ts/run/preload.ts',
+  'jest-reporter': 'src-ts/run/jest-reporter.ts',
+  'playwright-reporter': 'src-ts/run/playwright-reporter.ts',
+};
+const TYPES = "export * from './types/index.js';\n";
+const THIN_FILES = {
+  'index.js':
+    "import library from './index.cjs';\nexport * from './index.cjs';\nexport default library.default;\n",
+  'index.d.ts': TYPES,
+  'index.d.cts': TYPES,
+  // Declarations that count as CommonJS serve both `import` and `require`.
+  'types/package.json': '{ "type": "commonjs" }\n',
+  'bin.js':
+    "#!/usr/bin/env node\nimport { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./cli.cjs').main(process.argv.slice(2));\n",
+};
+
+function licences(inputs) {
+  const packages = new Set(
+    inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  );
+  const texts = [...packages].sort().map((dir) => {
+    const licence = fs.readdirSync(dir).find((name) => /^licen[cs]e/i.test(name));
+    return `${dir.split('node_modules/').at(-1)}\n\n${fs.readFileSync(path.join(dir, licence), 'utf8')}`;
+  });
+  return texts.join('\n\n');
+}
+
 export async function bundle() {
-  await build({
-    entryPoints: {
-      index: 'src-ts/index.ts',
-      bin: 'src-ts/bin.ts',
-      supervise: 'src-ts/run/supervise.ts',
-      preload: 'src-ts/run/preload.ts',
-      'playwright-reporter': 'src-ts/run/playwright-reporter.ts',
-      'jest-reporter': 'src-ts/run/jest-reporter.ts',
-    },
+  const { metafile } = await build({
+    entryPoints: ENTRIES,
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
     bundle: true,
     platform: 'node',
     target: 'node20',
+    metafile: true,
     logLevel: 'warning',
   });
-  fs.writeFileSync('dist/index.js', "export * from './index.cjs';\n");
-  fs.writeFileSync('dist/bin.js', "#!/usr/bin/env node\nimport './bin.cjs';\n", { mode: 0o755 });
+  fs.mkdirSync('dist/types', { recursive: true });
+  const files = { ...THIN_FILES, 'BUNDLED-LICENSES.txt': licences(Object.keys(metafile.inputs)) };
+  for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join('dist', name), text);
+  fs.chmodSync('dist/bin.js', 0o755);
 }

@@ -1,9 +1,8 @@
 // Finds and loads the native addon, on first use.
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
 import path from 'node:path';
 import { AutomationCoverageError } from './error.js';
-import { DIST } from './home.js';
+import { DIST, loadBeside } from './home.js';
 
 export interface Addon {
   describe(settings: string): string;
@@ -40,12 +39,11 @@ function remedy(cause: string, prebuilt: string): string {
 }
 
 function load(): Addon {
-  const require = createRequire(path.join(DIST, 'index.cjs'));
   const local = path.join(DIST, 'automation-coverage.node');
   const causes: string[] = [];
   const attempt = (id: string): Addon | undefined => {
     try {
-      return require(id) as Addon;
+      return loadBeside(id) as Addon;
     } catch (cause) {
       causes.push((cause instanceof Error ? cause.message : String(cause)).split('\n')[0] ?? '');
       return undefined;

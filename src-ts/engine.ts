@@ -35,6 +35,7 @@ export interface Tool {
   title: string;
   inputSchema: {
     type: 'object';
+    required?: string[];
     properties: Record<string, Property>;
     examples: Record<string, string | number | boolean | string[]>[];
   };

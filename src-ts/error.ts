@@ -19,6 +19,11 @@ export class AutomationCoverageError extends Error implements ErrorBody {
     this.hint = hint;
   }
 
+  /** The library, the command line and the server are bundled apart, each with a copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): value is AutomationCoverageError {
+    return value instanceof Error && value.name === 'AutomationCoverageError';
+  }
+
   toJSON(): ErrorBody {
     return { code: this.code, message: this.message, hint: this.hint };
   }

@@ -93,7 +93,10 @@ test('a brief stays short, and shows the faulty lines and no licence', async () 
 });
 
 test("a brief shows where a fault's condition comes from", async () => {
-  const filler = Array.from({ length: 80 }, (_, n) => `  console.debug('step ${n} of the way to the end');\n`).join('');
+  const filler = Array.from(
+    { length: 80 },
+    (_, n) => `  console.debug('step ${n} of the way to the end');\n`,
+  ).join('');
   const text = `export function fee(config) {\n${filler}  const mode = config.get('mode');\n${filler}  const isFree = mode === 'free';\n${filler}  if (isFree) return 0;\n}\n`;
   const [{ brief }] = await itemsOf({ change: { [FEE]: text } });
   includesAll(brief, ["config.get('mode')", "mode === 'free'"]);

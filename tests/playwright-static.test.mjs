@@ -13,8 +13,12 @@ after(server.close);
 
 const project = (files) => repository({ base: { 'package.json': {}, ...files } }).root;
 const score = (spec, files) =>
-  server.call('score_test_quality', { cwd: project({ 'a.spec.ts': SPEC_HEADER + spec, ...files }), specPath: 'a.spec.ts' });
-const inTest = (code) => `test('t', async ({ page }) => {\n${code}\nawait expect(page).toHaveTitle('x');\n});`;
+  server.call('score_test_quality', {
+    cwd: project({ 'a.spec.ts': SPEC_HEADER + spec, ...files }),
+    specPath: 'a.spec.ts',
+  });
+const inTest = (code) =>
+  `test('t', async ({ page }) => {\n${code}\nawait expect(page).toHaveTitle('x');\n});`;
 
 test('each anti-pattern is found on its line', async () => {
   const cases = [
@@ -30,7 +34,10 @@ test('each anti-pattern is found on its line', async () => {
     ['xpath', "await page.click('//button');"],
     ['style-class', "await page.locator('.MuiButton-root').click();"],
     ['manual-text-extraction', "expect(await page.getByRole('alert').textContent()).toBe('x');"],
-    ['manual-text-extraction', "const text = await page.getByRole('alert').innerText(); expect(text).toContain('x');"],
+    [
+      'manual-text-extraction',
+      "const text = await page.getByRole('alert').innerText(); expect(text).toContain('x');",
+    ],
     ['forced-action', "await page.getByRole('button').click({ force: true });"],
     ['skipped-test', 'test.skip();'],
   ];
@@ -40,11 +47,15 @@ test('each anti-pattern is found on its line', async () => {
     cases,
   );
   const whole = await score("test.only('idle', async ({ page }) => { await page.goto('/'); });");
-  assert.deepEqual([whole.score, whole.antiPatterns.map(({ rule }) => rule)], [0, ['no-assertion', 'focused-test']]);
+  assert.deepEqual(
+    [whole.score, whole.antiPatterns.map(({ rule }) => rule)],
+    [0, ['no-assertion', 'focused-test']],
+  );
 });
 
 test('sound code is no fault', async () => {
-  const answer = await score(inTest(`// await page.waitForTimeout(500);
+  const answer = await score(
+    inTest(`// await page.waitForTimeout(500);
 const note = 'page.waitForTimeout(1)';
 test.skip(!process.env.TOKEN, 'needs a token');
 test.skip(({ browserName }) => browserName === 'webkit', 'slow');
@@ -56,55 +67,112 @@ const later = page.waitForResponse('**/x');
 await test.step('opens', () => { return page.goto('/'); });
 await page.evaluate(() => { document.body.click(); });
 new Array(3).fill(0);
+await expect(page.getByRole('row').first()).toBeVisible();
+await Promise.race([later, sleep(1000).then(giveUp)]);
 expect([1]).toHaveLength(1);
 for (let n = 0; n < 3; n++) await expect(page.getByRole('row').nth(n)).toBeVisible();
 while (!(await isUp())) await new Promise((resolve) => setTimeout(resolve, 100));
 await expect(async () => { expect(await page.getByRole('alert').textContent()).toBe('x'); }).toPass();
-await expect(page.locator('[aria-label="a b > c d"]')).toBeVisible();`));
+await expect(page.locator('[aria-label="a b > c d"]')).toBeVisible();`),
+  );
   assert.deepEqual(answer.antiPatterns, []);
 });
 
 test('page objects count, through a fixture and a barrel, as far as the spec calls them', async () => {
-  const answer = await score("import { mine } from './fixture';\ntest('t', async ({ cart }) => { await cart.pay(); });\ntest('u', async ({ cart }) => { cart.pay(); });", {
-    'fixture.ts': "import { Cart } from './pages';\nexport const mine = Cart;\n",
-    'pages/index.ts': "export * from './cart';\n",
-    'pages/cart.ts': `import { expect } from '@playwright/test';
+  const answer = await score(
+    "import { mine } from './fixture';\ntest('t', async ({ cart }) => { await cart.pay(); });\ntest('u', async ({ cart }) => { cart.pay(); });",
+    {
+      'fixture.ts': "import { Cart } from './pages';\nexport const mine = Cart;\n",
+      'pages/index.ts': "export * from './cart';\n",
+      'pages/cart.ts': `import { expect } from '@playwright/test';
 export class Cart {
   async pay() { await this.page.getByRole('button').click(); await this.shows(); }
   async shows() { await expect(this.page.locator('#total')).toBeVisible(); }
   async unused() { await this.page.waitForTimeout(1); expect(1).toBe(1); }
 }`,
-  });
-  assert.deepEqual([answer.locators, answer.assertions], [{ semantic: 1, total: 2, semanticPct: 50 }, { tests: 2, total: 2, perTest: 1 }]);
+    },
+  );
+  assert.deepEqual(
+    [answer.locators, answer.assertions],
+    [
+      { semantic: 1, total: 2, semanticPct: 50 },
+      { tests: 2, total: 2, perTest: 1 },
+    ],
+  );
   assert.deepEqual(
     answer.antiPatterns.map(({ rule, file, line, isReached }) => [rule, file, line, isReached]),
-    [['missing-await', 'a.spec.ts', 4, true], ['fixed-wait', 'pages/cart.ts', 5, false]],
+    [
+      ['missing-await', 'a.spec.ts', 4, true],
+      ['fixed-wait', 'pages/cart.ts', 5, false],
+    ],
+  );
+});
+
+test('tests and assertions are found in helpers of any shape', async () => {
+  const answer = await score(
+    "import { register } from './shared';\ntest.describe('all', () => { register(); });",
+    {
+      'shared.ts': `${SPEC_HEADER}const helpers = (page) => ({ async shows() { await expect(page).toHaveTitle('x'); } });
+export function register() {
+  test('by a factory', ({ page }) => helpers(page).shows());
+  async function check(page) { await expect(page).toHaveURL('/'); }
+  test('by a local helper', ({ page }) => check(page));
+}
+export function unused() { test('never declared', () => {}); }`,
+    },
+  );
+  assert.deepEqual(
+    [answer.assertions, answer.antiPatterns],
+    [{ tests: 2, total: 2, perTest: 1 }, []],
   );
 });
 
 test('the scaffold goes where the config runs it, and overwrites only when asked', async () => {
-  const cwd = project({ 'playwright.config.ts': "export default { testDir: 'browser', testMatch: '*.test.ts' };" });
-  const scaffold = (args) => server.call('scaffold_test_domain', { cwd, feature: 'user-profile', ...args });
+  const cwd = project({
+    'playwright.config.ts': "export default { testDir: 'browser', testMatch: '*.test.ts' };",
+  });
+  const scaffold = (args) =>
+    server.call('scaffold_test_domain', { cwd, feature: 'user-profile', ...args });
   const { specPath, created } = await scaffold();
   assert.deepEqual([specPath, created.length], ['browser/specs/user-profile.test.ts', 7]);
 
   const shared = 'browser/support/diagnostics.fixture.ts';
   write(cwd, { [specPath]: 'mine', [shared]: 'mine' });
-  const read = () => [specPath, shared].map((file) => fs.readFileSync(path.join(cwd, file), 'utf8') === 'mine');
+  const read = () =>
+    [specPath, shared].map((file) => fs.readFileSync(path.join(cwd, file), 'utf8') === 'mine');
   assert.deepEqual([(await scaffold()).skipped.length, read()], [7, [true, true]]);
-  assert.deepEqual([(await scaffold({ overwrite: true })).skipped, read()], [[shared], [false, true]]);
+  assert.deepEqual(
+    [(await scaffold({ overwrite: true })).skipped, read()],
+    [[shared], [false, true]],
+  );
   for (const feature of ['../up', '1st', 'a b', "x';", 'a--b', 'é'])
-    assert.equal((await server.error('scaffold_test_domain', { cwd, feature })).code, 'INVALID_IDENTIFIER');
+    assert.equal(
+      (await server.error('scaffold_test_domain', { cwd, feature })).code,
+      'INVALID_IDENTIFIER',
+    );
 });
 
 test('the scaffold warns of a config that lists its specs, and follows no link out', async () => {
-  const listed = project({ 'playwright.config.ts': "export default { testMatch: ['login.spec.ts'] };" });
-  assert.ok(warning(await server.call('scaffold_test_domain', { cwd: listed, feature: 'cart' }), 'SPEC_NOT_MATCHED'));
+  const listed = project({
+    'playwright.config.ts': "export default { testMatch: ['login.spec.ts'] };",
+  });
+  assert.ok(
+    warning(
+      await server.call('scaffold_test_domain', { cwd: listed, feature: 'cart' }),
+      'SPEC_NOT_MATCHED',
+    ),
+  );
 
   const [cwd, outside] = [project({ 'tests/e2e/keep': '' }), scratch()];
   fs.symlinkSync(outside, path.join(cwd, 'tests/e2e/factory'));
-  assert.equal((await server.error('scaffold_test_domain', { cwd, feature: 'cart' })).code, 'INVALID_PATH');
-  assert.deepEqual([fs.readdirSync(outside), fs.readdirSync(path.join(cwd, 'tests/e2e'))], [[], ['factory', 'keep']]);
+  assert.equal(
+    (await server.error('scaffold_test_domain', { cwd, feature: 'cart' })).code,
+    'INVALID_PATH',
+  );
+  assert.deepEqual(
+    [fs.readdirSync(outside), fs.readdirSync(path.join(cwd, 'tests/e2e'))],
+    [[], ['factory', 'keep']],
+  );
 });
 
 test('the config is read as written, and never run', async () => {
@@ -122,14 +190,33 @@ export default defineConfig({
 });`,
     'e2e/keep': '',
   });
-  const { settings, reporters, limitations, recommendations } = await server.call('check_playwright_config', { cwd: path.join(cwd, 'e2e') });
+  const { settings, reporters, limitations, recommendations } = await server.call(
+    'check_playwright_config',
+    { cwd: path.join(cwd, 'e2e') },
+  );
   assert.deepEqual(
     [settings.retries, settings.trace, settings.fullyParallel.value, settings.workers],
-    [{ kind: 'expression', value: 'process.env.CI ? 2 : 0', line: 8 }, { kind: 'literal', value: 'off', line: 10 }, 'true', { kind: 'missing' }],
+    [
+      { kind: 'expression', value: 'process.env.CI ? 2 : 0', line: 8 },
+      { kind: 'literal', value: 'off', line: 10 },
+      'true',
+      { kind: 'missing' },
+    ],
   );
-  assert.deepEqual(reporters, { names: ['html', 'allure-playwright', 'list'], html: true, json: false, allure: true });
-  assert.deepEqual([limitations.length, /Line 6: `base`/.test(limitations[0]), recommendations.length], [1, true, 1]);
-  assert.equal((await server.error('check_playwright_config', { cwd: project() })).code, 'NOT_FOUND');
+  assert.deepEqual(reporters, {
+    names: ['html', 'allure-playwright', 'list'],
+    html: true,
+    json: false,
+    allure: true,
+  });
+  assert.deepEqual(
+    [limitations.length, /Line 6: `base`/.test(limitations[0]), recommendations.length],
+    [1, true, 1],
+  );
+  assert.equal(
+    (await server.error('check_playwright_config', { cwd: project() })).code,
+    'NOT_FOUND',
+  );
 });
 
 test('prerequisites tell a hoisted Playwright from one in an unrelated folder', async () => {
@@ -137,24 +224,34 @@ test('prerequisites tell a hoisted Playwright from one in an unrelated folder', 
     const top = scratch();
     write(top, { 'package.json': manifest, 'app/package.json': {} });
     fs.symlinkSync(path.join(PROJECT, 'node_modules'), path.join(top, 'node_modules'), 'junction');
-    return (await server.call('check_test_prerequisites', { cwd: path.join(top, 'app') })).playwright.resolvedFrom;
+    return (await server.call('check_test_prerequisites', { cwd: path.join(top, 'app') }))
+      .playwright.resolvedFrom;
   };
   assert.deepEqual([await found({ workspaces: ['app'] }), await found({})], ['workspace', null]);
 });
 
 test('prerequisites compare the browser cache with what Playwright expects', async () => {
-  const { browsers } = JSON.parse(fs.readFileSync(path.join(PROJECT, 'node_modules/playwright-core/browsers.json')));
+  const { browsers } = JSON.parse(
+    fs.readFileSync(path.join(PROJECT, 'node_modules/playwright-core/browsers.json')),
+  );
   const { revision } = browsers.find(({ name }) => name === 'chromium-headless-shell');
   const cache = scratch();
   await withServer({ env: { PLAYWRIGHT_BROWSERS_PATH: cache } }, async ({ call }) => {
     const check = (use = {}) =>
-      call('check_test_prerequisites', { cwd: installed({ base: { 'playwright.config.js': `module.exports = ${JSON.stringify({ use })};` } }).root });
-    const states = async (use) => (await check(use)).browsers.map(({ source, status }) => `${source} ${status}`);
+      call('check_test_prerequisites', {
+        cwd: installed({
+          base: { 'playwright.config.js': `module.exports = ${JSON.stringify({ use })};` },
+        }).root,
+      });
+    const states = async (use) =>
+      (await check(use)).browsers.map(({ source, status }) => `${source} ${status}`);
     write(cache, { [`chromium_headless_shell-${revision}/half`]: '' });
     const missing = await check();
     assert.deepEqual([missing.ready, missing.browsers[0].status], [false, 'missing']);
     assert.match(missing.nextSteps[0], /npx playwright install chromium/);
-    assert.deepEqual(await states({ launchOptions: { executablePath: process.execPath } }), ['executable installed']);
+    assert.deepEqual(await states({ launchOptions: { executablePath: process.execPath } }), [
+      'executable installed',
+    ]);
     assert.match((await states({ channel: 'msedge' })).join(), /^channel \w+$/);
     write(cache, { 'chromium_headless_shell-1/INSTALLATION_COMPLETE': '' });
     assert.deepEqual(await states(), ['cache outdated']);
@@ -168,7 +265,10 @@ test('set_project_root sets the default cwd, inside --root', async () => {
   await withServer({ args: ['--root', cwd] }, async ({ call, error }) => {
     assert.equal((await error('check_playwright_config')).code, 'NOT_FOUND');
     assert.equal((await error('set_project_root', { path: project() })).code, 'INVALID_PATH');
-    assert.equal((await call('set_project_root', { path: 'web' })).projectRoot, path.join(cwd, 'web'));
+    assert.equal(
+      (await call('set_project_root', { path: 'web' })).projectRoot,
+      path.join(cwd, 'web'),
+    );
     assert.equal((await call('check_playwright_config')).configPath, 'web/playwright.config.ts');
   });
 });
@@ -176,11 +276,23 @@ test('set_project_root sets the default cwd, inside --root', async () => {
 test('a report that is absent, malformed or too large has its code', async () => {
   const cwd = project({ 'other.json': { tests: [] }, 'large.json': '' });
   fs.truncateSync(path.join(cwd, 'large.json'), 51 << 20);
-  const cases = [[undefined, 'REPORT_NOT_FOUND'], ['none.json', 'REPORT_NOT_FOUND'], ['other.json', 'REPORT_MALFORMED'], ['large.json', 'REPORT_TOO_LARGE']];
-  for (const [reportPath, code] of cases) assert.equal((await server.error('get_failure_details', { cwd, reportPath })).code, code);
+  const cases = [
+    [undefined, 'REPORT_NOT_FOUND'],
+    ['none.json', 'REPORT_NOT_FOUND'],
+    ['other.json', 'REPORT_MALFORMED'],
+    ['large.json', 'REPORT_TOO_LARGE'],
+  ];
+  for (const [reportPath, code] of cases)
+    assert.equal((await server.error('get_failure_details', { cwd, reportPath })).code, code);
 });
 
 test('the heal prompt asks before it changes an expectation', async () => {
-  const { messages } = await server.client.getPrompt({ name: 'playwright_run_and_heal', arguments: { specPath: 'a.spec.ts' } });
-  assert.match(messages[0].content.text, /"specPath":"a\.spec\.ts"[^]*Ask me first.*expected value.*skip a test/);
+  const { messages } = await server.client.getPrompt({
+    name: 'playwright_run_and_heal',
+    arguments: { specPath: 'a.spec.ts' },
+  });
+  assert.match(
+    messages[0].content.text,
+    /"specPath":"a\.spec\.ts"[^]*Ask me first.*expected value.*skip a test/,
+  );
 });

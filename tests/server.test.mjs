@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { connect, withServer } from './support/client.mjs';
+import { BIN, connect, withServer } from './support/client.mjs';
+import { PROGRAMS, PROJECT, shell } from './support/programs.mjs';
 import { scratch } from './support/repository.mjs';
 import { CART, FEE, lcov, REPORT, shop } from './support/shop.mjs';
 
@@ -10,16 +12,23 @@ const server = await connect();
 after(server.close);
 const { version } = JSON.parse(fs.readFileSync(new URL('../package.json', import.meta.url)));
 
+const WRITING = [
+  'verify_tests',
+  'scaffold_test_domain',
+  'run_playwright_test',
+  'generate_test_report',
+];
+
 test('the server and help give the version of the package', async () => {
   assert.deepEqual(server.client.getServerVersion(), { name: 'automation-coverage', version });
   assert.match(server.client.getInstructions(), /generate_test_plan[^]*cheapest layer/);
-  const help = await server.call('help', { query: 'playwright' });
+  const help = await server.call('help', { query: 'playwright brief' });
   assert.deepEqual([help.version, help.tools[0].name], [version, 'generate_playwright_brief']);
 });
 
 test('every tool has a flat input schema and accepts its own example', async () => {
   const { tools } = await server.client.listTools();
-  assert.equal(tools.length, 16);
+  assert.equal(tools.length, 25);
   const repo = shop();
   repo.git('update-ref', 'refs/remotes/origin/main', 'main');
   const SAVED = 'saved.json';
@@ -29,7 +38,7 @@ test('every tool has a flat input schema and accepts its own example', async () 
   });
   for (const { name, inputSchema, outputSchema, annotations } of tools) {
     assert.equal(inputSchema.additionalProperties, false);
-    assert.equal(annotations.readOnlyHint, true);
+    assert.equal(annotations.readOnlyHint, !WRITING.includes(name));
     assert.doesNotMatch(
       JSON.stringify([inputSchema, outputSchema]),
       /"(\$ref|\$schema|oneOf|anyOf|format)"/,
@@ -37,6 +46,9 @@ test('every tool has a flat input schema and accepts its own example', async () 
     for (const [argument, { type, description }] of Object.entries(inputSchema.properties)) {
       assert.ok(typeof type === 'string' && description, `${name}.${argument}`);
     }
+    // These have their own tests, with the projects that they need.
+    if (/verify|playwright_(test|config)|quality|failure|project_root|scaffold/.test(name))
+      continue;
     const args = {
       ...inputSchema.examples[0],
       ...(inputSchema.properties.cwd && { cwd: repo.cwd }),
@@ -56,7 +68,13 @@ test('prompts carry their arguments as data', async () => {
   const { prompts } = await server.client.listPrompts();
   assert.deepEqual(
     prompts.map(({ name }) => name),
-    ['fill_automation_gaps', 'playwright_from_coverage', 'unit_from_coverage'],
+    [
+      'fill_automation_gaps',
+      'playwright_from_coverage',
+      'unit_from_coverage',
+      'playwright_write_test',
+      'playwright_run_and_heal',
+    ],
   );
   const text = async (name, args) =>
     (await server.client.getPrompt({ name, arguments: args })).messages[0].content.text;
@@ -180,4 +198,70 @@ test('with --root, no path argument leads outside, through a link either', async
     for (const args of escapes)
       assert.equal((await error('get_coverage', args)).code, 'INVALID_PATH');
   });
+});
+
+test('--toolsets and --read-only narrow what is listed and what can be called', async () => {
+  await withServer(
+    { args: ['--toolsets', 'verify,playwright', '--read-only'] },
+    async ({ client, error }) => {
+      const names = (await client.listTools()).tools.map(({ name }) => name);
+      assert.deepEqual([names.length, names.filter((name) => WRITING.includes(name))], [5, []]);
+      assert.equal((await client.listPrompts()).prompts.length, 2);
+      for (const name of ['verify_tests', 'coverage_gaps', 'coverage_raw_tool'])
+        assert.match((await error(name)).message, /turned off/);
+    },
+  );
+});
+
+test('the use of an alias is logged, and can be refused', async () => {
+  const log = path.join(scratch(), 'log');
+  const entries = async (...args) => {
+    fs.rmSync(log, { force: true });
+    await withServer({ args: ['--log-file', log, ...args] }, ({ call }) =>
+      call('help_tool', { query: 'gaps' }),
+    );
+    return fs.readFileSync(log, 'utf8').trim().split('\n').map(JSON.parse);
+  };
+  assert.deepEqual(
+    (await entries()).map(({ scope, alias, target }) => [scope, alias, target]),
+    [['tools.aliases', 'help_tool', 'help']],
+  );
+  assert.deepEqual(
+    (await entries('--log-level', 'debug')).map(({ level }) => level),
+    ['debug', 'warn', 'info'],
+  );
+  const refused = await withServer({ env: { MCP_DISABLE_TOOL_ALIASES: 'true' } }, ({ error }) =>
+    error('help_tool'),
+  );
+  assert.equal(refused.hint, 'Call `help`.');
+});
+
+test('a client of the 1.x line gets answers and errors', async () => {
+  const require = createRequire(path.join(PROGRAMS, 'package.json'));
+  const { Client } = require('@modelcontextprotocol/sdk/client/index.js');
+  const { StdioClientTransport } = require('@modelcontextprotocol/sdk/client/stdio.js');
+  const client = new Client({ name: 'tests', version: '1.0.0' });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN] }));
+  try {
+    assert.equal((await client.listTools()).tools.length, 25);
+    const plan = (args) =>
+      client.callTool({ name: 'generate_test_plan', arguments: { cwd: shop().cwd, ...args } });
+    assert.equal((await plan()).structuredContent.total, 1);
+    assert.match((await plan({ base: 'nope' })).content[0].text, /BASE_NOT_FOUND/);
+  } finally {
+    await client.close();
+  }
+});
+
+test('the tool linter names what a tool lacks, and fails only in strict mode', async () => {
+  const [tool] = (await server.client.listTools()).tools;
+  const file = path.join(scratch(), 'tools.json');
+  fs.writeFileSync(
+    file,
+    JSON.stringify([{ ...tool, description: 'Plans.', inputSchema: { anyOf: [] } }]),
+  );
+  const lint = (MCP_TOOL_LINT_MODE) =>
+    shell(`node scripts/lint-tools.mjs "${file}"`, PROJECT, { MCP_TOOL_LINT_MODE });
+  assert.match(lint(''), /when it fails[^]*unknown arguments[^]*union/);
+  assert.throws(() => lint('strict'), /Faults: \d/);
 });

@@ -1,4 +1,4 @@
-import { callTool, describeOne, type Settings } from '../engine.js';
+import { callTool, describeOne, type Reply, type Settings } from '../engine.js';
 import {
   flagHelp,
   flagsOf,
@@ -9,42 +9,69 @@ import {
   type Flag,
   type Values,
 } from './flags.js';
+import { withProgress } from './terminal.js';
+
+export const EXIT = { ok: 0, unmet: 1, error: 2, undecided: 3 };
 
 /** A subcommand that stands on one operation of the engine, whose arguments are its flags. */
 export interface Command {
   name: string;
   purpose: string;
   tool: string;
+  /** Beside the operation's. One of the same name replaces the operation's in help. */
   flags: Flag[];
-  run(invocation: Invocation): Promise<void>;
+  /** The operation's arguments that this command sets itself. */
+  hidden?: string[];
+  /** The argument that may be given without its flag. */
+  positional?: string;
+  /** What follows the command's name. */
+  examples: string[];
+  /** Gives the exit code. */
+  run(invocation: Invocation): Promise<number>;
 }
 
 export interface Invocation {
   values: Values;
-  /** Calls the operation with the flags that were given, and `more`. */
-  call: (more?: object, settings?: Settings) => Promise<object>;
+  /** Calls the command's operation, or `tool`, with the flags that it knows, and `more`. */
+  call: (more?: object, settings?: Settings, tool?: string) => Promise<Reply>;
 }
 
 /** A terminal or a file has no limit on an answer. */
 export const UNLIMITED: Settings = { maxAnswerChars: Number.MAX_SAFE_INTEGER };
+export const JSON_FLAG: Flag = { name: 'json', description: "Print the MCP tool's answer." };
 
-export async function runCommand(command: Command, args: string[]): Promise<void> {
-  const toolFlags = flagsOf(describeOne(command.tool));
+export async function runCommand(
+  command: Command,
+  args: string[],
+  program: string,
+): Promise<number> {
+  const { name, purpose, positional, examples, hidden = [] } = command;
+  const own = command.flags.map((flag) => flag.name);
+  const toolFlags = flagsOf(describeOne(command.tool)).filter(
+    (flag) => ![...own, ...hidden].includes(flag.name),
+  );
   const flags = [...toolFlags, ...command.flags, ...SETTINGS_FLAGS];
   const { values, words } = parseFlags(args, flags);
   if (values.help) {
-    console.log(
-      `Usage: automation-coverage-mcp ${command.name} [options]\n\n${command.purpose}.\n\n${flagHelp(flags)}`,
-    );
-    return;
+    const usage = `Usage: ${program} ${name}${positional ? ` [${positional}]` : ''} [options]`;
+    const calls = examples.map((example) => `  ${program} ${name} ${example}`.trimEnd());
+    console.log([usage, purpose, flagHelp(flags), ['Examples:', ...calls].join('\n')].join('\n\n'));
+    return EXIT.ok;
   }
+  if (positional && words.length > 0)
+    values[positional] ??= flags.find((flag) => flag.name === positional)?.isList
+      ? words.splice(0)
+      : words.shift();
   if (words.length > 0) throw usageError(`Unexpected argument \`${words.join(' ')}\`.`);
-  const request = Object.fromEntries(toolFlags.map(({ name }) => [name, values[name]]));
   const given = settingsOf(values);
-  await command.run({
+  return command.run({
     values,
-    call: async (more, settings) =>
-      (await callTool(command.tool, { ...request, ...more }, { ...given, ...settings }, true))
-        .answer,
+    call(more, settings, tool = command.tool) {
+      const known = tool === command.tool ? toolFlags : flagsOf(describeOne(tool));
+      const request = Object.fromEntries(known.map((flag) => [flag.name, values[flag.name]]));
+      return withProgress((onProgress) =>
+        callTool(tool, { ...request, ...more }, { ...given, ...settings, onProgress }, true),
+      );
+    },
   });
 }

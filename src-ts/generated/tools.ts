@@ -1546,7 +1546,7 @@ export interface VerifyTestsAnswer {
   }[];
 }
 
-/** After writing a test, proves that it fails when the code is wrong: runs it twice, then once for each fault, served from memory. Changes no file. Jest, backstage-cli and Vitest only. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. */
+/** After writing a test, proves that it fails when the code is wrong: runs it twice, then once for each fault, served from memory. Changes no file. Jest, backstage-cli and Vitest only. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
 export async function verifyTests(
   request: VerifyTestsRequest = {},
   options?: CallOptions,
@@ -1583,7 +1583,7 @@ export interface ScaffoldTestDomainAnswer {
   }[];
 }
 
-/** Writes a feature's page object, mock, API helper, fixture, factory and `test.fixme` spec in the config's test folder. Only for a project without an e2e layout of its own. If it fails, call check_playwright_config. */
+/** Writes a feature's page object, mock, API helper, fixture, factory and `test.fixme` spec in the config's test folder. Only for a project without an e2e layout of its own. If it fails, call check_playwright_config. WRITE: requires approval. */
 export async function scaffoldTestDomain(
   request: ScaffoldTestDomainRequest,
   options?: CallOptions,
@@ -1774,7 +1774,7 @@ export interface RunPlaywrightTestAnswer {
   }[];
 }
 
-/** Runs a spec with the project's own Playwright and reporters. A failure comes with its location, last steps, browser errors and artifacts, in 6,000 characters. Installs nothing. If it fails, call check_test_prerequisites. */
+/** Runs a spec with the project's own Playwright and reporters. A failure comes with its location, last steps, browser errors and artifacts, in 6,000 characters. Installs nothing. If it fails, call check_test_prerequisites. WRITE: requires approval. */
 export async function runPlaywrightTest(
   request: RunPlaywrightTestRequest,
   options?: CallOptions,
@@ -1977,7 +1977,7 @@ export interface GenerateTestReportAnswer {
   }[];
 }
 
-/** quality writes a page of every spec's score, html finds Playwright's own report, and allure makes one with the local Allure. Runs no test. If it fails, call run_playwright_test. */
+/** quality writes a page of every spec's score, html finds Playwright's own report, and allure makes one with the local Allure. Runs no test. If it fails, call run_playwright_test. WRITE: requires approval. */
 export async function generateTestReport(
   request: GenerateTestReportRequest = {},
   options?: CallOptions,

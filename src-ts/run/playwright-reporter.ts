@@ -1,7 +1,16 @@
 // Added to the project's own reporters. It writes the shape of Playwright's JSON report, with every step.
 // That reporter cannot be used: naming its file would also redirect a JSON reporter of the project's.
 import fs from 'node:fs';
-import type { FullConfig, FullResult, Reporter, Suite, TestCase, TestError, TestResult, TestStep } from '@playwright/test/reporter';
+import type {
+  FullConfig,
+  FullResult,
+  Reporter,
+  Suite,
+  TestCase,
+  TestError,
+  TestResult,
+  TestStep,
+} from '@playwright/test/reporter';
 
 const MOST_STEPS = 300;
 const MOST_CHARS = 10_000;
@@ -41,7 +50,9 @@ function specOf(test: TestCase): object {
 
 /** Half of a surrogate pair would make the JSON unreadable. */
 const wellFormed = (key: string, value: unknown): unknown =>
-  typeof value === 'string' && key !== 'body' ? Buffer.from(value.slice(0, MOST_CHARS)).toString() : value;
+  typeof value === 'string' && key !== 'body'
+    ? Buffer.from(value.slice(0, MOST_CHARS)).toString()
+    : value;
 
 export default class ResultsReporter implements Reporter {
   #reporter: FullConfig['reporter'] = [];
@@ -68,6 +79,9 @@ export default class ResultsReporter implements Reporter {
       suites: [{ specs: this.#suite?.allTests().map(specOf) }],
       errors: this.#errors,
     };
-    fs.writeFileSync(process.env.AUTOMATION_COVERAGE_RESULTS ?? '', JSON.stringify(report, wellFormed));
+    fs.writeFileSync(
+      process.env.AUTOMATION_COVERAGE_RESULTS ?? '',
+      JSON.stringify(report, wellFormed),
+    );
   }
 }

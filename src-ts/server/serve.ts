@@ -11,21 +11,30 @@ import {
   promptText,
   resourceText,
   type CallOptions,
+  type Description,
   type Settings,
 } from '../engine.js';
 import { AutomationCoverageError } from '../error.js';
+import { createLog, type Log } from './log.js';
 import { withProgress } from './progress.js';
 
 async function toolResult(
-  name: string,
+  tool: string,
   args: unknown,
   options: CallOptions,
+  log: Log,
 ): Promise<CallToolResult> {
+  const started = performance.now();
+  const facts = (): object => ({ tool, ms: Math.round(performance.now() - started) });
+  log('debug', 'tools', { tool, arguments: args });
   try {
-    const { answer, text = JSON.stringify(answer) } = await callTool(name, args, options);
+    const { answer, text = JSON.stringify(answer), aliasOf } = await callTool(tool, args, options);
+    if (aliasOf) log('warn', 'tools.aliases', { alias: tool, target: aliasOf });
+    log('info', 'tools', facts());
     return { content: [{ type: 'text', text }], structuredContent: answer };
   } catch (error) {
     if (!(error instanceof AutomationCoverageError)) throw error;
+    log(error.code === 'INTERNAL_ERROR' ? 'error' : 'info', 'tools', { ...facts(), error });
     // Text only: some clients reject structured content that does not match the output schema.
     return { content: [{ type: 'text', text: JSON.stringify({ error }) }], isError: true };
   }
@@ -45,8 +54,8 @@ function orProtocolError(read: () => string): string {
   }
 }
 
-function createServer(settings: Settings): McpServer {
-  const { version, instructions, tools, prompts, resources } = describe(settings);
+function createServer(description: Description, settings: Settings, log: Log): McpServer {
+  const { version, instructions, tools, prompts, resources } = description;
   const mcp = new McpServer({ name: 'automation-coverage', version }, { instructions });
 
   // Low-level handlers, because the engine validates arguments and accepts names that are not listed.
@@ -55,7 +64,12 @@ function createServer(settings: Settings): McpServer {
   server.setRequestHandler('tools/list', () => ({ tools }));
   server.setRequestHandler('tools/call', ({ params }, { mcpReq }) =>
     withProgress(mcpReq, (onProgress) =>
-      toolResult(params.name, params.arguments, { ...settings, signal: mcpReq.signal, onProgress }),
+      toolResult(
+        params.name,
+        params.arguments,
+        { ...settings, signal: mcpReq.signal, onProgress },
+        log,
+      ),
     ),
   );
   server.setRequestHandler('prompts/list', () => ({ prompts }));
@@ -74,6 +88,7 @@ function createServer(settings: Settings): McpServer {
   return mcp;
 }
 
-export function serve(settings: Settings): void {
-  serveStdio(() => createServer(settings));
+export function serve(settings: Settings, logLevel?: string, logFile?: string): void {
+  const [description, log] = [describe(settings), createLog(logLevel, logFile)];
+  serveStdio(() => createServer(description, settings, log));
 }

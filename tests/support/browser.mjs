@@ -29,7 +29,12 @@ export const launchOptions = () => ({
 export const SPEC_HEADER = "import { expect, test } from '@playwright/test';\n";
 
 export function playwrightProject({ use, ...config }, files = {}, manifest = {}) {
-  const whole = { testDir: 'e2e', workers: 1, ...config, use: { launchOptions: launchOptions(), ...use } };
+  const whole = {
+    testDir: 'e2e',
+    workers: 1,
+    ...config,
+    use: { launchOptions: launchOptions(), ...use },
+  };
   return installed({
     manifest,
     base: { 'playwright.config.ts': `export default ${JSON.stringify(whole)};\n`, ...files },

@@ -1,5 +1,6 @@
 // The built bin behind the official MCP client, which also checks each answer against its output schema.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -58,3 +59,7 @@ export async function withServer(options, work) {
 }
 
 export const warning = (answer, code) => answer.warnings.find((each) => each.code === code);
+
+/** Runs the bin to its end. */
+export const cli = (cwd, ...args) =>
+  spawnSync(process.execPath, [BIN, ...args], { cwd, encoding: 'utf8', input: '' });

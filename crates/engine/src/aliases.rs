@@ -36,7 +36,7 @@ const ARGUMENTS: &[(&str, &str, Option<&str>)] = &[
 ];
 
 /// For the tool reference. None is planned for removal.
-pub fn describe() -> Value {
+pub(crate) fn describe() -> Value {
     TOOLS
         .iter()
         .map(|alias| json!({ "name": alias.name, "target": alias.target, "view": alias.view }))

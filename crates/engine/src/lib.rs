@@ -21,7 +21,6 @@ use std::sync::LazyLock;
 pub use acm_base::{Cancel, Error, Result, process};
 use serde_json::{Value, json};
 
-pub use crate::aliases::describe as describe_aliases;
 pub use crate::call::{Caller, Settings};
 pub use crate::operation::Reply;
 use crate::operation::Tool;
@@ -49,6 +48,15 @@ pub fn describe(settings: &Settings) -> Result<Value> {
         "prompts": prompts::describe(settings),
         "resources": resources::describe(settings),
     }))
+}
+
+/// What the generated documents need beside [`describe`].
+pub fn describe_more() -> Value {
+    json!({
+        "aliases": aliases::describe(),
+        "toolsets": operations::TOOLSETS.iter().map(|(name, tools)| (name, tools.iter().map(|tool| tool.name()).collect())).collect::<Vec<(_, Vec<_>)>>(),
+        "configSchema": acm_forest::Config::schema(),
+    })
 }
 
 /// One tool or command, without the cost of describing the others.

@@ -76,7 +76,7 @@ impl<O: Operation> Tool for Declared<O> {
         json!({
             "name": O::NAME,
             "title": O::TITLE,
-            "description": O::DESCRIPTION,
+            "description": if O::READ_ONLY { O::DESCRIPTION.to_owned() } else { format!("{} WRITE: requires approval.", O::DESCRIPTION) },
             "inputSchema": schema::input::<O::Request>(O::example()),
             "outputSchema": schema::output::<WithWarnings<O::Answer>>(),
             "annotations": { "readOnlyHint": O::READ_ONLY, "openWorldHint": false },

@@ -1,6 +1,7 @@
 //! The only way in which an operation writes into a project.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use acm_base::{Error, ErrorCode, Result, paths};
@@ -28,10 +29,18 @@ impl Project {
         ))
     }
 
+    /// Through a rename, so that a failed write leaves an earlier file whole.
     pub fn write(&self, call: &Call, path: &str, text: &str) -> Result<()> {
         let file = self.writable(call, path)?;
-        let written =
-            file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, text));
+        let file = paths::canonical(&file).unwrap_or(file);
+        let draft = file.with_added_extension(format!("{}.tmp", std::process::id()));
+        let save = || {
+            file.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::File::create_new(&draft)?.write_all(text.as_bytes())?;
+            file.metadata().map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
+            fs::rename(&draft, &file)
+        };
+        let written = save().inspect_err(|_| drop(fs::remove_file(&draft)));
         written.map_err(|cause| {
             Error::new(
                 ErrorCode::InvalidPath,

@@ -99,6 +99,10 @@ impl Repository {
         configs.find(|config| self.absolute(config).is_file())
     }
 
+    pub fn depends_on(&self, dir: &str, package: &str) -> bool {
+        self.folder(dir).manifest.as_ref().is_some_and(|manifest| manifest.depends_on(package))
+    }
+
     /// Whether the `.js` and `.ts` files in `dir` are ES modules.
     pub fn is_module(&self, dir: &str) -> bool {
         paths::ancestors(dir)

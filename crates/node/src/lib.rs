@@ -36,8 +36,8 @@ pub fn describe_one(name: String, settings: String) -> String {
 }
 
 #[napi(catch_unwind)]
-pub fn describe_aliases() -> String {
-    outcome(Ok(acm_engine::describe_aliases()))
+pub fn describe_more() -> String {
+    outcome(Ok(acm_engine::describe_more()))
 }
 
 #[napi(catch_unwind)]

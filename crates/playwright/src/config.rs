@@ -90,7 +90,11 @@ impl<'a> Config<'a> {
                     .collect(),
                 _ => vec![options],
             };
-            spread.into_iter().for_each(|part| config.cannot_follow(part, "may set more of `use`"));
+            // A device sets only how the browser looks.
+            let spread = spread.into_iter().filter(|part: &&Expr| {
+                !source.excerpt(part.span).trim_start_matches('.').starts_with("devices[")
+            });
+            spread.for_each(|part| config.cannot_follow(part, "may set more of `use`"));
         }
         Ok(config)
     }

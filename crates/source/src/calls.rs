@@ -42,7 +42,7 @@ pub struct CallSite {
     pub stored_as: Option<String>,
     /// The nearest call that has it among its arguments.
     pub within: Option<usize>,
-    /// The outermost named function around it that is no argument of a call.
+    /// The nearest function around it that code calls by name, so not one in the options of a call.
     pub owner: Option<String>,
     /// These two look no further than the nearest function that is no callback of a `Promise`.
     pub is_conditional: bool,
@@ -151,10 +151,21 @@ impl<'a> Reader<'a> {
                 .take_while(|pair| !ends_function(pair))
                 .map(|pair| pair[1])
         };
-        let outside_calls = self
-            .ancestors
-            .windows(2)
-            .take_while(|pair| !matches!(pair[1], AstKind::CallExpression(_)));
+        let is_option = |nodes: &&[AstKind]| {
+            matches!(
+                nodes[..3],
+                [
+                    AstKind::CallExpression(_),
+                    AstKind::ObjectExpression(_),
+                    AstKind::ObjectProperty(_)
+                ]
+            )
+        };
+        let called = |end: usize| {
+            let nodes = &self.ancestors[..=end];
+            let is_given = nodes.get(end.wrapping_sub(3)..).filter(is_option).is_some();
+            function_name(nodes[end - 1], nodes[end]).filter(|_| !is_given)
+        };
         let is_around = |&index: &usize| {
             self.calls.sites[index]
                 .arguments
@@ -170,10 +181,7 @@ impl<'a> Reader<'a> {
             fate,
             stored_as: holder.and_then(name_given_by),
             within: self.open.iter().rev().copied().find(is_around),
-            owner: outside_calls
-                .filter_map(|pair| function_name(pair[0], pair[1]))
-                .next()
-                .map(|found| found.0),
+            owner: (1..self.ancestors.len()).rev().find_map(called).map(|found| found.0),
             is_conditional: nearby().any(|node| {
                 matches!(
                     node,

@@ -1,9 +1,8 @@
-use acm_base::{Result, prose};
+use acm_base::Result;
 use acm_changes::Include;
 use acm_forest::FileKind;
 use acm_gaps::Evidence;
-use acm_plan::{Examined, SkipCode, Subject};
-use acm_source::is_code;
+use acm_plan::{Examined, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,7 +11,7 @@ use super::planning::GapArguments;
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, pieces};
-use crate::survey::{Mode, Survey};
+use crate::survey::{Mode, Patch};
 
 /// A line number and its share of `symbols`.
 const CHARS_PER_LINE: usize = 8;
@@ -25,23 +24,12 @@ pub(super) struct Answer {
     summary: String,
     mode: Mode,
     coverage_source: Option<String>,
+    /// In executable lines, over all pages.
     patch: Patch,
     /// Each file with executable lines in scope, those that need a test first.
     gaps: Vec<Gap>,
     #[serde(flatten)]
     page: Page,
-}
-
-/// In executable lines, over all pages.
-#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
-struct Patch {
-    covered: usize,
-    partial: usize,
-    uncovered: usize,
-    /// In files that no current report has.
-    unmeasured: usize,
-    /// Covered plus partial, over all four.
-    pct: Option<f64>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -77,13 +65,8 @@ impl Operation for CoverageGaps {
 
     fn run(call: &Call, request: GapArguments) -> Result<Answer> {
         let survey = request.survey(call, Include::EVERYTHING)?;
-        let mut files: Vec<_> = survey
-            .examined()
-            .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
-            .collect();
-        files.sort_by_key(|(_, examined)| !examined.gap.is_open());
-        let patch = patch_of(&files);
-        let summary = summary(&survey, patch);
+        let files = survey.code_files();
+        let (patch, summary) = (Patch::of(&files), survey.patch_summary());
         let rows: Vec<Gap> =
             files.iter().flat_map(|(subject, examined)| rows_of(call, subject, examined)).collect();
         let pager = request.paging.over(call, rows.len(), survey.fingerprint())?;
@@ -96,37 +79,6 @@ impl Operation for CoverageGaps {
             page,
         })
     }
-}
-
-fn patch_of(files: &[(&Subject, &Examined)]) -> Patch {
-    let mut patch = Patch::default();
-    for (_, Examined { gap, .. }) in files {
-        patch.covered += gap.covered.len();
-        patch.partial += gap.partial.len();
-        *(if gap.evidence == Evidence::Measured {
-            &mut patch.uncovered
-        } else {
-            &mut patch.unmeasured
-        }) += gap.uncovered.len();
-    }
-    let run = patch.covered + patch.partial;
-    patch.pct = acm_coverage::percent(run, run + patch.uncovered + patch.unmeasured);
-    patch
-}
-
-fn summary(survey: &Survey, patch: Patch) -> String {
-    let Patch { covered, partial, uncovered, unmeasured, pct } = patch;
-    let lines = prose::count(covered + partial + uncovered + unmeasured, "executable line");
-    let states = pct.map_or_else(String::new, |pct| {
-        let measured = format!("{covered} covered, {partial} partial, {uncovered} uncovered");
-        format!(": {measured} and {unmeasured} unmeasured ({pct}%)")
-    });
-    let is_ignored = |subject: &&Subject| subject.is_excluded_as(SkipCode::Ignored);
-    let ignored = match survey.subjects.iter().filter(is_ignored).count() {
-        0 => String::new(),
-        files => format!(", not counting {}", prose::count(files, "ignored file")),
-    };
-    format!("{lines} in {}{states}{ignored}.", survey.description)
 }
 
 fn rows_of(call: &Call, subject: &Subject, examined: &Examined) -> Vec<Gap> {

@@ -2,6 +2,7 @@
 
 mod analyze_changes;
 mod briefs;
+mod commands;
 mod coverage_gaps;
 mod discover_packages;
 mod generate_test_plan;
@@ -78,8 +79,13 @@ pub(crate) fn enabled(settings: &Settings) -> impl Iterator<Item = &'static dyn 
         .filter(|tool| tool.is_read_only() || !settings.read_only)
 }
 
-/// Their answers are too large for an agent, so only the command line has them.
-pub(crate) static COMMANDS: &[&dyn Tool] = &[tool::<inventory::save_inventory::SaveInventory>()];
+/// Only the command line has these: they are for a person, or too large for an agent.
+pub(crate) static COMMANDS: &[&dyn Tool] = &[
+    tool::<inventory::save_inventory::SaveInventory>(),
+    tool::<commands::report::RenderReport>(),
+    tool::<commands::doctor::Doctor>(),
+    tool::<commands::init::Init>(),
+];
 
 /// Puts an answer's summary, warnings and cursor around `body`, so that the text is complete alone.
 fn framed(answer: &Value, body: &str) -> String {

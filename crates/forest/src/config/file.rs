@@ -1,46 +1,61 @@
 //! The YAML document: its shape, and what serde_yaml gets wrong about it.
 
 use acm_base::{Error, ErrorCode, Globs, Result, Warning, WarningCode, prose};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
 use super::{Layer, Locate};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields, title = ".automation-coverage.yaml")]
 pub(super) struct File {
+    /// The clones of the forest. Default: found by their folder names.
     pub forest: Vec<ForestRow>,
     pub coverage: Coverage,
     pub playwright_mcp: PlaywrightKeys,
+    /// Ids of layers to leave out.
     pub disabled_layers: Vec<String>,
+    /// A built-in id changes only the keys that are given. A new id adds a layer.
     pub layers: Vec<Layer>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct ForestRow {
     pub key: Option<String>,
+    /// It may hold `~` and `${VARIABLE}`, and counts from this file.
     pub path: String,
+    #[schemars(with = "Option<crate::RepoKind>")]
     pub kind: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
 pub(super) struct Coverage {
     pub targets: Targets,
+    /// Paths or globs of reports, from each searched folder.
     pub report_names: Option<Vec<String>>,
+    /// Globs of code that needs no test. It replaces the default.
+    #[schemars(with = "Option<Vec<String>>")]
     pub ignore: Option<Globs>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(deny_unknown_fields)]
 pub(super) struct Targets {
     pub default: Option<f64>,
+    /// Quoted in briefs. It gates nothing.
     pub patch: Option<f64>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields)]
 pub(super) struct PlaywrightKeys {
     pub enabled: Option<bool>,
     pub server_name: Option<String>,

@@ -1,11 +1,13 @@
 use acm_base::Globs;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Cost, FileKind, Ladder, LayerKind, RepoKind};
 
 /// One rung of the test ladder. Built-in layers and users' are the same data.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(deny_unknown_fields, extend("required" = ["id"]))]
 pub struct Layer {
     pub id: String,
     pub title: String,
@@ -19,10 +21,13 @@ pub struct Layer {
     pub file_kinds: Vec<FileKind>,
     /// The kinds for which it is planned beside a cheaper layer, because it sees other failures.
     pub also_for: Vec<FileKind>,
+    #[schemars(with = "Vec<String>")]
     pub file_globs: Globs,
+    #[schemars(with = "Vec<String>")]
     pub exclude_globs: Globs,
     /// Empty means all.
     pub repo_kinds: Vec<RepoKind>,
+    #[schemars(with = "Vec<String>")]
     pub test_globs: Globs,
     /// Modules or names whose import marks a test as this layer's.
     pub test_imports: Vec<String>,
@@ -42,8 +47,9 @@ pub struct Layer {
     pub is_placed_by_user: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(deny_unknown_fields)]
 pub struct Locate {
     pub neighbor: bool,
     pub directory: Option<String>,

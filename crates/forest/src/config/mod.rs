@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use acm_base::text::{self, MIB};
 use acm_base::{Error, Globs, Result, Warning, WarningCode, paths, prose};
 use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
@@ -49,6 +50,8 @@ pub(crate) struct ListedRepository {
 
 #[derive(Debug)]
 pub struct Config {
+    /// `None` where the defaults apply.
+    pub path: Option<PathBuf>,
     /// Empty where the forest is to be detected.
     pub(crate) forest: Vec<ListedRepository>,
     pub patch_target: f64,
@@ -75,7 +78,7 @@ impl Config {
                 &hint,
             )
         })?;
-        Self::parse(&text, &path)
+        Ok(Self { path: Some(path.clone()), ..Self::parse(&text, &path)? })
     }
 
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
@@ -105,6 +108,7 @@ impl Config {
 
         let (mcp, default_mcp) = (given.playwright_mcp, &default.playwright_mcp);
         Ok(Self {
+            path: None,
             forest,
             patch_target: given
                 .coverage
@@ -131,6 +135,11 @@ impl Config {
             layers,
             warnings: user.warnings,
         })
+    }
+
+    /// Of the YAML file, for editors.
+    pub fn schema() -> schemars::Schema {
+        SchemaSettings::draft07().into_generator().into_root_schema_for::<file::File>()
     }
 
     pub fn layer(&self, id: &str) -> Result<&Layer> {

@@ -165,12 +165,9 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
     locators.semantic_pct = ratio(locators.semantic, locators.total, 100.0);
 
     let tests = reach.tests();
-    let idle: Vec<usize> = tests
-        .iter()
-        .filter(|test| test.is_active && !test.can_fail)
-        .map(|test| test.site)
-        .collect();
-    findings.extend(idle.iter().map(|&site| finding(&files[0], site, Rule::NoAssertion)));
+    let idle: Vec<_> = tests.iter().filter(|test| test.is_active && !test.can_fail).collect();
+    findings
+        .extend(idle.iter().map(|test| finding(&files[test.file], test.site, Rule::NoAssertion)));
     findings.sort_by(|a, b| {
         let key = |it: &Finding| {
             (!it.is_reached, it.severity, it.file != spec, it.file.clone(), it.line, it.rule)

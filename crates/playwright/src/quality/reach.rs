@@ -12,7 +12,7 @@ const MODIFIERS: &[&str] = &["only", "skip", "fixme", "fail", "slow"];
 const ASSERTING: &[&str] = &["expect", "assert", "verify", "validate", "ensure"];
 
 pub(super) struct Reach<'a> {
-    spec: &'a File,
+    files: &'a [File],
     bodies: HashMap<&'a str, Vec<&'a CallSite>>,
     /// Whether every function of a name is `async`.
     is_async: HashMap<&'a str, bool>,
@@ -22,6 +22,7 @@ pub(super) struct Reach<'a> {
 }
 
 pub(super) struct Test {
+    pub file: usize,
     pub site: usize,
     pub is_active: bool,
     pub assertions: usize,
@@ -57,7 +58,7 @@ impl<'a> Reach<'a> {
     pub fn new(files: &'a [File]) -> Self {
         let sites = || files.iter().flat_map(|file| &file.calls.sites);
         let mut reach = Self {
-            spec: &files[0],
+            files,
             bodies: HashMap::new(),
             is_async: HashMap::new(),
             locator_names: sites()
@@ -86,6 +87,9 @@ impl<'a> Reach<'a> {
                 sites.extend(self.bodies.get(site.name.as_str()).into_iter().flatten());
             }
         }
+        // A helper that is declared inside a test is there twice.
+        sites.sort_by_key(|&site| std::ptr::from_ref(site));
+        sites.dedup_by_key(|site| std::ptr::from_ref(*site));
         (sites, names)
     }
 
@@ -107,8 +111,13 @@ impl<'a> Reach<'a> {
         site.owner.as_deref().is_none_or(|owner| self.reached.contains(owner))
     }
 
+    /// Also those that the spec declares by calling a helper.
     pub fn tests(&self) -> Vec<Test> {
-        let sites = &self.spec.calls.sites;
+        (0..self.files.len()).flat_map(|file| self.tests_in(file)).collect()
+    }
+
+    fn tests_in(&self, file: usize) -> Vec<Test> {
+        let sites = &self.files[file].calls.sites;
         let inside =
             |span: Span| sites.iter().filter(move |site| span.contains_inclusive(site.span));
         let is_off = |site: &CallSite| is_on_test(site) && matches!(&*site.name, "skip" | "fixme");
@@ -128,12 +137,18 @@ impl<'a> Reach<'a> {
             };
             let mut around = std::iter::successors(Some(site), |site| Some(&sites[site.within?]));
             Test {
+                file,
                 site: index,
                 is_active: !around.any(is_off),
                 assertions,
                 can_fail: assertions > 0 || run.iter().any(waits),
             }
         };
-        sites.iter().enumerate().filter(|(_, site)| declares_test(site)).map(test).collect()
+        sites
+            .iter()
+            .enumerate()
+            .filter(|(_, site)| declares_test(site) && self.is_reached(site))
+            .map(test)
+            .collect()
     }
 }

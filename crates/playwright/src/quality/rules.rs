@@ -205,7 +205,7 @@ fn is_sleep(file: &File, site: &CallSite) -> bool {
         };
     // Between two tries of a loop, a pause is how polling works.
     let is_pause = is_timer && !site.owner.as_deref().is_some_and(is_named)
-        || is_named(&site.name) && site.receiver.is_empty();
+        || is_named(&site.name) && site.receiver.is_empty() && site.fate == Fate::Awaited;
     site.name == "waitForTimeout" || is_pause && !site.is_in_loop
 }
 
@@ -239,6 +239,26 @@ fn is_read_once(file: &File, site: &CallSite) -> bool {
         && (is_direct || later.any(is_compared))
 }
 
+fn is_by_place(file: &File, index: usize) -> bool {
+    let (sites, site) = (&file.calls.sites, &file.calls.sites[index]);
+    // The first of several is the usual way to ask whether there is any.
+    let asks_for_any = || {
+        let next = index
+            .checked_sub(1)
+            .map(|outer| &sites[outer])
+            .filter(|outer| outer.span.start == site.span.start);
+        let user = next.or(site.within.map(|outer| &sites[outer]));
+        user.is_some_and(|user| matches!(&*user.name, "expect" | "soft" | "waitFor" | "isVisible"))
+    };
+    match (site.name.as_str(), &site.arguments[..]) {
+        // In a loop, `nth(i)` visits each one.
+        ("nth", [place]) => place.span.source_text(&file.source.text).parse::<i32>().is_ok(),
+        ("last", []) => !site.receiver.is_empty(),
+        ("first", []) => !site.receiver.is_empty() && !asks_for_any(),
+        _ => false,
+    }
+}
+
 fn is_always_skipped(site: &CallSite, text: &str) -> bool {
     let is_unconditional = match &site.arguments[..] {
         [] => true,
@@ -266,13 +286,6 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
         })
     };
     let first = site.arguments.first();
-    // In a loop, `nth(i)` visits each one.
-    let is_by_place = name == "nth"
-        && first.is_some_and(|it| it.span.source_text(text).parse::<i32>().is_ok())
-        || matches!(name, "first" | "last")
-            && first.is_none()
-            && !site.receiver.is_empty()
-            && site.receiver.last().is_none_or(|last| last != "or");
     let waits_for_idle = name == "waitForLoadState"
         && first.and_then(|it| it.text.as_deref()) == Some("networkidle")
         || matches!(name, "goto" | "reload" | "waitForURL" | "waitForNavigation" | "goBack")
@@ -284,7 +297,7 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
         (waits_for_idle, Rule::NetworkIdle),
         (READS.contains(&name) && is_read_once(file, site), Rule::ManualTextExtraction),
         (is_always_skipped(site, text), Rule::SkippedTest),
-        (is_by_place, Rule::IndexLocator),
+        (is_by_place(file, index), Rule::IndexLocator),
         (
             (ACTIONS.contains(&name) || COMMON_ACTIONS.contains(&name))
                 && has_option("force: true"),

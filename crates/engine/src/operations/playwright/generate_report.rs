@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use acm_base::process::{Run, Scratch};
 use acm_base::prose::count;
+use acm_base::text::{self, MIB};
 use acm_base::{Result, paths};
 use acm_inventory::is_named_as_test;
 use acm_playwright::quality;
@@ -65,6 +66,23 @@ impl Suite {
             .into_iter()
             .filter_map(|name| Some((self.installed(name)?.bin("allure")?, name != "allure")));
         found.next()
+    }
+
+    /// For a config that computes the folder's name.
+    fn latest_html_report(&self) -> Option<String> {
+        let pages = self
+            .absolute_dir()
+            .read_dir()
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path().join("index.html"));
+        let is_report = |page: &PathBuf| {
+            text::read(page, 64 * MIB).is_ok_and(|html| html.contains("playwrightReportBase64"))
+        };
+        let latest = pages
+            .filter(is_report)
+            .max_by_key(|page| page.metadata().and_then(|it| it.modified()).ok());
+        paths::inside(&self.project.repo.root, &latest?)
     }
 
     fn report(&self, wanted: &str) -> Option<String> {
@@ -177,7 +195,10 @@ impl Operation for GenerateTestReport {
     fn run(call: &Call, request: Request) -> Result<Answer> {
         let (suite, kind) =
             (Suite::open(call, &request.place)?, request.kind.unwrap_or(Kind::Quality));
-        let (status, summary, path) = match (kind, suite.report("html")) {
+        let (status, summary, path) = match (
+            kind,
+            suite.report("html").or_else(|| suite.latest_html_report()),
+        ) {
             (Kind::Quality, _) => dashboard(call, &suite)?,
             (Kind::Allure, _) => allure(call, &suite)?,
             (Kind::Html, None) => (

@@ -1,0 +1,203 @@
+//! What was found of a project, and what to mend.
+
+use std::collections::BTreeMap;
+
+use acm_base::prose::{code, count, list};
+use acm_base::{Error, Result, paths};
+use acm_changes::Include;
+use acm_forest::add_command;
+use acm_verify::Launcher;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::call::Call;
+use crate::operation::Operation;
+use crate::project::Project;
+use crate::survey::{ScopeArguments, Survey, Using};
+
+const OURS: &str = "automation-coverage-mcp";
+const DEFAULTS: &str = "@backstage/cli-defaults";
+
+pub(crate) struct Doctor;
+
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Warning,
+    Fault,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Check {
+    name: &'static str,
+    status: Status,
+    /// What was found, and what to do.
+    detail: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Answer {
+    summary: String,
+    checks: Vec<Check>,
+}
+
+fn check(name: &'static str, status: Status, detail: impl Into<String>) -> Check {
+    Check { name, status, detail: detail.into() }
+}
+
+fn fault(name: &'static str, error: &Error) -> Check {
+    check(name, Status::Fault, format!("{} {}", error.message, error.hint))
+}
+
+fn base(project: &Project, scope: &ScopeArguments) -> Result<Check> {
+    let git = project.git()?.ok_or_else(|| project.not_a_repository())?;
+    let base = git.base(scope.base.as_deref())?;
+    let changed =
+        count(git.changes(&base, &project.scope, Include::EVERYTHING)?.len(), "changed file");
+    Ok(check(
+        "Base",
+        Status::Ok,
+        format!("{}, with {changed}", base.name.as_deref().unwrap_or("no commit yet")),
+    ))
+}
+
+fn reports(call: &Call, project: &Project) -> Result<Check> {
+    let found = project.reports(call, None, &project.report_folders(|_| true))?;
+    Ok(match found.names.is_empty() {
+        true => check(
+            "Reports",
+            Status::Warning,
+            format!(
+                "None, so all lines count as untested. {}.",
+                project.how_to_measure(&project.scope)
+            ),
+        ),
+        false => check(
+            "Reports",
+            Status::Ok,
+            format!("{}, measuring {}", list(&found.names, 4), count(found.by_file.len(), "file")),
+        ),
+    })
+}
+
+/// One for each runner that is ready, and one for each that is not.
+fn runners(call: &Call, project: &Project) -> Vec<Check> {
+    let dirs =
+        project.in_scope().map(|package| package.dir.as_str()).chain([project.scope.as_str()]);
+    let setups: BTreeMap<String, _> = dirs
+        .filter_map(|dir| project.repo.test_setup(dir))
+        .map(|setup| (setup.dir.clone(), setup))
+        .collect();
+    let mut groups: BTreeMap<(String, bool), (Vec<String>, Option<String>)> = BTreeMap::new();
+    for (dir, setup) in setups {
+        let name = format!("{:?}", setup.runner);
+        let advice = match Launcher::new(&project.repo, setup, &call.settings.helpers) {
+            Ok(launcher) => launcher
+                .missing_for_coverage()
+                .map(|command| format!("It cannot measure coverage until you run `{command}`.")),
+            Err(advice) => Some(advice),
+        };
+        groups
+            .entry((name, advice.is_some()))
+            .or_insert((Vec::new(), advice))
+            .0
+            .push(code(paths::display(&dir)));
+    }
+    let describe =
+        |((name, _), (dirs, advice)): ((String, bool), (Vec<String>, Option<String>))| {
+            let found = format!("{name} in {}", list(&dirs, 3));
+            advice.map_or_else(
+                || check("Runner", Status::Ok, &found),
+                |advice| check("Runner", Status::Warning, format!("{found}. {advice}")),
+            )
+        };
+    let mut checks: Vec<Check> = groups.into_iter().map(describe).collect();
+    checks.extend(checks.is_empty().then(|| {
+        check("Runner", Status::Warning, "None. Add a `test` script that starts Jest or Vitest.")
+    }));
+    checks
+}
+
+/// Any module turns off the built-in commands that `backstage-cli` falls back on.
+fn backstage(project: &Project) -> Option<Check> {
+    let has = |dir: &str, package: &str| project.repo.depends_on(dir, package);
+    let dir = paths::ancestors(&project.scope)
+        .find(|dir| has(dir, OURS) && has(dir, "@backstage/cli"))?;
+    let command = add_command(project.repo.package_manager(dir).unwrap_or("yarn"), DEFAULTS);
+    Some(match has(dir, DEFAULTS) || has(dir, "@backstage/cli-module-test-jest") {
+        true => check(
+            "Backstage",
+            Status::Ok,
+            "`backstage-cli coverage` is there beside the built-in commands",
+        ),
+        false => check(
+            "Backstage",
+            Status::Fault,
+            format!(
+                "`backstage-cli` has lost its built-in commands. Run `{command}` in {}.",
+                code(paths::display(dir))
+            ),
+        ),
+    })
+}
+
+fn examine(call: &Call, scope: &ScopeArguments) -> Result<Vec<Check>> {
+    let project = Project::open(call, scope.cwd.as_deref(), scope.workspace.as_deref())?;
+    let packages = count(project.in_scope().count(), "package");
+    let config = project
+        .config
+        .path
+        .as_ref()
+        .map_or("none, so the defaults apply".to_owned(), |path| path.display().to_string());
+    let mut checks = vec![
+        check(
+            "Root",
+            Status::Ok,
+            format!("{}, with {packages} in {}", project.repo.root.display(), project.scope_name()),
+        ),
+        check("Config", Status::Ok, config),
+        base(&project, scope).unwrap_or_else(|error| fault("Base", &error)),
+        reports(call, &project).unwrap_or_else(|error| fault("Reports", &error)),
+    ];
+    // For its warnings of stale reports. Its errors are those above.
+    if checks.iter().all(|check| check.status == Status::Ok) {
+        Survey::run(call, scope, Using::Found, Include::EVERYTHING)?;
+    }
+    checks.extend(runners(call, &project));
+    checks.extend(project.repo.nearest_playwright_config(&project.scope).map(|config| {
+        check(
+            "Playwright",
+            Status::Ok,
+            format!("{config}. The command `check-test-prerequisites` checks its browsers"),
+        )
+    }));
+    checks.extend(backstage(&project));
+    Ok(checks)
+}
+
+impl Operation for Doctor {
+    const NAME: &'static str = "doctor";
+    const TITLE: &'static str = "Check the set-up";
+    const DESCRIPTION: &'static str =
+        "The root, config, base, reports and runners that are found, and what to mend.";
+
+    type Request = ScopeArguments;
+    type Answer = Answer;
+
+    fn example() -> Value {
+        json!({})
+    }
+
+    fn run(call: &Call, scope: ScopeArguments) -> Result<Answer> {
+        let checks = examine(call, &scope).unwrap_or_else(|error| vec![fault("Project", &error)]);
+        let summary = match checks.iter().filter(|check| check.status != Status::Ok).count()
+            + call.warnings().len()
+        {
+            0 => "Nothing to mend.".to_owned(),
+            open => format!("{} to look at.", count(open, "thing")),
+        };
+        Ok(Answer { summary, checks })
+    }
+}

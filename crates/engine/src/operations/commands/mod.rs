@@ -1,0 +1,5 @@
+//! What only the command line has.
+
+pub(super) mod doctor;
+pub(super) mod init;
+pub(super) mod report;

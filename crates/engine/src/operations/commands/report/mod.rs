@@ -1,0 +1,106 @@
+//! The gaps and the plan, for a person: as Markdown, as GitHub annotations or as a page.
+
+mod view;
+
+use acm_base::Result;
+use acm_changes::Include;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::call::Call;
+use crate::operation::Operation;
+use crate::operations::planning::with_plan;
+use crate::pages;
+use crate::survey::{ScopeArguments, Survey, Using};
+
+/// GitHub refuses a comment of more than 65,536.
+const MOST_MARKDOWN_CHARS: usize = 60_000;
+
+pub(crate) struct RenderReport;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Markdown,
+    Github,
+    Html,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Request {
+    #[serde(flatten)]
+    scope: ScopeArguments,
+    /// Report file, folder or glob, relative to cwd. Default: search.
+    report_path: Option<String>,
+    /// Default true.
+    include_untracked: Option<bool>,
+    /// Without it, nothing is rendered.
+    format: Option<Format>,
+    /// Show the plan too. A page always does.
+    with_plan: Option<bool>,
+    /// In hundredths of a percent.
+    fail_under: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Answer {
+    summary: String,
+    text: String,
+    /// Why `failUnder` is not met.
+    shortfall: Option<String>,
+}
+
+fn within_a_comment(mut text: String) -> String {
+    if text.len() > MOST_MARKDOWN_CHARS {
+        let end = text[..text.floor_char_boundary(MOST_MARKDOWN_CHARS)].rfind('\n').unwrap_or(0);
+        let rest = text.split_off(end).lines().count();
+        text +=
+            &format!("\n\nThe last {rest} lines do not fit a comment. The HTML report has them.");
+    }
+    text
+}
+
+impl Operation for RenderReport {
+    const NAME: &'static str = "render_report";
+    const TITLE: &'static str = "Render the gaps and the plan";
+    const DESCRIPTION: &'static str =
+        "The gaps and the plan as Markdown, GitHub annotations or HTML.";
+
+    type Request = Request;
+    type Answer = Answer;
+
+    fn example() -> Value {
+        json!({ "format": "html" })
+    }
+
+    fn run(call: &Call, request: Request) -> Result<Answer> {
+        let include =
+            Include { uncommitted: true, untracked: request.include_untracked.unwrap_or(true) };
+        let survey =
+            Survey::run(call, &request.scope, Using::of(request.report_path.as_deref()), include)?;
+        let shortfall =
+            request.fail_under.and_then(|least| survey.shortfall(f64::from(least) / 100.0));
+        let is_page = request.format == Some(Format::Html);
+        let render = |template| {
+            let view = match is_page || request.with_plan == Some(true) {
+                true => with_plan(call, &survey, |planned| {
+                    view::of(call, &survey, Some(&planned), is_page)
+                }),
+                false => view::of(call, &survey, None, false),
+            };
+            pages::render(
+                template,
+                minijinja::context! { shortfall, ..minijinja::Value::from_serialize(view?) },
+            )
+        };
+        let text = match request.format {
+            Some(Format::Markdown) => within_a_comment(render("report.md")?),
+            Some(Format::Github) => render("annotations.txt")?,
+            Some(Format::Html) => render("report.html")?,
+            None => String::new(),
+        };
+        Ok(Answer { summary: survey.patch_summary(), text: text.trim_end().to_owned(), shortfall })
+    }
+}

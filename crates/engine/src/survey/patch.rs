@@ -1,0 +1,84 @@
+//! The coverage of a change as a whole.
+
+use acm_base::prose::{code, count, list};
+use acm_gaps::Evidence;
+use acm_plan::{Examined, SkipCode, Subject};
+use acm_source::is_code;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Survey;
+
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
+pub(crate) struct Patch {
+    pub covered: usize,
+    pub partial: usize,
+    pub uncovered: usize,
+    /// In files that no current report has.
+    pub unmeasured: usize,
+    /// Covered plus partial, over all four.
+    pub pct: Option<f64>,
+}
+
+impl Patch {
+    pub fn of(files: &[(&Subject, &Examined)]) -> Self {
+        let mut patch = Self::default();
+        for (_, Examined { gap, .. }) in files {
+            patch.covered += gap.covered.len();
+            patch.partial += gap.partial.len();
+            let unrun = if gap.evidence == Evidence::Measured {
+                &mut patch.uncovered
+            } else {
+                &mut patch.unmeasured
+            };
+            *unrun += gap.uncovered.len();
+        }
+        let run = patch.covered + patch.partial;
+        patch.pct = acm_coverage::percent(run, run + patch.uncovered + patch.unmeasured);
+        patch
+    }
+}
+
+impl Survey {
+    /// The files with executable lines in scope, those that need a test first.
+    pub fn code_files(&self) -> Vec<(&Subject, &Examined)> {
+        let mut files: Vec<_> = self
+            .examined()
+            .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
+            .collect();
+        files.sort_by_key(|(_, examined)| !examined.gap.is_open());
+        files
+    }
+
+    /// Why the patch does not reach `least` percent. No share of unmeasured code passes.
+    pub fn shortfall(&self, least: f64) -> Option<String> {
+        let files = self.code_files();
+        let unmeasured =
+            files.iter().filter(|(_, examined)| examined.gap.evidence != Evidence::Measured);
+        let unmeasured: Vec<String> = unmeasured.map(|(subject, _)| code(&subject.path)).collect();
+        match Patch::of(&files).pct? {
+            _ if !unmeasured.is_empty() => Some(format!(
+                "Unmeasured code cannot pass --fail-under. Measure it, or add it to `coverage.ignore`: {}.",
+                list(&unmeasured, 3)
+            )),
+            pct => {
+                (pct < least).then(|| format!("The patch coverage of {pct}% is under {least}%."))
+            }
+        }
+    }
+
+    pub fn patch_summary(&self) -> String {
+        let Patch { covered, partial, uncovered, unmeasured, pct } = Patch::of(&self.code_files());
+        let lines = count(covered + partial + uncovered + unmeasured, "executable line");
+        let states = pct.map_or_else(String::new, |pct| {
+            let measured = format!("{covered} covered, {partial} partial, {uncovered} uncovered");
+            format!(": {measured} and {unmeasured} unmeasured ({pct}%)")
+        });
+        let is_ignored = |subject: &&Subject| subject.is_excluded_as(SkipCode::Ignored);
+        let ignored = match self.subjects.iter().filter(is_ignored).count() {
+            0 => String::new(),
+            files => format!(", not counting {}", count(files, "ignored file")),
+        };
+        format!("{lines} in {}{states}{ignored}.", self.description)
+    }
+}

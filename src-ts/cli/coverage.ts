@@ -1,0 +1,156 @@
+// plan, gaps and report, which share their formats and their gate.
+import { stripVTControlCharacters } from 'node:util';
+import type {
+  CoverageGapsAnswer as Gaps,
+  GenerateTestPlanAnswer as Plan,
+} from '../generated/tools.js';
+import { EXIT, JSON_FLAG, UNLIMITED, type Command, type Invocation } from './command.js';
+import { textOf, usageError, type Flag } from './flags.js';
+import { bold, dim, fields, inert, ranges, save, warningLines } from './terminal.js';
+
+const LARGEST_PAGE = 1000;
+const FORMATS = ['text', 'json', 'markdown', 'github', 'html'];
+const REPORT = 'coverage/automation-coverage.html';
+const FAIL_UNDER: Flag = {
+  name: 'failUnder',
+  value: 'percent',
+  description: 'Exit with 1 if the patch coverage is lower, or any changed line is unmeasured.',
+};
+const FLAGS: Flag[] = [
+  {
+    name: 'format',
+    value: 'format',
+    description: 'text, json, html, markdown for a pull request, or github for annotations.',
+  },
+  JSON_FLAG,
+  { name: 'output', value: 'file', description: 'Default: standard output.' },
+  FAIL_UNDER,
+];
+
+type File = Pick<
+  Gaps['gaps'][number],
+  'evidence' | 'filePct' | 'uncoveredChangedLines' | 'partialChangedLines'
+>;
+
+const coverageOf = ({ filePct, evidence }: File): string =>
+  dim(filePct === null ? `(${evidence})` : `(${filePct}% covered)`);
+
+const linesOf = (file: File): Record<string, string> => ({
+  [file.evidence === 'measured' ? 'Never ran' : 'Unmeasured']: ranges(file.uncoveredChangedLines),
+  Partial: ranges(file.partialChangedLines),
+});
+
+function planLines(pages: Plan[]): string[] {
+  const skipped = pages.flatMap((page) => page.skipped);
+  const items = pages
+    .flatMap((page) => page.workItems)
+    .flatMap((item, index) => [
+      '',
+      `${index + 1}. ${bold(`[${item.layerId}] ${item.sourceFile}`)} ${coverageOf(item)}`,
+      ...fields({
+        ...linesOf(item),
+        Catch: item.failureToCatch,
+        [item.action === 'extend' ? 'Extend' : 'Create']: item.outputPath,
+        Mirror: item.template !== item.outputPath && item.template,
+        Run: item.runCommand && `${item.runCommand}   (in ${item.runCwd})`,
+      }),
+    ]);
+  return [
+    ...items,
+    ...(skipped.length > 0 ? ['', 'Skipped:'] : []),
+    ...skipped.map(({ file, reason }) => dim(`   ${file}: ${reason}`)),
+  ];
+}
+
+function gapLines(pages: Gaps[]): string[] {
+  const open = pages
+    .flatMap((page) => page.gaps)
+    .filter((gap) => gap.uncoveredChangedLines.length + gap.partialChangedLines.length > 0);
+  return open.flatMap((gap) => [
+    '',
+    `${bold(gap.file)} ${coverageOf(gap)}`,
+    ...fields({ ...linesOf(gap), In: gap.symbols.join(', ') }),
+  ]);
+}
+
+async function asText({ values: { limit }, call }: Invocation, isPlan: boolean): Promise<string> {
+  const page = async (more: object) =>
+    (await call({ limit: limit ?? LARGEST_PAGE, ...more }, UNLIMITED)).answer as Plan & Gaps;
+  const first = await page({});
+  const pages = [first];
+  for (
+    let cursor = first.nextCursor;
+    cursor && limit === undefined;
+    cursor = pages.at(-1)?.nextCursor ?? null
+  )
+    pages.push(await page({ cursor }));
+  return [
+    inert(first.summary),
+    ...warningLines(first.warnings),
+    ...(isPlan ? planLines : gapLines)(pages),
+  ].join('\n');
+}
+
+/** In hundredths of a percent. */
+function leastOf(given: string | undefined): number | undefined {
+  if (given === undefined) return undefined;
+  const percent = /^\d+(\.\d+)?%?$/.test(given) ? parseFloat(given) : NaN;
+  if (!(percent <= 100)) throw usageError('--fail-under must be a number from 0 to 100.');
+  return Math.round(100 * percent);
+}
+
+async function run(invocation: Invocation, isPlan: boolean): Promise<number> {
+  const { values, call } = invocation;
+  const format = values.json ? 'json' : (textOf(values.format) ?? 'text');
+  if (!FORMATS.includes(format)) throw usageError(`--format must be one of ${FORMATS.join(', ')}.`);
+  const [failUnder, output] = [leastOf(textOf(values.failUnder)), textOf(values.output)];
+  const isRendered = !['text', 'json'].includes(format);
+  const request = { format: isRendered ? format : undefined, withPlan: isPlan, failUnder };
+  const rendered =
+    isRendered || failUnder !== undefined
+      ? await call(request, UNLIMITED, 'render_report')
+      : undefined;
+  const report = rendered?.answer as
+    { text: string; summary: string; shortfall: string | null } | undefined;
+
+  let text = report?.text ?? '';
+  if (format === 'json') text = JSON.stringify((await call()).answer);
+  if (format === 'text') text = await asText(invocation, isPlan);
+  if (output === undefined) {
+    console.log(text);
+  } else {
+    save(output, `${format === 'text' ? stripVTControlCharacters(text) : text}\n`);
+    console.error(inert(`${report ? `${report.summary} ` : ''}Saved ${output}.`));
+  }
+  if (report?.shortfall) console.error(inert(report.shortfall));
+  return report?.shortfall ? EXIT.unmet : EXIT.ok;
+}
+
+export const plan: Command = {
+  name: 'plan',
+  purpose: 'Print the tests that this branch needs',
+  tool: 'generate_test_plan',
+  flags: FLAGS,
+  examples: ['', '--base HEAD~1 --format markdown'],
+  run: (invocation) => run(invocation, true),
+};
+
+export const gaps: Command = {
+  name: 'gaps',
+  purpose: 'Print the changed lines that no test runs',
+  tool: 'coverage_gaps',
+  flags: FLAGS,
+  examples: ['', '--format github --fail-under 80'],
+  run: (invocation) => run(invocation, false),
+};
+
+export const report: Command = {
+  name: 'report',
+  purpose: 'Write the gaps and the plan as one HTML page',
+  tool: 'render_report',
+  flags: [{ name: 'output', value: 'file', description: `Default ${REPORT}.` }, FAIL_UNDER],
+  hidden: ['format', 'withPlan'],
+  examples: ['', '--output report.html'],
+  run: ({ values, call }) =>
+    run({ values: { ...values, format: 'html', output: values.output ?? REPORT }, call }, true),
+};

@@ -1,0 +1,58 @@
+import { EXIT, UNLIMITED, type Command } from './command.js';
+import type { Flag } from './flags.js';
+import { green, inert, red, warningLines, yellow, type Warning } from './terminal.js';
+
+interface Diagnosis {
+  summary: string;
+  checks: { name: string; status: 'ok' | 'warning' | 'fault'; detail: string }[];
+  warnings: Warning[];
+}
+
+interface Initialised {
+  summary: string;
+  files: { path: string; added: string[]; text?: string }[];
+}
+
+const AS_JSON: Flag = { name: 'json', description: 'Print JSON.' };
+
+export const doctor: Command = {
+  name: 'doctor',
+  purpose: 'Show what is found, and what to mend',
+  tool: 'doctor',
+  flags: [AS_JSON],
+  examples: [''],
+
+  async run({ values: { json }, call }) {
+    const answer = (await call({}, UNLIMITED)).answer as Diagnosis;
+    const marks = { ok: green('✓'), warning: yellow('!'), fault: red('✗') };
+    const lines = answer.checks.map(
+      ({ name, status, detail }) => `${marks[status]} ${name.padEnd(10)} ${inert(detail)}`,
+    );
+    console.log(
+      json
+        ? JSON.stringify(answer)
+        : [...lines, ...warningLines(answer.warnings), '', answer.summary].join('\n'),
+    );
+    return answer.checks.some(({ status }) => status === 'fault') ? EXIT.unmet : EXIT.ok;
+  },
+};
+
+export const init: Command = {
+  name: 'init',
+  purpose: 'Add this server and Playwright MCP to Claude Code, Cursor or VS Code',
+  tool: 'init',
+  flags: [AS_JSON],
+  positional: 'client',
+  examples: ['claude', 'vscode --dry-run'],
+
+  async run({ values: { json }, call }) {
+    const answer = (await call({}, UNLIMITED)).answer as Initialised;
+    const lines = answer.files.map(
+      ({ path, added, text }) =>
+        text ??
+        inert(`${path}: ${added.length > 0 ? `added ${added.join(' and ')}` : 'unchanged'}.`),
+    );
+    console.log(json ? JSON.stringify(answer) : [...lines, answer.summary].join('\n'));
+    return EXIT.ok;
+  },
+};

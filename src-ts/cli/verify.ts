@@ -1,0 +1,81 @@
+import type { VerifyTestsAnswer as Answer } from '../generated/tools.js';
+import { EXIT, JSON_FLAG, UNLIMITED, type Command } from './command.js';
+import { bold, dim, fields, green, inert, ranges, red, warningLines } from './terminal.js';
+
+const A_DAY_MS = 86_400_000;
+
+export function exitOfVerdict(verdict: Answer['verdict']): number {
+  if (verdict === 'proven' || verdict === 'no-faults') return EXIT.ok;
+  return verdict === 'setup-required' || verdict === 'incomplete' ? EXIT.undecided : EXIT.unmet;
+}
+
+function faultLines({
+  outcome,
+  file,
+  line,
+  description,
+  edit,
+  hint,
+  caughtBy,
+}: Answer['faults'][number]): string[] {
+  if (outcome === 'not-tried') return [];
+  const place = inert(`${file}:${line}`);
+  if (!hint)
+    return [
+      `${(outcome === 'unviable' ? dim : green)(outcome)} ${place}${caughtBy ? dim(` by ${caughtBy.replace(/^.*? › /, '')}`) : ''}`,
+    ];
+  const change = `${edit.original} → ${edit.replacement || '(nothing)'}`;
+  return [
+    `${red(outcome)} ${place}`,
+    ...fields({ Fault: description, Edit: outcome === 'missed' && change, Hint: hint }),
+  ];
+}
+
+function render({
+  summary,
+  verdict,
+  failures,
+  faults,
+  lines,
+  nextStep,
+  nextCursor,
+  warnings,
+}: Answer): string {
+  const sections = [
+    [bold(summary), ...warningLines(warnings)],
+    failures.flatMap(({ file, test, message }) => [
+      red([file, test].filter(Boolean).join(' › ') || 'The run'),
+      ...message.split('\n').map((line) => `   ${inert(line)}`),
+    ]),
+    faults.flatMap(faultLines),
+    lines
+      .filter(({ open }) => open.length > 0)
+      .map(({ file, open }) => `${red('never ran')} ${inert(file)}:${ranges(open)}`),
+    nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],
+    // The step for these two is worded for an agent, and the lines above say the same.
+    nextStep && verdict !== 'weak' && !nextCursor ? [inert(nextStep)] : [],
+  ];
+  return sections
+    .filter((section) => section.length > 0)
+    .map((section) => section.join('\n'))
+    .join('\n\n');
+}
+
+export const verify: Command = {
+  name: 'verify',
+  purpose: 'Prove that the tests catch faults in the changed code',
+  tool: 'verify_tests',
+  flags: [
+    { name: 'maxFaults', value: 'number', description: 'Most faults to run. Default: all.' },
+    { name: 'timeoutMs', value: 'number', description: 'Default: no limit.' },
+    JSON_FLAG,
+  ],
+  positional: 'testFiles',
+  examples: ['', 'src/fee.test.ts', '--work-item-id unit:src/fee.ts'],
+
+  async run({ values: { json, maxFaults = 1_000_000, timeoutMs = A_DAY_MS }, call }) {
+    const answer = (await call({ maxFaults, timeoutMs }, json ? {} : UNLIMITED)).answer as Answer;
+    console.log(json ? JSON.stringify(answer) : render(answer));
+    return exitOfVerdict(answer.verdict);
+  },
+};
