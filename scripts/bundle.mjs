@@ -1,4 +1,4 @@
-// Bundles src-ts into dist/. The bundles are CommonJS, which Node starts faster, behind thin ESM entries.
+// Bundles src-ts into dist/. The bundles are CommonJS, which Node starts faster, with a thin entry for `import`.
 import fs from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
@@ -14,14 +14,12 @@ const ENTRIES = {
 };
 const TYPES = "export * from './types/index.js';\n";
 const THIN_FILES = {
-  'index.js':
-    "import library from './index.cjs';\nexport * from './index.cjs';\nexport default library.default;\n",
+  'package.json': '{ "type": "commonjs" }\n',
+  'index.js': "module.exports = require('./index.cjs');\n",
+  'index.mjs': "import library from './index.cjs';\nexport * from './index.cjs';\nexport default library.default;\n",
   'index.d.ts': TYPES,
-  'index.d.cts': TYPES,
-  // Declarations that count as CommonJS serve both `import` and `require`.
-  'types/package.json': '{ "type": "commonjs" }\n',
-  'bin.js':
-    "#!/usr/bin/env node\nimport { createRequire } from 'node:module';\ncreateRequire(import.meta.url)('./cli.cjs').main(process.argv.slice(2));\n",
+  'index.d.mts': TYPES,
+  'bin.js': "#!/usr/bin/env node\nrequire('./cli.cjs').main(process.argv.slice(2));\n",
 };
 
 function licences(inputs) {
@@ -43,10 +41,12 @@ export async function bundle() {
     bundle: true,
     platform: 'node',
     target: 'node20',
+    alias: { '@modelcontextprotocol/server/_shims': './src-ts/server/no-validator.ts' },
+    minifyWhitespace: true,
+    lineLimit: 200,
     metafile: true,
     logLevel: 'warning',
   });
-  fs.mkdirSync('dist/types', { recursive: true });
   const files = { ...THIN_FILES, 'BUNDLED-LICENSES.txt': licences(Object.keys(metafile.inputs)) };
   for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join('dist', name), text);
   fs.chmodSync('dist/bin.js', 0o755);

@@ -1,4 +1,3 @@
-import { isatty } from 'node:tty';
 import { describe } from '../engine.js';
 import { AutomationCoverageError } from '../error.js';
 import { loadBeside } from '../home.js';
@@ -91,7 +90,7 @@ async function run([first = '', ...rest]: string[], program: string): Promise<nu
     // The SDK is slow to load, and only the server needs it.
     const { serve } = loadBeside('./server.cjs') as typeof Server;
     serve(settings, textOf(values.logLevel), textOf(values.logFile));
-    if (isatty(0))
+    if (process.stdin.isTTY)
       console.error(`Serving MCP on standard input. For the commands, run ${program} --help.`);
   }
   return EXIT.ok;

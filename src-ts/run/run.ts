@@ -1,8 +1,8 @@
 // Runs what the engine asks for, under a supervisor that outlives this process.
-import { spawn } from 'node:child_process';
+import type * as ChildProcess from 'node:child_process';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
-import { DIST } from '../home.js';
+import { DIST, loadBeside } from '../home.js';
 
 export interface Run {
   args: string[];
@@ -34,7 +34,9 @@ function tailOf(stream: Readable): () => string {
 }
 
 export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
-  const started = performance.now();
+  // Loaded late, since most calls run nothing.
+  const { spawn } = loadBeside('node:child_process') as typeof ChildProcess;
+  const started = Date.now();
   // Detached, so that it is still there to clean up when a signal ends our process group.
   const supervisor = spawn(process.execPath, [path.join(DIST, 'supervise.cjs')], {
     detached: true,
@@ -56,7 +58,7 @@ export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
     const finish = (exitCode: number | null, complaint = ''): void => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);
-      const millis = Math.round(performance.now() - started);
+      const millis = Date.now() - started;
       resolve({ exitCode, isTimedOut, stdout: stdout(), stderr: stderr() + complaint, millis });
     };
     supervisor.on('error', (error) => finish(null, error.message));

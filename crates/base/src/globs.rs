@@ -1,16 +1,26 @@
+use std::sync::{Arc, LazyLock};
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Memo;
 
 /// Case-sensitive patterns over `/`-separated paths. `*` stops at a `/`, and a pattern that starts
 /// with `!` takes matches away.
 #[derive(Clone, Debug, Default)]
 pub struct Globs {
     patterns: Vec<String>,
-    set: GlobSet,
+    set: Arc<GlobSet>,
 }
 
 impl Globs {
     pub fn new(patterns: Vec<String>) -> Result<Self, String> {
+        static COMPILED: LazyLock<Memo<Result<Globs, String>>> =
+            LazyLock::new(|| Memo::of_at_most(256));
+        Result::clone(&COMPILED.get(&format!("{patterns:?}"), || Self::compile(patterns)))
+    }
+
+    fn compile(patterns: Vec<String>) -> Result<Self, String> {
         let mut set = GlobSetBuilder::new();
         for pattern in &patterns {
             let bare = pattern.trim_start_matches('!').trim_start_matches("./");
@@ -22,7 +32,7 @@ impl Globs {
                 .map_err(|error| format!("`{pattern}` is not a valid glob: {}", error.kind()))?;
             set.add(glob);
         }
-        Ok(Self { patterns, set: set.build().map_err(|error| error.to_string())? })
+        Ok(Self { patterns, set: Arc::new(set.build().map_err(|error| error.to_string())?) })
     }
 
     pub fn patterns(&self) -> &[String] {

@@ -15,5 +15,5 @@ pub use cancel::Cancel;
 pub use digest::digest;
 pub use error::{Error, ErrorCode, Result};
 pub use globs::Globs;
-pub use memo::Memo;
+pub use memo::{Memo, lock};
 pub use warning::{Warning, WarningCode};

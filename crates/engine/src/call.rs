@@ -1,9 +1,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use acm_base::process::Host;
-use acm_base::{Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, paths, prose};
+use acm_base::{
+    Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, lock, paths, prose,
+};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -59,7 +61,7 @@ impl Settings {
     }
 
     pub(crate) fn default_dir(&self) -> PathBuf {
-        let chosen = PROJECT_ROOT.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let chosen = lock(&PROJECT_ROOT).clone();
         let given = chosen.as_ref().or(self.root.as_ref()).or(self.project_dir.as_ref());
         std::env::current_dir()
             .unwrap_or_default()
@@ -99,21 +101,17 @@ impl<'a> Call<'a> {
 
     pub fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
         let warnings: Vec<Warning> = warnings.into_iter().collect();
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+        lock(&self.warnings).extend(warnings);
     }
 
     /// Forgets the warnings so far that say nothing about this answer.
     pub fn retract(&self, is_moot: impl Fn(WarningCode) -> bool) {
-        self.warnings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .retain(|each| !is_moot(each.code));
+        lock(&self.warnings).retain(|each| !is_moot(each.code));
     }
 
     /// The gravest kinds first, a few of each, in a quarter of the answer at most.
     pub fn warnings(&self) -> Vec<Warning> {
-        let all: Vec<Warning> =
-            self.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect();
+        let all: Vec<Warning> = lock(&self.warnings).iter().cloned().collect();
         let kinds: Vec<&[Warning]> = all.chunk_by(|a, b| a.code == b.code).collect();
         let mut room = self.settings.max_answer_chars / 4;
         let mut kept = Vec::new();

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use acm_base::{Error, ErrorCode, Result, paths, prose};
 use acm_changes::{Repo, find_root};
+use acm_coverage::Wanted;
 use acm_forest::{Config, Package, Repository, forest, repository_at};
 use acm_gaps::{Reports, Search};
 use acm_source::{Cache, Store};
@@ -195,6 +196,7 @@ impl Project {
         call: &Call,
         report_path: Option<&str>,
         folders: &BTreeSet<String>,
+        wanted: &Wanted,
     ) -> Result<Reports> {
         if let Some(given) = report_path {
             call.confine("reportPath", &self.repo.absolute(&self.cwd).join(given))?;
@@ -208,6 +210,7 @@ impl Project {
             report_path,
             names: &self.config.report_names,
             folders,
+            wanted,
             project_folders: &around.flatten().map(str::to_owned).collect(),
         };
         let mut reports = Reports::load(&search, call.cancel)?;

@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use acm_base::paths;
-use acm_base::text::{self, MIB};
 
 use crate::config::MAX_FOLDERS_UP;
-use crate::manifest::Manifest;
-use crate::walk::folders_in;
-use crate::{Config, RepoKind, Repository};
+use crate::walk::{common_git_dir, folders_in};
+use crate::{Config, RepoKind, Repository, declares_members};
 
 /// Folder name, key and kind.
 const KNOWN_CLONES: &[(&str, &str, RepoKind)] = &[
@@ -76,9 +74,8 @@ fn siblings_above(start: &Path) -> Option<Vec<Repository>> {
 
 /// The clone that a linked worktree belongs to.
 fn main_clone(root: &Path) -> Option<PathBuf> {
-    let link = text::read(&root.join(".git"), MIB).ok()?;
-    let git_dir = paths::canonical(&root.join(link.strip_prefix("gitdir:")?.trim())).ok()?;
-    Some(git_dir.parent().filter(|dir| dir.ends_with("worktrees"))?.parent()?.parent()?.to_owned())
+    let shared = common_git_dir(root).filter(|dir| dir.ends_with(".git"))?;
+    Some(shared.parent().filter(|clone| *clone != root)?.to_owned())
 }
 
 fn kind_by_content(root: &Path) -> RepoKind {
@@ -88,15 +85,14 @@ fn kind_by_content(root: &Path) -> RepoKind {
     let any_workspace_has = |path: &str| {
         workspaces.iter().any(|workspace| has(&format!("workspaces/{workspace}/{path}")))
     };
-    // Under npm or yarn, `workspaces/*` can also be plain members of one monorepo.
-    let declares_members =
-        || !Manifest::member_globs(Manifest::read(root).ok().flatten().as_ref(), root).is_empty();
+    // Under npm or yarn, `workspaces/*` can also be the plain members that a monorepo declares.
     if any_workspace_has("plugins-list.yaml")
         || any_workspace_has("metadata") && !any_workspace_has("package.json")
         || name.contains("overlay") && !workspaces.is_empty()
     {
         RepoKind::OverlayWorkspaces
-    } else if (any_workspace_has("plugins") || any_workspace_has("packages")) && !declares_members()
+    } else if (any_workspace_has("plugins") || any_workspace_has("packages"))
+        && !declares_members(root)
     {
         RepoKind::BackstageWorkspaces
     } else if has("e2e-tests") && has("plugins") {

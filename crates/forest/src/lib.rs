@@ -11,6 +11,7 @@ mod repository;
 mod runner;
 mod script;
 mod walk;
+mod yaml;
 
 pub use config::{Config, Layer, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};

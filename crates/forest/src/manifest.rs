@@ -69,7 +69,10 @@ impl Manifest {
         };
         // YAML reads JSON too.
         let beside = |name: &str| {
-            serde_yaml::from_str::<Value>(&text::read(&dir.join(name), MIB).ok()?).ok()
+            let text = text::read(&dir.join(name), MIB)
+                .ok()
+                .filter(|text| crate::yaml::excess(text).is_none())?;
+            serde_yaml::from_str::<Value>(&text).ok()
         };
         let declared = manifest.into_iter().map(|manifest| &manifest.0["workspaces"]);
         let mut globs: Vec<String> = declared

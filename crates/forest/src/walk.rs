@@ -1,10 +1,96 @@
-use std::path::Path;
-use std::sync::mpsc;
+//! Lists files as git sees them. The `ignore` crate's own walker would start threads and compile every
+//! `.gitignore` above a folder for each walk, and a call makes many small ones.
 
-use acm_base::{Cancel, paths};
-use ignore::{WalkBuilder, WalkState};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use acm_base::text::{self, MIB};
+use acm_base::{Cancel, Memo, paths};
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use rayon::prelude::*;
 
 const NEVER_SOURCE: &[&str] = &["node_modules", ".git", ".yarn"];
+
+/// By their text. The workspaces of a repository mostly have the same.
+static COMPILED: LazyLock<Memo<Gitignore>> = LazyLock::new(|| Memo::of_at_most(256));
+
+/// Each set of rules with the folder that it counts from, the weakest first.
+type Rules = Vec<(String, Arc<Gitignore>)>;
+
+fn rules_in(file: &Path, dir: &str) -> Option<(String, Arc<Gitignore>)> {
+    let text = text::read(file, MIB).ok()?;
+    let compile = || {
+        let mut rules = GitignoreBuilder::new(".");
+        // Git passes over a malformed rule too.
+        text.lines().for_each(|line| drop(rules.add_line(None, line)));
+        rules.build().unwrap_or_else(|_| Gitignore::empty())
+    };
+    Some((dir.to_owned(), COMPILED.get(&text, compile)))
+}
+
+/// The git folder that all worktrees of a clone share.
+pub(crate) fn common_git_dir(root: &Path) -> Option<PathBuf> {
+    let Ok(link) = text::read(&root.join(".git"), MIB) else {
+        return Some(root.join(".git")).filter(|dir| dir.is_dir());
+    };
+    let own = root.join(link.strip_prefix("gitdir:")?.trim());
+    let shared = text::read(&own.join("commondir"), MIB).unwrap_or_default();
+    paths::canonical(&own.join(shared.trim())).ok()
+}
+
+struct Walk<'a> {
+    root: &'a Path,
+    cancel: &'a Cancel,
+    /// Outside a repository, a `.gitignore` means nothing.
+    is_repository: bool,
+    wanted: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+impl Walk<'_> {
+    fn own_rules(&self, dir: &str) -> Option<(String, Arc<Gitignore>)> {
+        self.is_repository
+            .then(|| rules_in(&paths::absolute(self.root, dir).join(".gitignore"), dir))?
+    }
+
+    fn files(&self, dir: &str, above: &Rules, is_start: bool) -> Vec<String> {
+        let entries = paths::absolute(self.root, dir).read_dir().into_iter().flatten().flatten();
+        let entries: Vec<_> = entries
+            .filter_map(|entry| {
+                Some((entry.file_name().into_string().ok()?, entry.file_type().ok()?))
+            })
+            .collect();
+        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        if !is_start && has(".git") || self.cancel.is_cancelled() {
+            return Vec::new();
+        }
+        let own = has(".gitignore").then(|| self.own_rules(dir)).flatten();
+        let rules = own.map(|own| [&above[..], &[own]].concat());
+        let rules = rules.as_ref().unwrap_or(above);
+        let is_kept = |path: &str, is_dir| {
+            let mut matches = rules
+                .iter()
+                .rev()
+                .map(|(dir, rules)| rules.matched(paths::below(dir, path).unwrap_or(path), is_dir));
+            !matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
+        };
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        for (name, kind) in &entries {
+            let path = paths::join(dir, name);
+            if kind.is_file() && (self.wanted)(&path) && is_kept(&path, false) {
+                files.push(path);
+            } else if kind.is_dir()
+                && !NEVER_SOURCE.contains(&name.as_str())
+                && is_kept(&path, true)
+            {
+                folders.push(path);
+            }
+        }
+        files.par_extend(
+            folders.par_iter().flat_map_iter(|folder| self.files(folder, rules, false)),
+        );
+        files
+    }
+}
 
 /// The regular files under `dir` that git would not ignore and that `wanted` accepts, in path order.
 /// Symbolic links and nested repositories are not entered.
@@ -14,26 +100,18 @@ pub fn files_under(
     cancel: &Cancel,
     wanted: impl Fn(&str) -> bool + Sync,
 ) -> Vec<String> {
-    let mut walk = WalkBuilder::new(paths::absolute(root, dir));
-    walk.hidden(false).ignore(false).threads(rayon::current_num_threads()).filter_entry(|entry| {
-        let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
-        !is_dir
-            || !(NEVER_SOURCE.iter().any(|name| entry.file_name() == *name)
-                || entry.path().join(".git").exists())
-    });
-    let (sender, found) = mpsc::channel();
-    walk.build_parallel().run(|| {
-        Box::new(|entry| {
-            let file =
-                entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-            let path =
-                file.and_then(|file| paths::inside(root, file.path())).filter(|path| wanted(path));
-            let is_sent = path.is_none_or(|path| sender.send(path).is_ok());
-            if is_sent && !cancel.is_cancelled() { WalkState::Continue } else { WalkState::Quit }
-        })
-    });
-    let mut files: Vec<String> = found.try_iter().collect();
-    files.sort();
+    static PERSONAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitconfig_excludes_path);
+    let git_dir = common_git_dir(root);
+    let walk = Walk { root, cancel, is_repository: git_dir.is_some(), wanted: &wanted };
+    let excludes = git_dir
+        .into_iter()
+        .flat_map(|git_dir| PERSONAL.clone().into_iter().chain([git_dir.join("info/exclude")]));
+    let mut above: Rules =
+        paths::ancestors(dir).skip(1).filter_map(|dir| walk.own_rules(dir)).collect();
+    above.reverse();
+    above.splice(..0, excludes.filter_map(|file| rules_in(&file, "")));
+    let mut files = walk.files(dir, &above, true);
+    files.par_sort_unstable();
     files
 }
 

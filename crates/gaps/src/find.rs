@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use acm_base::{Error, ErrorCode, Globs, Result, paths};
+use acm_coverage::Wanted;
 
 const MAX_DEPTH: usize = 5;
 /// Installed packages, Istanbul's HTML pages, and raw V8 dumps.
@@ -22,6 +23,8 @@ pub struct Search<'a> {
     pub folders: &'a BTreeSet<String>,
     /// Every package and workspace nearby: a report's paths may start in any of them.
     pub project_folders: &'a BTreeSet<String>,
+    /// Any other file's record may be left empty.
+    pub wanted: &'a Wanted,
 }
 
 impl Search<'_> {

@@ -135,7 +135,7 @@ fn load_one(file: &Path, search: &Search) -> Result<Loaded> {
     // Taken before reading, so that a report rewritten meanwhile counts as the older one.
     let written =
         file.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
-    let report = acm_coverage::read(file, &name)?;
+    let report = acm_coverage::read(file, &name, search.wanted)?;
 
     let inside = paths::inside(search.root, file);
     let folder = inside.as_deref().map_or(search.cwd, paths::parent);

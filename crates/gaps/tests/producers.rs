@@ -31,6 +31,7 @@ fn load(project: &str, report: &Path) -> Reports {
         report_path: report.to_str(),
         names: &[],
         folders: &none,
+        wanted: &acm_coverage::Wanted::All,
         project_folders: &none,
     };
     Reports::load(&search, &Cancel::default()).unwrap()

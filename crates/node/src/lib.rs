@@ -13,6 +13,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn outcome(result: acm_engine::Result<impl Serialize>) -> String {
     result
         .map_or_else(|error| json!({ "error": error }), |value| json!({ "ok": value }))

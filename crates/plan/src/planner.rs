@@ -145,8 +145,11 @@ impl<'a> Planner<'a> {
         // One task for a package, so that what its files share is worked out once.
         let packages: Vec<&[Subject]> =
             subjects.chunk_by(|a, b| a.package.dir == b.package.dir).collect();
-        let outcomes: Vec<_> =
-            packages.into_par_iter().flat_map_iter(|files| files.iter().map(outcome)).collect();
+        let outcomes: Vec<_> = packages
+            .into_par_iter()
+            .filter(|_| !self.cancel.is_cancelled())
+            .flat_map_iter(|files| files.iter().map(outcome))
+            .collect();
         let (mut ranked, mut plan) = (Vec::new(), Plan::default());
         for outcome in outcomes {
             match outcome {

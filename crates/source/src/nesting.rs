@@ -8,12 +8,51 @@ const MOST_BRACKETS: usize = 2_000;
 const MOST_CHAINED: usize = 50_000;
 const MOST_REGIONS_DEEP: usize = 1_000;
 
-/// An estimate from the bytes alone, strings and comments included, because parsing is what overflows.
+/// Words that nest without a bracket or an operator.
+const NESTING_WORDS: [&str; 8] =
+    ["else", "new ", "typeof ", "await ", "void ", "yield ", "do ", "keyof "];
+
+/// An estimate from the bytes alone, because parsing is what overflows.
 pub(crate) fn check_text(text: &str) -> Result<(), String> {
+    let openings = || text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
+    if text.len() <= MOST_CHAINED && openings() <= MOST_BRACKETS {
+        return Ok(());
+    }
+    let words: usize = NESTING_WORDS.iter().map(|word| text.matches(word).count()).sum();
+    // A bracket in a string may hide real depth, and a stray quote may hide code, so both readings count.
+    match words > MOST_CHAINED || is_deep(text.bytes()) || is_deep(outside_strings(text)) {
+        true => Err("it nests too deeply".to_owned()),
+        false => Ok(()),
+    }
+}
+
+/// Also outside comments. A regular expression, which only a parser can tell, counts as code.
+fn outside_strings(text: &str) -> impl Iterator<Item = u8> {
+    let mut rest = text.as_bytes();
+    std::iter::from_fn(move || {
+        let (&first, after) = rest.split_first()?;
+        let end: &[u8] = match (first, after.first()) {
+            (b'/', Some(b'/')) => b"\n",
+            (b'/', Some(b'*')) => b"*/",
+            (b'"' | b'\'' | b'`', _) => &rest[..1],
+            _ => b"",
+        };
+        let mut length = 0;
+        while !end.is_empty() && length < after.len() && !after[length..].starts_with(end) {
+            if after[length] == b'\n' && matches!(first, b'"' | b'\'') {
+                break;
+            }
+            length += 1 + usize::from(after[length] == b'\\');
+        }
+        rest = after.get(length + end.len()..).unwrap_or_default();
+        Some(if end.is_empty() { first } else { b' ' })
+    })
+}
+
+fn is_deep(mut bytes: impl Iterator<Item = u8>) -> bool {
     // The length of the chain at each open bracket.
-    let mut outer: Vec<usize> = Vec::new();
-    let (mut chained, mut elses) = (0, 0);
-    for (offset, byte) in text.bytes().enumerate() {
+    let (mut outer, mut chained): (Vec<usize>, usize) = (Vec::new(), 0);
+    bytes.any(|byte| {
         match byte {
             b'(' | b'[' | b'{' => {
                 chained += 1;
@@ -21,14 +60,12 @@ pub(crate) fn check_text(text: &str) -> Result<(), String> {
             }
             b')' | b']' | b'}' => chained = outer.pop().unwrap_or(chained),
             b';' | b',' => chained = outer.last().copied().unwrap_or(0),
-            b'e' => elses += usize::from(text[offset..].starts_with("else")),
-            _ => chained += usize::from(b"+-*/%!~&|^?.<=`".contains(&byte)),
+            b'+' | b'-' | b'*' | b'/' | b'%' | b'!' | b'~' | b'&' | b'|' | b'^' | b'?' | b'.'
+            | b'<' | b'=' | b'`' | b':' => chained += 1,
+            _ => return false,
         }
-        if outer.len() > MOST_BRACKETS || chained.max(elses) > MOST_CHAINED {
-            return Err("it nests too deeply".to_owned());
-        }
-    }
-    Ok(())
+        outer.len() > MOST_BRACKETS || chained > MOST_CHAINED
+    })
 }
 
 pub(crate) fn check_regions(facts: Facts) -> Result<Facts, String> {

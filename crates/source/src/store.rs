@@ -1,11 +1,12 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use acm_base::paths;
 use acm_base::text::{self, MIB};
+use acm_base::{lock, paths};
 
+use crate::lines::LineIndex;
 use crate::parse::{self, is_script, parse};
 use crate::script::{self, Script};
 use crate::{
@@ -28,6 +29,8 @@ pub struct Source {
     /// `None` for a script that does not parse.
     imports: OnceLock<Option<Vec<Import>>>,
     behaviours: OnceLock<Vec<Behaviour>>,
+    shape: OnceLock<Option<Shape>>,
+    lines: OnceLock<LineIndex>,
 }
 
 impl Source {
@@ -56,8 +59,10 @@ impl Source {
         })
     }
 
-    pub fn shape(&self) -> Option<Shape> {
-        parse(&self.path, &self.text, shape::read).ok()
+    /// `None` where it is no script, or does not parse.
+    pub fn shape(&self) -> Option<&Shape> {
+        let read = || parse(&self.path, &self.text, shape::read).ok();
+        self.shape.get_or_init(|| is_script(&self.path).then(read)?).as_ref()
     }
 
     pub fn outline(&self) -> Outline {
@@ -99,8 +104,7 @@ impl Source {
     }
 
     pub fn line_of(&self, offset: u32) -> u32 {
-        let before = self.text.as_bytes().iter().take(offset as usize);
-        1 + before.filter(|&&byte| byte == b'\n').count() as u32
+        self.lines.get_or_init(|| LineIndex::new(&self.text)).line_of(offset)
     }
 
     /// The start of the text of `span`, on one line.
@@ -126,15 +130,18 @@ struct Generations {
 
 impl Cache {
     fn share(&self, file: PathBuf, fresh: Source) -> Arc<Source> {
+        // Declared first, so that it is freed after the lock is released.
+        let mut _evicted = HashMap::new();
         let mut cache = lock(&self.0);
-        let is_current = |known: &Arc<Source>| known.text == fresh.text;
+        let is_current = |known: &Arc<Source>| known.path == fresh.path && known.text == fresh.text;
         if let Some(known) = cache.young.get(&file).filter(|known| is_current(known)) {
             return Arc::clone(known);
         }
         let source = cache.old.remove(&file).filter(is_current).unwrap_or_else(|| Arc::new(fresh));
         cache.young_bytes += source.text.len();
         if cache.young_bytes > GENERATION_BYTES {
-            cache.old = std::mem::take(&mut cache.young);
+            let young = std::mem::take(&mut cache.young);
+            _evicted = std::mem::replace(&mut cache.old, young);
             cache.young_bytes = source.text.len();
         }
         cache.young.insert(file, Arc::clone(&source));
@@ -159,6 +166,11 @@ impl<'a> Store<'a> {
         Self::new(root, self.cache)
     }
 
+    /// Another version of a file, whose views are kept between calls too.
+    pub fn earlier(&self, path: &str, text: String) -> Arc<Source> {
+        self.cache.share(paths::absolute(&self.root, path).join("earlier"), Source::new(path, text))
+    }
+
     pub fn get(&self, path: &str) -> io::Result<Arc<Source>> {
         if let Some(source) = lock(&self.seen).get(path) {
             return Ok(Arc::clone(source));
@@ -168,9 +180,4 @@ impl<'a> Store<'a> {
         let source = self.cache.share(file, fresh);
         Ok(Arc::clone(lock(&self.seen).entry(path.to_owned()).or_insert(source)))
     }
-}
-
-/// A panic in one request must not lock out the next.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,7 +7,7 @@ use acm_base::paths;
 use acm_base::process::{Ended, Scratch};
 use acm_base::prose::{shorten, without_stack};
 use acm_base::text::{self, MIB};
-use acm_coverage::Record;
+use acm_coverage::{Record, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -152,7 +152,11 @@ impl Results {
 
 /// By repository path. Empty where the run wrote no report.
 pub(crate) fn coverage(root: &Path, scratch: &Scratch) -> HashMap<String, Record> {
-    let report = acm_coverage::read(&scratch.path().join(COVERAGE).join("coverage-final.json"), "");
+    let report = acm_coverage::read(
+        &scratch.path().join(COVERAGE).join("coverage-final.json"),
+        "",
+        &Wanted::All,
+    );
     let entries = report.into_iter().flat_map(|report| report.entries);
     entries.map(|entry| (repository_path(root, &entry.path), entry.record)).collect()
 }

@@ -1,17 +1,21 @@
 //! libgit2. Where it would misread a repository it declines, and the executable answers instead.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use git2::{
-    AttrCheckFlags, Delta, Diff, DiffFile, DiffOptions, ErrorCode, FileMode, Oid, Repository, Tree,
+    AttrCheckFlags, Delta, Diff, DiffFile, DiffOptions, ErrorCode, FileMode, Index, Oid,
+    Repository, Tree,
 };
 
 use super::negations::Negations;
-use super::{Answer, Backend, Commit, Difference, Id};
+use super::{Answer, Backend, Commit, Difference, Id, scoped_index, trees};
 
 pub(crate) struct Library {
     repo: Repository,
     root: PathBuf,
+    /// The folder that the repository's index is cut down to.
+    scope: RefCell<String>,
 }
 
 fn said(error: git2::Error) -> String {
@@ -67,16 +71,39 @@ fn differences(diff: &Diff) -> Vec<Difference> {
 
 impl Library {
     pub fn open(root: &Path) -> Answer<Self> {
+        // As git does. Hashing each object again would take a tenth of the time.
+        git2::opts::strict_hash_verification(false);
         let repo = Repository::open(root).map_err(said)?;
         if repo.config().and_then(|config| config.get_bool("core.sparseCheckout")).unwrap_or(false)
         {
             return Err("libgit2 takes the files outside a sparse checkout for deleted".to_owned());
         }
-        Ok(Self { repo, root: root.to_owned() })
+        Ok(Self { repo, root: root.to_owned(), scope: RefCell::default() })
     }
 
     fn tree(&self, commit: &str) -> Answer<Tree<'_>> {
         self.repo.find_commit(oid(commit)?).and_then(|commit| commit.tree()).map_err(said)
+    }
+
+    /// One with at least the entries under `dir`. It becomes the repository's, in memory only, or libgit2
+    /// would load the whole to look for attributes.
+    fn index(&self, dir: &str) -> Answer<Index> {
+        let ignores_case = || {
+            self.repo
+                .config()
+                .and_then(|config| config.get_bool("core.ignoreCase"))
+                .unwrap_or(false)
+        };
+        if *self.scope.borrow() != dir && !ignores_case() {
+            let file = self.repo.path().join("index");
+            let scoped = Some(dir)
+                .filter(|dir| !dir.is_empty())
+                .and_then(|dir| scoped_index::read(&file, dir));
+            let mut index = scoped.map_or_else(|| Index::open(&file), Ok).map_err(said)?;
+            self.repo.set_index(&mut index).map_err(said)?;
+            self.scope.replace(dir.to_owned());
+        }
+        self.repo.index().map_err(said)
     }
 
     fn refuse_filtered(&self, path: &str) -> Answer<()> {
@@ -108,18 +135,12 @@ impl Backend for Library {
     }
 
     fn between(&self, from: &str, to: &str, dir: &str) -> Answer<Vec<Difference>> {
-        let (from, to) = (self.tree(from)?, self.tree(to)?);
-        Ok(differences(
-            &self
-                .repo
-                .diff_tree_to_tree(Some(&from), Some(&to), Some(&mut options(dir)))
-                .map_err(said)?,
-        ))
+        trees::compare(&self.repo, [self.tree(from)?.id(), self.tree(to)?.id()], dir).map_err(said)
     }
 
     fn staged(&self, from: Option<&str>, dir: &str) -> Answer<Vec<Difference>> {
         let from = from.map(|commit| self.tree(commit)).transpose()?;
-        let index = self.repo.index().map_err(said)?;
+        let index = self.index(dir)?;
         Ok(differences(
             &self
                 .repo
@@ -131,7 +152,7 @@ impl Backend for Library {
     fn unstaged(&self, dir: &str) -> Answer<Vec<Difference>> {
         let mut options = options(dir);
         options.include_untracked(true).recurse_untracked_dirs(true).include_ignored(true);
-        let index = self.repo.index().map_err(said)?;
+        let index = self.index(dir)?;
         let diff =
             self.repo.diff_index_to_workdir(Some(&index), Some(&mut options)).map_err(said)?;
         let mut negations = Negations::new(&self.root);

@@ -1,6 +1,8 @@
 mod executable;
 mod library;
 mod negations;
+mod scoped_index;
+mod trees;
 
 use std::path::PathBuf;
 

@@ -1,11 +1,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::json::Object;
 use super::numbers::{self, Loose};
-use crate::{Branch, Entry, Format, Function, Record, Report, Statement};
+use crate::{Branch, Entry, Format, Function, Record, Report, Statement, Wanted};
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
@@ -70,25 +72,32 @@ impl Declared {
     }
 }
 
-pub(super) fn read(files: &Object) -> Report {
-    let mut report = Report::default();
-    for (key, raw) in files {
-        let file = serde_json::from_str::<File>(raw.get())
-            .map(|mut file| file.data.take().map_or(file, |inner| *inner));
-        match file {
-            Ok(file) if file.statement_map.is_some() || file.l.is_some() => {
-                let mut skipped = 0;
-                let record = record_of(&file, &mut skipped);
-                let record = Record { is_damaged: skipped > 0, ..record };
-                report.skipped_records += skipped;
-                report
-                    .entries
-                    .push(Entry { path: file.path.unwrap_or_else(|| key.clone()), record });
-            }
-            _ => report.skipped_records += 1,
-        }
+/// The entry, and how many records it lost.
+fn entry_of(key: &str, raw: &RawValue, wanted: &Wanted) -> (Option<Entry>, usize) {
+    if !wanted.may_be(key) {
+        return (Some(Entry { path: key.to_owned(), record: Record::default() }), 0);
     }
-    report
+    let file = serde_json::from_str::<File>(raw.get())
+        .map(|mut file| file.data.take().map_or(file, |inner| *inner));
+    match file {
+        Ok(file) if file.statement_map.is_some() || file.l.is_some() => {
+            let mut skipped = 0;
+            let record = record_of(&file, &mut skipped);
+            let record = Record { is_damaged: skipped > 0, ..record };
+            (Some(Entry { path: file.path.unwrap_or_else(|| key.to_owned()), record }), skipped)
+        }
+        _ => (None, 1),
+    }
+}
+
+pub(super) fn read(files: &Object, wanted: &Wanted) -> Report {
+    let (entries, skipped): (Vec<_>, Vec<_>) =
+        files.par_iter().map(|(key, raw)| entry_of(key, raw, wanted)).unzip();
+    Report {
+        entries: entries.into_iter().flatten().collect(),
+        skipped_records: skipped.iter().sum(),
+        ..Report::default()
+    }
 }
 
 /// The well-formed items of a map, in source order. Ids are not in that order, but they break ties.

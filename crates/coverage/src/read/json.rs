@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 
 use super::{Flaw, istanbul, simplecov};
-use crate::Report;
+use crate::{Report, Wanted};
 
 pub(super) type Object<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -13,7 +13,7 @@ pub(super) fn object(value: &RawValue) -> Option<Object<'_>> {
     serde_json::from_str(value.get()).ok()
 }
 
-pub(super) fn read(text: &str) -> Result<Report, Flaw> {
+pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
     let top: Object = serde_json::from_str(text).map_err(|error| match error.classify() {
         serde_json::error::Category::Eof => Flaw::Truncated,
         serde_json::error::Category::Data => Flaw::UnknownFormat,
@@ -21,7 +21,7 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
     })?;
     let member = |name: &str| top.get(name).and_then(|value| object(value));
     if let Some(files) = member("coverageMap") {
-        return Ok(istanbul::read(&files));
+        return Ok(istanbul::read(&files, wanted));
     }
     if let Some(files) = member("coverage") {
         return Ok(simplecov::read(&[files]));
@@ -29,7 +29,7 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
     let mut members = top.values().filter_map(|value| object(value));
     let has = |object: &Object, keys: &[&str]| keys.iter().any(|key| object.contains_key(*key));
     if top.is_empty() || members.clone().any(|entry| has(&entry, &["statementMap", "l", "data"])) {
-        return Ok(istanbul::read(&top));
+        return Ok(istanbul::read(&top, wanted));
     }
     let suites: Vec<Object> =
         members.clone().filter_map(|suite| object(suite.get("coverage")?)).collect();

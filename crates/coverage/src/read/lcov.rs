@@ -7,17 +7,17 @@ use lcov::Record as Classic;
 
 use super::Flaw;
 use super::numbers::{parse_hits, parse_line};
-use crate::{Branch, Entry, Format, Function, Record, Report};
+use crate::{Branch, Entry, Format, Function, Record, Report, Wanted};
 
 /// Totals, which are recomputed, and records that say nothing about lines.
 const UNUSED: &[&str] = &[
     "TN", "VER", "LF", "LH", "FNF", "FNH", "BRF", "BRH", "MCDC", "MCF", "MCH", "MRF", "MRH", "KF",
 ];
 
-pub(super) fn read(text: &str) -> Result<Report, Flaw> {
+pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
     let mut report = Report::default();
     let mut open: Option<Section> = None;
-    let mut is_cut = false;
+    let (mut is_cut, mut is_wanted) = (false, true);
     let (mut saw_totals, mut saw_lines) = (false, false);
     for line in text.lines().map(|line| line.trim_start_matches('\u{FEFF}').trim()) {
         if line.is_empty() || line.starts_with('#') {
@@ -32,9 +32,11 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
             // `cat` joins the lines of two files when the first has no final newline.
             "end_of_recordTN" => report.entries.extend(open.take().map(Section::finish)),
             "SF" | "end_of_recordSF" => {
+                is_wanted = wanted.may_be(rest.trim());
                 report.entries.extend(open.replace(Section::new(rest.trim())).map(Section::finish))
             }
             _ if UNUSED.contains(&kind) => is_cut = kind == "TN" && !report.entries.is_empty(),
+            _ if !is_wanted => {}
             _ => {
                 if open.as_mut().and_then(|section| section.add(line, kind, rest)).is_none() {
                     report.skipped_records += 1;

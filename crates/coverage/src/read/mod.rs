@@ -11,11 +11,13 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use acm_base::text::{self, MIB};
-use acm_base::{Error, ErrorCode, Result};
+use acm_base::{Error, ErrorCode, Result, prose};
 
-use crate::Report;
+use crate::{Report, Wanted};
 
 const MAX_REPORT_BYTES: u64 = 1024 * MIB;
+/// No source file that is read can have more lines.
+const MAX_LINE: u32 = 10_000_000;
 const LINE_REPORTERS: &str = "Turn on a reporter with line data: `--coverageReporters=json` (coverage-final.json) or \
     `lcov` (lcov.info) in Jest, `--coverage.reporter=json` in Vitest, `--reporter=json` in c8 and nyc.";
 
@@ -30,7 +32,7 @@ enum Flaw {
 }
 
 /// `name` is how errors call the file.
-pub fn read(path: &Path, name: &str) -> Result<Report> {
+pub fn read(path: &Path, name: &str, wanted: &Wanted) -> Result<Report> {
     let text = text::read(path, MAX_REPORT_BYTES).map_err(|error| {
         let (code, hint) = match error.kind() {
             ErrorKind::NotFound => {
@@ -47,22 +49,41 @@ pub fn read(path: &Path, name: &str) -> Result<Report> {
         };
         Error::new(code, format!("The coverage report {name} cannot be read: {error}."), hint)
     })?;
-    parse(&text, name)
+    parse_wanted(&text, name, wanted)
 }
 
 pub fn parse(text: &str, name: &str) -> Result<Report> {
+    parse_wanted(text, name, &Wanted::All)
+}
+
+fn parse_wanted(text: &str, name: &str, wanted: &Wanted) -> Result<Report> {
     let body = text.trim_start();
     let report = match body.bytes().next() {
         None => Err(Flaw::Empty),
-        Some(b'{' | b'[') => json::read(text),
+        Some(b'{' | b'[') => json::read(text, wanted),
         Some(b'<') => xml::read(body),
-        Some(_) => lcov::read(body),
+        Some(_) => lcov::read(body, wanted),
     };
     let report = report.map(|mut report| {
         // With every line lost, an entry would read as a file that has nothing to cover.
         report.entries.retain(|entry| !(entry.record.is_damaged && entry.record.lines.is_empty()));
         report
     });
+    if let Some(entry) = report
+        .iter()
+        .flat_map(|report| &report.entries)
+        .find(|entry| entry.record.last_line() > MAX_LINE)
+    {
+        return Err(Error::new(
+            ErrorCode::LimitExceeded,
+            format!(
+                "The coverage report {name} names line {} of {}, and the limit is {MAX_LINE}.",
+                entry.record.last_line(),
+                prose::shorten(&entry.path, 200)
+            ),
+            "The report is damaged. Run the tests with coverage again.",
+        ));
+    }
     report.map_err(|flaw| {
         let run_again = format!("Let the test run finish, or run it again. {LINE_REPORTERS}");
         let (problem, hint) = match flaw {

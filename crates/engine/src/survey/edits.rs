@@ -3,17 +3,16 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use acm_base::Result;
 use acm_changes::{LineChanges, changed_lines};
-use acm_source::{LineKind, Shape, Source, is_script};
+use acm_source::{LineKind, Shape, Source};
 use rayon::prelude::*;
 
-/// One text of a file, whose shape is worked out only where its lines leave a doubt.
+/// One text of a file.
 struct Version {
     source: Arc<Source>,
-    shape: OnceLock<Option<Shape>>,
 }
 
 pub(super) struct Edit {
@@ -25,14 +24,8 @@ pub(super) struct Edit {
 }
 
 impl Version {
-    fn new(source: Arc<Source>) -> Self {
-        Self { source, shape: OnceLock::new() }
-    }
-
     fn shape(&self) -> Option<&Shape> {
-        self.shape
-            .get_or_init(|| is_script(&self.source.path).then(|| self.source.shape())?)
-            .as_ref()
+        self.source.shape()
     }
 
     fn is_code(&self, line: u32) -> bool {
@@ -81,11 +74,10 @@ fn take_out(lines: &mut Vec<u32>, ranges: &[Range<u32>]) -> bool {
 }
 
 impl Edit {
-    pub fn new(old_text: Option<String>, new: Arc<Source>) -> Result<Self> {
-        let changes = changed_lines(old_text.as_deref(), &new.text)?;
-        let old = old_text.map(|text| Version::new(Arc::new(Source::new(&new.path, text))));
-        let mut edit =
-            Self { old, new: Version::new(new), changes, is_reformatted: false, is_moved: false };
+    pub fn new(old: Option<Arc<Source>>, new: Arc<Source>) -> Result<Self> {
+        let changes = changed_lines(old.as_ref().map(|old| old.text.as_str()), &new.text)?;
+        let (old, new) = (old.map(|source| Version { source }), Version { source: new });
+        let mut edit = Self { old, new, changes, is_reformatted: false, is_moved: false };
         let woken = edit.uncommented();
         edit.drop_reformatted();
         edit.changes.added.extend(woken);

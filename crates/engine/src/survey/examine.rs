@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use acm_base::{Result, Warning, WarningCode, digest};
 use acm_changes::{ChangedFile, Edits, Include, Repo, Status};
+use acm_coverage::Wanted;
 use acm_gaps::{Freshness, Gap, Reports};
 use acm_plan::{Examined, Finding, Skip, SkipCode, Subject};
 use acm_source::{Source, is_script};
@@ -56,7 +57,7 @@ impl Survey {
             Project::open(call, arguments.cwd.as_deref(), arguments.workspace.as_deref())?;
         let git = project.git()?;
         let scope = Scope::resolve(call, &project, git.as_ref(), arguments, include)?;
-        let mut deleted = deleted_scripts(git.as_ref(), &scope.files)?;
+        let mut deleted = deleted_scripts(&project, git.as_ref(), &scope.files)?;
         let (wanted, mut subjects): (Vec<ScopedFile>, Vec<Subject>) =
             scope.files.into_par_iter().partition_map(|file| match excluded(&project, &file) {
                 None => Either::Left(file),
@@ -64,9 +65,10 @@ impl Survey {
             });
 
         let folders = report_folders(&project, &wanted);
+        let only = Wanted::named(wanted.iter().map(|file| file.path.as_str()));
         let reports = match using {
-            Using::Named(path) => project.reports(call, Some(path), &folders)?,
-            Using::Found if !wanted.is_empty() => project.reports(call, None, &folders)?,
+            Using::Named(path) => project.reports(call, Some(path), &folders, &only)?,
+            Using::Found if !wanted.is_empty() => project.reports(call, None, &folders, &only)?,
             _ => Reports::default(),
         };
         let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
@@ -169,15 +171,20 @@ fn leads<'a>(
 }
 
 /// Code may have moved out of these.
-fn deleted_scripts(git: Option<&Repo>, files: &[ScopedFile]) -> Result<Vec<Edit>> {
+fn deleted_scripts(
+    project: &Project,
+    git: Option<&Repo>,
+    files: &[ScopedFile],
+) -> Result<Vec<Edit>> {
     let sources = files.iter().filter(|file| file.kind.is_source() && is_script(&file.path));
     let deleted: Vec<&ChangedFile> = sources
         .filter_map(|file| file.change.as_ref())
         .filter(|change| change.status == Status::Deleted)
         .collect();
     let texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&deleted))?;
-    let emptied = |(file, text): (&&ChangedFile, _)| {
-        Edit::new(text, Arc::new(Source::new(&file.path, String::new())))
+    let emptied = |(file, text): (&&ChangedFile, Option<String>)| {
+        let version = |text| project.store.earlier(&file.path, text);
+        Edit::new(text.map(version), Arc::new(Source::new(&file.path, String::new())))
     };
     deleted.iter().zip(texts).map(emptied).collect()
 }
@@ -216,7 +223,7 @@ fn read(
             "Its version at the base cannot be read, so all of its lines count as changed.";
         warn(WarningCode::SourceUnreadable, message);
     }
-    Edit::new(old_text, source).map(Ok)
+    Edit::new(old_text.map(|text| project.store.earlier(&file.path, text)), source).map(Ok)
 }
 
 fn examine(call: &Call, project: &Project, file: &ScopedFile, edit: &Edit, lead: Lead) -> Finding {

@@ -78,6 +78,11 @@ pub(super) fn invalid(name: &str, line: Option<usize>, cause: &str, hint: &str) 
     )
 }
 
+pub(super) fn past_limit(name: &str, cause: &str) -> Error {
+    let hint = "Shorten it, and use globs in place of long lists and aliases.";
+    Error { code: ErrorCode::LimitExceeded, ..invalid(name, None, cause, hint) }
+}
+
 pub(super) fn parse(text: &str, name: &str) -> Result<Document> {
     let refuse = |error: serde_yaml::Error| {
         let hint = "Mend that line. Indent with spaces, and quote a glob or name that starts with `*`, `!`, `{` or `@`.";

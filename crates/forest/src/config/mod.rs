@@ -69,6 +69,9 @@ impl Config {
     pub fn load(cwd: &Path) -> Result<Self> {
         let Some(path) = search::find(cwd) else { return Self::parse("", &cwd.join("none")) };
         let text = text::read(&path, MIB).map_err(|error| {
+            if error.kind() == std::io::ErrorKind::FileTooLarge {
+                return file::past_limit(&path.display().to_string(), &error.to_string());
+            }
             let hint =
                 format!("Make it a readable YAML file, or point {} at one.", search::VARIABLE);
             file::invalid(
@@ -84,6 +87,9 @@ impl Config {
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let (defaults, default_ignore) = DEFAULTS.as_ref().map_err(Clone::clone)?;
+        if let Some(cause) = crate::yaml::excess(text) {
+            return Err(file::past_limit(&name, &cause));
+        }
         let mut user = file::parse(text, &name)?;
         let mut layers = merged_layers(defaults, &user, text, &name)?;
         let mut dropped = |message| {

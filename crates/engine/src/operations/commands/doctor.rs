@@ -64,7 +64,12 @@ fn base(project: &Project, scope: &ScopeArguments) -> Result<Check> {
 }
 
 fn reports(call: &Call, project: &Project) -> Result<Check> {
-    let found = project.reports(call, None, &project.report_folders(|_| true))?;
+    let found = project.reports(
+        call,
+        None,
+        &project.report_folders(|_| true),
+        &acm_coverage::Wanted::named([]),
+    )?;
     Ok(match found.names.is_empty() {
         true => check(
             "Reports",

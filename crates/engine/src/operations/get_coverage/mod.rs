@@ -116,7 +116,12 @@ impl Operation for GetCoverage {
             project.scope = narrow;
         }
         let folders = project.report_folders(|_| true);
-        let reports = project.reports(call, request.report_path.as_deref(), &folders)?;
+        let reports = project.reports(
+            call,
+            request.report_path.as_deref(),
+            &folders,
+            &acm_coverage::Wanted::All,
+        )?;
         let view = request.view.unwrap_or(if path.is_some() || request.report_path.is_some() {
             View::Uncovered
         } else {

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use acm_base::lock;
 use acm_playwright::report::{Entry, Failure, Reading, Report};
 
 use crate::call::Call;
@@ -30,7 +31,7 @@ pub(super) fn remember(call: &Call, root: &Path, mut report: Report) -> Arc<Run>
     let failed = report.entries.iter().filter(|entry| entry.has_failure()).take(MOST_READ_AT_ONCE);
     let failures = failed.filter_map(|entry| failure_of(call, entry)).collect();
     let run = Arc::new(Run { root: root.to_owned(), report, failures });
-    let mut runs = RUNS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut runs = lock(&RUNS);
     runs.push_front(Arc::clone(&run));
     runs.truncate(MOST_RUNS);
     run
@@ -38,5 +39,5 @@ pub(super) fn remember(call: &Call, root: &Path, mut report: Report) -> Arc<Run>
 
 /// The latest first.
 pub(super) fn runs() -> Vec<Arc<Run>> {
-    RUNS.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    lock(&RUNS).iter().cloned().collect()
 }

@@ -1,6 +1,4 @@
-use std::sync::PoisonError;
-
-use acm_base::{Result, paths};
+use acm_base::{Result, lock, paths};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -46,7 +44,7 @@ impl Operation for SetProjectRoot {
             error
         })?;
         let dir = project.repo.absolute(&project.cwd);
-        *PROJECT_ROOT.lock().unwrap_or_else(PoisonError::into_inner) = Some(dir.clone());
+        *lock(&PROJECT_ROOT) = Some(dir.clone());
         Ok(Answer {
             summary: format!("The default `cwd` is now {}.", dir.display()),
             project_root: dir.display().to_string(),

@@ -1,0 +1,99 @@
+//! Refuses YAML that would take long to read, or much memory once its aliases are expanded.
+
+use std::cell::Cell;
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+
+/// A value counts as its text and this much more.
+const BYTES_PER_VALUE: usize = 64;
+const MAX_EXPANDED_BYTES: usize = 8 << 20;
+/// The scanner's time grows with the square of this.
+const MAX_DEPTH: usize = 128;
+
+/// What a document may still expand to. Reading with it builds nothing.
+#[derive(Clone, Copy)]
+struct Allowance<'a>(&'a Cell<Option<usize>>);
+
+impl Allowance<'_> {
+    fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
+        self.0.set(self.0.get().and_then(|left| left.checked_sub(BYTES_PER_VALUE + bytes)));
+        self.0.get().map(drop).ok_or_else(|| E::custom("too large"))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Allowance<'_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.spend(0)?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! accept {
+    ($($method:ident($($kind:ty)?)),*) => {
+        $(fn $method<E>(self $(, _: $kind)?) -> Result<(), E> { Ok(()) })*
+    };
+}
+
+impl<'de> Visitor<'de> for Allowance<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("YAML")
+    }
+
+    accept!(
+        visit_unit(),
+        visit_none(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_i128(i128),
+        visit_u128(u128),
+        visit_f64(f64)
+    );
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
+        self.spend(text.len())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while entries.next_entry_seed(self, self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<(), A::Error> {
+        tagged.variant_seed(self)?.1.newtype_variant_seed(self)
+    }
+}
+
+/// The limit that `text` is past. A syntax error is left for the real reading to report.
+pub(crate) fn excess(text: &str) -> Option<String> {
+    let mut depth: usize = 0;
+    let is_deep = text.bytes().any(|byte| {
+        depth = (depth + usize::from(matches!(byte, b'[' | b'{')))
+            .saturating_sub(matches!(byte, b']' | b'}').into());
+        depth > MAX_DEPTH
+    });
+    let left = Cell::new(Some(MAX_EXPANDED_BYTES));
+    let read = || Allowance(&left).deserialize(serde_yaml::Deserializer::from_str(text));
+    match (!is_deep).then(read).map(|result| result.map_err(|error| error.to_string())) {
+        Some(Err(cause)) if left.get().is_none() || cause.contains("repetition limit") => {
+            Some(format!(
+                "with its aliases expanded, it is larger than {} MiB",
+                MAX_EXPANDED_BYTES >> 20
+            ))
+        }
+        Some(result) if !result.as_ref().is_err_and(|cause| cause.contains("recursion limit")) => {
+            None
+        }
+        _ => Some(format!("it nests more than {MAX_DEPTH} deep")),
+    }
+}
