@@ -12,6 +12,8 @@ import { generate, WORKSPACE } from './forest.mjs';
 const DEFAULTS = { files: '20000', 'report-mb': '30', runs: '5', calls: '1000', keep: '' };
 const options = Object.entries(DEFAULTS).map(([name, value]) => [name, { type: 'string', default: value }]);
 const { values } = parseArgs({ options: Object.fromEntries(options) });
+// Loading a bundle of certificates would pad every start of Node.
+delete process.env.NODE_EXTRA_CA_CERTS;
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'automation-coverage-bench-')));

@@ -5,6 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Memo;
 
+const MOST_PATTERNS: usize = 5_000;
+const MOST_BYTES: usize = 4_096;
+
 /// Case-sensitive patterns over `/`-separated paths. `*` stops at a `/`, and a pattern that starts
 /// with `!` takes matches away.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +17,18 @@ pub struct Globs {
 }
 
 impl Globs {
+    /// How the error for too many or too long patterns starts.
+    pub const PAST_LIMIT: &str = "it is past the limit";
+
     pub fn new(patterns: Vec<String>) -> Result<Self, String> {
+        if patterns.len() > MOST_PATTERNS
+            || patterns.iter().any(|pattern| pattern.len() > MOST_BYTES)
+        {
+            return Err(format!(
+                "{} of {MOST_PATTERNS} globs in a list, and {MOST_BYTES} bytes in a glob",
+                Self::PAST_LIMIT
+            ));
+        }
         static COMPILED: LazyLock<Memo<Result<Globs, String>>> =
             LazyLock::new(|| Memo::of_at_most(256));
         Result::clone(&COMPILED.get(&format!("{patterns:?}"), || Self::compile(patterns)))

@@ -112,6 +112,32 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 mod tests {
     use super::*;
 
+    struct NoHost;
+
+    impl process::Host for NoHost {
+        fn run(&self, _: &process::Run) -> Result<process::Ended> {
+            Err(Error::internal("nothing may run"))
+        }
+
+        fn progress(&self, _: &str) {}
+    }
+
+    #[test]
+    fn a_cancelled_scan_gives_no_partial_answer() {
+        let (settings, cancel) = (Settings::default(), Cancel::default());
+        let caller = Caller { settings: &settings, cancel: &cancel, host: &NoHost };
+        let scan = || {
+            call(
+                "generate_test_plan",
+                json!({ "cwd": "../../examples", "mode": "workspace" }),
+                caller,
+            )
+        };
+        assert!(scan().unwrap().answer["total"].as_u64() > Some(0));
+        cancel.cancel();
+        assert_eq!(scan().unwrap_err().code, acm_base::ErrorCode::Cancelled);
+    }
+
     #[test]
     fn a_panic_is_an_error_and_the_next_request_runs() {
         let error = guarded::<()>(|| panic!("boom")).unwrap_err();

@@ -4,8 +4,8 @@ use acm_base::{Cancel, Globs, paths};
 use rayon::prelude::*;
 
 use crate::manifest::Manifest;
-use crate::walk::folders_in;
-use crate::{RepoKind, Repository, files_under};
+use crate::walk::{files_within, folders_in};
+use crate::{RepoKind, Repository};
 
 const ROLES: &[&str] = &[
     "frontend-plugin",
@@ -149,10 +149,8 @@ impl Repository {
         }
         if is_alone && !has_own_code {
             // Unrelated projects side by side, such as `frontend/` and `backend/`.
-            let is_manifest = |path: &str| {
-                paths::file_name(path) == "package.json" && path.split('/').count() <= 3
-            };
-            for project in files_under(&self.root, "", cancel, is_manifest)
+            let is_manifest = |path: &str| paths::file_name(path) == "package.json";
+            for project in files_within(&self.root, "", 2, cancel, is_manifest)
                 .iter()
                 .map(|path| paths::parent(path))
             {

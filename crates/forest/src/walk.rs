@@ -43,6 +43,8 @@ struct Walk<'a> {
     cancel: &'a Cancel,
     /// Outside a repository, a `.gitignore` means nothing.
     is_repository: bool,
+    /// How many folders deep it goes.
+    depth: usize,
     wanted: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
@@ -52,7 +54,7 @@ impl Walk<'_> {
             .then(|| rules_in(&paths::absolute(self.root, dir).join(".gitignore"), dir))?
     }
 
-    fn files(&self, dir: &str, above: &Rules, is_start: bool) -> Vec<String> {
+    fn files(&self, dir: &str, above: &Rules, depth: usize) -> Vec<String> {
         let entries = paths::absolute(self.root, dir).read_dir().into_iter().flatten().flatten();
         let entries: Vec<_> = entries
             .filter_map(|entry| {
@@ -60,7 +62,7 @@ impl Walk<'_> {
             })
             .collect();
         let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
-        if !is_start && has(".git") || self.cancel.is_cancelled() {
+        if depth > 0 && has(".git") || self.cancel.is_cancelled() {
             return Vec::new();
         }
         let own = has(".gitignore").then(|| self.own_rules(dir)).flatten();
@@ -79,6 +81,7 @@ impl Walk<'_> {
             if kind.is_file() && (self.wanted)(&path) && is_kept(&path, false) {
                 files.push(path);
             } else if kind.is_dir()
+                && depth < self.depth
                 && !NEVER_SOURCE.contains(&name.as_str())
                 && is_kept(&path, true)
             {
@@ -86,7 +89,7 @@ impl Walk<'_> {
             }
         }
         files.par_extend(
-            folders.par_iter().flat_map_iter(|folder| self.files(folder, rules, false)),
+            folders.par_iter().flat_map_iter(|folder| self.files(folder, rules, depth + 1)),
         );
         files
     }
@@ -100,9 +103,19 @@ pub fn files_under(
     cancel: &Cancel,
     wanted: impl Fn(&str) -> bool + Sync,
 ) -> Vec<String> {
+    files_within(root, dir, usize::MAX, cancel, wanted)
+}
+
+pub(crate) fn files_within(
+    root: &Path,
+    dir: &str,
+    depth: usize,
+    cancel: &Cancel,
+    wanted: impl Fn(&str) -> bool + Sync,
+) -> Vec<String> {
     static PERSONAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitconfig_excludes_path);
     let git_dir = common_git_dir(root);
-    let walk = Walk { root, cancel, is_repository: git_dir.is_some(), wanted: &wanted };
+    let walk = Walk { root, cancel, is_repository: git_dir.is_some(), depth, wanted: &wanted };
     let excludes = git_dir
         .into_iter()
         .flat_map(|git_dir| PERSONAL.clone().into_iter().chain([git_dir.join("info/exclude")]));
@@ -110,7 +123,7 @@ pub fn files_under(
         paths::ancestors(dir).skip(1).filter_map(|dir| walk.own_rules(dir)).collect();
     above.reverse();
     above.splice(..0, excludes.filter_map(|file| rules_in(&file, "")));
-    let mut files = walk.files(dir, &above, true);
+    let mut files = walk.files(dir, &above, 0);
     files.par_sort_unstable();
     files
 }

@@ -8,8 +8,8 @@ use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Variant
 /// A value counts as its text and this much more.
 const BYTES_PER_VALUE: usize = 64;
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
-/// The scanner's time grows with the square of this.
-const MAX_DEPTH: usize = 128;
+/// The scanner's time grows with the square of their depth, which only scanning can tell.
+const MAX_BRACKETS: usize = 5_000;
 
 /// What a document may still expand to. Reading with it builds nothing.
 #[derive(Clone, Copy)]
@@ -76,24 +76,17 @@ impl<'de> Visitor<'de> for Allowance<'_> {
 
 /// The limit that `text` is past. A syntax error is left for the real reading to report.
 pub(crate) fn excess(text: &str) -> Option<String> {
-    let mut depth: usize = 0;
-    let is_deep = text.bytes().any(|byte| {
-        depth = (depth + usize::from(matches!(byte, b'[' | b'{')))
-            .saturating_sub(matches!(byte, b']' | b'}').into());
-        depth > MAX_DEPTH
-    });
-    let left = Cell::new(Some(MAX_EXPANDED_BYTES));
-    let read = || Allowance(&left).deserialize(serde_yaml::Deserializer::from_str(text));
-    match (!is_deep).then(read).map(|result| result.map_err(|error| error.to_string())) {
-        Some(Err(cause)) if left.get().is_none() || cause.contains("repetition limit") => {
-            Some(format!(
-                "with its aliases expanded, it is larger than {} MiB",
-                MAX_EXPANDED_BYTES >> 20
-            ))
-        }
-        Some(result) if !result.as_ref().is_err_and(|cause| cause.contains("recursion limit")) => {
-            None
-        }
-        _ => Some(format!("it nests more than {MAX_DEPTH} deep")),
+    if text.matches(['[', '{']).count() > MAX_BRACKETS {
+        return Some(format!("it has more than {MAX_BRACKETS} brackets"));
     }
+    let left = Cell::new(Some(MAX_EXPANDED_BYTES));
+    let cause =
+        Allowance(&left).deserialize(serde_yaml::Deserializer::from_str(text)).err()?.to_string();
+    if left.get().is_none() || cause.contains("repetition limit") {
+        return Some(format!(
+            "with its aliases expanded, it is larger than {} MiB",
+            MAX_EXPANDED_BYTES >> 20
+        ));
+    }
+    cause.contains("recursion limit").then(|| "it nests more than 128 deep".to_owned())
 }

@@ -1,7 +1,7 @@
 //! Concrete wrong versions of a file: few and telling ones, and at most one for a line.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use acm_base::{Result, digest};
 use acm_gaps::Reach;
@@ -82,12 +82,15 @@ pub fn suspects<'a>(
     let mut chosen: Vec<Suspect> = by_line.into_values().collect();
     let is_major =
         |suspect: &&Suspect| !suspect.behaviour.is_minor && suspect.behaviour.deed != Deed::Skips;
-    let told: HashSet<Span> =
+    let told: BTreeSet<Span> =
         chosen.iter().filter(is_major).map(|each| each.behaviour.function).collect();
     // A test of a handler also shows that it is registered.
     let is_told = |minor: &Behaviour| {
         told.contains(&minor.function)
-            || told.iter().any(|&inner| !inner.is_empty() && minor.span.contains_inclusive(inner))
+            || told
+                .range(minor.span..)
+                .next()
+                .is_some_and(|&inner| minor.span.contains_inclusive(inner))
     };
     chosen.retain(|each| !each.behaviour.is_minor || !is_told(each.behaviour));
     chosen.sort_by_key(|suspect| Reverse(suspect.weight));

@@ -26,12 +26,14 @@ pub struct Subject {
 
 impl Subject {
     pub fn is_excluded_as(&self, code: SkipCode) -> bool {
-        matches!(&self.finding, Finding::Excluded(skip) if skip.code == code)
+        matches!(&self.finding, Finding::Excluded(skip) | Finding::Unreadable(skip) if skip.code == code)
     }
 }
 
 pub enum Finding {
     Excluded(Skip),
+    /// It may well hold code that needs a test.
+    Unreadable(Skip),
     Examined(Examined),
 }
 
@@ -139,7 +141,7 @@ impl<'a> Planner<'a> {
     /// Every subject ends up in at least one choice, or in `skipped`.
     pub fn plan(&self, subjects: &'a [Subject]) -> Plan<'a> {
         let outcome = |subject: &'a Subject| match &subject.finding {
-            Finding::Excluded(skip) => Err(skip.clone()),
+            Finding::Excluded(skip) | Finding::Unreadable(skip) => Err(skip.clone()),
             Finding::Examined(examined) => self.choices(subject, examined),
         };
         // One task for a package, so that what its files share is worked out once.

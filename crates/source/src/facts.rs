@@ -1,3 +1,5 @@
+use std::sync::OnceLock;
+
 use oxc_ast::ast::{LogicalExpression, LogicalOperator};
 use oxc_span::GetSpan;
 
@@ -121,6 +123,8 @@ pub struct Facts {
     pub(crate) tokens: Vec<(u32, RegionId)>,
     /// Empty where the file was not parsed.
     pub regions: Vec<Region>,
+    /// Where each region starts, ascending.
+    pub(crate) starts: OnceLock<Vec<(u32, RegionId)>>,
     /// By line, and within a line outer before inner.
     pub branches: Vec<Branch>,
     /// Lines on which an exported declaration starts, ascending.
@@ -165,15 +169,17 @@ impl Facts {
 
     /// The innermost region that holds all of `span`.
     pub fn region_around(&self, span: Span) -> RegionId {
-        let mut found = Self::MODULE;
-        let mut next = found + 1;
-        while let Some(region) = self.regions.get(next).filter(|_| next < self.regions[found].end) {
-            match region.span.contains_inclusive(span) {
-                true => (found, next) = (next, next + 1),
-                false => next = region.end,
-            }
-        }
-        found
+        let starts = self.starts.get_or_init(|| {
+            let with_text =
+                self.regions.iter().zip(0..).filter(|(region, _)| !region.span.is_empty());
+            let mut starts: Vec<(u32, RegionId)> =
+                with_text.map(|(region, id)| (region.span.start, id)).collect();
+            starts.sort_unstable();
+            starts
+        });
+        let nearest = starts[..starts.partition_point(|&(start, _)| start <= span.start)].last();
+        let mut around = nearest.into_iter().flat_map(|&(_, id)| self.enclosing(id));
+        around.find(|&id| self.regions[id].span.contains_inclusive(span)).unwrap_or(Self::MODULE)
     }
 
     /// `id`, then each region around it.

@@ -6,6 +6,10 @@ use crate::Facts;
 const MOST_BRACKETS: usize = 2_000;
 /// Each operator in a chain such as `a + b + c` or `a.b().c()` nests the tree one level deeper.
 const MOST_CHAINED: usize = 50_000;
+/// Of brackets and operators in all. They bound the depth of code that fools the estimate.
+const MOST_OPENINGS: usize = 100_000;
+const MOST_OPERATORS: usize = 400_000;
+const OPERATORS: &[u8] = b"+-*/%!~&|^?.<=`:";
 const MOST_REGIONS_DEEP: usize = 1_000;
 
 /// Words that nest without a bracket or an operator.
@@ -14,9 +18,15 @@ const NESTING_WORDS: [&str; 8] =
 
 /// An estimate from the bytes alone, because parsing is what overflows.
 pub(crate) fn check_text(text: &str) -> Result<(), String> {
-    let openings = || text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
-    if text.len() <= MOST_CHAINED && openings() <= MOST_BRACKETS {
+    let openings = text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
+    if text.len() <= MOST_CHAINED && openings <= MOST_BRACKETS {
         return Ok(());
+    }
+    if openings > MOST_OPENINGS
+        || text.len() > MOST_OPERATORS
+            && text.bytes().filter(|byte| OPERATORS.contains(byte)).count() > MOST_OPERATORS
+    {
+        return Err("it has too many brackets or operators".to_owned());
     }
     let words: usize = NESTING_WORDS.iter().map(|word| text.matches(word).count()).sum();
     // A bracket in a string may hide real depth, and a stray quote may hide code, so both readings count.
@@ -60,9 +70,8 @@ fn is_deep(mut bytes: impl Iterator<Item = u8>) -> bool {
             }
             b')' | b']' | b'}' => chained = outer.pop().unwrap_or(chained),
             b';' | b',' => chained = outer.last().copied().unwrap_or(0),
-            b'+' | b'-' | b'*' | b'/' | b'%' | b'!' | b'~' | b'&' | b'|' | b'^' | b'?' | b'.'
-            | b'<' | b'=' | b'`' | b':' => chained += 1,
-            _ => return false,
+            b'a'..=b'z' | b' ' => return false,
+            _ => chained += usize::from(OPERATORS.contains(&byte)),
         }
         outer.len() > MOST_BRACKETS || chained > MOST_CHAINED
     })

@@ -2,7 +2,7 @@ use acm_base::paths;
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser};
-use oxc_span::SourceType;
+use oxc_span::{GetSpan, SourceType};
 
 use crate::lines::{LineIndex, kind_by_look};
 use crate::{Facts, LineKind, ignore_comments, imports, nesting, regions, unparsed};
@@ -58,7 +58,13 @@ pub(crate) fn parse<T>(
     let allocator = Allocator::default();
     let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
     let index = LineIndex::new(text);
-    if parsed.panicked {
+    // At a character that it cannot read, oxc stops as if the file had ended, and does not call that fatal.
+    let end = parsed.program.body.last().map_or(0, |last| last.span().end);
+    let has_stopped = parsed
+        .diagnostics
+        .iter()
+        .any(|error| error.labels.iter().all(|label| label.offset() >= end));
+    if parsed.panicked || has_stopped {
         let Some(error) = parsed.diagnostics.iter().next() else {
             return Err("a syntax error".to_owned());
         };

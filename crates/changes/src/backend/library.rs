@@ -3,16 +3,15 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-use git2::{
-    AttrCheckFlags, Delta, Diff, DiffFile, DiffOptions, ErrorCode, FileMode, Index, Oid,
-    Repository, Tree,
-};
+use git2::{Delta, Diff, DiffFile, DiffOptions, ErrorCode, FileMode, Index, Oid, Repository, Tree};
 
+use super::attributes::Attributes;
 use super::negations::Negations;
 use super::{Answer, Backend, Commit, Difference, Id, scoped_index, trees};
 
 pub(crate) struct Library {
     repo: Repository,
+    attributes: Attributes,
     root: PathBuf,
     /// The folder that the repository's index is cut down to.
     scope: RefCell<String>,
@@ -78,7 +77,12 @@ impl Library {
         {
             return Err("libgit2 takes the files outside a sparse checkout for deleted".to_owned());
         }
-        Ok(Self { repo, root: root.to_owned(), scope: RefCell::default() })
+        Ok(Self {
+            attributes: Attributes::new(&repo, root),
+            repo,
+            root: root.to_owned(),
+            scope: RefCell::default(),
+        })
     }
 
     fn tree(&self, commit: &str) -> Answer<Tree<'_>> {
@@ -104,19 +108,6 @@ impl Library {
             self.scope.replace(dir.to_owned());
         }
         self.repo.index().map_err(said)
-    }
-
-    fn refuse_filtered(&self, path: &str) -> Answer<()> {
-        for name in ["filter", "working-tree-encoding"] {
-            let value = self
-                .repo
-                .get_attr_bytes(Path::new(path), name, AttrCheckFlags::default())
-                .map_err(said)?;
-            if matches!(git2::AttrValue::from_bytes(value), git2::AttrValue::String(_)) {
-                return Err(format!("libgit2 does not apply the {name} of {path}"));
-            }
-        }
-        Ok(())
     }
 }
 
@@ -159,7 +150,7 @@ impl Backend for Library {
         for delta in diff.deltas() {
             let path = path_of(&delta.new_file());
             match delta.status() {
-                Delta::Modified => self.refuse_filtered(&path)?,
+                Delta::Modified => self.attributes.refuse_converted(&self.repo, &path)?,
                 Delta::Ignored if negations.bring_back(&path) => {
                     return Err(format!("libgit2 overlooks the `!` rule that brings {path} back"));
                 }
@@ -179,7 +170,7 @@ impl Backend for Library {
     fn read(&self, blobs: &[(&str, &str)], max_bytes: u64) -> Answer<Vec<Option<Vec<u8>>>> {
         let objects = self.repo.odb().map_err(said)?;
         let read_one = |&(id, path): &(&str, &str)| {
-            self.refuse_filtered(path)?;
+            self.attributes.refuse_converted(&self.repo, path)?;
             let (size, _) = objects.read_header(oid(id)?).map_err(said)?;
             if size as u64 > max_bytes {
                 return Ok(None);

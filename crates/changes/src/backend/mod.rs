@@ -1,3 +1,4 @@
+mod attributes;
 mod executable;
 mod library;
 mod negations;

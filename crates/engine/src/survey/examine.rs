@@ -38,6 +38,21 @@ impl<'a> Using<'a> {
     pub fn of(report_path: Option<&'a str>) -> Self {
         report_path.map_or(Self::Found, Self::Named)
     }
+
+    fn load(
+        self,
+        call: &Call,
+        project: &Project,
+        folders: &BTreeSet<String>,
+        files: &[ScopedFile],
+    ) -> Result<Reports> {
+        let wanted = Wanted::named(files.iter().map(|file| file.path.as_str()));
+        match self {
+            Self::Named(path) => project.reports(call, Some(path), folders, &wanted),
+            Self::Found if !files.is_empty() => project.reports(call, None, folders, &wanted),
+            _ => Ok(Reports::default()),
+        }
+    }
 }
 
 /// What git and the reports say of a file. Only one thread may ask git, so this is gathered first.
@@ -65,17 +80,17 @@ impl Survey {
             });
 
         let folders = report_folders(&project, &wanted);
-        let only = Wanted::named(wanted.iter().map(|file| file.path.as_str()));
-        let reports = match using {
-            Using::Named(path) => project.reports(call, Some(path), &folders, &only)?,
-            Using::Found if !wanted.is_empty() => project.reports(call, None, &folders, &only)?,
-            _ => Reports::default(),
-        };
-        let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
         let changes: Vec<&ChangedFile> =
             wanted.iter().filter_map(|file| file.change.as_ref()).collect();
-        let mut old_texts = git.as_ref().map_or(Ok(Vec::new()), |git| git.old_texts(&changes))?;
+        let mut reports = Ok(Reports::default());
+        // Git stays on this thread, while another reads the reports.
+        let mut old_texts = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| reports = using.load(call, &project, &folders, &wanted));
+            git.as_ref().map_or(Ok(Vec::new()), |git| git.old_texts(&changes))
+        })?;
         old_texts.resize(wanted.len(), None);
+        let reports = reports?;
+        let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
         let edits = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
             call.cancel.check()?;
             read(call, &project, file, old_text)
@@ -83,8 +98,10 @@ impl Survey {
         let mut edits = edits.collect::<Result<Vec<_>>>()?;
         drop_moves(&mut edits.iter_mut().flatten().chain(&mut deleted).collect::<Vec<_>>());
         let examined = wanted.into_par_iter().zip(edits).zip(leads).map(|((file, edit), lead)| {
-            let finding = edit
-                .map_or_else(Finding::Excluded, |edit| examine(call, &project, &file, &edit, lead));
+            let finding = edit.map_or_else(
+                |finding| *finding,
+                |edit| examine(call, &project, &file, &edit, lead),
+            );
             subject(file, finding)
         });
         subjects.par_extend(examined);
@@ -108,7 +125,7 @@ impl Survey {
     pub fn examined(&self) -> impl Iterator<Item = (&Subject, &Examined)> {
         self.subjects.iter().filter_map(|subject| match &subject.finding {
             Finding::Examined(examined) => Some((subject, examined)),
-            Finding::Excluded(_) => None,
+            _ => None,
         })
     }
 
@@ -194,21 +211,23 @@ fn read(
     project: &Project,
     file: &ScopedFile,
     old_text: Option<String>,
-) -> Result<std::result::Result<Edit, Skip>> {
+) -> Result<std::result::Result<Edit, Box<Finding>>> {
     let warn = |code, message: &str| call.warn([Warning::about(&file.path, code, message)]);
     let source = match project.store.get(&file.path) {
         Ok(source) => source,
         Err(error) => {
             warn(WarningCode::SourceUnreadable, &format!("It was not examined: {error}."));
-            return Ok(Err(Skip::new(
-                &file.path,
-                SkipCode::Ignored,
-                format!("cannot be read: {error}"),
-            )));
+            let skip = Skip::new(&file.path, SkipCode::Ignored, format!("cannot be read: {error}"));
+            return Ok(Err(Finding::Unreadable(skip).into()));
         }
     };
     if source.facts().is_generated {
-        return Ok(Err(Skip::new(&file.path, SkipCode::Generated, "generated code")));
+        return Ok(Err(Finding::Excluded(Skip::new(
+            &file.path,
+            SkipCode::Generated,
+            "generated code",
+        ))
+        .into()));
     }
     if let Some(error) = &source.facts().parse_error {
         let message = format!(

@@ -2,7 +2,7 @@
 
 use acm_base::prose::{code, count, list};
 use acm_gaps::Evidence;
-use acm_plan::{Examined, SkipCode, Subject};
+use acm_plan::{Examined, Finding, SkipCode, Subject};
 use acm_source::is_code;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -55,16 +55,23 @@ impl Survey {
         let files = self.code_files();
         let unmeasured =
             files.iter().filter(|(_, examined)| examined.gap.evidence != Evidence::Measured);
-        let unmeasured: Vec<String> = unmeasured.map(|(subject, _)| code(&subject.path)).collect();
-        match Patch::of(&files).pct? {
-            _ if !unmeasured.is_empty() => Some(format!(
-                "Unmeasured code cannot pass --fail-under. Measure it, or add it to `coverage.ignore`: {}.",
-                list(&unmeasured, 3)
-            )),
-            pct => {
-                (pct < least).then(|| format!("The patch coverage of {pct}% is under {least}%."))
-            }
+        let unread = self
+            .subjects
+            .iter()
+            .filter(|subject| matches!(subject.finding, Finding::Unreadable(_)));
+        let unmeasured: Vec<String> = unmeasured
+            .map(|(subject, _)| *subject)
+            .chain(unread)
+            .map(|subject| code(&subject.path))
+            .collect();
+        if !unmeasured.is_empty() {
+            let files = list(&unmeasured, 3);
+            return Some(format!(
+                "Unmeasured code cannot pass --fail-under. Measure it, or add it to `coverage.ignore`: {files}."
+            ));
         }
+        let pct = Patch::of(&files).pct.filter(|&pct| pct < least)?;
+        Some(format!("The patch coverage of {pct}% is under {least}%."))
     }
 
     pub fn patch_summary(&self) -> String {

@@ -85,6 +85,9 @@ pub(super) fn past_limit(name: &str, cause: &str) -> Error {
 
 pub(super) fn parse(text: &str, name: &str) -> Result<Document> {
     let refuse = |error: serde_yaml::Error| {
+        if error.to_string().contains(Globs::PAST_LIMIT) {
+            return past_limit(name, &error.to_string());
+        }
         let hint = "Mend that line. Indent with spaces, and quote a glob or name that starts with `*`, `!`, `{` or `@`.";
         invalid(name, error.location().map(|place| place.line()), &error.to_string(), hint)
     };
