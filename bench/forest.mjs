@@ -40,24 +40,36 @@ const BODIES = {
 const FOLDERS = Object.keys(BODIES);
 
 const folderOf = (n) => FOLDERS[n % FOLDERS.length];
-const sourceOf = (n) => `src/${folderOf(n)}/file${n}.${folderOf(n) === 'components' ? 'tsx' : 'ts'}`;
+const sourceOf = (n) =>
+  `src/${folderOf(n)}/file${n}.${folderOf(n) === 'components' ? 'tsx' : 'ts'}`;
 
 function sourceText(id, n, limit) {
   const from = n === 0 ? 'lodash' : `../${folderOf(n >> 1)}/file${n >> 1}`;
-  const bodies = Array.from({ length: FUNCTIONS }, (_, k) => BODIES[folderOf(n)](`f${id}x${n}x${k}`, k % 3 ? k : limit));
+  const bodies = Array.from({ length: FUNCTIONS }, (_, k) =>
+    BODIES[folderOf(n)](`f${id}x${n}x${k}`, k % 3 ? k : limit),
+  );
   return `${LICENCE}import base from '${from}';\n${bodies.join('')}export default base;\n`;
 }
 
 function testText(id, n) {
-  const one = (k) => `  it('handles case ${k} of ${id}', () => {\n    expect(subject({ weight: ${k} })).toEqual({ kind: 'component', total: ${k} });\n  });\n`;
-  const harness = folderOf(n) === 'components' ? "import { render } from '@testing-library/react';\n" : '';
+  const one = (k) =>
+    `  it('handles case ${k} of ${id}', () => {\n    expect(subject({ weight: ${k} })).toEqual({ kind: 'component', total: ${k} });\n  });\n`;
+  const harness =
+    folderOf(n) === 'components' ? "import { render } from '@testing-library/react';\n" : '';
   return `${LICENCE}${harness}import subject from './file${n}';\ndescribe('file${n}', () => {\n${Array.from({ length: 20 }, (_, k) => one(k)).join('')}});\n`;
 }
 
 /** The line and the hits of each statement. */
-const STATEMENTS = Array.from({ length: FUNCTIONS }, (_, k) => [[2, 1], [3, 0], [5, 1]].map(([line, hits]) => [HEAD_LINES + 6 * k + line, hits])).flat();
+const STATEMENTS = Array.from({ length: FUNCTIONS }, (_, k) =>
+  [
+    [2, 1],
+    [3, 0],
+    [5, 1],
+  ].map(([line, hits]) => [HEAD_LINES + 6 * k + line, hits]),
+).flat();
 
-const lcovEntry = (file) => `SF:${file}\n${STATEMENTS.map(([line, hits]) => `DA:${line},${hits}\n`).join('')}end_of_record\n`;
+const lcovEntry = (file) =>
+  `SF:${file}\n${STATEMENTS.map(([line, hits]) => `DA:${line},${hits}\n`).join('')}end_of_record\n`;
 
 function istanbulEntry(file) {
   const place = ([line]) => ({ start: { line, column: 2 }, end: { line, column: 40 } });
@@ -66,8 +78,16 @@ function istanbulEntry(file) {
 }
 
 export function generate(root, { files, reportMb }) {
-  const identity = ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', '-c', 'gc.auto=0'];
-  const git = (...args) => execFileSync('git', [...identity, ...args], { cwd: root, stdio: 'pipe' });
+  const identity = [
+    '-c',
+    'user.name=Bench',
+    '-c',
+    'user.email=bench@example.com',
+    '-c',
+    'gc.auto=0',
+  ];
+  const git = (...args) =>
+    execFileSync('git', [...identity, ...args], { cwd: root, stdio: 'pipe' });
   function write(file, text) {
     fs.mkdirSync(path.dirname(path.join(root, file)), { recursive: true });
     fs.writeFileSync(path.join(root, file), typeof text === 'string' ? text : JSON.stringify(text));
@@ -76,10 +96,18 @@ export function generate(root, { files, reportMb }) {
   write('.gitignore', 'node_modules\ncoverage\n*.report.json\n');
   write('package.json', { name: 'plugins' });
   for (let w = 0; w < Math.max(1, Math.round(files / FILES_PER_WORKSPACE)); w++) {
-    write(`workspaces/w${w}/package.json`, { name: `w${w}`, workspaces: ['plugins/*'], scripts: { test: 'backstage-cli repo test' } });
+    write(`workspaces/w${w}/package.json`, {
+      name: `w${w}`,
+      workspaces: ['plugins/*'],
+      scripts: { test: 'backstage-cli repo test' },
+    });
     for (let p = 0; p < PLUGINS; p++) {
       const [dir, id] = [`workspaces/w${w}/plugins/p${p}`, `${w}p${p}`];
-      write(`${dir}/package.json`, { name: `@w${w}/p${p}`, backstage: { role: 'common-library' }, scripts: { test: 'backstage-cli package test' } });
+      write(`${dir}/package.json`, {
+        name: `@w${w}/p${p}`,
+        backstage: { role: 'common-library' },
+        scripts: { test: 'backstage-cli package test' },
+      });
       for (let n = 0; n < SOURCES; n++) {
         sources.push({ file: `${dir}/${sourceOf(n)}`, id, n });
         write(sources.at(-1).file, sourceText(id, n, 100));
@@ -92,7 +120,8 @@ export function generate(root, { files, reportMb }) {
   git('commit', '--quiet', '--message', 'Base');
   git('checkout', '-b', 'feature');
   const own = sources.filter(({ file }) => file.startsWith(`${WORKSPACE}/`));
-  for (const { file, id, n } of own.filter((_, index) => index % 10 < 3)) write(file, sourceText(id, n, 200));
+  for (const { file, id, n } of own.filter((_, index) => index % 10 < 3))
+    write(file, sourceText(id, n, 200));
   git('commit', '--quiet', '--all', '--message', 'Change');
 
   write(`${WORKSPACE}/coverage/lcov.info`, own.map(({ file }) => lcovEntry(file)).join(''));

@@ -1,4 +1,3 @@
-# yaml-language-server: $schema=automation-coverage.schema.json
 # Copy this to `.automation-coverage.yaml` in or above your repository, or to
 # `~/.config/automation-coverage/config.yaml`. Every key is optional; see docs/configuration.md.
 

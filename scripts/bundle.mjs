@@ -16,7 +16,8 @@ const TYPES = "export * from './types/index.js';\n";
 const THIN_FILES = {
   'package.json': '{ "type": "commonjs" }\n',
   'index.js': "module.exports = require('./index.cjs');\n",
-  'index.mjs': "import library from './index.cjs';\nexport * from './index.cjs';\nexport default library.default;\n",
+  'index.mjs':
+    "import library from './index.cjs';\nexport * from './index.cjs';\nexport default library.default;\n",
   'index.d.ts': TYPES,
   'index.d.mts': TYPES,
   'bin.js': "#!/usr/bin/env node\nrequire('./cli.cjs').main(process.argv.slice(2));\n",

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
+import { Ajv } from 'ajv';
 import { connect, warning, withServer } from './support/client.mjs';
 import { scratch, write } from './support/repository.mjs';
 import {
@@ -195,4 +197,29 @@ test('the example config lists the clones under FOREST_ROOT, or leaves them to d
   );
   assert.equal(detected.forest[0].path, repo.root);
   assert.match(warning(detected, 'CONFIG_ENTRY_DROPPED').message, /FOREST_ROOT is not set/);
+});
+
+test('the JSON Schema takes a sound config, and refuses a wrong key or value', () => {
+  const validate = new Ajv().compile(
+    createRequire(import.meta.url)('automation-coverage-mcp/schema.json'),
+  );
+  const layer = {
+    id: 'contract',
+    fileKinds: ['backend-router'],
+    testGlobs: ['**/*.ts'],
+    locate: { neighbor: true },
+  };
+  assert.ok(
+    validate({
+      coverage: { ignore: ['a'], targets: { patch: 90 } },
+      layers: [layer],
+      forest: [{ path: '..', kind: 'generic' }],
+    }),
+  );
+  for (const wrong of [
+    { layer: [] },
+    { layers: [{ ...layer, cost: 'hours' }] },
+    { layers: [{ title: 'No id' }] },
+  ])
+    assert.equal(validate(wrong), false);
 });

@@ -1,13 +1,12 @@
 // The README's example, with real Jest: plan, follow the plan, and plan again.
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { fileURLToPath } from 'node:url';
 import { coverageGaps, generateTestPlan } from 'automation-coverage-mcp';
+import { PROJECT as project, shell } from './support/programs.mjs';
 
-const project = fileURLToPath(new URL('..', import.meta.url));
 // Inside the project, so that the example finds Jest.
 fs.mkdirSync(path.join(project, 'target'), { recursive: true });
 const folder = fs.mkdtempSync(path.join(project, 'target', 'example-'));
@@ -26,22 +25,18 @@ it.each([[undefined, ''], ['HALF', 'Discount HALF']])('shows %s', (code, text) =
 `,
 };
 
-function shell(command, cwd) {
-  const { status, stderr } = spawnSync(command, { cwd, shell: true, encoding: 'utf8' });
-  assert.equal(status, 0, stderr);
-  return stderr;
-}
-
 test('following the plan closes its gaps', async () => {
   const printed = execFileSync(
     process.execPath,
     [path.join(project, 'examples/shop/demo.mjs'), folder],
     { encoding: 'utf8', stdio: 'pipe' },
   );
-  const [, quoted] = /```text\n([^]*?)```/.exec(
-    fs.readFileSync(path.join(project, 'README.md'), 'utf8'),
-  );
-  assert.ok(printed.includes(quoted.trim()), `the README quotes other output than:\n${printed}`);
+  const quotes = [
+    ...fs.readFileSync(path.join(project, 'README.md'), 'utf8').matchAll(/```text\n([^]*?)```/g),
+  ];
+  assert.equal(quotes.length, 2);
+  for (const [, quoted] of quotes)
+    assert.ok(printed.includes(quoted.trim()), `the README quotes other output than:\n${printed}`);
 
   const cwd = path.join(folder, 'shop-example/workspaces/shop');
   const { repoRoot, workItems } = await generateTestPlan({ cwd });

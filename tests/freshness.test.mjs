@@ -23,12 +23,19 @@ function steps(repo, random) {
       fs.utimesSync(file, atime, mtime);
     },
     delete: () => fs.rmSync(path.join(repo.root, source()), { force: true }),
-    test: () => repo.write({ [source().replace('.ts', '.test.ts')]: `import '${['./fee', './tax'][random(2)]}';\nit('case ${random(9)}', () => {});\n` }),
+    test: () =>
+      repo.write({
+        [source().replace('.ts', '.test.ts')]:
+          `import '${['./fee', './tax'][random(2)]}';\nit('case ${random(9)}', () => {});\n`,
+      }),
     commit: () => repo.commit(),
     checkout: () => repo.git('checkout', '--force', ['main', 'feature'][random(2)]),
     report: () => repo.write({ [REPORT]: lcov(undefined, { 2: random(2), 3: random(2), 5: 1 }) }),
     ignore: () => repo.write({ [`${CART}/.gitignore`]: ['lib\n', 'tax*\n', ''][random(3)] }),
-    config: () => repo.write({ '.automation-coverage.yaml': `coverage: { ignore: ['**/${['fee', 'tax'][random(2)]}.ts'] }` }),
+    config: () =>
+      repo.write({
+        '.automation-coverage.yaml': `coverage: { ignore: ['**/${['fee', 'tax'][random(2)]}.ts'] }`,
+      }),
   };
 }
 
@@ -44,7 +51,11 @@ for (const seed of [1, 20_251, 777_777]) {
         step();
         for (const tool of ['generate_test_plan', 'find_tests']) {
           const cold = cli(repo.cwd, tool, '--json').stdout;
-          assert.deepEqual(await call(tool, { cwd: repo.cwd }), JSON.parse(cold), history.join(', '));
+          assert.deepEqual(
+            await call(tool, { cwd: repo.cwd }),
+            JSON.parse(cold),
+            history.join(', '),
+          );
           seen.add(cold);
         }
       }

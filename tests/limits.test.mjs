@@ -17,7 +17,11 @@ test('a config or a report past a limit is refused', async () => {
   const CONFIG = '.automation-coverage.yaml';
   const cases = [
     [CONFIG, `a: &a [${'1,'.repeat(2000)}]\nb: [${'*a,'.repeat(2000)}]`, /aliases/],
-    [CONFIG, `a0: &a0 [x]\n${many(30, (n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]\n`)}`, /aliases/],
+    [
+      CONFIG,
+      `a0: &a0 [x]\n${many(30, (n) => `a${n + 1}: &a${n + 1} [${`*a${n},`.repeat(9)}]\n`)}`,
+      /aliases/,
+    ],
     [CONFIG, `a: ${'["]",'.repeat(100_000)}`, /brackets/],
     [CONFIG, `${'- '.repeat(500)}a`, /128 deep/],
     [CONFIG, `coverage: { ignore: ['${'@(a)'.repeat(2000)}'] }`, /globs/],
@@ -49,9 +53,15 @@ test('a source that cannot be parsed safely is a warning, and still gets its ite
   ];
   for (const text of texts) {
     const answer = await plan(shop({ change: { [FEE]: text } }));
-    assert.deepEqual([answer.total, warning(answer, 'SOURCE_NOT_PARSED')?.file], [1, FEE], text.slice(0, 30));
+    assert.deepEqual(
+      [answer.total, warning(answer, 'SOURCE_NOT_PARSED')?.file],
+      [1, FEE],
+      text.slice(0, 30),
+    );
   }
-  const deep = await plan(shop({ change: { [FEE]: `run(${'['.repeat(1500)}${']'.repeat(1500)});` } }));
+  const deep = await plan(
+    shop({ change: { [FEE]: `run(${'['.repeat(1500)}${']'.repeat(1500)});` } }),
+  );
   assert.deepEqual([deep.total, warning(deep, 'SOURCE_NOT_PARSED')], [1, undefined]);
 });
 
@@ -64,12 +74,31 @@ test('a source that is too large is a warning, and cannot pass a gate', async ()
 test('link loops, pipes, binary files and half-written reports stop nothing', async () => {
   const repo = shop();
   const inside = (file) => path.join(repo.root, CART, file);
-  repo.write({ [REPORT]: lcov(), [`${SHOP}/coverage/coverage-final.json`]: '{"a": {"s', [`${CART}/src/blob.test.ts`]: Buffer.from([0x84, 0, 0xff, 1]) });
-  for (const [target, link] of [['.', 'src/loop'], ['b.ts', 'src/a.ts'], ['a.ts', 'src/b.ts'], ['absent', 'src/gone.test.ts']]) fs.symlinkSync(target, inside(link));
-  execFileSync('mkfifo', ['src/pipe.ts', 'src/pipe.test.ts', 'tsconfig.json', 'jest.config.js'].map(inside));
+  repo.write({
+    [REPORT]: lcov(),
+    [`${SHOP}/coverage/coverage-final.json`]: '{"a": {"s',
+    [`${CART}/src/blob.test.ts`]: Buffer.from([0x84, 0, 0xff, 1]),
+  });
+  for (const [target, link] of [
+    ['.', 'src/loop'],
+    ['b.ts', 'src/a.ts'],
+    ['a.ts', 'src/b.ts'],
+    ['absent', 'src/gone.test.ts'],
+  ])
+    fs.symlinkSync(target, inside(link));
+  execFileSync(
+    'mkfifo',
+    ['src/pipe.ts', 'src/pipe.test.ts', 'tsconfig.json', 'jest.config.js'].map(inside),
+  );
   for (const mode of ['diff', 'workspace']) {
     const answer = await plan(repo, { mode });
-    assert.deepEqual([answer.workItems.map((item) => [item.sourceFile, item.evidence]), Boolean(warning(answer, 'REPORT_UNUSABLE'))], [[[FEE, 'measured']], true]);
+    assert.deepEqual(
+      [
+        answer.workItems.map((item) => [item.sourceFile, item.evidence]),
+        Boolean(warning(answer, 'REPORT_UNUSABLE')),
+      ],
+      [[[FEE, 'measured']], true],
+    );
   }
   assert.equal((await server.call('find_tests', { cwd: repo.cwd, related: [FEE] })).total, 0);
 });
@@ -82,9 +111,13 @@ function large(files) {
 test('files that come and go during a scan end no call', async () => {
   const repo = large(300);
   const [folder, aside] = [path.join(repo.root, CART, 'src/d1'), path.join(repo.root, '../aside')];
-  const timer = setInterval(() => (fs.existsSync(folder) ? fs.renameSync(folder, aside) : fs.renameSync(aside, folder)), 1);
+  const timer = setInterval(
+    () => (fs.existsSync(folder) ? fs.renameSync(folder, aside) : fs.renameSync(aside, folder)),
+    1,
+  );
   try {
-    for (let turn = 0; turn < 10; turn++) assert.ok((await plan(repo, { mode: turn % 2 ? 'diff' : 'workspace' })).total >= 285);
+    for (let turn = 0; turn < 10; turn++)
+      assert.ok((await plan(repo, { mode: turn % 2 ? 'diff' : 'workspace' })).total >= 285);
   } finally {
     clearInterval(timer);
   }
@@ -93,8 +126,17 @@ test('files that come and go during a scan end no call', async () => {
 test('fifty calls at once give the answers of fifty in turn', async () => {
   const repos = [large(60), shop(), large(5)];
   repos[1].write({ [REPORT]: lcov() });
-  const tools = ['generate_test_plan', 'coverage_gaps', 'test_summary', 'analyze_changes', 'discover_packages'];
-  const calls = Array.from({ length: 50 }, (_, n) => () => server.call(tools[n % 5], { cwd: repos[n % 3].cwd }));
+  const tools = [
+    'generate_test_plan',
+    'coverage_gaps',
+    'test_summary',
+    'analyze_changes',
+    'discover_packages',
+  ];
+  const calls = Array.from(
+    { length: 50 },
+    (_, n) => () => server.call(tools[n % 5], { cwd: repos[n % 3].cwd }),
+  );
   const together = await Promise.all(calls.map((call) => call()));
   for (const [n, call] of calls.entries()) assert.deepEqual(together[n], await call());
 });

@@ -1,7 +1,7 @@
 // Lays out a git repository with main/ on its trunk and branch/ on a branch, measures it with Jest, and
-// prints the plan. The folder must lie inside this project, whose packages the example uses.
+// prints the plan. Then it verifies a loose test and its mended form. The folder must lie inside this project, whose packages the example uses.
 // usage: demo.mjs [FOLDER]
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -37,5 +37,24 @@ git('checkout', '-b', 'discounts');
 commit('branch', 'Add discounts');
 
 node(here('../../node_modules/jest/bin/jest.js'), '--coverage');
-console.log(`\n$ cd ${path.relative(process.cwd(), workspace)}\n$ automation-coverage-mcp plan\n`);
-node(here('../../dist/bin.js'), 'plan');
+
+function show(...args) {
+  console.log(`\n$ automation-coverage-mcp ${args.join(' ')}`);
+  spawnSync(process.execPath, [here('../../dist/bin.js'), ...args], {
+    cwd: workspace,
+    stdio: 'inherit',
+  });
+}
+
+console.log(`\n$ cd ${path.relative(process.cwd(), workspace)}`);
+show('plan');
+show('report');
+
+const PRICE = 'workspaces/shop/plugins/cart-common/src/price';
+for (const assertion of ['toBeDefined()', 'toBe(250)']) {
+  const line = `it('halves', () => expect(price(500, 'HALF')).${assertion});`;
+  fs.appendFileSync(path.join(root, `${PRICE}.test.ts`), `${line}\n`);
+  console.log(`\n# With ${line}`);
+  show('verify', '--work-item-id', `unit:${PRICE}.ts`);
+  git('checkout', `${PRICE}.test.ts`);
+}

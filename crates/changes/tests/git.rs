@@ -153,6 +153,49 @@ fn a_folder_is_no_pattern_and_no_prefix() {
 }
 
 #[test]
+fn one_folder_is_read_from_each_kind_of_index() {
+    let expected = [
+        "Added app/a-long-name-that-shares-its-start/intended.ts [1]",
+        THE_EDIT[0],
+        "Modified app/same-size.ts [1]",
+        "Deleted app/was-a-file []",
+        "Added app/was-a-file/inner.ts [1]",
+    ];
+    for option in ["--index-version=2", "--index-version=4", "--split-index"] {
+        let clone = Clone::empty(&[]);
+        clone
+            .write("app/a.ts", BEFORE)
+            .write("app/same-size.ts", "a();\n")
+            .write("app/was-a-file", "x\n");
+        clone
+            .write(&format!("aaa/{}.ts", "long".repeat(50)), "")
+            .write("zzz/b.ts", "b();\n")
+            .commit();
+        clone.git(&["checkout", "-b", "feature"]);
+        clone.git(&["rm", "app/was-a-file"]);
+        clone.write("app/a.ts", AFTER).write("app/was-a-file/inner.ts", "i();\n").commit();
+        clone
+            .write("app/a-long-name-that-shares-its-start/intended.ts", "n();\n")
+            .write("zzz/b.ts", "c();\n");
+        clone.git(&["add", "--intent-to-add", "app"]);
+        clone.git(&["update-index", option]);
+
+        // An edit that only the index's own time gives away.
+        let (file, index) = (clone.root.join("app/same-size.ts"), clone.root.join(".git/index"));
+        let staged = fs::metadata(&file).unwrap().modified().unwrap();
+        clone.write("app/same-size.ts", "b();\n");
+        for path in [&file, &index] {
+            fs::File::open(path).unwrap().set_modified(staged).unwrap();
+        }
+        assert_eq!(
+            listed(&Repo::open(&clone.root).unwrap(), "app", Include::EVERYTHING),
+            expected,
+            "{option}"
+        );
+    }
+}
+
+#[test]
 fn later_work_on_the_trunk_is_not_the_branchs() {
     let clone = Clone::new(&[]);
     clone.git(&["checkout", "main"]);

@@ -11,6 +11,7 @@ use acm_base::text::{self, MIB};
 use acm_base::{Error, Globs, Result, Warning, WarningCode, paths, prose};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
 use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
@@ -145,7 +146,12 @@ impl Config {
 
     /// Of the YAML file, for editors.
     pub fn schema() -> schemars::Schema {
-        SchemaSettings::draft07().into_generator().into_root_schema_for::<file::File>()
+        let without_format =
+            RecursiveTransform(|schema: &mut schemars::Schema| drop(schema.remove("format")));
+        SchemaSettings::draft07()
+            .with_transform(without_format)
+            .into_generator()
+            .into_root_schema_for::<file::File>()
     }
 
     pub fn layer(&self, id: &str) -> Result<&Layer> {
