@@ -5,7 +5,7 @@ import path from 'node:path';
 import { after, test } from 'node:test';
 import { connect, warning, withServer } from './support/client.mjs';
 import { isAlive, pidsIn, treeOf, until } from './support/processes.mjs';
-import { installed, PROJECT, RUNNERS, shell } from './support/programs.mjs';
+import { installed, PROGRAMS, PROJECT, RUNNERS, shell } from './support/programs.mjs';
 import { repository, scratch } from './support/repository.mjs';
 import { FEE_AFTER, FEE_BEFORE } from './support/shop.mjs';
 
@@ -224,4 +224,111 @@ test('Vitest without a coverage package tries every fault, and says what it cann
     ['weak', ['3 missed', '2 caught'], []],
   );
   assert.match(warning(answer, 'NOT_VERIFIED').message, /npm install -D @vitest\/coverage-v8/);
+});
+
+test('a test that asserts another member, or nothing, is not proven', async () => {
+  const cases = [
+    ['return { ok: true, total: -n };', 'expect(fee(1).ok).toBe(true)', 'weak'],
+    [
+      'return { ok: true, total: -n };',
+      'expect(fee(1)).toEqual({ ok: true, total: -1 })',
+      'proven',
+    ],
+    ['return {\n    net: n - 1,\n    tax: n / 5,\n  };', 'expect(fee(5).tax).toBe(1)', 'weak'],
+    ['return use([[n]]);', 'void fee(1)', 'weak'],
+    ['return rows(n);', 'void use(fee(1))', 'no-faults'],
+  ];
+  const helpers =
+    'export const rows = (n) => ({ list: [n] });\nexport const use = (it) => (it[0]?.[0] === 1 ? 1 : it.list.length);\n';
+  const source = (body) => `${helpers}export function fee(n) {\n  ${body}\n}\n`;
+  for (const [body, assertion, expected] of cases) {
+    const repo = project({
+      base: { 'src/fee.ts': source('return 0;') },
+      change: {
+        'src/fee.ts': source(body),
+        'src/fee.test.ts': `import { fee, use } from './fee';\nit('works', () => ${assertion});\n`,
+      },
+    });
+    assert.equal((await verify(repo)).verdict, expected, `${body} ${assertion}`);
+  }
+});
+
+test("a change to a loop's head, a case or a condition alone has a fault", async () => {
+  const source = (n) => `export function fee(xs) {
+  let sum = 0;
+  for (let i = ${n}; i < xs.length; i++) {
+    sum++;
+  }
+  return sum;
+}
+export function kind(x) {
+  switch (x) {
+    case ${n}:
+      return 'one';
+  }
+}
+export function sign(x) {
+  if (x > ${n}) {
+    return 1;
+  } else {
+    return -1;
+  }
+}
+`;
+  const spec =
+    "import { fee, kind, sign } from './fee';\nit('runs', () => void [fee([1, 2]), kind(1), sign(0), sign(5)]);\n";
+  const answer = await verify(
+    project({
+      base: { 'src/fee.ts': source(0) },
+      change: { 'src/fee.ts': source(1), 'src/fee.test.ts': spec },
+    }),
+  );
+  assert.deepEqual(outcomes(answer).sort(), ['10 missed', '15 missed', '3 missed']);
+});
+
+test('a change that only removes code runs its related tests', async () => {
+  const repo = project({
+    base: { 'src/fee.ts': FEE_AFTER, 'src/fee.test.ts': PINNED },
+    change: { 'src/fee.ts': FEE_BEFORE },
+  });
+  assert.equal((await verify(repo)).verdict, 'failing');
+});
+
+test('under ts-jest, a fault is served though it breaks the types', async () => {
+  const repo = installed({
+    home: PROGRAMS,
+    manifest: { scripts: { test: 'jest' }, jest: { preset: 'ts-jest' } },
+    base: {
+      'tsconfig.json': {
+        compilerOptions: {
+          strict: true,
+          esModuleInterop: true,
+          types: ['jest'],
+          skipLibCheck: true,
+        },
+      },
+    },
+    change: {
+      'src/fee.ts':
+        "export function fee(name?: string) {\n  if (!name) throw new RangeError('No name');\n  return name.length;\n}\n",
+      'src/fee.test.ts': `${IMPORT}it('counts', () => expect(fee('ab')).toBe(2));\nit('refuses', () => expect(() => fee()).toThrow(RangeError));\n`,
+    },
+  });
+  const answer = await verify(repo, { timeoutMs: 600_000 });
+  assert.deepEqual([answer.verdict, outcomes(answer)], ['proven', ['2 caught', '3 caught']]);
+});
+
+test('a Vitest config that updates snapshots writes none', async () => {
+  const { header, ...vitest } = RUNNERS.vitest;
+  const repo = installed({
+    ...vitest,
+    base: { 'vitest.config.js': 'export default { test: { update: true } };\n' },
+    change: {
+      'src/fee.ts': FEE_AFTER,
+      'src/fee.test.ts': `${header}${IMPORT}it('snaps', () => expect(fee(3)).toMatchSnapshot());\n`,
+    },
+  });
+  const before = treeOf(repo.root);
+  assert.equal((await verify(repo)).verdict, 'failing');
+  assert.deepEqual(treeOf(repo.root), before);
 });

@@ -13,8 +13,12 @@ interface CircusEvent {
   test?: { errors: unknown[]; mode?: string };
 }
 
-/** What loads code for a test. Jest's file crawler must see the real text, or it would cache the fault. */
-const LOADERS = /[\\/](jest-runtime|@jest[\\/]transform|vite|rolldown-vite|vite-plus-core)[\\/]/;
+/**
+ * What loads code for a test. ts-jest hands Jest what TypeScript has read. Jest's file crawler must see the
+ * real text, or it would cache the fault.
+ */
+const LOADERS =
+  /[\\/](jest-runtime|@jest[\\/]transform|ts-jest|typescript|vite|rolldown-vite|vite-plus-core)[\\/]/;
 
 function isCalledByLoader(): boolean {
   const { stackTraceLimit } = Error;

@@ -31,7 +31,7 @@ function processes(): Process[] {
     encoding: 'latin1',
     maxBuffer: 1 << 28,
   });
-  return [...String(listing.output?.[1]).matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(
+  return [...(listing.error ? '' : listing.stdout).matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(
     ([, pid, parent, environment = '']) => ({
       pid: Number(pid),
       parent: Number(parent),
@@ -41,7 +41,7 @@ function processes(): Process[] {
 }
 
 /** The processes whose environment has `mark`, and their descendants. */
-export function marked(mark: string): number[] {
+function marked(mark: string): number[] {
   if (process.platform === 'win32') return [];
   const all = processes();
   const found = new Set(

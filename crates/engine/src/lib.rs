@@ -126,10 +126,13 @@ mod tests {
     fn a_cancelled_scan_gives_no_partial_answer() {
         let (settings, cancel) = (Settings::default(), Cancel::default());
         let caller = Caller { settings: &settings, cancel: &cancel, host: &NoHost };
+        let project = process::Scratch::new().unwrap();
+        project.write("package.json", "{}").unwrap();
+        project.write("a.js", "run();").unwrap();
         let scan = || {
             call(
                 "generate_test_plan",
-                json!({ "cwd": "../../examples", "mode": "workspace" }),
+                json!({ "cwd": project.path(), "mode": "workspace" }),
                 caller,
             )
         };

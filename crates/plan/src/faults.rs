@@ -1,7 +1,7 @@
 //! Concrete wrong versions of a file: few and telling ones, and at most one for a line.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use acm_base::{Result, digest};
 use acm_gaps::Reach;
@@ -94,6 +94,8 @@ pub fn suspects<'a>(
     };
     chosen.retain(|each| !each.behaviour.is_minor || !is_told(each.behaviour));
     chosen.sort_by_key(|suspect| Reverse(suspect.weight));
+    let mut edited = HashSet::new();
+    chosen.retain(|each| edited.insert((each.behaviour.edit.span, &each.behaviour.edit.text)));
     let mut better: HashMap<Span, i32> = HashMap::new();
     for suspect in &mut chosen {
         let count = better.entry(suspect.behaviour.function).or_default();
@@ -139,10 +141,16 @@ impl<'a> Suspect<'a> {
         Self { source, behaviour, region: region_of(source.facts(), behaviour), weight }
     }
 
-    /// The whole file with this fault in it.
+    /// The whole file with this fault in it. A runner that checks types must not refuse it.
     pub fn faulty_text(&self) -> String {
         let (text, edit) = (&self.source.text, &self.behaviour.edit);
-        [&text[..edit.span.start as usize], &edit.text, &text[edit.span.end as usize..]].concat()
+        let mut faulty =
+            [&text[..edit.span.start as usize], &edit.text, &text[edit.span.end as usize..]]
+                .concat();
+        let start =
+            if faulty.starts_with("#!") { faulty.find('\n').map_or(0, |end| end + 1) } else { 0 };
+        faulty.insert_str(start, "// @ts-nocheck\n");
+        faulty
     }
 
     pub fn symbol(&self) -> &'a str {

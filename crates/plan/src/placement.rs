@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use acm_base::paths;
 use acm_forest::{Command, Runner};
-use acm_inventory::{is_own_test, subject_of};
+use acm_inventory::{is_named_as_test, is_own_test, subject_of};
 use acm_source::{Source, is_script};
 
 use crate::naming::file_name;
@@ -170,8 +170,7 @@ impl Planner<'_> {
         }
         let neighbors = self.inventory.paths_under(&package.dir);
         let is_script_test = |test: &&String| {
-            [".test.", ".spec."].iter().any(|mark| test.contains(mark))
-                && !paths::has_folder(test, &["e2e-tests", "e2e"])
+            is_named_as_test(test) && !paths::has_folder(test, &["e2e-tests", "e2e", "cypress"])
         };
         let neighbors: Vec<&String> = neighbors.iter().filter(is_script_test).collect();
         let closest = neighbors.iter().map(|test| nearness(test, source)).max();

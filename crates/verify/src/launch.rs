@@ -141,8 +141,11 @@ impl Launcher {
         args.extend(subcommand.iter().map(|&word| word.to_owned()));
         args.extend(kept_options(&script.options));
         if self.setup.runner == Runner::Vitest {
-            // The one switch that keeps every version of Vitest from writing snapshots.
-            env.push(("CI".to_owned(), "true".to_owned()));
+            // Outside CI, Vitest writes the snapshots that are missing.
+            env.extend(
+                [("CI", "true"), ("UPDATE_SNAPSHOT", "")]
+                    .map(|(name, value)| (name.to_owned(), value.to_owned())),
+            );
             args.extend(self.vitest_options(tests, purpose, measured, scratch));
         } else {
             // The preload sets the rest. As options, they would void the user's transform cache.
@@ -166,9 +169,10 @@ impl Launcher {
         measured: Option<Vec<String>>,
         scratch: &Scratch,
     ) -> Vec<String> {
-        let mut options = ["--no-cache", "--allowOnly", "--passWithNoTests", "--reporter=json"]
-            .map(str::to_owned)
-            .to_vec();
+        let mut options =
+            ["--no-cache", "--no-update", "--allowOnly", "--passWithNoTests", "--reporter=json"]
+                .map(str::to_owned)
+                .to_vec();
         options.push(format!("--outputFile={}", scratch.file(RESULTS)));
         options.extend(matches!(purpose, Purpose::Fault(..)).then(|| "--bail=1".to_owned()));
         // Vitest takes a path for the start of one, so `a.test.ts` also means `a.test.tsx`.

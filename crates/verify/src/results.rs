@@ -5,7 +5,7 @@ use std::path::Path;
 
 use acm_base::paths;
 use acm_base::process::{Ended, Scratch};
-use acm_base::prose::{shorten, without_stack};
+use acm_base::prose::{plain, shorten, without_stack};
 use acm_base::text::{self, MIB};
 use acm_coverage::{Record, Wanted};
 use schemars::JsonSchema;
@@ -46,6 +46,9 @@ pub struct Failure {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<String>,
     pub message: String,
+    /// The code under test threw a `TypeError` before the test could assert anything.
+    #[serde(skip)]
+    pub(crate) is_crash: bool,
 }
 
 /// The tests of a run on the real code.
@@ -70,9 +73,23 @@ pub(crate) struct Results {
 }
 
 impl Failure {
+    pub(crate) fn of_run(message: String) -> Self {
+        Self { file: None, test: None, message, is_crash: false }
+    }
+
     pub(crate) fn name(&self) -> Option<String> {
         Some(format!("{} › {}", self.file.as_ref()?, self.test.as_ref()?))
     }
+}
+
+fn is_crash(test: &str, message: &str) -> bool {
+    let message = plain(message);
+    let thrower = message
+        .lines()
+        .map(str::trim)
+        .find(|line| line.starts_with("at ") && line.contains(['/', '\\']));
+    message.starts_with("TypeError")
+        && thrower.is_some_and(|frame| !frame.contains(paths::file_name(test)))
 }
 
 fn repository_path(root: &Path, path: &str) -> String {
@@ -99,13 +116,14 @@ impl Results {
             let message = message.unwrap_or_else(|| {
                 "The run failed outside any test, such as by an unhandled rejection.".to_owned()
             });
-            results.failures.push(Failure { file: None, test: None, message });
+            results.failures.push(Failure::of_run(message));
         }
         results
     }
 
     fn add(&mut self, path: &str, file: FileResult) {
         let failure = |test: Option<&str>, message: &str| Failure {
+            is_crash: is_crash(path, message),
             file: Some(path.to_owned()),
             test: test.map(|title| shorten(title.trim(), 200)),
             message: shorten(&without_stack(message), MESSAGE_CHARS),

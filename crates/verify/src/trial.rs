@@ -10,12 +10,12 @@ use acm_base::{Cancel, Result, paths};
 use acm_coverage::Record;
 use acm_gaps::{Evidence, Gap, Reach};
 use acm_plan::Suspect;
-use acm_source::Source;
+use acm_source::{Flaw, Source};
 
 use crate::cursor::Cursor;
 use crate::launch::Purpose;
 use crate::results::{self, Results};
-use crate::{Findings, Launcher, Outcome, Tried, Verdict};
+use crate::{Failure, Findings, Launcher, Outcome, Tried, Verdict};
 
 /// A fault's run may take this many clean runs, and this much more for a test's own time limit.
 const SLOWDOWN: u32 = 3;
@@ -192,13 +192,11 @@ impl<'a> Trial<'a> {
 
     fn try_faults(&self, clean: &Clean, findings: &mut Findings, is_resumed: bool) -> Result<()> {
         let Findings { faults, gaps, .. } = findings;
-        for fault in faults.iter_mut().filter(|fault| fault.outcome == Outcome::NotTried) {
-            if gaps[fault.target]
-                .as_ref()
-                .is_some_and(|gap| gap.reach[fault.suspect.region] == Reach::NotRun)
-            {
-                fault.outcome = Outcome::NotReached;
-            }
+        let reach = |fault: &Tried| Some(gaps[fault.target].as_ref()?.reach[fault.suspect.region]);
+        for fault in faults.iter_mut().filter(|fault| {
+            fault.outcome == Outcome::NotTried && reach(fault) == Some(Reach::NotRun)
+        }) {
+            fault.outcome = Outcome::NotReached;
         }
         let total = faults.len();
         let untried =
@@ -211,6 +209,14 @@ impl<'a> Trial<'a> {
                 paths::file_name(path)
             ));
             match self.try_fault(clean, fault, is_resumed && turn == 0)? {
+                Step::Settled(Outcome::NotReached, _) if reach(fault) == Some(Reach::Ran) => {
+                    let message = format!(
+                        "The tests run {path}, and its faulty text was never loaded. The runner must read that file itself, and not a build or a cache of it."
+                    );
+                    (findings.blocked, findings.failures) =
+                        (Some(Verdict::SetupRequired), vec![Failure::of_run(message)]);
+                    break;
+                }
                 Step::Settled(outcome, catcher) => {
                     (fault.outcome, fault.caught_by, fault.has_run) = (outcome, catcher, true);
                 }
@@ -246,7 +252,11 @@ impl<'a> Trial<'a> {
             let (ended, scratch) =
                 self.launch(suite, &tests, Purpose::Fault(&faulty.path, &faulty.text), allowed)?;
             let results = Results::read(self.root, &scratch, &ended);
-            let catcher = results.failures.iter().find_map(|failure| failure.name());
+            // A wrong value that only crashes its user shows nothing of what the test asserts.
+            let tells = |failure: &&Failure| {
+                !failure.is_crash || fault.suspect.behaviour.edit.flaw != Flaw::WrongValue
+            };
+            let catcher = results.failures.iter().filter(tells).find_map(Failure::name);
             outcome = match (results.has_loaded_fault, ended.is_timed_out) {
                 (true, _) if catcher.is_some() => {
                     return Ok(Step::Settled(Outcome::Caught, catcher));
@@ -256,7 +266,11 @@ impl<'a> Trial<'a> {
                 (false, _) if results.failures.is_empty() => outcome,
                 (false, _) => return Ok(Step::Flaked(results)),
                 // Tests that loaded it and passed show that it is viable, whatever else did not load.
-                _ if outcome == Outcome::Missed || results.tally.passed > 0 => Outcome::Missed,
+                _ if outcome == Outcome::Missed
+                    || results.tally.passed > 0 && results.tally.failed == 0 =>
+                {
+                    Outcome::Missed
+                }
                 _ => Outcome::Unviable,
             };
         }

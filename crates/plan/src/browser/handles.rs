@@ -56,6 +56,15 @@ impl Planner<'_> {
             source.outline().handles.iter().filter(|(line, _)| lines.binary_search(line).is_ok())
         {
             let (kind, shown) = match handle {
+                // What these hold is not their name, so `getByRole` would not find them by it.
+                Handle::Role(role, Some(inner))
+                    if matches!(
+                        &**role,
+                        "alert" | "status" | "dialog" | "table" | "list" | "listitem"
+                    ) =>
+                {
+                    (0, format!("{} with {}", code(role), text(*inner)))
+                }
                 Handle::Role(role, Some(name)) => {
                     (0, format!("{} named {}", code(role), text(*name)))
                 }

@@ -163,6 +163,7 @@ impl<'a> Finder<'a> {
     }
 
     fn look_at(&mut self, node: AstKind<'a>) {
+        self.steering(node);
         match node {
             AstKind::ThrowStatement(exit) => self.throw(exit),
             AstKind::ReturnStatement(exit) => self.result(exit.span, exit.argument.as_ref()),

@@ -6,6 +6,7 @@ use oxc_span::GetSpan;
 
 use super::incidental::is_incidental_value;
 use super::{Deed, Edit, Finder, Flaw};
+use crate::Span;
 use crate::traits::is_hook_name;
 
 const GIVE_BOOLEANS: &[&str] =
@@ -70,6 +71,11 @@ impl<'a> Finder<'a> {
             if self.is_typescript { format!("{text} as any") } else { text.to_owned() }
         };
         let inner = value.get_inner_expression();
+        if let Expression::ObjectExpression(object) = inner
+            && let Some(edit) = self.wrong_member(object)
+        {
+            return Some(edit);
+        }
         let wrong = match (inner, type_of(value)) {
             (Expression::ConditionalExpression(_) | Expression::ClassExpression(_), _) => {
                 return None;
@@ -86,6 +92,59 @@ impl<'a> Finder<'a> {
             _ => untyped("'wrong'"),
         };
         Some(Edit::new(span, wrong, Flaw::WrongValue))
+    }
+
+    /// Any assertion at all would notice a whole other object. The last computed member is the likeliest to
+    /// have none, and one on the object's first line has no fault of its own.
+    fn wrong_member(&self, object: &ObjectExpression<'a>) -> Option<Edit> {
+        let first_line = self.index.line_of(object.span.start);
+        let mut members: Vec<_> =
+            object.properties.iter().filter_map(ObjectPropertyKind::as_property).collect();
+        members.sort_by_key(|it| {
+            (self.index.line_of(it.span.start) == first_line, !it.value.is_literal())
+        });
+        members.into_iter().rev().find_map(|member| self.wrong_property(member))
+    }
+
+    fn wrong_property(&self, property: &ObjectProperty<'a>) -> Option<Edit> {
+        let key = property.key.span().source_text(self.text);
+        let is_wanted = !property.value.is_jsx()
+            && !key.ends_with("ogger")
+            && !is_incidental_value(&property.value);
+        let mut edit = self.wrong_value(&property.value).filter(|_| is_wanted)?;
+        if property.shorthand {
+            edit.text = format!("{key}: {}", edit.text);
+        }
+        Some(edit)
+    }
+
+    /// A loop's head, a `case` or an `if` with an `else`. What they lead to mostly has better faults.
+    pub(super) fn steering(&mut self, node: AstKind<'a>) {
+        let instead = |span: Span, text: String| {
+            (span, Deed::Decides(span), Edit::new(span, text, Flaw::OtherBranch))
+        };
+        let never = |test: &Expression| instead(test.span(), "false".to_owned());
+        let other = |value: &Expression, text: &str| {
+            (
+                value.span(),
+                Deed::Uses(value.span()),
+                Edit::new(value.span(), text, Flaw::WrongValue),
+            )
+        };
+        let found = match node {
+            AstKind::ForStatement(it) => it.test.as_ref().map(never),
+            AstKind::WhileStatement(it) => Some(never(&it.test)),
+            AstKind::ForOfStatement(it) => Some(other(&it.right, "[]")),
+            AstKind::SwitchCase(it) => it.test.as_ref().map(|value| other(value, "Symbol()")),
+            AstKind::IfStatement(it) if it.alternate.is_some() => Some(instead(
+                it.test.span(),
+                format!("!({})", it.test.span().source_text(self.text)),
+            )),
+            _ => None,
+        };
+        if let Some((span, deed, edit)) = found {
+            self.add(span, deed, edit).is_minor = true;
+        }
     }
 
     pub(super) fn constant(&mut self, declarator: &'a VariableDeclarator<'a>) {
@@ -119,15 +178,24 @@ impl<'a> Finder<'a> {
 
     pub(super) fn property(&mut self, property: &ObjectProperty<'a>) {
         let value = &property.value;
-        let is_nested = matches!(value, Expression::ObjectExpression(_)) || value.is_jsx();
-        let key = property.key.span().source_text(self.text);
-        let is_wanted = !is_nested && !key.ends_with("ogger") && !is_incidental_value(value);
-        if let Some(mut edit) = self.wrong_value(value).filter(|_| is_wanted) {
-            if property.shorthand {
-                edit.text = format!("{key}: {}", edit.text);
-            }
+        let is_nested = matches!(value, Expression::ObjectExpression(_));
+        let is_part = |node: &AstKind| {
+            matches!(
+                node,
+                AstKind::ObjectExpression(_)
+                    | AstKind::ObjectProperty(_)
+                    | AstKind::TSAsExpression(_)
+                    | AstKind::TSSatisfiesExpression(_)
+            )
+        };
+        let is_result = match self.outwards().take(20).find(|node| !is_part(node)) {
+            Some(AstKind::ReturnStatement(_) | AstKind::ArrowFunctionExpression(_)) => true,
+            Some(AstKind::CallExpression(call)) => call.callee_name() == Some("json"),
+            _ => false,
+        };
+        if let Some(edit) = self.wrong_property(property).filter(|_| !is_nested) {
             self.add(property.span, Deed::Sets(property.key.span(), value.span()), edit).is_minor =
-                true;
+                !is_result;
         }
     }
 

@@ -231,7 +231,7 @@ fn next_step(findings: &Findings) -> Option<&'static str> {
             "Take out `skip` and `todo`, and check that the runner's config matches the test files."
         }
         Verdict::Failing => {
-            "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is."
+            "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself."
         }
         Verdict::Flaky => {
             "Take time, order, chance and shared state out of the tests in `failures`."
@@ -245,6 +245,9 @@ fn next_step(findings: &Findings) -> Option<&'static str> {
         Verdict::Incomplete => {
             "Pass a larger `timeoutMs`, or fewer `testFiles`. The `verify` command has no time limit."
         }
-        Verdict::NoFaults | Verdict::Proven => return None,
+        Verdict::NoFaults => {
+            "This shows only that the lines run. Check for yourself that the tests assert what they do."
+        }
+        Verdict::Proven => return None,
     })
 }

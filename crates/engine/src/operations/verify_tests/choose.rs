@@ -136,8 +136,10 @@ fn for_change<'a>(
         let choices = planner.possible_choices(subject, examined);
         is_script(&subject.path) && choices.iter().any(|choice| !choice.layer.needs_browser())
     };
-    let (files, others): (Vec<_>, Vec<_>) =
-        survey.examined().filter(|(_, examined)| examined.gap.has_code()).partition(can_be_served);
+    let (files, others): (Vec<_>, Vec<_>) = survey
+        .examined()
+        .filter(|(_, examined)| examined.gap.has_code() || examined.removes_code)
+        .partition(can_be_served);
     if !others.is_empty() {
         let others: Vec<&str> = others.iter().map(|(subject, _)| subject.path.as_str()).collect();
         let message = format!(
@@ -161,7 +163,7 @@ fn for_change<'a>(
     let tests: Vec<String> = tests.into_iter().cloned().collect();
     let obstacle = tests.is_empty().then(|| match files.is_empty() {
         true => format!(
-            "There is no code to verify among {}. Pass another `base`, or `mode`.",
+            "There is no code to verify among {}. If you expected some, pass another `base`.",
             survey.description
         ),
         false => "No test loads the changed code. Call generate_test_plan, and write its tests."

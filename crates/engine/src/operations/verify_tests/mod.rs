@@ -121,7 +121,7 @@ impl Operation for VerifyTests {
             };
             let findings = trial.run(request.cursor.as_deref())?;
             let advice = (findings.blocked == Some(Verdict::SetupRequired))
-                .then_some("The runner stopped before it ran a test. Mend what `failures` shows.");
+                .then_some("Mend the runner's set-up, as `failures` shows.");
             Answer::new(call, &chosen, findings, advice)
         })
     }
