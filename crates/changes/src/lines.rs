@@ -16,8 +16,10 @@ pub struct LineChanges {
 /// The lines that `git diff -U0` would show.
 pub fn changed_lines(old: Option<&str>, new: &str) -> Result<LineChanges> {
     let Some(old) = old else {
+        let breaks = new.bytes().map(|byte| u32::from(byte == b'\n')).sum::<u32>();
+        let lines = breaks + u32::from(!new.is_empty() && !new.ends_with('\n'));
         return Ok(LineChanges {
-            added: (1..=new.lines().count() as u32).collect(),
+            added: (1..=lines).collect(),
             ..LineChanges::default()
         });
     };

@@ -44,9 +44,10 @@ pub struct Graph(BTreeMap<String, Edges>);
 impl Scanner<'_> {
     /// Everything that `tests` load, with their configs and setup files.
     pub fn graph(&self, tests: &[ScannedFile]) -> Result<Graph> {
+        let with_hooks: Vec<&ScannedFile> = tests.iter().filter(|test| test.has_root_hooks).collect();
         let mut nodes: BTreeMap<String, Edges> = tests
             .par_iter()
-            .map(|test| (test.path.clone(), self.edges_of_test(test, tests)))
+            .map(|test| (test.path.clone(), self.edges_of_test(test, &with_hooks)))
             .collect();
         let mut next: BTreeSet<String> =
             nodes.values().flat_map(|edges| edges.files.iter().cloned()).collect();
@@ -64,7 +65,7 @@ impl Scanner<'_> {
         Ok(Graph(nodes))
     }
 
-    fn edges_of_test(&self, test: &ScannedFile, all: &[ScannedFile]) -> Edges {
+    fn edges_of_test(&self, test: &ScannedFile, with_hooks: &[&ScannedFile]) -> Edges {
         let mut edges = self.edges_of(&test.path);
         let (dir, name) = (paths::parent(&test.path), paths::file_name(&test.path));
         edges.prefixes.extend([
@@ -81,7 +82,7 @@ impl Scanner<'_> {
             edges.files.insert(config.path.clone());
             // A hook at the top of any file holds for the whole run.
             let hook_files =
-                all.iter().filter(|other| other.has_root_hooks && other.configs.contains(&index));
+                with_hooks.iter().filter(|other| other.configs.contains(&index));
             edges.files.extend(hook_files.map(|other| other.path.clone()));
             config.setup.iter().for_each(|setup| self.add(&config.path, setup, &mut edges));
             // A manual mock of a package applies without a call to `jest.mock`.

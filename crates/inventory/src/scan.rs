@@ -1,6 +1,7 @@
 //! Which files under a folder are tests, under which runner, and what they declare.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::collections::HashSet;
 
 use acm_base::{Cancel, Globs, Result, paths};
@@ -43,6 +44,8 @@ pub struct Scanner<'a> {
     scripts: Vec<String>,
     /// The deepest first.
     pub configs: Vec<RunnerConfig>,
+    /// The places in `configs` of those that start in a folder, or look for tests in it.
+    by_folder: HashMap<String, Vec<usize>>,
 }
 
 impl<'a> Scanner<'a> {
@@ -58,7 +61,13 @@ impl<'a> Scanner<'a> {
             })
             .collect();
         scripts.retain(|path| is_script(path) && !path.ends_with(".d.ts"));
-        Self { modules, dir: dir.to_owned(), scripts, configs }
+        let mut by_folder: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, config) in configs.iter().enumerate() {
+            for folder in config.test_dirs().into_iter().chain([config.dir.as_str()]) {
+                by_folder.entry(folder.to_owned()).or_default().push(index);
+            }
+        }
+        Self { modules, dir: dir.to_owned(), scripts, configs, by_folder }
     }
 
     /// In path order. A file that is not run, or not read, comes with its diagnostic and no tests.
@@ -85,13 +94,22 @@ impl<'a> Scanner<'a> {
         configs.flat_map(|config| &config.diagnostics)
     }
 
+    /// The only configs that may have to do with a file, so that a scan does not try each for each.
+    fn near(&self, path: &str) -> impl Iterator<Item = usize> + Clone + use<> {
+        let found = paths::ancestors(path).filter_map(|folder| self.by_folder.get(folder));
+        let mut indexes: Vec<usize> = found.flatten().copied().collect();
+        indexes.sort_unstable();
+        indexes.dedup();
+        indexes.into_iter()
+    }
+
     fn read(&self, path: &str, options: &ScanOptions) -> Option<ScannedFile> {
         let is_picked = options
             .patterns
             .as_ref()
             .map(|globs| globs.matches(paths::below(&self.dir, path).unwrap_or(path)));
         let absolute = self.modules.repo.absolute_text(path);
-        let matching: Vec<usize> = (0..self.configs.len())
+        let matching: Vec<usize> = self.near(path)
             .filter(|&index| self.configs[index].projects_of(path, &absolute).next().is_some())
             .collect();
         let is_expected = !matching.is_empty() || is_named_as_test(path);
@@ -160,7 +178,7 @@ impl<'a> Scanner<'a> {
             .into_iter()
             .flat_map(Source::imports)
             .find_map(|import| Framework::of_module(&import.module));
-        let around = self.configs.iter().filter(|config| paths::contains(&config.dir, path));
+        let around = self.near(path).map(|index| &self.configs[index]).filter(|config| paths::contains(&config.dir, path));
         let nearby: Vec<Framework> = matching
             .iter()
             .map(|&index| &self.configs[index])
@@ -217,7 +235,7 @@ impl<'a> Scanner<'a> {
 
     /// Where a config of its runner surely leaves it out, it is no test of this project.
     fn mark_unclaimed(&self, file: &mut ScannedFile, is_picked: bool) {
-        let around = self.configs.iter().filter(|config| {
+        let around = self.near(&file.path).map(|index| &self.configs[index]).filter(|config| {
             config.framework == file.framework && paths::contains(&config.dir, &file.path)
         });
         let Some(nearest) =

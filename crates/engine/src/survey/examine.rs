@@ -1,4 +1,5 @@
 use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use acm_base::{Result, Warning, WarningCode, digest};
@@ -134,7 +135,9 @@ impl Survey {
         let paths: Vec<&str> = self.subjects.iter().map(|subject| subject.path.as_str()).collect();
         let examined: Vec<&Examined> = self.examined().map(|(_, examined)| examined).collect();
         let states = examined.par_iter().map(|each| {
-            digest((&each.source.text, each.gap.evidence, &each.gap.uncovered, &each.gap.partial))
+            // Several times as fast as `digest`, and a cursor need not outlive a release.
+            let state = (&each.source.text, each.gap.evidence, &each.gap.uncovered, &each.gap.partial);
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(state)
         });
         digest((self.mode, paths, states.collect::<Vec<_>>()))
     }
