@@ -1,6 +1,5 @@
 import { describe } from '../engine.js';
 import { AutomationCoverageError } from '../error.js';
-import { loadBeside } from '../home.js';
 import type * as Server from '../server/serve.js';
 import { EXIT, runCommand } from './command.js';
 import { gaps, plan, report } from './coverage.js';
@@ -14,6 +13,7 @@ import {
   type Flag,
 } from './flags.js';
 import { inventory } from './inventory.js';
+import { loadPrecompiled } from './precompiled.js';
 import { doctor, init } from './setup.js';
 import { inert } from './terminal.js';
 import { commandOf } from './tool.js';
@@ -88,7 +88,7 @@ async function run([first = '', ...rest]: string[], program: string): Promise<nu
       patterns,
     };
     // The SDK is slow to load, and only the server needs it.
-    const { serve } = loadBeside('./server.cjs') as typeof Server;
+    const { serve } = loadPrecompiled('server.cjs') as typeof Server;
     serve(settings, textOf(values.logLevel), textOf(values.logFile));
     if (process.stdin.isTTY)
       console.error(`Serving MCP on standard input. For the commands, run ${program} --help.`);

@@ -18,10 +18,7 @@ pub fn changed_lines(old: Option<&str>, new: &str) -> Result<LineChanges> {
     let Some(old) = old else {
         let breaks = new.bytes().map(|byte| u32::from(byte == b'\n')).sum::<u32>();
         let lines = breaks + u32::from(!new.is_empty() && !new.ends_with('\n'));
-        return Ok(LineChanges {
-            added: (1..=lines).collect(),
-            ..LineChanges::default()
-        });
+        return Ok(LineChanges { added: (1..=lines).collect(), ..LineChanges::default() });
     };
     let mut options = DiffOptions::new();
     options.context_lines(0).interhunk_lines(0).indent_heuristic(true).force_text(true);

@@ -44,7 +44,8 @@ pub struct Graph(BTreeMap<String, Edges>);
 impl Scanner<'_> {
     /// Everything that `tests` load, with their configs and setup files.
     pub fn graph(&self, tests: &[ScannedFile]) -> Result<Graph> {
-        let with_hooks: Vec<&ScannedFile> = tests.iter().filter(|test| test.has_root_hooks).collect();
+        let with_hooks: Vec<&ScannedFile> =
+            tests.iter().filter(|test| test.has_root_hooks).collect();
         let mut nodes: BTreeMap<String, Edges> = tests
             .par_iter()
             .map(|test| (test.path.clone(), self.edges_of_test(test, &with_hooks)))
@@ -81,8 +82,7 @@ impl Scanner<'_> {
             environment.iter().for_each(|module| self.add(&config.path, module, &mut edges));
             edges.files.insert(config.path.clone());
             // A hook at the top of any file holds for the whole run.
-            let hook_files =
-                with_hooks.iter().filter(|other| other.configs.contains(&index));
+            let hook_files = with_hooks.iter().filter(|other| other.configs.contains(&index));
             edges.files.extend(hook_files.map(|other| other.path.clone()));
             config.setup.iter().for_each(|setup| self.add(&config.path, setup, &mut edges));
             // A manual mock of a package applies without a call to `jest.mock`.

@@ -109,7 +109,8 @@ impl<'a> Scanner<'a> {
             .as_ref()
             .map(|globs| globs.matches(paths::below(&self.dir, path).unwrap_or(path)));
         let absolute = self.modules.repo.absolute_text(path);
-        let matching: Vec<usize> = self.near(path)
+        let matching: Vec<usize> = self
+            .near(path)
             .filter(|&index| self.configs[index].projects_of(path, &absolute).next().is_some())
             .collect();
         let is_expected = !matching.is_empty() || is_named_as_test(path);
@@ -178,7 +179,10 @@ impl<'a> Scanner<'a> {
             .into_iter()
             .flat_map(Source::imports)
             .find_map(|import| Framework::of_module(&import.module));
-        let around = self.near(path).map(|index| &self.configs[index]).filter(|config| paths::contains(&config.dir, path));
+        let around = self
+            .near(path)
+            .map(|index| &self.configs[index])
+            .filter(|config| paths::contains(&config.dir, path));
         let nearby: Vec<Framework> = matching
             .iter()
             .map(|&index| &self.configs[index])

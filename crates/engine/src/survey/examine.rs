@@ -136,7 +136,8 @@ impl Survey {
         let examined: Vec<&Examined> = self.examined().map(|(_, examined)| examined).collect();
         let states = examined.par_iter().map(|each| {
             // Several times as fast as `digest`, and a cursor need not outlive a release.
-            let state = (&each.source.text, each.gap.evidence, &each.gap.uncovered, &each.gap.partial);
+            let state =
+                (&each.source.text, each.gap.evidence, &each.gap.uncovered, &each.gap.partial);
             BuildHasherDefault::<DefaultHasher>::default().hash_one(state)
         });
         digest((self.mode, paths, states.collect::<Vec<_>>()))
