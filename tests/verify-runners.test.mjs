@@ -86,8 +86,8 @@ for (const [name, { header, ...runner }] of Object.entries(RUNNERS)) {
     });
 
     test('a fault that loops forever times out, and one that does not load proves nothing', async () => {
-      const source = `const RATES = { base: [1] };
-export const first = RATES.base.map(String);
+      const source = `const RATES = Array.of(1);
+export const first = RATES.map(String);
 export function fee(weight: number) {
   while (weight > 0) {
     weight--;
