@@ -40,6 +40,10 @@ fn the_command_follows_the_script_and_the_package_manager() {
         ("pnpm@9.0.0", "vitest", "pnpm exec vitest run"),
         ("npm@11.0.0", "mocha -r tsx 'test/**'", "npx mocha -r tsx"),
         ("npm@11.0.0", "node --import tsx --test src/*.test.ts", "node --import tsx --test"),
+        ("npm@11.0.0", "TZ=UTC mocha --exit", "TZ=UTC npx mocha --exit"),
+        ("npm@11.0.0", "eslint . && jasmine", "npx jasmine"),
+        ("npm@11.0.0", "react-scripts test", "npm test -- --watchAll=false --runTestsByPath"),
+        ("bun@1.2.0", "jest", "bun run test --watchAll=false --runTestsByPath"),
     ];
     for (manager, script, expected) in cases {
         let found =
