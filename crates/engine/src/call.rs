@@ -6,6 +6,7 @@ use acm_base::process::Host;
 use acm_base::{
     Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, lock, paths, prose,
 };
+use acm_survey::Inquiry;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -99,11 +100,6 @@ impl<'a> Call<'a> {
         Self { settings, cancel, host, question: digest((tool, asked)), warnings: Mutex::default() }
     }
 
-    pub fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
-        let warnings: Vec<Warning> = warnings.into_iter().collect();
-        lock(&self.warnings).extend(warnings);
-    }
-
     /// Forgets the warnings so far that say nothing about this answer.
     pub fn retract(&self, is_moot: impl Fn(WarningCode) -> bool) {
         lock(&self.warnings).retain(|each| !is_moot(each.code));
@@ -133,9 +129,19 @@ impl<'a> Call<'a> {
         }
         kept
     }
+}
 
-    /// The folder that the call is about.
-    pub fn cwd(&self, given: Option<&str>) -> Result<PathBuf> {
+impl Inquiry for Call<'_> {
+    fn cancel(&self) -> &Cancel {
+        self.cancel
+    }
+
+    fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
+        let warnings: Vec<Warning> = warnings.into_iter().collect();
+        lock(&self.warnings).extend(warnings);
+    }
+
+    fn cwd(&self, given: Option<&str>) -> Result<PathBuf> {
         let default = self.settings.default_dir();
         let wanted = given.map_or(default.clone(), |given| default.join(paths::with_home(given)));
         let Some(cwd) = paths::canonical(&wanted).ok().filter(|cwd| cwd.is_dir()) else {
@@ -157,8 +163,8 @@ impl<'a> Call<'a> {
         Ok(cwd)
     }
 
-    /// With `--root`, refuses a path that resolves outside it. The path itself need not exist.
-    pub fn confine(&self, argument: &str, path: &Path) -> Result<()> {
+    /// With `--root`, refuses a path that resolves outside it.
+    fn confine(&self, argument: &str, path: &Path) -> Result<()> {
         let Some(root) = &self.settings.root else { return Ok(()) };
         let root = paths::canonical(root).unwrap_or_else(|_| root.clone());
         let is_inside = path.ancestors().find_map(|start| {

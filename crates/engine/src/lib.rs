@@ -9,11 +9,9 @@ mod operations;
 mod output;
 mod pages;
 mod paging;
-mod project;
 mod prompts;
 mod resources;
 mod schema;
-mod survey;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;

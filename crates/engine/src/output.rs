@@ -5,48 +5,46 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use acm_base::{Error, ErrorCode, Result, paths};
+use acm_survey::{Inquiry, Project};
 
 use crate::call::Call;
-use crate::project::Project;
 
-impl Project {
-    /// The absolute path, unless it or a link on the way to it leaves the repository.
-    pub fn writable(&self, call: &Call, path: &str) -> Result<PathBuf> {
-        let file = self.repo.absolute(path);
-        call.confine("the file to write", &file)?;
-        let existing = file.ancestors().find(|start| start.symlink_metadata().is_ok());
-        let real = existing.and_then(|start| paths::canonical(start).ok());
-        if real.is_some_and(|real| real.starts_with(&self.repo.root))
-            && !paths::normalize(path).starts_with("..")
-        {
-            return Ok(file);
-        }
-        let message = format!("{path} leads outside the repository, so nothing was written.");
-        Err(Error::new(
+/// The absolute path, unless it or a link on the way to it leaves the repository.
+pub(crate) fn writable(call: &Call, project: &Project, path: &str) -> Result<PathBuf> {
+    let file = project.repo.absolute(path);
+    call.confine("the file to write", &file)?;
+    let existing = file.ancestors().find(|start| start.symlink_metadata().is_ok());
+    let real = existing.and_then(|start| paths::canonical(start).ok());
+    if real.is_some_and(|real| real.starts_with(&project.repo.root))
+        && !paths::normalize(path).starts_with("..")
+    {
+        return Ok(file);
+    }
+    let message = format!("{path} leads outside the repository, so nothing was written.");
+    Err(Error::new(
+        ErrorCode::InvalidPath,
+        message,
+        "Replace the link on its way with a folder, or choose a folder inside.",
+    ))
+}
+
+/// Through a rename, so that a failed write leaves an earlier file whole.
+pub(crate) fn write(call: &Call, project: &Project, path: &str, text: &str) -> Result<()> {
+    let file = writable(call, project, path)?;
+    let file = paths::canonical(&file).unwrap_or(file);
+    let draft = file.with_added_extension(format!("{}.tmp", std::process::id()));
+    let save = || {
+        file.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::File::create_new(&draft)?.write_all(text.as_bytes())?;
+        file.metadata().map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
+        fs::rename(&draft, &file)
+    };
+    let written = save().inspect_err(|_| drop(fs::remove_file(&draft)));
+    written.map_err(|cause| {
+        Error::new(
             ErrorCode::InvalidPath,
-            message,
-            "Replace the link on its way with a folder, or choose a folder inside.",
-        ))
-    }
-
-    /// Through a rename, so that a failed write leaves an earlier file whole.
-    pub fn write(&self, call: &Call, path: &str, text: &str) -> Result<()> {
-        let file = self.writable(call, path)?;
-        let file = paths::canonical(&file).unwrap_or(file);
-        let draft = file.with_added_extension(format!("{}.tmp", std::process::id()));
-        let save = || {
-            file.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::File::create_new(&draft)?.write_all(text.as_bytes())?;
-            file.metadata().map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
-            fs::rename(&draft, &file)
-        };
-        let written = save().inspect_err(|_| drop(fs::remove_file(&draft)));
-        written.map_err(|cause| {
-            Error::new(
-                ErrorCode::InvalidPath,
-                format!("{path} cannot be written: {cause}."),
-                "Make its folder writable, and call again.",
-            )
-        })
-    }
+            format!("{path} cannot be written: {cause}."),
+            "Make its folder writable, and call again.",
+        )
+    })
 }

@@ -13,7 +13,7 @@ mod script;
 mod walk;
 mod yaml;
 
-pub use config::{Config, Layer, Locate, PlaywrightMcp};
+pub use config::{Config, Layer, LayerMatch, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
 pub use installed::{Installed, declares_members};
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};

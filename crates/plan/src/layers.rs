@@ -1,38 +1,18 @@
 //! Which layers a file is planned at.
 
-use acm_forest::{Config, FileKind, Layer, RepoKind};
+use acm_forest::{Config, FileKind, Layer, LayerMatch, RepoKind};
 
-use crate::{Finding, Subject};
-
-#[derive(Clone, Copy)]
-pub(crate) struct Match<'a> {
-    pub layer: &'a Layer,
-    pub by_kind: bool,
-    pub by_glob: bool,
-}
-
-fn matching<'a>(layer: &'a Layer, path: &str, kind: FileKind) -> Option<Match<'a>> {
-    // A glob over a folder does not mean the tests in it.
-    let (by_kind, by_glob) =
-        (layer.file_kinds.contains(&kind), !kind.is_test() && layer.file_globs.matches(path));
-    ((by_kind || by_glob) && !layer.exclude_globs.matches(path)).then_some(Match {
-        layer,
-        by_kind,
-        by_glob,
-    })
-}
-
-/// Whether the user's config sends a file to a layer although it is no source.
-pub(crate) fn is_asked_for(config: &Config, path: &str, kind: FileKind) -> bool {
-    let mut matches = config.layers.iter().filter_map(|layer| matching(layer, path, kind));
-    matches.any(|found| found.by_kind || found.layer.is_custom)
-}
+use acm_survey::{Finding, Subject};
 
 /// The cheapest layer that fits, then the user's own layers and those that see other failures, by cost.
-pub(crate) fn choose<'a>(config: &'a Config, repo: RepoKind, subject: &Subject) -> Vec<Match<'a>> {
+pub(crate) fn choose<'a>(
+    config: &'a Config,
+    repo: RepoKind,
+    subject: &Subject,
+) -> Vec<LayerMatch<'a>> {
     let layers = config.layers.iter().filter(|layer| layer.applies_in(repo));
-    let mut matches: Vec<Match> =
-        layers.filter_map(|layer| matching(layer, &subject.path, subject.kind)).collect();
+    let mut matches: Vec<LayerMatch> =
+        layers.filter_map(|layer| layer.matching(&subject.path, subject.kind)).collect();
     // A built-in layer's globs are only a fallback, for source that no layer claims by its kind.
     let is_claimed = matches.iter().any(|found| found.by_kind && !found.layer.is_custom);
     let only_wires =

@@ -4,7 +4,6 @@
 mod access;
 mod brief;
 mod browser;
-mod classify;
 mod command;
 mod fault_text;
 mod faults;
@@ -16,16 +15,13 @@ mod planner;
 mod rank;
 mod removal;
 mod settings;
-mod skip;
 mod suite;
 mod template;
 mod window;
 mod wording;
 
-pub use classify::classify;
 pub use fault_text::FaultEdit;
 pub use faults::{Fault, Suspect, suspects};
 pub use item::{Action, WorkItem};
-pub use planner::{Choice, Examined, Finding, Plan, Planner, Sources, Subject};
-pub use skip::{Skip, SkipCode, exclusion};
+pub use planner::{Choice, Plan, Planner, Sources};
 pub use wording::principles;

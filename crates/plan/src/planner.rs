@@ -1,63 +1,26 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::time::SystemTime;
 
 use acm_base::{Cancel, Memo};
-use acm_forest::{Config, FileKind, Layer, Package, Repository};
-use acm_gaps::{Evidence, Gap};
+use acm_forest::{Config, FileKind, Layer, LayerMatch, Repository};
+use acm_gaps::Evidence;
 use acm_inventory::{Inventory, is_own_test};
-use acm_source::{Deed, LineKind, Source, Store};
+use acm_source::{Deed, LineKind, Store};
+use acm_survey::{Examined, Finding, Skip, SkipCode, Subject};
 use rayon::prelude::*;
 
 use crate::faults::MOST_FAULTS;
-use crate::layers::{self, Match};
+use crate::layers;
 use crate::rank::Risk;
 use crate::template::Example;
-use crate::{Skip, SkipCode, Suspect, suspects};
-
-/// A file in scope.
-pub struct Subject {
-    pub path: String,
-    pub kind: FileKind,
-    pub package: Package,
-    pub finding: Finding,
-}
-
-impl Subject {
-    pub fn is_excluded_as(&self, code: SkipCode) -> bool {
-        matches!(&self.finding, Finding::Excluded(skip) | Finding::Unreadable(skip) if skip.code == code)
-    }
-}
-
-pub enum Finding {
-    Excluded(Skip),
-    /// It may well hold code that needs a test.
-    Unreadable(Skip),
-    Examined(Examined),
-}
-
-pub struct Examined {
-    pub source: Arc<Source>,
-    /// The changed lines, or in workspace mode all of them.
-    pub lines: Vec<u32>,
-    pub gap: Gap,
-    /// When the latest report that has it was written.
-    pub measured_at: Option<SystemTime>,
-    /// The file was renamed, or declarations were moved into it, out of it or within it.
-    pub is_moved: bool,
-    /// Changed lines were left out because only their layout or their types differ.
-    pub is_reformatted: bool,
-    /// Set only where no code was added.
-    pub removes_code: bool,
-}
+use crate::{Suspect, suspects};
 
 /// A work item before its place and brief are worked out, which is done for one page at a time.
 pub struct Choice<'a> {
     pub subject: &'a Subject,
     pub examined: &'a Examined,
     pub layer: &'a Layer,
-    found: Match<'a>,
+    found: LayerMatch<'a>,
     risk: Risk,
     /// A cheaper layer that is planned for the same file.
     pub(crate) beside: Option<&'a Layer>,
@@ -201,7 +164,7 @@ impl<'a> Planner<'a> {
             ));
         }
         let risk = self.risk(subject, examined);
-        let choice = |found: Match<'a>| {
+        let choice = |found: LayerMatch<'a>| {
             let beside = Some(cheapest).filter(|_| is_dearer(found.layer));
             Choice { subject, examined, layer: found.layer, found, risk, beside }
         };

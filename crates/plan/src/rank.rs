@@ -4,8 +4,9 @@ use acm_base::prose::count;
 use acm_forest::FileKind;
 use acm_gaps::{Evidence, Reach};
 use acm_source::{Guard, RegionKind};
+use acm_survey::{Examined, Subject};
 
-use crate::{Examined, Planner, Subject, suspects};
+use crate::{Planner, suspects};
 
 const ACCESS_WORDS: &[&str] = &[
     "permission",

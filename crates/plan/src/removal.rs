@@ -1,6 +1,7 @@
 use acm_base::{Result, Warning, WarningCode, prose};
+use acm_survey::{Skip, SkipCode};
 
-use crate::{Planner, Skip, SkipCode};
+use crate::Planner;
 
 impl Planner<'_> {
     /// Removed code leaves no line to cover, yet it changes behaviour: the tests around it must be run.

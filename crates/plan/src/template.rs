@@ -7,10 +7,11 @@ use std::sync::Arc;
 use acm_forest::{FileKind, Layer};
 use acm_inventory::{TestFile, subject_of};
 use acm_source::{Source, is_script};
+use acm_survey::classify;
 use rayon::prelude::*;
 
 use crate::placement::nearness;
-use crate::{Choice, Planner, classify};
+use crate::{Choice, Planner};
 
 /// A package with fewer tests of the source's kind borrows from its workspace.
 const ENOUGH_EXAMPLES: usize = 12;

@@ -2,6 +2,7 @@ use acm_base::{Result, digest};
 use acm_changes::{ChangedFile, Include, Status, changed_lines};
 use acm_forest::FileKind;
 use acm_source::LineKind;
+use acm_survey::{Mode, Project, Scope, ScopeArguments};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -9,8 +10,6 @@ use serde_json::{Value, json};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
-use crate::project::Project;
-use crate::survey::{Mode, Scope, ScopeArguments};
 
 /// More would crowd a page, and is usually a lock file.
 const MOST_LINES: usize = 2_000;

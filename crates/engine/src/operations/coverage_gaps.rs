@@ -2,7 +2,7 @@ use acm_base::Result;
 use acm_changes::Include;
 use acm_forest::FileKind;
 use acm_gaps::Evidence;
-use acm_plan::{Examined, Subject};
+use acm_survey::{Examined, Mode, Patch, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -11,7 +11,6 @@ use super::planning::GapArguments;
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, pieces};
-use crate::survey::{Mode, Patch};
 
 /// A line number and its share of `symbols`.
 const CHARS_PER_LINE: usize = 8;

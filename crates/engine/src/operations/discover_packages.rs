@@ -1,5 +1,6 @@
 use acm_base::{Error, Result, paths, prose};
 use acm_forest::{Package, RepoKind, Repository, forest};
+use acm_survey::{Inquiry, Project, root_of};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,6 @@ use serde_json::{Value, json};
 use crate::call::{Call, no_project};
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
-use crate::project::{Project, root_of};
 
 pub(super) struct DiscoverPackages;
 

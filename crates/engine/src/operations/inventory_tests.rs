@@ -1,6 +1,7 @@
 use acm_base::{Error, ErrorCode, Result, paths, prose};
 use acm_forest::{Layer, Package, Repository, forest};
 use acm_inventory::{Inventory, ScanOptions, ScannedFile, Scanner};
+use acm_survey::{Project, root_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -9,7 +10,6 @@ use super::discover_packages::PackageRow;
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
-use crate::project::{Project, root_of};
 
 pub(super) struct InventoryTests;
 

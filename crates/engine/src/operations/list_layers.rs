@@ -1,5 +1,6 @@
 use acm_base::{Result, prose};
 use acm_forest::{Cost, Ladder, LayerKind, PlaywrightMcp};
+use acm_survey::{Inquiry, load_config};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -7,7 +8,6 @@ use serde_json::{Value, json};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
-use crate::project::load_config;
 
 pub(super) struct ListLayers;
 

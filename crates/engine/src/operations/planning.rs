@@ -6,13 +6,13 @@ use acm_base::{Result, prose};
 use acm_changes::Include;
 use acm_gaps::Evidence;
 use acm_inventory::Inventory;
-use acm_plan::{Plan, Planner, Skip, Sources, WorkItem};
+use acm_plan::{Plan, Planner, Sources, WorkItem};
+use acm_survey::{Inquiry, Mode, ScopeArguments, Skip, Survey, Using};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::Call;
 use crate::paging::{Page, Paging};
-use crate::survey::{Mode, ScopeArguments, Survey, Using};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -56,7 +56,23 @@ pub struct Locate {
     pub naming: Option<String>,
 }
 
+/// Why a layer is for a file.
+#[derive(Clone, Copy)]
+pub struct LayerMatch<'a> {
+    pub layer: &'a Layer,
+    pub by_kind: bool,
+    pub by_glob: bool,
+}
+
 impl Layer {
+    pub fn matching(&self, path: &str, kind: FileKind) -> Option<LayerMatch<'_>> {
+        let by_kind = self.file_kinds.contains(&kind);
+        // A glob over a folder does not mean the tests in it.
+        let by_glob = !kind.is_test() && self.file_globs.matches(path);
+        let is_match = (by_kind || by_glob) && !self.exclude_globs.matches(path);
+        is_match.then_some(LayerMatch { layer: self, by_kind, by_glob })
+    }
+
     pub fn applies_in(&self, repo: RepoKind) -> bool {
         self.repo_kinds.is_empty() || self.repo_kinds.contains(&repo)
     }

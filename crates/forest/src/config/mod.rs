@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
 use self::file::{Document, ForestRow};
-pub use self::layer::{Layer, Locate};
+pub use self::layer::{Layer, LayerMatch, Locate};
 pub(crate) use self::search::MAX_FOLDERS_UP;
 use crate::{FileKind, Package, RepoKind};
 

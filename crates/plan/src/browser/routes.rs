@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use acm_base::paths;
 use acm_inventory::is_named_as_test;
 use acm_source::{Mentions, is_script};
+use acm_survey::Subject;
 use serde::Serialize;
 
-use crate::{Planner, Subject};
+use crate::Planner;
 
 const MOST_ROUTES: usize = 3;
 const MOST_FILES: usize = 60;

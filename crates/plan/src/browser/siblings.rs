@@ -7,11 +7,12 @@ use acm_base::paths;
 use acm_forest::{RepoKind, Repository};
 use acm_inventory::is_named_as_test;
 use acm_source::{Source, is_script};
+use acm_survey::Subject;
 use serde::Serialize;
 
 use super::is_page_object;
+use crate::Planner;
 use crate::settings::value_of;
-use crate::{Planner, Subject};
 
 const MOST_FILES: usize = 3;
 

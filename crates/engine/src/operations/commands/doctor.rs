@@ -6,6 +6,7 @@ use acm_base::prose::{code, count, list};
 use acm_base::{Error, Result, paths};
 use acm_changes::Include;
 use acm_forest::add_command;
+use acm_survey::{Project, ScopeArguments, Survey, Using};
 use acm_verify::Launcher;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,8 +14,6 @@ use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::operation::Operation;
-use crate::project::Project;
-use crate::survey::{ScopeArguments, Survey, Using};
 
 const OURS: &str = "automation-coverage-mcp";
 const DEFAULTS: &str = "@backstage/cli-defaults";

@@ -6,13 +6,12 @@ use acm_coverage::{Record, distinct_runs, sum};
 use acm_forest::files_under;
 use acm_gaps::{Dated, Freshness, Reports, Staleness};
 use acm_source::LineKind;
+use acm_survey::{Inquiry, Project, why_stale};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::call::Call;
-use crate::project::Project;
-use crate::survey::why_stale;
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

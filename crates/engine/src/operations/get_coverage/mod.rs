@@ -2,6 +2,7 @@ mod files;
 mod views;
 
 use acm_base::{Error, ErrorCode, Result, paths, prose};
+use acm_survey::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,7 +12,6 @@ use self::views::{File, View};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
-use crate::project::Project;
 
 pub(super) struct GetCoverage;
 

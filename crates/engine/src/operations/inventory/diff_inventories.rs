@@ -3,6 +3,7 @@ use std::io::ErrorKind;
 use acm_base::text::{self, MIB};
 use acm_base::{Error, ErrorCode, Result, Warning, WarningCode, digest, prose};
 use acm_inventory::{Change, ChangeKind, diff};
+use acm_survey::{Inquiry, Project};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,7 +12,6 @@ use super::save_inventory::{SCHEMA_VERSION, Tool};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
-use crate::project::Project;
 
 const MAX_INVENTORY_BYTES: u64 = 128 * MIB;
 const HOW_TO_SAVE: &str = "Save one with `automation-coverage-mcp inventory --output <file>`.";

@@ -15,11 +15,11 @@ use acm_base::{Error, ErrorCode, Globs, Result, paths, prose};
 use acm_inventory::{
     Diagnostic, Framework, Level, RunnerConfig, ScanOptions, ScannedFile, Scanner, Test,
 };
+use acm_survey::{Project, root_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::call::{Call, no_project};
-use crate::project::{Project, root_of};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use acm_base::{Result, Warning, WarningCode};
 use acm_inventory::{Summary, Test};
+use acm_survey::Inquiry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

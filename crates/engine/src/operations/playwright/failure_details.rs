@@ -3,6 +3,7 @@ use std::sync::Arc;
 use acm_base::prose::{list, shorten};
 use acm_base::{Error, ErrorCode, Result, paths};
 use acm_playwright::report::{Attempt, Entry, Failure, Report};
+use acm_survey::{Inquiry, root_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,7 +11,6 @@ use serde_json::{Value, json};
 use super::history::{self, Run};
 use crate::call::Call;
 use crate::operation::Operation;
-use crate::project::root_of;
 
 pub(crate) struct GetFailureDetails;
 

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::{Place, Suite};
 use crate::call::Call;
 use crate::operation::Operation;
+use crate::output;
 use crate::pages;
 
 const ALLURE_TIMEOUT_MS: u64 = 120_000;
@@ -120,7 +121,12 @@ fn dashboard(call: &Call, suite: &Suite) -> Result<Outcome> {
     rows.sort_by_key(|row| row["measures"]["score"].as_u64());
     // Projects ignore this folder in git.
     let path = paths::join(suite.package_dir(), "test-results/quality.html");
-    suite.project.write(call, &path, &pages::render("quality.html", json!({ "specs": rows }))?)?;
+    output::write(
+        call,
+        &suite.project,
+        &path,
+        &pages::render("quality.html", json!({ "specs": rows }))?,
+    )?;
     Ok((
         Status::Generated,
         format!(
@@ -144,7 +150,7 @@ fn allure(call: &Call, suite: &Suite) -> Result<Outcome> {
         return Ok((Status::NotFound, advice.to_owned(), None));
     };
     let (repo, page) = (&suite.project.repo, paths::join(&suite.dir, "allure-report/index.html"));
-    let file = suite.project.writable(call, &page)?;
+    let file = output::writable(call, &suite.project, &page)?;
     let written = || file.metadata().and_then(|it| it.modified()).ok();
     let (before, scratch) = (written(), Scratch::new()?);
     let mut args = vec![

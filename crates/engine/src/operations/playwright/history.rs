@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use acm_base::lock;
 use acm_playwright::report::{Entry, Failure, Reading, Report};
+use acm_survey::Inquiry;
 
 use crate::call::Call;
 

@@ -19,11 +19,11 @@ use acm_forest::{Installed, add_command, declares_members};
 use acm_inventory::Inventory;
 use acm_playwright::config::Config;
 use acm_source::Source;
+use acm_survey::{Project, root_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::call::{Call, no_project};
-use crate::project::{Project, root_of};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

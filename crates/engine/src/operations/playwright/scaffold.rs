@@ -1,6 +1,7 @@
 use acm_base::prose::{code, count};
 use acm_base::{Result, Warning, WarningCode, paths};
 use acm_playwright::scaffold::{Feature, SHARED_FIXTURE};
+use acm_survey::Inquiry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 use super::{Place, Suite};
 use crate::call::Call;
 use crate::operation::Operation;
+use crate::output;
 
 const USUAL_DIR: &str = "tests/e2e";
 
@@ -87,7 +89,7 @@ impl Operation for ScaffoldTestDomain {
             (&suite.project, place(call, &suite, &request.feature));
         let files = feature.files(&dir, &spec_path, project.repo.is_module(&dir))?;
         for (path, _) in &files {
-            project.writable(call, path)?;
+            output::writable(call, project, path)?;
         }
         let (mut created, mut overwritten, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (path, text) in files {
@@ -96,7 +98,7 @@ impl Operation for ScaffoldTestDomain {
                 skipped.push(path);
                 continue;
             }
-            project.write(call, &path, &text)?;
+            output::write(call, project, &path, &text)?;
             if exists { &mut overwritten } else { &mut created }.push(path);
         }
         call.warn((!is_run).then(|| {

@@ -2,6 +2,7 @@ use acm_base::Result;
 use acm_base::prose::count;
 use acm_inventory::Inventory;
 use acm_playwright::quality::{self, Finding, Measures, Quality};
+use acm_survey::Inquiry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -1,6 +1,7 @@
 use acm_base::prose::count;
 use acm_base::{Result, Warning, WarningCode};
 use acm_plan::Fault;
+use acm_survey::Inquiry;
 use acm_verify::{Failure, Findings, Outcome, Tally, Tried, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;

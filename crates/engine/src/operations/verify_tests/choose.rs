@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::prose::{code, list};
 use acm_base::{Error, ErrorCode, Result, Warning, WarningCode, paths};
-use acm_plan::{Choice, Examined, Planner, Subject, suspects};
+use acm_plan::{Choice, Planner, suspects};
 use acm_source::is_script;
+use acm_survey::{Examined, Inquiry, Subject, Survey};
 use acm_verify::{Launcher, Suite, Target, Verdict};
 
 use super::Request;
 use crate::call::Call;
-use crate::survey::Survey;
 
 #[derive(Default)]
 pub(super) struct Chosen<'a> {

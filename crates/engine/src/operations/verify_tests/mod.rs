@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use acm_base::{Result, WarningCode, digest};
 use acm_changes::Include;
+use acm_survey::{Mode, ScopeArguments, Survey, Using};
 use acm_verify::{Findings, Limits, Trial, Verdict};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +15,6 @@ use self::answer::Answer;
 use super::planning::with_planner;
 use crate::call::Call;
 use crate::operation::Operation;
-use crate::survey::{Mode, ScopeArguments, Survey, Using};
 
 /// Clients give up on a call after 60 seconds.
 const DEFAULT_TIMEOUT_MS: u32 = 50_000;

@@ -6,13 +6,14 @@ use std::path::Path;
 
 use acm_base::text::{self, MIB};
 use acm_base::{Error, ErrorCode, Result, paths};
+use acm_survey::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::call::Call;
 use crate::operation::Operation;
-use crate::project::Project;
+use crate::output;
 
 pub(crate) struct Init;
 
@@ -91,7 +92,7 @@ fn edit(
 ) -> Result<(String, String, Vec<&'static str>)> {
     let (name, key, _) = client.facts();
     let path = paths::join(&project.cwd, name);
-    let file = project.writable(call, &path)?;
+    let file = output::writable(call, project, &path)?;
     let refuse = |cause: String| {
         Error::new(
             ErrorCode::ConfigInvalid,
@@ -162,7 +163,7 @@ impl Operation for Init {
         let mut files = Vec::new();
         for (path, text, added) in edits {
             if !is_dry && !added.is_empty() {
-                project.write(call, &path, &text)?;
+                output::write(call, &project, &path, &text)?;
             }
             files.push(Edited { path, added, text: is_dry.then_some(text) });
         }

@@ -4,6 +4,7 @@ mod view;
 
 use acm_base::Result;
 use acm_changes::Include;
+use acm_survey::{ScopeArguments, Survey, Using};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,7 +13,6 @@ use crate::call::Call;
 use crate::operation::Operation;
 use crate::operations::planning::with_plan;
 use crate::pages;
-use crate::survey::{ScopeArguments, Survey, Using};
 
 /// GitHub refuses a comment of more than 65,536.
 const MOST_MARKDOWN_CHARS: usize = 60_000;

@@ -6,14 +6,14 @@ use acm_base::prose::{line_ranges, shorten};
 use acm_base::{Result, Warning};
 use acm_forest::Layer;
 use acm_gaps::Evidence;
-use acm_plan::{Examined, Fault, Skip, Subject, WorkItem};
+use acm_plan::{Fault, WorkItem};
 use acm_source::LineKind;
+use acm_survey::{Examined, Patch, Skip, Subject, Survey};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::call::Call;
 use crate::operations::planning::Planned;
-use crate::survey::{Patch, Survey};
 
 /// A browser still handles a page of this size.
 const MOST_ITEMS: usize = 500;

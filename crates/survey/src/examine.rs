@@ -6,19 +6,19 @@ use acm_base::{Result, Warning, WarningCode, digest};
 use acm_changes::{ChangedFile, Edits, Include, Repo, Status};
 use acm_coverage::Wanted;
 use acm_gaps::{Freshness, Gap, Reports};
-use acm_plan::{Examined, Finding, Skip, SkipCode, Subject};
 use acm_source::{Source, is_script};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
-use super::edits::{Edit, drop_moves};
-use super::scope::ScopedFile;
-use super::{Mode, Scope, ScopeArguments, warnings};
-use crate::call::Call;
-use crate::project::Project;
+use crate::edits::{Edit, drop_moves};
+use crate::scope::ScopedFile;
+use crate::{
+    Examined, Finding, Inquiry, Mode, Project, Scope, ScopeArguments, Skip, SkipCode, Subject,
+    warnings,
+};
 
 /// Every file in scope, each either excluded or with the state of its lines.
-pub(crate) struct Survey {
+pub struct Survey {
     pub project: Project,
     pub mode: Mode,
     pub description: String,
@@ -29,7 +29,7 @@ pub(crate) struct Survey {
 
 /// Which coverage reports count.
 #[derive(Clone, Copy)]
-pub(crate) enum Using<'a> {
+pub enum Using<'a> {
     Found,
     Named(&'a str),
     Nothing,
@@ -42,7 +42,7 @@ impl<'a> Using<'a> {
 
     fn load(
         self,
-        call: &Call,
+        call: &impl Inquiry,
         project: &Project,
         folders: &BTreeSet<String>,
         files: &[ScopedFile],
@@ -64,7 +64,7 @@ struct Lead<'a> {
 
 impl Survey {
     pub fn run(
-        call: &Call,
+        call: &impl Inquiry,
         arguments: &ScopeArguments,
         using: Using,
         include: Include,
@@ -93,7 +93,7 @@ impl Survey {
         let reports = reports?;
         let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
         let edits = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
-            call.cancel.check()?;
+            call.cancel().check()?;
             read(call, &project, file, old_text)
         });
         let mut edits = edits.collect::<Result<Vec<_>>>()?;
@@ -169,7 +169,7 @@ fn report_folders(project: &Project, wanted: &[ScopedFile]) -> BTreeSet<String> 
 }
 
 fn leads<'a>(
-    call: &Call,
+    call: &impl Inquiry,
     project: &Project,
     git: Option<&Repo>,
     reports: &'a Reports,
@@ -179,7 +179,7 @@ fn leads<'a>(
     let reported: HashSet<_> =
         reports.names.iter().map(|name| project.repo.workspace_dir(name)).collect();
     let lead = |file: &ScopedFile| {
-        call.cancel.check()?;
+        call.cancel().check()?;
         let freshness =
             Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_mut())?;
         // One workspace's report says nothing of another.
@@ -211,7 +211,7 @@ fn deleted_scripts(
 }
 
 fn read(
-    call: &Call,
+    call: &impl Inquiry,
     project: &Project,
     file: &ScopedFile,
     old_text: Option<String>,
@@ -249,7 +249,13 @@ fn read(
     Edit::new(old_text.map(|text| project.store.earlier(&file.path, text)), source).map(Ok)
 }
 
-fn examine(call: &Call, project: &Project, file: &ScopedFile, edit: &Edit, lead: Lead) -> Finding {
+fn examine(
+    call: &impl Inquiry,
+    project: &Project,
+    file: &ScopedFile,
+    edit: &Edit,
+    lead: Lead,
+) -> Finding {
     let facts = edit.source().facts();
     let freshness = lead.freshness.by_content(facts);
     let gap = Gap::measure(facts, edit.lines(), &freshness, lead.has_report);

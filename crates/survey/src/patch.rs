@@ -2,15 +2,14 @@
 
 use acm_base::prose::{code, count, list};
 use acm_gaps::Evidence;
-use acm_plan::{Examined, Finding, SkipCode, Subject};
 use acm_source::is_code;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Survey;
+use crate::{Examined, Finding, SkipCode, Subject, Survey};
 
 #[derive(Clone, Copy, Default, Serialize, JsonSchema)]
-pub(crate) struct Patch {
+pub struct Patch {
     pub covered: usize,
     pub partial: usize,
     pub uncovered: usize,

@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 
 use acm_base::{Warning, WarningCode, paths, prose};
 use acm_gaps::{Dated, Evidence, Freshness, Reports, Staleness};
-use acm_plan::SkipCode;
 use acm_source::is_code;
 
-use super::Survey;
-use crate::project::Project;
+use crate::{Project, SkipCode, Survey};
 
-pub(crate) fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness) -> String {
+pub fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness) -> String {
     let cause = match staleness {
         Staleness::Newer => "the file was edited after it was written",
         Staleness::Mismatch(sign) => sign,
@@ -23,7 +21,7 @@ pub(crate) fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness)
 }
 
 /// Where a file has only stale reports.
-pub(super) fn stale(project: &Project, path: &str, freshness: &Freshness) -> Option<Warning> {
+pub(crate) fn stale(project: &Project, path: &str, freshness: &Freshness) -> Option<Warning> {
     let (dated, staleness) = freshness
         .stale
         .iter()
@@ -32,7 +30,7 @@ pub(super) fn stale(project: &Project, path: &str, freshness: &Freshness) -> Opt
     Some(Warning::about(path, WarningCode::ReportStale, why_stale(project, dated, staleness)))
 }
 
-pub(super) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec<Warning> {
+pub(crate) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec<Warning> {
     let project = &survey.project;
     let code = || {
         survey
@@ -96,7 +94,7 @@ pub(super) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec
 }
 
 /// A report still credits a test that was deleted after it. Deleting a file dates its folder.
-pub(super) fn about_deleted_tests(survey: &Survey, reports: &Reports) -> Vec<Warning> {
+pub(crate) fn about_deleted_tests(survey: &Survey, reports: &Reports) -> Vec<Warning> {
     let project = &survey.project;
     let Some(written) = reports.by_file.values().flatten().map(|dated| dated.written).min() else {
         return Vec::new();
@@ -111,7 +109,7 @@ pub(super) fn about_deleted_tests(survey: &Survey, reports: &Reports) -> Vec<War
             && subject.is_excluded_as(SkipCode::Deleted)
             && is_later(&subject.path)
     });
-    let warn = |subject: &acm_plan::Subject| {
+    let warn = |subject: &crate::Subject| {
         let message = format!(
             "This test is deleted, and the report may still count what it ran. {} to be sure.",
             project.how_to_measure(&subject.package.dir)

@@ -4,8 +4,6 @@ use acm_source::is_code;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::layers;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SkipCode {
@@ -41,11 +39,22 @@ impl Skip {
     }
 }
 
+/// Whether the user's config sends a file to a layer although it is no source.
+fn is_asked_for(config: &Config, path: &str, kind: FileKind) -> bool {
+    let mut matches = config.layers.iter().filter_map(|layer| layer.matching(path, kind));
+    matches.any(|found| found.by_kind || found.layer.is_custom)
+}
+
 /// Why a file is not even examined, as far as its path and kind say.
-pub fn exclusion(config: &Config, path: &str, kind: FileKind, package: &Package) -> Option<Skip> {
+pub(crate) fn exclusion(
+    config: &Config,
+    path: &str,
+    kind: FileKind,
+    package: &Package,
+) -> Option<Skip> {
     let is_wanted = kind.is_source()
         || kind == FileKind::Other && is_code(path)
-        || layers::is_asked_for(config, path, kind);
+        || is_asked_for(config, path, kind);
     let is_generated = paths::has_folder(package.inner_path(path), &["generated", "__generated__"])
         || [".generated.", ".gen."].iter().any(|mark| paths::file_name(path).contains(mark));
     let by_kind =

@@ -11,7 +11,7 @@ use acm_forest::{Config, Package, Repository, forest, repository_at};
 use acm_gaps::{Reports, Search};
 use acm_source::{Cache, Store};
 
-use crate::call::Call;
+use crate::Inquiry;
 
 static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
 
@@ -19,20 +19,20 @@ static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
 const LEVELS_TO_ROOT: usize = 5;
 
 /// The top of the git repository, or else of the outermost npm project nearby.
-pub(crate) fn root_of(cwd: &Path) -> Option<&Path> {
+pub fn root_of(cwd: &Path) -> Option<&Path> {
     let home = std::env::home_dir();
     let nearby =
         cwd.ancestors().take(LEVELS_TO_ROOT).take_while(|dir| Some(*dir) != home.as_deref());
     find_root(cwd).or_else(|| nearby.filter(|dir| dir.join("package.json").is_file()).last())
 }
 
-pub(crate) fn load_config(call: &Call, cwd: &Path) -> Result<Config> {
+pub fn load_config(call: &impl Inquiry, cwd: &Path) -> Result<Config> {
     let config = Config::load(cwd)?;
     call.warn(config.warnings.iter().cloned());
     Ok(config)
 }
 
-pub(crate) struct Project {
+pub struct Project {
     pub config: Config,
     pub repo: Repository,
     pub store: Store<'static>,
@@ -44,7 +44,7 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub fn open(call: &Call, cwd: Option<&str>, workspace: Option<&str>) -> Result<Self> {
+    pub fn open(call: &impl Inquiry, cwd: Option<&str>, workspace: Option<&str>) -> Result<Self> {
         let cwd = call.cwd(cwd)?;
         let config = load_config(call, &cwd)?;
         let root = root_of(&cwd).unwrap_or(&cwd);
@@ -65,7 +65,7 @@ impl Project {
                 project.scope = dir;
             }
         }
-        project.packages = project.repo.packages_near(&project.scope, call.cancel);
+        project.packages = project.repo.packages_near(&project.scope, call.cancel());
         // A folder inside a package stands for the package.
         if project.in_scope().next().is_none() {
             let around = project
@@ -83,7 +83,7 @@ impl Project {
     }
 
     /// A folder under `workspaces/`, or where there are none a package, which is what npm calls a workspace.
-    fn workspace_dir(&self, call: &Call, name: &str) -> Result<String> {
+    fn workspace_dir(&self, call: &impl Inquiry, name: &str) -> Result<String> {
         if find_root(&self.repo.root).is_none() && !self.repo.has_manifest("") {
             return Err(self.not_a_repository());
         }
@@ -94,7 +94,7 @@ impl Project {
             .map(|name| (paths::join("workspaces", &name), name))
             .collect();
         if known.is_empty() {
-            let packages = self.repo.packages_near("", call.cancel).into_iter();
+            let packages = self.repo.packages_near("", call.cancel()).into_iter();
             known = packages
                 .flat_map(|package| {
                     [
@@ -122,7 +122,7 @@ impl Project {
     }
 
     /// The other clones of the forest that the call may read.
-    pub fn siblings(&self, call: &Call) -> Vec<Repository> {
+    pub fn siblings(&self, call: &impl Inquiry) -> Vec<Repository> {
         let mut clones =
             forest(&self.repo.absolute(&self.cwd), Some(&self.repo.root), &self.config);
         clones.retain(|clone| {
@@ -154,7 +154,7 @@ impl Project {
     }
 
     /// A path argument, which counts from `cwd`, as a repository path.
-    pub fn path_argument(&self, call: &Call, name: &str, given: &str) -> Result<String> {
+    pub fn path_argument(&self, call: &impl Inquiry, name: &str, given: &str) -> Result<String> {
         let from_cwd = self.repo.absolute(&self.cwd).join(given);
         // Answers give paths from the root, and an agent passes them back as they are.
         let path = Some(self.repo.root.join(given))
@@ -193,7 +193,7 @@ impl Project {
 
     pub fn reports(
         &self,
-        call: &Call,
+        call: &impl Inquiry,
         report_path: Option<&str>,
         folders: &BTreeSet<String>,
         wanted: &Wanted,
@@ -213,7 +213,7 @@ impl Project {
             wanted,
             project_folders: &around.flatten().map(str::to_owned).collect(),
         };
-        let mut reports = Reports::load(&search, call.cancel)?;
+        let mut reports = Reports::load(&search, call.cancel())?;
         for name in reports.names.iter().filter(|_| report_path.is_some()) {
             call.confine("reportPath", &self.repo.root.join(name))?;
         }

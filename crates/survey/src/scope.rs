@@ -1,24 +1,23 @@
 use acm_base::{Result, paths, prose};
 use acm_changes::{Base, ChangedFile, Include, Repo};
 use acm_forest::{FileKind, Package, RepoKind};
-use acm_plan::{Skip, SkipCode, classify, exclusion};
 use acm_source::is_code;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::call::Call;
-use crate::project::Project;
+use crate::skip::exclusion;
+use crate::{Inquiry, Project, Skip, SkipCode, classify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Mode {
+pub enum Mode {
     Diff,
     Workspace,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]
-pub(crate) struct ScopeArguments {
+pub struct ScopeArguments {
     /// Repository, workspace or package folder.
     pub cwd: Option<String>,
     /// Ref to diff against. Default origin/main.
@@ -29,7 +28,7 @@ pub(crate) struct ScopeArguments {
     pub workspace: Option<String>,
 }
 
-pub(crate) struct ScopedFile {
+pub struct ScopedFile {
     pub path: String,
     pub kind: FileKind,
     pub package: Package,
@@ -38,7 +37,7 @@ pub(crate) struct ScopedFile {
 }
 
 /// The files that a call is about.
-pub(crate) struct Scope {
+pub struct Scope {
     pub mode: Mode,
     pub base: Option<String>,
     pub files: Vec<ScopedFile>,
@@ -48,7 +47,7 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub fn resolve(
-        call: &Call,
+        call: &impl Inquiry,
         project: &Project,
         git: Option<&Repo>,
         arguments: &ScopeArguments,
@@ -63,7 +62,7 @@ impl Scope {
             return Ok(Self::scan(call, project, base.name, ""));
         }
         let changes = git.changes(&base, &project.scope, include)?;
-        call.cancel.check()?;
+        call.cancel().check()?;
         let elsewhere = match changes.is_empty() {
             true => git.changes(&base, "", Include::EVERYTHING)?.len(),
             false => 0,
@@ -89,9 +88,9 @@ impl Scope {
         Ok(Self { mode: Mode::Diff, base: base.name, files, description })
     }
 
-    fn scan(call: &Call, project: &Project, base: Option<String>, why: &str) -> Self {
-        let all = project.repo.files(&project.scope, call.cancel);
-        let found = all.par_iter().filter(|path| is_code(path) && !call.cancel.is_cancelled());
+    fn scan(call: &impl Inquiry, project: &Project, base: Option<String>, why: &str) -> Self {
+        let all = project.repo.files(&project.scope, call.cancel());
+        let found = all.par_iter().filter(|path| is_code(path) && !call.cancel().is_cancelled());
         let files = found.map(|path| scoped(project, path.clone(), None));
         let files: Vec<ScopedFile> = files.filter(|file| file.is_product(project)).collect();
         let description = format!(

@@ -1,0 +1,23 @@
+//! The join of forest, changes, coverage and source: which files are in scope, what kind each is, and the
+//! state of its lines. This crate knows nothing of work items or answers.
+
+mod classify;
+mod edits;
+mod examine;
+mod inquiry;
+mod patch;
+mod project;
+mod scope;
+mod skip;
+mod subject;
+mod warnings;
+
+pub use classify::classify;
+pub use examine::{Survey, Using};
+pub use inquiry::Inquiry;
+pub use patch::Patch;
+pub use project::{Project, load_config, root_of};
+pub use scope::{Mode, Scope, ScopeArguments, ScopedFile};
+pub use skip::{Skip, SkipCode};
+pub use subject::{Examined, Finding, Subject};
+pub use warnings::why_stale;
