@@ -1,4 +1,4 @@
-//! Which repositories, packages, runners and layers exist. This crate reads manifests and configs, and
+//! Which repositories, packages and layers exist. This crate reads manifests and configs, and
 //! never source code or git history.
 
 mod config;
@@ -6,10 +6,9 @@ mod detect;
 mod installed;
 mod kinds;
 mod manifest;
+mod package_manager;
 mod packages;
 mod repository;
-mod runner;
-mod script;
 mod walk;
 mod yaml;
 
@@ -17,8 +16,8 @@ pub use config::{Config, Layer, LayerMatch, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
 pub use installed::{Installed, declares_members};
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};
+pub use manifest::Manifest;
+pub use package_manager::add_command;
 pub use packages::Package;
-pub use repository::Repository;
-pub use runner::{Command, Runner, TestSetup, add_command};
-pub use script::commands_of;
+pub use repository::{Folder, Repository};
 pub use walk::files_under;

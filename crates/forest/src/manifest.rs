@@ -5,7 +5,7 @@ use serde_json::Value;
 
 /// A `package.json`. Fields of an unexpected type count as absent.
 #[derive(Debug, Default)]
-pub(crate) struct Manifest(Value);
+pub struct Manifest(Value);
 
 impl Manifest {
     /// `Ok(None)` where the folder has none.

@@ -12,7 +12,7 @@ const PLAYWRIGHT_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"
 
 /// What is read of one folder, once per call.
 #[derive(Debug, Default)]
-pub(crate) struct Folder {
+pub struct Folder {
     /// A manifest that cannot be read still marks a package.
     pub manifest: Option<Manifest>,
     pub manifest_error: Option<String>,
@@ -162,7 +162,7 @@ impl Repository {
         self.folders.entries().into_iter().filter_map(warn).collect()
     }
 
-    pub(crate) fn folder(&self, dir: &str) -> Arc<Folder> {
+    pub fn folder(&self, dir: &str) -> Arc<Folder> {
         self.folders.get(dir, || self.read_folder(dir))
     }
 

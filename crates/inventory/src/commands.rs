@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use acm_base::paths;
 use acm_base::prose::shell_word;
-use acm_forest::{Command, Repository, Runner};
+use acm_forest::Repository;
+use acm_runners::{Command, Runner, TestSetup};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Framework, RunnerConfig, ScannedFile, Scanner};
+use crate::{RunnerConfig, ScannedFile, Scanner};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct RunCommand {
@@ -96,7 +97,7 @@ impl Scanner<'_> {
             files: paths.iter().map(|&path| path.to_owned()).collect(),
             caveat: match (config, framework) {
                 (None, _) => Some("No config was found that surely runs these files."),
-                (Some(config), Framework::Mocha) if !config.path.ends_with("package.json") => {
+                (Some(config), Runner::Mocha) if !config.path.ends_with("package.json") => {
                     Some("Mocha also runs any `spec` files of its config.")
                 }
                 _ => None,
@@ -106,26 +107,18 @@ impl Scanner<'_> {
 
     fn command(
         &self,
-        framework: Framework,
+        framework: Runner,
         config: Option<&RunnerConfig>,
         dir: &str,
         files: &[&str],
     ) -> Command {
         let named = config.filter(|config| !config.is_default).map(|config| config.path.as_str());
-        let runners: &[Runner] = match framework {
-            Framework::Playwright => return playwright_command(dir, named, files, None),
-            Framework::Jest => &[Runner::Backstage, Runner::Jest],
-            Framework::Vitest => &[Runner::Vitest],
-            Framework::Mocha => &[Runner::Mocha],
-            Framework::Node => &[Runner::Node],
-            Framework::Bun => &[Runner::Bun],
-            _ => &[],
-        };
-        let setup = self
-            .modules
-            .repo
-            .test_setup(dir)
-            .filter(|setup| runners.contains(&setup.runner) && named.is_none());
+        if framework == Runner::Playwright {
+            return playwright_command(dir, named, files, None);
+        }
+        let setup = TestSetup::find(self.modules.repo, dir).filter(|setup| {
+            setup.runner == framework && framework != Runner::Jasmine && named.is_none()
+        });
         // A script above a config's folder may never reach that config.
         if let Some(command) = setup
             .map(|setup| setup.run_files(files))
@@ -139,16 +132,16 @@ impl Scanner<'_> {
         };
         let option = named.map(|config| format!(" --config={}", word(config))).unwrap_or_default();
         let text = match framework {
-            Framework::Jest => format!("npx jest{option} --runTestsByPath {}", each("")),
-            Framework::Vitest => format!("npx vitest run{option} {}", each("")),
-            Framework::Node => format!("node --test {}", each("")),
-            Framework::Bun => format!("bun test {}", each("./")),
-            Framework::Webdriverio => format!(
+            Runner::Jest => format!("npx jest{option} --runTestsByPath {}", each("")),
+            Runner::Vitest => format!("npx vitest run{option} {}", each("")),
+            Runner::Node => format!("node --test {}", each("")),
+            Runner::Bun => format!("bun test {}", each("./")),
+            Runner::Webdriverio => format!(
                 "npx wdio run {} {}",
                 config.map_or("wdio.conf.js".to_owned(), |config| word(&config.path)),
                 each("--spec ")
             ),
-            Framework::Cypress => {
+            Runner::Cypress => {
                 let specs: Vec<String> =
                     files.iter().map(|file| paths::relative(dir, file)).collect();
                 let is_component = config.is_some_and(|config| {

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use acm_base::paths;
+use acm_runners::Runner;
 use acm_source::Source;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::collect::{Mark, Mode, Node};
-use crate::{Diagnostic, Framework, Level, ScannedFile, State, Suite, Test};
+use crate::{Diagnostic, Level, ScannedFile, State, Suite, Test};
 
 /// Folds the nodes that one call made in a table or a loop into one, and counts them.
 fn collapsed(nodes: Vec<Node>) -> Vec<(Node, usize)> {
@@ -118,7 +119,7 @@ impl Flattener<'_> {
 
     /// Only Playwright has tags in titles; elsewhere `@scope/name` is just a word.
     fn is_tag(&self, word: &str) -> bool {
-        self.file.framework == Framework::Playwright && word.len() > 1 && word.starts_with('@')
+        self.file.framework == Runner::Playwright && word.len() > 1 && word.starts_with('@')
     }
 
     fn without_tags(&self, title: &str) -> String {

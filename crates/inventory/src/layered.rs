@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use acm_base::{Cancel, Memo, Result};
 use acm_forest::{Config, Layer, LayerKind, Package, Repository};
+use acm_runners::Runner;
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
 
@@ -11,7 +12,7 @@ use crate::collect::declares_tests;
 use crate::config::configs_over;
 use crate::modules::Modules;
 use crate::names::{is_named_as_test, is_test_support};
-use crate::{Framework, Importers, RunnerConfig, ScanOptions, Scanner};
+use crate::{Importers, RunnerConfig, ScanOptions, Scanner};
 
 #[derive(Clone)]
 pub struct TestFile<'a> {
@@ -154,7 +155,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// The layer of a file that a runner runs. One that no layer's globs name goes by its runner.
-    pub fn layer_of_run(&self, path: &str, framework: Framework) -> Option<&'a Layer> {
+    pub fn layer_of_run(&self, path: &str, framework: Runner) -> Option<&'a Layer> {
         let is_fit = |layer: &&Layer| {
             layer.needs_browser() == framework.drives_a_browser() || layer.is_custom
         };

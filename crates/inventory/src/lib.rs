@@ -8,7 +8,6 @@ mod diagnostic;
 mod diff;
 mod evaluate;
 mod flatten;
-mod framework;
 mod graph;
 mod importers;
 mod layered;
@@ -23,7 +22,6 @@ pub use commands::{RunCommand, exact_spec_pattern, literal_pattern, playwright_c
 pub use config::{App, RunnerConfig};
 pub use diagnostic::{Diagnostic, Level};
 pub use diff::{Change, ChangeKind, diff};
-pub use framework::Framework;
 pub use graph::Graph;
 pub use importers::Importers;
 pub use layered::{Inventory, TestFile};

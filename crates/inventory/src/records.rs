@@ -1,9 +1,8 @@
 //! Tests and suites as answers and saved inventories give them.
 
+use acm_runners::Runner;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::Framework;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -32,7 +31,7 @@ pub struct Test {
     pub body_hash: Option<String>,
     pub suite_id: Option<String>,
     pub parent_test_id: Option<String>,
-    pub framework: Framework,
+    pub framework: Runner,
     pub relative_file_path: String,
     pub file_name: String,
     pub line_start: u32,

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::collections::HashSet;
 
 use acm_base::{Cancel, Globs, Result, paths};
-use acm_forest::{Repository, Runner};
+use acm_forest::Repository;
+use acm_runners::{Runner, TestSetup};
 use acm_source::script::Origin;
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
@@ -15,11 +16,11 @@ use crate::evaluate::Machine;
 use crate::flatten::flatten;
 use crate::modules::Modules;
 use crate::names::is_named_as_test;
-use crate::{Diagnostic, Framework, Level, RunnerConfig, State, Suite, Test};
+use crate::{Diagnostic, Level, RunnerConfig, State, Suite, Test};
 
 #[derive(Default)]
 pub struct ScanOptions {
-    pub framework: Option<Framework>,
+    pub framework: Option<Runner>,
     /// Against the path below the scanned folder. They pick files whether or not a config runs them.
     pub patterns: Option<Globs>,
     pub expands_cases: bool,
@@ -28,7 +29,7 @@ pub struct ScanOptions {
 #[derive(Debug)]
 pub struct ScannedFile {
     pub path: String,
-    pub framework: Framework,
+    pub framework: Runner,
     /// The configs that run it, by their place in [`Scanner::configs`], the likeliest first.
     pub configs: Vec<usize>,
     /// Mocha and Jasmine run these around the tests of every file.
@@ -85,7 +86,7 @@ impl<'a> Scanner<'a> {
 
     pub fn diagnostics_of_configs(
         &self,
-        framework: Option<Framework>,
+        framework: Option<Runner>,
     ) -> impl Iterator<Item = &Diagnostic> {
         let configs = self
             .configs
@@ -121,7 +122,7 @@ impl<'a> Scanner<'a> {
         let framework = self
             .likely_framework(path, source.as_deref().ok(), &matching)
             .or(options.framework)
-            .unwrap_or(Framework::Jest);
+            .unwrap_or(Runner::Jest);
         let mut file = ScannedFile {
             path: path.to_owned(),
             framework,
@@ -167,7 +168,7 @@ impl<'a> Scanner<'a> {
         path: &str,
         source: Option<&Source>,
         matching: &[usize],
-    ) -> Option<Framework> {
+    ) -> Option<Runner> {
         let bindings = source
             .and_then(|source| source.script().ok())
             .into_iter()
@@ -178,32 +179,28 @@ impl<'a> Scanner<'a> {
         let imported = source
             .into_iter()
             .flat_map(Source::imports)
-            .find_map(|import| Framework::of_module(&import.module));
+            .find_map(|import| Runner::of_module(&import.module));
         let around = self
             .near(path)
             .map(|index| &self.configs[index])
             .filter(|config| paths::contains(&config.dir, path));
-        let nearby: Vec<Framework> = matching
+        let nearby: Vec<Runner> = matching
             .iter()
             .map(|&index| &self.configs[index])
             .chain(around)
             .map(|config| config.framework)
             .collect();
-        let by_manifest = || match self.modules.repo.test_setup(paths::parent(path))?.runner {
-            Runner::Backstage | Runner::Jest => Some(Framework::Jest),
-            Runner::Vitest => Some(Framework::Vitest),
-            Runner::Mocha => Some(Framework::Mocha),
-            Runner::Jasmine => Some(Framework::Jasmine),
-            Runner::Bun => Some(Framework::Bun),
-            Runner::Node => None,
+        let by_manifest = || {
+            let setup = TestSetup::find(self.modules.repo, paths::parent(path))?;
+            Some(setup.runner).filter(|runner| runner.has_globals())
         };
         let with_fixtures = nearby.iter().copied().find(|framework| {
-            imports_test && matches!(framework, Framework::Playwright | Framework::Vitest)
+            imports_test && matches!(framework, Runner::Playwright | Runner::Vitest)
         });
         let with_globals = nearby.iter().copied().find(|framework| framework.has_globals());
-        let by_name = path.contains(".cy.").then_some(Framework::Cypress);
+        let by_name = path.contains(".cy.").then_some(Runner::Cypress);
         imported
-            .filter(|framework| *framework != Framework::Mocha)
+            .filter(|framework| *framework != Runner::Mocha)
             .or(with_fixtures)
             .or(by_name)
             .or(with_globals)
@@ -228,7 +225,7 @@ impl<'a> Scanner<'a> {
         }
         let mut tree = machine.tree;
         file.framework = tree.framework.unwrap_or(file.framework);
-        file.has_root_hooks = matches!(file.framework, Framework::Mocha | Framework::Jasmine)
+        file.has_root_hooks = matches!(file.framework, Runner::Mocha | Runner::Jasmine)
             && !tree.current().hooks.is_empty();
         flatten(std::mem::take(tree.current()), source, expands, file);
         file.diagnostics.append(&mut tree.diagnostics);
@@ -282,7 +279,7 @@ impl<'a> Scanner<'a> {
             }
             let is_sure = !test.has_dynamic_title
                 && !test.is_in_condition
-                && file.framework == Framework::Playwright;
+                && file.framework == Runner::Playwright;
             if is_sure
                 && (!names.insert(test.full_name.clone())
                     || test.case_count.is_some_and(|count| count > 1))

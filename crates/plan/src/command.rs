@@ -2,8 +2,8 @@
 
 use acm_base::paths;
 use acm_base::prose::shell_word;
-use acm_forest::{Command, Runner};
 use acm_inventory::playwright_command;
+use acm_runners::{Command, Runner, TestSetup};
 use acm_source::is_script;
 
 use crate::naming::fill;
@@ -24,7 +24,8 @@ impl Planner<'_> {
         if layer.needs_browser() {
             return Some(self.spec_command(playwright?, output));
         }
-        let setup = self.repo.test_setup(paths::parent(output)).filter(|_| is_script(output))?;
+        let setup =
+            TestSetup::find(self.repo, paths::parent(output)).filter(|_| is_script(output))?;
         let mut command = setup.run_files(&[output]);
         if setup.runner == Runner::Vitest {
             for other in self.look_alikes(&command.dir, output) {

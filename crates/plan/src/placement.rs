@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use acm_base::paths;
-use acm_forest::{Command, Runner};
 use acm_inventory::{is_named_as_test, is_own_test, subject_of};
+use acm_runners::{Command, TestSetup};
 use acm_source::{Source, is_script};
 
 use crate::naming::file_name;
@@ -187,10 +187,8 @@ impl Planner<'_> {
             Some(Habit::Below(folder)) => paths::join(dir, folder),
             Some(Habit::Beside) | None => dir.to_owned(),
         };
-        let is_backstage = self
-            .repo
-            .test_setup(&package.dir)
-            .is_some_and(|setup| setup.runner == Runner::Backstage);
+        let is_backstage =
+            TestSetup::find(self.repo, &package.dir).is_some_and(|setup| setup.is_backstage());
         if is_backstage && !paths::contains("src", package.inner_path(&dir)) {
             return paths::join(
                 &paths::join(&package.dir, "src"),

@@ -9,6 +9,7 @@ use acm_changes::{Repo, find_root};
 use acm_coverage::Wanted;
 use acm_forest::{Config, Package, Repository, forest, repository_at};
 use acm_gaps::{Reports, Search};
+use acm_runners::TestSetup;
 use acm_source::{Cache, Store};
 
 use crate::Inquiry;
@@ -223,7 +224,7 @@ impl Project {
 
     /// How to write a report for the code in `dir`.
     pub fn how_to_measure(&self, dir: &str) -> String {
-        match self.repo.test_setup(dir) {
+        match TestSetup::find(&self.repo, dir) {
             Some(setup) => format!("Run {}", setup.write_report()),
             None => "Run the tests with coverage".to_owned(),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use acm_base::{Warning, WarningCode, paths, prose};
 use acm_gaps::{Dated, Evidence, Freshness, Reports, Staleness};
+use acm_runners::TestSetup;
 use acm_source::is_code;
 
 use crate::{Project, SkipCode, Survey};
@@ -49,7 +50,7 @@ pub(crate) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec
         // One run in a workspace measures all of its packages.
         let dirs = packages.iter().map(|&dir| {
             let workspace = project.repo.workspace_dir(dir).filter(|workspace| {
-                packages.len() > 1 && project.repo.test_setup(workspace).is_some()
+                packages.len() > 1 && TestSetup::find(&project.repo, workspace).is_some()
             });
             workspace.unwrap_or(dir)
         });

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use acm_base::process::{Run, Scratch};
 use acm_base::prose::code;
 use acm_base::{Result, paths};
-use acm_forest::{Installed, Repository, Runner, TestSetup, add_command};
+use acm_forest::{Installed, Repository, add_command};
+use acm_runners::{Runner, TestSetup};
 use serde_json::json;
 
 pub(crate) const RESULTS: &str = "results.json";
@@ -67,7 +68,7 @@ impl Launcher {
                     "The test script in {place} runs compiled output, which a fault in a source file never reaches. Let Jest or Vitest run the sources."
                 ));
             }
-            Runner::Backstage => ("@backstage/cli", "backstage-cli"),
+            Runner::Jest if setup.is_backstage() => ("@backstage/cli", "backstage-cli"),
             Runner::Jest if setup.script.program == "react-scripts" => {
                 ("react-scripts", "react-scripts")
             }
@@ -133,7 +134,9 @@ impl Launcher {
         let mut args = script.node_options.clone();
         args.push(self.script.display().to_string());
         let subcommand: &[&str] = match self.setup.runner {
-            Runner::Backstage => &[if script.is_for_repo { "repo" } else { "package" }, "test"],
+            _ if self.setup.is_backstage() => {
+                &[if script.is_for_repo { "repo" } else { "package" }, "test"]
+            }
             Runner::Vitest => &["run"],
             _ if script.program == "react-scripts" => &["test"],
             _ => &[],

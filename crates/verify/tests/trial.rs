@@ -9,6 +9,7 @@ use acm_base::process::{Ended, Host, Run, Scratch};
 use acm_base::{Cancel, Result, lock};
 use acm_forest::{RepoKind, Repository};
 use acm_plan::suspects;
+use acm_runners::TestSetup;
 use acm_source::Source;
 use acm_verify::{Launcher, Limits, Suite, Target, Trial, Verdict};
 use serde_json::json;
@@ -35,7 +36,8 @@ fn verdict(runs: &'static str) -> Verdict {
     project.write("package.json", r#"{ "scripts": { "test": "jest" } }"#).unwrap();
     project.write("node_modules/jest/package.json", r#"{ "bin": "package.json" }"#).unwrap();
     let repo = Repository::new("cwd", project.path(), RepoKind::Generic);
-    let launcher = Launcher::new(&repo, repo.test_setup("").unwrap(), project.path()).unwrap();
+    let launcher =
+        Launcher::new(&repo, TestSetup::find(&repo, "").unwrap(), project.path()).unwrap();
     let source = Source::new("a.js", "export const a = (n) => n * 2;\n".to_owned());
     let tests = vec!["a.test.js".to_owned()];
     let faults = suspects(&source, &[1], None);

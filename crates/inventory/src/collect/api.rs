@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use acm_runners::Runner;
 use acm_source::Span;
 use acm_source::script::Expr;
 
 use super::{Mark, Mode};
 use crate::evaluate::{Machine, Value, negated};
-use crate::{Diagnostic, Framework, State};
+use crate::{Diagnostic, State};
 
 pub(super) const TESTS: &[&str] = &["it", "test", "specify"];
 pub(super) const SUITES: &[&str] = &["describe", "suite", "context"];
@@ -138,14 +139,14 @@ pub(crate) fn named_api(name: &str) -> Option<Value> {
 }
 
 pub(crate) fn module_api(machine: &mut Machine, specifier: &str) -> Option<Value> {
-    let framework = Framework::of_module(specifier)?;
+    let framework = Runner::of_module(specifier)?;
     // Cypress and WebdriverIO run on Mocha.
-    let is_host = framework == Framework::Mocha
-        && machine.tree.framework.is_some_and(Framework::drives_a_browser);
+    let is_host =
+        framework == Runner::Mocha && machine.tree.framework.is_some_and(Runner::drives_a_browser);
     if machine.tree.nodes == 0 && !is_host {
         machine.tree.framework = Some(framework);
     }
-    Some(Api::new(if framework == Framework::Node { Role::Test } else { Role::Module }).into())
+    Some(Api::new(if framework == Runner::Node { Role::Test } else { Role::Module }).into())
 }
 
 /// The runner's function that `callee` is, if any.

@@ -1,6 +1,7 @@
 //! What the body of a test or a hook says about it. A body is read, and not followed.
 
 use acm_base::{digest, prose};
+use acm_runners::Runner;
 use acm_source::Span;
 use acm_source::script::{Condition, Expr, ExprKind, Function, Pattern, Stmt, visit_expressions};
 
@@ -8,8 +9,8 @@ use super::api::{Role, SUITES, TESTS};
 use super::declare::line_of;
 use super::options::annotation;
 use super::{Mark, Node};
+use crate::State;
 use crate::evaluate::{Machine, Value, negated};
-use crate::{Framework, State};
 
 /// The condition of a mark in a loop, a `case` or a `catch`.
 pub(super) const UNSTATED: &str = "(decided at run time)";
@@ -36,8 +37,8 @@ pub(super) fn read(machine: &mut Machine, callback: &Value, node: &mut Node) -> 
     let Value::Closure(function, outer) = callback else { return false };
     node.body_hash = Some(digest((&function.parameters, &function.body)));
     node.has_empty_body = function.body.is_empty();
-    if machine.tree.is(Framework::Playwright)
-        || machine.tree.is(Framework::Vitest) && !node.is_parameterized
+    if machine.tree.is(Runner::Playwright)
+        || machine.tree.is(Runner::Vitest) && !node.is_parameterized
         || machine.tree.is_test_imported
     {
         node.fixtures = fixtures(function);
@@ -137,7 +138,7 @@ impl Reader<'_, '_> {
             _ if self.is_assertion(path) => self.node.expect_count += 1,
             "pending"
                 if path.len() == 1
-                    && !self.machine.tree.is(Framework::Vitest)
+                    && !self.machine.tree.is(Runner::Vitest)
                     && matches!(self.machine.peek(root, self.scope), Value::Foreign(_)) =>
             {
                 self.add_mark(State::Skip, span, arguments, conditions);
@@ -154,7 +155,7 @@ impl Reader<'_, '_> {
             "fixme" => self.add_mark(State::Fixme, span, arguments, conditions),
             "todo" => self.add_mark(State::Todo, span, arguments, conditions),
             // Jest's `done.fail` fails a test, and does not expect it to.
-            "fail" if !is_parameter || self.machine.tree.is(Framework::Playwright) => {
+            "fail" if !is_parameter || self.machine.tree.is(Runner::Playwright) => {
                 self.add_mark(State::ExpectedToFail, span, arguments, conditions)
             }
             "slow" if root != "this" => self.node.is_slow = true,
@@ -201,8 +202,8 @@ impl Reader<'_, '_> {
                 Condition::Unstated => UNSTATED.to_owned(),
             })
             .collect();
-        let takes_condition = self.machine.tree.is(Framework::Playwright)
-            || self.machine.tree.is(Framework::Vitest)
+        let takes_condition = self.machine.tree.is(Runner::Playwright)
+            || self.machine.tree.is(Runner::Vitest)
             || self.machine.tree.is_test_imported;
         let reason = match arguments.first().map(|first| (first, &first.kind)) {
             Some((_, ExprKind::Bool(false))) => return,

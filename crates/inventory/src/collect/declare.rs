@@ -1,6 +1,7 @@
 //! Calls of a runner's functions while a file loads.
 
 use acm_base::digest;
+use acm_runners::Runner;
 use acm_source::Span;
 use acm_source::script::ExprKind;
 
@@ -8,7 +9,7 @@ use super::api::{Api, Role, Site};
 use super::options::{apply_options, mark_if};
 use super::{Mark, Node, body, table};
 use crate::evaluate::{Doubt, MOST_PASSES, Machine, Value};
-use crate::{Diagnostic, Framework, State};
+use crate::{Diagnostic, State};
 
 const MOST_NODES: usize = 20_000;
 
@@ -99,11 +100,10 @@ fn declare(machine: &mut Machine, api: &Api, site: &Site) {
         .first()
         .is_some_and(|first| first.as_text().is_some() || values.iter().skip(1).any(is_function));
     // Elsewhere, `it.skip(title)` declares a test whose title is not known.
-    let is_modifier = values.len() != 1
-        || machine.tree.is(Framework::Playwright)
-        || machine.tree.is_test_imported;
+    let is_modifier =
+        values.len() != 1 || machine.tree.is(Runner::Playwright) || machine.tree.is_test_imported;
     let marks_suite =
-        api.role == Role::Test && !has_title && is_modifier && !machine.tree.is(Framework::Node);
+        api.role == Role::Test && !has_title && is_modifier && !machine.tree.is(Runner::Node);
     if let Some(mark) = api.marks.first().filter(|_| marks_suite) {
         return mark_suite(machine, mark.state, &values, site);
     }
@@ -188,7 +188,7 @@ fn title(
         let name = callback
             .and_then(|callback| callback.get("name").text())
             .unwrap_or_else(|| "<anonymous>".to_owned());
-        let name = if machine.tree.is(Framework::Node) { name } else { String::new() };
+        let name = if machine.tree.is(Runner::Node) { name } else { String::new() };
         return (Some(name.clone()), name);
     };
     // A function or a class stands for its name.
@@ -213,17 +213,17 @@ fn title(
 fn check(machine: &mut Machine, node: &mut Node, callback: Option<&Value>, site: &Site) {
     let (path, line) =
         (machine.source(site.scope).path.clone(), line_of(machine, site.span, site.scope));
-    let framework = machine.tree.framework.unwrap_or(Framework::Jest);
+    let framework = machine.tree.framework.unwrap_or(Runner::Jest);
     let is_async = matches!(callback, Some(Value::Closure(function, _)) if function.is_async);
     let lacks_body = node.is_test && callback.is_none() && node.marks.is_empty();
     let refusal = match framework {
-        Framework::Jest if is_async && !node.is_test => {
+        Runner::Jest if is_async && !node.is_test => {
             Some(("async-describe", "Jest refuses a `describe` whose callback is async."))
         }
-        Framework::Jest | Framework::Playwright if lacks_body => {
+        Runner::Jest | Runner::Playwright if lacks_body => {
             Some(("test-without-body", "The runner refuses a test without a function."))
         }
-        Framework::Playwright if node.tags.iter().any(|tag| !tag.starts_with('@')) => {
+        Runner::Playwright if node.tags.iter().any(|tag| !tag.starts_with('@')) => {
             Some(("tag-without-at", "Playwright refuses a tag that does not start with @."))
         }
         _ => None,
@@ -234,8 +234,8 @@ fn check(machine: &mut Machine, node: &mut Node, callback: Option<&Value>, site:
             .diagnostics
             .push(Diagnostic { line_start: line, ..Diagnostic::error(code, &path, message) });
         machine.tree.is_rejected = true;
-    } else if lacks_body && framework != Framework::Node {
-        let state = if matches!(framework, Framework::Vitest | Framework::Bun) {
+    } else if lacks_body && framework != Runner::Node {
+        let state = if matches!(framework, Runner::Vitest | Runner::Bun) {
             State::Todo
         } else {
             State::Skip
@@ -257,7 +257,7 @@ fn add(
     node.doubts = machine.doubts.len();
     let (is_test, callback) = (node.is_test, callback.unwrap_or(&Value::Undefined));
     let has_subtests =
-        is_test && body::read(machine, callback, &mut node) && machine.tree.is(Framework::Node);
+        is_test && body::read(machine, callback, &mut node) && machine.tree.is(Runner::Node);
     machine.tree.open(node);
     if has_subtests {
         // The context's `test` is the runner's. Its `skip` was read with the body.

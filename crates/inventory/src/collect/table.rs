@@ -1,8 +1,9 @@
 //! The title and the arguments that `.each` gives a row.
 
+use acm_runners::Runner;
+
 use super::Tree;
 use super::display::{Style, json_text, show};
-use crate::Framework;
 use crate::evaluate::Value;
 
 const PLACEHOLDERS: &str = "sdifjoOp";
@@ -18,7 +19,7 @@ pub(super) fn arguments(rows: &[Value], index: usize) -> Option<Vec<Value>> {
 }
 
 pub(super) fn title(tree: &Tree, pattern: &str, rows: &[Value], index: usize) -> Option<String> {
-    let is_vitest = tree.is(Framework::Vitest);
+    let is_vitest = tree.is(Runner::Vitest);
     let has_placeholder = pattern
         .replace("%%", "")
         .split('%')
@@ -103,7 +104,7 @@ fn variable(tree: &Tree, after: &str, row: &Value) -> Option<(Option<String>, us
         .split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '.'))
         .next()
         .unwrap_or_default();
-    let is_vitest = tree.is(Framework::Vitest);
+    let is_vitest = tree.is(Runner::Vitest);
     let applies = match row {
         Value::Object(_) if is_vitest => true,
         // Jest replaces only the row's own keys, and also where one is just the start of a longer word.

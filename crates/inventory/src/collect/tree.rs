@@ -1,6 +1,7 @@
+use acm_runners::Runner;
 use acm_source::Span;
 
-use crate::{Annotation, Diagnostic, Framework, State};
+use crate::{Annotation, Diagnostic, State};
 
 /// A skip, or the like.
 #[derive(Clone, Debug)]
@@ -64,7 +65,7 @@ pub(crate) struct Node {
 }
 
 pub(crate) struct Tree {
-    pub framework: Option<Framework>,
+    pub framework: Option<Runner>,
     /// Whether `test` came from an import.
     pub is_test_imported: bool,
     /// Vitest 5 no longer quotes the strings that it puts in titles.
@@ -81,7 +82,7 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    pub fn new(framework: Option<Framework>) -> Self {
+    pub fn new(framework: Option<Runner>) -> Self {
         Self {
             framework,
             is_test_imported: false,
@@ -95,7 +96,7 @@ impl Tree {
         }
     }
 
-    pub fn is(&self, framework: Framework) -> bool {
+    pub fn is(&self, framework: Runner) -> bool {
         self.framework == Some(framework)
     }
 

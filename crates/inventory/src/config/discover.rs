@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::paths;
-use acm_forest::commands_of;
+use acm_runners::{Runner, commands_of};
 use acm_source::is_script;
 use rayon::prelude::*;
 
 use super::reader::Reader;
 use super::{RunnerConfig, jest, others, playwright, vitest};
-use crate::Framework;
 use crate::evaluate::Value;
 use crate::modules::{Modules, read_json};
 
@@ -30,29 +29,27 @@ const SWITCHES: [&str; 12] = [
 ];
 
 /// The runner whose config a file is by its name, and whether the runner finds it unasked.
-fn framework_of(path: &str) -> Option<(Framework, bool)> {
+fn framework_of(path: &str) -> Option<(Runner, bool)> {
     let (name, stem) = (paths::file_name(path), paths::stem(path));
     let is_code = is_script(path) && !name.ends_with(".d.ts");
     let named = |start: &str, mark: &str| {
         (stem.starts_with(start) && stem.contains(mark)).then(|| stem == format!("{start}{mark}"))
     };
     match stem {
-        ".mocharc" => Some((Framework::Mocha, true)),
-        "jasmine" if paths::parent(path).ends_with("spec/support") => {
-            Some((Framework::Jasmine, true))
-        }
-        "bunfig" => Some((Framework::Bun, true)),
-        "jest.config" => Some((Framework::Jest, true)),
+        ".mocharc" => Some((Runner::Mocha, true)),
+        "jasmine" if paths::parent(path).ends_with("spec/support") => Some((Runner::Jasmine, true)),
+        "bunfig" => Some((Runner::Bun, true)),
+        "jest.config" => Some((Runner::Jest, true)),
         "vitest.config" | "vite.config" | "vitest.workspace"
             if is_code || name.ends_with(".json") =>
         {
-            Some((Framework::Vitest, true))
+            Some((Runner::Vitest, true))
         }
-        "cypress.config" if is_code => Some((Framework::Cypress, true)),
+        "cypress.config" if is_code => Some((Runner::Cypress, true)),
         _ if !is_code || stem.contains("shared") || stem.contains("base") => None,
         _ => named("playwright", ".config")
-            .map(|is_default| (Framework::Playwright, is_default))
-            .or(named("wdio", ".conf").map(|is_default| (Framework::Webdriverio, is_default))),
+            .map(|is_default| (Runner::Playwright, is_default))
+            .or(named("wdio", ".conf").map(|is_default| (Runner::Webdriverio, is_default))),
     }
 }
 
@@ -64,20 +61,20 @@ fn names_in(files: &Modules, dir: &str) -> Vec<String> {
         .collect()
 }
 
-fn has_config(files: &Modules, dir: &str, framework: Framework) -> bool {
+fn has_config(files: &Modules, dir: &str, framework: Runner) -> bool {
     names_in(files, dir)
         .iter()
         .any(|path| framework_of(path).is_some_and(|(found, _)| found == framework))
 }
 
 pub(super) fn has_jest_config(files: &Modules, dir: &str) -> bool {
-    has_config(files, dir, Framework::Jest)
+    has_config(files, dir, Runner::Jest)
         || read_json(files.store, &paths::join(dir, "package.json"))
             .is_some_and(|manifest| manifest["jest"].is_object())
 }
 
 pub(super) fn has_vitest_config(files: &Modules, dir: &str) -> bool {
-    has_config(files, dir, Framework::Vitest)
+    has_config(files, dir, Runner::Vitest)
 }
 
 /// The configs in `dir` and in the folders above it.
@@ -111,7 +108,7 @@ pub(crate) fn discover(files: &Modules, dir: &str, found: &[String]) -> Vec<Runn
 
 /// A command in a package script that starts a runner.
 struct Start {
-    framework: Framework,
+    framework: Runner,
     /// Its options by name, and its other words under `spec`.
     given: Value,
 }
@@ -122,14 +119,14 @@ fn start_of(words: &[String]) -> Option<Start> {
         words.iter().enumerate().find_map(|(at, word)| {
             match paths::file_name(word).trim_end_matches(".js") {
                 "jest" | "react-scripts" if has("test") || word != "react-scripts" => {
-                    Some((at, Framework::Jest))
+                    Some((at, Runner::Jest))
                 }
-                "vitest" => Some((at, Framework::Vitest)),
-                "mocha" => Some((at, Framework::Mocha)),
-                "jasmine" => Some((at, Framework::Jasmine)),
-                "node" | "tsx" if has("--test") => Some((at, Framework::Node)),
+                "vitest" => Some((at, Runner::Vitest)),
+                "mocha" => Some((at, Runner::Mocha)),
+                "jasmine" => Some((at, Runner::Jasmine)),
+                "node" | "tsx" if has("--test") => Some((at, Runner::Node)),
                 "bun" if words.get(at + 1).is_some_and(|next| next == "test") => {
-                    Some((at + 1, Framework::Bun))
+                    Some((at + 1, Runner::Bun))
                 }
                 _ => None,
             }
@@ -143,8 +140,7 @@ fn start_of(words: &[String]) -> Option<Start> {
         };
         // Node's own options are written with `=`, apart from those that load a module.
         let is_switch = SWITCHES.contains(&option)
-            || framework == Framework::Node
-                && !["import", "require", "r", "loader"].contains(&option);
+            || framework == Runner::Node && !["import", "require", "r", "loader"].contains(&option);
         let (name, value) = option.split_once('=').map_or_else(
             || (option, rest.next_if(|next| !is_switch && !next.starts_with('-'))),
             |(name, value)| (name, Some(value)),
@@ -177,7 +173,7 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
     let is_backstage = test_words.iter().any(|word| BACKSTAGE_PROGRAMS.contains(&word.as_str()));
     let mut configs = Vec::new();
     if is_backstage {
-        let mut reader = Reader::new(files, Framework::Jest, &manifest_path, dir, true);
+        let mut reader = Reader::new(files, Runner::Jest, &manifest_path, dir, true);
         // `repo test` runs the packages below, and no test of its own.
         if !test_words.iter().any(|word| word == "repo") {
             jest::read_backstage(&mut reader, &manifest);
@@ -185,7 +181,7 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
         configs.push(reader.finish());
     }
 
-    let mut wanted: BTreeMap<(Framework, String), bool> = BTreeMap::new();
+    let mut wanted: BTreeMap<(Runner, String), bool> = BTreeMap::new();
     let has_stem = |stem: &str| paths.iter().any(|path| paths::stem(path) == stem);
     for &path in paths {
         let Some((framework, is_default)) = framework_of(path) else { continue };
@@ -205,7 +201,7 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
         };
         wanted.extend(is_in_use.then(|| ((framework, path.to_owned()), is_default)));
     }
-    let keyed = [(Framework::Jest, "jest"), (Framework::Mocha, "mocha")]
+    let keyed = [(Runner::Jest, "jest"), (Runner::Mocha, "mocha")]
         .into_iter()
         .filter(|(_, key)| json[key].is_object());
     let plain_starts = starts
@@ -213,7 +209,7 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
         .filter(|start| start.given.get("config").is_nullish())
         .map(|start| start.framework);
     for framework in keyed.map(|(framework, _)| framework).chain(plain_starts) {
-        let is_covered = framework == Framework::Jest && is_backstage
+        let is_covered = framework == Runner::Jest && is_backstage
             || wanted.iter().any(|((known, _), is_default)| *known == framework && *is_default);
         wanted.extend((!is_covered).then(|| ((framework, manifest_path.clone()), true)));
     }
@@ -232,11 +228,9 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
         let mut reader = Reader::new(files, framework, &path, dir, is_default);
         let config = match framework {
             _ if path == manifest_path => manifest.get(&framework.to_string()),
-            Framework::Bun => Value::Undefined,
-            _ => reader.load(
-                &path,
-                if framework == Framework::Webdriverio { "config" } else { "default" },
-            ),
+            Runner::Bun => Value::Undefined,
+            _ => reader
+                .load(&path, if framework == Runner::Webdriverio { "config" } else { "default" }),
         };
         let given: Vec<&Value> = starts
             .iter()
@@ -251,18 +245,18 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
 
 fn read(reader: &mut Reader, config: &Value, starts: &[&Value]) {
     match reader.config.framework {
-        Framework::Jest => {
+        Runner::Jest => {
             jest::read(reader, config);
             let dir = reader.config.dir.clone();
             starts.iter().for_each(|given| reader.add_setup(given, &dir, &jest::SETUP_KEYS));
         }
-        Framework::Vitest => vitest::read(reader, config),
-        Framework::Playwright => playwright::read(reader, config),
-        Framework::Mocha => starts.iter().for_each(|given| others::mocha(reader, config, given)),
-        Framework::Node => starts.iter().for_each(|given| others::node(reader, given)),
-        Framework::Jasmine => others::jasmine(reader, config),
-        Framework::Cypress => others::cypress(reader, config),
-        Framework::Webdriverio => others::webdriverio(reader, config),
-        Framework::Bun => others::bun(reader),
+        Runner::Vitest => vitest::read(reader, config),
+        Runner::Playwright => playwright::read(reader, config),
+        Runner::Mocha => starts.iter().for_each(|given| others::mocha(reader, config, given)),
+        Runner::Node => starts.iter().for_each(|given| others::node(reader, given)),
+        Runner::Jasmine => others::jasmine(reader, config),
+        Runner::Cypress => others::cypress(reader, config),
+        Runner::Webdriverio => others::webdriverio(reader, config),
+        Runner::Bun => others::bun(reader),
     }
 }

@@ -11,10 +11,11 @@ mod vitest;
 use std::sync::Arc;
 
 use acm_base::{Globs, paths};
+use acm_runners::Runner;
 
 pub(crate) use self::discover::{configs_over, discover};
 use crate::modules::Alias;
-use crate::{Diagnostic, Framework, Pattern, Test};
+use crate::{Diagnostic, Pattern, Test};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Matcher {
@@ -49,7 +50,7 @@ pub struct App {
 pub struct RunnerConfig {
     /// A config file, or the `package.json` whose scripts imply one.
     pub path: String,
-    pub framework: Framework,
+    pub framework: Runner,
     /// The runner starts here.
     pub dir: String,
     /// As installed.

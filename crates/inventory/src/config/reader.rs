@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use acm_base::{Globs, Memo, paths};
+use acm_runners::Runner;
 
 use super::{App, Matcher, RunnerConfig};
 use crate::evaluate::{Machine, Value};
 use crate::modules::{Modules, read_json};
-use crate::{Diagnostic, Framework, Pattern};
+use crate::{Diagnostic, Pattern};
 
 pub(super) const SCRIPT_ENDINGS: &str = "{js,jsx,ts,tsx,mjs,cjs,mts,cts}";
 
@@ -32,7 +33,7 @@ pub(super) fn usual(base: &str, pattern: &str) -> Matcher {
 impl<'a> Reader<'a> {
     pub fn new(
         files: &'a Modules<'a>,
-        framework: Framework,
+        framework: Runner,
         path: &str,
         dir: &str,
         is_default: bool,
@@ -52,7 +53,7 @@ impl<'a> Reader<'a> {
             )
         };
         let range = version.clone().or_else(|| {
-            paths::ancestors(dir).filter(|_| framework == Framework::Vitest).find_map(declared)
+            paths::ancestors(dir).filter(|_| framework == Runner::Vitest).find_map(declared)
         });
         let config = RunnerConfig {
             path: path.to_owned(),

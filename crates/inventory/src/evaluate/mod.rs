@@ -13,11 +13,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use acm_base::paths;
+use acm_runners::Runner;
 use acm_source::script::{Expr, Origin, Script};
 use acm_source::{Source, Span, is_script};
 
 pub(crate) use self::value::{List, Object, Value};
-use crate::Framework;
 use crate::collect::{self, Tree};
 use crate::modules::{Modules, read_json};
 
@@ -72,7 +72,7 @@ pub(crate) struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// `framework` is the runner assumed until an import names one.
-    pub fn new(files: &'a Modules<'a>, framework: Option<Framework>) -> Self {
+    pub fn new(files: &'a Modules<'a>, framework: Option<Runner>) -> Self {
         Self {
             files,
             tree: Tree::new(framework),

@@ -6,6 +6,7 @@ use acm_base::prose::{code, count, list};
 use acm_base::{Error, Result, paths};
 use acm_changes::Include;
 use acm_forest::add_command;
+use acm_runners::TestSetup;
 use acm_survey::{Project, ScopeArguments, Survey, Using};
 use acm_verify::Launcher;
 use schemars::JsonSchema;
@@ -91,12 +92,16 @@ fn runners(call: &Call, project: &Project) -> Vec<Check> {
     let dirs =
         project.in_scope().map(|package| package.dir.as_str()).chain([project.scope.as_str()]);
     let setups: BTreeMap<String, _> = dirs
-        .filter_map(|dir| project.repo.test_setup(dir))
+        .filter_map(|dir| TestSetup::find(&project.repo, dir))
         .map(|setup| (setup.dir.clone(), setup))
         .collect();
     let mut groups: BTreeMap<(String, bool), (Vec<String>, Option<String>)> = BTreeMap::new();
     for (dir, setup) in setups {
-        let name = format!("{:?}", setup.runner);
+        let name = if setup.is_backstage() {
+            "Backstage".to_owned()
+        } else {
+            format!("{:?}", setup.runner)
+        };
         let advice = match Launcher::new(&project.repo, setup, &call.settings.helpers) {
             Ok(launcher) => launcher
                 .missing_for_coverage()

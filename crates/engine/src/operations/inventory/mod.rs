@@ -12,9 +12,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use acm_base::{Error, ErrorCode, Globs, Result, paths, prose};
-use acm_inventory::{
-    Diagnostic, Framework, Level, RunnerConfig, ScanOptions, ScannedFile, Scanner, Test,
-};
+use acm_inventory::{Diagnostic, Level, RunnerConfig, ScanOptions, ScannedFile, Scanner, Test};
+use acm_runners::Runner;
 use acm_survey::{Project, root_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,7 +28,7 @@ pub(crate) struct ScanArguments {
     /// Folder to scan, from cwd.
     directory: Option<String>,
     /// Only this runner.
-    framework: Option<Framework>,
+    framework: Option<Runner>,
     /// Test file globs, from directory.
     patterns: Option<Vec<String>>,
     /// One record per table row or loop pass.
@@ -41,10 +40,10 @@ pub(crate) struct ScanArguments {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Scanned {
     /// Null unless one runner has all the tests.
-    framework: Option<Framework>,
+    framework: Option<Runner>,
     /// As installed.
     framework_version: Option<String>,
-    frameworks: Vec<Framework>,
+    frameworks: Vec<Runner>,
     /// Problems that may leave tests out; scan_diagnostics lists them.
     scan_errors: usize,
     /// What to do next.
@@ -55,7 +54,7 @@ pub(crate) struct Scanned {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ConfigRow {
     relative_file_path: String,
-    framework: Framework,
+    framework: Runner,
     projects: Vec<String>,
 }
 
@@ -156,7 +155,7 @@ impl ScanArguments {
     }
 }
 
-fn framework_named(name: &str) -> Result<Framework> {
+fn framework_named(name: &str) -> Result<Runner> {
     serde_json::from_value(name.into()).map_err(|error| {
         Error::invalid_input(format!("--framework: {error}."), "Mend the server's arguments.")
     })

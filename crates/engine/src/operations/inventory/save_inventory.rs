@@ -2,7 +2,8 @@
 //! version may add keys, and anything else needs a new `SCHEMA_VERSION` and a migration.
 
 use acm_base::Result;
-use acm_inventory::{Diagnostic, Framework, Summary, Test};
+use acm_inventory::{Diagnostic, Summary, Test};
+use acm_runners::Runner;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -32,7 +33,7 @@ impl Tool {
 pub(crate) struct Document {
     schema_version: u32,
     tool: Tool,
-    framework: Option<Framework>,
+    framework: Option<Runner>,
     framework_version: Option<String>,
     directory: String,
     expand_cases: bool,

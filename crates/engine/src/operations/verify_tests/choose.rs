@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use acm_base::prose::{code, list};
 use acm_base::{Error, ErrorCode, Result, Warning, WarningCode, paths};
 use acm_plan::{Choice, Planner, suspects};
+use acm_runners::TestSetup;
 use acm_source::is_script;
 use acm_survey::{Examined, Inquiry, Subject, Survey};
 use acm_verify::{Launcher, Suite, Target, Verdict};
@@ -184,7 +185,7 @@ impl Chosen<'_> {
         for test in &self.tests {
             let is_spec =
                 planner.store.get(test).is_ok_and(|source| source.imports_name("@playwright/test"));
-            let setup = planner.repo.test_setup(paths::parent(test)).filter(|_| !is_spec);
+            let setup = TestSetup::find(planner.repo, paths::parent(test)).filter(|_| !is_spec);
             let dir = setup.as_ref().map(|setup| setup.dir.clone());
             by_dir.entry(dir).or_insert((setup, Vec::new())).1.push(test.clone());
         }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use acm_forest::{RepoKind, Repository};
+use acm_runners::TestSetup;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -12,9 +13,9 @@ fn command(root: Value, member: Value) -> Option<String> {
     fs::create_dir(dir.path().join("lib")).unwrap();
     fs::write(dir.path().join("package.json"), root.to_string()).unwrap();
     fs::write(dir.path().join("lib/package.json"), member.to_string()).unwrap();
-    let command = Repository::new("cwd", dir.path(), RepoKind::Generic)
-        .test_setup("lib/src")?
-        .run_files(&["lib/src/a b.test.ts"]);
+    let command =
+        TestSetup::find(&Repository::new("cwd", dir.path(), RepoKind::Generic), "lib/src")?
+            .run_files(&["lib/src/a b.test.ts"]);
     Some(format!("{}$ {}", command.dir, command.text))
 }
 

@@ -5,26 +5,16 @@ use std::fmt;
 use acm_base::paths;
 use acm_base::prose::{code, shell_word};
 
-use crate::Repository;
-use crate::script::{assignment, commands_of};
+use acm_forest::Repository;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Runner {
-    /// Jest behind `backstage-cli` or one of its wrappers. It runs only `src/**/*.test.*`.
-    Backstage,
-    Jest,
-    Vitest,
-    Mocha,
-    Jasmine,
-    Node,
-    Bun,
-}
+use crate::Runner;
+use crate::script::{assignment, commands_of};
 
 /// What names a runner in a `test` script.
 const IN_SCRIPTS: &[(&str, Runner)] = &[
-    ("backstage-cli", Runner::Backstage),
-    ("janus-cli", Runner::Backstage),
-    ("rhdh-cli", Runner::Backstage),
+    ("backstage-cli", Runner::Jest),
+    ("janus-cli", Runner::Jest),
+    ("rhdh-cli", Runner::Jest),
     ("vitest", Runner::Vitest),
     ("jest", Runner::Jest),
     ("react-scripts", Runner::Jest),
@@ -48,15 +38,6 @@ const TAKE_A_VALUE: &[&str] = &[
     "--reporter",
     "--timeout",
 ];
-const LOCK_FILES: &[(&str, &str)] = &[
-    ("yarn.lock", "yarn"),
-    ("pnpm-lock.yaml", "pnpm"),
-    ("pnpm-workspace.yaml", "pnpm"),
-    ("bun.lock", "bun"),
-    ("bun.lockb", "bun"),
-    ("package-lock.json", "npm"),
-];
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
     pub text: String,
@@ -139,22 +120,22 @@ fn read_script(script: &str) -> Option<(Runner, TestScript)> {
     Some((runner, script))
 }
 
-impl Repository {
+impl TestSetup {
     /// From the nearest manifest at or above `dir` that names a runner.
-    pub fn test_setup(&self, dir: &str) -> Option<TestSetup> {
-        let by_script = paths::ancestors(dir).find_map(|dir| self.setup_by_script(dir));
+    pub fn find(repo: &Repository, dir: &str) -> Option<TestSetup> {
+        let by_script = paths::ancestors(dir).find_map(|dir| Self::by_script(repo, dir));
         let by_dependency = paths::ancestors(dir).find_map(|dir| {
-            let folder = self.folder(dir);
+            let folder = repo.folder(dir);
             let &(_, runner) = IN_DEPENDENCIES.iter().find(|(name, _)| {
                 folder.manifest.as_ref().is_some_and(|each| each.depends_on(name))
             })?;
-            Some(self.setup(dir, runner, TestScript::default()))
+            Some(Self::new(repo, dir, runner, TestScript::default()))
         });
         match (by_script, by_dependency) {
             (Some(script), Some(nearer))
                 if nearer.dir.len() > script.dir.len()
                     && nearer.runner != script.runner
-                    && script.runner != Runner::Backstage =>
+                    && !script.is_backstage() =>
             {
                 Some(nearer)
             }
@@ -162,8 +143,8 @@ impl Repository {
         }
     }
 
-    fn setup_by_script(&self, dir: &str) -> Option<TestSetup> {
-        let folder = self.folder(dir);
+    fn by_script(repo: &Repository, dir: &str) -> Option<TestSetup> {
+        let folder = repo.folder(dir);
         let manifest = folder.manifest.as_ref()?;
         let own = manifest.script("test")?;
         // `"test": "npm run unit"`
@@ -173,30 +154,21 @@ impl Repository {
             Some((runner, TestScript { is_plain: false, ..script }))
         };
         let (runner, script) = read_script(own).or_else(named)?;
-        Some(self.setup(dir, runner, script))
+        Some(Self::new(repo, dir, runner, script))
     }
 
-    fn setup(&self, dir: &str, runner: Runner, script: TestScript) -> TestSetup {
-        let usual = if runner == Runner::Backstage { "yarn" } else { "npm" };
-        let package_manager = self.package_manager(dir).unwrap_or(usual);
+    fn new(repo: &Repository, dir: &str, runner: Runner, script: TestScript) -> TestSetup {
+        let usual = if script.program.ends_with("-cli") { "yarn" } else { "npm" };
+        let package_manager = repo.package_manager(dir).unwrap_or(usual);
         TestSetup { runner, dir: dir.to_owned(), package_manager, script }
-    }
-
-    /// As a manifest or a lock file at or above `dir` names it.
-    pub fn package_manager(&self, dir: &str) -> Option<&'static str> {
-        let found = paths::ancestors(dir).find_map(|dir| {
-            let folder = self.folder(dir);
-            let named = folder.manifest.as_ref().and_then(|manifest| manifest.package_manager());
-            let by_name = LOCK_FILES.iter().find(|(_, manager)| Some(*manager) == named);
-            by_name.or_else(|| {
-                LOCK_FILES.iter().find(|(lock, _)| self.absolute(dir).join(lock).exists())
-            })
-        });
-        found.map(|&(_, manager)| manager)
     }
 }
 
 impl TestSetup {
+    pub fn is_backstage(&self) -> bool {
+        self.script.program.ends_with("-cli")
+    }
+
     /// Runs just these test files where the runner allows it, once, and exits.
     pub fn run_files(&self, paths: &[&str]) -> Command {
         let word = |path: &&str| {
@@ -211,24 +183,23 @@ impl TestSetup {
         let files = paths.iter().map(word).collect::<Vec<_>>().join(" ");
         self.command(match self.runner {
             _ if self.script.runs_compiled => format!("{} run test", self.package_manager),
-            Runner::Backstage | Runner::Jest => self.jest(&format!("--runTestsByPath {files}")),
+            Runner::Jest => self.jest(&format!("--runTestsByPath {files}")),
             Runner::Vitest => self.local("vitest run", &files),
             Runner::Mocha => self.local("mocha", &files),
             Runner::Jasmine => self.local("jasmine", &files),
             Runner::Node => self.with_options("node", &format!("--test {files}")),
             Runner::Bun => format!("bun test {files}"),
+            other => self.local(&other.to_string(), &files),
         })
     }
 
     /// Runs all tests once, and writes a report where it is looked for.
     pub fn write_report(&self) -> Command {
         self.command(match self.runner {
-            Runner::Backstage | Runner::Jest => self.jest("--coverage"),
+            Runner::Jest => self.jest("--coverage"),
             Runner::Vitest => self.local("vitest run", "--coverage"),
-            Runner::Mocha | Runner::Jasmine | Runner::Node => {
-                format!("npx c8 --reporter=json {} test", self.package_manager)
-            }
             Runner::Bun => "bun test --coverage --coverage-reporter=lcov".to_owned(),
+            _ => format!("npx c8 --reporter=json {} test", self.package_manager),
         })
     }
 
@@ -244,7 +215,7 @@ impl TestSetup {
             (true, "npm") => format!("npm test -- {arguments}"),
             (true, "bun") => format!("bun run test {arguments}"),
             (true, manager) => format!("{manager} test {arguments}"),
-            (false, _) if self.runner == Runner::Backstage => {
+            (false, _) if self.is_backstage() => {
                 self.local("backstage-cli package test", &arguments)
             }
             (false, _) => self.local("jest", &arguments),
@@ -275,10 +246,4 @@ impl TestSetup {
             self.script.options.iter().map(|option| format!(" {}", word(option))).collect();
         format!("{env}{program}{options} {arguments}")
     }
-}
-
-/// The command that adds development packages to a project.
-pub fn add_command(package_manager: &str, packages: &str) -> String {
-    let verb = if package_manager == "npm" { "install" } else { "add" };
-    format!("{package_manager} {verb} -D {packages}")
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
-pub enum Framework {
+pub enum Runner {
     Jest,
     Vitest,
     Playwright,
@@ -19,9 +19,9 @@ pub enum Framework {
     Bun,
 }
 
-impl Framework {
+impl Runner {
     /// The runner whose test functions `module` exports.
-    pub(crate) fn of_module(module: &str) -> Option<Self> {
+    pub fn of_module(module: &str) -> Option<Self> {
         match module {
             "@jest/globals" => Some(Self::Jest),
             "vitest" => Some(Self::Vitest),
@@ -34,7 +34,7 @@ impl Framework {
     }
 
     /// The npm package whose version is the runner's.
-    pub(crate) fn package(self) -> Option<&'static str> {
+    pub fn package(self) -> Option<&'static str> {
         match self {
             Self::Jest => Some("jest"),
             Self::Vitest => Some("vitest"),
@@ -48,7 +48,7 @@ impl Framework {
     }
 
     /// Whether `describe` and `it` can be used without an import.
-    pub(crate) fn has_globals(self) -> bool {
+    pub fn has_globals(self) -> bool {
         !matches!(self, Self::Playwright | Self::Node)
     }
 
@@ -57,7 +57,7 @@ impl Framework {
     }
 }
 
-impl fmt::Display for Framework {
+impl fmt::Display for Runner {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(formatter)
     }
