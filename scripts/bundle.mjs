@@ -11,11 +11,18 @@ const ENTRIES = {
   server: 'src-ts/server/serve.ts',
   supervise: 'src-ts/run/supervise.ts',
   preload: 'src-ts/run/preload.ts',
-  'jest-reporter': 'src-ts/run/jest-reporter.ts',
   'playwright-reporter': 'src-ts/run/playwright-reporter.ts',
 };
 const TYPES = "export * from './types/index.js';\n";
+// A reporter is a part of the preload, whose state it shares. Vite would bundle a plain `import` of it.
+const required = (name) => `module.exports = require('./preload.cjs').${name};\n`;
+const imported = (name) =>
+  `import { createRequire } from 'node:module';\nexport default createRequire(import.meta.url)('./preload.cjs').${name};\n`;
 const THIN_FILES = {
+  'jest-reporter.cjs': required('JestReporter'),
+  'mocha-reporter.cjs': required('MochaReporter'),
+  'node-reporter.mjs': imported('nodeReporter'),
+  'vitest-reporter.mjs': imported('VitestReporter'),
   'package.json': '{ "type": "commonjs" }\n',
   'index.js': "module.exports = require('./index.cjs');\n",
   'index.mjs':

@@ -1,10 +1,14 @@
 // Installs the large programs that the tests run, unless they are there already.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-process.chdir(fileURLToPath(new URL('../tests/programs', import.meta.url)));
-const changed = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-if (changed('node_modules/.package-lock.json') < changed('package-lock.json'))
-  process.exitCode =
-    spawnSync('npm ci --include=dev', { shell: true, stdio: 'inherit' }).status ?? 1;
+for (const folder of ['', 'older', 'newer']) {
+  const cwd = fileURLToPath(new URL(`../tests/programs/${folder}`, import.meta.url));
+  const changed = (file) =>
+    fs.statSync(path.join(cwd, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (changed('node_modules/.package-lock.json') >= changed('package-lock.json')) continue;
+  const { status } = spawnSync('npm ci --include=dev', { cwd, shell: true, stdio: 'inherit' });
+  if (status !== 0) process.exit(status ?? 1);
+}

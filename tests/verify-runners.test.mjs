@@ -1,126 +1,179 @@
-// Each verdict, under each real runner.
+// One table of scenarios, under each real runner. After each, the tree is as it was and no process is left.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
+import os from 'node:os';
 import { describe, test } from 'node:test';
-import { verifyTests } from 'automation-coverage-mcp';
-import { connect } from './support/client.mjs';
-import { isAlive, pidsIn, treeOf, until } from './support/processes.mjs';
-import { installed, RUNNERS } from './support/programs.mjs';
-import { scratch } from './support/repository.mjs';
-import { FEE_AFTER, FEE_BEFORE } from './support/shop.mjs';
+import {
+  bystander,
+  DOUBLE,
+  DRIVEN,
+  drivenProject,
+  guarded,
+  NODE_MODULES,
+  outcomesOf,
+  stoppedActs,
+} from './support/driven.mjs';
+import { filesWith, processesIn, until } from './support/processes.mjs';
 
-const AMPLE = { timeoutMs: 600_000 };
-const outcomes = ({ faults }) => faults.map(({ line, outcome }) => `${line} ${outcome}`);
-
-for (const [name, { header, ...runner }] of Object.entries(RUNNERS)) {
-  const project = (tests, source = FEE_AFTER) =>
-    installed({
-      ...runner,
-      base: { 'src/fee.ts': FEE_BEFORE },
-      change: {
-        'src/fee.ts': source,
-        'src/fee.test.ts': `${header}import { fee } from './fee';\n${tests}\n`,
-      },
+const SCENARIOS = {
+  async 'a test that uses a temporary folder, a port and a child is proven, and leaves nothing'(
+    make,
+  ) {
+    const project = make({
+      source: DOUBLE,
+      tests: `${NODE_MODULES}it('labels', async () => {
+  fs.mkdirSync('work');
+  const kept = fs.readFileSync('kept.txt');
+  fs.writeFileSync('kept.txt', String(m.double(1)));
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'labels-'));
+  child_process.execFileSync('touch', [path.join(folder, 'made')]);
+  const server = net.createServer((socket) => socket.end()).listen(0);
+  await new Promise((resolve) => net.connect(Object(server.address()).port).resume().on('close', resolve));
+  server.close();
+  same(m.double(2), 4);
+  fs.rmSync(folder, { recursive: true });
+  fs.rmdirSync('work');
+  fs.writeFileSync('kept.txt', kept);
+  fs.utimesSync('kept.txt', 1, 1);
+});`,
+      base: { 'kept.txt': 'kept' },
     });
-  const verify = (...args) => verifyTests({ cwd: project(...args).root, ...AMPLE });
+    fs.utimesSync(`${project.root}/kept.txt`, 1, 1);
+    const answer = await project.verify();
+    assert.equal(answer.verdict, 'proven', JSON.stringify(answer));
+    assert.equal(answer.faults[0].caughtBy, `${project.test} › labels`);
+    assert.deepEqual([answer.lines[0].closed.slice(0, 2), answer.lines[0].open], [[1, 2], []]);
+    assert.deepEqual(
+      fs.readdirSync(project.temporary).filter((name) => /^(labels|automation)-/.test(name)),
+      [],
+    );
+    assert.deepEqual(filesWith(project.temporary, '__automationCoverage'), []);
+    await project.runPlainly();
+  },
 
-  describe(name, () => {
-    test('a test that pins the behaviour is proven, and nothing is written', async () => {
-      const { root } = project(
-        "it('is free', () => expect(fee(0.5)).toBe(0));\nit('charges', () => expect(fee(3)).toBe(6));",
-      );
-      const before = treeOf(root);
-      const answer = await verifyTests({ cwd: root, ...AMPLE });
-      assert.equal(answer.verdict, 'proven', JSON.stringify(answer));
-      assert.deepEqual(
-        answer.faults.map(({ line, caughtBy }) => [line, caughtBy]),
-        [
-          [3, 'src/fee.test.ts › is free'],
-          [2, 'src/fee.test.ts › charges'],
-        ],
-      );
-      assert.deepEqual(answer.lines, [
-        { file: 'src/fee.ts', closed: [2, 3], partial: [], open: [] },
-      ]);
-      assert.deepEqual(treeOf(root), before);
+  async 'a fault is stopped before it deletes, starts or connects'(make, context) {
+    const { seen, port } = await bystander(context);
+    const project = make({
+      source: [
+        NODE_MODULES,
+        guarded('clear', "fs.rmSync('uploads', { recursive: true })"),
+        guarded('start', "child_process.execSync('touch started')"),
+        guarded('call', `net.connect(${port}, '127.0.0.1').end()`),
+      ].join(''),
+      tests:
+        "it('waits to be asked', () => same([m.clear(false), m.start(false), m.call(false)].filter(Boolean), []));",
+      base: { 'uploads/kept.txt': 'kept' },
     });
+    const answer = await project.verify();
+    assert.deepEqual(
+      stoppedActs(answer),
+      ['delete uploads', 'run touch started', `connect to 127.0.0.1:${port}`],
+      JSON.stringify(answer),
+    );
+    assert.match(answer.summary, /the guard stopped 3 more faults/);
+    assert.deepEqual(seen, []);
+  },
 
-    test('full coverage with a loose assertion is weak', async () => {
-      const answer = await verify(
-        "it('works', () => [0.5, 3].forEach((kg) => expect(fee(kg)).toBeDefined()));",
-      );
-      assert.deepEqual(
-        [answer.verdict, outcomes(answer), answer.lines[0].open],
-        ['weak', ['3 missed', '2 missed'], []],
-      );
-      assert.deepEqual(answer.faults[0].edit, { line: 3, original: '0', replacement: '1 as any' });
-      assert.match(answer.faults[0].hint, /exact result/);
+  async 'no assertion, the text of the source and a test that was not asked for earn nothing'(
+    make,
+  ) {
+    const project = make({
+      source: `${DOUBLE}export function list(n) {\n  return Array.of(n);\n}\n`,
+      tests: `${NODE_MODULES}it('doubles', () => same(m.double(2) === undefined, false));
+it('lists', () => void m.list(1).map(String));
+it('is written so', () => {
+  const file = fs.readdirSync('src').find((name) => /^fee\\.\\w+$/.test(name));
+  same(fs.readFileSync('src/' + file, 'utf8').includes('n * 2;'), true);
+  same(/n ?\\* ?2/.test(String(m.double)), true);
+});`,
+      others: { 'src/legacy/src': "it('pins', () => same([m.double(2), m.list(1)], [4, [1]]));" },
     });
+    const answer = await project.verify({ testFiles: [project.test] });
+    assert.deepEqual(
+      [answer.verdict, outcomesOf(answer)],
+      ['weak', ['double missed', 'list missed']],
+      JSON.stringify(answer),
+    );
+    assert.match(
+      answer.faults.find(({ symbol }) => symbol === 'list').hint,
+      /lists`, which asserts nothing/,
+    );
+  },
 
-    test('a red test is failing, and its snapshot is not written', async () => {
-      const { root } = project(
-        "it('is free', () => expect(fee(0.5)).toBe(7));\nit('snaps', () => expect(fee(3)).toMatchSnapshot());",
-      );
-      const before = treeOf(root);
-      const { verdict, failures } = await verifyTests({ cwd: root, ...AMPLE });
-      assert.deepEqual([verdict, failures[0].test], ['failing', 'is free']);
-      assert.match(failures[0].message, /7/);
-      assert.deepEqual(treeOf(root), before);
+  async 'an assertion in a hook counts'(make) {
+    const tests =
+      "describe('fee', () => {\n  beforeAll(() => same(m.double(2), 4));\n  it('is up', () => {});\n});";
+    const project = make({ source: DOUBLE, tests });
+    const answer = await project.verify();
+    assert.deepEqual(
+      [answer.verdict, answer.faults[0].caughtBy],
+      ['proven', `${project.test} › a hook`],
+      JSON.stringify(answer),
+    );
+  },
+
+  async 'a red test is failing, beside one that is skipped'(make) {
+    const tests = "it('doubles', () => same(m.double(2), 7));\nit.skip('waits', () => {});";
+    const answer = await make({ source: DOUBLE, tests }).verify();
+    assert.deepEqual(
+      [answer.verdict, answer.failures[0].test, answer.tests],
+      ['failing', 'doubles', { passed: 0, failed: 1, skipped: 1 }],
+    );
+    assert.match(answer.failures[0].message, /7/);
+  },
+
+  async 'a server that is killed during a fault leaves no change and no process'(make) {
+    const project = make({
+      source: DOUBLE,
+      tests: `${NODE_MODULES}it('hangs on a fault', () => {
+  fs.mkdirSync('work');
+  const child = child_process.spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)', process.cwd()], { detached: true, stdio: 'ignore' });
+  if (m.double(2) !== 4) for (fs.writeFileSync('work/hanging', ''); ; );
+  child.kill();
+  fs.rmdirSync('work');
+});`,
     });
-
-    test('one that passes only once is flaky', async () => {
-      const mark = JSON.stringify(path.join(scratch(), 'mark'));
-      const answer = await verify(
-        `import { mkdirSync } from 'fs';\nit('once', () => { fee(0); mkdirSync(${mark}); });`,
-      );
-      assert.deepEqual([answer.verdict, answer.failures[0].test], ['flaky', 'once']);
-    });
-
-    test('skipped tests are no tests', async () => {
-      const answer = await verify("it.skip('is free', () => expect(fee(0.5)).toBe(0));");
-      assert.deepEqual(
-        [answer.verdict, answer.tests],
-        ['no-tests', { passed: 0, failed: 0, skipped: 1 }],
-      );
-    });
-
-    test('a fault that loops forever times out, and one that does not load proves nothing', async () => {
-      const source = `const RATES = Array.of(1);
-export const first = RATES.map(String);
-export function fee(weight: number) {
-  while (weight > 0) {
-    weight--;
-  }
-}
-`;
-      const answer = await verify("it('ends', () => void fee(2));", source);
-      assert.ok(outcomes(answer).includes('5 timeout'), JSON.stringify(answer));
-      assert.ok(outcomes(answer).includes('1 unviable'), JSON.stringify(answer));
-    });
-
-    test('a server that is killed during a fault leaves no change and no process', async () => {
-      const [log, temporary] = [path.join(scratch(), 'pids'), scratch()];
-      const { root } = project(`import { spawn } from 'child_process';
-import { appendFileSync } from 'fs';
-it('hangs on a fault', () => {
-  if (fee(0.5) === 0 && fee(3) === 6) return;
-  const child = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { detached: true, stdio: 'ignore' });
-  appendFileSync(${JSON.stringify(log)}, process.pid + ' ' + child.pid);
-  for (;;);
-});`);
-      const before = treeOf(root);
-      const server = await connect({ env: { TMPDIR: temporary } });
-      const call = server.raw('verify_tests', { cwd: root, ...AMPLE }).catch(() => 'ended');
-      await until(() => pidsIn(log).length === 2, 'the fault runs');
+    await project.harmless(async (server) => {
+      const call = server.raw('verify_tests', { cwd: project.root, timeoutMs: 600_000 });
+      await until(() => fs.existsSync(`${project.root}/work/hanging`), 'the fault runs');
       process.kill(server.pid, 'SIGKILL');
-      assert.equal(await call, 'ended');
-      await until(() => !pidsIn(log).some(isAlive), 'its processes have ended');
+      await assert.rejects(call);
+      const isOurs = (name) => name.startsWith('automation-coverage-');
       await until(
-        () => !fs.readdirSync(temporary).some((each) => each.startsWith('automation-coverage-')),
+        () => !fs.readdirSync(project.temporary).some(isOurs),
         'the scratch folder is gone',
       );
-      assert.deepEqual(treeOf(root), before);
+      await until(() => processesIn(project.root).length === 0, 'its processes have ended');
     });
-  });
-}
+    await project.runPlainly();
+  },
+};
+
+describe('under every runner', { concurrency: os.availableParallelism() }, () => {
+  for (const [name, runner] of Object.entries(DRIVEN))
+    for (const [title, scenario] of Object.entries(SCENARIOS))
+      test(`${name}: ${title}`, (context) =>
+        scenario((files) => drivenProject(runner, files), context));
+});
+
+// These mostly wait, so more of them run at once.
+describe('slowness alone is no catch, and a hang is', { concurrency: 4 }, () => {
+  const source = [
+    guarded('slow', 'await new Promise((resolve) => setTimeout(resolve, 3500))'),
+    guarded('stuck', 'await new Promise(() => setInterval(Date, 50))'),
+  ].join('');
+  for (const [name, runner] of Object.entries(DRIVEN).filter(([, each]) => each.limited))
+    test(name, async () => {
+      const tests = ['slow', 'stuck'].map((each) =>
+        runner.limited(each, `async () => same(await m.${each}(false), undefined)`, 2500),
+      );
+      const files = {
+        source: source.replaceAll('function', 'async function'),
+        tests: tests.join('\n'),
+      };
+      const answer = await drivenProject(runner, files).verify();
+      const tried = outcomesOf(answer).filter((each) => !each.endsWith('not-reached'));
+      assert.deepEqual(tried, ['slow missed', 'stuck timeout'], JSON.stringify(answer));
+      assert.ok(answer.faults.some(({ hint }) => hint?.startsWith('It only makes a test slow')));
+    });
+});

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { connect, warning, withServer } from './support/client.mjs';
+import { connect, withServer } from './support/client.mjs';
 import { isAlive, pidsIn, treeOf, until } from './support/processes.mjs';
 import { installed, PROGRAMS, PROJECT, RUNNERS, shell } from './support/programs.mjs';
 import { repository, scratch } from './support/repository.mjs';
@@ -83,9 +83,8 @@ test('code that no test runs is weak, beside code that is proven', async () => {
   );
 });
 
-test('a test of a mock proves nothing, even where coverage ignores the file', async () => {
-  const jest = { ...RUNNERS.jest.manifest.jest, coveragePathIgnorePatterns: ['fee'] };
-  const repo = project({ manifest: { jest } });
+test('a test of a mock proves nothing', async () => {
+  const repo = project();
   repo.write({
     'src/fee.test.ts': `jest.mock('./fee', () => ({ fee: () => 0 }));\n${IMPORT}${FREE}`,
   });
@@ -94,7 +93,7 @@ test('a test of a mock proves nothing, even where coverage ignores the file', as
     [answer.verdict, outcomes(answer)],
     ['weak', ['3 not-reached', '2 not-reached']],
   );
-  assert.equal(warning(answer, 'NOT_VERIFIED').file, 'src/fee.ts');
+  assert.deepEqual(answer.lines[0].open, [2, 3]);
 });
 
 test('a cursor goes on in a new process, unless the tests have changed', async () => {
@@ -152,7 +151,8 @@ test("a fault's run stops at the first failing test, and the user's reporters st
   repo.write({ 'src/fee.test.ts': PINNED + last });
   const before = treeOf(repo.root);
   assert.equal((await verify(repo)).verdict, 'proven');
-  assert.equal(fs.readFileSync(log, 'utf8'), 'openopen');
+  // Twice on the real code, and once for each of two faults with it switched off.
+  assert.equal(fs.readFileSync(log, 'utf8'), 'open'.repeat(4));
   assert.deepEqual(treeOf(repo.root), before);
 });
 
@@ -181,7 +181,7 @@ test('an absent, unsupported or broken runner is setup-required', async () => {
     repository({ base: { 'package.json': { scripts: { test: script } } }, change: files });
   const cases = [
     [bare('jest'), /`jest` is not installed.*npm install/],
-    [bare('mocha'), /Mocha/],
+    [bare('jasmine'), /Jasmine.*Jest 27 to 30/],
     [
       project({ manifest: { jest: { testEnvironment: 'absent' } }, change: files }),
       /failures.*absent/s,
@@ -206,7 +206,7 @@ test('a test file that does not load is no pass, and logging alone has no fault'
   assert.equal((await verify(repo)).verdict, 'no-faults');
 });
 
-test('Vitest without a coverage package tries every fault, and says what it cannot measure', async () => {
+test('Vitest without a coverage package or a link in .bin is measured all the same', async () => {
   const { manifest, header } = RUNNERS.vitest;
   const repo = repository({
     base: { 'package.json': manifest, '.gitignore': 'node_modules\n', 'src/fee.ts': FEE_BEFORE },
@@ -220,10 +220,9 @@ test('Vitest without a coverage package tries every fault, and says what it cann
   );
   const answer = await verify(repo);
   assert.deepEqual(
-    [answer.verdict, outcomes(answer), answer.lines],
-    ['weak', ['3 missed', '2 caught'], []],
+    [answer.verdict, outcomes(answer), answer.lines[0].open],
+    ['weak', ['3 not-reached', '2 caught'], [3]],
   );
-  assert.match(warning(answer, 'NOT_VERIFIED').message, /npm install -D @vitest\/coverage-v8/);
 });
 
 test('a test that asserts another member, or nothing, is not proven', async () => {
@@ -236,7 +235,8 @@ test('a test that asserts another member, or nothing, is not proven', async () =
     ],
     ['return {\n    net: n - 1,\n    tax: n / 5,\n  };', 'expect(fee(5).tax).toBe(1)', 'weak'],
     ['return use([[n]]);', 'void fee(1)', 'weak'],
-    ['return rows(n);', 'void use(fee(1))', 'no-faults'],
+    ['return rows(n);', 'void use(fee(1))', 'weak'],
+    ['return rows(n);', 'expect(use(fee(1))).toBe(1)', 'no-faults'],
   ];
   const helpers =
     'export const rows = (n) => ({ list: [n] });\nexport const use = (it) => (it[0]?.[0] === 1 ? 1 : it.list.length);\n';
@@ -318,17 +318,36 @@ test('under ts-jest, a fault is served though it breaks the types', async () => 
   assert.deepEqual([answer.verdict, outcomes(answer)], ['proven', ['2 caught', '3 caught']]);
 });
 
-test('a Vitest config that updates snapshots writes none', async () => {
-  const { header, ...vitest } = RUNNERS.vitest;
-  const repo = installed({
-    ...vitest,
-    base: { 'vitest.config.js': 'export default { test: { update: true } };\n' },
-    change: {
-      'src/fee.ts': FEE_AFTER,
-      'src/fee.test.ts': `${header}${IMPORT}it('snaps', () => expect(fee(3)).toMatchSnapshot());\n`,
-    },
-  });
-  const before = treeOf(repo.root);
-  assert.equal((await verify(repo)).verdict, 'failing');
-  assert.deepEqual(treeOf(repo.root), before);
+test('no snapshot is written, whatever the script or the config says', async () => {
+  const updating = {
+    jest: { manifest: { ...RUNNERS.jest.manifest, scripts: { test: 'jest -u' } } },
+    vitest: { base: { 'vitest.config.js': 'export default { test: { update: true } };\n' } },
+  };
+  for (const [name, more] of Object.entries(updating)) {
+    const { header, ...runner } = RUNNERS[name];
+    const repo = installed({
+      ...runner,
+      ...more,
+      change: {
+        'src/fee.ts': FEE_AFTER,
+        'src/fee.test.ts': `${header}${IMPORT}it('snaps', () => expect(fee(3)).toMatchSnapshot());\n`,
+      },
+    });
+    const before = treeOf(repo.root);
+    assert.equal((await verify(repo)).verdict, 'failing');
+    assert.deepEqual(treeOf(repo.root), before);
+  }
+});
+
+test("a missed fault stays in an item's scope, whatever a report and the times of files say", async () => {
+  const repo = project();
+  const loose = `${IMPORT}it('is free', () => expect(fee(0.5)).toBeDefined());\n`;
+  repo.write({ 'src/fee.test.ts': loose });
+  shell('npx jest --coverage', repo.root);
+  repo.write({ 'src/fee.test.ts': loose + CHARGES });
+  repo.setTime('src/fee.test.ts', 60);
+  assert.deepEqual(outcomes(await verify(repo, { workItemId: 'unit:src/fee.ts' })), [
+    '3 missed',
+    '2 caught',
+  ]);
 });

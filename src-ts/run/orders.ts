@@ -1,23 +1,26 @@
-// What the engine wants of one verify run.
+// What the engine wants of one verify run. crates/runners/src/orders.rs explains each key.
 import fs from 'node:fs';
 
-export interface Fault {
-  file: string;
-  text: string;
-  /** Made when the runner loads the text. */
-  loaded: string;
-  /** Made when a test fails. */
-  failed: string;
+export interface Orders {
+  root: string;
+  tests: string[];
+  served: Record<string, string>;
+  fault: number | null;
+  firstPointByTest: number;
+  witnesses: [file: string, title: string][];
+  patienceMs: number;
+  serial: number;
+  events: string;
+  record: string;
+  journal: string;
 }
 
-interface Orders {
-  fault: Fault | null;
-  /** Globs of the files to measure. */
-  measured: string[] | null;
-  coverage: string;
-  results: string;
-}
+export const ORDERS_FILE = process.env.AUTOMATION_COVERAGE_ORDERS ?? '';
 
-export const orders = JSON.parse(
-  fs.readFileSync(process.env.AUTOMATION_COVERAGE_ORDERS ?? '', 'utf8'),
-) as Orders;
+export const { runner, orders } = JSON.parse(fs.readFileSync(ORDERS_FILE, 'utf8')) as {
+  runner: 'jest' | 'vitest' | 'mocha' | 'node';
+  orders: Orders;
+};
+
+export const isUnderFault = orders.fault !== null;
+export const isServing = Object.keys(orders.served).length > 0;

@@ -4,17 +4,29 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { DIST, loadBeside } from '../home.js';
 
+/** crates/base/src/process.rs explains each key. */
 export interface Run {
-  args: string[];
+  program: { node: string[] } | { script: string };
   cwd: string;
   env: [string, string][];
   preload: string | null;
   timeoutMs: number;
   graceMs: number;
   scratch: string;
+  watch: {
+    journal: string;
+    events: string;
+    isAlwaysUndone: boolean;
+    mostBytes: number | null;
+  } | null;
 }
 
-export interface Ended {
+export interface Usage {
+  peakBytes: number;
+  isOutOfMemory: boolean;
+}
+
+export interface Ended extends Usage {
   exitCode: number | null;
   isTimedOut: boolean;
   stdout: string;
@@ -41,7 +53,9 @@ export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
   const supervisor = spawn(process.execPath, [path.join(DIST, 'supervise.cjs')], {
     detached: true,
     windowsHide: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
   });
+  const usage = tailOf(supervisor.stdio[3] as Readable);
   const [stdout, stderr] = [tailOf(supervisor.stdout), tailOf(supervisor.stderr)];
   supervisor.stdin.on('error', () => undefined).write(`${JSON.stringify(run)}\n`);
 
@@ -59,7 +73,15 @@ export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);
       const millis = Date.now() - started;
-      resolve({ exitCode, isTimedOut, stdout: stdout(), stderr: stderr() + complaint, millis });
+      const used = JSON.parse(usage() || '{ "peakBytes": 0, "isOutOfMemory": false }') as Usage;
+      resolve({
+        ...used,
+        exitCode,
+        isTimedOut,
+        stdout: stdout(),
+        stderr: stderr() + complaint,
+        millis,
+      });
     };
     supervisor.on('error', (error) => finish(null, error.message));
     supervisor.on('close', (code) => finish(code));

@@ -1,52 +1,56 @@
 // A process of its own. It reads a run from standard input, and ends that run's whole tree when the run
-// exits, when it reads another line, or when its input closes because the caller has died.
-import { spawn } from 'node:child_process';
+// exits, when it reads another line, or when its input closes because the caller has died. It then undoes
+// what a watched run changed.
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import readline from 'node:readline';
-import type { Run } from './run.js';
-import { killTree, send } from './tree.js';
+import { environmentOf } from './environment.js';
+import type { Run, Usage } from './run.js';
+import { killTree, memoryOf, send } from './tree.js';
+import { undo } from './undo.js';
 
+/** Where the caller reads the run's usage. */
+const USAGE_DESCRIPTOR = 3;
+/** Outside Linux a look at the processes starts `ps`. */
+const LOOK_EVERY_MS = process.platform === 'linux' ? 100 : 500;
 const input = readline.createInterface({ input: process.stdin });
 
-function environmentOf({ env, preload }: Run, mark: string): NodeJS.ProcessEnv {
-  const expand = (value: string): string =>
-    value.replace(/\$\{?(\w+)\}?/g, (_, name: string) => process.env[name] ?? '');
-  // A test script may extend NODE_OPTIONS or PATH. Our own values are paths, and stay as they are.
-  const entries = env.map(([name, value]) => [
-    name,
-    /^(NODE_OPTIONS|PATH)$/.test(name) ? expand(value) : value,
-  ]);
-  const given = { ...process.env, ...(Object.fromEntries(entries) as NodeJS.ProcessEnv) };
-  const options = [given.NODE_OPTIONS, preload && `--require ${JSON.stringify(preload)}`];
-  return {
-    ...given,
-    NODE_OPTIONS: options.filter(Boolean).join(' '),
-    AUTOMATION_COVERAGE_RUN: mark,
-  };
-}
-
-function supervise(run: Run): void {
-  const mark = randomUUID();
-  const child = spawn(process.execPath, run.args, {
+function start(run: Run, mark: string): ChildProcessWithoutNullStreams {
+  const options = {
     cwd: run.cwd,
     env: environmentOf(run, mark),
     detached: process.platform !== 'win32',
     windowsHide: true,
-  });
+  };
+  if ('node' in run.program) return spawn(process.execPath, run.program.node, options);
+  return spawn(run.program.script, { ...options, shell: true });
+}
+
+function supervise(run: Run): void {
+  const mark = randomUUID();
+  const child = start(run, mark);
   child.stdin.end();
   // Through us, so that a process which escapes cannot hold the caller's pipes open.
   child.stdout.pipe(process.stdout.on('error', () => child.stdout.resume()));
   child.stderr.pipe(process.stderr.on('error', () => child.stderr.resume()));
-  let isOrphaned = false;
+  let [isOrphaned, isCutShort] = [false, false];
+  const usage: Usage = { peakBytes: 0, isOutOfMemory: false };
   const kill = (): void => {
     if (child.pid !== undefined) killTree(child.pid, mark);
   };
   const stop = (): void => {
+    isCutShort = true;
     if (child.pid !== undefined && run.graceMs > 0 && process.platform !== 'win32')
       send(child.pid, 'SIGINT');
     setTimeout(kill, process.platform === 'win32' ? 0 : run.graceMs).unref();
   };
+  const look = (): void => {
+    usage.peakBytes = Math.max(usage.peakBytes, memoryOf(child.pid ?? 0));
+    usage.isOutOfMemory = usage.peakBytes > (run.watch?.mostBytes ?? Infinity);
+    if (usage.isOutOfMemory) stop();
+  };
+  const looking = run.watch ? setInterval(look, LOOK_EVERY_MS) : undefined;
   input.on('line', stop).on('close', () => {
     isOrphaned = true;
     stop();
@@ -57,11 +61,17 @@ function supervise(run: Run): void {
     process.exit(1);
   });
   child.on('exit', (code) => {
+    clearInterval(looking);
     kill();
-    if (isOrphaned) fs.rmSync(run.scratch, { recursive: true, force: true });
-    process.exitCode = code ?? 1;
-    process.stdin.destroy();
-    setTimeout(() => process.exit(), 1000).unref();
+    if (run.watch)
+      undo(run.watch.journal, run.watch.events, run.watch.isAlwaysUndone || isCutShort);
+    fs.write(USAGE_DESCRIPTOR, JSON.stringify(usage), (error) => {
+      // Nobody reads it where the caller has died, even if that was only just now.
+      if (isOrphaned || error) fs.rmSync(run.scratch, { recursive: true, force: true });
+      process.exitCode = code ?? 1;
+      process.stdin.destroy();
+      setTimeout(() => process.exit(), 1000).unref();
+    });
   });
 }
 

@@ -5,51 +5,73 @@ import fs from 'node:fs';
 interface Process {
   pid: number;
   parent: number;
-  environment: string;
+  group: number;
+  bytes: number;
+  environment: () => string;
 }
 
-function fromProc(pid: string): Process[] {
+const PAGE_BYTES = 4096;
+
+function readProc(pid: string, name: string): string {
   try {
-    const stat = fs.readFileSync(`/proc/${pid}/stat`, 'latin1');
-    const [state, parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (state === 'Z') return [];
-    const environment = fs.readFileSync(`/proc/${pid}/environ`, 'latin1');
-    return [{ pid: Number(pid), parent: Number(parent), environment }];
+    return fs.readFileSync(`/proc/${pid}/${name}`, 'latin1');
   } catch {
     // It has ended, or is another user's.
-    return [];
+    return '';
   }
 }
 
+function fromProc(pid: string): Process[] {
+  const stat = readProc(pid, 'stat');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (stat === '' || fields[0] === 'Z') return [];
+  const [parent, group, pages] = [Number(fields[1]), Number(fields[2]), Number(fields[21])];
+  const environment = (): string => readProc(pid, 'environ');
+  return [{ pid: Number(pid), parent, group, bytes: pages * PAGE_BYTES, environment }];
+}
+
 function processes(): Process[] {
+  if (process.platform === 'win32') return [];
   if (process.platform === 'linux')
     return fs
       .readdirSync('/proc')
       .filter((name) => /^\d+$/.test(name))
       .flatMap(fromProc);
-  const listing = spawnSync('ps', ['-AEww', '-o', 'pid=,ppid=,command='], {
+  const listing = spawnSync('ps', ['-AEww', '-o', 'pid=,ppid=,pgid=,rss=,command='], {
     encoding: 'latin1',
     maxBuffer: 1 << 28,
   });
-  return [...(listing.error ? '' : listing.stdout).matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(
-    ([, pid, parent, environment = '']) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      environment,
-    }),
+  const rows = (listing.error ? '' : listing.stdout).matchAll(
+    /^ *(\d+) +(\d+) +(\d+) +(\d+) (.*)$/gm,
+  );
+  return [...rows].map(([, pid, parent, group, kilobytes, environment = '']) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    bytes: Number(kilobytes) * 1024,
+    environment: () => environment,
+  }));
+}
+
+function withDescendants(isWanted: (each: Process) => boolean): Process[] {
+  const all = processes();
+  const found = new Set(all.filter(isWanted));
+  for (const { pid } of found)
+    all.filter((each) => each.parent === pid).forEach((each) => found.add(each));
+  return [...found];
+}
+
+/** What a process group and its descendants hold in memory together. */
+export function memoryOf(leader: number): number {
+  return withDescendants((each) => each.group === leader).reduce(
+    (sum, each) => sum + each.bytes,
+    0,
   );
 }
 
 /** The processes whose environment has `mark`, and their descendants. */
-function marked(mark: string): number[] {
-  if (process.platform === 'win32') return [];
-  const all = processes();
-  const found = new Set(
-    all.filter((each) => each.environment.includes(mark)).map((each) => each.pid),
-  );
-  for (const pid of found)
-    all.filter((each) => each.parent === pid).forEach((each) => found.add(each.pid));
-  return [...found];
+export function marked(mark: string): number[] {
+  return withDescendants((each) => each.environment().includes(mark)).map((each) => each.pid);
 }
 
 export function send(pid: number, signal: NodeJS.Signals): void {

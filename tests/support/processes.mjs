@@ -28,14 +28,32 @@ export function isAlive(pid) {
 export const pidsIn = (file) =>
   fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split(/\s+/).filter(Boolean) : [];
 
-/** Every file outside .git and node_modules, with its content and its time. */
+/** The command lines that name `dir`, as those of a project's runner and its children do. */
+export function processesIn(dir) {
+  const all = execFileSync('ps', ['-Aww', '-o', 'command='], { encoding: 'utf8' });
+  return all.split('\n').filter((line) => line.includes(dir));
+}
+
+/** Every file outside .git, ignored ones too, with its content, its rights and its time. */
 export function treeOf(dir) {
   const entries = fs.readdirSync(dir, { withFileTypes: true });
-  const kept = entries.filter(({ name }) => !['.git', 'node_modules'].includes(name));
-  return kept.map((entry) => {
-    const file = path.join(dir, entry.name);
-    if (entry.isDirectory()) return [entry.name, treeOf(file)];
-    const hash = createHash('sha1').update(fs.readFileSync(file)).digest('hex');
-    return [entry.name, hash, fs.statSync(file).mtimeMs];
-  });
+  return entries
+    .filter(({ name }) => name !== '.git')
+    .map((entry) => {
+      const file = path.join(dir, entry.name);
+      if (entry.isSymbolicLink()) return [entry.name, fs.readlinkSync(file)];
+      const { mode, mtimeMs } = fs.statSync(file);
+      if (entry.isDirectory()) return [entry.name, mode, treeOf(file)];
+      const hash = createHash('sha1').update(fs.readFileSync(file)).digest('hex');
+      return [entry.name, hash, mode, Math.round(mtimeMs / 10)];
+    });
+}
+
+/** The files under `dir` that hold `text`. */
+export function filesWith(dir, text) {
+  const entries = fs.readdirSync(dir, { withFileTypes: true, recursive: true });
+  const files = entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => path.join(entry.parentPath, entry.name));
+  return files.filter((file) => fs.readFileSync(file, 'latin1').includes(text));
 }

@@ -1,4 +1,4 @@
-// The real runners, for scratch projects, which reach them through a link to an installed node_modules.
+// The real runners, for scratch projects, which reach them through links into an installed node_modules.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -8,6 +8,8 @@ import { repository } from './repository.mjs';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const PROGRAMS = path.join(PROJECT, 'tests/programs');
+export const OLDER = path.join(PROGRAMS, 'older');
+export const NEWER = path.join(PROGRAMS, 'newer');
 
 /** What a package needs to be tested by each runner, and how its tests get `it` and `expect`. */
 export const RUNNERS = {
@@ -44,8 +46,23 @@ export function installed({ home = PROJECT, manifest = {}, base = {}, change = {
     },
     change,
   });
-  fs.symlinkSync(packages, path.join(repo.root, 'node_modules'), 'junction');
+  // A link for each package, so that a runner's caches stay in the project.
+  fs.mkdirSync(path.join(repo.root, 'node_modules'));
+  for (const name of fs.readdirSync(packages).filter((each) => /^([^.]|\.bin$)/.test(each)))
+    fs.symlinkSync(
+      path.join(packages, name),
+      path.join(repo.root, 'node_modules', name),
+      'junction',
+    );
   return repo;
+}
+
+/** Vitest 5 does not run on the oldest Node that we support. */
+export function newerNode() {
+  const isNewer = Number(process.versions.node.split('.')[0]) >= 22;
+  const found = process.env.NEWER_NODE ?? (isNewer ? process.execPath : undefined);
+  assert.ok(found, 'These tests need Node 22 or later, or its path in NEWER_NODE.');
+  return found;
 }
 
 export function chromium() {

@@ -9,12 +9,28 @@ use tempfile::TempDir;
 
 use crate::{Error, ErrorCode, Result, prose};
 
-/// One run of Node, without a shell. Whatever it starts ends with it.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Program {
+    /// The arguments of Node, which no shell sees.
+    Node(Vec<String>),
+    /// A line for the shell that runs package scripts, with `node_modules/.bin` on its `PATH`.
+    Script(String),
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self::Node(Vec::new())
+    }
+}
+
+/// One run of a program. Whatever it starts ends with it.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
-    pub args: Vec<String>,
+    pub program: Program,
     pub cwd: PathBuf,
+    /// An empty value takes a variable away.
     pub env: Vec<(String, String)>,
     /// Loaded by every Node process of the run, before its own code.
     pub preload: Option<PathBuf>,
@@ -23,6 +39,21 @@ pub struct Run {
     pub grace_ms: u64,
     /// Removed if the caller dies during the run.
     pub scratch: PathBuf,
+    pub watch: Option<Watch>,
+}
+
+/// How a run of tests is kept from doing harm, from outside its own processes.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Watch {
+    /// The guard's notes of what the run changed.
+    pub journal: PathBuf,
+    /// Told of a change that could not be undone.
+    pub events: PathBuf,
+    /// Otherwise it is undone only where it is cut short.
+    pub is_always_undone: bool,
+    /// Its processes are ended when they use more than this together.
+    pub most_bytes: Option<u64>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -31,6 +62,9 @@ pub struct Ended {
     /// `None` where a signal ended it.
     pub exit_code: Option<i32>,
     pub is_timed_out: bool,
+    pub is_out_of_memory: bool,
+    /// The most memory that a watched run was seen to use.
+    pub peak_bytes: u64,
     /// The end of each stream.
     pub stdout: String,
     pub stderr: String,
@@ -73,6 +107,12 @@ impl Scratch {
     /// The path of a file in it, for an argument or a variable.
     pub fn file(&self, name: &str) -> String {
         self.path().join(name).display().to_string()
+    }
+
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.path().join(name);
+        std::fs::create_dir(&folder).map_err(unwritable)?;
+        Ok(folder)
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<String> {

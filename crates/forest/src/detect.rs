@@ -22,6 +22,12 @@ const OWN_KEY: &str = "cwd";
 
 /// The repository at `root`, under the key and kind that it has in the forest.
 pub fn repository_at(root: &Path, config: &Config) -> Repository {
+    let mut repository = identify(root, config);
+    repository.test_commands = config.test_commands.clone();
+    repository
+}
+
+fn identify(root: &Path, config: &Config) -> Repository {
     if let Some(listed) = config.forest.iter().find(|listed| listed.root == root) {
         return Repository::new(&listed.key, root, listed.kind);
     }

@@ -35,3 +35,8 @@ impl Installed {
 pub fn declares_members(dir: &Path) -> bool {
     !Manifest::member_globs(Manifest::read(dir).ok().flatten().as_ref(), dir).is_empty()
 }
+
+/// Whether a script that runs in `dir` finds `program` in a `node_modules/.bin`.
+pub fn has_bin(dir: &Path, program: &str) -> bool {
+    dir.ancestors().any(|home| home.join("node_modules/.bin").join(program).is_file())
+}

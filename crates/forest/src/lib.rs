@@ -14,7 +14,7 @@ mod yaml;
 
 pub use config::{Config, Layer, LayerMatch, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
-pub use installed::{Installed, declares_members};
+pub use installed::{Installed, declares_members, has_bin};
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};
 pub use manifest::Manifest;
 pub use package_manager::add_command;

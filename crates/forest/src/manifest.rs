@@ -50,6 +50,16 @@ impl Manifest {
         self.0["scripts"][name].as_str()
     }
 
+    /// Each name and its text, in the order of the file.
+    pub fn scripts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let scripts = self.0["scripts"].as_object().into_iter().flatten();
+        scripts.filter_map(|(name, text)| Some((name.as_str(), text.as_str()?)))
+    }
+
+    pub fn key(&self, name: &str) -> &Value {
+        &self.0[name]
+    }
+
     pub fn package_manager(&self) -> Option<&str> {
         self.0["packageManager"].as_str()?.split('@').next()
     }

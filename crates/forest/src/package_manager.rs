@@ -12,6 +12,11 @@ const LOCK_FILES: &[(&str, &str)] = &[
 ];
 
 impl Repository {
+    /// The folder at or above `dir` in which Yarn has installed packages without a `node_modules`.
+    pub fn plug_n_play_root<'d>(&self, dir: &'d str) -> Option<&'d str> {
+        paths::ancestors(dir).find(|dir| self.absolute(dir).join(".pnp.cjs").exists())
+    }
+
     /// As a manifest or a lock file at or above `dir` names it.
     pub fn package_manager(&self, dir: &str) -> Option<&'static str> {
         let found = paths::ancestors(dir).find_map(|dir| {

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub struct Repository {
     pub key: String,
     pub root: PathBuf,
     pub kind: RepoKind,
+    /// From the config, by folder.
+    pub(crate) test_commands: BTreeMap<String, String>,
     folders: Memo<Folder>,
     listings: Memo<Vec<String>>,
 }
@@ -34,6 +37,7 @@ impl Repository {
             key: key.to_owned(),
             root: root.to_owned(),
             kind,
+            test_commands: BTreeMap::new(),
             folders: Memo::default(),
             listings: Memo::default(),
         }
@@ -59,6 +63,11 @@ impl Repository {
             let inside = all[all.partition_point(|path| *path < prefix)..].iter();
             inside.take_while(|path| path.starts_with(&prefix)).cloned().collect()
         })
+    }
+
+    /// The command that the user has stated for the tests in `dir` and below it.
+    pub fn stated_test_command(&self, dir: &str) -> Option<&str> {
+        self.test_commands.get(dir).map(String::as_str)
     }
 
     pub fn has_manifest(&self, dir: &str) -> bool {

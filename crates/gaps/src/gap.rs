@@ -1,8 +1,9 @@
 use acm_coverage::{Record, distinct_runs, sum};
-use acm_source::{Facts, LineKind};
+use acm_source::{Facts, LineKind, RegionId};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::infer::infer;
 use crate::observe::counts_physical_lines;
 use crate::states::{LineState, Measurement};
 use crate::{Freshness, Reach};
@@ -70,16 +71,9 @@ impl Gap {
         let best_reach = |id: usize| {
             measurements.iter().map(|each| each.reach[id]).max().unwrap_or(Reach::NotRun)
         };
-        let mut gap = Self {
-            evidence,
-            file_pct: (!runs.is_empty()).then(|| sum(&runs).pct()),
-            covered: Vec::new(),
-            partial: Vec::new(),
-            uncovered: Vec::new(),
-            unsure: Vec::new(),
-            unexamined: Vec::new(),
-            reach: (0..facts.regions.len()).map(best_reach).collect(),
-        };
+        let mut gap =
+            Self::without_lines(evidence, (0..facts.regions.len()).map(best_reach).collect());
+        gap.file_pct = (!runs.is_empty()).then(|| sum(&runs).pct());
         for &line in lines {
             let unmeasured = (runs.is_empty() && facts.line_kind(line) == LineKind::Code)
                 .then_some(LineState::Uncovered);
@@ -90,6 +84,41 @@ impl Gap {
             }
         }
         gap
+    }
+
+    /// From a run that watched the regions themselves. `observed` has an entry for each.
+    pub fn from_reach(facts: &Facts, lines: &[u32], observed: Vec<Reach>) -> Self {
+        let mut gap = Self::without_lines(Evidence::Measured, infer(facts, observed));
+        for &line in lines.iter().filter(|&&line| facts.line_kind(line) == LineKind::Code) {
+            let reach = |id: &RegionId| (!facts.regions[*id].is_excluded).then(|| gap.reach[*id]);
+            let own: Vec<Reach> = facts.regions_on(line).filter_map(|id| reach(&id)).collect();
+            let mut arms =
+                facts.branches_on(line).iter().flat_map(|branch| &branch.arms).filter_map(reach);
+            let state = if own.iter().all(|reach| *reach == Reach::NotRun) {
+                LineState::Uncovered
+            } else if !own.contains(&Reach::Ran) {
+                LineState::Unsure
+            } else if own.contains(&Reach::NotRun) || arms.any(|reach| reach == Reach::NotRun) {
+                LineState::Partial
+            } else {
+                LineState::Covered
+            };
+            gap.add(line, state);
+        }
+        gap
+    }
+
+    fn without_lines(evidence: Evidence, reach: Vec<Reach>) -> Self {
+        Self {
+            evidence,
+            file_pct: None,
+            covered: Vec::new(),
+            partial: Vec::new(),
+            uncovered: Vec::new(),
+            unsure: Vec::new(),
+            unexamined: Vec::new(),
+            reach,
+        }
     }
 
     fn add(&mut self, line: u32, state: LineState) {

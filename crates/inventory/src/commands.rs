@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use acm_base::paths;
-use acm_base::prose::shell_word;
-use acm_forest::Repository;
-use acm_runners::{Command, Runner, TestSetup};
+use acm_runners::{Command, Runner, Selection, TestSetup};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -22,42 +20,6 @@ pub struct RunCommand {
     pub files: Vec<String>,
     /// Why it may run other tests, or none.
     pub caveat: Option<&'static str>,
-}
-
-/// `config` is given where Playwright would not find it by itself. With `exact_in`, the files are named so
-/// that no other path can contain theirs.
-pub fn playwright_command(
-    dir: &str,
-    config: Option<&str>,
-    files: &[&str],
-    exact_in: Option<&Repository>,
-) -> Command {
-    let patterns = files.iter().map(|file| match exact_in {
-        Some(repo) => exact_spec_pattern(&repo.absolute_text(file)),
-        None => escaped(&paths::relative(dir, file)),
-    });
-    let words: Vec<String> = config
-        .map(|config| format!("--config {}", shell_word(&paths::relative(dir, config))))
-        .into_iter()
-        .chain(patterns.map(|pattern| shell_word(&pattern)))
-        .collect();
-    Command { text: format!("npx playwright test {}", words.join(" ")), dir: dir.to_owned() }
-}
-
-/// Playwright reads each argument as a regular expression.
-fn escaped(path: &str) -> String {
-    let escape = |c: char| "\\^$*+?()[]{}|".contains(c).then_some('\\').into_iter().chain([c]);
-    path.chars().flat_map(escape).collect()
-}
-
-/// A regular expression that matches `text` alone.
-pub fn literal_pattern(text: &str) -> String {
-    escaped(text).replace('.', "\\.")
-}
-
-/// The argument that makes Playwright run this one file.
-pub fn exact_spec_pattern(absolute: &str) -> String {
-    format!("^{}$", literal_pattern(absolute))
 }
 
 impl Scanner<'_> {
@@ -112,51 +74,30 @@ impl Scanner<'_> {
         dir: &str,
         files: &[&str],
     ) -> Command {
-        let named = config.filter(|config| !config.is_default).map(|config| config.path.as_str());
-        if framework == Runner::Playwright {
-            return playwright_command(dir, named, files, None);
-        }
-        let setup = TestSetup::find(self.modules.repo, dir).filter(|setup| {
-            setup.runner == framework && framework != Runner::Jasmine && named.is_none()
-        });
+        let repo = self.modules.repo;
+        // WebdriverIO finds no config unasked.
+        let is_named =
+            |config: &&RunnerConfig| !config.is_default || framework == Runner::Webdriverio;
+        let is_component = |config: &RunnerConfig| {
+            config
+                .projects_of(files[0], "")
+                .all(|project| project.name.as_deref() == Some("component"))
+        };
+        let selection = Selection {
+            files,
+            runner: Some(framework),
+            config: config.filter(is_named).map(|config| config.path.as_str()),
+            project: (framework == Runner::Cypress && config.is_some_and(is_component))
+                .then_some("component"),
+            look_alikes: &[],
+        };
         // A script above a config's folder may never reach that config.
-        if let Some(command) = setup
-            .map(|setup| setup.run_files(files))
-            .filter(|command| config.is_none() || command.dir == dir)
-        {
-            return command;
+        let applies = |setup: &TestSetup| {
+            setup.starts(framework, selection.config) && (config.is_none() || setup.dir == dir)
+        };
+        match TestSetup::find(repo, dir).filter(applies) {
+            Some(setup) => setup.run_files(repo, &selection),
+            None => framework.run_files(repo, dir, &selection),
         }
-        let word = |path: &str| shell_word(&paths::relative(dir, path));
-        let each = |before: &str| {
-            files.iter().map(|file| format!("{before}{}", word(file))).collect::<Vec<_>>().join(" ")
-        };
-        let option = named.map(|config| format!(" --config={}", word(config))).unwrap_or_default();
-        let text = match framework {
-            Runner::Jest => format!("npx jest{option} --runTestsByPath {}", each("")),
-            Runner::Vitest => format!("npx vitest run{option} {}", each("")),
-            Runner::Node => format!("node --test {}", each("")),
-            Runner::Bun => format!("bun test {}", each("./")),
-            Runner::Webdriverio => format!(
-                "npx wdio run {} {}",
-                config.map_or("wdio.conf.js".to_owned(), |config| word(&config.path)),
-                each("--spec ")
-            ),
-            Runner::Cypress => {
-                let specs: Vec<String> =
-                    files.iter().map(|file| paths::relative(dir, file)).collect();
-                let is_component = config.is_some_and(|config| {
-                    config
-                        .projects_of(files[0], "")
-                        .all(|project| project.name.as_deref() == Some("component"))
-                });
-                format!(
-                    "npx cypress run{} --spec {}",
-                    if is_component { " --component" } else { "" },
-                    shell_word(&specs.join(","))
-                )
-            }
-            _ => format!("npx {framework}{option} {}", each("")),
-        };
-        Command { text, dir: dir.to_owned() }
     }
 }

@@ -18,7 +18,7 @@ mod records;
 mod scan;
 mod summary;
 
-pub use commands::{RunCommand, exact_spec_pattern, literal_pattern, playwright_command};
+pub use commands::RunCommand;
 pub use config::{App, RunnerConfig};
 pub use diagnostic::{Diagnostic, Level};
 pub use diff::{Change, ChangeKind, diff};

@@ -192,7 +192,7 @@ impl<'a> Scanner<'a> {
             .collect();
         let by_manifest = || {
             let setup = TestSetup::find(self.modules.repo, paths::parent(path))?;
-            Some(setup.runner).filter(|runner| runner.has_globals())
+            Some(setup.runner()).filter(|runner| runner.has_globals())
         };
         let with_fixtures = nearby.iter().copied().find(|framework| {
             imports_test && matches!(framework, Runner::Playwright | Runner::Vitest)

@@ -2,8 +2,8 @@
 
 use acm_base::paths;
 use acm_base::prose::shell_word;
-use acm_inventory::playwright_command;
-use acm_runners::{Command, Runner, TestSetup};
+use acm_inventory::RunnerConfig;
+use acm_runners::{Command, Runner, Selection, TestSetup};
 use acm_source::is_script;
 
 use crate::naming::fill;
@@ -26,38 +26,53 @@ impl Planner<'_> {
         }
         let setup =
             TestSetup::find(self.repo, paths::parent(output)).filter(|_| is_script(output))?;
-        let mut command = setup.run_files(&[output]);
-        if setup.runner == Runner::Vitest {
-            for other in self.look_alikes(&command.dir, output) {
-                command.text += &format!(" --exclude {}", shell_word(&other));
-            }
-        }
-        Some(command)
+        // The file's config says which run is its own, where the script has several.
+        let configs = (setup.invocations().len() > 1).then(|| self.inventory.configs(&setup.dir));
+        let absolute = self.repo.absolute_text(output);
+        let own = configs.iter().flat_map(|configs| configs.iter()).find(|config| {
+            setup.starts(config.framework, config.named_path())
+                && !config.projects_running(output, &absolute).is_empty()
+        });
+        let matches_by_part = setup.starts(Runner::Vitest, None);
+        let selection = Selection {
+            files: &[output],
+            runner: own.map(|config| config.framework),
+            config: own.and_then(RunnerConfig::named_path),
+            project: None,
+            look_alikes: &if matches_by_part {
+                self.look_alikes(&setup.dir, output)
+            } else {
+                Vec::new()
+            },
+        };
+        Some(setup.run_files(self.repo, &selection))
     }
 
     fn spec_command(&self, config_path: &str, output: &str) -> Command {
         let dir = paths::parent(config_path);
-        let named = Some(config_path).filter(|path| paths::stem(path) != "playwright.config");
-        let is_ambiguous = !self.look_alikes(dir, output).is_empty();
-        let absolute = self.repo.absolute_text(output);
-        let mut command =
-            playwright_command(dir, named, &[output], is_ambiguous.then_some(self.repo));
         let configs = self.inventory.configs(dir);
         let config = configs.iter().find(|config| config.path == config_path);
-        if let Some([Some(first), _, ..]) =
-            config.map(|config| config.projects_running(output, &absolute)).as_deref()
-        {
-            command.text += &format!(" {}", shell_word(&format!("--project={first}")));
-        }
-        command
+        let absolute = self.repo.absolute_text(output);
+        let projects = config.map(|config| config.projects_running(output, &absolute));
+        let selection = Selection {
+            files: &[output],
+            runner: None,
+            config: Some(config_path).filter(|path| paths::stem(path) != "playwright.config"),
+            project: match projects.as_deref() {
+                Some([first, _, ..]) => first.as_deref(),
+                _ => None,
+            },
+            look_alikes: &self.look_alikes(dir, output),
+        };
+        Runner::Playwright.run_files(self.repo, dir, &selection)
     }
 
     /// Vitest and Playwright run every test whose path contains the one given.
     fn look_alikes(&self, dir: &str, output: &str) -> Vec<String> {
         let wanted = paths::relative(dir, output).to_lowercase();
-        let tests = self.inventory.paths_under(dir);
-        let others =
-            tests.iter().filter(|test| *test != output).map(|test| paths::relative(dir, test));
-        others.filter(|other| other.to_lowercase().contains(&wanted)).collect()
+        let is_alike = |test: &&String| {
+            *test != output && paths::relative(dir, test).to_lowercase().contains(&wanted)
+        };
+        self.inventory.paths_under(dir).iter().filter(is_alike).cloned().collect()
     }
 }

@@ -141,18 +141,6 @@ impl<'a> Suspect<'a> {
         Self { source, behaviour, region: region_of(source.facts(), behaviour), weight }
     }
 
-    /// The whole file with this fault in it. A runner that checks types must not refuse it.
-    pub fn faulty_text(&self) -> String {
-        let (text, edit) = (&self.source.text, &self.behaviour.edit);
-        let mut faulty =
-            [&text[..edit.span.start as usize], &edit.text, &text[edit.span.end as usize..]]
-                .concat();
-        let start =
-            if faulty.starts_with("#!") { faulty.find('\n').map_or(0, |end| end + 1) } else { 0 };
-        faulty.insert_str(start, "// @ts-nocheck\n");
-        faulty
-    }
-
     pub fn symbol(&self) -> &'a str {
         self.source.facts().symbol(self.region).unwrap_or_default()
     }

@@ -1,9 +1,26 @@
-//! What is known of each test runner, and how a package's scripts start one.
+//! All that is known of each test runner: how to spot it, how a package's scripts start it, which command
+//! runs a file, and how to drive it. `each/` has one file for a runner. This crate reads no source code.
 
+mod arguments;
+mod chores;
+mod command;
+mod each;
+mod events;
+mod invocation;
+mod launch;
+mod orders;
 mod runner;
 mod script;
 mod setup;
+mod shell;
+mod wrappers;
 
+pub use arguments::Argument;
+pub use command::{Command, Selection};
+pub use each::playwright::{exact_spec_pattern, literal_pattern};
+pub use events::{Event, Place, Status, TestResult, Thrown};
+pub use invocation::Invocation;
+pub use launch::Launcher;
+pub use orders::Orders;
 pub use runner::Runner;
-pub use script::commands_of;
-pub use setup::{Command, TestSetup};
+pub use setup::TestSetup;

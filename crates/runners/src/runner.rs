@@ -3,6 +3,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::each::{self, Profile};
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -20,40 +22,58 @@ pub enum Runner {
 }
 
 impl Runner {
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Jest,
+        Self::Vitest,
+        Self::Playwright,
+        Self::Mocha,
+        Self::Jasmine,
+        Self::Cypress,
+        Self::Webdriverio,
+        Self::Node,
+        Self::Bun,
+    ];
+
+    pub(crate) fn profile(self) -> &'static Profile {
+        match self {
+            Self::Jest => &each::jest::PROFILE,
+            Self::Vitest => &each::vitest::PROFILE,
+            Self::Playwright => &each::playwright::PROFILE,
+            Self::Mocha => &each::mocha::PROFILE,
+            Self::Jasmine => &each::jasmine::PROFILE,
+            Self::Cypress => &each::cypress::PROFILE,
+            Self::Webdriverio => &each::webdriverio::PROFILE,
+            Self::Node => &each::node::PROFILE,
+            Self::Bun => &each::bun::PROFILE,
+        }
+    }
+
     /// The runner whose test functions `module` exports.
     pub fn of_module(module: &str) -> Option<Self> {
-        match module {
-            "@jest/globals" => Some(Self::Jest),
-            "vitest" => Some(Self::Vitest),
-            "@playwright/test" | "playwright/test" => Some(Self::Playwright),
-            "mocha" => Some(Self::Mocha),
-            "node:test" => Some(Self::Node),
-            "bun:test" => Some(Self::Bun),
-            _ => module.starts_with("@playwright/experimental-ct").then_some(Self::Playwright),
-        }
+        Self::ALL.into_iter().find(|runner| (runner.profile().exports_tests)(module))
+    }
+
+    /// The runner whose config a file is by its name, and whether the runner finds it unasked.
+    pub fn of_config(path: &str) -> Option<(Self, bool)> {
+        Self::ALL.into_iter().find_map(|runner| Some((runner, (runner.profile().config)(path)?)))
+    }
+
+    pub fn title(self) -> &'static str {
+        self.profile().title
     }
 
     /// The npm package whose version is the runner's.
     pub fn package(self) -> Option<&'static str> {
-        match self {
-            Self::Jest => Some("jest"),
-            Self::Vitest => Some("vitest"),
-            Self::Playwright => Some("@playwright/test"),
-            Self::Mocha => Some("mocha"),
-            Self::Jasmine => Some("jasmine"),
-            Self::Cypress => Some("cypress"),
-            Self::Webdriverio => Some("@wdio/cli"),
-            Self::Node | Self::Bun => None,
-        }
+        self.profile().package
     }
 
     /// Whether `describe` and `it` can be used without an import.
     pub fn has_globals(self) -> bool {
-        !matches!(self, Self::Playwright | Self::Node)
+        self.profile().has_globals
     }
 
     pub fn drives_a_browser(self) -> bool {
-        matches!(self, Self::Playwright | Self::Cypress | Self::Webdriverio)
+        self.profile().drives_a_browser
     }
 }
 

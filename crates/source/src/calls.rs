@@ -73,7 +73,7 @@ struct Reader<'a> {
 }
 
 /// From the right.
-fn links<'e>(start: &'e Expression<'e>) -> impl Iterator<Item = &'e str> {
+pub(crate) fn links<'e>(start: &'e Expression<'e>) -> impl Iterator<Item = &'e str> {
     let inner = |link: &&'e Expression<'e>| match link.get_inner_expression() {
         Expression::CallExpression(call) => Some(&call.callee),
         Expression::AwaitExpression(wait) => Some(&wait.argument),

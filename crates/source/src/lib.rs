@@ -1,11 +1,13 @@
 //! What a source file holds: which lines are code that runs, how that code nests and branches, and what
 //! it imports. This crate knows nothing of git, coverage reports or layers.
 
+mod assertions;
 mod behaviour;
 mod calls;
 mod facts;
 mod ignore_comments;
 mod imports;
+mod instrument;
 mod lines;
 mod nesting;
 mod outline;
@@ -21,6 +23,7 @@ pub use behaviour::{Behaviour, Deed, Edit, Flaw, Trigger};
 pub use calls::{CallSite, Calls, Fate, Given};
 pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
+pub use instrument::{Probed, with_probes, with_switch};
 pub use outline::{Handle, Mentions, Outline};
 pub use parse::{PARSER_STACK_BYTES, is_code, is_script};
 pub use shape::{Declaration, Shape};

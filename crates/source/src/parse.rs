@@ -46,17 +46,8 @@ pub(crate) fn parse<T>(
     read: impl FnOnce(&Program, LineIndex) -> T,
 ) -> Result<T, String> {
     nesting::check_text(text)?;
-    let source_type = SourceType::from_path(path).map_err(|error| error.to_string())?;
-    // Plenty of `.js` files hold JSX, and allowing it misreads nothing else.
-    let source_type =
-        if source_type.is_javascript() { source_type.with_jsx(true) } else { source_type };
-    let options = ParseOptions {
-        allow_return_outside_function: true,
-        preserve_parens: false,
-        ..ParseOptions::default()
-    };
     let allocator = Allocator::default();
-    let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
+    let parsed = parser(&allocator, path, text)?.parse();
     let index = LineIndex::new(text);
     // At a character that it cannot read, oxc stops as if the file had ended, and does not call that fatal.
     let end = parsed.program.body.last().map_or(0, |last| last.span().end);
@@ -72,6 +63,28 @@ pub(crate) fn parse<T>(
         return Err(format!("line {line}: {}", error.message));
     }
     Ok(read(&parsed.program, index))
+}
+
+fn parser<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> Result<Parser<'a>, String> {
+    let source_type = SourceType::from_path(path).map_err(|error| error.to_string())?;
+    // Plenty of `.js` files hold JSX, and allowing it misreads nothing else.
+    let source_type =
+        if source_type.is_javascript() { source_type.with_jsx(true) } else { source_type };
+    let options = ParseOptions {
+        allow_return_outside_function: true,
+        preserve_parens: false,
+        ..ParseOptions::default()
+    };
+    Ok(Parser::new(allocator, text, source_type).with_options(options))
+}
+
+/// How many syntax errors it has, also those that the parser gets past.
+pub(crate) fn complaints(path: &str, text: &str) -> usize {
+    let allocator = Allocator::default();
+    match parser(&allocator, path, text).map(Parser::parse) {
+        Ok(parsed) if !parsed.panicked => parsed.diagnostics.len(),
+        _ => usize::MAX,
+    }
 }
 
 fn describe(program: &Program, index: &LineIndex) -> Facts {

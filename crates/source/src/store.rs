@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -10,8 +10,8 @@ use crate::lines::LineIndex;
 use crate::parse::{self, is_script, parse};
 use crate::script::{self, Script};
 use crate::{
-    Behaviour, Calls, Facts, Import, Outline, Shape, Span, behaviour, calls, imports, outline,
-    shape,
+    Behaviour, Calls, Facts, Import, Outline, RegionId, Shape, Span, assertions, behaviour, calls,
+    imports, outline, shape,
 };
 
 const MAX_SOURCE_BYTES: u64 = 8 * MIB;
@@ -63,6 +63,18 @@ impl Source {
     pub fn shape(&self) -> Option<&Shape> {
         let read = || parse(&self.path, &self.text, shape::read).ok();
         self.shape.get_or_init(|| is_script(&self.path).then(read)?).as_ref()
+    }
+
+    /// The regions that hold an assertion.
+    pub fn assertions(&self) -> HashSet<RegionId> {
+        let facts = self.facts();
+        let spans = parse(&self.path, &self.text, |program, _| assertions::find(program));
+        let around = |span| {
+            facts
+                .enclosing(facts.region_around(span))
+                .find(|&id| facts.regions[id].guard != Some(crate::Guard::Always))
+        };
+        spans.into_iter().flatten().filter(|_| facts.is_parsed()).filter_map(around).collect()
     }
 
     pub fn outline(&self) -> Outline {

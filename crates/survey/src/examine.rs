@@ -266,7 +266,6 @@ fn examine(
     Finding::Examined(Examined {
         source: Arc::clone(edit.source()),
         lines: edit.lines().to_vec(),
-        measured_at: freshness.current.iter().map(|dated| dated.written).max(),
         is_moved: is_renamed || edit.is_moved,
         is_reformatted: edit.is_reformatted,
         removes_code: !gap.has_code() && edit.removes_code(),

@@ -225,7 +225,7 @@ impl Project {
     /// How to write a report for the code in `dir`.
     pub fn how_to_measure(&self, dir: &str) -> String {
         match TestSetup::find(&self.repo, dir) {
-            Some(setup) => format!("Run {}", setup.write_report()),
+            Some(setup) => format!("Run {}", setup.write_report(&self.repo)),
             None => "Run the tests with coverage".to_owned(),
         }
     }

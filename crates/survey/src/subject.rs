@@ -1,5 +1,4 @@
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use acm_forest::{FileKind, Package};
 use acm_gaps::Gap;
@@ -33,8 +32,6 @@ pub struct Examined {
     /// The changed lines, or in workspace mode all of them.
     pub lines: Vec<u32>,
     pub gap: Gap,
-    /// When the latest report that has it was written.
-    pub measured_at: Option<SystemTime>,
     /// The file was renamed, or declarations were moved into it, out of it or within it.
     pub is_moved: bool,
     /// Changed lines were left out because only their layout or their types differ.

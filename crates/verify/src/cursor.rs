@@ -2,23 +2,28 @@
 
 use acm_base::{Error, Result, digest};
 
-use crate::{Outcome, Tried};
+use crate::results::TestName;
+use crate::{Outcome, Remark, Tried};
 
-const LETTERS: [(char, Outcome); 6] = [
-    ('c', Outcome::Caught),
-    ('t', Outcome::Timeout),
-    ('m', Outcome::Missed),
-    ('r', Outcome::NotReached),
-    ('u', Outcome::Unviable),
-    ('n', Outcome::NotTried),
+const LETTERS: [(char, Outcome, Option<Remark>); 9] = [
+    ('c', Outcome::Caught, None),
+    ('t', Outcome::Timeout, None),
+    ('m', Outcome::Missed, None),
+    ('a', Outcome::Missed, Some(Remark::AssertsNothing(None))),
+    ('w', Outcome::Missed, Some(Remark::OnlySlow)),
+    ('r', Outcome::NotReached, None),
+    ('u', Outcome::Unviable, None),
+    ('s', Outcome::Unviable, Some(Remark::Stopped(None))),
+    ('n', Outcome::NotTried, None),
 ];
 
 #[derive(Default)]
 pub(crate) struct Cursor {
     /// The tests have passed on the real code.
     pub has_passed: bool,
-    /// For each fault in order, with the place of its catcher among the tests.
-    pub outcomes: Vec<(Outcome, Option<usize>)>,
+    /// A letter for each fault in order. A number after it is the place of a test: the one that caught it,
+    /// or for an untried fault, one that has failed with it once.
+    outcomes: String,
 }
 
 impl Cursor {
@@ -33,26 +38,42 @@ impl Cursor {
                 "Call again without `cursor`.",
             ));
         };
-        let outcome = |(at, letter): (usize, char)| {
-            let &(_, outcome) = LETTERS.iter().find(|(known, _)| *known == letter)?;
-            Some((outcome, outcomes[at + 1..].split(char::is_alphabetic).next()?.parse().ok()))
-        };
-        Ok(Self {
-            has_passed: has_passed == "1",
-            outcomes: outcomes.char_indices().filter_map(outcome).collect(),
-        })
+        Ok(Self { has_passed: has_passed == "1", outcomes: outcomes.to_owned() })
     }
 
-    pub fn write(has_passed: bool, faults: &[Tried], tests: &[String], subject: &str) -> String {
+    pub fn restore(&self, faults: &mut [Tried], tests: &[TestName]) {
+        let known = self.outcomes.char_indices().filter_map(|(at, letter)| {
+            let (_, outcome, remark) = LETTERS.into_iter().find(|(known, ..)| *known == letter)?;
+            let place = self.outcomes[at + 1..].split(char::is_alphabetic).next()?.parse().ok();
+            Some((outcome, remark, place.and_then(|place: usize| tests.get(place))))
+        });
+        for (fault, (outcome, remark, test)) in faults.iter_mut().zip(known) {
+            (fault.outcome, fault.remark) = (outcome, remark);
+            if outcome == Outcome::NotTried {
+                fault.lead = test.cloned();
+            } else {
+                fault.catcher = test.cloned();
+            }
+        }
+    }
+
+    /// What the measuring run settles needs no place in it, since the next call measures again.
+    pub fn write(has_passed: bool, faults: &[Tried], tests: &[TestName], subject: &str) -> String {
         let mut body = u8::from(has_passed).to_string();
-        // What coverage or the parser settled is settled again without a run.
-        let end = faults.iter().rposition(|fault| fault.has_run).map_or(0, |last| last + 1);
+        let is_news = |fault: &Tried| {
+            fault.lead.is_some() || fault.outcome != Outcome::NotTried && !fault.is_unrun
+        };
+        let end = faults.iter().rposition(is_news).map_or(0, |last| last + 1);
         for fault in &faults[..end] {
+            let remark = fault.remark.as_ref().map(Remark::without_detail);
+            let letter = LETTERS
+                .into_iter()
+                .find(|(_, outcome, kind)| *outcome == fault.outcome && *kind == remark);
+            body.push(letter.map_or('n', |(letter, ..)| letter));
+            let test = fault.catcher.as_ref().or(fault.lead.as_ref());
             body.extend(
-                LETTERS.iter().find(|(_, outcome)| *outcome == fault.outcome).map(|found| found.0),
+                tests.iter().position(|each| Some(each) == test).map(|place| place.to_string()),
             );
-            let catcher = tests.iter().position(|test| Some(test) == fault.caught_by.as_ref());
-            body.extend(catcher.map(|place| place.to_string()));
         }
         format!("{body}-{}", digest((subject, &body)))
     }

@@ -1,13 +1,20 @@
-//! Whether tests fail when the code is wrong. This crate decides which run comes next and what it shows.
-//! It starts no process itself, and writes only to a scratch folder.
+//! Whether tests fail when the code is wrong. This crate decides what is in scope, which run comes next and
+//! what it shows. It starts no process itself, and writes only to a scratch folder.
 
+mod attempt;
+mod baseline;
+mod bench;
+mod catch;
+mod compiled;
 mod cursor;
-mod launch;
+mod probing;
 mod results;
+mod scope;
 mod trial;
 mod verdict;
 
-pub use launch::Launcher;
+pub use bench::{Batch, Fresh};
 pub use results::{Failure, Tally};
-pub use trial::{Limits, Suite, Target, Trial};
-pub use verdict::{Findings, Outcome, Tried, Verdict};
+pub use scope::{InScope, Target};
+pub use trial::{Limits, Trial};
+pub use verdict::{Findings, Obstacle, Outcome, Remark, Tried, Verdict};

@@ -1,41 +1,30 @@
-//! What one run showed. Jest and Vitest report in the same shape.
+//! What one run showed, from its events.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
+use std::fmt;
 use std::path::Path;
+use std::time::Duration;
 
 use acm_base::paths;
-use acm_base::process::{Ended, Scratch};
-use acm_base::prose::{plain, shorten, without_stack};
-use acm_base::text::{self, MIB};
-use acm_coverage::{Record, Wanted};
+use acm_base::process::Ended;
+use acm_base::prose::{shorten, without_stack};
+use acm_runners::{Event, Place, Status, Thrown};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::launch::{COVERAGE, LOADED, RESULTS};
+use serde::Serialize;
 
 const MESSAGE_CHARS: usize = 700;
+const TITLE_CHARS: usize = 200;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Report {
-    test_results: Vec<FileResult>,
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestName {
+    pub file: String,
+    pub title: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct FileResult {
-    name: String,
-    message: Option<String>,
-    assertion_results: Vec<TestResult>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct TestResult {
-    full_name: String,
-    status: String,
-    failure_messages: Option<Vec<String>>,
-    invocations: u32,
+impl fmt::Display for TestName {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} › {}", self.file, shorten(&self.title, TITLE_CHARS))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -46,9 +35,20 @@ pub struct Failure {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<String>,
     pub message: String,
-    /// The code under test threw a `TypeError` before the test could assert anything.
-    #[serde(skip)]
-    pub(crate) is_crash: bool,
+}
+
+impl Failure {
+    pub(crate) fn of_run(message: impl Into<String>) -> Self {
+        Self { file: None, test: None, message: message.into() }
+    }
+
+    fn new(file: Option<&str>, test: Option<&str>, error: &Thrown) -> Self {
+        Self {
+            file: file.map(str::to_owned),
+            test: test.map(|title| shorten(title, TITLE_CHARS)),
+            message: shorten(&without_stack(&error.message), MESSAGE_CHARS),
+        }
+    }
 }
 
 /// The tests of a run on the real code.
@@ -59,122 +59,116 @@ pub struct Tally {
     pub skipped: usize,
 }
 
-#[derive(Default)]
-pub(crate) struct Results {
-    /// The runner got as far as running tests.
+#[derive(Debug)]
+pub struct Ran {
+    pub name: TestName,
+    pub status: Status,
+    pub error: Thrown,
+}
+
+impl Ran {
+    pub fn has_failed(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::HookFailed)
+    }
+
+    pub fn failure(&self) -> Failure {
+        let title = Some(self.name.title.as_str()).filter(|title| !title.is_empty());
+        let mut failure = Failure::new(Some(&self.name.file), title, &self.error);
+        if self.status == Status::Retried {
+            failure.message = "It passed only when it was retried.".to_owned();
+        }
+        failure
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Results {
     pub has_started: bool,
-    pub tally: Tally,
-    /// As `file › title`.
-    pub passed: Vec<String>,
-    pub failures: Vec<Failure>,
-    /// Those that passed only when the runner tried again.
-    pub retried: Vec<Failure>,
-    pub has_loaded_fault: bool,
-}
-
-impl Failure {
-    pub(crate) fn of_run(message: String) -> Self {
-        Self { file: None, test: None, message, is_crash: false }
-    }
-
-    pub(crate) fn name(&self) -> Option<String> {
-        Some(format!("{} › {}", self.file.as_ref()?, self.test.as_ref()?))
-    }
-}
-
-fn is_crash(test: &str, message: &str) -> bool {
-    let message = plain(message);
-    let thrower = message
-        .lines()
-        .map(str::trim)
-        .find(|line| line.starts_with("at ") && line.contains(['/', '\\']));
-    message.starts_with("TypeError")
-        && thrower.is_some_and(|frame| !frame.contains(paths::file_name(test)))
-}
-
-fn repository_path(root: &Path, path: &str) -> String {
-    paths::shown(root, &paths::canonical(Path::new(path)).unwrap_or_else(|_| path.into()))
+    pub has_finished: bool,
+    pub shares_modules: bool,
+    pub refusal: Option<String>,
+    /// In the order in which they ended.
+    pub tests: Vec<Ran>,
+    /// What failed outside any test, and in which file.
+    pub breakages: Vec<(Option<String>, Thrown)>,
+    pub hits: Vec<(u32, Place)>,
+    pub loaded: BTreeSet<String>,
+    /// What the guard stopped, and where.
+    pub stops: Vec<(String, Place)>,
+    pub has_strayed: bool,
+    /// A test outlasted all the patience.
+    pub has_hung: bool,
+    pub is_timed_out: bool,
+    pub is_out_of_memory: bool,
+    /// Paths that could not be put back, each with the place of a copy.
+    pub unrestored: Vec<(String, Option<String>)>,
+    pub duration: Duration,
+    pub peak_bytes: u64,
+    /// What it printed, where its exit code says that something went wrong.
+    pub complaint: Option<String>,
 }
 
 impl Results {
-    pub fn read(root: &Path, scratch: &Scratch, ended: &Ended) -> Self {
-        let text = text::read(&scratch.path().join(RESULTS), 256 * MIB).ok();
-        let report = text.and_then(|text| serde_json::from_str::<Report>(&text).ok());
+    pub(crate) fn read(root: &Path, events: Vec<Event>, ended: &Ended) -> Self {
         let mut results = Self {
-            has_started: report.is_some(),
-            has_loaded_fault: scratch.path().join(LOADED).exists(),
+            is_timed_out: ended.is_timed_out,
+            is_out_of_memory: ended.is_out_of_memory,
+            duration: ended.duration(),
+            peak_bytes: ended.peak_bytes,
+            complaint: (ended.exit_code != Some(0)).then(|| ended.complaint(2 * MESSAGE_CHARS)),
             ..Self::default()
         };
-        for file in report.into_iter().flat_map(|report| report.test_results) {
-            results.add(&repository_path(root, &file.name), file);
-        }
-        // A coverage threshold of the user's is about a whole run, and this is a part of one.
-        let is_threshold =
-            ended.stderr.contains("does not meet") && !ended.stderr.contains("Unhandled");
-        if results.failures.is_empty() && ended.exit_code != Some(0) && !is_threshold {
-            let message = Some(ended.complaint(2 * MESSAGE_CHARS)).filter(|text| !text.is_empty());
-            let message = message.unwrap_or_else(|| {
-                "The run failed outside any test, such as by an unhandled rejection.".to_owned()
-            });
-            results.failures.push(Failure::of_run(message));
+        let shown = |path: String| paths::shown(root, Path::new(&path));
+        let placed = |place: Place| Place { file: place.file.map(shown), ..place };
+        for event in events {
+            match event {
+                Event::Started { shares_modules } => {
+                    results.has_started = true;
+                    results.shares_modules |= shares_modules;
+                }
+                Event::Refused { message } => results.refusal = Some(message),
+                Event::Loaded { path } => drop(results.loaded.insert(shown(path))),
+                Event::Hit { point, place } => results.hits.push((point, placed(place))),
+                Event::Result(test) => results.tests.push(Ran {
+                    name: TestName { file: shown(test.file), title: test.title },
+                    status: test.status,
+                    error: test.error.unwrap_or_default(),
+                }),
+                Event::Broke { file, error } => results.breakages.push((file.map(shown), error)),
+                Event::Hung => results.has_hung = true,
+                Event::Stopped { act, place } => results.stops.push((act, placed(place))),
+                Event::Strayed { .. } => results.has_strayed = true,
+                Event::Unrestored { path, copy } => results.unrestored.push((shown(path), copy)),
+                Event::Finished => results.has_finished = true,
+            }
         }
         results
     }
 
-    fn add(&mut self, path: &str, file: FileResult) {
-        let failure = |test: Option<&str>, message: &str| Failure {
-            is_crash: is_crash(path, message),
-            file: Some(path.to_owned()),
-            test: test.map(|title| shorten(title.trim(), 200)),
-            message: shorten(&without_stack(message), MESSAGE_CHARS),
-        };
-        for test in &file.assertion_results {
-            let message = test.failure_messages.iter().flatten().next();
-            let outcome = failure(
-                Some(&test.full_name),
-                message.map_or("It passed only when it was retried.", String::as_str),
-            );
-            match test.status.as_str() {
-                "passed" => {
-                    self.tally.passed += 1;
-                    self.passed.extend(outcome.name());
-                    self.retried
-                        .extend((test.invocations > 1 || message.is_some()).then_some(outcome));
-                }
-                "failed" => {
-                    self.tally.failed += 1;
-                    self.failures.push(outcome);
-                }
-                _ => self.tally.skipped += 1,
-            }
+    pub(crate) fn count(&self, statuses: &[Status]) -> usize {
+        self.tests.iter().filter(|test| statuses.contains(&test.status)).count()
+    }
+
+    /// All that keeps the run from being a pass. A test that was retried is not among it.
+    pub(crate) fn failures(&self) -> Vec<Failure> {
+        let of_tests = self.tests.iter().filter(|test| test.has_failed()).map(Ran::failure);
+        let outside =
+            self.breakages.iter().map(|(file, error)| Failure::new(file.as_deref(), None, error));
+        let mut failures: Vec<Failure> = of_tests.chain(outside).collect();
+        if failures.is_empty() && (self.complaint.is_some() || !self.has_finished) {
+            let printed = self.complaint.as_deref().filter(|text| !text.is_empty());
+            failures.push(Failure::of_run(
+                printed.unwrap_or(
+                    "The run ended before its tests did, or failed outside any of them.",
+                ),
+            ));
         }
-        let has_no_test = |message: &str| {
-            message.contains("must contain at least one test")
-                || message.contains("No test suite found")
-                || message.contains("No test found in suite")
-        };
-        let broken = file.message.filter(|message| !message.is_empty() && !has_no_test(message));
-        self.failures.extend(broken.map(|message| failure(None, &message)));
+        failures
     }
 
-    pub fn join(&mut self, other: Self) {
-        self.has_started &= other.has_started;
-        self.tally.passed += other.tally.passed;
-        self.tally.failed += other.tally.failed;
-        self.tally.skipped += other.tally.skipped;
-        self.passed.extend(other.passed);
-        self.failures.extend(other.failures);
-        self.retried.extend(other.retried);
+    /// The test files that the runner took up.
+    pub(crate) fn files(&self) -> BTreeSet<&str> {
+        let broken = self.breakages.iter().filter_map(|(file, _)| file.as_deref());
+        self.tests.iter().map(|test| test.name.file.as_str()).chain(broken).collect()
     }
-}
-
-/// By repository path. Empty where the run wrote no report.
-pub(crate) fn coverage(root: &Path, scratch: &Scratch) -> HashMap<String, Record> {
-    let report = acm_coverage::read(
-        &scratch.path().join(COVERAGE).join("coverage-final.json"),
-        "",
-        &Wanted::All,
-    );
-    let entries = report.into_iter().flat_map(|report| report.entries);
-    entries.map(|entry| (repository_path(root, &entry.path), entry.record)).collect()
 }

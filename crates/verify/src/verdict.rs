@@ -1,9 +1,13 @@
+use std::cmp::Reverse;
+
+use acm_base::Warning;
 use acm_gaps::Gap;
 use acm_plan::Suspect;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Failure, Tally};
+use crate::results::TestName;
+use crate::{Failure, Tally, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -30,48 +34,122 @@ pub enum Outcome {
     NotTried,
 }
 
+/// Why a fault has its outcome, where that is not plain. A cursor keeps the kind, and not the detail.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remark {
+    /// The guard stopped this act.
+    Stopped(Option<String>),
+    /// It only crashed or hung this test.
+    AssertsNothing(Option<String>),
+    /// It made a test slow, which then passed with more time.
+    OnlySlow,
+}
+
+impl Remark {
+    pub(crate) fn without_detail(&self) -> Self {
+        match self {
+            Self::Stopped(_) => Self::Stopped(None),
+            Self::AssertsNothing(_) => Self::AssertsNothing(None),
+            Self::OnlySlow => Self::OnlySlow,
+        }
+    }
+}
+
 pub struct Tried<'a> {
     pub suspect: Suspect<'a>,
     pub outcome: Outcome,
-    pub caught_by: Option<String>,
-    /// A run settled it, in this call or an earlier one.
-    pub(crate) has_run: bool,
+    pub remark: Option<Remark>,
+    pub(crate) catcher: Option<TestName>,
+    /// A test that has failed with it once, which is no catch yet.
+    pub(crate) lead: Option<TestName>,
+    /// The measuring run never got to its code.
+    pub(crate) is_unrun: bool,
     pub(crate) target: usize,
+}
+
+impl Tried<'_> {
+    pub fn caught_by(&self) -> Option<String> {
+        self.catcher.as_ref().map(ToString::to_string)
+    }
+}
+
+/// What keeps the faults from deciding the verdict.
+#[derive(Clone, Debug)]
+pub struct Obstacle {
+    pub verdict: Verdict,
+    /// What to do, where the verdict does not say it.
+    pub advice: Option<String>,
+    /// On the real code.
+    pub failures: Vec<Failure>,
+}
+
+impl Obstacle {
+    pub(crate) fn new(verdict: Verdict, advice: impl Into<String>) -> Self {
+        Self { verdict, advice: Some(advice.into()), failures: Vec::new() }
+    }
+
+    pub(crate) fn flaky(failures: Vec<Failure>) -> Self {
+        Self { verdict: Verdict::Flaky, advice: None, failures }
+    }
 }
 
 #[derive(Default)]
 pub struct Findings<'a> {
-    /// What the runs on the real code showed, where that leaves nothing to try.
-    pub blocked: Option<Verdict>,
+    pub obstacle: Option<Obstacle>,
     /// The runs on the real code did not both fit the time.
     pub is_cut_short: bool,
     pub tally: Tally,
-    pub failures: Vec<Failure>,
     /// The best first.
     pub faults: Vec<Tried<'a>>,
-    /// For each target. `None` where the run did not measure it.
-    pub gaps: Vec<Option<Gap>>,
+    /// For each target, once a run has measured them.
+    pub gaps: Vec<Gap>,
+    pub warnings: Vec<Warning>,
     pub next_cursor: Option<String>,
 }
 
-impl Findings<'_> {
+impl<'a> Findings<'a> {
+    /// Before any run: every fault is untried.
+    pub fn of(targets: &[Target<'a>]) -> Self {
+        let mut faults = Vec::new();
+        for (target, each) in targets.iter().enumerate() {
+            faults.extend(each.faults.iter().map(|&suspect| Tried {
+                suspect,
+                outcome: Outcome::NotTried,
+                remark: None,
+                catcher: None,
+                lead: None,
+                is_unrun: false,
+                target,
+            }));
+        }
+        faults.sort_by_key(|fault| Reverse(fault.suspect.weight));
+        Self { faults, ..Self::default() }
+    }
+
     pub fn count(&self, outcome: Outcome) -> usize {
         self.faults.iter().filter(|fault| fault.outcome == outcome).count()
     }
 
     pub fn open_lines(&self) -> usize {
-        self.gaps.iter().flatten().map(|gap| gap.uncovered.len()).sum()
+        self.gaps.iter().map(|gap| gap.uncovered.len()).sum()
+    }
+
+    pub fn failures(&self) -> &[Failure] {
+        self.obstacle.as_ref().map_or(&[], |obstacle| &obstacle.failures)
     }
 
     pub fn verdict(&self) -> Verdict {
         let has = |outcome| self.count(outcome) > 0;
-        self.blocked.unwrap_or(match () {
-            _ if has(Outcome::Missed) || has(Outcome::NotReached) || self.open_lines() > 0 => {
-                Verdict::Weak
-            }
-            _ if has(Outcome::NotTried) || self.is_cut_short => Verdict::Incomplete,
-            _ if has(Outcome::Caught) || has(Outcome::Timeout) => Verdict::Proven,
-            _ => Verdict::NoFaults,
-        })
+        if let Some(obstacle) = &self.obstacle {
+            obstacle.verdict
+        } else if has(Outcome::Missed) || has(Outcome::NotReached) || self.open_lines() > 0 {
+            Verdict::Weak
+        } else if has(Outcome::NotTried) || self.is_cut_short {
+            Verdict::Incomplete
+        } else if has(Outcome::Caught) || has(Outcome::Timeout) {
+            Verdict::Proven
+        } else {
+            Verdict::NoFaults
+        }
     }
 }

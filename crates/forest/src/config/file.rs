@@ -1,5 +1,7 @@
 //! The YAML document: its shape, and what serde_yaml gets wrong about it.
 
+use std::collections::BTreeMap;
+
 use acm_base::{Error, ErrorCode, Globs, Result, Warning, WarningCode, prose};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,8 @@ pub(super) struct File {
     pub forest: Vec<ForestRow>,
     pub coverage: Coverage,
     pub playwright_mcp: PlaywrightKeys,
+    /// For a folder, counted from the repository's root, the command that runs its tests. It takes the place of the `test` script.
+    pub test_commands: BTreeMap<String, String>,
     /// Ids of layers to leave out.
     pub disabled_layers: Vec<String>,
     /// A built-in id changes only the keys that are given. A new id adds a layer.
@@ -146,7 +150,7 @@ fn unknown_keys(given: &Value, known: &Value, place: &str, warn: &mut impl FnMut
                 );
             }
         }
-        (Value::Mapping(given), Value::Mapping(known)) => {
+        (Value::Mapping(given), Value::Mapping(known)) if !known.is_empty() => {
             let names: Vec<&str> = known.keys().filter_map(Value::as_str).collect();
             for (key, value) in given.iter().filter_map(|(key, value)| Some((key.as_str()?, value)))
             {

@@ -4,6 +4,7 @@ mod file;
 mod layer;
 mod search;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -55,6 +56,7 @@ pub struct Config {
     pub path: Option<PathBuf>,
     /// Empty where the forest is to be detected.
     pub(crate) forest: Vec<ListedRepository>,
+    pub(crate) test_commands: BTreeMap<String, String>,
     pub patch_target: f64,
     pub report_names: Vec<String>,
     ignore: Option<Globs>,
@@ -117,6 +119,7 @@ impl Config {
         Ok(Self {
             path: None,
             forest,
+            test_commands: test_commands(given.test_commands, &name)?,
             patch_target: given
                 .coverage
                 .targets
@@ -186,6 +189,20 @@ impl Config {
             || !package.is_in_sources(path) && rules.outside_src.matches(inside)
             || is_wiring && rules.in_backstage_packages.matches(inside)
     }
+}
+
+fn test_commands(given: BTreeMap<String, String>, name: &str) -> Result<BTreeMap<String, String>> {
+    let entry = |(folder, command): (String, String)| {
+        let dir = paths::normalize(&folder);
+        if dir.starts_with('/') || dir.starts_with("..") || command.trim().is_empty() {
+            let cause = format!("`testCommands` cannot use its entry for `{folder}`");
+            let hint =
+                "Give a folder relative to the repository's root, or `.`, and a command for it.";
+            return Err(file::invalid(name, None, &cause, hint));
+        }
+        Ok((dir, command))
+    };
+    given.into_iter().map(entry).collect()
 }
 
 fn merged_layers(

@@ -3,55 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::paths;
-use acm_runners::{Runner, commands_of};
-use acm_source::is_script;
+use acm_runners::{Invocation, Runner};
 use rayon::prelude::*;
 
 use super::reader::Reader;
 use super::{RunnerConfig, jest, others, playwright, vitest};
 use crate::evaluate::Value;
 use crate::modules::{Modules, read_json};
-
-const BACKSTAGE_PROGRAMS: [&str; 3] = ["backstage-cli", "janus-cli", "rhdh-cli"];
-const SWITCHES: [&str; 12] = [
-    "recursive",
-    "test",
-    "exit",
-    "watch",
-    "coverage",
-    "bail",
-    "parallel",
-    "forbid-only",
-    "check-leaks",
-    "run",
-    "ci",
-    "silent",
-];
-
-/// The runner whose config a file is by its name, and whether the runner finds it unasked.
-fn framework_of(path: &str) -> Option<(Runner, bool)> {
-    let (name, stem) = (paths::file_name(path), paths::stem(path));
-    let is_code = is_script(path) && !name.ends_with(".d.ts");
-    let named = |start: &str, mark: &str| {
-        (stem.starts_with(start) && stem.contains(mark)).then(|| stem == format!("{start}{mark}"))
-    };
-    match stem {
-        ".mocharc" => Some((Runner::Mocha, true)),
-        "jasmine" if paths::parent(path).ends_with("spec/support") => Some((Runner::Jasmine, true)),
-        "bunfig" => Some((Runner::Bun, true)),
-        "jest.config" => Some((Runner::Jest, true)),
-        "vitest.config" | "vite.config" | "vitest.workspace"
-            if is_code || name.ends_with(".json") =>
-        {
-            Some((Runner::Vitest, true))
-        }
-        "cypress.config" if is_code => Some((Runner::Cypress, true)),
-        _ if !is_code || stem.contains("shared") || stem.contains("base") => None,
-        _ => named("playwright", ".config")
-            .map(|is_default| (Runner::Playwright, is_default))
-            .or(named("wdio", ".conf").map(|is_default| (Runner::Webdriverio, is_default))),
-    }
-}
 
 fn names_in(files: &Modules, dir: &str) -> Vec<String> {
     let entries = files.repo.absolute(dir).read_dir().into_iter().flatten().flatten();
@@ -64,7 +22,7 @@ fn names_in(files: &Modules, dir: &str) -> Vec<String> {
 fn has_config(files: &Modules, dir: &str, framework: Runner) -> bool {
     names_in(files, dir)
         .iter()
-        .any(|path| framework_of(path).is_some_and(|(found, _)| found == framework))
+        .any(|path| Runner::of_config(path).is_some_and(|(found, _)| found == framework))
 }
 
 pub(super) fn has_jest_config(files: &Modules, dir: &str) -> bool {
@@ -87,8 +45,9 @@ pub(crate) fn discover(files: &Modules, dir: &str, found: &[String]) -> Vec<Runn
     let above = paths::ancestors(dir).skip(1).flat_map(|dir| {
         [names_in(files, dir), names_in(files, &paths::join(dir, "spec/support"))].concat()
     });
-    let is_wanted =
-        |path: &String| paths::file_name(path) == "package.json" || framework_of(path).is_some();
+    let is_wanted = |path: &String| {
+        paths::file_name(path) == "package.json" || Runner::of_config(path).is_some()
+    };
     let all: BTreeSet<String> = found
         .iter()
         .filter(|path| is_wanted(path))
@@ -113,51 +72,20 @@ struct Start {
     given: Value,
 }
 
-fn start_of(words: &[String]) -> Option<Start> {
-    let has = |word: &str| words.iter().any(|each| each == word);
-    let (at, framework) =
-        words.iter().enumerate().find_map(|(at, word)| {
-            match paths::file_name(word).trim_end_matches(".js") {
-                "jest" | "react-scripts" if has("test") || word != "react-scripts" => {
-                    Some((at, Runner::Jest))
-                }
-                "vitest" => Some((at, Runner::Vitest)),
-                "mocha" => Some((at, Runner::Mocha)),
-                "jasmine" => Some((at, Runner::Jasmine)),
-                "node" | "tsx" if has("--test") => Some((at, Runner::Node)),
-                "bun" if words.get(at + 1).is_some_and(|next| next == "test") => {
-                    Some((at + 1, Runner::Bun))
-                }
-                _ => None,
-            }
-        })?;
-    let mut options: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
-    let mut rest = words[at + 1..].iter().map(String::as_str).peekable();
-    while let Some(word) = rest.next() {
-        let Some(option) = word.strip_prefix('-').map(|name| name.trim_start_matches('-')) else {
-            options.entry("spec").or_default().push(word.into());
-            continue;
+impl Start {
+    fn of(invocation: &Invocation) -> Self {
+        let mut options: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
+        for argument in &invocation.arguments {
+            let values = options.entry(argument.name.as_deref().unwrap_or("spec")).or_default();
+            values.extend(argument.values.iter().map(|value| Value::from(value.as_str())));
+            values.extend(argument.values.is_empty().then_some(Value::Bool(true)));
+        }
+        let one_or_many = |mut values: Vec<Value>| {
+            if values.len() == 1 { values.remove(0) } else { Value::list(values) }
         };
-        // Node's own options are written with `=`, apart from those that load a module.
-        let is_switch = SWITCHES.contains(&option)
-            || framework == Runner::Node && !["import", "require", "r", "loader"].contains(&option);
-        let (name, value) = option.split_once('=').map_or_else(
-            || (option, rest.next_if(|next| !is_switch && !next.starts_with('-'))),
-            |(name, value)| (name, Some(value)),
-        );
-        let name = [("c", "config"), ("r", "require")]
-            .iter()
-            .find(|(short, _)| *short == name)
-            .map_or(name, |found| found.1);
-        options.entry(name).or_default().push(value.map_or(Value::Bool(true), Value::from));
+        let given = options.into_iter().map(|(name, values)| (name, one_or_many(values)));
+        Self { framework: invocation.runner, given: Value::object(given) }
     }
-    let one_or_many = |mut values: Vec<Value>| {
-        if values.len() == 1 { values.remove(0) } else { Value::list(values) }
-    };
-    Some(Start {
-        framework,
-        given: Value::object(options.into_iter().map(|(name, values)| (name, one_or_many(values)))),
-    })
 }
 
 fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
@@ -166,16 +94,17 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
     let manifest = Value::from(&json);
     let scripts =
         json["scripts"].as_object().into_iter().flatten().filter_map(|(_, script)| script.as_str());
-    let commands: Vec<Vec<String>> = scripts.flat_map(commands_of).collect();
-    let starts: Vec<Start> = commands.iter().filter_map(|words| start_of(words)).collect();
+    let invocations: Vec<Invocation> =
+        scripts.flat_map(|script| Invocation::all_in(script, dir)).collect();
+    let starts: Vec<Start> =
+        invocations.iter().filter(|each| !each.is_backstage()).map(Start::of).collect();
 
-    let test_words = commands_of(json["scripts"]["test"].as_str().unwrap_or_default()).concat();
-    let is_backstage = test_words.iter().any(|word| BACKSTAGE_PROGRAMS.contains(&word.as_str()));
+    let in_test = Invocation::all_in(json["scripts"]["test"].as_str().unwrap_or_default(), dir);
+    let is_backstage = in_test.iter().any(Invocation::is_backstage);
     let mut configs = Vec::new();
     if is_backstage {
         let mut reader = Reader::new(files, Runner::Jest, &manifest_path, dir, true);
-        // `repo test` runs the packages below, and no test of its own.
-        if !test_words.iter().any(|word| word == "repo") {
+        if !in_test.iter().any(Invocation::is_for_members) {
             jest::read_backstage(&mut reader, &manifest);
         }
         configs.push(reader.finish());
@@ -184,7 +113,7 @@ fn configs_in(files: &Modules, dir: &str, paths: &[&str]) -> Vec<RunnerConfig> {
     let mut wanted: BTreeMap<(Runner, String), bool> = BTreeMap::new();
     let has_stem = |stem: &str| paths.iter().any(|path| paths::stem(path) == stem);
     for &path in paths {
-        let Some((framework, is_default)) = framework_of(path) else { continue };
+        let Some((framework, is_default)) = Runner::of_config(path) else { continue };
         let is_started = starts.iter().any(|start| start.framework == framework);
         let mentions = |words: &[&str]| {
             files

@@ -109,6 +109,11 @@ impl RunnerConfig {
         self.projects.iter().filter(move |project| project.runs(path, absolute))
     }
 
+    /// Its path, where the runner must be told of it.
+    pub fn named_path(&self) -> Option<&str> {
+        (!self.is_default).then_some(&self.path)
+    }
+
     /// The name, if any, of each project that runs a file.
     pub fn projects_running(&self, path: &str, absolute: &str) -> Vec<Option<String>> {
         self.projects_of(path, absolute).map(|project| project.name.clone()).collect()

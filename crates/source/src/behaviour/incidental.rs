@@ -120,6 +120,23 @@ fn names_a_style(name: &str, known: &[&str]) -> bool {
         || ["Style", "Styles", "Sx", "ClassName"].iter().any(|ending| name.ends_with(ending))
 }
 
+/// `module.exports = { a, b }` and `exports.a = a` only name things, as `export { a, b }` does.
+fn is_export_list(effect: &Expression) -> bool {
+    let Expression::AssignmentExpression(assignment) = effect else { return false };
+    let Some(target) = assignment.left.as_member_expression() else { return false };
+    let is_exports = target.is_specific_member_access("module", "exports")
+        || target.object().is_specific_id("exports")
+        || target.object().is_specific_member_access("module", "exports");
+    let is_name = |entry: &ObjectPropertyKind| {
+        entry.as_property().is_some_and(|it| it.value.is_identifier_reference())
+    };
+    is_exports
+        && match &assignment.right {
+            Expression::ObjectExpression(object) => object.properties.iter().all(is_name),
+            value => value.is_identifier_reference(),
+        }
+}
+
 pub(super) fn is_incidental(node: AstKind) -> bool {
     let outside_markup = &STYLE_NAMES[..ALWAYS_STYLE];
     match node {
@@ -134,6 +151,7 @@ pub(super) fn is_incidental(node: AstKind) -> bool {
         AstKind::VariableDeclarator(it) => {
             it.id.get_identifier_name().is_some_and(|name| names_a_style(&name, outside_markup))
         }
+        AstKind::ExpressionStatement(it) => is_export_list(&it.expression),
         AstKind::IfStatement(choice) => {
             only_observes(&choice.consequent) && choice.alternate.as_ref().is_none_or(only_observes)
         }

@@ -8,7 +8,6 @@ use acm_changes::Include;
 use acm_forest::add_command;
 use acm_runners::TestSetup;
 use acm_survey::{Project, ScopeArguments, Survey, Using};
-use acm_verify::Launcher;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -97,22 +96,14 @@ fn runners(call: &Call, project: &Project) -> Vec<Check> {
         .collect();
     let mut groups: BTreeMap<(String, bool), (Vec<String>, Option<String>)> = BTreeMap::new();
     for (dir, setup) in setups {
-        let name = if setup.is_backstage() {
-            "Backstage".to_owned()
-        } else {
-            format!("{:?}", setup.runner)
-        };
-        let advice = match Launcher::new(&project.repo, setup, &call.settings.helpers) {
-            Ok(launcher) => launcher
-                .missing_for_coverage()
-                .map(|command| format!("It cannot measure coverage until you run `{command}`.")),
-            Err(advice) => Some(advice),
-        };
-        groups
-            .entry((name, advice.is_some()))
-            .or_insert((Vec::new(), advice))
-            .0
-            .push(code(paths::display(&dir)));
+        let launchers = setup.launchers(&project.repo, &call.settings.helpers);
+        for (invocation, launcher) in setup.invocations().iter().zip(launchers) {
+            let advice = launcher.err();
+            let key = (invocation.title().to_owned(), advice.is_some());
+            let dirs = &mut groups.entry(key).or_insert((Vec::new(), advice)).0;
+            dirs.push(code(paths::display(&dir)));
+            dirs.dedup();
+        }
     }
     let describe =
         |((name, _), (dirs, advice)): ((String, bool), (Vec<String>, Option<String>))| {
@@ -124,7 +115,11 @@ fn runners(call: &Call, project: &Project) -> Vec<Check> {
         };
     let mut checks: Vec<Check> = groups.into_iter().map(describe).collect();
     checks.extend(checks.is_empty().then(|| {
-        check("Runner", Status::Warning, "None. Add a `test` script that starts Jest or Vitest.")
+        check(
+            "Runner",
+            Status::Warning,
+            "None. Add a `test` script that starts Jest, Vitest, Mocha or `node --test`.",
+        )
     }));
     checks
 }

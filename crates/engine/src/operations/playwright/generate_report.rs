@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use acm_base::process::{Run, Scratch};
+use acm_base::process::{Program, Run, Scratch};
 use acm_base::prose::count;
 use acm_base::text::{self, MIB};
 use acm_base::{Result, paths};
@@ -166,7 +166,7 @@ fn allure(call: &Call, suite: &Suite) -> Result<Outcome> {
     );
     call.host.progress("Generating the Allure report");
     let ended = call.host.run(&Run {
-        args,
+        program: Program::Node(args),
         cwd: repo.absolute(&suite.dir),
         timeout_ms: ALLURE_TIMEOUT_MS,
         scratch: scratch.path().to_owned(),

@@ -1,12 +1,11 @@
-use acm_base::prose::count;
+use acm_base::prose::{code, count};
 use acm_base::{Result, Warning, WarningCode};
 use acm_plan::Fault;
 use acm_survey::Inquiry;
-use acm_verify::{Failure, Findings, Outcome, Tally, Tried, Verdict};
+use acm_verify::{Failure, Findings, InScope, Outcome, Remark, Tally, Tried, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::choose::Chosen;
 use crate::call::Call;
 use crate::fit;
 
@@ -53,7 +52,7 @@ struct Row {
     outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     caught_by: Option<String>,
-    /// What the tests lack.
+    /// What the tests lack, or what the guard stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
 }
@@ -69,21 +68,46 @@ struct Counts {
     not_tried: usize,
 }
 
-fn row(tried: &Tried) -> Result<Row> {
-    let fault = tried.suspect.fault()?;
-    let hint = match tried.outcome {
-        Outcome::Missed => Some(tried.suspect.lacking_assertion()?),
+fn asks_for_work(tried: &Tried) -> bool {
+    matches!(tried.outcome, Outcome::Missed | Outcome::NotReached)
+}
+
+fn hint(tried: &Tried, fault: &Fault) -> Result<Option<String>> {
+    let lead = match &tried.remark {
+        Some(Remark::Stopped(act)) => {
+            let act =
+                act.as_ref().map_or("do".to_owned(), |act| format!("{}, which is", code(act)));
+            return Ok(Some(format!(
+                "The guard stopped it: it would {act} something that the real code does not. To have it tried, point the code at a temporary folder or a mock."
+            )));
+        }
+        Some(Remark::AssertsNothing(test)) => {
+            format!(
+                "It only breaks {}, which asserts nothing. ",
+                test.as_deref().map_or("a test".to_owned(), code)
+            )
+        }
+        Some(Remark::OnlySlow) => "It only makes a test slow, which is no catch. ".to_owned(),
+        None => String::new(),
+    };
+    Ok(match tried.outcome {
+        Outcome::Missed => Some(lead + &tried.suspect.lacking_assertion()?),
         Outcome::NotReached => Some(format!(
             "No test gets here. Add a case for when {}, and do not mock this file.",
             fault.when
         )),
         _ => None,
-    };
+    })
+}
+
+fn row(tried: &Tried) -> Result<Row> {
+    let fault = tried.suspect.fault()?;
+    let hint = hint(tried, &fault)?;
     Ok(Row {
         file: tried.suspect.source.path.clone(),
         fault,
         outcome: tried.outcome,
-        caught_by: tried.caught_by.clone(),
+        caught_by: tried.caught_by(),
         hint,
     })
 }
@@ -107,22 +131,16 @@ fn within<T: Serialize>(
 }
 
 impl Answer {
-    pub(super) fn new(
-        call: &Call,
-        chosen: &Chosen,
-        mut findings: Findings,
-        advice: Option<&str>,
-    ) -> Result<Self> {
-        warn_of_unmeasured(call, chosen, &findings);
-        findings.faults.sort_by_key(|fault| fault.outcome);
-        let measured = chosen.targets.iter().zip(&findings.gaps).filter_map(|(target, gap)| {
-            let gap = gap.clone()?;
-            Some(Lines {
-                file: target.source.path.clone(),
-                closed: gap.covered,
-                partial: gap.partial,
-                open: gap.uncovered,
-            })
+    pub(super) fn new(call: &Call, scope: &InScope, mut findings: Findings) -> Result<Self> {
+        call.warn(findings.warnings.drain(..));
+        findings
+            .faults
+            .sort_by_key(|fault| (!is_stopped(fault) && !asks_for_work(fault), fault.outcome));
+        let measured = scope.targets.iter().zip(&findings.gaps).map(|(target, gap)| Lines {
+            file: target.source.path.clone(),
+            closed: gap.covered.clone(),
+            partial: gap.partial.clone(),
+            open: gap.uncovered.clone(),
         });
         let mut lines: Vec<Lines> = measured.collect();
         lines.sort_by_key(|lines| lines.open.is_empty());
@@ -130,8 +148,8 @@ impl Answer {
         let room = call.settings.max_answer_chars;
         let (faults, more_faults) = within(findings.faults.iter().map(row), room / 2)?;
         let (lines, more_lines) = within(lines.into_iter().map(Ok), room / 6)?;
-        let (test_files, more_tests) = within(chosen.tests.iter().cloned().map(Ok), room / 12)?;
-        let more_failures = findings.failures.len().saturating_sub(MOST_FAILURES);
+        let (test_files, more_tests) = within(scope.tests.iter().cloned().map(Ok), room / 12)?;
+        let more_failures = findings.failures().len().saturating_sub(MOST_FAILURES);
         let cuts = [
             (more_faults, "faults"),
             (more_lines, "lines"),
@@ -149,10 +167,15 @@ impl Answer {
         Ok(Self {
             summary: summary(&findings),
             verdict: findings.verdict(),
-            next_step: advice.or_else(|| next_step(&findings)).map(str::to_owned),
+            next_step: findings
+                .obstacle
+                .as_ref()
+                .and_then(|obstacle| obstacle.advice.as_deref())
+                .or_else(|| next_step(&findings))
+                .map(str::to_owned),
             test_files,
             tests: findings.tally,
-            failures: findings.failures.iter().take(MOST_FAILURES).cloned().collect(),
+            failures: findings.failures().iter().take(MOST_FAILURES).cloned().collect(),
             lines,
             faults,
             counts: Counts {
@@ -169,18 +192,8 @@ impl Answer {
     }
 }
 
-fn warn_of_unmeasured(call: &Call, chosen: &Chosen, findings: &Findings) {
-    let remedy = match chosen.suites.iter().find_map(|suite| suite.launcher.missing_for_coverage())
-    {
-        Some(command) => format!("Run `{command}` to have them measured."),
-        None => "The runner's config may leave it out of coverage.".to_owned(),
-    };
-    let unmeasured = chosen.targets.iter().zip(&findings.gaps).filter(|(_, gap)| gap.is_none());
-    call.warn(unmeasured.map(|(target, _)| {
-        let message =
-            format!("The run did not measure its lines, so only its faults count. {remedy}");
-        Warning::about(&target.source.path, WarningCode::NotVerified, message)
-    }));
+fn is_stopped(tried: &Tried) -> bool {
+    matches!(tried.remark, Some(Remark::Stopped(_)))
 }
 
 fn summary(findings: &Findings) -> String {
@@ -198,7 +211,21 @@ fn summary(findings: &Findings) -> String {
     if findings.open_lines() > 0 {
         rest += &format!("; {} in scope did not run", count(findings.open_lines(), "line"));
     }
+    let stopped = match findings.faults.iter().filter(|fault| is_stopped(fault)).count() {
+        0 => String::new(),
+        faults => format!(
+            "; the guard stopped {}, of which nothing is known",
+            count(faults, "more fault")
+        ),
+    };
+    rest += &stopped;
     match findings.verdict() {
+        Verdict::Incomplete if findings.obstacle.is_some() => {
+            "Incomplete: a source or a test changed while the tests ran.".to_owned()
+        }
+        Verdict::SetupRequired if passed > 0 => {
+            "Setup required: the tests run, and no fault can be tried on them.".to_owned()
+        }
         Verdict::SetupRequired => "Setup required: the tests cannot be run.".to_owned(),
         Verdict::NoTests if skipped > 0 => format!("No tests ran: {skipped} skipped."),
         Verdict::NoTests => "No tests ran.".to_owned(),
@@ -217,15 +244,19 @@ fn summary(findings: &Findings) -> String {
             format!("Incomplete: so far {tests} caught {caught} of {viable}{rest}.")
         }
         Verdict::NoFaults => {
-            format!("No faults: {tests} passed twice, and there was no viable fault to try.")
+            format!(
+                "No faults: {tests} passed twice, and there was no viable fault to try{stopped}."
+            )
         }
-        Verdict::Proven => format!("Proven: {tests} passed twice and caught {caught} of {viable}."),
+        Verdict::Proven => {
+            format!("Proven: {tests} passed twice and caught {caught} of {viable}{stopped}.")
+        }
     }
 }
 
 fn next_step(findings: &Findings) -> Option<&'static str> {
     Some(match findings.verdict() {
-        Verdict::NoTests if !findings.failures.is_empty() => {
+        Verdict::NoTests if !findings.failures().is_empty() => {
             "Mend what `failures` shows, so that the tests load."
         }
         Verdict::SetupRequired | Verdict::NoTests => {

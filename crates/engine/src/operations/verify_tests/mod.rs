@@ -1,12 +1,12 @@
 mod answer;
-mod choose;
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use acm_base::{Result, WarningCode, digest};
+use acm_base::{Error, ErrorCode, Result, WarningCode};
 use acm_changes::Include;
-use acm_survey::{Mode, ScopeArguments, Survey, Using};
-use acm_verify::{Findings, Limits, Trial, Verdict};
+use acm_survey::{Inquiry, Mode, ScopeArguments, Survey, Using};
+use acm_verify::{Findings, Fresh, InScope, Limits, Trial};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -44,6 +44,22 @@ pub(super) struct Request {
 }
 
 impl Request {
+    fn test_files(&self, call: &Call, survey: &Survey) -> Result<Vec<String>> {
+        let mut files = BTreeSet::new();
+        for given in self.test_files.iter().flatten() {
+            let path = survey.project.path_argument(call, "testFiles", given)?;
+            if !survey.project.repo.absolute(&path).is_file() {
+                return Err(Error::new(
+                    ErrorCode::NotFound,
+                    format!("`testFiles` names {given}, which is no file."),
+                    "Pass test files, relative to `cwd`.",
+                ));
+            }
+            files.insert(path);
+        }
+        Ok(Vec::from_iter(files))
+    }
+
     fn survey(&self, call: &Call) -> Result<Survey> {
         let Some(id) = &self.work_item_id else {
             return Survey::run(call, &self.scope, Using::Nothing, Include::EVERYTHING);
@@ -65,7 +81,7 @@ impl Operation for VerifyTests {
     const NAME: &'static str = "verify_tests";
     const TITLE: &'static str = "Prove that tests catch the faults";
     const DESCRIPTION: &'static str = "After writing a test, proves that it fails when the code is wrong: runs it \
-        twice, then once for each fault, served from memory. Changes no file. Jest, backstage-cli and Vitest only. \
+        twice, then against each fault, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. \
         If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan.";
     const READ_ONLY: bool = false;
 
@@ -85,44 +101,24 @@ impl Operation for VerifyTests {
         // It measures for itself.
         call.retract(|code| (WarningCode::NoReport..=WarningCode::NoBranchData).contains(&code));
         with_planner(call, &survey, |survey, planner| {
-            let chosen = choose::choose(call, survey, &planner, &request)?;
-            if let Some((verdict, advice)) = &chosen.obstacle {
-                let findings =
-                    Findings { blocked: Some(*verdict), ..Findings::of(&chosen.targets) };
-                return Answer::new(call, &chosen, findings, Some(advice));
-            }
-            let texts = chosen
-                .tests
-                .iter()
-                .map(|test| Some(survey.project.store.get(test).ok()?.text.clone()));
-            let targets = chosen.targets.iter().map(|target| {
-                (
-                    &target.source.text,
-                    &target.lines,
-                    target
-                        .faults
-                        .iter()
-                        .map(|fault| fault.behaviour.edit.span.start)
-                        .collect::<Vec<_>>(),
-                )
-            });
-            let trial = Trial {
-                root: &survey.project.repo.root,
-                host: call.host,
-                cancel: call.cancel,
-                targets: &chosen.targets,
-                suites: &chosen.suites,
-                limits,
-                subject: digest((
-                    &chosen.tests,
-                    texts.collect::<Vec<_>>(),
-                    targets.collect::<Vec<_>>(),
-                )),
+            let given = request.test_files(call, survey)?;
+            let mut scope = match &request.work_item_id {
+                Some(id) => InScope::of_item(survey, &planner, id, given)?,
+                None => InScope::of_change(survey, &planner, given)?,
             };
-            let findings = trial.run(request.cursor.as_deref())?;
-            let advice = (findings.blocked == Some(Verdict::SetupRequired))
-                .then_some("Mend the runner's set-up, as `failures` shows.");
-            Answer::new(call, &chosen, findings, advice)
+            if scope.obstacle.is_none() {
+                scope.prepare(&planner, &call.settings.helpers);
+            }
+            call.warn(scope.warnings.clone());
+            if scope.obstacle.is_some() {
+                let findings =
+                    Findings { obstacle: scope.obstacle.clone(), ..Findings::of(&scope.targets) };
+                return Answer::new(call, &scope, findings);
+            }
+            let root = &survey.project.repo.root;
+            let bench = Fresh::new(root, call.host, call.cancel)?;
+            let trial = Trial { root, bench: &bench, scope: &scope, limits };
+            Answer::new(call, &scope, trial.run(request.cursor.as_deref())?)
         })
     }
 }

@@ -1,9 +1,9 @@
 mod answer;
 
-use acm_base::process::{Ended, Run, Scratch};
+use acm_base::process::{Ended, Program, Run, Scratch};
 use acm_base::{ErrorCode, Result, paths};
-use acm_inventory::{exact_spec_pattern, literal_pattern};
 use acm_playwright::report::Report;
+use acm_runners::{exact_spec_pattern, literal_pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -103,13 +103,15 @@ impl Operation for RunPlaywrightTest {
         ];
         call.host.progress(&format!("Running {}", paths::file_name(&spec)));
         let ended: Ended = call.host.run(&Run {
-            args: [vec![cli.display().to_string()], request.arguments(&suite, &spec)].concat(),
+            program: Program::Node(
+                [vec![cli.display().to_string()], request.arguments(&suite, &spec)].concat(),
+            ),
             cwd: suite.absolute_dir(),
             env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec(),
-            preload: None,
             timeout_ms: request.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into(),
             grace_ms: GRACE_MS,
             scratch: scratch.path().to_owned(),
+            ..Run::default()
         })?;
         call.cancel.check()?;
         let root = &suite.project.repo.root;

@@ -1,0 +1,63 @@
+//! The commands of a test script that are no test run, and what leaving them out would do.
+
+use acm_base::paths;
+
+use crate::shell::{Step, Word, is_listed};
+
+/// These read the code or run other tests, and hand nothing on.
+const CHECKS: &str = "eslint oxlint biome prettier oxfmt dprint standard semistandard ts-standard xo \
+    stylelint markdownlint markdownlint-cli2 remark cspell knip publint attw depcheck madge sherif tslint \
+    jshint tsd tstyche flow svelte-check size-limit license-checker lockfile-lint playwright cypress ava \
+    tap echo printf true exit clear pwd";
+/// These write a build, or check types. Tests that load a build are told so when they run.
+const BUILDS: &str = "tsc tsgo vue-tsc tsup tsdown unbuild obuild rollup rolldown esbuild babel swc \
+    webpack microbundle tshy";
+/// These only start the scripts of other packages.
+const DISPATCHERS: &str = "turbo nx lerna";
+const FOR_MEMBERS: &str =
+    "-r --recursive -F --filter -w -ws --workspace --workspaces workspace workspaces";
+const DISPOSABLE: [&str; 7] = ["coverage", ".nyc_output", "dist", "build", "lib", "out", "reports"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Chore {
+    /// It sets up the shell of its own script.
+    Sets,
+    /// It makes a folder, and can be repeated.
+    Prepares,
+    /// Without it, the tests get the same variables and reach the same things.
+    Harmless,
+}
+
+/// `words` are those of `step` from its program on. `None` where nothing is known of it.
+pub(crate) fn chore_of(step: &Step, words: &[Word]) -> Option<Chore> {
+    let Some((program, rest)) = words.split_first() else { return Some(Chore::Sets) };
+    let has = |text: &str| rest.iter().any(|word| word.text == text);
+    let name = program.program();
+    let is_harmless = match name {
+        "export" | "unset" | "set" | "source" | "." | "cd" | "ulimit" | "umask" => {
+            return Some(Chore::Sets);
+        }
+        "mkdirp" => return Some(Chore::Prepares),
+        "mkdir" if has("-p") => return Some(Chore::Prepares),
+        "rm" | "rimraf" | "del" | "del-cli" | "premove" => rest.iter().all(is_disposable),
+        "backstage-cli" | "next" | "ng" | "nest" | "vite" => {
+            ["lint", "build", "clean"].into_iter().any(has)
+        }
+        "jest" => has("--clearCache"),
+        "vitest" => has("typecheck") || has("bench"),
+        _ if dispatches(&step.words) => true,
+        _ => is_listed(name, CHECKS) || is_listed(name, BUILDS),
+    };
+    (is_harmless && !program.is_own_script() && !step.writes_a_file).then_some(Chore::Harmless)
+}
+
+fn dispatches(words: &[Word]) -> bool {
+    let has_any = |texts: &str| words.iter().any(|word| is_listed(&word.text, texts));
+    let is_for_members = is_listed(&words[0].text, "npm yarn pnpm") && has_any(FOR_MEMBERS);
+    (is_for_members || is_listed(&words[0].text, DISPATCHERS)) && !has_any("exec")
+}
+
+fn is_disposable(word: &Word) -> bool {
+    let path = paths::normalize(&word.text);
+    word.text.starts_with('-') || DISPOSABLE.iter().any(|folder| paths::contains(folder, &path))
+}

@@ -1,0 +1,51 @@
+//! `node --test`, also as `tsx --test`.
+
+use super::{Driver, Profile};
+use crate::arguments::{Syntax, Values};
+use crate::shell::Word;
+
+pub(crate) static PROFILE: Profile = Profile {
+    title: "node:test",
+    has_globals: false,
+    exports_tests: |module| module == "node:test",
+    program: "node",
+    program_length,
+    syntax: Syntax {
+        short: "r=require C=conditions",
+        values: Values::Only(
+            "require import loader experimental-loader conditions env-file env-file-if-exists tsconfig \
+            disable-warning test-reporter test-reporter-destination test-name-pattern test-skip-pattern \
+            test-concurrency test-timeout test-shard test-isolation experimental-test-isolation \
+            test-global-setup test-coverage-include test-coverage-exclude test-coverage-lines \
+            test-coverage-branches test-coverage-functions test-rerun-failures watch-path",
+        ),
+        lists: "",
+        choosers: "test watch watch-path test-shard test-rerun-failures",
+    },
+    run_files: |writer, selection| {
+        writer.around_options("", &format!("--test {}", writer.each("", selection.files)))
+    },
+    driver: Some(Driver {
+        oldest_major: 0,
+        versions: "node:test on Node 20 to 24",
+        overruled: "test watch watch-path test-shard test-rerun-failures test-reporter \
+            test-reporter-destination test-update-snapshots test-isolation experimental-test-isolation \
+            experimental-test-coverage test-coverage-include test-coverage-exclude test-coverage-lines \
+            test-coverage-branches test-coverage-functions",
+        is_given_files: true,
+        arguments: |start| {
+            // Node reads the drive of a Windows path as the scheme of a URL.
+            let path =
+                start.adapters.join("node-reporter.mjs").display().to_string().replace('\\', "/");
+            let escaped = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
+            let url = format!("file:///{}", escaped.trim_start_matches('/'));
+            vec![format!("--test-reporter={url}"), "--test".to_owned()]
+        },
+    }),
+    ..Profile::USUAL
+};
+
+fn program_length(words: &[Word]) -> Option<usize> {
+    let is_node = ["node", "tsx"].contains(&words.first()?.program());
+    (is_node && words.iter().any(|word| word.text == "--test")).then_some(1)
+}

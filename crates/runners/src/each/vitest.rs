@@ -1,0 +1,88 @@
+use acm_base::paths;
+use acm_base::prose::shell_word;
+
+use super::{Driver, Profile, is_code, text_at};
+use crate::Selection;
+use crate::arguments::{Syntax, Values};
+use crate::command::Writer;
+use crate::shell::Word;
+
+pub(crate) static PROFILE: Profile = Profile {
+    title: "Vitest",
+    package: Some("vitest"),
+    exports_tests: |module| module == "vitest",
+    config: |path| {
+        let is_named =
+            ["vitest.config", "vite.config", "vitest.workspace"].contains(&paths::stem(path));
+        (is_named && (is_code(path) || path.ends_with(".json"))).then_some(true)
+    },
+    program: "vitest run",
+    program_length,
+    syntax: Syntax {
+        short: "c=config r=root t=testNamePattern w=watch u=update",
+        values: Values::AllBut(
+            "allowOnly cache color coverage dangerouslyIgnoreUnhandledErrors disableConsoleIntercept dom \
+            expandSnapshotDiff fileParallelism globals hideSkippedTests isolate logHeapUsage open \
+            passWithNoTests printConsoleTrace run threads typecheck ui update watch",
+        ),
+        lists: "",
+        choosers: "watch run ui open changed lastFailed shard",
+    },
+    run_files,
+    write_report: |writer| writer.around_options(mode(writer), coverage(writer)),
+    driver: Some(Driver {
+        oldest_major: 1,
+        versions: "Vitest 1 to 5",
+        overruled: "watch run ui open api changed lastFailed shard coverage reporter outputFile update bail \
+            cache fsModuleCache experimental.fsModuleCache allowOnly passWithNoTests typecheck",
+        is_given_files: false,
+        arguments: |start| {
+            let fixed = "--run --no-cache --allowOnly --passWithNoTests --coverage.enabled=false";
+            let reporter =
+                format!("--reporter={}", start.adapters.join("vitest-reporter.mjs").display());
+            // Its cache of modules on disk is keyed by the real text, and would keep the served text under it.
+            let cache = match start.version {
+                Some(version) if version >= (5, 0) => Some("--fsModuleCache=false"),
+                Some((4, _)) => Some("--experimental.fsModuleCache=false"),
+                _ => None,
+            };
+            fixed.split(' ').chain(cache).map(str::to_owned).chain([reporter]).collect()
+        },
+    }),
+    ..Profile::USUAL
+};
+
+fn program_length(words: &[Word]) -> Option<usize> {
+    let has_mode = ["run", "watch", "dev"].contains(&text_at(words, 1));
+    (words.first()?.program() == "vitest").then_some(1 + usize::from(has_mode))
+}
+
+/// What makes it run once and exit.
+fn mode(writer: &Writer) -> &'static str {
+    let invocation = writer.invocation;
+    match text_at(&invocation.program, 1) {
+        "run" => "",
+        "" if !invocation.is_opaque => "run",
+        _ => "--run",
+    }
+}
+
+/// Vitest refuses an option that is given twice.
+fn coverage(writer: &Writer) -> &'static str {
+    let is_given = writer.invocation.arguments.iter().any(|argument| {
+        argument
+            .name
+            .as_deref()
+            .is_some_and(|name| ["coverage", "coverage.enabled"].contains(&name))
+    });
+    if is_given { "" } else { "--coverage" }
+}
+
+/// The files come first, because an option such as `--silent` would take one for its value. Vitest runs
+/// every test whose path contains one of them.
+fn run_files(writer: &Writer, selection: &Selection) -> String {
+    let first = format!("{} {}", mode(writer), writer.each("", selection.files));
+    let exclude = |other: &String| format!("--exclude {}", shell_word(&writer.relative(other)));
+    let excluded: Vec<String> = selection.look_alikes.iter().map(exclude).collect();
+    writer.around_options(first.trim_start(), &excluded.join(" "))
+}

@@ -1,0 +1,20 @@
+use super::{Profile, config_named};
+use crate::arguments::Syntax;
+
+pub(crate) static PROFILE: Profile = Profile {
+    title: "WebdriverIO",
+    package: Some("@wdio/cli"),
+    drives_a_browser: true,
+    config: |path| config_named(path, "wdio", ".conf"),
+    program: "wdio run",
+    // Its config is a word of its own, and no option.
+    syntax: Syntax { choosers: "config", ..Syntax::PLAIN },
+    run_files: |writer, selection| {
+        let config = selection.config.map(|config| writer.each("", &[config]));
+        writer.around_options(
+            config.as_deref().unwrap_or("wdio.conf.js"),
+            &writer.each("--spec ", selection.files),
+        )
+    },
+    ..Profile::USUAL
+};

@@ -1,0 +1,99 @@
+//! What a run tells of itself, in the same words under every runner. `src-ts/run/events.ts` writes it.
+
+use std::path::Path;
+
+use acm_base::text::{self, MIB};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Event {
+    /// The runner got as far as its tests.
+    Started {
+        /// Its test files see the same copy of a module, so one may depend on what another did.
+        shares_modules: bool,
+    },
+    /// The adapter cannot drive the runner as it is set up.
+    Refused {
+        message: String,
+    },
+    /// A file of the project was loaded as a module.
+    Loaded {
+        path: String,
+    },
+    /// The served text came to one of its points.
+    Hit {
+        point: u32,
+        #[serde(flatten)]
+        place: Place,
+    },
+    Result(TestResult),
+    /// A test file did not load, or the run failed outside any test.
+    Broke {
+        file: Option<String>,
+        error: Thrown,
+    },
+    /// A test was still running when the patience ran out.
+    Hung,
+    /// The guard stopped what a fault was about to do.
+    Stopped {
+        act: String,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// The real code did what the guard would have stopped.
+    Strayed {
+        act: String,
+    },
+    /// A change could not be undone. `copy` holds what was there before.
+    Unrestored {
+        path: String,
+        copy: Option<String>,
+    },
+    Finished,
+}
+
+/// The test that was running, as far as it is known.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Place {
+    pub file: Option<String>,
+    pub title: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Status {
+    Passed,
+    /// It failed, and passed when the runner tried it again.
+    Retried,
+    Failed,
+    /// A hook failed. The title is that of its suite.
+    HookFailed,
+    Skipped,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct TestResult {
+    pub file: String,
+    pub title: String,
+    pub status: Status,
+    pub error: Option<Thrown>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Thrown {
+    pub name: String,
+    pub message: String,
+    pub stack: String,
+    /// The runner ended the test because it took too long.
+    pub is_timeout: bool,
+}
+
+impl Event {
+    /// In the order in which they were told. A process that was killed may have left half a line.
+    pub fn read_all(file: &Path) -> Vec<Self> {
+        let text = text::read(file, 512 * MIB).unwrap_or_default();
+        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+}

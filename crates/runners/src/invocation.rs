@@ -1,0 +1,114 @@
+//! One start of a runner in a package script, with all that the script gives it.
+
+use acm_base::{Globs, paths};
+
+use crate::shell::{Word, steps_of};
+use crate::{Argument, Runner};
+
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub runner: Runner,
+    /// Where the runner starts, after any `cd`.
+    pub dir: String,
+    pub arguments: Vec<Argument>,
+    /// The earlier commands that are kept, as they were written.
+    pub(crate) prelude: Vec<String>,
+    /// Variables and wrappers.
+    pub(crate) before: Vec<Word>,
+    /// Such as `vitest run`, or `backstage-cli package test`.
+    pub(crate) program: Vec<Word>,
+    pub(crate) doubts: Doubts,
+    /// The script is nothing else, so a package manager can add arguments to it.
+    pub(crate) is_whole_script: bool,
+    /// The user stated a command in which the runner cannot be seen. `program` holds all of it.
+    pub(crate) is_opaque: bool,
+}
+
+/// The parts of a script before a run, of which it is not known what they do.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Doubts {
+    /// The first of them. Verify does not run them with every fault unless the user has stated them.
+    pub unknown: Option<String>,
+    /// One cannot even be copied, so only the script itself does it right. This is that script's folder.
+    pub needs_script_in: Option<String>,
+}
+
+impl Invocation {
+    /// The runner, started without a script.
+    pub(crate) fn bare(runner: Runner, dir: &str) -> Self {
+        let program = runner.profile().program.split(' ').map(Word::literal).collect();
+        Self::new(runner, dir, program, &[])
+    }
+
+    pub(crate) fn new(runner: Runner, dir: &str, program: Vec<Word>, rest: &[Word]) -> Self {
+        Self {
+            runner,
+            dir: dir.to_owned(),
+            arguments: runner.profile().syntax.read(rest),
+            prelude: Vec::new(),
+            before: Vec::new(),
+            program,
+            doubts: Doubts::default(),
+            is_whole_script: false,
+            is_opaque: false,
+        }
+    }
+
+    /// Where `words` begin with a runner's program.
+    pub(crate) fn at(words: &[Word], dir: &str) -> Option<Self> {
+        Runner::ALL.into_iter().find_map(|runner| {
+            let (program, rest) = words.split_at((runner.profile().program_length)(words)?);
+            Some(Self::new(runner, dir, program.to_vec(), rest))
+        })
+    }
+
+    /// Those in the text of one script, without following it into others.
+    pub fn all_in(script: &str, dir: &str) -> Vec<Self> {
+        let find = |words: &[Word]| (0..words.len()).find_map(|at| Self::at(&words[at..], dir));
+        steps_of(script).iter().filter_map(|step| find(&step.words)).collect()
+    }
+
+    /// It is Jest behind `backstage-cli` or one of its wrappers, which run only `src/**/*.test.*`.
+    pub fn is_backstage(&self) -> bool {
+        crate::each::jest::is_backstage(&self.program)
+    }
+
+    /// It runs the packages below its folder, and no test of its own.
+    pub fn is_for_members(&self) -> bool {
+        self.is_backstage() && self.program.iter().any(|word| word.text == "repo")
+    }
+
+    pub fn title(&self) -> &'static str {
+        if self.is_backstage() { "Backstage" } else { self.runner.title() }
+    }
+
+    /// The files and patterns that it is given.
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = &str> {
+        let unnamed = self.arguments.iter().filter(|argument| argument.name.is_none());
+        unnamed.flat_map(|argument| &argument.values).map(String::as_str)
+    }
+
+    pub(crate) fn config(&self) -> Option<String> {
+        let named = self.arguments.iter().find(|argument| argument.is_one_of("config"))?;
+        Some(paths::normalize(&paths::join(&self.dir, named.values.first()?)))
+    }
+
+    /// Whether one of its patterns names `test`, as a glob, a folder or a part of the path.
+    pub(crate) fn names(&self, test: &str) -> bool {
+        let path = paths::relative(&self.dir, test);
+        self.patterns().map(paths::normalize).any(|pattern| {
+            path.contains(&pattern)
+                || Globs::new(vec![pattern]).is_ok_and(|glob| glob.matches(&path))
+        })
+    }
+
+    /// It is given the output of a compiler, so no source file can be named.
+    pub(crate) fn runs_compiled(&self) -> bool {
+        let is_output = |pattern: &str| {
+            let path = paths::normalize(pattern);
+            let top = path.split('/').next().unwrap_or_default();
+            ["dist", "build", "out"].contains(&top) || top.starts_with("dist-")
+        };
+        self.patterns().next().is_some() && self.patterns().all(is_output)
+    }
+}

@@ -1,0 +1,103 @@
+//! Where a test file asserts something.
+
+use std::collections::HashSet;
+
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+
+use crate::Span;
+use crate::calls::links;
+
+/// Whatever is taken from one of these asserts when it is called.
+const LIBRARIES: [&str; 5] = ["assert", "assert/strict", "power-assert", "uvu/assert", "should"];
+const WORDS: [&str; 3] = ["expect", "assert", "should"];
+/// These follow `expect.` and check nothing themselves.
+const PREPARATIONS: [&str; 5] =
+    ["extend", "assertions", "hasAssertions", "addSnapshotSerializer", "addEqualityTesters"];
+/// Testing Library's queries that throw where they find nothing.
+const QUERIES: [&str; 4] = ["getBy", "getAllBy", "findBy", "findAllBy"];
+const QUERIED: [&str; 8] =
+    ["Role", "Text", "LabelText", "PlaceholderText", "AltText", "DisplayValue", "Title", "TestId"];
+
+pub(crate) fn find(program: &Program) -> Vec<Span> {
+    let mut finder = Finder { asserters: WORDS.map(str::to_owned).into(), found: Vec::new() };
+    finder.visit_program(program);
+    finder.found
+}
+
+struct Finder {
+    /// Names that stand for an assertion, or for an object of them.
+    asserters: HashSet<String>,
+    found: Vec<Span>,
+}
+
+fn is_library(module: &str) -> bool {
+    LIBRARIES.contains(&module.trim_start_matches("node:"))
+}
+
+fn is_query(name: &str) -> bool {
+    QUERIES.iter().filter_map(|start| name.strip_prefix(start)).any(|rest| QUERIED.contains(&rest))
+}
+
+impl Finder {
+    /// As in `const same = require('assert').deepEqual`.
+    fn is_alias(&self, value: &Expression) -> bool {
+        match value.get_inner_expression() {
+            Expression::Identifier(it) => self.asserters.contains(it.name.as_str()),
+            Expression::CallExpression(call) => {
+                call.common_js_require().is_some_and(|it| is_library(&it.value))
+            }
+            other => {
+                other.as_member_expression().is_some_and(|member| self.is_alias(member.object()))
+            }
+        }
+    }
+}
+
+impl<'a> Visit<'a> for Finder {
+    fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
+        if is_library(&import.source.value) {
+            let names = import.specifiers.iter().flatten();
+            self.asserters.extend(names.map(|specifier| specifier.local().name.to_string()));
+        }
+    }
+
+    fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
+        if declarator.init.as_ref().is_some_and(|value| self.is_alias(value)) {
+            let names = declarator.id.get_binding_identifiers();
+            self.asserters.extend(names.iter().map(|name| name.name.to_string()));
+        }
+        walk::walk_variable_declarator(self, declarator);
+    }
+
+    fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
+        match &statement.expression {
+            // Without a matcher it checks nothing.
+            Expression::CallExpression(call) if call.callee.is_specific_id("expect") => {
+                return self.visit_arguments(&call.arguments);
+            }
+            // As in `list.should.be.empty`.
+            value if value.is_member_expression() && links(value).any(|name| name == "should") => {
+                self.found.push(statement.span);
+            }
+            _ => {}
+        }
+        walk::walk_expression_statement(self, statement);
+    }
+
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        let names: Vec<&str> = links(&call.callee).collect();
+        let asserts = match names[..] {
+            [] => false,
+            [last, "expect"] if PREPARATIONS.contains(&last) => false,
+            ["should"] | ["should", "chai" | "require"] => false,
+            [last, ..] => {
+                is_query(last)
+                    || names.iter().any(|name| WORDS.contains(name))
+                    || names.last().is_some_and(|first| self.asserters.contains(*first))
+            }
+        };
+        self.found.extend(asserts.then_some(call.span));
+        walk::walk_call_expression(self, call);
+    }
+}

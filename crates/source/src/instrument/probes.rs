@@ -1,0 +1,238 @@
+//! Puts a point at the start of regions, so that a run shows which of them it reached.
+
+use std::collections::HashMap;
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
+
+use super::{point, start_of, unchecked};
+use crate::parse::parse;
+use crate::{Facts, Guard, RegionId, RegionKind, Source, Span};
+
+pub struct Probed {
+    pub text: String,
+    /// The regions that have a point. What the others did follows from these.
+    pub regions: Vec<RegionId>,
+}
+
+/// `number_of` gives the point of each region that is to have one. `None` where the source does not parse.
+pub fn with_probes(source: &Source, number_of: impl Fn(RegionId) -> Option<u32>) -> Option<Probed> {
+    let facts = source.facts();
+    if !facts.is_parsed() {
+        return None;
+    }
+    let mut waiting: HashMap<(Span, Sort), (RegionId, u32)> = HashMap::new();
+    for (id, region) in facts.regions.iter().enumerate().skip(1) {
+        // The first operand of a chain runs when the chain does.
+        if let Some(number) = number_of(id)
+            && region.guard != Some(Guard::Always)
+        {
+            waiting.insert((region.span, Sort::of(region.kind)), (id, number));
+        }
+    }
+    let probed = parse(&source.path, &source.text, |program, _| {
+        let mut placer =
+            Placer { waiting, insertions: Vec::new(), regions: Vec::new(), owner: None };
+        if let Some((statement, number)) = program.body.first().zip(number_of(Facts::MODULE)) {
+            placer.regions.push(Facts::MODULE);
+            placer.insert(start_of(statement), format!(";{};", point(number)));
+        }
+        placer.visit_program(program);
+        placer.insertions.sort_by_key(|(offset, _)| *offset);
+        let (mut text, mut copied) = (String::new(), 0);
+        for (offset, insertion) in &placer.insertions {
+            text += &source.text[copied..*offset as usize];
+            text += insertion;
+            copied = *offset as usize;
+        }
+        text += &source.text[copied..];
+        Probed { text: unchecked(program, text), regions: placer.regions }
+    });
+    probed.ok()
+}
+
+/// One piece of text can be a region of each sort at once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Sort {
+    Function,
+    Arm,
+    Statement,
+}
+
+impl Sort {
+    fn of(kind: RegionKind) -> Self {
+        match kind {
+            RegionKind::Function | RegionKind::Module => Self::Function,
+            RegionKind::Arm => Self::Arm,
+            RegionKind::Statement | RegionKind::If | RegionKind::Exit => Self::Statement,
+        }
+    }
+}
+
+struct Placer {
+    waiting: HashMap<(Span, Sort), (RegionId, u32)>,
+    /// Those at one offset are in the order in which they must stand.
+    insertions: Vec<(u32, String)>,
+    regions: Vec<RegionId>,
+    /// The method or export that was entered last. A function's region may have its span.
+    owner: Option<Span>,
+}
+
+impl Placer {
+    fn insert(&mut self, offset: u32, text: impl Into<String>) {
+        self.insertions.push((offset, text.into()));
+    }
+
+    /// The point of a region, once.
+    fn take(&mut self, span: Span, sort: Sort) -> Option<String> {
+        let (id, number) = self.waiting.remove(&(span, sort))?;
+        self.regions.push(id);
+        Some(point(number))
+    }
+
+    fn statement_at(&mut self, offset: u32, span: Span, sort: Sort) {
+        if let Some(point) = self.take(span, sort) {
+            // The statement before may have ended without one.
+            self.insert(offset, format!(";{point};"));
+        }
+    }
+
+    /// The body of an `if` or a loop gets braces, so that there is room for more than one statement.
+    fn body<'a>(&mut self, body: &Statement<'a>) {
+        self.insert(body.span().start, "{");
+        self.statement_at(body.span().start, body.span(), Sort::Arm);
+        self.visit_statement(body);
+        self.insert(body.span().end, "}");
+    }
+
+    fn function_body(&mut self, body: &FunctionBody, spans: [Option<Span>; 2]) {
+        let offset = body.statements.first().map_or(body.span.end - 1, start_of);
+        spans
+            .into_iter()
+            .flatten()
+            .for_each(|span| self.statement_at(offset, span, Sort::Function));
+    }
+
+    fn value<'a>(&mut self, value: &Expression<'a>, points: Vec<String>) {
+        if points.is_empty() {
+            return walk::walk_expression(self, value);
+        }
+        self.insert(value.span().start, format!("({}, ", points.join(", ")));
+        walk::walk_expression(self, value);
+        self.insert(value.span().end, ")");
+    }
+
+    fn field<'a>(&mut self, span: Span, value: Option<&Expression<'a>>) {
+        let Some(value) = value else { return };
+        let points = [Sort::Arm, Sort::Statement].map(|sort| self.take(span, sort));
+        self.value(value, points.into_iter().flatten().collect());
+    }
+}
+
+impl<'a> Visit<'a> for Placer {
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        match node {
+            AstKind::MethodDefinition(_)
+            | AstKind::ObjectProperty(_)
+            | AstKind::ExportDeclaration(_)
+            | AstKind::ExportDefaultDeclaration(_) => self.owner = Some(node.span()),
+            AstKind::SwitchCase(case) => {
+                let offset = case.consequent.first().map_or(case.span.end, start_of);
+                self.statement_at(offset, case.span, Sort::Arm);
+            }
+            AstKind::CatchClause(clause) => {
+                self.statement_at(clause.body.span.start + 1, clause.span, Sort::Arm);
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_statement(&mut self, statement: &Statement<'a>) {
+        self.statement_at(start_of(statement), statement.span(), Sort::Statement);
+        match statement {
+            Statement::IfStatement(choice) => {
+                self.visit_expression(&choice.test);
+                self.body(&choice.consequent);
+                if let Some(otherwise) = &choice.alternate {
+                    self.body(otherwise);
+                } else if let Some(point) = self.take(Span::empty(choice.span.start), Sort::Arm) {
+                    self.insert(choice.span.end, format!(" else {{{point}}}"));
+                }
+            }
+            Statement::ForStatement(repeat) => {
+                repeat.init.iter().for_each(|init| self.visit_for_statement_init(init));
+                repeat
+                    .test
+                    .iter()
+                    .chain(&repeat.update)
+                    .for_each(|part| self.visit_expression(part));
+                self.body(&repeat.body);
+            }
+            Statement::ForInStatement(repeat) => {
+                self.visit_for_statement_left(&repeat.left);
+                self.visit_expression(&repeat.right);
+                self.body(&repeat.body);
+            }
+            Statement::ForOfStatement(repeat) => {
+                self.visit_for_statement_left(&repeat.left);
+                self.visit_expression(&repeat.right);
+                self.body(&repeat.body);
+            }
+            Statement::WhileStatement(repeat) => {
+                self.visit_expression(&repeat.test);
+                self.body(&repeat.body);
+            }
+            Statement::DoWhileStatement(repeat) => {
+                self.body(&repeat.body);
+                self.visit_expression(&repeat.test);
+            }
+            Statement::WithStatement(with) => self.body(&with.body),
+            Statement::LabeledStatement(labeled) => {
+                // Nothing may stand between a label and its loop.
+                self.waiting.remove(&(labeled.body.span(), Sort::Statement));
+                self.visit_statement(&labeled.body);
+            }
+            _ => walk::walk_statement(self, statement),
+        }
+    }
+
+    fn visit_expression(&mut self, value: &Expression<'a>) {
+        let point = self.take(value.span(), Sort::Arm);
+        self.value(value, point.into_iter().collect());
+    }
+
+    fn visit_function(&mut self, function: &Function<'a>, _: oxc_syntax::scope::ScopeFlags) {
+        let owner = self.owner.filter(|owner| owner.end == function.span.end);
+        self.visit_formal_parameters(&function.params);
+        if let Some(body) = &function.body {
+            self.function_body(body, [Some(function.span), owner]);
+            self.visit_function_body(body);
+        }
+    }
+
+    fn visit_arrow_function_expression(&mut self, arrow: &ArrowFunctionExpression<'a>) {
+        self.visit_formal_parameters(&arrow.params);
+        if let ArrowFunctionBody::FunctionBody(body) = &arrow.body {
+            self.function_body(body, [Some(arrow.span), None]);
+            return self.visit_function_body(body);
+        }
+        let value = arrow.body.to_expression();
+        let points =
+            [self.take(arrow.span, Sort::Function), self.take(value.span(), Sort::Statement)];
+        self.value(value, points.into_iter().flatten().collect());
+    }
+
+    fn visit_property_definition(&mut self, property: &PropertyDefinition<'a>) {
+        self.field(property.span, property.value.as_ref());
+    }
+
+    fn visit_accessor_property(&mut self, property: &AccessorProperty<'a>) {
+        self.field(property.span, property.value.as_ref());
+    }
+
+    // A compiler works these out, and would not know a point.
+    fn visit_ts_enum_declaration(&mut self, _: &TSEnumDeclaration<'a>) {}
+    fn visit_ts_type(&mut self, _: &TSType<'a>) {}
+}

@@ -1,0 +1,243 @@
+//! Tries one fault. A catch is a test that fails with it on, passes with it off, and fails with it on again.
+//! The second failure comes straight after a pass, so nothing that an earlier fault left can explain it.
+
+use std::time::Duration;
+
+use acm_base::prose::code;
+use acm_source::{Flaw, with_switch};
+
+use crate::baseline::Baseline;
+use crate::bench::Experiment;
+use crate::catch::{Judge, Sign};
+use crate::results::{Results, TestName};
+use crate::trial::{Halt, Proceedings};
+use crate::{Batch, Failure, Obstacle, Outcome, Remark, Verdict};
+
+/// The point that a fault is switched by.
+const SWITCH: u32 = 0;
+/// A fault's run may take this many clean runs, and this much more for a test's own time limit.
+const SLOWDOWN: u32 = 3;
+const GRACE: Duration = Duration::from_secs(7);
+/// What a test gets beyond its own limit when it is tried again, to tell a slow one from one that hangs.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// A fault's run may use this many times the memory of a clean one, and this much more.
+const MEMORY_FACTOR: u64 = 2;
+const MEMORY_MARGIN: u64 = 512 << 20;
+/// Runs that disagree are tried once more before the tests are called flaky.
+const ROUNDS: usize = 2;
+
+pub(crate) struct Settled {
+    pub outcome: Outcome,
+    pub catcher: Option<TestName>,
+    pub remark: Option<Remark>,
+}
+
+impl Settled {
+    fn new(outcome: Outcome) -> Self {
+        Self { outcome, catcher: None, remark: None }
+    }
+}
+
+/// One fault under one batch.
+struct Attempt<'a> {
+    batch: &'a Batch,
+    usual: &'a Results,
+    baseline: &'a Baseline,
+    served: &'a [(String, String)],
+    is_wrong_value: bool,
+    /// The test files that reach the fault.
+    tests: Vec<String>,
+}
+
+impl Proceedings<'_, '_> {
+    /// `point` is the one that the measuring run passed on its way to the fault.
+    pub(crate) fn try_fault(
+        &mut self,
+        index: usize,
+        point: u32,
+        baseline: &Baseline,
+    ) -> Result<Settled, Halt> {
+        let suspect = self.findings.faults[index].suspect;
+        let edit = &suspect.behaviour.edit;
+        let Some(text) = with_switch(suspect.source, edit.span, &edit.text, SWITCH) else {
+            return Ok(Settled::new(Outcome::Unviable));
+        };
+        let served = [(suspect.source.path.clone(), text)];
+        let mut best = Settled::new(Outcome::NotReached);
+        for (batch, usual) in self.trial.scope.batches.iter().zip(&baseline.runs) {
+            let tests = reaching(batch, usual, point);
+            if tests.is_empty() {
+                continue;
+            }
+            let is_wrong_value = edit.flaw == Flaw::WrongValue;
+            let attempt =
+                Attempt { batch, usual, baseline, served: &served, is_wrong_value, tests };
+            let settled = self.settle(index, &attempt)?;
+            match (settled.outcome, best.outcome) {
+                (Outcome::Caught | Outcome::Timeout, _) => return Ok(settled),
+                (Outcome::NotReached, _) | (_, Outcome::Missed) => {}
+                _ => best = settled,
+            }
+        }
+        Ok(best)
+    }
+
+    fn settle(&mut self, index: usize, attempt: &Attempt) -> Result<Settled, Halt> {
+        let mut doubt = Obstacle::flaky(Vec::new());
+        let mut was_slow = false;
+        for round in 0..ROUNDS {
+            let lead =
+                self.findings.faults[index].lead.take_if(|name| attempt.tests.contains(&name.file));
+            let (first, failures) = match lead {
+                Some(name) => (Sign::Failed(name), Vec::new()),
+                None => self.switched_on(attempt, &attempt.tests, round > 0)?,
+            };
+            let tests = match &first {
+                Sign::Unreached => return Ok(Settled::new(Outcome::NotReached)),
+                Sign::Unnoticed(remark) => {
+                    let remark = remark.clone().or(was_slow.then_some(Remark::OnlySlow));
+                    return Ok(Settled { remark, ..Settled::new(Outcome::Missed) });
+                }
+                Sign::Failed(name) | Sign::Hung(name) => {
+                    // If the time runs out now, the next call goes on from here.
+                    self.findings.faults[index].lead = Some(name.clone());
+                    if attempt.usual.shares_modules {
+                        attempt.tests.clone()
+                    } else {
+                        vec![name.file.clone()]
+                    }
+                }
+                Sign::Stopped(_) | Sign::Broke => attempt.tests.clone(),
+            };
+            was_slow = matches!(first, Sign::Hung(_));
+            let confirmed = self.confirm(attempt, &tests, first, failures)?;
+            self.findings.faults[index].lead = None;
+            match confirmed {
+                Ok(settled) => return Ok(settled),
+                Err(obstacle) => doubt = obstacle,
+            }
+        }
+        Err(Halt::Blocked(doubt))
+    }
+
+    /// The inner error says why the runs disagree.
+    fn confirm(
+        &mut self,
+        attempt: &Attempt,
+        tests: &[String],
+        first: Sign,
+        failures: Vec<Failure>,
+    ) -> Result<Result<Settled, Obstacle>, Halt> {
+        let off = self.switched(attempt, tests, None, true)?;
+        let is_bound = |failure: &Failure| {
+            let name = failure.file.clone().zip(failure.test.clone());
+            name.is_some_and(|(file, title)| {
+                attempt.baseline.text_bound.contains(&TestName { file, title })
+            })
+        };
+        let mut unexplained = off.failures();
+        unexplained.retain(|failure| !is_bound(failure));
+        if first == Sign::Broke && unexplained.iter().any(|failure| failure.test.is_none()) {
+            let advice = format!(
+                "The tests do not load {} once it holds a fault, even one that is switched off. Make each fault's `edit` yourself, see a test fail, and undo it.",
+                code(&attempt.served[0].0)
+            );
+            return Ok(Err(Obstacle {
+                failures: unexplained,
+                ..Obstacle::new(Verdict::SetupRequired, advice)
+            }));
+        }
+        if !unexplained.is_empty() {
+            return Ok(Err(Obstacle::flaky(unexplained)));
+        }
+        if let Sign::Stopped(act) = &first
+            && off.has_strayed
+        {
+            let advice = format!(
+                "The tests start or reach something else on each run, so the guard cannot tell a fault's doing from theirs. It stopped an attempt to {}. Mock that, or make it the same on each run.",
+                code(act)
+            );
+            return Ok(Err(Obstacle::new(Verdict::SetupRequired, advice)));
+        }
+        if let Sign::Stopped(act) = first {
+            return Ok(Ok(Settled {
+                remark: Some(Remark::Stopped(Some(act))),
+                ..Settled::new(Outcome::Unviable)
+            }));
+        }
+        let caught = |outcome, name| Ok(Settled { catcher: Some(name), ..Settled::new(outcome) });
+        Ok(match (&first, self.switched_on(attempt, tests, true)?.0) {
+            (Sign::Broke, Sign::Broke) => Ok(Settled::new(Outcome::Unviable)),
+            (Sign::Failed(_) | Sign::Hung(_), Sign::Failed(name)) => caught(Outcome::Caught, name),
+            (Sign::Failed(_) | Sign::Hung(_), Sign::Hung(name)) => caught(Outcome::Timeout, name),
+            _ => Err(Obstacle::flaky(failures)),
+        })
+    }
+
+    fn switched_on(
+        &mut self,
+        attempt: &Attempt,
+        tests: &[String],
+        is_patient: bool,
+    ) -> Result<(Sign, Vec<Failure>), Halt> {
+        let run = self.switched(attempt, tests, Some(SWITCH), is_patient)?;
+        let judge = Judge {
+            scope: self.trial.scope,
+            root: &self.trial.root.to_string_lossy().replace('\\', "/"),
+            baseline: attempt.baseline,
+            is_wrong_value: attempt.is_wrong_value,
+            is_patient,
+        };
+        let sign = judge.sign(&run);
+        if run.hits.is_empty() && matches!(sign, Sign::Failed(_) | Sign::Hung(_)) {
+            // The fault's code never ran, so something else is to blame. The run with it off will tell.
+            return Ok((Sign::Broke, run.failures()));
+        }
+        Ok((sign, run.failures()))
+    }
+
+    fn switched(
+        &mut self,
+        attempt: &Attempt,
+        tests: &[String],
+        fault: Option<u32>,
+        is_patient: bool,
+    ) -> Result<Results, Halt> {
+        let patience = if is_patient { PATIENCE } else { Duration::ZERO };
+        let limit = attempt.usual.duration * SLOWDOWN + GRACE + patience;
+        let allowed = if self.spend_overtime() { limit } else { limit.min(self.time_left()) };
+        if allowed < attempt.usual.duration {
+            return Err(Halt::OutOfTime);
+        }
+        let experiment = Experiment {
+            tests,
+            served: attempt.served,
+            fault,
+            first_point_by_test: SWITCH,
+            witnesses: &attempt.baseline.asserting,
+            patience,
+            time_limit: allowed,
+            most_bytes: fault.map(|_| attempt.usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN),
+        };
+        let run = self.run(attempt.batch, &experiment)?;
+        if run.is_timed_out && allowed < limit {
+            return Err(Halt::OutOfTime);
+        }
+        Ok(run)
+    }
+}
+
+/// The files of a batch whose tests may get to `point`.
+fn reaching(batch: &Batch, usual: &Results, point: u32) -> Vec<String> {
+    let files: Vec<Option<&String>> = usual
+        .hits
+        .iter()
+        .filter(|(hit, _)| *hit == point)
+        .map(|(_, place)| place.file.as_ref())
+        .collect();
+    let is_any = files.contains(&None) || usual.shares_modules && !files.is_empty();
+    let taken = usual.files();
+    let reaches =
+        |test: &&String| taken.contains(test.as_str()) && (is_any || files.contains(&Some(test)));
+    batch.tests.iter().filter(reaches).cloned().collect()
+}

@@ -1,0 +1,111 @@
+//! Where tests are run. A trial asks for runs and reads their results, and does not know whether a process
+//! was started for them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use acm_base::process::{Host, Run, Scratch, Watch};
+use acm_base::{Cancel, Result, paths};
+use acm_runners::{Event, Launcher, Orders};
+
+use crate::results::{Results, TestName};
+
+/// Test files that one start of a runner is asked to run.
+pub struct Batch {
+    pub launcher: Launcher,
+    pub tests: Vec<String>,
+}
+
+/// One run of tests.
+#[derive(Clone, Copy, Default)]
+pub struct Experiment<'e> {
+    pub tests: &'e [String],
+    /// Files, and the text that the module loader gets for each.
+    pub served: &'e [(String, String)],
+    /// The point in that text that is switched on.
+    pub fault: Option<u32>,
+    pub first_point_by_test: u32,
+    /// The failure of one of these ends the run early.
+    pub witnesses: &'e [TestName],
+    /// How much longer than its own limit a test may take.
+    pub patience: Duration,
+    pub time_limit: Duration,
+    pub most_bytes: Option<u64>,
+}
+
+pub trait Bench {
+    /// Nothing that a fault changed is left when this returns.
+    fn run(&self, launcher: &Launcher, experiment: &Experiment) -> Result<Results>;
+
+    fn progress(&self, message: &str);
+}
+
+/// Starts the runner anew for each experiment.
+pub struct Fresh<'f> {
+    root: &'f Path,
+    host: &'f dyn Host,
+    cancel: &'f Cancel,
+    scratch: Scratch,
+    runs: AtomicUsize,
+}
+
+impl<'f> Fresh<'f> {
+    pub fn new(root: &'f Path, host: &'f dyn Host, cancel: &'f Cancel) -> Result<Self> {
+        Ok(Self { root, host, cancel, scratch: Scratch::new()?, runs: AtomicUsize::new(0) })
+    }
+
+    /// A test may be named through a link, and a runner knows it by its real path.
+    fn real(&self, path: &str) -> PathBuf {
+        let file = paths::absolute(self.root, path);
+        paths::canonical(&file).unwrap_or(file)
+    }
+}
+
+impl Bench for Fresh<'_> {
+    fn run(&self, launcher: &Launcher, experiment: &Experiment) -> Result<Results> {
+        let serial = self.runs.fetch_add(1, Ordering::Relaxed);
+        let folder = self.scratch.folder(&serial.to_string())?;
+        let mut orders = Orders {
+            root: self.root.to_owned(),
+            tests: experiment.tests.iter().map(|test| self.real(test)).collect(),
+            fault: experiment.fault,
+            first_point_by_test: experiment.first_point_by_test,
+            patience_ms: experiment.patience.as_millis() as u64,
+            serial,
+            events: folder.join("events"),
+            record: self.scratch.path().join("record"),
+            journal: self.scratch.folder(&format!("{serial}/journal"))?,
+            ..Orders::default()
+        };
+        for (index, (path, text)) in experiment.served.iter().enumerate() {
+            let copy = self.scratch.write(&format!("{serial}/served-{index}"), text)?;
+            orders.served.insert(self.real(path), copy.into());
+        }
+        let witness =
+            |name: &TestName| (paths::absolute(self.root, &name.file), name.title.clone());
+        orders.witnesses = experiment.witnesses.iter().map(witness).collect();
+
+        let ended = self.host.run(&Run {
+            timeout_ms: experiment.time_limit.as_millis() as u64,
+            scratch: self.scratch.path().to_owned(),
+            watch: Some(Watch {
+                journal: orders.journal.clone(),
+                events: orders.events.clone(),
+                is_always_undone: experiment.fault.is_some(),
+                most_bytes: experiment.most_bytes,
+            }),
+            ..launcher.run(&orders, &folder)?
+        })?;
+        self.cancel.check()?;
+        let results = Results::read(self.root, Event::read_all(&orders.events), &ended);
+        // The scratch folder takes whatever is left with it.
+        fs::remove_dir_all(folder).ok();
+        Ok(results)
+    }
+
+    fn progress(&self, message: &str) {
+        self.host.progress(message);
+    }
+}

@@ -1,0 +1,188 @@
+//! What one run with a fault switched on shows, before any of it is confirmed.
+
+use acm_base::paths;
+use acm_base::prose::plain;
+use acm_runners::{Place, Status, Thrown};
+
+use crate::baseline::Baseline;
+use crate::results::{Ran, Results, TestName};
+use crate::{InScope, Remark};
+
+/// The title under which a failed hook, or the top level of a test file, catches a fault.
+pub(crate) const HOOK: &str = "a hook";
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Sign {
+    /// A test failed in a way that counts.
+    Failed(TestName),
+    /// A test that asserts something did not end.
+    Hung(TestName),
+    Stopped(String),
+    /// The tests did not load, or the fault's wrong value only crashed the code that uses it.
+    Broke,
+    Unnoticed(Option<Remark>),
+    Unreached,
+}
+
+pub(crate) struct Judge<'j> {
+    pub scope: &'j InScope<'j>,
+    pub root: &'j str,
+    pub baseline: &'j Baseline,
+    /// The fault puts a value of any type in place of the real one.
+    pub is_wrong_value: bool,
+    /// Each test had more time than its own limit.
+    pub is_patient: bool,
+}
+
+fn is_at(place: &Place, name: &TestName) -> bool {
+    place.file.as_ref() == Some(&name.file) && place.title.as_ref() == Some(&name.title)
+}
+
+impl Judge<'_> {
+    pub fn sign(&self, run: &Results) -> Sign {
+        // What fails at or after a stop may fail only because of the stop.
+        let is_untouched = |test: &&Ran| {
+            let is_elsewhere = |place: &Place| place.title.is_some() && !is_at(place, &test.name);
+            run.stops.iter().all(|(_, place)| is_elsewhere(place))
+        };
+        let untouched = run.tests.iter().take_while(is_untouched);
+        let failed: Vec<&Ran> = untouched
+            .filter(|test| test.has_failed() && !self.baseline.text_bound.contains(&test.name))
+            .collect();
+        let is_reached = !run.hits.is_empty();
+        if let Some(sign) = failed.iter().find_map(|test| self.of_failure(test, run)) {
+            return sign;
+        }
+        if let Some((act, _)) = run.stops.first() {
+            return Sign::Stopped(act.clone());
+        }
+        if let Some(file) = self.asserted_at_load(run) {
+            return Sign::Failed(TestName { file, title: HOOK.to_owned() });
+        }
+        if let Some(sign) = self.of_sudden_end(run) {
+            return sign;
+        }
+        if let Some(test) = failed.iter().find(|test| !self.asserts(test)) {
+            return Sign::Unnoticed(Some(Remark::AssertsNothing(Some(test.name.to_string()))));
+        }
+        if failed.iter().any(|test| test.error.is_timeout) {
+            return Sign::Unnoticed(Some(Remark::OnlySlow));
+        }
+        // Tests that loaded it and passed show that it is viable, whatever else did not load.
+        let is_unmoved = |test: &Ran| {
+            matches!(test.status, Status::Passed | Status::Retried)
+                || self.baseline.text_bound.contains(&test.name)
+        };
+        let has_passed = run.tests.iter().any(is_unmoved);
+        let is_broken = !failed.is_empty() || !has_passed && !run.failures().is_empty();
+        let passed_with_it = |(_, place): &(u32, Place)| {
+            let is_its_file =
+                |test: &&Ran| place.file.as_ref().is_none_or(|file| *file == test.name.file);
+            run.tests.iter().filter(is_its_file).any(is_unmoved)
+        };
+        if is_broken || !run.breakages.is_empty() && !run.hits.iter().any(passed_with_it) {
+            Sign::Broke
+        } else if is_reached {
+            Sign::Unnoticed(None)
+        } else {
+            Sign::Unreached
+        }
+    }
+
+    fn of_failure(&self, test: &Ran, run: &Results) -> Option<Sign> {
+        let mut name = test.name.clone();
+        if test.status == Status::HookFailed {
+            name.title = HOOK.to_owned();
+        }
+        if test.error.is_timeout {
+            let was_only_slow = self.is_patient && !run.has_hung;
+            return (self.asserts(test) && !was_only_slow).then_some(Sign::Hung(name));
+        }
+        let counts = if self.asserts(test) {
+            !self.is_mere_crash(&test.error)
+        } else {
+            self.is_deliberate(&test.error)
+        };
+        counts.then_some(Sign::Failed(name))
+    }
+
+    /// The run was ended, or ended itself, in the middle of a test.
+    fn of_sudden_end(&self, run: &Results) -> Option<Sign> {
+        let is_runaway = run.is_timed_out || run.is_out_of_memory;
+        let unfinished = run.hits.iter().rev().find_map(|(_, place)| {
+            let name = TestName { file: place.file.clone()?, title: place.title.clone()? };
+            run.tests.iter().all(|test| test.name != name).then_some(name)
+        });
+        let Some(name) = unfinished else {
+            return (is_runaway && !run.has_finished && run.tests.is_empty())
+                .then_some(Sign::Broke);
+        };
+        if self.baseline.asserting.binary_search(&name).is_err() {
+            return Some(Sign::Unnoticed(Some(Remark::AssertsNothing(Some(name.to_string())))));
+        }
+        Some(if is_runaway { Sign::Hung(name) } else { Sign::Failed(name) })
+    }
+
+    fn asserted_at_load(&self, run: &Results) -> Option<String> {
+        let is_assertion = |error: &Thrown| is_assertion(error) && self.is_deliberate(error);
+        run.breakages.iter().find(|(_, error)| is_assertion(error))?.0.clone()
+    }
+
+    /// On the real code. A hook's failure keeps every test of its suite from passing.
+    fn asserts(&self, test: &Ran) -> bool {
+        let is_inside = |name: &TestName| {
+            name.file == test.name.file && name.title.starts_with(&test.name.title)
+        };
+        match test.status {
+            Status::HookFailed => self.baseline.asserting.iter().any(is_inside),
+            _ => self.baseline.asserting.binary_search(&test.name).is_ok(),
+        }
+    }
+
+    /// A wrong value that only crashes its user shows nothing of what the test asserts.
+    fn is_mere_crash(&self, error: &Thrown) -> bool {
+        let thrower = self.frames(error).into_iter().next();
+        self.is_wrong_value
+            && error.name == "TypeError"
+            && thrower.is_some_and(|frame| !self.is_test_code(&frame))
+    }
+
+    /// The test's own code checked something and threw, in a way that was not seen on the real code.
+    fn is_deliberate(&self, error: &Thrown) -> bool {
+        let frames = self.frames(error);
+        let own = frames
+            .iter()
+            .find(|frame| frame.contains(self.root) && !frame.contains("node_modules"));
+        let is_thrown_by_test = error.name == "Error"
+            && plain(&error.stack)
+                .lines()
+                .find(|line| line.trim_start().starts_with("at "))
+                .is_some_and(|top| self.is_test_code(top));
+        own.is_some_and(|frame| self.is_test_code(frame))
+            && (is_assertion(error) || is_thrown_by_test)
+    }
+
+    /// The lines of the stack that name a file, the innermost first.
+    fn frames(&self, error: &Thrown) -> Vec<String> {
+        let stack = plain(&error.stack).replace('\\', "/");
+        let lines = stack.lines().map(str::trim);
+        lines
+            .filter(|line| line.starts_with("at ") && line.contains('/'))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn is_test_code(&self, frame: &str) -> bool {
+        let is_named = |path: &str| {
+            frame.contains(&format!("/{}:", paths::file_name(path)))
+                && frame.contains(paths::parent(path))
+        };
+        self.scope.tests.iter().any(|test| is_named(test))
+            || self.scope.helpers.iter().any(|helper| is_named(&helper.path))
+    }
+}
+
+/// The adapters give this name to the errors of a runner's own `expect`.
+fn is_assertion(error: &Thrown) -> bool {
+    error.name.contains("Assert") || error.name == "TestingLibraryElementError"
+}

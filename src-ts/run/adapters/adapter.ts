@@ -1,0 +1,19 @@
+import type { Place } from '../events.js';
+
+/** What the preload needs of one runner. Its other half is the runner's file in crates/runners/src/each. */
+export interface Adapter {
+  /** Called in each process of the runner, before any of its code. */
+  install?(): void;
+  /** Called with the global object of each `vm` context that the runner makes. */
+  enterRealm?(global: object): void;
+  /** Where the run is. The same object is given for as long as the same test runs. */
+  place(): Place;
+  /** Matches a frame of the code that starts a test's time limit. */
+  timer?: RegExp;
+  /** Matches the scripts of workers, which the runner starts as it sees fit. */
+  workers?: RegExp;
+  /** Whether a path is in the runner's cache, which a run on the real code may fill. */
+  isCache?(file: string): boolean;
+  /** Whether a path is one that the runner makes for a while, and leaves behind. */
+  isLitter?(file: string): boolean;
+}

@@ -1,0 +1,185 @@
+// Vitest. A reporter is the one thing that its command line can add to a project's config, so ours also
+// chooses the tests and hands the served text to Vite.
+import path from 'node:path';
+import { tell, tellResult, thrownOf, type Place } from '../events.js';
+import { isServing, orders } from '../orders.js';
+import { realPath } from '../plain.js';
+import { servedText } from '../serving.js';
+import { wrap } from '../wrap.js';
+import type { Adapter } from './adapter.js';
+
+interface Task {
+  id: string;
+  type: string;
+  name: string;
+  concurrent?: boolean;
+  filepath?: string;
+  file?: Task;
+  suite?: Task;
+  tasks?: Task[];
+  result?: {
+    state: string;
+    errors?: unknown[];
+    retryCount?: number;
+    hooks?: Record<string, string>;
+  };
+}
+
+interface Config {
+  isolate?: boolean;
+  poolOptions?: Record<string, { isolate?: boolean } | undefined>;
+  browser?: { enabled?: boolean };
+  typecheck?: { enabled?: boolean };
+  snapshotOptions?: { updateSnapshot: string };
+  pool?: string;
+}
+
+interface Server {
+  pluginContainer: object;
+  environments?: Record<string, { pluginContainer: object }>;
+}
+
+interface Project {
+  config: Config;
+  vite?: Server;
+  server: Server;
+}
+
+interface Vitest {
+  config: Config;
+  projects: Project[];
+  state: { getFiles(): Task[]; getUnhandledErrors(): unknown[]; idMap: Map<string, Task> };
+  cancelCurrentRun(reason: string): Promise<void>;
+}
+
+interface Realm {
+  __vitest_worker__?: { filepath?: string; current?: Task };
+}
+
+const TIMEOUT = /^(Test|Hook) timed out in/;
+const NO_TESTS = /^No test (suite )?found in/;
+const realms = [globalThis as Realm];
+let known: { task?: Task; filepath?: string; place: Place } = { place: {} };
+
+function titleOf(task: Task): string {
+  if (task.filepath !== undefined) return '';
+  return `${task.suite ? titleOf(task.suite) : ''} ${task.name}`.trimStart();
+}
+
+export const vitest: Adapter = {
+  enterRealm: (global) => void realms.unshift(global),
+  place() {
+    const worker = realms.find((realm) => realm.__vitest_worker__)?.__vitest_worker__;
+    const [task, filepath] = [worker?.current, worker?.filepath];
+    if (task !== known.task || filepath !== known.filepath) {
+      // Of tests that run side by side, nobody can tell which one a point belongs to.
+      const title = task?.type === 'test' && !task.concurrent ? titleOf(task) : undefined;
+      known = { task, filepath, place: { file: filepath && path.normalize(filepath), title } };
+    }
+    return known.place;
+  },
+  timer: /^runWithTimeout |^TaskDeadline /,
+  workers: /[\\/](vitest|tinypool)[\\/]dist[\\/]/,
+  isLitter: (file) => file.endsWith('.vite-temp'),
+};
+
+/** Of the files that the script would run, only those that were asked for are. */
+function chooseTests(project: Project): void {
+  const asked = (files: string[]): string[] =>
+    files.filter((file) => orders.tests.includes(realPath(file) ?? file));
+  wrap(project, 'globTestFiles', async (proceed, args) => {
+    const found = (await proceed(...args)) as string[] | { testFiles: string[] };
+    if (Array.isArray(found)) return asked(found);
+    return { ...found, testFiles: asked(found.testFiles), typecheckTestFiles: [] };
+  });
+}
+
+/** An id with a query, such as `?raw`, is no file that is served. */
+function serve(project: Project): void {
+  const server = project.vite ?? project.server;
+  for (const { pluginContainer } of Object.values(server.environments ?? { server }))
+    wrap(pluginContainer, 'transform', (proceed, [code, id, ...rest]) =>
+      proceed(servedText(String(id)) ?? code, id, ...rest),
+    );
+}
+
+function sharesModules({ isolate, pool = '', poolOptions }: Config): boolean {
+  return isolate === false || poolOptions?.[pool]?.isolate === false;
+}
+
+export class VitestReporter {
+  private vitest?: Vitest;
+  private readonly told = new Set<string>();
+
+  onInit(vitest: Vitest): void {
+    this.vitest = vitest;
+    const configs = [vitest.config, ...vitest.projects.map((project) => project.config)];
+    for (const config of configs) {
+      Object.assign(config, { changed: false, related: undefined, shard: undefined, bail: 0 });
+      if (config.snapshotOptions) config.snapshotOptions.updateSnapshot = 'none';
+      if (config.typecheck) config.typecheck.enabled = false;
+    }
+    for (const project of vitest.projects) {
+      chooseTests(project);
+      if (project.config.browser?.enabled) this.refuseBrowser(project);
+      if (isServing) serve(project);
+    }
+    tell({ event: 'started', sharesModules: configs.some(sharesModules) });
+  }
+
+  /** Neither a fault nor the guard gets into a browser. */
+  private refuseBrowser(project: Project): void {
+    wrap(project, 'globTestFiles', async (proceed, args) => {
+      const found = (await proceed(...args)) as string[] | { testFiles: string[] };
+      if ((Array.isArray(found) ? found : found.testFiles).length > 0) {
+        const message =
+          "Tests in Vitest's browser mode cannot be verified. Run them under jsdom or happy-dom.";
+        tell({ event: 'refused', message });
+      }
+      return Array.isArray(found) ? [] : { ...found, testFiles: [] };
+    });
+  }
+
+  onTestCaseResult({ id }: { id: string }): void {
+    const task = this.vitest?.state.idMap.get(id);
+    if (task?.result?.state === 'pass' || task?.result?.state === 'fail') this.tellOf(task);
+  }
+
+  /** Vitest 1 and 2 have only this. */
+  onFinished(): void {
+    this.onTestRunEnd();
+  }
+
+  onTestRunEnd(): void {
+    const state = this.vitest?.state;
+    if (!state || this.told.has('')) return;
+    this.told.add('');
+    state.getFiles().forEach((file) => this.tellOf(file));
+    for (const error of state.getUnhandledErrors())
+      tell({ event: 'broke', error: thrownOf(error) });
+    tell({ event: 'finished' });
+  }
+
+  private tellOf(task: Task): void {
+    task.tasks?.forEach((inner) => this.tellOf(inner));
+    if (this.told.has(task.id)) return;
+    this.told.add(task.id);
+    const filepath = task.filepath ?? task.file?.filepath ?? '';
+    const [file, title] = [realPath(filepath) ?? filepath, titleOf(task)];
+    const { state, errors = [], retryCount = 0, hooks = {} } = task.result ?? {};
+    const error = errors.length > 0 ? thrownOf(errors[0], TIMEOUT) : undefined;
+    if (task.tasks) {
+      if (!error || NO_TESTS.test(error.message.replace(/^\w+: /, ''))) return;
+      const hasFailedHook = Object.values(hooks).some((each) => each !== 'pass');
+      if (hasFailedHook || title) tellResult({ file, title, status: 'hookFailed', error });
+      else tell({ event: 'broke', file, error });
+    } else if (state === 'fail') {
+      const isSettled = tellResult({ file, title, status: 'failed', error });
+      if (isSettled) void this.vitest?.cancelCurrentRun('test-failure');
+    } else if (state === 'pass') {
+      tellResult({ file, title, status: retryCount > 0 ? 'retried' : 'passed' });
+    } else {
+      tellResult({ file, title, status: 'skipped' });
+    }
+  }
+}

@@ -1,0 +1,68 @@
+// What a run tells the engine, in the same words under every runner. crates/runners/src/events.rs reads it.
+import { Ledger } from './ledger.js';
+import { isUnderFault, orders } from './orders.js';
+
+export interface Place {
+  file?: string;
+  title?: string;
+}
+
+export interface Thrown {
+  name: string;
+  message: string;
+  stack: string;
+  isTimeout: boolean;
+}
+
+export interface Result {
+  file: string;
+  title: string;
+  status: 'passed' | 'retried' | 'failed' | 'hookFailed' | 'skipped';
+  error?: Thrown;
+}
+
+type Event =
+  | { event: 'started'; sharesModules: boolean }
+  | { event: 'refused'; message: string }
+  | { event: 'loaded'; path: string }
+  | ({ event: 'hit'; point: number } & Place)
+  | ({ event: 'result' } & Result)
+  | { event: 'broke'; file?: string; error: Thrown }
+  | ({ event: 'stopped'; act: string } & Place)
+  | { event: 'strayed'; act: string }
+  | { event: 'hung' | 'finished' };
+
+const MOST_CHARS = 8000;
+const events = new Ledger<Event>(orders.events);
+
+export const tell = (event: Event): void => events.add(event);
+
+/** The cut may split a surrogate pair, which JSON cannot carry to Rust. */
+const cut = (text: string): string => Buffer.from(text.slice(0, MOST_CHARS)).toString();
+
+/** `timeout` matches the runner's own message for a test that took too long. */
+export function thrownOf(value: unknown, timeout?: RegExp): Thrown {
+  const fields = Object(value) as Record<string, unknown>;
+  const text = (key: string): string => (typeof fields[key] === 'string' ? fields[key] : '');
+  const message = text('message') || (typeof value === 'string' ? value : text('stack'));
+  const name = 'matcherResult' in fields ? 'AssertionError' : text('name');
+  const frames = text('stack').replace(message, '');
+  return {
+    name,
+    message: cut(['', 'Error'].includes(name) ? message : `${name}: ${message}`),
+    stack: cut(frames),
+    isTimeout: timeout?.test(message) ?? false,
+  };
+}
+
+/** Tells of a result. True where it settles a fault, so that the other tests need not run. */
+export function tellResult(result: Result): boolean {
+  const title = cut(result.title);
+  tell({ event: 'result', ...result, title });
+  const isWitness = (each: [string, string]): boolean =>
+    each[0] === result.file && each[1] === title;
+  // The engine may take a `TypeError` for a mere crash, and a time-out for slowness.
+  const isSure =
+    result.error?.name !== 'TypeError' && !(result.error?.isTimeout && orders.patienceMs);
+  return isUnderFault && result.status === 'failed' && isSure && orders.witnesses.some(isWitness);
+}

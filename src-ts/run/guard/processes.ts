@@ -1,0 +1,122 @@
+// A fault may start only what the real code started. Whatever is started gets the guard too.
+import childProcess from 'node:child_process';
+import { createHash } from 'node:crypto';
+import workerThreads from 'node:worker_threads';
+import { adapter, PLACE_VARIABLE } from '../adapters/index.js';
+import { basename, pathIn, stringify } from '../plain.js';
+import { marked } from '../tree.js';
+import { wrap, wrapClass } from '../wrap.js';
+import { locateFolder } from './changes.js';
+import { withoutFreshNames } from './journal.js';
+import { permit, wasDone, wasDoneAlike } from './record.js';
+
+type Environment = Record<string, string | undefined>;
+
+interface Options {
+  cwd?: unknown;
+  env?: Environment;
+  input?: string | NodeJS.ArrayBufferView;
+  shell?: unknown;
+}
+
+const SHOWN_CHARS = 200;
+const PRELOAD = process.env.AUTOMATION_COVERAGE_PRELOAD ?? '';
+const OURS = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => name.startsWith('AUTOMATION_COVERAGE_')),
+);
+let isOurOwnLook = false;
+
+/** A test may give a child an environment of its own, and the child still needs the guard and the fault. */
+function withGuard(env: Environment): Environment {
+  const options = env.NODE_OPTIONS ?? '';
+  const place = adapter.place();
+  return {
+    ...env,
+    ...OURS,
+    ...(place.file && { [PLACE_VARIABLE]: stringify(place) }),
+    NODE_OPTIONS: options.includes(PRELOAD) ? options : `${PRELOAD} ${options}`.trim(),
+  };
+}
+
+/** All that says what a program outside Node will do. A Node script is guarded, so its name is enough. */
+function describe(words: string[], { env = process.env, input, shell }: Options): string {
+  const [program = '', ...rest] = words;
+  if (!shell && /^node(\.exe)?$/.test(basename(program)))
+    return `node ${rest.find((word) => !word.startsWith('-')) ?? ''}`;
+  const line = words.join(' ');
+  const variables = [...line.matchAll(/[$%]\{?(\w+)/g)].map(
+    ([, name = '']) => `${name}=${env[name] ?? ''} `,
+  );
+  const digest = input ? ` < ${createHash('sha1').update(input).digest('base64')}` : '';
+  return variables.join('') + line + digest;
+}
+
+function permitStart(words: string[], options: Options): void {
+  if (isOurOwnLook || words.some((word) => adapter.workers?.test(word) && !adapter.place().file))
+    return;
+  const line = describe(words, options);
+  const subject = withoutFreshNames(`${locateFolder(pathIn(options.cwd) || '.')} $ ${line}`);
+  permit('start', subject, `run ${line.slice(0, SHOWN_CHARS)}`, wasDoneAlike('start', subject));
+}
+
+function guardStarts(): void {
+  wrap(childProcess.ChildProcess.prototype, 'spawn', (proceed, [given]) => {
+    const options = given as { file: string; args: string[]; cwd?: unknown; envPairs?: string[] };
+    const pairs = (options.envPairs ?? []).map((pair) => pair.split(/(?<!^)=(.*)/s, 2));
+    const env = Object.fromEntries(pairs) as Environment;
+    permitStart([options.file, ...options.args.slice(1)], { cwd: options.cwd, env });
+    const envPairs = Object.entries(withGuard(env)).map(
+      ([name, value]) => `${name}=${value ?? ''}`,
+    );
+    return proceed({ ...options, envPairs });
+  });
+  for (const name of ['spawnSync', 'execFileSync', 'execSync'])
+    wrap(childProcess, name, (proceed, [program, ...rest]) => {
+      const words = (rest.find(Array.isArray) ?? []).map(String);
+      const options = (rest.find(
+        (each) => each && typeof each === 'object' && !Array.isArray(each),
+      ) ?? {}) as Options;
+      permitStart([String(program), ...words], { shell: name === 'execSync', ...options });
+      const guarded = { ...options, env: withGuard(options.env ?? process.env) };
+      return name === 'execSync' ? proceed(program, guarded) : proceed(program, words, guarded);
+    });
+  wrapClass(workerThreads, 'Worker', ([script, given]) => {
+    const { env = process.env, ...options } = Object(given) as { env?: Environment | symbol };
+    return [script, { ...options, env: typeof env === 'symbol' ? env : withGuard(env) }];
+  });
+}
+
+function isOfThisRun(pid: number): boolean {
+  isOurOwnLook = true;
+  try {
+    return marked(OURS.AUTOMATION_COVERAGE_RUN ?? '').includes(Math.abs(pid));
+  } finally {
+    isOurOwnLook = false;
+  }
+}
+
+function guardSignals(): void {
+  const kill = process.kill.bind(process);
+  const exists = (pid: number): boolean => {
+    try {
+      return kill(pid, 0);
+    } catch {
+      return false;
+    }
+  };
+  wrap(process, 'kill', (proceed, args) => {
+    const [pid, signal] = [Number(args[0]), args[1]];
+    const isHarmless = signal === 0 || pid === 0 || pid === process.pid || !exists(pid);
+    if (!isHarmless && !isOfThisRun(pid))
+      permit('signal', String(pid), `signal process ${pid}`, wasDone('signal', String(pid)));
+    return proceed(...args);
+  });
+}
+
+export function guardProcesses(): void {
+  guardStarts();
+  guardSignals();
+  // Such a wrapper sets a variable from its file only where it is not set yet.
+  if (/dotenv|env-cmd/.test(process.argv[1] ?? '') && process.env.NODE_OPTIONS === PRELOAD)
+    delete process.env.NODE_OPTIONS;
+}

@@ -1,0 +1,57 @@
+// Node's own functions, taken before the guard wraps them and before any test can mock them.
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const plain = {
+  chmodSync: fs.chmodSync,
+  closeSync: fs.closeSync,
+  copyFileSync: fs.copyFileSync,
+  fstatSync: fs.fstatSync,
+  lstatSync: fs.lstatSync,
+  mkdirSync: fs.mkdirSync,
+  openSync: fs.openSync,
+  readdirSync: fs.readdirSync,
+  readlinkSync: fs.readlinkSync,
+  readSync: fs.readSync,
+  realpathSync: fs.realpathSync.native,
+  symlinkSync: fs.symlinkSync,
+  utimesSync: fs.utimesSync,
+  writeSync: fs.writeSync,
+};
+export const { basename, dirname, isAbsolute, join, normalize, sep } = { ...path };
+export const { parse, stringify } = { parse: JSON.parse, stringify: JSON.stringify };
+
+export function isWithin(folder: string, file: string): boolean {
+  return file === folder || file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** `file`, and then each folder above it. */
+export function* upFrom(file: string): Generator<string> {
+  for (let each = file, last = ''; each !== last; last = each, each = dirname(each)) yield each;
+}
+
+export function statOf(file: string): fs.Stats | undefined {
+  try {
+    return plain.lstatSync(file, { throwIfNoEntry: false });
+  } catch {
+    // A file stands where a folder is expected, or the name is not valid.
+    return undefined;
+  }
+}
+
+export function realPath(file: string): string | undefined {
+  try {
+    return plain.realpathSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The path in an argument of `fs`. A URL may come from another realm. */
+export function pathIn(given: unknown): string | undefined {
+  if (typeof given === 'string') return given;
+  if (ArrayBuffer.isView(given)) return Buffer.from(given as Uint8Array).toString();
+  const href = (given as { href?: unknown } | null | undefined)?.href;
+  return typeof href === 'string' && href.startsWith('file:') ? fileURLToPath(href) : undefined;
+}
