@@ -94,7 +94,7 @@ test('children and workers are guarded, and a command is more than its text', ()
       ["child_process.execSync('rm -f kept.txt', { cwd: 'uploads' })", 'run rm -f kept.txt'],
       [
         "child_process.execSync('rm -rf $DIR', { env: { ...process.env, DIR: 'uploads' } })",
-        'run DIR=uploads rm -rf $DIR',
+        'run rm -rf $DIR',
       ],
       ["child_process.spawn('rm', ['-r', 'uploads'])", 'run rm -r uploads'],
     ],
@@ -157,9 +157,11 @@ test('what differs between runs on the real code may differ under a fault', asyn
   child_process.execFileSync('echo', ['run', String(Date.now()), require('crypto').randomUUID()]);
   const made = String(child_process.execSync('mktemp -d')).trim();
   const draft = 'out/' + Math.random();
+  child_process.execSync('mkdir -p work/deep');
   fs.writeFileSync(made + '/note', '');
   fs.writeFileSync(draft, '');
   same(m.double(2), 4);
+  child_process.execSync('rm -r work');
   [made, draft].forEach((each) => fs.rmSync(each, { recursive: true }));
 });`;
   const project = drivenProject(QUICK, { source: DOUBLE, tests, base: { 'out/.keep': '' } });

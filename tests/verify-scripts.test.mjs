@@ -1,5 +1,6 @@
 // The tests get what `npm test` gives them, under verify and from a brief's command.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { generateTestPlan } from 'automation-coverage-mcp';
@@ -28,7 +29,8 @@ const withScripts = (runner, scripts, base, manifest) =>
 async function expectBothToWork(project) {
   const { workItems } = await generateTestPlan({ cwd: project.root });
   const { runCommand, runCwd } = workItems[0];
-  await project.harmless(() => shell(runCommand, path.join(project.root, runCwd), project.env));
+  shell(runCommand, path.join(project.root, runCwd), project.env);
+  assert.equal(fs.readFileSync(path.join(project.root, 'dev.db'), 'utf8'), 'rows');
   const answer = await project.verify();
   assert.equal(answer.verdict, 'proven', JSON.stringify(answer));
 }

@@ -35,10 +35,12 @@ type Event =
 const MOST_CHARS = 8000;
 const events = new Ledger<Event>(orders.events);
 
-export const tell = (event: Event): void => events.add(event);
-
 /** The cut may split a surrogate pair, which JSON cannot carry to Rust. */
 const cut = (text: string): string => Buffer.from(text.slice(0, MOST_CHARS)).toString();
+
+export function tell(event: Event): void {
+  events.add('title' in event && event.title ? { ...event, title: cut(event.title) } : event);
+}
 
 /** `timeout` matches the runner's own message for a test that took too long. */
 export function thrownOf(value: unknown, timeout?: RegExp): Thrown {
@@ -58,7 +60,7 @@ export function thrownOf(value: unknown, timeout?: RegExp): Thrown {
 /** Tells of a result. True where it settles a fault, so that the other tests need not run. */
 export function tellResult(result: Result): boolean {
   const title = cut(result.title);
-  tell({ event: 'result', ...result, title });
+  tell({ event: 'result', ...result });
   const isWitness = (each: [string, string]): boolean =>
     each[0] === result.file && each[1] === title;
   // The engine may take a `TypeError` for a mere crash, and a time-out for slowness.

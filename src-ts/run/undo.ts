@@ -3,12 +3,15 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { Ledger } from './ledger.js';
+import { statOf } from './plain.js';
 
 export const ENTRIES = 'entries';
 
 export type Entry =
   /** Litter goes after a run on the real code too. */
   | { created: string; isLitter?: boolean }
+  /** A command named it, and it was not there yet. */
+  | { named: string }
   | { saved: string; copy: string }
   | { folder: string; mode: number }
   | { port: number };
@@ -31,8 +34,13 @@ function putBack(file: string, copy: string): void {
   fs.utimesSync(file, kept.atimeMs / 1000, kept.mtimeMs / 1000);
 }
 
+function remove(file: string): void {
+  if (statOf(file)) fs.rmSync(file, { recursive: true, force: true });
+}
+
 function takeBack(entry: Entry): void {
-  if ('created' in entry) fs.rmSync(entry.created, { recursive: true, force: true });
+  if ('created' in entry) remove(entry.created);
+  else if ('named' in entry) remove(entry.named);
   else if ('saved' in entry) putBack(entry.saved, entry.copy);
   else if ('folder' in entry) fs.chmodSync(entry.folder, entry.mode);
 }

@@ -258,7 +258,7 @@ impl Launcher {
             env.extend(caches.map(|name| (name.to_owned(), "1".to_owned())));
         }
         Ok(Run {
-            program: Program::Script(self.script(&orders.tests)),
+            program: Program::Script(self.script(&orders.tests, folder)),
             cwd: self.cwd.clone(),
             env,
             preload: Some(self.adapters.join("preload.cjs")),
@@ -267,7 +267,7 @@ impl Launcher {
     }
 
     /// The kept commands of the user's script, as they were written, and then our arguments.
-    pub fn script(&self, tests: &[PathBuf]) -> String {
+    pub fn script(&self, tests: &[PathBuf], folder: &Path) -> String {
         let (invocation, driver) = (&self.invocation, self.driver);
         let kept = invocation.arguments.iter().filter(|argument| match argument.name {
             Some(_) => !argument.is_one_of(driver.overruled),
@@ -281,7 +281,7 @@ impl Launcher {
         if driver.is_given_files {
             ours.extend(tests.iter().map(|test| test.display().to_string()));
         }
-        let words = self.before().into_iter().chain(invocation.program.iter().cloned());
+        let words = self.before(folder).into_iter().chain(invocation.program.iter().cloned());
         let words = words.chain(kept.flat_map(|argument| argument.words.clone()));
         let ours = ours.into_iter().map(|text| Word { raw: quoted(&text), text });
         let mut commands = invocation.prelude.clone();
@@ -295,11 +295,16 @@ impl Launcher {
 
     /// A script that sets `NODE_OPTIONS` would unload the guard. A wrapper that runs under Node has the
     /// guard, which puts itself back.
-    fn before(&self) -> Vec<Word> {
+    fn before(&self, folder: &Path) -> Vec<Word> {
         let mut words = self.invocation.before.clone();
         let set_by_shell = words.iter_mut().take_while(|word| word.text != "cross-env");
         for word in set_by_shell.filter(|word| word.assigns() == Some("NODE_OPTIONS")) {
             word.raw += &format!("\" {PRELOAD}\"");
+        }
+        // nyc would empty the folder that holds the user's last measurement.
+        if let Some(at) = words.iter().position(|word| word.program() == "nyc") {
+            let text = format!("--temp-dir={}", folder.join("nyc").display());
+            words.insert(at + 1, Word { raw: quoted(&text), text });
         }
         words
     }

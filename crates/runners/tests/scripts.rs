@@ -55,7 +55,9 @@ impl Project {
     fn driven(&self) -> Vec<String> {
         let describe = |launcher: Result<acm_runners::Launcher, String>| match launcher {
             Ok(launcher) => {
-                let script = launcher.script(&[]).replace("$AUTOMATION_COVERAGE_PRELOAD", "$GUARD");
+                let script = launcher
+                    .script(&[], Path::new("/run"))
+                    .replace("$AUTOMATION_COVERAGE_PRELOAD", "$GUARD");
                 let ours = [" --run ", " --exit ", " --test-reporter=file"];
                 let end = ours.iter().filter_map(|start| script.find(start)).min();
                 let script = &script[..end.unwrap_or(script.len())];
@@ -166,7 +168,7 @@ fn verify_keeps_what_the_tests_depend_on() {
         ("c8 --all mocha -R dot --require env test/", "mocha --require env test/"),
         (
             "nyc -i ts-node/register mocha",
-            "nyc -i ts-node/register --silent --instrument=false --check-coverage=false --cache=false mocha",
+            "nyc --temp-dir=/run/nyc -i ts-node/register --silent --instrument=false --check-coverage=false --cache=false mocha",
         ),
         ("node --env-file=.env --test --test-reporter junit test/", "node --env-file=.env"),
         (

@@ -101,7 +101,8 @@ impl Proceedings<'_, '_> {
                 Sign::Failed(name) | Sign::Hung(name) => {
                     // If the time runs out now, the next call goes on from here.
                     self.findings.faults[index].lead = Some(name.clone());
-                    if attempt.usual.shares_modules {
+                    // A file that shares its modules may depend on others, which the second round finds out.
+                    if attempt.usual.shares_modules && round > 0 {
                         attempt.tests.clone()
                     } else {
                         vec![name.file.clone()]
@@ -148,7 +149,11 @@ impl Proceedings<'_, '_> {
             }));
         }
         if !unexplained.is_empty() {
-            return Ok(Err(Obstacle::flaky(unexplained)));
+            let advice = "The tests passed at first, and now fail on the real code. Take time, order, chance and shared state out of those in `failures`. A fault's run may have left what the guard cannot put back, such as rows in a database, so run them once yourself.";
+            return Ok(Err(Obstacle {
+                failures: unexplained,
+                ..Obstacle::new(Verdict::Flaky, advice)
+            }));
         }
         if let Sign::Stopped(act) = &first
             && off.has_strayed
@@ -217,7 +222,7 @@ impl Proceedings<'_, '_> {
             witnesses: &attempt.baseline.asserting,
             patience,
             time_limit: allowed,
-            most_bytes: fault.map(|_| attempt.usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN),
+            most_bytes: Some(attempt.usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN),
         };
         let run = self.run(attempt.batch, &experiment)?;
         if run.is_timed_out && allowed < limit {

@@ -15,11 +15,11 @@ pub(crate) fn build_folder<'p>(path: &'p str, source: &str) -> Option<&'p str> {
     paths::ancestors(path).filter(is_build).find(is_beside_sources)
 }
 
-/// Among the files that a run loaded, the one that stands in for `source`. `is_ignored` asks git.
+/// Among the files that a run loaded, the one that stands in for `source`.
 pub(crate) fn copy_of<'l>(
     source: &str,
     loaded: &[&'l String],
-    is_ignored: impl Fn(&str) -> bool,
+    is_its_bundle: impl Fn(&str) -> bool,
 ) -> Option<&'l String> {
     let is_namesake = |path: &str| path != source && paths::stem(path) == paths::stem(source);
     let is_beside = |path: &str| {
@@ -29,6 +29,6 @@ pub(crate) fn copy_of<'l>(
     let is_built = |path: &str| build_folder(path, source).is_some();
     let namesake =
         loaded.iter().find(|path| is_namesake(path) && (is_beside(path) || is_built(path)));
-    let bundle = || loaded.iter().find(|path| is_built(path) && is_ignored(path));
+    let bundle = || loaded.iter().find(|path| is_built(path) && is_its_bundle(path));
     namesake.or_else(bundle).copied()
 }

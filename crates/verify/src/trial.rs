@@ -1,11 +1,13 @@
 //! The order of a trial: the real code, then each fault that the tests reach, for as long as there is time.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use acm_base::prose::{code, list};
 use acm_base::text::{self, MIB};
 use acm_base::{Cancel, Error, Warning, WarningCode, paths};
+use acm_forest::files_under;
 use acm_gaps::Reach;
 use acm_source::Facts;
 
@@ -182,17 +184,21 @@ impl Proceedings<'_, '_> {
         is_loaded: impl Fn(usize) -> bool,
     ) -> Result<(), Halt> {
         let loaded: Vec<&String> = baseline.runs.iter().flat_map(|run| &run.loaded).collect();
-        let is_ignored = |path: &str| {
-            let kept = acm_forest::files_under(self.trial.root, "", &Cancel::default(), |each| {
-                each == path
-            });
-            kept.is_empty()
-        };
+        let listed =
+            LazyCell::new(|| files_under(self.trial.root, "", &Cancel::default(), |_| true));
         let unloaded =
             self.trial.scope.targets.iter().enumerate().filter(|(index, _)| !is_loaded(*index));
         for (_, target) in unloaded {
             let source = &target.source.path;
-            if let Some(copy) = compiled::copy_of(source, &loaded, is_ignored) {
+            // Git ignores a bundle, and it has a name that the source declares.
+            let is_its_bundle = |path: &str| {
+                let text = text::read(&paths::absolute(self.trial.root, path), 64 * MIB)
+                    .unwrap_or_default();
+                let mut names =
+                    target.source.facts().regions.iter().filter_map(|region| region.name.as_ref());
+                names.any(|name| text.contains(name)) && !listed.iter().any(|each| each == path)
+            };
+            if let Some(copy) = compiled::copy_of(source, &loaded, is_its_bundle) {
                 let advice = format!(
                     "The tests load the compiled {} in place of {}, so no fault in the source can reach them. Import the source in the tests, or delete the compiled file if it is a leftover.",
                     code(copy),

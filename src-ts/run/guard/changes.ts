@@ -28,6 +28,7 @@ export type Change =
 const MOST_LINKS = 40;
 const STREAMS = /^\/dev\/(null|tty|std(in|out|err)|fd\/\d+)$|^\\\\[.?]\\/;
 const TEMPORARY = realPath(os.tmpdir());
+const RUN_FOLDER = dirname(realPath(ORDERS_FILE) ?? ORDERS_FILE);
 const STARTED = plain.lstatSync(ORDERS_FILE).mtimeMs;
 
 /** Asks the system, since a test may have mocked `process.cwd`. The last part need not exist. */
@@ -55,8 +56,11 @@ export function permitCreation(folder: string, name: string): void {
   permit('create', folder, `create ${shown(name)}`, hasPrecedent);
 }
 
+const topmostMissing = (file: string): string =>
+  [...upFrom(file)].find((each) => statOf(dirname(each))) ?? file;
+
 function create(file: string): void {
-  const top = [...upFrom(file)].find((each) => statOf(dirname(each))) ?? file;
+  const top = topmostMissing(file);
   const isRunners = adapter.isCache?.(top) ?? adapter.isLitter?.(top);
   if (!isRunners) permitCreation(dirname(top), top);
   if (dirname(top) !== TEMPORARY) note('own', top);
@@ -111,11 +115,23 @@ export const isDiskReal = (): boolean => statOf(ORDERS_FILE) !== undefined;
 
 export const locateFolder = (folder: string): string => locate(folder, MOST_LINKS);
 
+/** A program outside Node may make what its command names. That goes too, once the run is undone. */
+export function expectLeftovers(cwd: string, command: string): void {
+  for (const word of new Set(
+    command.split(/[\s'"=<>;&|()]+/).filter((each) => /^[\w./]/.test(each)),
+  )) {
+    const file = locate(isAbsolute(word) ? word : cwd + sep + word, 0);
+    const top = statOf(file) ? undefined : topmostMissing(file);
+    if (top && isDiskReal() && !journal.isFresh(top)) journal.add({ named: top });
+  }
+}
+
 /** Called before a change is made. Under a fault it throws, unless the change has a precedent. */
 export function beforeChange(given: string, change: Change): void {
   if (given === '' || STREAMS.test(given) || !isDiskReal()) return;
   const file = locate(given, ['replace', 'remove', 'delete'].includes(change) ? 0 : MOST_LINKS);
-  if ((!isUnderFault && adapter.isCache?.(file)) || journal.isFresh(file)) return;
+  if (isWithin(RUN_FOLDER, file) || (!isUnderFault && adapter.isCache?.(file))) return;
+  if (journal.isFresh(file)) return;
   const stats = statOf(file);
   if (isIdle(file, stats, change)) return;
   const newcomer = newcomerAt(file);

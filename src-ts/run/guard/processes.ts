@@ -6,7 +6,7 @@ import { adapter, PLACE_VARIABLE } from '../adapters/index.js';
 import { basename, pathIn, stringify } from '../plain.js';
 import { marked } from '../tree.js';
 import { wrap, wrapClass } from '../wrap.js';
-import { locateFolder } from './changes.js';
+import { expectLeftovers, locateFolder } from './changes.js';
 import { withoutFreshNames } from './journal.js';
 import { permit, wasDone, wasDoneAlike } from './record.js';
 
@@ -21,6 +21,8 @@ interface Options {
 
 const SHOWN_CHARS = 200;
 const PRELOAD = process.env.AUTOMATION_COVERAGE_PRELOAD ?? '';
+const INHERITED = { ...process.env };
+const RUNNERS_VARIABLES = /^(AUTOMATION_COVERAGE_|JEST_|VITEST|TINYPOOL_|MOCHA_|NODE_OPTIONS$)/;
 const OURS = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => name.startsWith('AUTOMATION_COVERAGE_')),
 );
@@ -38,25 +40,29 @@ function withGuard(env: Environment): Environment {
   };
 }
 
-/** All that says what a program outside Node will do. A Node script is guarded, so its name is enough. */
-function describe(words: string[], { env = process.env, input, shell }: Options): string {
-  const [program = '', ...rest] = words;
-  if (!shell && /^node(\.exe)?$/.test(basename(program)))
-    return `node ${rest.find((word) => !word.startsWith('-')) ?? ''}`;
-  const line = words.join(' ');
-  const variables = [...line.matchAll(/[$%]\{?(\w+)/g)].map(
-    ([, name = '']) => `${name}=${env[name] ?? ''} `,
+/** What the tests have put into a child's environment, which may say what a program is to work on. */
+function changedVariables(env: Environment): string[] {
+  const changed = Object.entries(env).filter(
+    ([name, value]) => value !== INHERITED[name] && !RUNNERS_VARIABLES.test(name),
   );
-  const digest = input ? ` < ${createHash('sha1').update(input).digest('base64')}` : '';
-  return variables.join('') + line + digest;
+  return changed.map(([name, value]) => `${name}=${value ?? ''}`).sort();
 }
 
-function permitStart(words: string[], options: Options): void {
-  if (isOurOwnLook || words.some((word) => adapter.workers?.test(word) && !adapter.place().file))
-    return;
-  const line = describe(words, options);
-  const subject = withoutFreshNames(`${locateFolder(pathIn(options.cwd) || '.')} $ ${line}`);
+function permitStart(words: string[], { cwd, env = process.env, input, shell }: Options): void {
+  const isWorker = !adapter.place().file && words.some((word) => adapter.workers?.test(word));
+  if (isOurOwnLook || isWorker) return;
+  const [program = '', ...rest] = words;
+  const folder = locateFolder(pathIn(cwd) || '.');
+  const isNode = !shell && /^node(\.exe)?$/.test(basename(program));
+  // A Node script is guarded itself, so its name is enough.
+  const line = isNode
+    ? `node ${rest.find((word) => !word.startsWith('-')) ?? ''}`
+    : words.join(' ');
+  const given = input ? createHash('sha1').update(input).digest('hex') : '';
+  const circumstances = isNode ? [] : [...changedVariables(env), given];
+  const subject = withoutFreshNames([folder, line, ...circumstances].join('\n'));
   permit('start', subject, `run ${line.slice(0, SHOWN_CHARS)}`, wasDoneAlike('start', subject));
+  if (!isNode) expectLeftovers(folder, line);
 }
 
 function guardStarts(): void {

@@ -245,10 +245,7 @@ impl<'a> Finder<'a> {
     pub(super) fn fallback(&mut self, value: &Expression<'a>) {
         // An empty object only keeps a lookup from crashing, and so would any other.
         let is_empty = matches!(value.get_inner_expression(), Expression::ObjectExpression(it) if it.properties.is_empty());
-        if let Some(mut edit) = self.wrong_value(value).filter(|_| !is_empty) {
-            if edit.text.ends_with(" as any") {
-                edit.text = format!("({})", edit.text);
-            }
+        if let Some(edit) = self.wrong_value(value).filter(|_| !is_empty) {
             self.add(value.span(), Deed::Uses(value.span()), edit);
         }
     }
