@@ -1523,7 +1523,7 @@ export interface VerifyTestsAnswer {
     /** Those that ask for work come first. */
     outcome: 'missed' | 'not-reached' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
     caughtBy?: string | null;
-    /** What the tests lack. */
+    /** What the tests lack, or what the guard stopped. */
     hint?: string | null;
   }[];
   counts: {
@@ -1546,7 +1546,7 @@ export interface VerifyTestsAnswer {
   }[];
 }
 
-/** After writing a test, proves that it fails when the code is wrong: runs it twice, then once for each fault, served from memory. Changes no file. Jest, backstage-cli and Vitest only. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
+/** After writing a test, proves that it fails when the code is wrong: runs it twice, then against each fault, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
 export async function verifyTests(
   request: VerifyTestsRequest = {},
   options?: CallOptions,
