@@ -19,8 +19,12 @@ export const plain = {
   utimesSync: fs.utimesSync,
   writeSync: fs.writeSync,
 };
-export const { basename, dirname, isAbsolute, join, normalize, sep } = { ...path };
-export const { parse, stringify } = { parse: JSON.parse, stringify: JSON.stringify };
+export const { sep } = path;
+export const basename = path.basename.bind(path);
+export const dirname = path.dirname.bind(path);
+export const isAbsolute = path.isAbsolute.bind(path);
+export const join = path.join.bind(path);
+export const { parse, stringify } = JSON;
 
 export function isWithin(folder: string, file: string): boolean {
   return file === folder || file.startsWith(folder.endsWith(sep) ? folder : folder + sep);

@@ -26,7 +26,10 @@ function putBack(file: string, copy: string): void {
   if (!isSameKind) fs.rmSync(file, { recursive: true, force: true });
   else fs.chmodSync(file, kept.mode | 0o700);
   fs.mkdirSync(kept.isDirectory() ? file : path.dirname(file), { recursive: true });
-  if (kept.isSymbolicLink()) return fs.symlinkSync(fs.readlinkSync(copy), file);
+  if (kept.isSymbolicLink()) {
+    fs.symlinkSync(fs.readlinkSync(copy), file);
+    return;
+  }
   if (kept.isFile()) fs.copyFileSync(copy, file);
   else
     for (const name of fs.readdirSync(copy)) putBack(path.join(file, name), path.join(copy, name));
@@ -63,7 +66,7 @@ export function undo(journal: string, events: string, isWhole: boolean): void {
     try {
       takeBack(entry);
     } catch {
-      const [file] = Object.values(entry);
+      const [file] = Object.values<unknown>(entry);
       const copy = 'saved' in entry ? rescue(entry.copy) : undefined;
       new Ledger(events).add({ event: 'unrestored', path: String(file), copy });
     }

@@ -9,10 +9,12 @@ mod events;
 mod invocation;
 mod launch;
 mod orders;
+mod readiness;
 mod runner;
 mod script;
 mod setup;
 mod shell;
+mod variables;
 mod wrappers;
 
 pub use arguments::Argument;

@@ -1,11 +1,11 @@
 //! Finds out how the tests in a folder are run: by a stated command, a script, or else a dependency.
 
 use acm_base::paths;
-use acm_forest::Repository;
+use acm_forest::{Installed, Repository, add_command};
 
 use crate::invocation::Doubts;
 use crate::script::Reader;
-use crate::shell::{Word, steps_of};
+use crate::shell::Word;
 use crate::{Invocation, Runner};
 
 const IN_DEPENDENCIES: [Runner; 3] = [Runner::Vitest, Runner::Jest, Runner::Mocha];
@@ -34,14 +34,15 @@ impl TestSetup {
         let mut by_script = None;
         for dir in paths::ancestors(dir) {
             if let Some(command) = repo.stated_test_command(dir) {
-                return Self::stated(repo, dir, command, by_dependency.map(|found| found.runner));
+                return Some(Self::stated(
+                    repo,
+                    dir,
+                    command,
+                    by_dependency.map(|found| found.runner),
+                ));
             }
-            if by_script.is_none() {
-                by_script = Self::by_script(repo, dir, &mut doubts);
-            }
-            if by_script.is_some()
-                && !paths::ancestors(dir).any(|dir| repo.stated_test_command(dir).is_some())
-            {
+            by_script = Self::by_script(repo, dir, &mut doubts);
+            if by_script.is_some() {
                 break;
             }
         }
@@ -87,22 +88,17 @@ impl TestSetup {
     }
 
     /// A command in which no runner can be followed is run whole, with our arguments at its end.
-    fn stated(
-        repo: &Repository,
-        dir: &str,
-        command: &str,
-        installed: Option<Runner>,
-    ) -> Option<Self> {
+    fn stated(repo: &Repository, dir: &str, command: &str, installed: Option<Runner>) -> Self {
         let found = Reader::of_stated(repo, dir, command).found;
         if !found.is_empty() && found.iter().all(|each| each.doubts.unknown.is_none()) {
-            return Some(Self::new(repo, dir, "test", found));
+            return Self::new(repo, dir, "test", found);
         }
-        let runner = found.first().map(|each| each.runner).or(installed)?;
-        steps_of(command).first()?;
+        // Only node:test needs no package.
+        let runner = found.first().map(|each| each.runner).or(installed).unwrap_or(Runner::Node);
         let whole = Word { text: command.trim().to_owned(), raw: command.trim().to_owned() };
         let opaque =
             Invocation { is_opaque: true, ..Invocation::new(runner, dir, vec![whole], &[]) };
-        Some(Self::new(repo, dir, "test", vec![opaque]))
+        Self::new(repo, dir, "test", vec![opaque])
     }
 
     pub(crate) fn new(
@@ -118,6 +114,17 @@ impl TestSetup {
             script: script.to_owned(),
             invocations,
         }
+    }
+
+    /// The command that installs what a runner needs to write a coverage report, where that is missing.
+    pub fn missing_for_reports(&self, repo: &Repository, runner: Runner) -> Option<String> {
+        let (packages, dir) = (runner.profile().coverage_packages, repo.absolute(&self.dir));
+        let is_there =
+            |name: &&str| Installed::find(&dir, name).is_some() || repo.depends_on(&self.dir, name);
+        if packages.iter().any(is_there) {
+            return None;
+        }
+        Some(add_command(self.package_manager, packages.first()?))
     }
 
     pub fn invocations(&self) -> &[Invocation] {

@@ -10,7 +10,7 @@ use crate::baseline::Baseline;
 use crate::bench::Experiment;
 use crate::catch::{Judge, Sign};
 use crate::results::{Results, TestName};
-use crate::trial::{Halt, Proceedings};
+use crate::trial::{Halt, Overtime, Proceedings};
 use crate::{Batch, Failure, Obstacle, Outcome, Remark, Verdict};
 
 /// The point that a fault is switched by.
@@ -101,6 +101,9 @@ impl Proceedings<'_, '_> {
                 Sign::Failed(name) | Sign::Hung(name) => {
                     // If the time runs out now, the next call goes on from here.
                     self.findings.faults[index].lead = Some(name.clone());
+                    if self.overtime == Overtime::UntilLead {
+                        self.overtime = Overtime::None;
+                    }
                     // A file that shares its modules may depend on others, which the second round finds out.
                     if attempt.usual.shares_modules && round > 0 {
                         attempt.tests.clone()
@@ -210,7 +213,8 @@ impl Proceedings<'_, '_> {
     ) -> Result<Results, Halt> {
         let patience = if is_patient { PATIENCE } else { Duration::ZERO };
         let limit = attempt.usual.duration * SLOWDOWN + GRACE + patience;
-        let allowed = if self.spend_overtime() { limit } else { limit.min(self.time_left()) };
+        let allowed =
+            if self.overtime == Overtime::None { limit.min(self.time_left()) } else { limit };
         if allowed < attempt.usual.duration {
             return Err(Halt::OutOfTime);
         }

@@ -162,7 +162,7 @@ impl<'a> InScope<'a> {
             let launchers = setup.map_or_else(
                 || {
                     vec![Err(format!(
-                        "No package.json names a runner for {}. Add a `test` script that starts Jest, Vitest, Mocha or `node --test`, or for a Playwright spec call run_playwright_test.",
+                        "No package.json names a runner for {}. Add a `test` script that starts Jest, Vitest, Mocha or `node --test`, or state a command under `testCommands` in the config. For a Playwright spec, call run_playwright_test.",
                         code(&tests[0])
                     ))]
                 },

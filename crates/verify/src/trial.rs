@@ -19,10 +19,6 @@ use crate::probing::Probing;
 use crate::results::{Results, TestName};
 use crate::{Batch, Findings, InScope, Obstacle, Outcome, Verdict, compiled};
 
-/// A call that goes on from a cursor makes this many runs even past its time, so that it gets somewhere.
-/// After them a fault is settled, or has a lead.
-const OVERTIME_RUNS: usize = 2;
-
 pub struct Limits {
     pub deadline: Instant,
     pub max_faults: usize,
@@ -42,12 +38,21 @@ pub(crate) enum Halt {
     Failed(Error),
 }
 
+/// How far a call may go past its time. One that goes on from a cursor must get somewhere with its first fault.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Overtime {
+    None,
+    /// Until a test has failed with the fault once, which the cursor can hold.
+    UntilLead,
+    UntilSettled,
+}
+
 /// A trial under way.
 pub(crate) struct Proceedings<'t, 'a> {
     pub trial: &'t Trial<'a>,
     pub findings: Findings<'a>,
     pub has_passed: bool,
-    overtime_runs: usize,
+    pub overtime: Overtime,
     /// Every test and hook that can catch a fault, in order. Empty until the measuring run is over.
     catchers: Vec<TestName>,
 }
@@ -61,7 +66,7 @@ impl<'a> Trial<'a> {
             trial: self,
             findings: Findings::of(&self.scope.targets),
             has_passed: had_passed == Some(true),
-            overtime_runs: 0,
+            overtime: Overtime::None,
             catchers: Vec::new(),
         };
         let halt = proceedings.conduct(earlier).err();
@@ -111,9 +116,11 @@ impl Proceedings<'_, '_> {
         let faults = &self.findings.faults;
         let untried = (0..faults.len()).filter(|&index| faults[index].outcome == Outcome::NotTried);
         let untried: Vec<usize> = untried.take(self.trial.limits.max_faults).collect();
-        if let Some(&first) = untried.first().filter(|_| earlier.is_some()) {
-            self.overtime_runs =
-                if faults[first].lead.is_some() { usize::MAX } else { OVERTIME_RUNS };
+        if let Some(&first) = untried.first()
+            && earlier.is_some()
+        {
+            let has_lead = faults[first].lead.is_some();
+            self.overtime = if has_lead { Overtime::UntilSettled } else { Overtime::UntilLead };
         }
         for index in untried {
             let (fault, total) = (&self.findings.faults[index], self.findings.faults.len());
@@ -127,20 +134,13 @@ impl Proceedings<'_, '_> {
             let fault = &mut self.findings.faults[index];
             (fault.outcome, fault.catcher, fault.remark) =
                 (settled.outcome, settled.catcher, settled.remark);
-            self.overtime_runs = 0;
+            self.overtime = Overtime::None;
         }
         Ok(())
     }
 
     pub fn time_left(&self) -> Duration {
         self.trial.limits.deadline.saturating_duration_since(Instant::now())
-    }
-
-    /// Whether the next run may go past the deadline.
-    pub fn spend_overtime(&mut self) -> bool {
-        let is_allowed = self.overtime_runs > 0;
-        self.overtime_runs = self.overtime_runs.saturating_sub(1);
-        is_allowed
     }
 
     /// No result counts unless the sources and tests are still those of the start.

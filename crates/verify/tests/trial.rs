@@ -180,8 +180,12 @@ fn a_catch_fails_passes_and_fails_again() {
 
 #[test]
 fn a_cursor_goes_on_even_from_the_middle_of_a_fault() {
-    let cases: [(&str, &[u64]); 3] = [
+    let cases: [(&str, &[u64]); 4] = [
         ("real:late  real:pass measure:pass on:fail off:pass on:fail", &[1, 600]),
+        (
+            "real:pass measure:late  measure:pass on:fail off:late  measure:pass off:pass on:fail",
+            &[1, 1, 1],
+        ),
         ("real:pass measure:late  measure:pass on:fail off:pass on:fail", &[1, 600]),
         ("real:pass measure:pass on:fail off:late  measure:pass off:pass on:fail", &[1, 1]),
     ];

@@ -87,8 +87,10 @@ function alter(file: string, stats: Stats, change: Change): void {
   if (!adapter.isCache?.(file)) permit(kind, file, `${kind} ${shown(file)}`, hasPrecedent);
   // Another program may be using a database, or adding to a log outside the project, at the same time.
   if (change === 'use' || (change === 'append' && !isWithin(orders.root, file))) return;
-  if (stats.isDirectory() && kind === 'write')
-    return journal.add({ folder: file, mode: stats.mode });
+  if (stats.isDirectory() && kind === 'write') {
+    journal.add({ folder: file, mode: stats.mode });
+    return;
+  }
   try {
     if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) journal.save(file, stats);
   } catch {

@@ -30,9 +30,13 @@ function changeByFlags(flags: unknown): Change | undefined {
 function checkCopy(from: string, to: string): void {
   if (!statOf(from)?.isDirectory()) {
     beforeChange(dirname(to), 'mkdir');
-    return beforeChange(to, 'replace');
+    beforeChange(to, 'replace');
+    return;
   }
-  if (!statOf(to)) return beforeChange(to, 'mkdir');
+  if (!statOf(to)) {
+    beforeChange(to, 'mkdir');
+    return;
+  }
   for (const name of plain.readdirSync(from)) checkCopy(join(from, name), join(to, name));
 }
 
@@ -99,7 +103,8 @@ function guardFunction(name: string, before: Check): void {
     try {
       before(args);
     } catch (error) {
-      return process.nextTick(callback, error);
+      process.nextTick(callback, error);
+      return;
     }
     const noting: Call = (error, made) => (callback as Call)(error, after(made));
     return proceed(...args.slice(0, -1), isTemporary ? noting : callback);

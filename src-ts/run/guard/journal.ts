@@ -48,7 +48,10 @@ export function withoutFreshNames(text: string): string {
 }
 
 function copy(from: string, to: string, stats: Stats): void {
-  if (stats.isSymbolicLink()) return plain.symlinkSync(plain.readlinkSync(from), to);
+  if (stats.isSymbolicLink()) {
+    plain.symlinkSync(plain.readlinkSync(from), to);
+    return;
+  }
   if (stats.isFile()) {
     plain.copyFileSync(from, to, constants.COPYFILE_FICLONE);
   } else if (stats.isDirectory()) {

@@ -35,6 +35,8 @@ pub(crate) struct Profile {
     pub syntax: Syntax,
     pub run_files: fn(&Writer, &Selection) -> String,
     pub write_report: fn(&Writer) -> String,
+    /// It writes a report only with one of these, if there are any.
+    pub coverage_packages: &'static [&'static str],
     /// `None` where tests cannot be verified under it.
     pub driver: Option<Driver>,
 }
@@ -75,6 +77,7 @@ impl Profile {
         syntax: Syntax::PLAIN,
         run_files: |writer, selection| writer.around_options("", &writer.each("", selection.files)),
         write_report: |writer| writer.report_through_c8(),
+        coverage_packages: &[],
         driver: None,
     };
 }

@@ -30,6 +30,7 @@ pub(crate) static PROFILE: Profile = Profile {
     },
     run_files,
     write_report: |writer| writer.around_options(mode(writer), coverage(writer)),
+    coverage_packages: &["@vitest/coverage-v8", "@vitest/coverage-istanbul"],
     driver: Some(Driver {
         oldest_major: 1,
         versions: "Vitest 1 to 5",

@@ -98,7 +98,10 @@ fn runners(call: &Call, project: &Project) -> Vec<Check> {
     for (dir, setup) in setups {
         let launchers = setup.launchers(&project.repo, &call.settings.helpers);
         for (invocation, launcher) in setup.invocations().iter().zip(launchers) {
-            let advice = launcher.err();
+            let advice = launcher.err().or_else(|| {
+                let command = setup.missing_for_reports(&project.repo, invocation.runner)?;
+                Some(format!("It cannot measure coverage until you run `{command}`."))
+            });
             let key = (invocation.title().to_owned(), advice.is_some());
             let dirs = &mut groups.entry(key).or_insert((Vec::new(), advice)).0;
             dirs.push(code(paths::display(&dir)));

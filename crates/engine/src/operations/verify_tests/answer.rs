@@ -75,10 +75,9 @@ fn asks_for_work(tried: &Tried) -> bool {
 fn hint(tried: &Tried, fault: &Fault) -> Result<Option<String>> {
     let lead = match &tried.remark {
         Some(Remark::Stopped(act)) => {
-            let act =
-                act.as_ref().map_or("do".to_owned(), |act| format!("{}, which is", code(act)));
+            let act = act.as_deref().map_or("touch something".to_owned(), code);
             return Ok(Some(format!(
-                "The guard stopped it: it would {act} something that the real code does not. To have it tried, point the code at a temporary folder or a mock."
+                "The guard stopped it: it would {act}, which the real code does not. To have it tried, point the code at a temporary folder or a mock."
             )));
         }
         Some(Remark::AssertsNothing(test)) => {
