@@ -15,6 +15,7 @@ import {
   QUICK,
   stoppedActs,
 } from './support/driven.mjs';
+import { warning, withServer } from './support/client.mjs';
 import { isAlive } from './support/processes.mjs';
 import { NEWER } from './support/programs.mjs';
 
@@ -187,6 +188,29 @@ test('a folder that a failing test has moved or emptied is put back', async () =
   fs.symlinkSync('kept.txt', path.join(project.root, 'uploads/link'));
   fs.chmodSync(path.join(project.root, 'uploads/kept.txt'), 0o400);
   assert.equal((await project.verify()).verdict, 'proven');
+});
+
+test('a file that a command has moved aside is put back, or at least never removed', async () => {
+  const moving = (aside, back) =>
+    `${NODE_MODULES}it('doubles', () => {
+  const folder = fs.mkdtempSync(os.tmpdir() + '/aside-');
+  child_process.execSync(\`${aside}\`);
+  same(m.double(2), 4);
+  child_process.execSync(\`${back}\`);
+});`;
+  const project = (tests) =>
+    drivenProject(QUICK, { source: DOUBLE, tests, base: { '.env': 'secret' } });
+  const inHooks = `${NODE_MODULES}before(() => void child_process.execSync('mv .env .env.bak'));
+after(() => void child_process.execSync('mv .env.bak .env'));
+it('doubles', () => same(m.double(2), 4));`;
+  for (const tests of [inHooks, moving('mv .env ${folder}/', 'mv ${folder}/.env .')]) {
+    const answer = await project(tests).verify();
+    assert.deepEqual([answer.verdict, answer.warnings], ['proven', []]);
+  }
+
+  const { root, env } = project(moving('mv .en* ${folder}', 'mv ${folder}/.env .'));
+  const answer = await withServer({ env }, ({ call }) => call('verify_tests', { cwd: root }));
+  assert.equal(fs.readFileSync(warning(answer, 'NOT_RESTORED').file, 'utf8'), 'secret');
 });
 
 test('tests that mock the whole file system are judged as any others', async () => {

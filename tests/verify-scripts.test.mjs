@@ -58,6 +58,18 @@ test('node --env-file', () =>
     withScripts(DRIVEN['node:test with CommonJS'], { test: 'node --env-file .env.test --test' }),
   ));
 
+test('node:test, with brackets and a space in a path, on either side of its globs', async () => {
+  for (const needsNewerNode of [false, true]) {
+    const runner = { ...DRIVEN['node:test with ES modules'], needsNewerNode };
+    const tests = "it('doubles', () => {\n  if (m.double(2) !== 4) throw new Error('Wrong');\n});";
+    const project = drivenProject(runner, { source: DOUBLE, tests });
+    shell("mv src '[an id]'", project.root);
+    const [{ runCommand }] = (await generateTestPlan({ cwd: project.root })).workItems;
+    assert.match(shell(runCommand, project.root, project.env), /pass 1/);
+    assert.equal((await project.verify()).verdict, 'proven');
+  }
+});
+
 test('tsx --test', () =>
   expectBothToWork(
     withScripts(DRIVEN['node:test with tsx'], { test: 'DB=test tsx --test src/*.test.ts' }),

@@ -1,4 +1,5 @@
 // What a run tells the engine, in the same words under every runner. crates/runners/src/events.rs reads it.
+import { unescape } from 'node:querystring';
 import { Ledger } from './ledger.js';
 import { isUnderFault, orders } from './orders.js';
 
@@ -42,13 +43,17 @@ export function tell(event: Event): void {
   events.add('title' in event && event.title ? { ...event, title: cut(event.title) } : event);
 }
 
+/** The frames of an ES module hold URLs. */
+export const withPaths = (stack: string): string =>
+  stack.replace(/file:\/\/\S+/g, (url) => unescape(url));
+
 /** `timeout` matches the runner's own message for a test that took too long. */
 export function thrownOf(value: unknown, timeout?: RegExp): Thrown {
   const fields = Object(value) as Record<string, unknown>;
   const text = (key: string): string => (typeof fields[key] === 'string' ? fields[key] : '');
   const message = text('message') || (typeof value === 'string' ? value : text('stack'));
   const name = 'matcherResult' in fields ? 'AssertionError' : text('name');
-  const frames = text('stack').replace(message, '');
+  const frames = withPaths(text('stack').replace(message, ''));
   return {
     name,
     message: cut(['', 'Error'].includes(name) ? message : `${name}: ${message}`),

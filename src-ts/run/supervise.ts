@@ -29,6 +29,8 @@ function start(run: Run, mark: string): ChildProcessWithoutNullStreams {
 
 function supervise(run: Run): void {
   const mark = randomUUID();
+  // By the clock of the file system, which is coarser than ours.
+  const started = fs.statSync(run.watch?.journal ?? run.scratch).mtimeMs;
   const child = start(run, mark);
   child.stdin.end();
   // Through us, so that a process which escapes cannot hold the caller's pipes open.
@@ -64,7 +66,7 @@ function supervise(run: Run): void {
     clearInterval(looking);
     kill();
     if (run.watch)
-      undo(run.watch.journal, run.watch.events, run.watch.isAlwaysUndone || isCutShort);
+      undo(run.watch.journal, run.watch.events, started, run.watch.isAlwaysUndone || isCutShort);
     fs.write(USAGE_DESCRIPTOR, JSON.stringify(usage), (error) => {
       // Nobody reads it where the caller has died, even if that was only just now.
       if (isOrphaned || error) fs.rmSync(run.scratch, { recursive: true, force: true });

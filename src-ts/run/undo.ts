@@ -11,8 +11,10 @@ export type Entry =
   /** Litter goes after a run on the real code too. */
   | { created: string; isLitter?: boolean }
   /** A command named it, and it was not there yet. */
-  | { named: string }
-  | { saved: string; copy: string }
+  | { absent: string }
+  /** A command moved files that its words do not name. */
+  | { movesUnnamed: true }
+  | { saved: string; copy: string; inodes: number[] }
   | { folder: string; mode: number }
   | { port: number };
 
@@ -37,15 +39,27 @@ function putBack(file: string, copy: string): void {
   fs.utimesSync(file, kept.atimeMs / 1000, kept.mtimeMs / 1000);
 }
 
-function remove(file: string): void {
-  if (statOf(file)) fs.rmSync(file, { recursive: true, force: true });
+/** Tells the files that must not be removed: those that are older than the run, and have no copy. */
+function irreplaceables(entries: Entry[], started: number): (stats: fs.Stats) => boolean {
+  const copied = new Set(entries.flatMap((entry) => ('saved' in entry ? entry.inodes : [])));
+  // A move to another disk makes a new file, which keeps only its time of change.
+  const goesByChange = entries.some((entry) => 'movesUnnamed' in entry);
+  return ({ birthtimeMs, mtimeMs, nlink, ino }) => {
+    const isOld = (birthtimeMs > 0 && birthtimeMs < started) || (goesByChange && mtimeMs < started);
+    return isOld && nlink === 1 && !copied.has(ino);
+  };
 }
 
-function takeBack(entry: Entry): void {
-  if ('created' in entry) remove(entry.created);
-  else if ('named' in entry) remove(entry.named);
-  else if ('saved' in entry) putBack(entry.saved, entry.copy);
-  else if ('folder' in entry) fs.chmodSync(entry.folder, entry.mode);
+/** A program that the guard cannot see into may have moved a user's file here. That stays, and is listed. */
+function remove(file: string, isIrreplaceable: (stats: fs.Stats) => boolean): string[] {
+  const stats = statOf(file);
+  if (!stats) return [];
+  if (!stats.isDirectory() && isIrreplaceable(stats)) return [file];
+  if (stats.isDirectory()) fs.chmodSync(file, stats.mode | 0o700);
+  const names = stats.isDirectory() ? fs.readdirSync(file) : [];
+  const kept = names.flatMap((name) => remove(path.join(file, name), isIrreplaceable));
+  if (kept.length === 0) fs.rmSync(file, { recursive: true });
+  return kept;
 }
 
 /** The scratch folder is about to go, so the copy moves out of it. */
@@ -60,15 +74,24 @@ function rescue(copy: string): string | undefined {
 }
 
 /** The latest change is undone first. Without `isWhole`, only the runner's litter goes. */
-export function undo(journal: string, events: string, isWhole: boolean): void {
+export function undo(journal: string, events: string, started: number, isWhole: boolean): void {
   const entries = new Ledger<Entry>(path.join(journal, ENTRIES)).news().reverse();
+  const isIrreplaceable = irreplaceables(entries, started);
+  const report = new Ledger(events);
+  const removeNew = (file: string): void => {
+    const [kept] = remove(file, isIrreplaceable);
+    if (kept) report.add({ event: 'spared', path: kept });
+  };
   for (const entry of entries.filter((each) => isWhole || ('created' in each && each.isLitter))) {
     try {
-      takeBack(entry);
+      if ('created' in entry) removeNew(entry.created);
+      else if ('absent' in entry) removeNew(entry.absent);
+      else if ('saved' in entry) putBack(entry.saved, entry.copy);
+      else if ('folder' in entry) fs.chmodSync(entry.folder, entry.mode);
     } catch {
       const [file] = Object.values<unknown>(entry);
       const copy = 'saved' in entry ? rescue(entry.copy) : undefined;
-      new Ledger(events).add({ event: 'unrestored', path: String(file), copy });
+      report.add({ event: 'unrestored', path: String(file), copy });
     }
   }
 }

@@ -50,6 +50,10 @@ pub enum Event {
         path: String,
         copy: Option<String>,
     },
+    /// A file that is older than the run was found among what it made, and was left there.
+    Spared {
+        path: String,
+    },
     Finished,
 }
 

@@ -39,6 +39,27 @@ fn is_query(name: &str) -> bool {
     QUERIES.iter().filter_map(|start| name.strip_prefix(start)).any(|rest| QUERIED.contains(&rest))
 }
 
+/// As in `assert.ok(true)` and `expect(1).toBe(1)`, which say nothing of any code.
+fn is_about_a_constant(call: &CallExpression) -> bool {
+    let mut first = call;
+    let mut link = &call.callee;
+    loop {
+        link = match (link, link.as_member_expression()) {
+            (Expression::CallExpression(inner), _) => {
+                first = inner;
+                &inner.callee
+            }
+            (_, Some(member)) => member.object(),
+            _ => break,
+        };
+    }
+    let is_literal =
+        |argument: &Argument| argument.as_expression().is_some_and(Expression::is_literal);
+    let is_asserter =
+        link.get_identifier_reference().is_some_and(|it| WORDS.contains(&it.name.as_str()));
+    is_asserter && [first, call].iter().all(|each| each.arguments.iter().all(is_literal))
+}
+
 impl Finder {
     /// As in `const same = require('assert').deepEqual`.
     fn is_alias(&self, value: &Expression) -> bool {
@@ -91,9 +112,10 @@ impl<'a> Visit<'a> for Finder {
             [] => false,
             [last, "expect"] if PREPARATIONS.contains(&last) => false,
             ["should"] | ["should", "chai" | "require"] => false,
-            [last, ..] => {
-                is_query(last)
-                    || names.iter().any(|name| WORDS.contains(name))
+            [last, ..] if is_query(last) => true,
+            _ if is_about_a_constant(call) => false,
+            _ => {
+                names.iter().any(|name| WORDS.contains(name))
                     || names.last().is_some_and(|first| self.asserters.contains(*first))
             }
         };

@@ -92,6 +92,8 @@ fn assertions_are_known_under_the_names_that_tests_give_them() {
         ("import { equal as same } from 'node:assert/strict'; same(a, b)", true),
         ("const same = require('assert').deepEqual; same(a, b)", true),
         ("expect(a)", false),
+        ("assert.ok(true); expect(1).not.toBe(2)", false),
+        ("expect(1).toBe(a)", true),
         ("expect.assertions(0)", false),
         ("users.findById(1)", false),
         ("const assert = require('assert'); run('should expect')", false),

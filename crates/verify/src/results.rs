@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use acm_base::paths;
 use acm_base::process::Ended;
 use acm_base::prose::{shorten, without_stack};
+use acm_base::{Warning, WarningCode, paths};
 use acm_runners::{Event, Place, Status, Thrown};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -100,8 +100,8 @@ pub struct Results {
     pub has_hung: bool,
     pub is_timed_out: bool,
     pub is_out_of_memory: bool,
-    /// Paths that could not be put back, each with the place of a copy.
-    pub unrestored: Vec<(String, Option<String>)>,
+    /// About what could not be put back.
+    pub warnings: Vec<Warning>,
     pub duration: Duration,
     pub peak_bytes: u64,
     /// What it printed, where its exit code says that something went wrong.
@@ -138,7 +138,25 @@ impl Results {
                 Event::Hung => results.has_hung = true,
                 Event::Stopped { act, place } => results.stops.push((act, placed(place))),
                 Event::Strayed { .. } => results.has_strayed = true,
-                Event::Unrestored { path, copy } => results.unrestored.push((shown(path), copy)),
+                Event::Unrestored { path, copy } => {
+                    let kept =
+                        copy.map_or(String::new(), |copy| format!(" What it held is in {copy}."));
+                    let message =
+                        format!("A run changed this, and it could not be put back.{kept}");
+                    results.warnings.push(Warning::about(
+                        shown(path),
+                        WarningCode::NotRestored,
+                        message,
+                    ));
+                }
+                Event::Spared { path } => {
+                    let message = "A program that the tests start moved an older file here. Check that it is where it belongs.";
+                    results.warnings.push(Warning::about(
+                        shown(path),
+                        WarningCode::NotRestored,
+                        message,
+                    ));
+                }
                 Event::Finished => results.has_finished = true,
             }
         }

@@ -136,7 +136,7 @@ impl<'a> InScope<'a> {
                     survey.description
                 )
             } else {
-                "No test loads the changed code. Call generate_test_plan, and write its tests."
+                "No test is known to load the changed code. Call generate_test_plan, and write its tests. If one reaches it in another way, such as through a child process, pass it as `testFiles`."
                     .to_owned()
             };
             scope.obstacle = Some(Obstacle::new(Verdict::NoTests, advice));

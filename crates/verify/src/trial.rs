@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use acm_base::prose::{code, list};
 use acm_base::text::{self, MIB};
-use acm_base::{Cancel, Error, Warning, WarningCode, paths};
+use acm_base::{Cancel, Error, paths};
 use acm_forest::files_under;
 use acm_gaps::Reach;
 use acm_source::Facts;
@@ -146,15 +146,7 @@ impl Proceedings<'_, '_> {
     /// No result counts unless the sources and tests are still those of the start.
     pub fn run(&mut self, batch: &Batch, experiment: &Experiment) -> Result<Results, Halt> {
         let results = self.trial.bench.run(&batch.launcher, experiment).map_err(Halt::Failed)?;
-        self.findings.warnings.extend(results.unrestored.iter().map(|(path, copy)| {
-            let kept =
-                copy.as_ref().map_or(String::new(), |copy| format!(" What it held is in {copy}."));
-            Warning::about(
-                path,
-                WarningCode::NotRestored,
-                format!("A run changed this, and it could not be put back.{kept}"),
-            )
-        }));
+        self.findings.warnings.extend(results.warnings.iter().cloned());
         let scope = self.trial.scope;
         let test_code = scope.test_code();
         let watched = scope

@@ -2,7 +2,7 @@
 import type * as NodeTest from 'node:test';
 import { isMainThread } from 'node:worker_threads';
 import { loadBeside } from '../../home.js';
-import { tell, tellResult, thrownOf, type Place } from '../events.js';
+import { tell, tellResult, thrownOf, withPaths, type Place } from '../events.js';
 import { orders } from '../orders.js';
 import { realPath } from '../plain.js';
 import type { Adapter } from './adapter.js';
@@ -24,6 +24,7 @@ interface TestEvent {
 }
 
 const TIMEOUT = /^test timed out after/;
+const READS_GLOBS = parseInt(process.versions.node) > 20;
 const KEPT_CHARS = 4000;
 let place: Place = {};
 
@@ -49,10 +50,18 @@ function followTests(file: string): void {
   locate();
 }
 
+/** A glob that matches a test such as `[id]/page.test.js`, and nothing else. */
+function asGlob(argument: string): string {
+  if (!orders.tests.includes(argument)) return argument;
+  return argument.replace(/[[*?(]/g, '[$&]').replace(/[{}]/g, '?');
+}
+
 export const node: Adapter = {
   install() {
     const file = realPath(process.argv[1] ?? '');
     if (process.env.NODE_TEST_CONTEXT && isMainThread && file) followTests(file);
+    else if (process.execArgv.includes('--test') && READS_GLOBS)
+      process.argv = process.argv.map(asGlob);
   },
   place: () => place,
   timer: /^stopTest node:internal/,
@@ -89,7 +98,7 @@ class Listener {
     if (isWholeFile && details?.error) {
       const printed = this.printed.get(file) ?? error.message;
       const thrown = { name: /^(\w*Error)\b/m.exec(printed)?.[1], message: printed };
-      tell({ event: 'broke', file, error: { ...thrownOf(thrown), stack: printed } });
+      tell({ event: 'broke', file, error: { ...thrownOf(thrown), stack: withPaths(printed) } });
     } else if (failureType === 'hookFailed') {
       tellResult({ file, title, status: 'hookFailed', error });
     } else if (details?.type === 'suite' || failureType === 'subtestsFailed') {

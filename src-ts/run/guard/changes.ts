@@ -27,12 +27,12 @@ export type Change =
 
 const MOST_LINKS = 40;
 const STREAMS = /^\/dev\/(null|tty|std(in|out|err)|fd\/\d+)$|^\\\\[.?]\\/;
-const TEMPORARY = realPath(os.tmpdir());
+export const TEMPORARY = realPath(os.tmpdir());
 const RUN_FOLDER = dirname(realPath(ORDERS_FILE) ?? ORDERS_FILE);
 const STARTED = plain.lstatSync(ORDERS_FILE).mtimeMs;
 
 /** Asks the system, since a test may have mocked `process.cwd`. The last part need not exist. */
-function locate(file: string, linksLeft: number): string {
+export function locate(file: string, linksLeft: number): string {
   const followed = linksLeft > 0 || /(^|[\\/])\.{0,2}$/.test(file) ? realPath(file) : undefined;
   if (followed !== undefined || dirname(file) === file) return followed ?? file;
   const folder = locate(dirname(file), MOST_LINKS);
@@ -56,7 +56,7 @@ export function permitCreation(folder: string, name: string): void {
   permit('create', folder, `create ${shown(name)}`, hasPrecedent);
 }
 
-const topmostMissing = (file: string): string =>
+export const topmostMissing = (file: string): string =>
   [...upFrom(file)].find((each) => statOf(dirname(each))) ?? file;
 
 function create(file: string): void {
@@ -91,11 +91,8 @@ function alter(file: string, stats: Stats, change: Change): void {
     journal.add({ folder: file, mode: stats.mode });
     return;
   }
-  try {
-    if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) journal.save(file, stats);
-  } catch {
-    if (isUnderFault) stop(`${kind} ${shown(file)}, of which no copy could be kept`);
-  }
+  if (!journal.trySave(file, stats) && isUnderFault)
+    stop(`${kind} ${shown(file)}, of which no copy could be kept`);
 }
 
 /** Whether the call fails or does nothing, whatever the guard says. */
@@ -116,17 +113,6 @@ function isIdle(file: string, stats: Stats | undefined, change: Change): boolean
 export const isDiskReal = (): boolean => statOf(ORDERS_FILE) !== undefined;
 
 export const locateFolder = (folder: string): string => locate(folder, MOST_LINKS);
-
-/** A program outside Node may make what its command names. That goes too, once the run is undone. */
-export function expectLeftovers(cwd: string, command: string): void {
-  for (const word of new Set(
-    command.split(/[\s'"=<>;&|()]+/).filter((each) => /^[\w./]/.test(each)),
-  )) {
-    const file = locate(isAbsolute(word) ? word : cwd + sep + word, 0);
-    const top = statOf(file) ? undefined : topmostMissing(file);
-    if (top && isDiskReal() && !journal.isFresh(top)) journal.add({ named: top });
-  }
-}
 
 /** Called before a change is made. Under a fault it throws, unless the change has a precedent. */
 export function beforeChange(given: string, change: Change): void {

@@ -7,11 +7,15 @@ import { join, plain, upFrom } from '../plain.js';
 import { ENTRIES, type Entry } from '../undo.js';
 
 const journal = new Ledger<Entry>(join(orders.journal, ENTRIES));
-const [created, saved, ports] = [new Set<string>(), new Set<string>(), new Set<number>()];
+const created = new Set<string>();
+const absent = new Set<string>();
+const saved = new Set<string>();
+const ports = new Set<number>();
 
 function learn(entry: Entry): void {
   if ('port' in entry) ports.add(entry.port);
   else if ('created' in entry) created.add(entry.created);
+  else if ('absent' in entry) absent.add(entry.absent);
   else if ('saved' in entry) saved.add(entry.saved);
 }
 
@@ -27,10 +31,15 @@ function holds(test: () => boolean): boolean {
   return test();
 }
 
-/** Whether this run made the path, or a folder above it. */
-export function isFresh(file: string): boolean {
-  return holds(() => [...upFrom(file)].some((each) => created.has(each)));
+function isAmong(paths: Set<string>, file: string): boolean {
+  return holds(() => [...upFrom(file)].some((each) => paths.has(each)));
 }
+
+/** Whether this run made the path, or a folder above it. */
+export const isFresh = (file: string): boolean => isAmong(created, file);
+
+/** Whether a command of this run named it before it was there. */
+export const wasAbsent = (file: string): boolean => isAmong(absent, file);
 
 export function isOwnPort(port: number): boolean {
   return holds(() => ports.has(port));
@@ -47,7 +56,9 @@ export function withoutFreshNames(text: string): string {
   );
 }
 
-function copy(from: string, to: string, stats: Stats): void {
+/** Adds to `inodes` each that it copies. */
+function copy(from: string, to: string, stats: Stats, inodes: number[]): void {
+  inodes.push(stats.ino);
   if (stats.isSymbolicLink()) {
     plain.symlinkSync(plain.readlinkSync(from), to);
     return;
@@ -57,7 +68,7 @@ function copy(from: string, to: string, stats: Stats): void {
   } else if (stats.isDirectory()) {
     plain.mkdirSync(to);
     for (const name of plain.readdirSync(from))
-      copy(join(from, name), join(to, name), plain.lstatSync(join(from, name)));
+      copy(join(from, name), join(to, name), plain.lstatSync(join(from, name)), inodes);
     plain.chmodSync(to, stats.mode);
   } else {
     return;
@@ -65,10 +76,16 @@ function copy(from: string, to: string, stats: Stats): void {
   plain.utimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
 }
 
-/** Keeps a copy of what is about to be changed or deleted. It throws where it cannot. */
-export function save(file: string, stats: Stats): void {
-  if (holds(() => [...upFrom(file)].some((each) => saved.has(each)))) return;
-  const kept = join(orders.journal, randomUUID());
-  copy(file, kept, stats);
-  add({ saved: file, copy: kept });
+/** Keeps a copy of what is about to be changed or deleted. False where it cannot. */
+export function trySave(file: string, stats: Stats): boolean {
+  const isSpecial = !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
+  if (isSpecial || isAmong(saved, file)) return true;
+  const [kept, inodes] = [join(orders.journal, randomUUID()), [] as number[]];
+  try {
+    copy(file, kept, stats, inodes);
+  } catch {
+    return false;
+  }
+  add({ saved: file, copy: kept, inodes });
+  return true;
 }

@@ -6,7 +6,8 @@ import { adapter, PLACE_VARIABLE } from '../adapters/index.js';
 import { basename, pathIn, stringify } from '../plain.js';
 import { marked } from '../tree.js';
 import { wrap, wrapClass } from '../wrap.js';
-import { expectLeftovers, locateFolder } from './changes.js';
+import { locateFolder } from './changes.js';
+import { beforeCommands } from './commands.js';
 import { withoutFreshNames } from './journal.js';
 import { permit, wasDone, wasDoneAlike } from './record.js';
 
@@ -62,7 +63,7 @@ function permitStart(words: string[], { cwd, env = process.env, input, shell }: 
   const circumstances = isNode ? [] : [...changedVariables(env), given];
   const subject = withoutFreshNames([folder, line, ...circumstances].join('\n'));
   permit('start', subject, `run ${line.slice(0, SHOWN_CHARS)}`, wasDoneAlike('start', subject));
-  if (!isNode) expectLeftovers(folder, line);
+  if (!isNode) beforeCommands(line, folder);
 }
 
 function guardStarts(): void {

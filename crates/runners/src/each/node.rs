@@ -1,7 +1,9 @@
 //! `node --test`, also as `tsx --test`.
 
 use super::{Driver, Profile};
+use crate::Selection;
 use crate::arguments::{Syntax, Values};
+use crate::command::Writer;
 use crate::shell::Word;
 
 pub(crate) static PROFILE: Profile = Profile {
@@ -22,9 +24,7 @@ pub(crate) static PROFILE: Profile = Profile {
         lists: "",
         choosers: "test watch watch-path test-shard test-rerun-failures",
     },
-    run_files: |writer, selection| {
-        writer.around_options("", &format!("--test {}", writer.each("", selection.files)))
-    },
+    run_files,
     driver: Some(Driver {
         oldest_major: 0,
         versions: "node:test on Node 20 to 24",
@@ -48,4 +48,14 @@ pub(crate) static PROFILE: Profile = Profile {
 fn program_length(words: &[Word]) -> Option<usize> {
     let is_node = ["node", "tsx"].contains(&words.first()?.program());
     (is_node && words.iter().any(|word| word.text == "--test")).then_some(1)
+}
+
+/// Node 20 reads a path as it is, and later versions read it as a glob. Without `--test`, all of them run
+/// one file as it is.
+fn run_files(writer: &Writer, selection: &Selection) -> String {
+    let files = writer.each("", selection.files);
+    if selection.files.len() == 1 && files.contains(['[', '{']) {
+        return writer.around_options("", &files);
+    }
+    writer.around_options("", &format!("--test {}", files.replace('[', "[[]")))
 }

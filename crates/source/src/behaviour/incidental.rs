@@ -120,6 +120,14 @@ fn names_a_style(name: &str, known: &[&str]) -> bool {
         || ["Style", "Styles", "Sx", "ClassName"].iter().any(|ending| name.ends_with(ending))
 }
 
+/// Vitest runs the tests that a source file holds under `if (import.meta.vitest)`.
+fn holds_tests(condition: &Expression) -> bool {
+    condition.as_member_expression().is_some_and(|member| {
+        matches!(member.object(), Expression::ImportMeta(_))
+            && member.static_property_name() == Some("vitest")
+    })
+}
+
 /// `module.exports = { a, b }` and `exports.a = a` only name things, as `export { a, b }` does.
 fn is_export_list(effect: &Expression) -> bool {
     let Expression::AssignmentExpression(assignment) = effect else { return false };
@@ -152,6 +160,7 @@ pub(super) fn is_incidental(node: AstKind) -> bool {
             it.id.get_identifier_name().is_some_and(|name| names_a_style(&name, outside_markup))
         }
         AstKind::ExpressionStatement(it) => is_export_list(&it.expression),
+        AstKind::IfStatement(choice) if holds_tests(&choice.test) => true,
         AstKind::IfStatement(choice) => {
             only_observes(&choice.consequent) && choice.alternate.as_ref().is_none_or(only_observes)
         }
