@@ -32,7 +32,8 @@ pub(crate) static PROFILE: Profile = Profile {
         arguments: |start| {
             let reporter =
                 format!("--reporter={}", start.adapters.join("mocha-reporter.cjs").display());
-            let fixed = ["--exit", "--full-trace", "--no-watch", "--no-bail", "--no-parallel"];
+            // Mocha would take `--no-watch` for an option of Node, and start a second process for it.
+            let fixed = ["--exit", "--full-trace", "--watch=false", "--no-bail", "--no-parallel"];
             fixed.map(str::to_owned).into_iter().chain([reporter]).collect()
         },
     }),
