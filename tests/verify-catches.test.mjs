@@ -76,6 +76,19 @@ test("the source's own assertion, and a namesake's, are not the test's", async (
   assert.deepEqual(outcomesOf(await verify(tests, { base })), ['double missed']);
 });
 
+test('a script that asserts nothing catches nothing by crashing, and one that asserts does', async () => {
+  const source = 'export function list(n) {\n  return Array.of(n);\n}\n';
+  const cases = [
+    ['m.list(1).map(String);', 'weak'],
+    ['same(m.list(1), [1]);', 'proven'],
+  ];
+  for (const [tests, verdict] of cases) {
+    const project = drivenProject(DRIVEN['node:test with CommonJS'], { source, tests });
+    const answer = await project.verify({ testFiles: [project.test] });
+    assert.equal(answer.verdict, verdict, JSON.stringify(answer));
+  }
+});
+
 test('a test that passes only on a retry is flaky', async () => {
   const body = '() => same([m.double(2), tries++], [4, 1])';
   const cases = [

@@ -88,8 +88,8 @@ impl Proceedings<'_, '_> {
         for round in 0..ROUNDS {
             let lead =
                 self.findings.faults[index].lead.take_if(|name| attempt.tests.contains(&name.file));
-            let (first, failures) = match lead {
-                Some(name) => (Sign::Failed(name), Vec::new()),
+            let (first, run) = match lead {
+                Some(name) => (Sign::Failed(name), Results::default()),
                 None => self.switched_on(attempt, &attempt.tests, round > 0)?,
             };
             let tests = match &first {
@@ -111,10 +111,10 @@ impl Proceedings<'_, '_> {
                         vec![name.file.clone()]
                     }
                 }
-                Sign::Stopped(_) | Sign::Broke => attempt.tests.clone(),
+                Sign::Stopped(_) | Sign::Broke | Sign::Unexplained => attempt.tests.clone(),
             };
             was_slow = matches!(first, Sign::Hung(_));
-            let confirmed = self.confirm(attempt, &tests, first, failures)?;
+            let confirmed = self.confirm(attempt, &tests, first, &run)?;
             self.findings.faults[index].lead = None;
             match confirmed {
                 Ok(settled) => return Ok(settled),
@@ -130,7 +130,7 @@ impl Proceedings<'_, '_> {
         attempt: &Attempt,
         tests: &[String],
         first: Sign,
-        failures: Vec<Failure>,
+        first_run: &Results,
     ) -> Result<Result<Settled, Obstacle>, Halt> {
         let off = self.switched(attempt, tests, None, true)?;
         let is_bound = |failure: &Failure| {
@@ -141,7 +141,9 @@ impl Proceedings<'_, '_> {
         };
         let mut unexplained = off.failures();
         unexplained.retain(|failure| !is_bound(failure));
-        if first == Sign::Broke && unexplained.iter().any(|failure| failure.test.is_none()) {
+        if matches!(first, Sign::Broke | Sign::Unexplained)
+            && unexplained.iter().any(|failure| failure.test.is_none())
+        {
             let advice = format!(
                 "The tests do not load {} once it holds a fault, even one that is switched off. Make each fault's `edit` yourself, see a test fail, and undo it.",
                 code(&attempt.served[0].0)
@@ -159,7 +161,7 @@ impl Proceedings<'_, '_> {
             }));
         }
         if let Sign::Stopped(act) = &first
-            && off.has_strayed
+            && (off.has_strayed || first_run.is_stopped_before_hit)
         {
             let advice = format!(
                 "The tests start or reach something else on each run, so the guard cannot tell a fault's doing from theirs. It stopped an attempt to {}. Mock that, or make it the same on each run.",
@@ -178,7 +180,7 @@ impl Proceedings<'_, '_> {
             (Sign::Broke, Sign::Broke) => Ok(Settled::new(Outcome::Unviable)),
             (Sign::Failed(_) | Sign::Hung(_), Sign::Failed(name)) => caught(Outcome::Caught, name),
             (Sign::Failed(_) | Sign::Hung(_), Sign::Hung(name)) => caught(Outcome::Timeout, name),
-            _ => Err(Obstacle::flaky(failures)),
+            _ => Err(Obstacle::flaky(first_run.failures())),
         })
     }
 
@@ -187,21 +189,17 @@ impl Proceedings<'_, '_> {
         attempt: &Attempt,
         tests: &[String],
         is_patient: bool,
-    ) -> Result<(Sign, Vec<Failure>), Halt> {
+    ) -> Result<(Sign, Results), Halt> {
         let run = self.switched(attempt, tests, Some(SWITCH), is_patient)?;
         let judge = Judge {
             scope: self.trial.scope,
             root: &self.trial.root.to_string_lossy().replace('\\', "/"),
             baseline: attempt.baseline,
+            tests,
             is_wrong_value: attempt.is_wrong_value,
             is_patient,
         };
-        let sign = judge.sign(&run);
-        if run.hits.is_empty() && matches!(sign, Sign::Failed(_) | Sign::Hung(_)) {
-            // The fault's code never ran, so something else is to blame. The run with it off will tell.
-            return Ok((Sign::Broke, run.failures()));
-        }
-        Ok((sign, run.failures()))
+        Ok((judge.sign(&run), run))
     }
 
     fn switched(

@@ -20,6 +20,20 @@ pub(crate) struct Baseline {
     pub asserting: Vec<TestName>,
     /// The tests that fail on any text but the file's own, and so say nothing of a fault.
     pub text_bound: BTreeSet<TestName>,
+    /// The point that stands before each assertion.
+    assertion: u32,
+}
+
+impl Baseline {
+    /// Also in a hook, or as the file loads.
+    pub fn asserts_in(&self, file: &str) -> bool {
+        let mut assertions = self
+            .runs
+            .iter()
+            .flat_map(|run| &run.hits)
+            .filter(|(point, _)| *point == self.assertion);
+        assertions.any(|(_, place)| place.file.as_ref().is_none_or(|each| each == file))
+    }
 }
 
 fn failures(runs: &[Results]) -> Vec<Failure> {
@@ -72,7 +86,7 @@ impl Proceedings<'_, '_> {
         asserting.retain(|name| !text_bound.contains(name));
         asserting.sort();
         self.account_for_files(&measured)?;
-        Ok(Baseline { runs: measured, asserting, text_bound })
+        Ok(Baseline { runs: measured, asserting, text_bound, assertion: probing.assertion })
     }
 
     fn all_batches(

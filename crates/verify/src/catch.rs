@@ -22,12 +22,16 @@ pub(crate) enum Sign {
     Broke,
     Unnoticed(Option<Remark>),
     Unreached,
+    /// The run went wrong before it came to the fault, so something else is to blame.
+    Unexplained,
 }
 
 pub(crate) struct Judge<'j> {
     pub scope: &'j InScope<'j>,
     pub root: &'j str,
     pub baseline: &'j Baseline,
+    /// The files that were run.
+    pub tests: &'j [String],
     /// The fault puts a value of any type in place of the real one.
     pub is_wrong_value: bool,
     /// Each test had more time than its own limit.
@@ -40,6 +44,18 @@ fn is_at(place: &Place, name: &TestName) -> bool {
 
 impl Judge<'_> {
     pub fn sign(&self, run: &Results) -> Sign {
+        let asserts_anything = self.tests.iter().any(|file| self.baseline.asserts_in(file));
+        match self.sign_of_tests(run) {
+            Sign::Failed(_) | Sign::Hung(_) | Sign::Broke if run.hits.is_empty() => {
+                Sign::Unexplained
+            }
+            // Such tests may do all their work as they load.
+            Sign::Broke if !asserts_anything => Sign::Unnoticed(Some(Remark::AssertsNothing(None))),
+            sign => sign,
+        }
+    }
+
+    fn sign_of_tests(&self, run: &Results) -> Sign {
         // What fails at or after a stop may fail only because of the stop.
         let is_untouched = |test: &&Ran| {
             let is_elsewhere = |place: &Place| place.title.is_some() && !is_at(place, &test.name);
@@ -114,13 +130,24 @@ impl Judge<'_> {
             run.tests.iter().all(|test| test.name != name).then_some(name)
         });
         let Some(name) = unfinished else {
-            return (is_runaway && !run.has_finished && run.tests.is_empty())
-                .then_some(Sign::Broke);
+            return if is_runaway { self.of_hang_outside_tests(run) } else { None };
         };
         if self.baseline.asserting.binary_search(&name).is_err() {
             return Some(Sign::Unnoticed(Some(Remark::AssertsNothing(Some(name.to_string())))));
         }
         Some(if is_runaway { Sign::Hung(name) } else { Sign::Failed(name) })
+    }
+
+    /// A hook, or code that runs at load, kept tests that assert something from running.
+    fn of_hang_outside_tests(&self, run: &Results) -> Option<Sign> {
+        let (_, place) = run.hits.last().filter(|(_, place)| place.title.is_none())?;
+        let is_kept_waiting = |name: &&TestName| {
+            self.tests.contains(&name.file)
+                && place.file.as_ref().is_none_or(|file| *file == name.file)
+                && run.tests.iter().all(|test| test.name != **name)
+        };
+        let file = self.baseline.asserting.iter().find(is_kept_waiting)?.file.clone();
+        Some(Sign::Hung(TestName { file, title: HOOK.to_owned() }))
     }
 
     fn asserted_at_load(&self, run: &Results) -> Option<String> {

@@ -95,6 +95,9 @@ pub struct Results {
     pub loaded: BTreeSet<String>,
     /// What the guard stopped, and where.
     pub stops: Vec<(String, Place)>,
+    /// No fault can have caused that stop.
+    pub is_stopped_before_hit: bool,
+    /// The real code did what the guard would have stopped.
     pub has_strayed: bool,
     /// A test outlasted all the patience.
     pub has_hung: bool,
@@ -136,7 +139,10 @@ impl Results {
                 }),
                 Event::Broke { file, error } => results.breakages.push((file.map(shown), error)),
                 Event::Hung => results.has_hung = true,
-                Event::Stopped { act, place } => results.stops.push((act, placed(place))),
+                Event::Stopped { act, place } => {
+                    results.is_stopped_before_hit |= results.hits.is_empty();
+                    results.stops.push((act, placed(place)));
+                }
                 Event::Strayed { .. } => results.has_strayed = true,
                 Event::Unrestored { path, copy } => {
                     let kept =

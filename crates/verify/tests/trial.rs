@@ -42,10 +42,12 @@ impl Host for Scripted {
         assert_eq!(asked, kind);
         assert_eq!(run.watch.as_ref().unwrap().is_always_undone, kind == "on");
 
-        let (file, title) = (&orders["tests"][0], (what != "break").then_some("works"));
+        let (file, title) =
+            (&orders["tests"][0], (what != "break" && what != "stuck").then_some("works"));
         let result = |status: &str, error: Value| json!({ "event": "result", "file": file, "title": title, "status": status, "error": error });
         let mut events = vec![json!({ "event": "started", "sharesModules": false })];
-        let points = 0..last_point + u64::from(what != "silent" && kind != "real");
+        let points =
+            0..last_point + u64::from(!["silent", "early"].contains(&what) && kind != "real");
         events.extend(
             points.map(
                 |point| json!({ "event": "hit", "point": point, "file": file, "title": title }),
@@ -66,11 +68,11 @@ impl Host for Scripted {
             ],
             "retry" => vec![result("retried", Value::Null)],
             "skip" => vec![result("skipped", Value::Null)],
-            "break" => vec![json!({ "event": "broke", "file": file, "error": {} })],
-            "loop" | "late" => Vec::new(),
+            "break" | "early" => vec![json!({ "event": "broke", "file": file, "error": {} })],
+            "loop" | "late" | "stuck" => Vec::new(),
             _ => vec![result("passed", Value::Null)],
         });
-        let is_timed_out = what == "loop" || what == "late";
+        let is_timed_out = ["loop", "late", "stuck"].contains(&what);
         events.extend((!is_timed_out).then(|| json!({ "event": "finished" })));
         if what == "edit" {
             self.project.write("a.test.js", "").unwrap();
@@ -166,6 +168,15 @@ fn a_catch_fails_passes_and_fails_again() {
         ("real:pass measure:silent on:fail", Weak, Missed),
         ("real:pass measure:silent on:loop", Weak, Missed),
         ("real:pass measure:fail measure:fail real:pass on:fail", Weak, Missed),
+        ("real:pass measure:silent on:break", Weak, Missed),
+        ("real:pass measure:silent on:stuck", Weak, Missed),
+        ("real:pass measure:pass on:stuck off:pass on:stuck", Proven, Timeout),
+        // A run that never came to the fault says nothing of it.
+        (
+            "real:pass measure:pass on:early off:pass on:early on:early off:pass on:early",
+            Flaky,
+            NotTried,
+        ),
         ("real:pass measure:pass on:break off:pass on:break", NoFaults, Unviable),
         ("real:pass measure:pass on:break off:break on:break off:break", SetupRequired, NotTried),
         // A stop counts against the fault only where the real code gives no cause for one.

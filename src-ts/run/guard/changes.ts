@@ -124,7 +124,12 @@ export function beforeChange(given: string, change: Change): void {
   if (isIdle(file, stats, change)) return;
   const newcomer = newcomerAt(file);
   if (newcomer && (!isUnderFault || wasDone('adopt', dirname(newcomer)))) {
-    note('adopt', dirname(newcomer));
+    permit(
+      'adopt',
+      dirname(newcomer),
+      `change ${shown(file)}`,
+      wasDone('adopt', dirname(newcomer)),
+    );
     if (dirname(newcomer) === TEMPORARY) journal.add({ created: newcomer });
   } else if (stats) {
     alter(file, stats, change);
