@@ -109,15 +109,16 @@ test('a source that changes during the runs leaves no verdict', async () => {
   assert.deepEqual([verdict, nextStep.startsWith('`src/fee.js` changed')], ['incomplete', true]);
 });
 
-test('a compiled copy that the tests load is named', async () => {
-  for (const copy of ['dist/fee.js', 'dist/bundle.js']) {
+test('a compiled copy that the tests load is named, be it current, out of date or absent', async () => {
+  const copies = [['dist/fee.js', 'n * 2'], ['dist/bundle.js', 'n'], ['build/fee.js']];
+  for (const [copy, body] of copies) {
     const project = drivenProject(QUICK, {
       source: DOUBLE,
       tests: '',
       base: { '.gitignore': 'dist\nnode_modules\n' },
     });
     project.write({
-      [copy]: 'exports.double = (n) => n * 2;\n',
+      ...(body && { [copy]: `exports.double = (n) => ${body};\n` }),
       [project.test]: `it('doubles', () => require('assert').equal(require('../${copy}').double(2), 4));\n`,
     });
     const { verdict, nextStep } = await project.verify();

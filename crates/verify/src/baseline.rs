@@ -10,7 +10,7 @@ use crate::bench::Experiment;
 use crate::probing::Probing;
 use crate::results::{Ran, Results, TestName};
 use crate::trial::{Halt, Proceedings};
-use crate::{Failure, Obstacle, Tally, Verdict};
+use crate::{Failure, Obstacle, Tally, Verdict, compiled};
 
 /// What the tests do on the real code.
 pub(crate) struct Baseline {
@@ -71,6 +71,11 @@ impl Proceedings<'_, '_> {
             }
             other => other?,
         };
+        // A build that is out of date may also be why they fail.
+        if let Some(obstacle) = compiled::loaded_copy(self.trial.root, self.trial.scope, &measured)
+        {
+            return Err(Halt::Blocked(obstacle));
+        }
         if !first_failures.is_empty() {
             let verdict =
                 if failures(&measured).is_empty() { Verdict::Flaky } else { Verdict::Failing };
@@ -132,6 +137,11 @@ impl Proceedings<'_, '_> {
         self.findings.tally = tally(runs);
         let has_failed_hook = runs.iter().any(|run| run.count(&[Status::HookFailed]) > 0);
         let failures = failures(runs);
+        if !failures.is_empty()
+            && let Some(obstacle) = compiled::absent_copy(self.trial.root, self.trial.scope)
+        {
+            return Err(Halt::Blocked(obstacle));
+        }
         if self.findings.tally.passed + self.findings.tally.failed == 0 && !has_failed_hook {
             if failures.is_empty() {
                 self.account_for_files(runs)?;

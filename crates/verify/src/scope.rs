@@ -223,15 +223,14 @@ fn find_item<'a>(survey: &'a Survey, planner: &Planner<'a>, id: &str) -> Result<
 fn tests_of_a_build(planner: &Planner, subject: &Subject) -> Vec<String> {
     let imports_a_build = |test: &&String| {
         let Ok(source) = planner.store.get(test) else { return false };
-        source.imports().iter().any(|import| {
-            let written = paths::normalize(&paths::join(paths::parent(test), &import.module));
-            let resolved = planner.inventory.resolve(test, &import.module);
-            let is_copy = |path: &String| {
-                compiled::build_folder(path, &subject.path).is_some()
-                    || compiled::copy_of(&subject.path, &[path], |_| false).is_some()
-            };
-            resolved.iter().any(is_copy) || !import.is_package() && is_copy(&written)
-        })
+        let is_copy = |path: String| {
+            compiled::is_in_build(&path, &subject.path) || compiled::is_beside(&path, &subject.path)
+        };
+        let mut resolved = source
+            .imports()
+            .iter()
+            .filter_map(|import| planner.inventory.resolve(test, &import.module));
+        compiled::imported_build(&source, &subject.path).is_some() || resolved.any(is_copy)
     };
     planner
         .inventory

@@ -1,15 +1,12 @@
 //! The order of a trial: the real code, then each fault that the tests reach, for as long as there is time.
 
-use std::cell::LazyCell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use acm_base::prose::{code, list};
 use acm_base::text::{self, MIB};
-use acm_base::{Cancel, Error, paths};
-use acm_forest::files_under;
+use acm_base::{Error, paths};
 use acm_gaps::Reach;
-use acm_source::Facts;
 
 use crate::baseline::Baseline;
 use crate::bench::{Bench, Experiment};
@@ -17,7 +14,7 @@ use crate::catch::HOOK;
 use crate::cursor::Cursor;
 use crate::probing::Probing;
 use crate::results::{Results, TestName};
-use crate::{Batch, Findings, InScope, Obstacle, Outcome, Verdict, compiled};
+use crate::{Batch, Findings, InScope, Obstacle, Outcome, Verdict};
 
 pub struct Limits {
     pub deadline: Instant,
@@ -99,9 +96,6 @@ impl Proceedings<'_, '_> {
         let targets = scope.targets.iter().enumerate();
         let gaps: Vec<_> =
             targets.map(|(index, target)| probing.gap(index, target, &baseline.runs)).collect();
-        self.refuse_compiled_copies(&baseline, |index| {
-            gaps[index].reach.get(Facts::MODULE) == Some(&Reach::Ran)
-        })?;
         self.catchers = catchers(&baseline);
         if let Some(cursor) = &earlier {
             cursor.restore(&mut self.findings.faults, &self.catchers);
@@ -167,39 +161,6 @@ impl Proceedings<'_, '_> {
             list(&changed, 3)
         );
         Err(Halt::Blocked(Obstacle::new(Verdict::Incomplete, advice)))
-    }
-
-    /// No fault can reach a test that loads a build, and a new case would not change that.
-    fn refuse_compiled_copies(
-        &self,
-        baseline: &Baseline,
-        is_loaded: impl Fn(usize) -> bool,
-    ) -> Result<(), Halt> {
-        let loaded: Vec<&String> = baseline.runs.iter().flat_map(|run| &run.loaded).collect();
-        let listed =
-            LazyCell::new(|| files_under(self.trial.root, "", &Cancel::default(), |_| true));
-        let unloaded =
-            self.trial.scope.targets.iter().enumerate().filter(|(index, _)| !is_loaded(*index));
-        for (_, target) in unloaded {
-            let source = &target.source.path;
-            // Git ignores a bundle, and it has a name that the source declares.
-            let is_its_bundle = |path: &str| {
-                let text = text::read(&paths::absolute(self.trial.root, path), 64 * MIB)
-                    .unwrap_or_default();
-                let mut names =
-                    target.source.facts().regions.iter().filter_map(|region| region.name.as_ref());
-                names.any(|name| text.contains(name)) && !listed.iter().any(|each| each == path)
-            };
-            if let Some(copy) = compiled::copy_of(source, &loaded, is_its_bundle) {
-                let advice = format!(
-                    "The tests load the compiled {} in place of {}, so no fault in the source can reach them. Import the source in the tests, or delete the compiled file if it is a leftover.",
-                    code(copy),
-                    code(source)
-                );
-                return Err(Halt::Blocked(Obstacle::new(Verdict::SetupRequired, advice)));
-            }
-        }
-        Ok(())
     }
 }
 
