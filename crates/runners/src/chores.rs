@@ -16,6 +16,7 @@ const BUILDS: &str = "tsc tsgo vue-tsc tsup tsdown unbuild obuild rollup rolldow
 const DISPATCHERS: &str = "turbo nx lerna";
 const FOR_MEMBERS: &str =
     "-r --recursive -F --filter -w -ws --workspace --workspaces workspace workspaces";
+const HARMLESS_TASKS: &str = "test lint build typecheck tsc";
 const DISPOSABLE: [&str; 7] = ["coverage", ".nyc_output", "dist", "build", "lib", "out", "reports"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,16 +46,19 @@ pub(crate) fn chore_of(step: &Step, words: &[Word]) -> Option<Chore> {
         }
         "jest" => has("--clearCache"),
         "vitest" => has("typecheck") || has("bench"),
-        _ if dispatches(&step.words) => true,
+        _ if dispatches(&step.words, HARMLESS_TASKS) || dispatches(words, HARMLESS_TASKS) => true,
         _ => is_listed(name, CHECKS) || is_listed(name, BUILDS),
     };
     (is_harmless && !program.is_own_script() && !step.writes_a_file).then_some(Chore::Harmless)
 }
 
-fn dispatches(words: &[Word]) -> bool {
+/// Whether `words` start one of `tasks` in other packages, as `turbo run test` does.
+pub(crate) fn dispatches(words: &[Word], tasks: &str) -> bool {
+    let Some(first) = words.first() else { return false };
     let has_any = |texts: &str| words.iter().any(|word| is_listed(&word.text, texts));
-    let is_for_members = is_listed(&words[0].text, "npm yarn pnpm") && has_any(FOR_MEMBERS);
-    (is_for_members || is_listed(&words[0].text, DISPATCHERS)) && !has_any("exec")
+    let is_for_members = is_listed(&first.text, "npm yarn pnpm") && has_any(FOR_MEMBERS);
+    let names_task = |word: &Word| word.text.split([':', '=']).any(|part| is_listed(part, tasks));
+    (is_for_members || is_listed(&first.text, DISPATCHERS)) && words.iter().any(names_task)
 }
 
 fn is_disposable(word: &Word) -> bool {

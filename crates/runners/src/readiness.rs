@@ -45,7 +45,7 @@ impl TestSetup {
             invocation.doubts.unknown.clone().or_else(|| shadowed_env_file(repo, invocation))
         {
             return Err(format!(
-                "The test script in {place} has a part that is neither kept nor known to be harmless: {}. Without it the tests could reach the wrong data, so nothing was run. {}",
+                "The script that runs the tests in {place} has a part that is neither kept nor known to be harmless: {}. Without it the tests could reach the wrong data, so nothing was run. {}",
                 code(&shorten(&part, 200)),
                 self.how_to_state("the command that runs the tests")
             ));

@@ -4,7 +4,7 @@
 use acm_base::{Globs, paths};
 use acm_forest::Repository;
 
-use crate::chores::{Chore, chore_of};
+use crate::chores::{Chore, chore_of, dispatches};
 use crate::invocation::{Doubts, Invocation};
 use crate::shell::{Joint, Step, Word, is_listed, line_of, steps_of};
 use crate::wrappers::{as_wrappers, from_program, without_coverage};
@@ -22,6 +22,8 @@ pub(crate) struct Reader<'r> {
     preparations: Vec<String>,
     pub found: Vec<Invocation>,
     pub doubts: Doubts,
+    /// Set where the script has other packages run their tests.
+    pub handover: Option<Handover>,
 }
 
 /// What a script inherits from the one that calls it, and changes only for itself.
@@ -32,6 +34,13 @@ struct Shell {
     wrappers: Vec<Word>,
     /// The names of the scripts that led here.
     callers: Vec<String>,
+}
+
+/// What a script such as `DB=test turbo test` gives the tests of the packages below it.
+pub(crate) enum Handover {
+    Variables(Vec<Word>),
+    /// More than that, such as a wrapper that reads a file. This is the command.
+    Other(String),
 }
 
 /// Scripts that one command starts, and the words that it adds to them.
@@ -64,6 +73,7 @@ impl<'r> Reader<'r> {
             preparations,
             found,
             doubts: Doubts::default(),
+            handover: None,
         }
     }
 
@@ -110,6 +120,9 @@ impl<'r> Reader<'r> {
     /// `is_joined` says that `||` or `|` follows it.
     fn step(&mut self, step: &Step, is_joined: bool, shell: &mut Shell) {
         let words = &step.words[..];
+        if let Some(at) = (0..words.len()).find(|&at| dispatches(&words[at..], "test")) {
+            self.hand_over(step, &words[..at], shell);
+        }
         let program = from_program(words);
         let own_call =
             (0..=words.len() - program.len()).any(|at| self.call(&words[at..], shell).is_some());
@@ -125,6 +138,20 @@ impl<'r> Reader<'r> {
             }
         }
         self.pass_over(step, is_joined, shell);
+    }
+
+    fn hand_over(&mut self, step: &Step, before: &[Word], shell: &Shell) {
+        let mut given =
+            [&shell.wrappers[..], &as_wrappers(before).unwrap_or(before.to_vec())].concat();
+        given.retain(|word| word.text != "cross-env");
+        let is_variable = |word: &Word| word.assigns().is_some() && !word.raw.contains('$');
+        self.handover = Some(if shell.settings.is_empty() && given.iter().all(is_variable) {
+            Handover::Variables(given)
+        } else {
+            Handover::Other(
+                [&shell.settings[..], std::slice::from_ref(&step.text)].concat().join(" && "),
+            )
+        });
     }
 
     /// A command that is not understood is copied as it is, where that means the same.

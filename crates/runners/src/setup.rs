@@ -4,7 +4,7 @@ use acm_base::paths;
 use acm_forest::{Installed, Repository, add_command};
 
 use crate::invocation::Doubts;
-use crate::script::Reader;
+use crate::script::{Handover, Reader};
 use crate::shell::Word;
 use crate::{Invocation, Runner};
 
@@ -62,7 +62,29 @@ impl TestSetup {
         if doubts.unknown.is_some() {
             setup.invocations.iter_mut().for_each(|each| each.doubts = doubts.clone());
         }
+        setup.inherit(repo);
         Some(setup)
+    }
+
+    /// In a monorepo, people start the tests from the root, whose script may set what they need.
+    fn inherit(&mut self, repo: &Repository) {
+        for dir in paths::ancestors(&self.dir) {
+            let Some(handover) = Reader::of_script(repo, dir, "test").handover else { continue };
+            for invocation in &mut self.invocations {
+                match &handover {
+                    Handover::Variables(variables) => {
+                        invocation.before.splice(..0, variables.iter().cloned());
+                        invocation.is_whole_script &= variables.is_empty();
+                    }
+                    Handover::Other(command) => {
+                        invocation.doubts = Doubts {
+                            unknown: Some(command.clone()),
+                            needs_script_in: Some(dir.to_owned()),
+                        };
+                    }
+                }
+            }
+        }
     }
 
     /// From `test`, or where that starts no runner, from a script such as `test:unit`.

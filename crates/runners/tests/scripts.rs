@@ -223,6 +223,7 @@ fn a_part_that_is_not_understood_is_named() {
         (json!({ "test": "node seed.js && jest" }), "node seed.js"),
         (json!({ "test": "cp .env.test .env && jest" }), "cp .env.test .env"),
         (json!({ "test": "echo DB=test > .env && jest" }), "echo DB=test > .env"),
+        (json!({ "test": "turbo run db:seed && jest" }), "turbo run db:seed"),
         (json!({ "test": "rm -rf data && jest" }), "rm -rf data"),
         (json!({ "test": "./bin/eslint && jest" }), "./bin/eslint"),
         (json!({ "test": "node server.js & jest" }), "node server.js"),
@@ -251,6 +252,28 @@ fn a_script_that_hides_its_runner_is_not_passed_over() {
     let root = json!({ "scripts": { "test": "jest" }, "devDependencies": { "jest": "30" } });
     let project = Project::new(root, json!({ "scripts": { "test": "node run.js" } }), "");
     assert!(project.driven()[0].contains("`node run.js`"));
+}
+
+#[test]
+fn a_package_gets_what_the_root_gives_its_tests() {
+    let cases = [
+        ("pnpm -r test", "A=1 jest"),
+        ("cross-env DB=test npx turbo run test", "DB=test A=1 jest"),
+        ("dotenv -e .env.test -- turbo test", "harmless: `dotenv -e .env.test -- turbo test`"),
+        (
+            ". ./.env.test && npm test --workspaces",
+            "harmless: `. ./.env.test && npm test --workspaces`",
+        ),
+    ];
+    for (script, expected) in cases {
+        let member = json!({ "scripts": { "test": "A=1 jest" } });
+        let driven = Project::new(json!({ "scripts": { "test": script } }), member, "").driven();
+        assert!(
+            driven[0] == expected
+                || expected.starts_with("harmless") && driven[0].contains(expected),
+            "{driven:?}"
+        );
+    }
 }
 
 #[test]
