@@ -11,6 +11,9 @@ export function exitOfVerdict(verdict: Answer['verdict']): number {
 
 function faultLines({
   outcome,
+  kind,
+  id,
+  alike,
   file,
   line,
   description,
@@ -24,9 +27,9 @@ function faultLines({
     return [
       `${(outcome === 'unviable' ? dim : green)(outcome)} ${place}${caughtBy ? dim(` by ${caughtBy.replace(/^.*? › /, '')}`) : ''}`,
     ];
-  const change = `${edit.original} → ${edit.replacement || '(nothing)'}`;
+  const change = `${edit.original || '(nothing)'} → ${edit.replacement || '(nothing)'}`;
   return [
-    `${red(outcome)} ${place}`,
+    `${red(outcome)} ${place} ${dim(`${kind} ${id}${alike ? `, and ${alike} like it` : ''}`)}`,
     ...fields({ Fault: description, Edit: outcome === 'missed' && change, Hint: hint }),
   ];
 }
@@ -36,6 +39,7 @@ function render({
   verdict,
   failures,
   faults,
+  dismissed,
   lines,
   nextStep,
   nextCursor,
@@ -48,6 +52,7 @@ function render({
       ...message.split('\n').map((line) => `   ${inert(line)}`),
     ]),
     faults.flatMap(faultLines),
+    dismissed.map(({ file, line, kind, reason }) => dim(`dismissed ${file}:${line} ${kind}: ${reason}`)),
     lines
       .filter(({ open }) => open.length > 0)
       .map(({ file, open }) => `${red('never ran')} ${inert(file)}:${ranges(open)}`),

@@ -49,6 +49,7 @@ export interface GenerateTestPlanAnswer {
     faults: {
       /** Stays the same while the code at fault does. */
       id: string;
+      kind: string;
       line: number;
       /** The declaration that holds it; empty at the top of a module. */
       symbol: string;
@@ -95,6 +96,8 @@ export interface GenerateTestPlanAnswer {
   }[];
   /** Over all pages. */
   skippedTotal: number;
+  /** Changed lines that a test runs. Only verify_tests can tell whether one would notice them wrong. */
+  unprovenLines: number;
   /** The length of the main list, over all pages. */
   total: number;
   /** Null on the last page. */
@@ -173,6 +176,8 @@ export interface RecommendAutomationAnswer {
   }[];
   /** Over all pages. */
   skippedTotal: number;
+  /** Changed lines that a test runs. Only verify_tests can tell whether one would notice them wrong. */
+  unprovenLines: number;
   /** The length of the main list, over all pages. */
   total: number;
   /** Null on the last page. */
@@ -1460,6 +1465,8 @@ export interface VerifyTestsRequest {
   testFiles?: string[];
   /** The reportPath that the work item was planned with. */
   reportPath?: string;
+  /** The change is meant to alter no behaviour, so do not try it undone. */
+  refactor?: boolean;
   /** Most faults to run in this call. Default 25. */
   maxFaults?: number;
   /** Time for this call. Default 50000. */
@@ -1503,11 +1510,12 @@ export interface VerifyTestsAnswer {
     partial: number[];
     open: number[];
   }[];
-  /** Missed ones first, and the best first among equals. */
+  /** Missed ones first. Of those that one assertion would catch, the most telling stands for all. */
   faults: {
     file: string;
     /** Stays the same while the code at fault does. */
     id: string;
+    kind: string;
     line: number;
     /** The declaration that holds it; empty at the top of a module. */
     symbol: string;
@@ -1523,8 +1531,30 @@ export interface VerifyTestsAnswer {
     /** Those that ask for work come first. */
     outcome: 'missed' | 'not-reached' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
     caughtBy?: string | null;
-    /** What the tests lack, or what the guard stopped. */
+    /** What the tests lack, or why it could not be tried. */
     hint?: string | null;
+    /** How many more faults the same test would catch. They have no row. */
+    alike?: number | null;
+  }[];
+  /** Faults that a comment or the config sets aside. They are not tried, and not in `total`. */
+  dismissed: {
+    file: string;
+    /** Stays the same while the code at fault does. */
+    id: string;
+    kind: string;
+    line: number;
+    /** The declaration that holds it; empty at the top of a module. */
+    symbol: string;
+    /** The conditions that lead there. */
+    when: string;
+    description: string;
+    /** The change to the source that makes it wrong. Long code is cut short. */
+    edit: {
+      line: number;
+      original: string;
+      replacement: string;
+    };
+    reason: string;
   }[];
   counts: {
     caught: number;
@@ -1533,6 +1563,7 @@ export interface VerifyTestsAnswer {
     notReached: number;
     unviable: number;
     notTried: number;
+    dismissed: number;
   };
   /** All faults, also those that `faults` has no room for. */
   total: number;

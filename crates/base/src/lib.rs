@@ -8,6 +8,7 @@ mod memo;
 pub mod paths;
 pub mod process;
 pub mod prose;
+mod templates;
 pub mod text;
 mod warning;
 
@@ -16,4 +17,5 @@ pub use digest::digest;
 pub use error::{Error, ErrorCode, Result};
 pub use globs::Globs;
 pub use memo::{Memo, lock};
+pub use templates::Templates;
 pub use warning::{Warning, WarningCode};

@@ -21,6 +21,7 @@ pub enum WarningCode {
     SourceNotParsed,
     CodeRemoved,
     NotVerified,
+    DismissalUnused,
     TraceUnreadable,
     SpecNotMatched,
     InventoriesDiffer,

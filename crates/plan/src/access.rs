@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::paths;
+use acm_faults::Fault;
 use acm_inventory::{is_named_as_test, is_own_test};
 use acm_source::script::{Origin, Script};
 use acm_source::{Outline, is_hook_name};
 use serde::Serialize;
 
 use crate::window::names_in;
-use crate::{Choice, Planner, Suspect};
+use crate::{Choice, Planner};
 
 const MOST_RELATED: usize = 3;
 const MOST_NAMES: usize = 4;
@@ -73,7 +74,7 @@ impl Planner<'_> {
 }
 
 impl Access {
-    pub fn of(choice: &Choice, faults: &[Suspect], symbols: &[String], output: &str) -> Self {
+    pub fn of(choice: &Choice, faults: &[Fault], symbols: &[String], output: &str) -> Self {
         let source = &choice.examined.source;
         let Some(script) = choice.layer.is_neighbor().then(|| source.script().ok()).flatten()
         else {
@@ -123,7 +124,8 @@ impl Access {
             .flat_map(|each| &each.names)
             .collect();
         // A router's other handlers have collaborators that this test never meets.
-        let around = faults.iter().map(|fault| fault.behaviour.function.source_text(&source.text));
+        let around =
+            faults.iter().map(|fault| fault.circumstances.function.source_text(&source.text));
         let nearby: BTreeSet<&str> = around.flat_map(names_in).collect();
         let mut collaborators: BTreeMap<(bool, String), Vec<String>> = BTreeMap::new();
         for (name, origin) in script.bindings.iter().filter(|(name, _)| used.contains(name)) {

@@ -1,5 +1,6 @@
 use acm_base::prose::{fence_for, line_ranges};
 use acm_base::{Result, paths};
+use acm_faults::Fault;
 use acm_source::{LineKind, Source, is_code, is_script};
 use minijinja::context;
 
@@ -7,7 +8,7 @@ use crate::access::Access;
 use crate::browser::Browser;
 use crate::settings::value_of;
 use crate::window::source_window;
-use crate::{Choice, Planner, Suspect, WorkItem, wording};
+use crate::{Choice, Planner, WorkItem, wording};
 
 /// The source lines get what the facts leave of this, within their own bounds.
 const BRIEF_CHARS: usize = 3_000;
@@ -20,7 +21,7 @@ impl Planner<'_> {
         &self,
         choice: &Choice,
         item: &WorkItem,
-        faults: &[Suspect],
+        faults: &[Fault],
         browser: Option<Browser>,
     ) -> Result<(String, Option<String>)> {
         let (layer, gap, source) = (choice.layer, &choice.examined.gap, &choice.examined.source);

@@ -1,11 +1,12 @@
 use acm_base::{Result, prose};
+use acm_faults::{Description, Fault};
 use acm_forest::{Cost, Ladder};
 use acm_gaps::Evidence;
 use minijinja::context;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Choice, Fault, Planner, Suspect, settings, wording};
+use crate::{Choice, Planner, settings, wording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -37,7 +38,7 @@ pub struct WorkItem {
     pub file_pct: Option<f64>,
     pub symbols: Vec<String>,
     pub failure_to_catch: String,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Description>,
     pub action: Action,
     pub output_path: String,
     /// An existing test to mirror.
@@ -70,8 +71,8 @@ impl Planner<'_> {
         let browser = layer
             .needs_browser()
             .then(|| self.browser(choice, &placement.output, placement.template.as_deref()));
-        let suspects = choice.suspects();
-        let faults = suspects.iter().map(Suspect::fault).collect::<Result<Vec<_>>>()?;
+        let chosen = self.faults_of(choice);
+        let faults = chosen.iter().map(Fault::describe).collect::<Result<Vec<_>>>()?;
         let failure_to_catch = match faults.first() {
             Some(best) => best.description.clone(),
             None => wording::render(
@@ -120,7 +121,7 @@ impl Planner<'_> {
             brief: String::new(),
             playwright_prompt: None,
         };
-        (item.brief, item.playwright_prompt) = self.briefs(choice, &item, &suspects, browser)?;
+        (item.brief, item.playwright_prompt) = self.briefs(choice, &item, &chosen, browser)?;
         Ok(item)
     }
 }

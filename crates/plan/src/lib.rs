@@ -5,7 +5,6 @@ mod access;
 mod brief;
 mod browser;
 mod command;
-mod fault_text;
 mod faults;
 mod item;
 mod layers;
@@ -20,8 +19,6 @@ mod template;
 mod window;
 mod wording;
 
-pub use fault_text::FaultEdit;
-pub use faults::{Fault, Suspect, suspects};
 pub use item::{Action, WorkItem};
 pub use planner::{Choice, Plan, Planner, Sources};
 pub use wording::principles;

@@ -2,18 +2,17 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use acm_base::{Cancel, Memo};
+use acm_faults::Deed;
 use acm_forest::{Config, FileKind, Layer, LayerMatch, Repository};
 use acm_gaps::Evidence;
 use acm_inventory::{Inventory, is_own_test};
-use acm_source::{Deed, LineKind, Store};
+use acm_source::{LineKind, Store};
 use acm_survey::{Examined, Finding, Skip, SkipCode, Subject};
 use rayon::prelude::*;
 
-use crate::faults::MOST_FAULTS;
 use crate::layers;
 use crate::rank::Risk;
 use crate::template::Example;
-use crate::{Suspect, suspects};
 
 /// A work item before its place and brief are worked out, which is done for one page at a time.
 pub struct Choice<'a> {
@@ -29,18 +28,6 @@ pub struct Choice<'a> {
 impl<'a> Choice<'a> {
     pub fn id(&self) -> String {
         format!("{}:{}", self.layer.id, self.subject.path)
-    }
-
-    /// A browser spec has none: it is for failures that no edit of one line shows. Nor has an item beside
-    /// a cheaper one, which asserts them.
-    pub fn suspects(&self) -> Vec<Suspect<'a>> {
-        if self.beside.is_some() || self.layer.needs_browser() {
-            return Vec::new();
-        }
-        let Examined { source, gap, .. } = self.examined;
-        let mut found = suspects(source, &gap.open_lines(), Some(&gap.reach));
-        found.truncate(MOST_FAULTS);
-        found
     }
 
     pub(crate) fn reasons(&self) -> Vec<String> {
@@ -204,13 +191,9 @@ impl<'a> Planner<'a> {
 
 /// A change to a page's logic alone fails no differently in a browser than in a cheaper test.
 fn shows_in_a_browser(examined: &Examined) -> bool {
-    let mut changed = examined
-        .source
-        .behaviours()
-        .iter()
-        .filter(|each| examined.lines.binary_search(&each.line).is_ok());
     !examined.source.facts().is_parsed()
-        || changed
+        || acm_faults::on_lines(&examined.source, &examined.lines)
+            .iter()
             .any(|each| matches!(each.deed, Deed::Renders(_) | Deed::Shows(_) | Deed::Passes(..)))
 }
 

@@ -1,29 +1,13 @@
 //! How much is at risk in a file's open lines, and why.
 
 use acm_base::prose::count;
+use acm_faults::is_about_access;
 use acm_forest::FileKind;
 use acm_gaps::{Evidence, Reach};
 use acm_source::{Guard, RegionKind};
 use acm_survey::{Examined, Subject};
 
-use crate::{Planner, suspects};
-
-const ACCESS_WORDS: &[&str] = &[
-    "permission",
-    "authoriz",
-    "authenticat",
-    "credential",
-    "notallowed",
-    "forbidden",
-    "authpolicy",
-    "isallowed",
-    "denied",
-];
-
-pub(crate) fn is_about_access(code: &str) -> bool {
-    let code = code.to_ascii_lowercase();
-    ACCESS_WORDS.iter().any(|word| code.contains(word))
-}
+use crate::Planner;
 
 /// From the least urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,11 +55,8 @@ impl Planner<'_> {
                 words.is_some_and(|span| is_about_access(span.source_text(&source.text)));
         }
         // A scan's files are whole, and so nearly always have something to assert.
-        let is_idle = || {
-            !self.is_scan
-                && facts.is_parsed()
-                && suspects(source, &open, Some(&gap.reach)).is_empty()
-        };
+        let is_idle =
+            || !self.is_scan && facts.is_parsed() && self.open_faults(examined).is_empty();
         let certainty = match () {
             _ if is_idle() => Certainty::NothingToAssert,
             _ if gap.evidence != Evidence::Measured => Certainty::Assumed,

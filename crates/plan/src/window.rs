@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use acm_base::prose::shorten;
+use acm_faults::Fault;
 use acm_source::{LineKind, RegionKind, Source, Span};
-
-use crate::Suspect;
 
 const MOST_LINE_CHARS: usize = 120;
 /// Of one statement, condition or list of parameters.
@@ -20,7 +19,7 @@ const ROOM_FOR_FAULTS: usize = 2_000;
 pub(crate) fn source_window(
     source: &Source,
     open: &[u32],
-    faults: &[Suspect],
+    faults: &[Fault],
     room: usize,
 ) -> (String, usize) {
     let facts = source.facts();
@@ -30,12 +29,12 @@ pub(crate) fn source_window(
         let first = source.line_of(span.start);
         first..=source.line_of(span.end).min(first + MOST_LINES_OF_A_PIECE - 1)
     };
-    let tests = |fault: &Suspect| {
-        let guards = fault.behaviour.conditions.iter().filter_map(|guard| guard.subject());
+    let tests = |fault: &Fault| {
+        let guards = fault.circumstances.conditions.iter().filter_map(|guard| guard.subject());
         guards.map(piece).collect::<Vec<_>>()
     };
     // From the head of each function around it up to its first statement: what a test must pass in.
-    let heads = |fault: &Suspect| {
+    let heads = |fault: &Fault| {
         let functions = facts
             .enclosing(fault.region)
             .filter(|&id| facts.regions[id].kind == RegionKind::Function);
@@ -50,17 +49,19 @@ pub(crate) fn source_window(
     };
     let needs = faults
         .iter()
-        .flat_map(|fault| [piece(fault.behaviour.span)].into_iter().chain(tests(fault)))
+        .flat_map(|fault| [piece(fault.span)].into_iter().chain(tests(fault)))
         .chain(faults.iter().flat_map(heads))
         .chain(faults.iter().flat_map(|fault| inputs(source, fault)).map(piece))
-        .chain(faults.iter().flat_map(|fault| fault.behaviour.passed.iter().copied().map(piece)));
+        .chain(
+            faults.iter().flat_map(|fault| fault.circumstances.passed.iter().copied().map(piece)),
+        );
     let wishes = open.iter().take(500).map(|&line| line.saturating_sub(1).max(1)..=line + 1).chain(
         faults.iter().flat_map(|fault| {
             (1..=30)
-                .map(|up| fault.behaviour.line.saturating_sub(up).max(1))
+                .map(|up| fault.line.saturating_sub(up).max(1))
                 .filter(|&line| {
-                    line >= source.line_of(fault.behaviour.function.start)
-                        && !fault.behaviour.function.is_empty()
+                    line >= source.line_of(fault.circumstances.function.start)
+                        && !fault.circumstances.function.is_empty()
                 })
                 .map(|line| line..=line)
         }),
@@ -112,18 +113,17 @@ pub(crate) fn names_in(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The declarations in its function that a fault's conditions and value come from, the nearest first.
-fn inputs(source: &Source, fault: &Suspect) -> Vec<Span> {
-    let (behaviour, text) = (fault.behaviour, |span: Span| span.source_text(&source.text));
-    let uses =
-        behaviour.conditions.iter().filter_map(|guard| guard.subject()).chain([behaviour.span]);
+fn inputs(source: &Source, fault: &Fault) -> Vec<Span> {
+    let (around, text) = (&fault.circumstances, |span: Span| span.source_text(&source.text));
+    let uses = around.conditions.iter().filter_map(|guard| guard.subject()).chain([fault.span]);
     let mut wanted: BTreeSet<&str> = uses.flat_map(|span| names_in(text(span))).collect();
     let regions = &source.facts().regions;
-    let is_in_scope = |parent: usize| regions[parent].span.contains_inclusive(behaviour.span);
+    let is_in_scope = |parent: usize| regions[parent].span.contains_inclusive(fault.span);
     let before =
         regions.iter().rev().filter(|region| is_in_scope(region.parent)).filter(|region| {
             region.is_statement()
-                && region.span.end <= behaviour.span.start
-                && behaviour.function.contains_inclusive(region.span)
+                && region.span.end <= fault.span.start
+                && around.function.contains_inclusive(region.span)
         });
     let mut found = Vec::new();
     for region in before.take(200) {

@@ -67,7 +67,7 @@ impl Guard {
         }
     }
 
-    pub(crate) fn of_right_operand(logical: &LogicalExpression) -> Self {
+    pub fn of_right_operand(logical: &LogicalExpression) -> Self {
         let left = logical.left.span();
         match logical.operator {
             LogicalOperator::And => Self::Truthy(left),

@@ -2,12 +2,10 @@
 //! it imports. This crate knows nothing of git, coverage reports or layers.
 
 mod assertions;
-mod behaviour;
 mod calls;
 mod facts;
 mod ignore_comments;
 mod imports;
-mod instrument;
 mod lines;
 mod nesting;
 mod outline;
@@ -19,13 +17,11 @@ mod store;
 mod traits;
 mod unparsed;
 
-pub use behaviour::{Behaviour, Deed, Edit, Flaw, Trigger};
 pub use calls::{CallSite, Calls, Fate, Given};
 pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
-pub use instrument::{Probed, with_probes, with_switch};
 pub use outline::{Handle, Mentions, Outline};
-pub use parse::{PARSER_STACK_BYTES, is_code, is_script};
-pub use shape::{Declaration, Shape};
-pub use store::{Cache, Source, Store};
-pub use traits::{Traits, is_hook_name};
+pub use parse::{PARSER_STACK_BYTES, is_code, is_script, with_tree};
+pub use shape::{Declaration, Shape, jsx_text};
+pub use store::{Cache, MAX_SOURCE_BYTES, Source, Store};
+pub use traits::{Traits, is_hook_name, route_of};

@@ -45,24 +45,7 @@ pub(crate) fn parse<T>(
     text: &str,
     read: impl FnOnce(&Program, LineIndex) -> T,
 ) -> Result<T, String> {
-    nesting::check_text(text)?;
-    let allocator = Allocator::default();
-    let parsed = parser(&allocator, path, text)?.parse();
-    let index = LineIndex::new(text);
-    // At a character that it cannot read, oxc stops as if the file had ended, and does not call that fatal.
-    let end = parsed.program.body.last().map_or(0, |last| last.span().end);
-    let has_stopped = parsed
-        .diagnostics
-        .iter()
-        .any(|error| error.labels.iter().all(|label| label.offset() >= end));
-    if parsed.panicked || has_stopped {
-        let Some(error) = parsed.diagnostics.iter().next() else {
-            return Err("a syntax error".to_owned());
-        };
-        let line = error.labels.iter().next().map_or(1, |label| index.line_of(label.offset()));
-        return Err(format!("line {line}: {}", error.message));
-    }
-    Ok(read(&parsed.program, index))
+    with_tree(path, text, |program, _| read(program, LineIndex::new(text)))
 }
 
 fn parser<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> Result<Parser<'a>, String> {
@@ -78,13 +61,29 @@ fn parser<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> Result<Par
     Ok(Parser::new(allocator, text, source_type).with_options(options))
 }
 
-/// How many syntax errors it has, also those that the parser gets past.
-pub(crate) fn complaints(path: &str, text: &str) -> usize {
+/// Hands over the syntax tree, and how many errors the parser got past. The error says why there is no tree.
+pub fn with_tree<T>(
+    path: &str,
+    text: &str,
+    read: impl FnOnce(&Program, usize) -> T,
+) -> Result<T, String> {
+    nesting::check_text(text)?;
     let allocator = Allocator::default();
-    match parser(&allocator, path, text).map(Parser::parse) {
-        Ok(parsed) if !parsed.panicked => parsed.diagnostics.len(),
-        _ => usize::MAX,
+    let parsed = parser(&allocator, path, text)?.parse();
+    // At a character that it cannot read, oxc stops as if the file had ended, and does not call that fatal.
+    let end = parsed.program.body.last().map_or(0, |last| last.span().end);
+    let has_stopped = parsed
+        .diagnostics
+        .iter()
+        .any(|error| error.labels.iter().all(|label| label.offset() >= end));
+    if parsed.panicked || has_stopped {
+        let Some(error) = parsed.diagnostics.iter().next() else {
+            return Err("a syntax error".to_owned());
+        };
+        let offset = error.labels.iter().next().map_or(0, |label| label.offset());
+        return Err(format!("line {}: {}", LineIndex::new(text).line_of(offset), error.message));
     }
+    Ok(read(&parsed.program, parsed.diagnostics.len()))
 }
 
 fn describe(program: &Program, index: &LineIndex) -> Facts {

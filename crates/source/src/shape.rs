@@ -13,6 +13,9 @@ use oxc_span::GetSpan;
 use crate::imports;
 use crate::lines::LineIndex;
 
+const MODIFIERS: &[&str] =
+    &["const", "let", "override", "private", "protected", "public", "readonly"];
+
 #[derive(Debug)]
 struct Token {
     hash: u64,
@@ -36,6 +39,12 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Also without the pieces that `is_left_out` names, and without what only a type checker or a linter
+    /// reads: `const` in place of `let`, and words such as `private`.
+    pub fn without(program: &Program, is_left_out: &dyn Fn(Span) -> bool) -> Self {
+        read_without(program, LineIndex::new(program.source_text), Some(is_left_out))
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.on(&(0..u32::MAX)).eq(other.on(&(0..u32::MAX)))
     }
@@ -50,6 +59,14 @@ impl Shape {
 }
 
 pub(crate) fn read(program: &Program, index: LineIndex) -> Shape {
+    read_without(program, index, None)
+}
+
+fn read_without(
+    program: &Program,
+    index: LineIndex,
+    left_out: Option<&dyn Fn(Span) -> bool>,
+) -> Shape {
     let mut reader = Reader {
         text: program.source_text,
         index,
@@ -57,6 +74,7 @@ pub(crate) fn read(program: &Program, index: LineIndex) -> Shape {
         cursor: 0,
         owners: Vec::new(),
         muted: 0,
+        left_out,
     };
     program.directives.iter().for_each(|directive| reader.visit_directive(directive));
     program.body.iter().for_each(|statement| reader.top_level(statement));
@@ -68,6 +86,8 @@ pub(crate) fn read(program: &Program, index: LineIndex) -> Shape {
 enum Words {
     None,
     AllBut(&'static str),
+    /// As `AllBut`, and without `let`, `const` and TypeScript's modifiers.
+    NoModifiers(&'static str),
 }
 
 struct Reader<'t> {
@@ -79,6 +99,7 @@ struct Reader<'t> {
     owners: Vec<Words>,
     /// How deep inside a node that does not run.
     muted: usize,
+    left_out: Option<&'t dyn Fn(Span) -> bool>,
 }
 
 fn hash_of(value: impl Hash) -> u64 {
@@ -88,6 +109,36 @@ fn hash_of(value: impl Hash) -> u64 {
 }
 
 impl Reader<'_> {
+    fn is_left_out(&self, span: Span) -> bool {
+        self.left_out.is_some_and(|is_left_out| is_left_out(span))
+    }
+
+    fn words_of(&self, node: AstKind) -> Words {
+        let is_lenient = self.left_out.is_some();
+        let is_live = |statement: &&Statement| !self.is_left_out(statement.span());
+        match node {
+            AstKind::TSAsExpression(_)
+            | AstKind::TSSatisfiesExpression(_)
+            | AstKind::TSTypeAssertion(_)
+            | AstKind::TSNonNullExpression(_)
+            | AstKind::TSInstantiationExpression(_) => Words::None,
+            AstKind::BlockStatement(block) if block.body.iter().filter(is_live).count() == 1 => {
+                Words::None
+            }
+            AstKind::ForStatement(_) => Words::AllBut("()"),
+            AstKind::FormalParameter(_) if is_lenient => Words::NoModifiers("(),;?"),
+            AstKind::FormalParameter(_) => Words::AllBut("(),;?"),
+            AstKind::VariableDeclaration(_)
+            | AstKind::MethodDefinition(_)
+            | AstKind::PropertyDefinition(_)
+                if is_lenient =>
+            {
+                Words::NoModifiers("(),;?!")
+            }
+            _ => Words::AllBut("(),;"),
+        }
+    }
+
     fn top_level(&mut self, statement: &Statement) {
         let declaration = match statement {
             Statement::ExportDeclaration(export) => Some(&export.declaration),
@@ -119,7 +170,7 @@ impl Reader<'_> {
     fn words_until(&mut self, end: u32) {
         let (start, owner) = (self.cursor, self.owners.last().copied());
         self.cursor = self.cursor.max(end);
-        let (Some(Words::AllBut(dropped)), Some(gap)) =
+        let (Some(words @ (Words::AllBut(dropped) | Words::NoModifiers(dropped))), Some(gap)) =
             (owner, self.text.get(start as usize..end as usize))
         else {
             return;
@@ -134,7 +185,9 @@ impl Reader<'_> {
                 _ => {
                     let word = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
                     let length = word.max(next.len_utf8());
-                    self.push(&rest[..length], Span::empty(end - rest.len() as u32));
+                    if words == Words::AllBut(dropped) || !MODIFIERS.contains(&&rest[..length]) {
+                        self.push(&rest[..length], Span::empty(end - rest.len() as u32));
+                    }
                     length
                 }
             };
@@ -146,7 +199,9 @@ impl Reader<'_> {
     fn leaf(&mut self, value: impl Hash, span: Span) {
         if self.muted == 0 {
             self.words_until(span.start);
-            self.push(("leaf", value), span);
+            if !self.is_left_out(span) {
+                self.push(("leaf", value), span);
+            }
             self.cursor = self.cursor.max(span.end);
         }
     }
@@ -182,22 +237,8 @@ fn never_runs(node: AstKind) -> bool {
     }
 }
 
-fn words_of(node: AstKind) -> Words {
-    match node {
-        AstKind::TSAsExpression(_)
-        | AstKind::TSSatisfiesExpression(_)
-        | AstKind::TSTypeAssertion(_)
-        | AstKind::TSNonNullExpression(_)
-        | AstKind::TSInstantiationExpression(_) => Words::None,
-        AstKind::BlockStatement(block) if block.body.len() == 1 => Words::None,
-        AstKind::ForStatement(_) => Words::AllBut("()"),
-        AstKind::FormalParameter(_) => Words::AllBut("(),;?"),
-        _ => Words::AllBut("(),;"),
-    }
-}
-
 /// JSX drops the white space around a line break.
-fn jsx_text(text: &str) -> String {
+pub fn jsx_text(text: &str) -> String {
     let last = text.matches('\n').count();
     let lines = text.split('\n').enumerate().map(|(at, line)| {
         let line = if at > 0 { line.trim_start_matches([' ', '\t']) } else { line };
@@ -224,11 +265,11 @@ impl<'a> Visit<'a> for Reader<'_> {
         if self.muted == 0 {
             self.words_until(node.span().start);
         }
-        if self.muted > 0 || never_runs(node) {
+        if self.muted > 0 || never_runs(node) || self.is_left_out(node.span()) {
             self.muted += 1;
             return;
         }
-        let words = words_of(node);
+        let words = self.words_of(node);
         self.owners.push(words);
         if words != Words::None {
             self.push(node.ty() as u8, Span::empty(node.span().start));

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,11 @@ use crate::lines::LineIndex;
 use crate::parse::{self, is_script, parse};
 use crate::script::{self, Script};
 use crate::{
-    Behaviour, Calls, Facts, Import, Outline, RegionId, Shape, Span, assertions, behaviour, calls,
-    imports, outline, shape,
+    Calls, Facts, Import, Outline, RegionId, Shape, Span, assertions, calls, imports, outline,
+    shape,
 };
 
-const MAX_SOURCE_BYTES: u64 = 8 * MIB;
+pub const MAX_SOURCE_BYTES: u64 = 8 * MIB;
 const MOST_EXCERPT_BYTES: usize = 2_000;
 /// Source text held by each of the cache's two generations.
 const GENERATION_BYTES: usize = 24 << 20;
@@ -28,7 +29,7 @@ pub struct Source {
     script: OnceLock<Result<Script, String>>,
     /// `None` for a script that does not parse.
     imports: OnceLock<Option<Vec<Import>>>,
-    behaviours: OnceLock<Vec<Behaviour>>,
+    foreign_view: OnceLock<Arc<dyn Any + Send + Sync>>,
     shape: OnceLock<Option<Shape>>,
     lines: OnceLock<LineIndex>,
 }
@@ -50,13 +51,10 @@ impl Source {
             .map_err(String::as_str)
     }
 
-    /// In source order. Empty where the file was not parsed.
-    pub fn behaviours(&self) -> &[Behaviour] {
-        self.behaviours.get_or_init(|| {
-            let found =
-                self.facts().is_parsed().then(|| parse(&self.path, &self.text, behaviour::collect));
-            found.and_then(Result::ok).unwrap_or_default()
-        })
+    /// A view that another crate works out, kept for as long as this text is. There is room for one type.
+    pub fn view<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
+        let kept = self.foreign_view.get_or_init(|| Arc::new(make()));
+        Arc::clone(kept).downcast().unwrap_or_else(|_| Arc::new(make()))
     }
 
     /// `None` where it is no script, or does not parse.

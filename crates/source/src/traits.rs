@@ -55,9 +55,7 @@ fn takes_a_request(parameters: &FormalParameters) -> bool {
 }
 
 /// The method and the path of `router.get('/path', …)`.
-pub(crate) fn route_of<'c, 'a>(
-    call: &'c CallExpression<'a>,
-) -> Option<(&'c str, &'c Expression<'a>)> {
+pub fn route_of<'c, 'a>(call: &'c CallExpression<'a>) -> Option<(&'c str, &'c Expression<'a>)> {
     let member = call.callee.as_member_expression()?;
     let method = member.static_property_name().filter(|name| HTTP_METHODS.contains(name))?;
     let is_handler = match call.arguments.get(1..)?.last()?.as_expression()? {

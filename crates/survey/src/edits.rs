@@ -10,6 +10,8 @@ use acm_changes::{LineChanges, changed_lines};
 use acm_source::{LineKind, Shape, Source};
 use rayon::prelude::*;
 
+use crate::Base;
+
 /// One text of a file.
 struct Version {
     source: Arc<Source>,
@@ -91,6 +93,12 @@ impl Edit {
 
     pub fn lines(&self) -> &[u32] {
         &self.changes.added
+    }
+
+    /// `path` is where the file was.
+    pub fn base(&self, path: &str) -> Option<Base> {
+        let source = Arc::clone(&self.old.as_ref()?.source);
+        Some(Base { source, path: path.to_owned(), removed: self.changes.removed.clone() })
     }
 
     /// Code whose comment marks were taken away is as new as any, though its own lines are untouched.

@@ -262,13 +262,14 @@ fn examine(
     if gap.has_code() {
         call.warn(warnings::stale(project, &file.path, &freshness));
     }
-    let is_renamed = file.change.as_ref().is_some_and(|change| change.renamed_from.is_some());
+    let renamed_from = file.change.as_ref().and_then(|change| change.renamed_from.as_deref());
     Finding::Examined(Examined {
         source: Arc::clone(edit.source()),
         lines: edit.lines().to_vec(),
-        is_moved: is_renamed || edit.is_moved,
+        is_moved: renamed_from.is_some() || edit.is_moved,
         is_reformatted: edit.is_reformatted,
         removes_code: !gap.has_code() && edit.removes_code(),
         gap,
+        base: edit.base(renamed_from.unwrap_or(&file.path)),
     })
 }

@@ -19,5 +19,5 @@ pub use patch::Patch;
 pub use project::{Project, load_config, root_of};
 pub use scope::{Mode, Scope, ScopeArguments, ScopedFile};
 pub use skip::{Skip, SkipCode};
-pub use subject::{Examined, Finding, Subject};
+pub use subject::{Base, Examined, Finding, Subject};
 pub use warnings::why_stale;

@@ -38,4 +38,14 @@ pub struct Examined {
     pub is_reformatted: bool,
     /// Set only where no code was added.
     pub removes_code: bool,
+    /// `None` for a new file, and in workspace mode.
+    pub base: Option<Base>,
+}
+
+/// A changed file as it was at the base.
+pub struct Base {
+    pub source: Arc<Source>,
+    pub path: String,
+    /// Its lines that are gone, without those that were only moved or laid out anew.
+    pub removed: Vec<u32>,
 }

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use acm_base::prose::code;
-use acm_source::{Flaw, with_switch};
+use acm_faults::{Fault, Kind, served_alone};
 
 use crate::baseline::Baseline;
 use crate::bench::Experiment;
@@ -43,35 +43,32 @@ struct Attempt<'a> {
     batch: &'a Batch,
     usual: &'a Results,
     baseline: &'a Baseline,
-    served: &'a [(String, String)],
-    is_wrong_value: bool,
+    fault: &'a Fault<'a>,
+    /// With the fault on, and with it off.
+    served: [&'a [(String, String)]; 2],
     /// The test files that reach the fault.
     tests: Vec<String>,
 }
 
 impl Proceedings<'_, '_> {
-    /// `point` is the one that the measuring run passed on its way to the fault.
+    /// `points` are those that the measuring run passed on its way to the fault.
     pub(crate) fn try_fault(
         &mut self,
         index: usize,
-        point: u32,
+        points: &[u32],
         baseline: &Baseline,
     ) -> Result<Settled, Halt> {
-        let suspect = self.findings.faults[index].suspect;
-        let edit = &suspect.behaviour.edit;
-        let Some(text) = with_switch(suspect.source, edit.span, &edit.text, SWITCH) else {
+        let fault = &self.findings.faults[index].fault.clone();
+        let Some((on, off)) = served_alone(fault, SWITCH) else {
             return Ok(Settled::new(Outcome::Unviable));
         };
-        let served = [(suspect.source.path.clone(), text)];
         let mut best = Settled::new(Outcome::NotReached);
         for (batch, usual) in self.trial.scope.batches.iter().zip(&baseline.runs) {
-            let tests = reaching(batch, usual, point);
+            let tests = reaching(batch, usual, points);
             if tests.is_empty() {
                 continue;
             }
-            let is_wrong_value = edit.flaw == Flaw::WrongValue;
-            let attempt =
-                Attempt { batch, usual, baseline, served: &served, is_wrong_value, tests };
+            let attempt = Attempt { batch, usual, baseline, fault, served: [&on, &off], tests };
             let settled = self.settle(index, &attempt)?;
             match (settled.outcome, best.outcome) {
                 (Outcome::Caught | Outcome::Timeout, _) => return Ok(settled),
@@ -146,7 +143,7 @@ impl Proceedings<'_, '_> {
         {
             let advice = format!(
                 "The tests do not load {} once it holds a fault, even one that is switched off. Make each fault's `edit` yourself, see a test fail, and undo it.",
-                code(&attempt.served[0].0)
+                code(&attempt.fault.source.path)
             );
             return Ok(Err(Obstacle {
                 failures: unexplained,
@@ -180,6 +177,8 @@ impl Proceedings<'_, '_> {
             (Sign::Broke, Sign::Broke) => Ok(Settled::new(Outcome::Unviable)),
             (Sign::Failed(_) | Sign::Hung(_), Sign::Failed(name)) => caught(Outcome::Caught, name),
             (Sign::Failed(_) | Sign::Hung(_), Sign::Hung(name)) => caught(Outcome::Timeout, name),
+            // Without its `await` the code is a race, which says nothing against the tests.
+            _ if attempt.fault.kind == Kind::Await => Ok(Settled::new(Outcome::Missed)),
             _ => Err(Obstacle::flaky(first_run.failures())),
         })
     }
@@ -196,7 +195,7 @@ impl Proceedings<'_, '_> {
             root: &self.trial.root.to_string_lossy().replace('\\', "/"),
             baseline: attempt.baseline,
             tests,
-            is_wrong_value: attempt.is_wrong_value,
+            is_wrong_value: attempt.fault.may_only_crash(),
             is_patient,
         };
         Ok((judge.sign(&run), run))
@@ -218,7 +217,7 @@ impl Proceedings<'_, '_> {
         }
         let experiment = Experiment {
             tests,
-            served: attempt.served,
+            served: attempt.served[usize::from(fault.is_none())],
             fault,
             first_point_by_test: SWITCH,
             witnesses: &attempt.baseline.asserting,
@@ -234,12 +233,12 @@ impl Proceedings<'_, '_> {
     }
 }
 
-/// The files of a batch whose tests may get to `point`.
-fn reaching(batch: &Batch, usual: &Results, point: u32) -> Vec<String> {
+/// The files of a batch whose tests may get to one of `points`.
+fn reaching(batch: &Batch, usual: &Results, points: &[u32]) -> Vec<String> {
     let files: Vec<Option<&String>> = usual
         .hits
         .iter()
-        .filter(|(hit, _)| *hit == point)
+        .filter(|(hit, _)| points.contains(hit))
         .map(|(_, place)| place.file.as_ref())
         .collect();
     let is_any = files.contains(&None) || usual.shares_modules && !files.is_empty();

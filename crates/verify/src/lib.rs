@@ -10,11 +10,13 @@ mod cursor;
 mod probing;
 mod results;
 mod scope;
+mod targets;
 mod trial;
 mod verdict;
 
 pub use bench::{Batch, Fresh};
 pub use results::{Failure, Tally};
-pub use scope::{InScope, Target};
+pub use scope::InScope;
+pub use targets::{SetAside, Target};
 pub use trial::{Limits, Trial};
 pub use verdict::{Findings, Obstacle, Outcome, Remark, Tried, Verdict};

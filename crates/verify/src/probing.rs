@@ -4,11 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use acm_faults::{Points, instrument};
 use acm_gaps::{Gap, Reach};
-use acm_source::{Facts, RegionId, Source, with_probes};
+use acm_source::{Facts, RegionId, Source};
 
-use crate::Target;
 use crate::results::{Results, TestName};
+use crate::{Target, Tried};
 
 pub(crate) struct Probing {
     pub served: Vec<(String, String)>,
@@ -23,9 +24,12 @@ impl Probing {
         let mut probing = Self { served: Vec::new(), targets: Vec::new(), assertion: 0 };
         let mut next = 0;
         for Target { source, .. } in targets {
-            let (text, regions) = with_probes(source, |id| Some(next + id as u32))
-                .map(|it| (it.text, it.regions))
-                .unzip();
+            let (text, regions) = instrument(
+                source,
+                &Points { regions: &|id| Some(next + id as u32), switches: &[] },
+            )
+            .map(|it| (it.text, it.regions))
+            .unzip();
             probing.served.extend(text.map(|text| (source.path.clone(), text)));
             probing.targets.push((next, regions.unwrap_or_default()));
             next += source.facts().regions.len() as u32;
@@ -38,7 +42,10 @@ impl Probing {
             {
                 continue;
             }
-            let probed = with_probes(source, |id| asserting.contains(&id).then_some(next));
+            let probed = instrument(
+                source,
+                &Points { regions: &|id| asserting.contains(&id).then_some(next), switches: &[] },
+            );
             probing.served.extend(probed.map(|probed| (source.path.clone(), probed.text)));
         }
         probing
@@ -57,11 +64,14 @@ impl Probing {
         Gap::from_reach(facts, &target.lines, observed)
     }
 
-    /// The point that is passed on the way into a region.
-    pub fn point_of(&self, index: usize, facts: &Facts, region: RegionId) -> u32 {
-        let (first, probed) = &self.targets[index];
-        first
-            + facts.enclosing(region).find(|id| probed.contains(id)).unwrap_or(Facts::MODULE) as u32
+    /// The points of which a test passes one on its way to a fault.
+    pub fn points_before(&self, targets: &[Target], tried: &Tried) -> Vec<u32> {
+        if tried.fault.spans_files() {
+            return self.targets.iter().map(|(first, _)| first + Facts::MODULE as u32).collect();
+        }
+        let (first, probed) = &self.targets[tried.target];
+        let mut around = targets[tried.target].source.facts().enclosing(tried.fault.region);
+        vec![first + around.find(|id| probed.contains(id)).unwrap_or(Facts::MODULE) as u32]
     }
 
     /// Where tests share a title, all of them must have asserted.

@@ -7,32 +7,19 @@ use std::sync::Arc;
 
 use acm_base::prose::{code, list};
 use acm_base::{Error, Result, Warning, WarningCode, digest, paths};
-use acm_plan::{Choice, Planner, Suspect, suspects};
+use acm_faults::Fault;
+use acm_forest::FileKind;
+use acm_plan::{Choice, Planner};
 use acm_runners::TestSetup;
 use acm_source::{Source, is_script};
 use acm_survey::{Examined, Finding, Subject, Survey, classify};
 
-use crate::{Batch, Obstacle, Verdict, compiled};
-
-/// A source file to verify.
-pub struct Target<'a> {
-    pub source: &'a Source,
-    pub lines: Vec<u32>,
-    pub faults: Vec<Suspect<'a>>,
-}
-
-impl<'a> Target<'a> {
-    /// With every fault on its changed lines.
-    fn of(examined: &'a Examined) -> Self {
-        let mut lines = [&examined.gap.covered[..], &examined.gap.open_lines()].concat();
-        lines.sort_unstable();
-        Self { source: &examined.source, faults: suspects(&examined.source, &lines, None), lines }
-    }
-}
+use crate::{Batch, Obstacle, SetAside, Target, Verdict, compiled};
 
 #[derive(Default)]
 pub struct InScope<'a> {
     pub targets: Vec<Target<'a>>,
+    pub set_aside: SetAside<'a>,
     pub tests: Vec<String>,
     /// The text of each test.
     pub test_sources: Vec<Arc<Source>>,
@@ -54,6 +41,7 @@ impl<'a> InScope<'a> {
         planner: &Planner<'a>,
         id: &str,
         given: Vec<String>,
+        is_refactor: bool,
     ) -> Result<Self> {
         let choice = find_item(survey, planner, id)?;
         let item = planner.work_item(&choice)?;
@@ -72,8 +60,8 @@ impl<'a> InScope<'a> {
                 ..Self::default()
             });
         }
-        let mut scope =
-            Self { targets: vec![Target::of(choice.examined)], tests: given, ..Self::default() };
+        let mut scope = Self { tests: given, ..Self::default() };
+        scope.aim_at(&[(choice.examined, true)], survey, planner, is_refactor);
         if scope.tests.is_empty() {
             scope.tests.push(item.output_path.clone());
             if planner.repo.absolute(&item.output_path).is_file() {
@@ -96,17 +84,29 @@ impl<'a> InScope<'a> {
         survey: &'a Survey,
         planner: &Planner<'a>,
         given: Vec<String>,
+        is_refactor: bool,
     ) -> Result<Self> {
-        let can_be_served = |&(subject, examined): &(&'a Subject, &'a Examined)| {
+        let has_a_layer = |subject: &'a Subject, examined: &'a Examined| {
             let choices = planner.possible_choices(subject, examined);
-            is_script(&subject.path) && choices.iter().any(|choice| !choice.layer.needs_browser())
+            choices.iter().any(|choice| !choice.layer.needs_browser())
         };
-        let (files, others): (Vec<_>, Vec<_>) = survey
-            .examined()
-            .filter(|(_, examined)| examined.gap.has_code() || examined.removes_code)
-            .partition(can_be_served);
-        let targets = files.iter().map(|(_, examined)| Target::of(examined)).collect();
-        let mut scope = Self { targets, tests: given, ..Self::default() };
+        // A file of constants or re-exports needs no test of its own, and yet a change to it can be undone.
+        let can_be_served = |&(subject, examined): &(&'a Subject, &'a Examined)| {
+            let only_declares = matches!(subject.kind, FileKind::Constants | FileKind::Types);
+            is_script(&subject.path) && (only_declares || has_a_layer(subject, examined))
+        };
+        let (files, mut others): (Vec<_>, Vec<_>) = survey.examined().partition(can_be_served);
+        others.retain(|(_, examined)| examined.gap.has_code() || examined.removes_code);
+        let aims: Vec<_> = files
+            .iter()
+            .map(|&(subject, examined)| (examined, has_a_layer(subject, examined)))
+            .collect();
+        let mut scope = Self { tests: given, ..Self::default() };
+        scope.aim_at(&aims, survey, planner, is_refactor);
+        let is_target =
+            |path: &String| scope.targets.iter().any(|target| target.source.path == *path);
+        let files: Vec<_> =
+            files.into_iter().filter(|(subject, _)| is_target(&subject.path)).collect();
 
         let unread = survey
             .subjects
@@ -198,10 +198,13 @@ impl<'a> InScope<'a> {
     pub(crate) fn fingerprint(&self) -> String {
         let code = self.test_code();
         let texts: Vec<&String> = code.iter().map(|source| &source.text).collect();
-        let targets = self
-            .targets
-            .iter()
-            .map(|target| (&target.source.text, &target.lines, target.faults.len()));
+        let targets = self.targets.iter().map(|target| {
+            (
+                &target.source.text,
+                &target.lines,
+                Vec::from_iter(target.faults.iter().map(Fault::id)),
+            )
+        });
         digest((&self.tests, texts, targets.collect::<Vec<_>>()))
     }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use acm_base::prose::{code, list};
-use acm_base::text::{self, MIB};
-use acm_base::{Error, paths};
+use acm_base::{Error, paths, text};
 use acm_gaps::Reach;
+use acm_source::MAX_SOURCE_BYTES;
 
 use crate::baseline::Baseline;
 use crate::bench::{Bench, Experiment};
@@ -61,7 +61,7 @@ impl<'a> Trial<'a> {
         let had_passed = earlier.as_ref().map(|cursor| cursor.has_passed);
         let mut proceedings = Proceedings {
             trial: self,
-            findings: Findings::of(&self.scope.targets),
+            findings: Findings::of(self.scope),
             has_passed: had_passed == Some(true),
             overtime: Overtime::None,
             catchers: Vec::new(),
@@ -101,7 +101,8 @@ impl Proceedings<'_, '_> {
             cursor.restore(&mut self.findings.faults, &self.catchers);
         }
         for fault in &mut self.findings.faults {
-            if gaps[fault.target].reach[fault.suspect.region] == Reach::NotRun {
+            let is_unrun = gaps[fault.target].reach[fault.fault.region] == Reach::NotRun;
+            if is_unrun && fault.fault.obstacle().is_none() && !fault.fault.spans_files() {
                 (fault.outcome, fault.is_unrun) = (Outcome::NotReached, true);
             }
         }
@@ -118,13 +119,13 @@ impl Proceedings<'_, '_> {
         }
         for index in untried {
             let (fault, total) = (&self.findings.faults[index], self.findings.faults.len());
-            let (source, line) = (fault.suspect.source, fault.suspect.behaviour.line);
+            let (source, line) = (fault.fault.source, fault.fault.line);
             let place = format!("{}:{line}", paths::file_name(&source.path));
             self.trial
                 .bench
                 .progress(&format!("Trying fault {} of {total}, at {place}", index + 1));
-            let point = probing.point_of(fault.target, source.facts(), fault.suspect.region);
-            let settled = self.try_fault(index, point, &baseline)?;
+            let points = probing.points_before(&scope.targets, fault);
+            let settled = self.try_fault(index, &points, &baseline)?;
             let fault = &mut self.findings.faults[index];
             (fault.outcome, fault.catcher, fault.remark) =
                 (settled.outcome, settled.catcher, settled.remark);
@@ -149,7 +150,7 @@ impl Proceedings<'_, '_> {
             .map(|target| target.source)
             .chain(test_code.iter().map(AsRef::as_ref));
         let changed = watched.filter(|source| {
-            let now = text::read(&paths::absolute(self.trial.root, &source.path), 8 * MIB);
+            let now = text::read(&paths::absolute(self.trial.root, &source.path), MAX_SOURCE_BYTES);
             !now.is_ok_and(|text| text == source.text)
         });
         let changed: Vec<String> = changed.map(|source| code(&source.path)).collect();

@@ -1,13 +1,14 @@
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use acm_base::Warning;
+use acm_faults::{Fault, Kind};
 use acm_gaps::Gap;
-use acm_plan::Suspect;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::results::TestName;
-use crate::{Failure, Tally, Target};
+use crate::{Failure, InScope, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -56,7 +57,7 @@ impl Remark {
 }
 
 pub struct Tried<'a> {
-    pub suspect: Suspect<'a>,
+    pub fault: Fault<'a>,
     pub outcome: Outcome,
     pub remark: Option<Remark>,
     pub(crate) catcher: Option<TestName>,
@@ -103,18 +104,23 @@ pub struct Findings<'a> {
     pub faults: Vec<Tried<'a>>,
     /// For each target, once a run has measured them.
     pub gaps: Vec<Gap>,
+    unparsed: Vec<&'a str>,
     pub warnings: Vec<Warning>,
     pub next_cursor: Option<String>,
 }
 
 impl<'a> Findings<'a> {
     /// Before any run: every fault is untried.
-    pub fn of(targets: &[Target<'a>]) -> Self {
+    pub fn of(scope: &InScope<'a>) -> Self {
         let mut faults = Vec::new();
-        for (target, each) in targets.iter().enumerate() {
-            faults.extend(each.faults.iter().map(|&suspect| Tried {
-                suspect,
-                outcome: Outcome::NotTried,
+        for (target, each) in scope.targets.iter().enumerate() {
+            faults.extend(each.faults.iter().map(|fault| Tried {
+                fault: fault.clone(),
+                outcome: if fault.obstacle().is_some() {
+                    Outcome::Unviable
+                } else {
+                    Outcome::NotTried
+                },
                 remark: None,
                 catcher: None,
                 lead: None,
@@ -122,8 +128,8 @@ impl<'a> Findings<'a> {
                 target,
             }));
         }
-        faults.sort_by_key(|fault| Reverse(fault.suspect.weight));
-        Self { faults, ..Self::default() }
+        faults.sort_by_key(|tried| Reverse(tried.fault.weight));
+        Self { faults, unparsed: scope.set_aside.unparsed.clone(), ..Self::default() }
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {
@@ -138,13 +144,30 @@ impl<'a> Findings<'a> {
         self.obstacle.as_ref().map_or(&[], |obstacle| &obstacle.failures)
     }
 
+    /// The files of which nothing is known, though they have changed: one that does not parse, or whose
+    /// change cannot be undone and has no other fault that was caught.
+    pub fn unjudged(&self) -> Vec<&'a str> {
+        let is_caught =
+            |tried: &&Tried| matches!(tried.outcome, Outcome::Caught | Outcome::Timeout);
+        let judged: BTreeSet<usize> =
+            self.faults.iter().filter(is_caught).map(|tried| tried.target).collect();
+        let is_in_doubt = |tried: &&Tried| {
+            tried.fault.kind == Kind::ChangeUndone
+                && tried.outcome == Outcome::Unviable
+                && !judged.contains(&tried.target)
+        };
+        let in_doubt =
+            self.faults.iter().filter(is_in_doubt).map(|tried| tried.fault.source.path.as_str());
+        Vec::from_iter(in_doubt.chain(self.unparsed.iter().copied()).collect::<BTreeSet<_>>())
+    }
+
     pub fn verdict(&self) -> Verdict {
         let has = |outcome| self.count(outcome) > 0;
         if let Some(obstacle) = &self.obstacle {
             obstacle.verdict
         } else if has(Outcome::Missed) || has(Outcome::NotReached) || self.open_lines() > 0 {
             Verdict::Weak
-        } else if has(Outcome::NotTried) || self.is_cut_short {
+        } else if has(Outcome::NotTried) || self.is_cut_short || !self.unjudged().is_empty() {
             Verdict::Incomplete
         } else if has(Outcome::Caught) || has(Outcome::Timeout) {
             Verdict::Proven

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use acm_base::process::{Ended, Host, Run, Scratch};
 use acm_base::{Cancel, Result, lock};
+use acm_faults::on_lines;
 use acm_forest::{RepoKind, Repository};
-use acm_plan::suspects;
 use acm_runners::TestSetup;
 use acm_source::Source;
 use acm_verify::{Batch, Fresh, InScope, Limits, Outcome, Target, Trial, Verdict};
 use serde_json::{Value, json};
 
-const SOURCE: &str = "export const a = (n) => n * 2;\n";
+const SOURCE: &str = "export const a = (n) => n.size;\n";
 const TEST: &str = "it('works', () => expect(a(1)).toBe(2));\n";
 
 /// Each word is one run, as `kind:what`. The kind must be the one that the trial asks for.
@@ -99,11 +99,7 @@ fn verify(runs: &'static str, seconds: &[u64]) -> (Verdict, Outcome) {
     let source = Source::new("a.js", SOURCE.to_owned());
     let tests = vec!["a.test.js".to_owned()];
     let scope = InScope {
-        targets: vec![Target {
-            source: &source,
-            lines: vec![1],
-            faults: suspects(&source, &[1], None),
-        }],
+        targets: vec![Target { source: &source, lines: vec![1], faults: on_lines(&source, &[1]) }],
         test_sources: vec![Arc::new(Source::new("a.test.js", TEST.to_owned()))],
         batches: vec![Batch { launcher, tests: tests.clone() }],
         tests,

@@ -79,6 +79,8 @@ pub(crate) struct PlanPage {
     skipped: Vec<Skip>,
     /// Over all pages.
     skipped_total: usize,
+    /// Changed lines that a test runs. Only verify_tests can tell whether one would notice them wrong.
+    unproven_lines: usize,
     #[serde(flatten)]
     page: Page,
     mode: Mode,
@@ -118,6 +120,7 @@ impl Planned<'_> {
                 let mut rest = PlanPage {
                     skipped: Vec::new(),
                     skipped_total: skipped.len(),
+                    unproven_lines: self.unproven_lines(),
                     page: Page { total: choices.len(), ..page },
                     mode: self.survey.mode,
                     coverage_source: self.survey.coverage_source.clone(),
@@ -133,6 +136,13 @@ impl Planned<'_> {
                 assemble(items, rest)
             },
         )
+    }
+
+    fn unproven_lines(&self) -> usize {
+        let scripts =
+            self.survey.examined().filter(|(subject, _)| acm_source::is_script(&subject.path));
+        let covered = scripts.map(|(_, examined)| examined.gap.covered.len());
+        if self.survey.mode == Mode::Diff { covered.sum() } else { 0 }
     }
 
     /// An empty plan names what was skipped and why, so that it cannot be taken for "all is tested".
@@ -173,7 +183,15 @@ impl Planned<'_> {
         for (_, clause) in clauses.iter().filter(|(count, _)| *count > 0) {
             summary += &format!("; {clause}");
         }
-        summary + "."
+        summary += ".";
+        let unproven = self.unproven_lines();
+        if unproven > 0 {
+            summary += &format!(
+                " Covered but unproven: {}. verify_tests (the `verify` command) shows whether the tests would notice a fault there.",
+                prose::count(unproven, "changed line")
+            );
+        }
+        summary
     }
 }
 

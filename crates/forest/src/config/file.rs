@@ -19,10 +19,24 @@ pub(super) struct File {
     pub playwright_mcp: PlaywrightKeys,
     /// For a folder, counted from the repository's root, the command that runs its tests. It takes the place of the `test` script.
     pub test_commands: BTreeMap<String, String>,
+    /// Faults that no test needs to catch.
+    pub dismissed_faults: Vec<DismissedFault>,
     /// Ids of layers to leave out.
     pub disabled_layers: Vec<String>,
     /// A built-in id changes only the keys that are given. A new id adds a layer.
     pub layers: Vec<Layer>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct DismissedFault {
+    /// The fault's `file`, counted from the repository's root.
+    pub file: String,
+    /// The fault's `id`.
+    pub id: String,
+    /// Why no test needs to catch it.
+    pub reason: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -134,7 +148,12 @@ fn tidy(value: &mut Value) -> Option<String> {
 
 fn every_key() -> Value {
     let layer = Layer { locate: Some(Locate::default()), ..Layer::default() };
-    let file = File { forest: vec![ForestRow::default()], layers: vec![layer], ..File::default() };
+    let file = File {
+        forest: vec![ForestRow::default()],
+        dismissed_faults: vec![DismissedFault::default()],
+        layers: vec![layer],
+        ..File::default()
+    };
     serde_yaml::to_value(file).unwrap_or_default()
 }
 

@@ -16,6 +16,7 @@ use schemars::transform::RecursiveTransform;
 use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
+pub use self::file::DismissedFault;
 use self::file::{Document, ForestRow};
 pub use self::layer::{Layer, LayerMatch, Locate};
 pub(crate) use self::search::MAX_FOLDERS_UP;
@@ -57,6 +58,7 @@ pub struct Config {
     /// Empty where the forest is to be detected.
     pub(crate) forest: Vec<ListedRepository>,
     pub(crate) test_commands: BTreeMap<String, String>,
+    pub dismissed_faults: Vec<DismissedFault>,
     pub patch_target: f64,
     pub report_names: Vec<String>,
     ignore: Option<Globs>,
@@ -120,6 +122,7 @@ impl Config {
             path: None,
             forest,
             test_commands: test_commands(given.test_commands, &name)?,
+            dismissed_faults: dismissed_faults(given.dismissed_faults, &name)?,
             patch_target: given
                 .coverage
                 .targets
@@ -189,6 +192,20 @@ impl Config {
             || !package.is_in_sources(path) && rules.outside_src.matches(inside)
             || is_wiring && rules.in_backstage_packages.matches(inside)
     }
+}
+
+fn dismissed_faults(given: Vec<DismissedFault>, name: &str) -> Result<Vec<DismissedFault>> {
+    let entry = |(index, entry): (usize, DismissedFault)| {
+        let keys = [("file", &entry.file), ("id", &entry.id), ("reason", &entry.reason)];
+        if let Some((key, _)) = keys.iter().find(|(_, value)| value.trim().is_empty()) {
+            let cause = format!("entry {} of `dismissedFaults` has no `{key}`", index + 1);
+            let hint =
+                "Give the fault's `file` and `id`, and the `reason` why no test needs to catch it.";
+            return Err(file::invalid(name, None, &cause, hint));
+        }
+        Ok(DismissedFault { file: paths::normalize(&entry.file), ..entry })
+    };
+    given.into_iter().enumerate().map(entry).collect()
 }
 
 fn test_commands(given: BTreeMap<String, String>, name: &str) -> Result<BTreeMap<String, String>> {

@@ -1,4 +1,6 @@
 mod answer;
+mod rows;
+mod summary;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -33,6 +35,8 @@ pub(super) struct Request {
     test_files: Option<Vec<String>>,
     /// The reportPath that the work item was planned with.
     report_path: Option<String>,
+    /// The change is meant to alter no behaviour, so do not try it undone.
+    refactor: Option<bool>,
     /// Most faults to run in this call. Default 25.
     #[schemars(range(min = 1))]
     max_faults: Option<u32>,
@@ -102,17 +106,18 @@ impl Operation for VerifyTests {
         call.retract(|code| (WarningCode::NoReport..=WarningCode::NoBranchData).contains(&code));
         with_planner(call, &survey, |survey, planner| {
             let given = request.test_files(call, survey)?;
+            let is_refactor = request.refactor == Some(true);
             let mut scope = match &request.work_item_id {
-                Some(id) => InScope::of_item(survey, &planner, id, given)?,
-                None => InScope::of_change(survey, &planner, given)?,
+                Some(id) => InScope::of_item(survey, &planner, id, given, is_refactor)?,
+                None => InScope::of_change(survey, &planner, given, is_refactor)?,
             };
             if scope.obstacle.is_none() {
                 scope.prepare(&planner, &call.settings.helpers);
             }
             call.warn(scope.warnings.clone());
             if scope.obstacle.is_some() {
-                let findings =
-                    Findings { obstacle: scope.obstacle.clone(), ..Findings::of(&scope.targets) };
+                let mut findings = Findings::of(&scope);
+                findings.obstacle = scope.obstacle.clone();
                 return Answer::new(call, &scope, findings);
             }
             let root = &survey.project.repo.root;

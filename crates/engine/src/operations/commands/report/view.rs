@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use acm_base::prose::{line_ranges, shorten};
 use acm_base::{Result, Warning};
+use acm_faults::Description;
 use acm_forest::Layer;
 use acm_gaps::Evidence;
-use acm_plan::{Fault, WorkItem};
+use acm_plan::WorkItem;
 use acm_source::LineKind;
 use acm_survey::{Examined, Patch, Skip, Subject, Survey};
 use rayon::prelude::*;
@@ -60,7 +61,7 @@ struct Row {
     text: String,
     state: Option<&'static str>,
     follows_a_gap: bool,
-    faults: Vec<Fault>,
+    faults: Vec<Description>,
 }
 
 fn states_of(Examined { gap, .. }: &Examined) -> BTreeMap<u32, &'static str> {
@@ -72,7 +73,7 @@ fn states_of(Examined { gap, .. }: &Examined) -> BTreeMap<u32, &'static str> {
         .collect()
 }
 
-fn rows_of(examined: &Examined, faults: &[&Fault]) -> Vec<Row> {
+fn rows_of(examined: &Examined, faults: &[&Description]) -> Vec<Row> {
     let states = states_of(examined);
     let around = |&line: &u32| line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES;
     let shown: BTreeSet<u32> =

@@ -7,22 +7,24 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
-use super::{point, start_of, unchecked};
-use crate::parse::parse;
-use crate::{Facts, Guard, RegionId, RegionKind, Source, Span};
+use acm_source::{Facts, Guard, RegionId, RegionKind, Span};
 
-pub struct Probed {
-    pub text: String,
+use super::{point, start_of};
+
+#[derive(Default)]
+pub(super) struct Probes {
+    /// Those at one offset are in the order in which they must stand.
+    pub insertions: Vec<(u32, String)>,
     /// The regions that have a point. What the others did follows from these.
     pub regions: Vec<RegionId>,
 }
 
-/// `number_of` gives the point of each region that is to have one. `None` where the source does not parse.
-pub fn with_probes(source: &Source, number_of: impl Fn(RegionId) -> Option<u32>) -> Option<Probed> {
-    let facts = source.facts();
-    if !facts.is_parsed() {
-        return None;
-    }
+/// `number_of` gives the point of each region that is to have one.
+pub(super) fn place(
+    program: &Program,
+    facts: &Facts,
+    number_of: &dyn Fn(RegionId) -> Option<u32>,
+) -> Probes {
     let mut waiting: HashMap<(Span, Sort), (RegionId, u32)> = HashMap::new();
     for (id, region) in facts.regions.iter().enumerate().skip(1) {
         // The first operand of a chain runs when the chain does.
@@ -32,25 +34,19 @@ pub fn with_probes(source: &Source, number_of: impl Fn(RegionId) -> Option<u32>)
             waiting.insert((region.span, Sort::of(region.kind)), (id, number));
         }
     }
-    let probed = parse(&source.path, &source.text, |program, _| {
-        let mut placer =
-            Placer { waiting, insertions: Vec::new(), regions: Vec::new(), owner: None };
-        if let Some((statement, number)) = program.body.first().zip(number_of(Facts::MODULE)) {
-            placer.regions.push(Facts::MODULE);
-            placer.insert(start_of(statement), format!(";{};", point(number)));
-        }
+    let is_needed = !waiting.is_empty();
+    let mut placer = Placer { waiting, insertions: Vec::new(), regions: Vec::new(), owner: None };
+    if let Some(number) = number_of(Facts::MODULE) {
+        let start = program.body.first().map_or(program.source_text.len() as u32, start_of);
+        // A file without statements may end in a comment.
+        let line_break = if program.body.is_empty() { "\n" } else { "" };
+        placer.regions.push(Facts::MODULE);
+        placer.insert(start, format!("{line_break};{};", point(number)));
+    }
+    if is_needed {
         placer.visit_program(program);
-        placer.insertions.sort_by_key(|(offset, _)| *offset);
-        let (mut text, mut copied) = (String::new(), 0);
-        for (offset, insertion) in &placer.insertions {
-            text += &source.text[copied..*offset as usize];
-            text += insertion;
-            copied = *offset as usize;
-        }
-        text += &source.text[copied..];
-        Probed { text: unchecked(program, text), regions: placer.regions }
-    });
-    probed.ok()
+    }
+    Probes { insertions: placer.insertions, regions: placer.regions }
 }
 
 /// One piece of text can be a region of each sort at once.
@@ -203,7 +199,7 @@ impl<'a> Visit<'a> for Placer {
         self.value(value, point.into_iter().collect());
     }
 
-    fn visit_function(&mut self, function: &Function<'a>, _: oxc_syntax::scope::ScopeFlags) {
+    fn visit_function(&mut self, function: &Function<'a>, _: oxc_semantic::ScopeFlags) {
         let owner = self.owner.filter(|owner| owner.end == function.span.end);
         self.visit_formal_parameters(&function.params);
         if let Some(body) = &function.body {

@@ -4,46 +4,75 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use super::{Behaviour, Trigger};
-use crate::traits::route_of;
-use crate::{Guard, Span};
+use acm_source::{Guard, Span, route_of};
 
-/// Bounds the work for each piece in a huge function, or deep in a chain of operators.
-const MOST_LOOKED_AT: usize = 60;
+use crate::quiet::Quiet;
 
-pub(super) fn fill(ancestors: &[AstKind], behaviour: &mut Behaviour) {
-    let piece = behaviour.span;
-    let mut function = None;
-    for (at, &node) in ancestors.iter().enumerate().rev().take(MOST_LOOKED_AT) {
-        let outer = &ancestors[..at];
-        behaviour.conditions.extend(condition(node, outer, piece));
-        let statements = match node {
-            AstKind::BlockStatement(block) => &block.body[..],
-            AstKind::FunctionBody(body) => &body.statements[..],
-            _ => &[],
-        };
-        if function.is_none() {
-            behaviour.passed.extend(exits_before(statements, piece));
-        }
-        if node.is_function_like() {
-            function.get_or_insert(node.span());
-            // A route says more than the name of a helper inside it.
-            let found = trigger(outer);
-            if behaviour.trigger.is_none() || matches!(found, Some(Trigger::Route(..))) {
-                behaviour.trigger = found;
-            }
-        }
-    }
-    behaviour.function = function.unwrap_or_default();
-    behaviour.conditions.reverse();
-    behaviour.passed.reverse();
+/// Bounds the work for each fault in a huge function, or deep in a chain of operators.
+pub(crate) const MOST_LOOKED_AT: usize = 60;
+
+/// What sets off the function that holds a fault.
+#[derive(Clone, Debug)]
+pub enum Trigger {
+    /// A method and a path.
+    Route(String, Span),
+    /// An attribute, and its element.
+    Event(Span, Span),
+    Effect,
+    /// A function inside another.
+    Named(Span),
 }
 
-fn condition(node: AstKind, outer: &[AstKind], piece: Span) -> Option<Guard> {
+#[derive(Clone, Debug, Default)]
+pub struct Circumstances {
+    pub trigger: Option<Trigger>,
+    /// Outermost first.
+    pub conditions: Vec<Guard>,
+    /// The tests of the early exits that come before it, in source order.
+    pub passed: Vec<Span>,
+    /// The function that holds it. Empty at the top of a module.
+    pub function: Span,
+}
+
+impl Circumstances {
+    /// `ancestors` are the nodes around `piece`, outermost first.
+    pub(crate) fn of(ancestors: &[AstKind], piece: Span, quiet: &Quiet) -> Self {
+        let mut found = Self::default();
+        for (at, &node) in ancestors.iter().enumerate().rev() {
+            let outer = &ancestors[..at];
+            found.conditions.extend(condition(node, outer, piece, quiet));
+            let statements = match node {
+                AstKind::BlockStatement(block) => &block.body[..],
+                AstKind::FunctionBody(body) => &body.statements[..],
+                _ => &[],
+            };
+            if found.function.is_empty() {
+                found.passed.extend(exits_before(statements, piece));
+            }
+            if node.is_function_like() {
+                if found.function.is_empty() {
+                    found.function = node.span();
+                }
+                // A route says more than the name of a helper inside it.
+                let trigger = trigger(outer);
+                if found.trigger.is_none() || matches!(trigger, Some(Trigger::Route(..))) {
+                    found.trigger = trigger;
+                }
+            }
+        }
+        found.conditions.reverse();
+        found.passed.reverse();
+        found
+    }
+}
+
+fn condition(node: AstKind, outer: &[AstKind], piece: Span, quiet: &Quiet) -> Option<Guard> {
     let holds = |part: Span| part.contains_inclusive(piece);
-    let either = |test: &Expression, then: Span, otherwise: Option<Span>| match holds(then) {
-        true => Some(Guard::Truthy(test.span())),
-        false => otherwise.filter(|&span| holds(span)).map(|_| Guard::Falsy(test.span())),
+    let either = |test: &Expression, then: Span, otherwise: Option<Span>| {
+        if holds(then) {
+            return Some(Guard::Truthy(test.span()));
+        }
+        otherwise.is_some_and(holds).then(|| Guard::Falsy(test.span()))
     };
     match (node, outer.last()) {
         (AstKind::IfStatement(it), _) => {
@@ -60,7 +89,7 @@ fn condition(node: AstKind, outer: &[AstKind], piece: Span) -> Option<Guard> {
             value: case.test.as_ref().map(GetSpan::span),
         }),
         (AstKind::CatchClause(_), Some(AstKind::TryStatement(attempt))) => {
-            Some(Guard::Caught(first_awaited(&attempt.block.body)))
+            Some(Guard::Caught(first_awaited(&attempt.block.body, quiet)))
         }
         (_, Some(AstKind::CallExpression(call)))
             if node.is_function_like() && call.callee_name() == Some("catch") =>
@@ -80,7 +109,7 @@ fn condition(node: AstKind, outer: &[AstKind], piece: Span) -> Option<Guard> {
 }
 
 /// The likeliest thing to fail in a `try` block: its first awaited call, else its first call.
-fn first_awaited(statements: &[Statement]) -> Option<Span> {
+fn first_awaited(statements: &[Statement], quiet: &Quiet) -> Option<Span> {
     fn value_of<'s, 'a>(statement: &'s Statement<'a>) -> Option<&'s Expression<'a>> {
         let value = match statement {
             Statement::ExpressionStatement(it) => match &it.expression {
@@ -94,9 +123,7 @@ fn first_awaited(statements: &[Statement]) -> Option<Span> {
         Some(value.get_inner_expression())
     }
     let callee = |value: &Expression| match value {
-        Expression::CallExpression(call) if !super::incidental::is_incidental_call(call) => {
-            Some(call.callee.span())
-        }
+        Expression::CallExpression(call) if !quiet.holds(call.span) => Some(call.callee.span()),
         Expression::NewExpression(made) => Some(made.span),
         _ => None,
     };
@@ -108,7 +135,7 @@ fn first_awaited(statements: &[Statement]) -> Option<Span> {
     awaited.or_else(|| values().find_map(callee))
 }
 
-pub(super) fn always_exits(statement: &Statement) -> bool {
+pub(crate) fn always_exits(statement: &Statement) -> bool {
     match statement {
         Statement::BlockStatement(block) => block.body.last().is_some_and(always_exits),
         _ => statement.is_jump_statement(),
@@ -125,7 +152,7 @@ fn exits_before(statements: &[Statement], piece: Span) -> impl Iterator<Item = S
 }
 
 /// From the nodes around a function.
-fn trigger(outer: &[AstKind]) -> Option<Trigger> {
+pub(crate) fn trigger(outer: &[AstKind]) -> Option<Trigger> {
     let is_nested = outer.iter().rev().take(MOST_LOOKED_AT).any(|node| node.is_function_like());
     for (at, node) in outer.iter().enumerate().rev().take(3) {
         match *node {

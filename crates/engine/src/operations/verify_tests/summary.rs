@@ -1,0 +1,128 @@
+//! A verdict in words, and what to do about it.
+
+use acm_base::prose::{code, count, list};
+use acm_verify::{Findings, Outcome, SetAside, Tally, Tried, Verdict};
+
+use super::rows::{is_not_undone, is_stopped};
+
+/// What the verdict does not speak of, as clauses that go on from a sentence.
+fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
+    let those =
+        |holds: fn(&Tried) -> bool| findings.faults.iter().filter(|tried| holds(tried)).count();
+    let (stopped, not_undone) = (those(is_stopped), those(is_not_undone));
+    let (dismissed, quiet) = (set_aside.dismissed.len(), set_aside.quiet_lines);
+    let clauses = [
+        (stopped > 0).then(|| {
+            format!("the guard stopped {}, of which nothing is known", count(stopped, "more fault"))
+        }),
+        (not_undone > 0).then(|| format!("{} could not be undone", count(not_undone, "change"))),
+        (dismissed > 0).then(|| format!("{} dismissed", count(dismissed, "fault"))),
+        set_aside.undoing.map(|faults| {
+            format!("as a refactor, it was not tried undone ({} left out)", count(faults, "fault"))
+        }),
+        (quiet > 0).then(|| {
+            format!("no fault for {} of logging, styling or wording", count(quiet, "line"))
+        }),
+    ];
+    clauses.into_iter().flatten().map(|clause| format!("; {clause}")).collect()
+}
+
+/// Whether the only thing against a pass is a change that no fault could be tried for.
+fn is_unjudged(findings: &Findings) -> bool {
+    !findings.unjudged().is_empty()
+        && findings.count(Outcome::NotTried) == 0
+        && !findings.is_cut_short
+}
+
+pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
+    let Tally { passed, failed, skipped } = findings.tally;
+    let (tests, of) = (count(passed, "test"), |outcome| findings.count(outcome));
+    let caught = of(Outcome::Caught) + of(Outcome::Timeout);
+    let viable = count(findings.faults.len() - of(Outcome::Unviable), "fault");
+    let rest = [
+        (of(Outcome::Missed), "missed"),
+        (of(Outcome::NotReached), "not reached"),
+        (of(Outcome::NotTried), "not tried"),
+    ];
+    let mut rest: String =
+        rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!(", {n} {what}")).collect();
+    if findings.open_lines() > 0 {
+        rest += &format!("; {} in scope did not run", count(findings.open_lines(), "line"));
+    }
+    let reservations = reservations(findings, set_aside);
+    rest += &reservations;
+    match findings.verdict() {
+        Verdict::Incomplete if findings.obstacle.is_some() => {
+            "Incomplete: a source or a test changed while the tests ran.".to_owned()
+        }
+        Verdict::Incomplete if is_unjudged(findings) => {
+            let files: Vec<String> = findings.unjudged().into_iter().map(code).collect();
+            format!(
+                "Incomplete: the change to {} cannot be judged. Elsewhere {tests} caught {caught} of {viable}{rest}.",
+                list(&files, 3)
+            )
+        }
+        Verdict::SetupRequired if passed > 0 => {
+            "Setup required: the tests run, and no fault can be tried on them.".to_owned()
+        }
+        Verdict::SetupRequired => "Setup required: the tests cannot be run.".to_owned(),
+        Verdict::NoTests if skipped > 0 => format!("No tests ran: {skipped} skipped."),
+        Verdict::NoTests => "No tests ran.".to_owned(),
+        Verdict::Failing if failed == 0 => {
+            "Failing: the run fails on the real code, outside any test.".to_owned()
+        }
+        Verdict::Failing => format!("Failing: {} failed on the real code.", count(failed, "test")),
+        Verdict::Flaky => {
+            "Flaky: the tests pass in one run on the real code, and fail in another.".to_owned()
+        }
+        Verdict::Weak => format!("Weak: {tests} caught {caught} of {viable}{rest}."),
+        Verdict::Incomplete if passed == 0 => {
+            "Incomplete: the time ran out during the first run of the tests.".to_owned()
+        }
+        Verdict::Incomplete => {
+            format!("Incomplete: so far {tests} caught {caught} of {viable}{rest}.")
+        }
+        Verdict::NoFaults => {
+            format!(
+                "No faults: {tests} passed twice, and there was no viable fault to try{reservations}."
+            )
+        }
+        Verdict::Proven => {
+            format!("Proven: {tests} passed twice and caught {caught} of {viable}{reservations}.")
+        }
+    }
+}
+
+pub(super) fn next_step(findings: &Findings) -> Option<String> {
+    let step = match findings.verdict() {
+        Verdict::NoTests if !findings.failures().is_empty() => {
+            "Mend what `failures` shows, so that the tests load."
+        }
+        Verdict::SetupRequired | Verdict::NoTests => {
+            "Take out `skip` and `todo`, and check that the runner's config matches the test files."
+        }
+        Verdict::Failing => {
+            "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself."
+        }
+        Verdict::Flaky => {
+            "Take time, order, chance and shared state out of the tests in `failures`."
+        }
+        Verdict::Weak => {
+            "Follow each `hint` and run the `open` lines, then call again without `cursor`. Where an `edit` changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line, and tell the user."
+        }
+        Verdict::Incomplete if is_unjudged(findings) => {
+            "Follow the `hint` of each `unviable` fault. Where a file does not parse, now or at the base, check its tests yourself. For one that only did not at the base, pass `refactor`."
+        }
+        Verdict::Incomplete if findings.next_cursor.is_some() => {
+            "Call again with `cursor` set to `nextCursor`."
+        }
+        Verdict::Incomplete => {
+            "Pass a larger `timeoutMs`, or fewer `testFiles`. The `verify` command has no time limit."
+        }
+        Verdict::NoFaults => {
+            "This shows only that the lines run. Check for yourself that the tests assert what they do."
+        }
+        Verdict::Proven => return None,
+    };
+    Some(step.to_owned())
+}

@@ -1,0 +1,227 @@
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use acm_base::digest;
+use acm_source::{RegionId, Source, Span};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Circumstances;
+use crate::undo::Undoing;
+
+/// Which operator made a fault. docs/faults.md has an example of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    ChangeUndone,
+    Boundary,
+    Comparison,
+    Arithmetic,
+    Number,
+    Condition,
+    Operand,
+    Fallback,
+    OptionalChain,
+    Value,
+    Member,
+    Element,
+    Argument,
+    Text,
+    Regex,
+    Statement,
+    Wrapper,
+    ChainLink,
+    Twin,
+    Await,
+    Throw,
+    Response,
+    Middleware,
+    Markup,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Other text in place of a span.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn new(span: Span, text: impl Into<String>) -> Self {
+        Self { span, text: text.into() }
+    }
+
+    /// The part of `text` within `around`, with edits that do not overlap.
+    pub(crate) fn apply_all(edits: &[Self], text: &str, around: Span) -> String {
+        let mut ordered: Vec<&Self> = edits.iter().collect();
+        ordered.sort_by_key(|edit| edit.span);
+        let (mut edited, mut copied) = (String::new(), around.start as usize);
+        for edit in ordered {
+            edited += &text[copied..copied.max(edit.span.start as usize)];
+            edited += &edit.text;
+            copied = copied.max(edit.span.end as usize);
+        }
+        edited + &text[copied..copied.max(around.end as usize)]
+    }
+}
+
+/// What the real code does at a fault. The spans are the words that describe it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deed {
+    Throws(Span),
+    /// With a status, or with a body.
+    Responds {
+        status: Option<Span>,
+        body: Option<Span>,
+    },
+    /// Hands an error to the next middleware.
+    Forwards(Span),
+    Returns(Span),
+    /// A bare `return`, a `continue` or a `break`.
+    Stops,
+    Renders(Span),
+    Shows(Span),
+    /// An attribute, and the element that gets it.
+    Passes(Span, Span),
+    Calls(Span),
+    /// An argument, and the function that gets it.
+    Gives(Span, Span),
+    /// A target, and its value.
+    Sets(Span, Span),
+    /// One arm of `?:`, a fallback, a default or an element of a list.
+    Uses(Span),
+    /// An operand settles a condition.
+    Decides(Span),
+    /// The two sides of a comparison.
+    Compares(Span, Span),
+    Computes(Span),
+    /// A regular expression.
+    Matches(Span),
+    /// What `?.` allows to be absent.
+    Tolerates(Span),
+    Waits(Span),
+    /// The body of an `if` or a loop runs.
+    Enters,
+    /// The body of an `if` is passed over.
+    Skips,
+    /// It differs from the base.
+    Changed,
+}
+
+/// What an edit does to the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Slip {
+    GuardRemoved,
+    Removed,
+    /// The value may be of another type, so a crash shows nothing of what a test asserts.
+    AnyValue,
+    /// As `AnyValue`: the argument of a call stands in place of its result.
+    Unwrapped,
+    WrongStatus,
+    OtherBranch,
+    /// Only the edit's own text says it.
+    Replaced,
+}
+
+/// Faults of one file with the same group would fall to one assertion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Group {
+    /// They spoil the outcome of one statement or arm.
+    Outcome(RegionId),
+    /// They need one case of their own, at this code.
+    Case(Span),
+}
+
+/// A fault, without the file that it is in.
+#[derive(Debug)]
+pub struct Detail {
+    pub kind: Kind,
+    /// The code that it is about.
+    pub span: Span,
+    pub line: u32,
+    pub last_line: u32,
+    pub deed: Deed,
+    pub edit: Edit,
+    pub circumstances: Circumstances,
+    /// The code that a test must run to meet it.
+    pub region: RegionId,
+    pub group: Group,
+    /// Larger is more telling.
+    pub weight: i32,
+    pub(crate) slip: Slip,
+    /// An input that tells it from the real code, where that needs more than an exact assertion.
+    pub(crate) case: Option<String>,
+    /// How many faults of the same code and edit come before it in its declaration.
+    pub(crate) repeat: usize,
+    pub(crate) undoing: Option<Undoing>,
+}
+
+#[derive(Clone)]
+pub struct Fault<'a> {
+    pub source: &'a Source,
+    pub(crate) detail: Arc<Detail>,
+}
+
+impl Deref for Fault<'_> {
+    type Target = Detail;
+
+    fn deref(&self) -> &Detail {
+        &self.detail
+    }
+}
+
+impl<'a> Fault<'a> {
+    /// The declaration that holds it; empty at the top of a module.
+    pub fn symbol(&self) -> &'a str {
+        self.source.facts().symbol(self.region).unwrap_or_default()
+    }
+
+    /// Holds no line number, no white space and nothing of the code around, so it outlives other edits.
+    pub fn id(&self) -> String {
+        let original = self.edit.span.source_text(&self.source.text);
+        let words = |code: &str| code.split_whitespace().collect::<String>();
+        let place = (&self.source.path, self.symbol(), self.repeat);
+        let digits =
+            digest((place, self.kind.to_string(), words(original), words(&self.edit.text)));
+        // It starts with a letter, so that YAML never reads it as a number.
+        format!("f{}", &digits[1..])
+    }
+
+    /// Whether a crash of the code that uses its value says nothing of what a test asserts.
+    pub fn may_only_crash(&self) -> bool {
+        matches!(self.slip, Slip::AnyValue | Slip::Unwrapped)
+    }
+
+    /// Why it cannot be tried, where that is known without a run.
+    pub fn obstacle(&self) -> Option<&str> {
+        self.undoing.as_ref()?.obstacle.as_deref()
+    }
+
+    /// Whether it undoes several hunks that also have faults of their own.
+    pub fn is_joint(&self) -> bool {
+        self.undoing.as_ref().is_some_and(Undoing::is_joint)
+    }
+
+    pub fn spans_files(&self) -> bool {
+        self.undoing.as_ref().is_some_and(|undoing| undoing.files.len() > 1)
+    }
+
+    /// Whether `part` undoes one of the hunks that this joint fault does.
+    pub fn joins(&self, part: &Fault) -> bool {
+        self.spans_files()
+            || self.source.path == part.source.path && self.span.contains_inclusive(part.span)
+    }
+
+    /// Whether its edit is all there is to it, and can stand beside the real code.
+    pub fn can_switch(&self) -> bool {
+        self.undoing.as_ref().is_none_or(|undoing| undoing.files.is_empty())
+    }
+}

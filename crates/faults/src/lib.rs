@@ -1,0 +1,21 @@
+//! The wrong versions of a script that its tests should notice: where they are, what they are called in
+//! words, and the text that switches them on. This crate runs nothing, and knows nothing of layers.
+
+mod bindings;
+mod catalog;
+mod circumstances;
+mod dismissal;
+mod fault;
+mod operators;
+mod quiet;
+mod switch;
+mod undo;
+mod words;
+
+pub use catalog::{is_about_access, on_lines, quiet_lines, shortlist};
+pub use circumstances::{Circumstances, Trigger};
+pub use dismissal::{Dismissals, Listed};
+pub use fault::{Deed, Edit, Fault, Group, Kind};
+pub use switch::{Instrumented, Points, instrument, served_alone};
+pub use undo::{Before, Modules, undone};
+pub use words::{Description, FaultEdit};

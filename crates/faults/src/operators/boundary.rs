@@ -1,0 +1,121 @@
+//! A limit is off by one, on either side.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use acm_source::Span;
+
+use super::finder::{Draft, Finder};
+use super::sorts::number_in;
+use crate::bindings::last_name;
+use crate::{Deed, Edit, Kind};
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let AstKind::BinaryExpression(it) = node else { return };
+    // The step is the way in which a limit on the right moves past the nearest input on its other side.
+    let (swapped, step) = match it.operator {
+        BinaryOperator::LessThan => ("<=", -1.0),
+        BinaryOperator::LessEqualThan => ("<", 1.0),
+        BinaryOperator::GreaterThan => (">=", 1.0),
+        BinaryOperator::GreaterEqualThan => (">", -1.0),
+        _ => return,
+    };
+    let sides = [it.left.span(), it.right.span()];
+    let (subject, limit, step) = match number_in(&it.left) {
+        Some(_) => (&it.right, &it.left, -step),
+        None => (&it.left, &it.right, step),
+    };
+    if is_floor_of(subject, limit)
+        || picks_either_when_equal(finder, sides)
+        || finder.is_in_comparator()
+        || is_clock(finder, it)
+    {
+        return;
+    }
+    let deed = Deed::Compares(sides[0], sides[1]);
+    let draft = Draft::replacing(
+        Kind::Boundary,
+        it.span,
+        deed,
+        finder.with_operator(it.span, sides, swapped),
+    );
+    finder.add(draft.needing(format!(
+        "{} is exactly {}",
+        finder.quote(subject),
+        finder.quote(limit)
+    )));
+
+    // Next to 0 a test mostly has any negative or positive number, and that is enough.
+    if let Some(number) = number_in(limit)
+        .filter(|number| number.fract() == 0.0 && *number != 0.0 && number + step != *number)
+    {
+        let next = number + step;
+        let text = Edit::apply_all(
+            &[Edit::new(limit.span(), next.to_string())],
+            finder.bindings.text,
+            it.span,
+        );
+        let draft = Draft::replacing(Kind::Boundary, it.span, deed, text)
+            .in_group(crate::Group::Case(limit.span()));
+        finder.add(draft.needing(format!("{} is `{next}`", finder.quote(subject))));
+    }
+}
+
+/// A length is never below 0, nor an index below -1, so the swap only forces the condition.
+fn is_floor_of(subject: &Expression, limit: &Expression) -> bool {
+    let floor = match subject.get_inner_expression() {
+        Expression::CallExpression(call)
+            if matches!(call.callee_name(), Some("indexOf" | "findIndex" | "lastIndexOf")) =>
+        {
+            -1.0
+        }
+        other if matches!(last_name(other), Some("length" | "size")) => 0.0,
+        _ => return false,
+    };
+    number_in(limit) == Some(floor)
+}
+
+/// No caller can tell one millisecond from the next.
+fn is_clock(finder: &Finder, comparison: &BinaryExpression) -> bool {
+    let text = finder.text(comparison);
+    ["Date.now()", "performance.now()", "new Date()", "Math.random()"]
+        .iter()
+        .any(|call| text.contains(call))
+}
+
+/// `a > b ? a : b` and `if (a > b) b = a` give the same whichever they take of two equal values.
+fn picks_either_when_equal(finder: &Finder, sides: [Span; 2]) -> bool {
+    let sides = sides.map(|side| finder.text(&side));
+    let are_the_sides = |one: Span, other: Span| {
+        let pair = [finder.text(&one), finder.text(&other)];
+        pair == sides || pair == [sides[1], sides[0]]
+    };
+    let mut around =
+        finder.outwards().skip_while(|node| matches!(node, AstKind::LogicalExpression(_)));
+    let choice = match around.next() {
+        Some(AstKind::ConditionalExpression(it)) => {
+            return are_the_sides(it.consequent.span(), it.alternate.span());
+        }
+        Some(AstKind::IfStatement(choice)) => choice,
+        _ => return false,
+    };
+    let only = match &choice.consequent {
+        Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
+        other => other,
+    };
+    let returned = |statement: &Statement| match statement {
+        Statement::ReturnStatement(exit) => exit.argument.as_ref().map(GetSpan::span),
+        _ => None,
+    };
+    match (only, around.next()) {
+        (Statement::ExpressionStatement(it), _) => matches!(
+            &it.expression,
+            Expression::AssignmentExpression(set) if set.operator.is_assign() && are_the_sides(set.left.span(), set.right.span())
+        ),
+        (_, Some(AstKind::FunctionBody(body))) => returned(only)
+            .zip(body.statements.last().and_then(returned))
+            .is_some_and(|(early, last)| are_the_sides(early, last)),
+        _ => false,
+    }
+}

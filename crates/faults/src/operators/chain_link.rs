@@ -1,0 +1,94 @@
+//! One link of a chain is dropped, where what is left has the same type.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use acm_source::Span;
+
+use super::finder::{Draft, Finder};
+use crate::fault::Slip;
+use crate::{Deed, Edit, Kind};
+
+/// Of strings and lists.
+const REFINING: &[&str] = &[
+    "charAt",
+    "concat",
+    "filter",
+    "flat",
+    "normalize",
+    "padEnd",
+    "padStart",
+    "replace",
+    "replaceAll",
+    "reverse",
+    "slice",
+    "sort",
+    "substr",
+    "substring",
+    "toLocaleLowerCase",
+    "toLocaleUpperCase",
+    "toLowerCase",
+    "toReversed",
+    "toSorted",
+    "toUpperCase",
+    "trim",
+    "trimEnd",
+    "trimStart",
+];
+/// Of query builders and schemas, which stand after another call.
+const NARROWING: &[&str] = &[
+    "andWhere",
+    "distinct",
+    "email",
+    "groupBy",
+    "having",
+    "int",
+    "limit",
+    "max",
+    "min",
+    "nonempty",
+    "nonnegative",
+    "nullable",
+    "offset",
+    "optional",
+    "orWhere",
+    "orderBy",
+    "positive",
+    "regex",
+    "strict",
+    "url",
+    "uuid",
+    "where",
+    "whereIn",
+    "whereNot",
+    "whereNotIn",
+    "whereNotNull",
+    "whereNull",
+    "whereRaw",
+];
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let AstKind::CallExpression(call) = node else { return };
+    let Expression::StaticMemberExpression(member) = &call.callee else { return };
+    let name = member.property.name.as_str();
+    let is_link = REFINING.contains(&name)
+        && finder
+            .bindings
+            .import_at_root(&member.object)
+            .is_none_or(|_| !member.object.is_identifier_reference())
+        && !finder.bindings.is_global(&member.object)
+        || NARROWING.contains(&name) && member.object.is_call_expression();
+    // A statement that is nothing but this call is dropped as a whole.
+    let is_alone = matches!(finder.parent(), Some(AstKind::ExpressionStatement(_)))
+        && !member.object.is_call_expression();
+    if !is_link || is_alone {
+        return;
+    }
+    let before = finder.text(&Span::new(member.object.span().end, member.property.span.start));
+    let Some(dot) = before.rfind(if member.optional { "?." } else { "." }) else { return };
+    let link = Span::new(member.object.span().end + dot as u32, call.span.end);
+    let draft =
+        Draft::new(Kind::ChainLink, link, Deed::Calls(link), Edit::new(link, ""), Slip::Removed);
+    finder.add(draft.needing(format!("{} changes the result", finder.quote(&link))).minor_if(true));
+}

@@ -1,0 +1,18 @@
+//! `===` and `!==` are swapped.
+
+use oxc_ast::AstKind;
+use oxc_span::GetSpan;
+
+use super::finder::{Draft, Finder};
+use crate::{Deed, Group, Kind};
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let AstKind::BinaryExpression(it) = node else { return };
+    let Some(opposite) = it.operator.equality_inverse_operator() else { return };
+    let sides = [it.left.span(), it.right.span()];
+    let text = finder.with_operator(it.span, sides, opposite.as_str());
+    let draft =
+        Draft::replacing(Kind::Comparison, it.span, Deed::Compares(sides[0], sides[1]), text);
+    let case = format!("{} changes the outcome", finder.quote(&it.span));
+    finder.add(draft.in_group(Group::Case(it.span)).needing(case).minor_if(true));
+}

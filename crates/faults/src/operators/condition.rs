@@ -1,0 +1,143 @@
+//! A condition is forced each way, a loop does not run, or a `case` never matches.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use acm_source::{Guard, Span};
+
+use super::finder::{Draft, Finder};
+use super::sorts::{is_empty_container, number_in};
+use crate::circumstances::always_exits;
+use crate::fault::Slip;
+use crate::{Deed, Edit, Group, Kind};
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    match node {
+        AstKind::IfStatement(it) => choice(finder, it),
+        AstKind::ConditionalExpression(it) => {
+            for (arm, forced) in [(&it.consequent, "false"), (&it.alternate, "true")] {
+                let deed = match arm.get_inner_expression() {
+                    Expression::JSXElement(element) => {
+                        Deed::Renders(element.opening_element.name.span())
+                    }
+                    _ => Deed::Uses(arm.span()),
+                };
+                finder.add(forced_to(forced, &it.test, arm.span(), deed));
+            }
+        }
+        // `a && <B />` and `a && b()` are written for `if`.
+        AstKind::LogicalExpression(it) if it.operator.is_and() && is_written_for_if(finder, it) => {
+            let mut draft = forced_to("true", &it.left, it.left.span(), Deed::Skips);
+            draft.guard = Some(Guard::Falsy(it.left.span()));
+            finder.add(draft.in_group(Group::Case(it.left.span())));
+        }
+        AstKind::ForStatement(it) => {
+            it.test.iter().for_each(|test| idle_loop(finder, test, "false", &it.body))
+        }
+        AstKind::WhileStatement(it) => idle_loop(finder, &it.test, "false", &it.body),
+        AstKind::ForOfStatement(it) => idle_loop(finder, &it.right, "[]", &it.body),
+        AstKind::ForInStatement(it) => idle_loop(finder, &it.right, "{}", &it.body),
+        AstKind::DoWhileStatement(it) => {
+            let draft = forced_to("false", &it.test, it.test.span(), Deed::Decides(it.test.span()));
+            finder.add(draft.needing("the loop runs more than once".to_owned()));
+        }
+        AstKind::SwitchCase(case) if !leads_to_default(finder, case) => {
+            if let Some(value) = &case.test {
+                let draft = forced_to("Symbol()", value, case.span, Deed::Enters);
+                let first = case.consequent.first().map_or(case.span, first_inside);
+                finder.add(draft.in_group(finder.outcome_of(first)));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn forced_to(text: &str, test: &Expression, span: Span, deed: Deed) -> Draft {
+    Draft::new(Kind::Condition, span, deed, Edit::new(test.span(), text), Slip::OtherBranch)
+}
+
+pub(super) fn is_written_for_if(finder: &Finder, logical: &LogicalExpression) -> bool {
+    logical.right.is_jsx()
+        || matches!(
+            finder.parent(),
+            Some(
+                AstKind::ExpressionStatement(_)
+                    | AstKind::SpreadElement(_)
+                    | AstKind::JSXExpressionContainer(_)
+            )
+        ) && !matches!(finder.outwards().nth(1), Some(AstKind::JSXAttribute(_)))
+}
+
+fn first_inside(body: &Statement) -> Span {
+    match body {
+        Statement::BlockStatement(block) => block.body.first().map_or(block.span, GetSpan::span),
+        other => other.span(),
+    }
+}
+
+/// The fault that keeps a body from running falls to any assertion on what that body does.
+fn never_enters(finder: &Finder, test: &Expression, text: &str, body: &Statement) -> Draft {
+    forced_to(text, test, body.span(), Deed::Enters).in_group(finder.outcome_of(first_inside(body)))
+}
+
+fn idle_loop(finder: &mut Finder, head: &Expression, text: &str, body: &Statement) {
+    finder.add(never_enters(finder, head, text, body).minor_if(true));
+}
+
+fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
+    let (test, body) = (&choice.test, &choice.consequent);
+    let tests_size = is_about_size(finder, test);
+    // Without a shortcut for an empty list, the long way gives the same.
+    let is_shortcut = tests_size && only_returns_nothing_new(finder, body, test);
+    if is_shortcut {
+        finder.forbid(Edit::new(test.span(), "false"));
+    } else if !finder.quiet.holds(body.span()) {
+        finder.add(never_enters(finder, test, "false", body));
+    }
+    match &choice.alternate {
+        Some(other) => finder.add(never_enters(finder, test, "true", other)),
+        // Running the body for an empty list mostly changes nothing.
+        None if tests_size && !always_exits(body) => {}
+        None => {
+            let mut draft =
+                forced_to("true", test, Span::new(choice.span.start, test.span().end), Deed::Skips);
+            draft.guard = Some(Guard::Falsy(test.span()));
+            finder.add(draft.in_group(Group::Case(test.span())));
+        }
+    }
+}
+
+/// `a.length`, `!a.length`, or a comparison of it with 0.
+fn is_about_size(finder: &Finder, test: &Expression) -> bool {
+    match test.get_inner_expression() {
+        Expression::UnaryExpression(it) => is_about_size(finder, &it.argument),
+        Expression::BinaryExpression(it) => {
+            number_in(&it.right) == Some(0.0) && is_about_size(finder, &it.left)
+        }
+        other => {
+            matches!(crate::bindings::last_name(other), Some("length" | "size"))
+                && !other.is_identifier_reference()
+        }
+    }
+}
+
+fn only_returns_nothing_new(finder: &Finder, body: &Statement, test: &Expression) -> bool {
+    let only = match body {
+        Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
+        other => other,
+    };
+    let Statement::ReturnStatement(exit) = only else { return false };
+    exit.argument.as_ref().is_some_and(|value| {
+        is_empty_container(value) || finder.text(test).contains(&format!("{}.", finder.text(value)))
+    })
+}
+
+/// A case without statements before `default` only documents.
+fn leads_to_default(finder: &Finder, case: &SwitchCase) -> bool {
+    let Some(AstKind::SwitchStatement(switch)) = finder.parent() else { return false };
+    let mut from_here = switch.cases.iter().skip_while(|each| each.span != case.span);
+    from_here
+        .find(|each| each.test.is_none() || !each.consequent.is_empty())
+        .is_some_and(|each| each.test.is_none())
+}

@@ -1,0 +1,128 @@
+//! What JSX shows and wires up is missing. Elements that only lay others out have no fault of their own.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use acm_source::Span;
+
+use super::finder::{Draft, Finder};
+use crate::fault::Slip;
+use crate::{Deed, Edit, Group, Kind};
+
+/// Attributes that a user meets. So does any handler.
+const TELLING: &[&str] =
+    &["aria-label", "checked", "disabled", "href", "isDisabled", "label", "title", "to"];
+const UNSEEN: &[&str] = &[
+    "aria-controls",
+    "aria-describedby",
+    "aria-labelledby",
+    "component",
+    "data-testid",
+    "id",
+    "key",
+    "ref",
+];
+const DECORATIONS: &[&str] = &["Icon", "Divider", "Skeleton", "Spacer", "br", "hr", "path", "svg"];
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let (deed, children) = match node {
+        AstKind::JSXElement(it) => {
+            attributes(finder, &it.opening_element);
+            (Deed::Renders(it.opening_element.name.span()), &it.children)
+        }
+        AstKind::JSXFragment(it) if !it.children.is_empty() => (Deed::Shows(it.span), &it.children),
+        _ => return,
+    };
+    rendering(finder, node.span(), deed, children);
+    children.iter().for_each(|each| child(finder, each));
+}
+
+fn is_decoration(finder: &Finder, deed: Deed) -> bool {
+    matches!(deed, Deed::Renders(name) if DECORATIONS.iter().any(|word| finder.text(&name).ends_with(word)))
+}
+
+/// All that a `return` or a branch renders.
+fn rendering(finder: &mut Finder, element: Span, deed: Deed, children: &[JSXChild]) {
+    let (span, is_branch) = match finder.parent() {
+        Some(AstKind::ReturnStatement(exit)) => (exit.span, false),
+        Some(AstKind::ArrowFunctionExpression(_)) => (element, false),
+        Some(AstKind::LogicalExpression(_)) => (element, true),
+        _ => return,
+    };
+    if is_branch && is_decoration(finder, deed) {
+        return;
+    }
+    let is_wrapper = children.iter().any(|child| matches!(child, JSXChild::Element(_)));
+    let is_guarded = finder.outwards().take(3).any(|node| matches!(node, AstKind::IfStatement(_)));
+    let draft = Draft::new(Kind::Markup, span, deed, Edit::new(element, "<></>"), Slip::Removed);
+    finder.add(draft.minor_if(is_wrapper && !is_branch && !is_guarded));
+}
+
+fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) {
+    for attribute in element.attributes.iter().filter_map(|item| item.as_attribute()) {
+        let key = attribute.name.get_identifier().name.as_str();
+        let (container, value) = match &attribute.value {
+            Some(JSXAttributeValue::ExpressionContainer(it)) => {
+                (it.span, it.expression.as_expression())
+            }
+            _ => (attribute.span, None),
+        };
+        let is_handler =
+            key.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        let is_telling =
+            TELLING.contains(&key) || is_handler && !value.is_some_and(Expression::is_function);
+        let is_data = value.is_some_and(|value| {
+            !value.is_literal()
+                && !value.is_function()
+                && !value.is_jsx()
+                && !matches!(value, Expression::ObjectExpression(_))
+        });
+        if UNSEEN.contains(&key) {
+            finder.passed_over.push(attribute.span);
+        } else if is_telling || is_data {
+            let edit = match value {
+                Some(value) => Edit::new(value.span(), "undefined"),
+                None => Edit::new(attribute.span, ""),
+            };
+            let deed = Deed::Passes(attribute.span, element.name.span());
+            let draft = Draft::new(Kind::Markup, attribute.span, deed, edit, Slip::Removed);
+            finder.add(draft.in_group(Group::Case(container)).minor_if(!is_telling));
+        } else if value.is_some_and(Expression::is_literal) {
+            // A number that is written into markup is nearly always a size.
+            finder.passed_over.push(attribute.span);
+        }
+    }
+}
+
+fn child<'a>(finder: &mut Finder<'_, 'a>, child: &JSXChild<'a>) {
+    let (deed, edit) = match child {
+        JSXChild::Text(text) if text.value.contains(char::is_alphanumeric) => {
+            let raw = finder.text(&text.span);
+            let start = text.span.end - raw.trim_start().len() as u32;
+            let words = Span::sized(start, raw.trim().len() as u32);
+            (Deed::Shows(words), Edit::new(words, ""))
+        }
+        JSXChild::ExpressionContainer(it) => match it.expression.as_expression() {
+            Some(value) if is_plain(value) => {
+                (Deed::Shows(value.span()), Edit::new(value.span(), "null"))
+            }
+            _ => return,
+        },
+        JSXChild::Element(it) if it.closing_element.is_none() => {
+            (Deed::Renders(it.opening_element.name.span()), Edit::new(it.span, "<></>"))
+        }
+        _ => return,
+    };
+    if !is_decoration(finder, deed) {
+        let draft = Draft::new(Kind::Markup, edit.span, deed, edit, Slip::Removed);
+        finder.add(draft.in_group(Group::Case(child.span())));
+    }
+}
+
+/// Branches have their own faults, and `{' '}` is layout.
+fn is_plain(value: &Expression) -> bool {
+    !matches!(value, Expression::ConditionalExpression(_) | Expression::StringLiteral(_))
+        && !matches!(value, Expression::LogicalExpression(it) if it.operator.is_and())
+        && !value.is_function()
+}

@@ -1,0 +1,103 @@
+//! An operator looks at one node and adds any number of faults. To add one, write its file, list it in
+//! `OPERATORS`, and give it a table in tests/operators.rs.
+
+mod argument;
+mod arithmetic;
+mod boundary;
+mod chain_link;
+mod comparison;
+mod condition;
+mod element;
+mod fallback;
+mod finder;
+mod lost_await;
+mod markup;
+mod member;
+mod middleware;
+mod number;
+mod operand;
+mod optional_chain;
+mod regex;
+mod response;
+mod sorts;
+mod statement;
+mod text;
+mod throw;
+mod twin;
+mod value;
+mod wrapper;
+
+use acm_source::Source;
+use oxc_ast::AstKind;
+use oxc_span::GetSpan;
+
+use self::finder::Finder;
+use crate::bindings::Bindings;
+use crate::fault::Detail;
+use crate::quiet::Quiet;
+
+type Operator = for<'a> fn(&mut Finder<'_, 'a>, AstKind<'a>);
+
+/// An operator may claim a value, so that those after it leave the value alone.
+const OPERATORS: &[Operator] = &[
+    throw::apply,
+    response::apply,
+    middleware::apply,
+    markup::apply,
+    statement::apply,
+    value::apply,
+    condition::apply,
+    operand::apply,
+    fallback::apply,
+    comparison::apply,
+    boundary::apply,
+    arithmetic::apply,
+    member::apply,
+    element::apply,
+    argument::apply,
+    number::apply,
+    text::apply,
+    regex::apply,
+    optional_chain::apply,
+    wrapper::apply,
+    chain_link::apply,
+    twin::apply,
+    lost_await::apply,
+];
+
+/// In source order.
+pub(crate) fn apply_all(source: &Source, bindings: &Bindings, quiet: &Quiet) -> Vec<Detail> {
+    let mut finder = Finder::new(source, bindings, quiet);
+    let mut passed_over = 0;
+    for node in bindings.semantic.nodes().iter() {
+        let (kind, span) = (node.kind(), node.kind().span());
+        if span.start < passed_over {
+            continue;
+        }
+        if quiet.holds(span) || is_for_the_compiler(kind) {
+            passed_over = span.end;
+            continue;
+        }
+        finder.id = node.id();
+        OPERATORS.iter().for_each(|operator| operator(&mut finder, kind));
+    }
+    finder.finish()
+}
+
+/// No switch can stand in these.
+fn is_for_the_compiler(node: AstKind) -> bool {
+    match node {
+        AstKind::TSTypeAnnotation(_)
+        | AstKind::TSTypeAliasDeclaration(_)
+        | AstKind::TSTypeParameterInstantiation(_)
+        | AstKind::TSInterfaceDeclaration(_)
+        | AstKind::TSLiteralType(_)
+        | AstKind::TSEnumDeclaration(_)
+        | AstKind::ImportDeclaration(_) => true,
+        AstKind::VariableDeclaration(it) => it.declare,
+        // Bundlers and runners read the name of a module from the text.
+        AstKind::CallExpression(call) => call.callee.is_specific_id("require"),
+        AstKind::ImportExpression(it) => it.source.is_string_literal(),
+        _ => false,
+    }
+}

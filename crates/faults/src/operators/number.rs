@@ -1,0 +1,39 @@
+//! A number in a calculation, or an index, is off by one.
+
+use oxc_ast::AstKind;
+use oxc_span::GetSpan;
+
+use super::finder::{Draft, Finder};
+use super::sorts::{is_constant, joins_text, number_in, off_by_one};
+use crate::{Deed, Edit, Kind};
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let operands = match node {
+        AstKind::BinaryExpression(it)
+            if it.operator.is_arithmetic()
+                && !joins_text(it)
+                && is_constant(&it.left) != is_constant(&it.right) =>
+        {
+            vec![&it.left, &it.right]
+        }
+        AstKind::ComputedMemberExpression(it) => vec![&it.expression],
+        _ => return,
+    };
+    let span = node.span();
+    for operand in operands {
+        let Some(other) = number_in(operand).and_then(off_by_one) else { continue };
+        // A factor of 1,000 or more converts a unit, and its result is mostly rounded.
+        let converts = matches!(node, AstKind::BinaryExpression(it) if matches!(it.operator.as_str(), "*" | "/"))
+            && number_in(operand).is_some_and(|number| number >= 1000.0);
+        if !converts {
+            let edit = Edit::new(operand.span(), other);
+            finder.add(Draft::new(
+                Kind::Number,
+                span,
+                Deed::Computes(span),
+                edit,
+                crate::fault::Slip::Replaced,
+            ));
+        }
+    }
+}

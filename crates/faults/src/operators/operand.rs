@@ -1,0 +1,70 @@
+//! One operand of `&&` or `||` no longer counts, or the two operators are swapped.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use super::condition::is_written_for_if;
+use super::finder::{Draft, Finder};
+use super::sorts::{Sort, sort_of};
+use crate::fault::Slip;
+use crate::{Deed, Edit, Group, Kind};
+
+/// Whether only its truth is used. Otherwise `||` chooses a fallback.
+pub(super) fn is_logic(finder: &Finder, logical: &LogicalExpression) -> bool {
+    let is_in_logic = || match finder.parent() {
+        Some(AstKind::LogicalExpression(outer)) => {
+            outer.operator.is_and() && outer.left.span() == logical.span
+                || !outer.operator.is_coalesce()
+                    && !outer.right.is_literal()
+                    && sort_of(&outer.right) == Sort::Boolean
+        }
+        Some(AstKind::UnaryExpression(outer)) => outer.operator.is_not(),
+        Some(AstKind::CallExpression(call)) => call.callee.is_specific_id("Boolean"),
+        _ => false,
+    };
+    !logical.operator.is_coalesce()
+        && !logical.right.is_jsx()
+        && (finder.condition_around(logical.span).is_some()
+            || !logical.right.is_literal() && sort_of(&logical.right) == Sort::Boolean
+            || is_in_logic())
+}
+
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let AstKind::LogicalExpression(logical) = node else { return };
+    let is_and = logical.operator.is_and();
+    let operands = if is_logic(finder, logical) {
+        &[&logical.left, &logical.right][..]
+    } else if is_and && !is_written_for_if(finder, logical) {
+        &[&logical.left, &logical.right][..]
+    } else {
+        return;
+    };
+    for operand in operands {
+        let is_link =
+            matches!(operand, Expression::LogicalExpression(it) if it.operator == logical.operator);
+        if !is_link {
+            let span = operand.span();
+            let edit = Edit::new(span, if is_and { "true" } else { "false" });
+            let draft = Draft::new(Kind::Operand, span, Deed::Decides(span), edit, Slip::Removed);
+            finder.add(draft.in_group(Group::Case(span)));
+        }
+    }
+    // In a longer chain the swap would also regroup it, and each operand has its fault already.
+    let is_chain = |side: &Expression| matches!(side, Expression::LogicalExpression(_));
+    if !is_chain(&logical.left)
+        && !is_chain(&logical.right)
+        && !matches!(finder.parent(), Some(AstKind::LogicalExpression(_)))
+    {
+        let sides = [logical.left.span(), logical.right.span()];
+        let text = finder.with_operator(logical.span, sides, if is_and { "||" } else { "&&" });
+        let draft =
+            Draft::replacing(Kind::Operand, logical.span, Deed::Computes(logical.span), text);
+        let case = format!(
+            "only one of {} and {} holds",
+            finder.quote(&sides[0]),
+            finder.quote(&sides[1])
+        );
+        finder.add(draft.in_group(Group::Case(sides[0])).needing(case).minor_if(true));
+    }
+}

@@ -1,0 +1,66 @@
+//! `?.` is made strict.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_span::GetSpan;
+
+use acm_source::Span;
+
+use super::finder::{Draft, Finder};
+use crate::bindings::last_name;
+use crate::{Circumstances, Deed, Edit, Kind};
+
+/// A chain has one fault, which any absent link catches. Many have a `?.` after each link out of habit.
+pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let AstKind::ChainExpression(chain) = node else { return };
+    let mut next = match &chain.expression {
+        ChainElement::CallExpression(call) => Some(of_call(call)),
+        ChainElement::TSNonNullExpression(it) => link(&it.expression),
+        other => other.as_member_expression().map(of_member),
+    };
+    let (mut edits, mut first) = (Vec::new(), None);
+    while let Some((base, is_optional, strict)) = next {
+        if let Some(at) =
+            finder.bindings.text[base.span().end as usize..].find("?.").filter(|_| is_optional)
+        {
+            edits.push(Edit::new(Span::sized(base.span().end + at as u32, 2), strict));
+            first = Some(base);
+        }
+        next = link(base);
+    }
+    let Some(base) = first else { return };
+    let circumstances = Circumstances::of(&finder.ancestors(), chain.span, finder.quiet);
+    let name = finder.text(base);
+    let tests = circumstances.conditions.iter().filter_map(|guard| guard.subject());
+    let is_checked = tests
+        .chain(circumstances.passed.iter().copied())
+        .any(|test| finder.text(&test).contains(name));
+    // React has filled a ref by the time that an effect or a handler runs.
+    let is_ref = last_name(base) == Some("current");
+    if is_checked || is_ref || !finder.tolerated.insert((circumstances.function, name)) {
+        return;
+    }
+    let text = Edit::apply_all(&edits, finder.bindings.text, chain.span);
+    let draft =
+        Draft::replacing(Kind::OptionalChain, chain.span, Deed::Tolerates(base.span()), text);
+    finder.add(draft.needing(format!("{} is undefined", finder.quote(base))));
+}
+
+/// What a link is taken from, whether it is optional, and what stands for its `?.` when it is not.
+type Link<'e, 'a> = (&'e Expression<'a>, bool, &'static str);
+
+fn of_call<'e, 'a>(call: &'e CallExpression<'a>) -> Link<'e, 'a> {
+    (&call.callee, call.optional, "")
+}
+
+fn of_member<'e, 'a>(member: &'e MemberExpression<'a>) -> Link<'e, 'a> {
+    (member.object(), member.optional(), if member.is_computed() { "" } else { "." })
+}
+
+fn link<'e, 'a>(value: &'e Expression<'a>) -> Option<Link<'e, 'a>> {
+    match value {
+        Expression::CallExpression(call) => Some(of_call(call)),
+        Expression::TSNonNullExpression(it) => link(&it.expression),
+        other => other.as_member_expression().map(of_member),
+    }
+}

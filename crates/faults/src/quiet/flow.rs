@@ -1,0 +1,230 @@
+//! Values that only quiet code reads, such as a duration that is only logged.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_semantic::{NodeId, SymbolId};
+use oxc_span::GetSpan;
+
+use super::{Quiet, Reason};
+use crate::bindings::{Bindings, links};
+
+/// Globals whose functions only compute.
+const GLOBALS: &[&str] = &[
+    "Array",
+    "BigInt",
+    "Boolean",
+    "Date",
+    "Error",
+    "JSON",
+    "Map",
+    "Math",
+    "Number",
+    "Object",
+    "RegExp",
+    "Set",
+    "String",
+    "decodeURIComponent",
+    "encodeURI",
+    "encodeURIComponent",
+    "isFinite",
+    "isNaN",
+    "parseFloat",
+    "parseInt",
+    "performance",
+];
+/// Methods of strings, numbers, arrays and dates that change nothing.
+const METHODS: &[&str] = &[
+    "at",
+    "charAt",
+    "charCodeAt",
+    "concat",
+    "endsWith",
+    "every",
+    "filter",
+    "find",
+    "findIndex",
+    "flat",
+    "flatMap",
+    "getTime",
+    "has",
+    "includes",
+    "indexOf",
+    "join",
+    "lastIndexOf",
+    "localeCompare",
+    "map",
+    "match",
+    "padEnd",
+    "padStart",
+    "reduce",
+    "repeat",
+    "replace",
+    "replaceAll",
+    "slice",
+    "some",
+    "split",
+    "startsWith",
+    "substr",
+    "substring",
+    "test",
+    "toFixed",
+    "toISOString",
+    "toLowerCase",
+    "toString",
+    "toUpperCase",
+    "trim",
+];
+
+/// Whether it is a function of the language itself that changes nothing.
+pub(crate) fn is_built_in<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) -> bool {
+    let callee = callee.get_inner_expression();
+    let member = callee.as_member_expression();
+    let method = member.and_then(MemberExpression::static_property_name).unwrap_or_default();
+    let owner = member.map_or(callee, MemberExpression::object);
+    let is_global = bindings.is_global(owner) && GLOBALS.iter().any(|it| owner.is_specific_id(it));
+    let changes_its_argument = matches!(method, "assign" | "defineProperty" | "setPrototypeOf");
+    is_global && !changes_its_argument
+        || METHODS.contains(&method)
+            && links(callee).count() > 1
+            && bindings.import_at_root(owner).is_none()
+}
+
+/// Whether working the value out may do something, beyond what is quiet.
+pub(super) fn may_act<'a>(bindings: &Bindings<'a>, quiet: &Quiet, value: &Expression<'a>) -> bool {
+    let mut search = Acts { bindings, quiet, is_found: false };
+    if !value.is_function() {
+        search.visit_expression(value);
+    }
+    search.is_found
+}
+
+struct Acts<'s, 'a> {
+    bindings: &'s Bindings<'a>,
+    quiet: &'s Quiet,
+    is_found: bool,
+}
+
+impl<'a> Visit<'a> for Acts<'_, 'a> {
+    fn visit_expression(&mut self, value: &Expression<'a>) {
+        if !self.is_found && !self.quiet.holds(value.span()) {
+            walk::walk_expression(self, value);
+        }
+    }
+
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        self.is_found |= match node {
+            AstKind::CallExpression(call) => {
+                !is_built_in(self.bindings, &call.callee) && !call.callee.is_specific_id("useMemo")
+            }
+            AstKind::NewExpression(made) => !is_built_in(self.bindings, &made.callee),
+            AstKind::UnaryExpression(it) => it.operator.is_delete(),
+            AstKind::AssignmentExpression(_)
+            | AstKind::AwaitExpression(_)
+            | AstKind::TaggedTemplateExpression(_)
+            | AstKind::UpdateExpression(_)
+            | AstKind::YieldExpression(_) => true,
+            _ => false,
+        };
+    }
+}
+
+/// Adds the declarations, assignments and arguments whose values only quiet code reads.
+pub(super) fn follow(bindings: &Bindings, quiet: &mut Quiet) {
+    if quiet.pieces.is_empty() {
+        return;
+    }
+    for symbol in bindings.semantic.scoping().symbol_ids() {
+        if only_feeds(bindings, quiet, symbol) {
+            sources_of(bindings, quiet, symbol)
+                .into_iter()
+                .for_each(|span| quiet.add(span, Reason::Incidental));
+        }
+    }
+}
+
+fn only_feeds(bindings: &Bindings, quiet: &Quiet, symbol: SymbolId) -> bool {
+    let semantic = &bindings.semantic;
+    let is_statement =
+        |id: NodeId| matches!(bindings.outwards(id).nth(1), Some(AstKind::ExpressionStatement(_)));
+    // `count += 1` reads the variable only to write it.
+    let mut reads = semantic
+        .symbol_references(symbol)
+        .filter(|it| it.is_read() && !(it.is_write() && is_statement(it.node_id())))
+        .peekable();
+    reads.peek().is_some() && reads.all(|it| quiet.is_incidental(semantic.reference_span(it)))
+}
+
+fn sources_of(bindings: &Bindings, quiet: &Quiet, symbol: SymbolId) -> Vec<Span> {
+    let node = bindings.semantic.symbol_declaration(symbol);
+    let is_export = |it: AstKind| {
+        matches!(it, AstKind::ExportDeclaration(_) | AstKind::ExportDefaultDeclaration(_))
+    };
+    let is_idle = |value: &Expression| !may_act(bindings, quiet, value);
+    let own = match node.kind() {
+        AstKind::FormalParameter(it)
+            if it.pattern.is_binding_identifier() && it.accessibility.is_none() =>
+        {
+            return arguments_for(bindings, node.id(), it)
+                .into_iter()
+                .filter(|it| is_idle(it))
+                .map(GetSpan::span)
+                .collect();
+        }
+        AstKind::VariableDeclarator(it) if it.id.is_binding_identifier() => {
+            let mut around = bindings.outwards(node.id());
+            let Some(AstKind::VariableDeclaration(all)) = around.next() else { return Vec::new() };
+            let is_loop_head =
+                |it: AstKind| matches!(it, AstKind::ForOfStatement(_) | AstKind::ForInStatement(_));
+            if around.next().is_some_and(|it| is_export(it) || is_loop_head(it)) {
+                return Vec::new();
+            }
+            // What a function does is no value, so one that logging calls may still matter.
+            let is_plain = it
+                .init
+                .as_ref()
+                .is_none_or(|it| is_idle(it) && !acts_when_called(bindings, quiet, it));
+            is_plain.then_some(if all.declarations.len() == 1 { all.span } else { it.span })
+        }
+        _ => return Vec::new(),
+    };
+    let writes = bindings.semantic.symbol_references(symbol).filter(|it| it.is_write());
+    let writes = writes.filter_map(|it| match bindings.outwards(it.node_id()).next()? {
+        AstKind::UpdateExpression(update) => Some(update.span),
+        AstKind::AssignmentExpression(it) if is_idle(&it.right) => Some(it.span),
+        _ => None,
+    });
+    own.into_iter().chain(writes).collect()
+}
+
+fn acts_when_called<'a>(bindings: &Bindings<'a>, quiet: &Quiet, value: &Expression<'a>) -> bool {
+    let mut search = Acts { bindings, quiet, is_found: false };
+    search.visit_expression(value);
+    search.is_found
+}
+
+/// What the calls in this file give to a parameter of a function that has a name.
+fn arguments_for<'a>(
+    bindings: &Bindings<'a>,
+    id: NodeId,
+    parameter: &FormalParameter,
+) -> Vec<&'a Expression<'a>> {
+    let owner = bindings.outwards(id).take(3).find_map(|node| match node {
+        AstKind::Function(function) => function.id.as_ref(),
+        AstKind::VariableDeclarator(it) => it.id.get_binding_identifier(),
+        _ => None,
+    });
+    let Some(symbol) = owner.and_then(|name| name.symbol_id.get()) else { return Vec::new() };
+    let all = bindings.function(symbol).map(|(parameters, _)| &parameters.items);
+    let Some(place) = all.and_then(|all| all.iter().position(|it| it.span == parameter.span))
+    else {
+        return Vec::new();
+    };
+    let calls = bindings.semantic.symbol_references(symbol).filter_map(|reference| {
+        let call = bindings.outwards(reference.node_id()).next()?.as_call_expression()?;
+        let is_callee = call.callee.span() == bindings.semantic.reference_span(reference);
+        let has_spread = call.arguments.iter().any(Argument::is_spread);
+        call.arguments.get(place).filter(|_| is_callee && !has_spread)?.as_expression()
+    });
+    calls.collect()
+}

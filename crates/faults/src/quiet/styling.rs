@@ -1,0 +1,166 @@
+//! How things look.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_semantic::NodeId;
+use oxc_span::GetSpan;
+
+use super::is_among;
+use crate::bindings::{Bindings, last_name, links};
+
+/// All that these export is styling.
+const PACKAGES: &[&str] = &[
+    "@emotion/",
+    "@material-ui/core/styles",
+    "@material-ui/styles",
+    "@mui/material/styles",
+    "@mui/styles",
+    "@stitches/",
+    "@vanilla-extract/",
+    "chalk",
+    "class-variance-authority",
+    "classnames",
+    "clsx",
+    "kleur",
+    "picocolors",
+    "styled-components",
+    "tailwind-merge",
+    "tss-react",
+];
+/// Exports of any other package.
+const EXPORTS: &[&str] =
+    &["createStyles", "createTheme", "keyframes", "makeStyles", "styled", "useTheme", "withStyles"];
+const TYPES: &[&str] = &["CSSProperties", "SxProps"];
+/// Attributes that style any element.
+const ATTRIBUTES: &[&str] = &["class", "className", "classes", "css", "style", "styles", "sx"];
+const ENDINGS: &[&str] = &["ClassName", "Style", "Styles", "Sx"];
+/// Attributes that style an element of HTML or of a package. To the project's own they may be data.
+const LAYOUT: &[&str] = &[
+    "align",
+    "alignItems",
+    "anchorOrigin",
+    "backgroundColor",
+    "bgcolor",
+    "borderRadius",
+    "color",
+    "cx",
+    "cy",
+    "direction",
+    "display",
+    "elevation",
+    "fill",
+    "flex",
+    "flexDirection",
+    "flexGrow",
+    "fontSize",
+    "fontWeight",
+    "gap",
+    "height",
+    "justifyContent",
+    "lg",
+    "m",
+    "margin",
+    "maxHeight",
+    "maxWidth",
+    "mb",
+    "md",
+    "minHeight",
+    "minWidth",
+    "ml",
+    "mr",
+    "mt",
+    "mx",
+    "my",
+    "p",
+    "padding",
+    "pb",
+    "pl",
+    "placement",
+    "pr",
+    "pt",
+    "px",
+    "py",
+    "size",
+    "sm",
+    "spacing",
+    "stroke",
+    "strokeWidth",
+    "textAlign",
+    "transform",
+    "transformOrigin",
+    "variant",
+    "width",
+    "x",
+    "xl",
+    "xs",
+    "y",
+];
+
+fn names_a_style(name: &str) -> bool {
+    ATTRIBUTES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) -> Option<Span> {
+    let is_style = match node {
+        AstKind::CallExpression(call) => makes_styles(bindings, &call.callee),
+        AstKind::TaggedTemplateExpression(tagged) => makes_styles(bindings, &tagged.tag),
+        AstKind::JSXAttribute(attribute) => {
+            let name = attribute.name.get_identifier().name.as_str();
+            names_a_style(name) || LAYOUT.contains(&name) && is_on_foreign_element(bindings, id)
+        }
+        // Outside markup, `style: 'currency'` is data.
+        AstKind::ObjectProperty(property) => {
+            property.key.static_name().is_some_and(|name| names_a_style(&name))
+                && (holds_css(&property.value)
+                    || bindings
+                        .outwards(id)
+                        .take(8)
+                        .any(|it| matches!(it, AstKind::JSXAttribute(_))))
+        }
+        AstKind::VariableDeclarator(it) => it.type_annotation.as_ref().is_some_and(|declared| {
+            let TSType::TSTypeReference(named) = &declared.type_annotation else { return false };
+            let name = named.type_name.span().source_text(bindings.text);
+            TYPES.iter().any(|each| name.ends_with(each))
+        }),
+        // `element.style.width = …`
+        AstKind::AssignmentExpression(it) => it.left.as_member_expression().is_some_and(|target| {
+            target.object().is_member_expression()
+                && last_name(target.object()) == Some("style")
+                && target.static_property_name().is_some_and(|name| LAYOUT.contains(&name))
+        }),
+        _ => false,
+    };
+    is_style.then(|| node.span())
+}
+
+fn holds_css(value: &Expression) -> bool {
+    let Expression::ObjectExpression(object) = value else { return false };
+    let mut keys = object.properties.iter().filter_map(|it| it.as_property()?.key.static_name());
+    keys.any(|key| LAYOUT.contains(&key.as_ref()))
+}
+
+/// Also the hook that `makeStyles` has made.
+fn makes_styles<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) -> bool {
+    let is_imported = |value: &Expression<'a>| {
+        bindings.import_at_root(value).is_some_and(|import| {
+            let is_export = import.name.as_deref().is_some_and(|name| EXPORTS.contains(&name));
+            is_among(&import.module, PACKAGES) || is_export && !import.module.starts_with('.')
+        })
+    };
+    let made = links(callee).last().and_then(Expression::get_identifier_reference);
+    let made = made.and_then(|name| bindings.initial_value(bindings.symbol(name)?));
+    is_imported(callee) || made.is_some_and(is_imported)
+}
+
+fn is_on_foreign_element(bindings: &Bindings, attribute: NodeId) -> bool {
+    let Some(AstKind::JSXOpeningElement(element)) = bindings.outwards(attribute).next() else {
+        return false;
+    };
+    let name = match &element.name {
+        JSXElementName::IdentifierReference(name) => Some(&**name),
+        JSXElementName::MemberExpression(member) => member.get_identifier(),
+        _ => return true,
+    };
+    let import = name.and_then(|name| bindings.import(bindings.symbol(name)?));
+    import.is_some_and(|import| !import.module.starts_with('.'))
+}

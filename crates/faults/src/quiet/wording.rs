@@ -1,0 +1,115 @@
+//! The words of an error, and the descriptions in a schema.
+
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_semantic::NodeId;
+use oxc_span::GetSpan;
+
+use super::is_among;
+use crate::bindings::{Bindings, last_name, links};
+
+const SCHEMA_PACKAGES: &[&str] = &["commander", "joi", "valibot", "yargs", "yup", "zod"];
+const DESCRIBING_KEYS: &[&str] = &["describe", "description", "errorMessage", "summary"];
+
+pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) -> Vec<Span> {
+    let parent = || bindings.outwards(id).next();
+    let (arguments, is_first_a_message) = match node {
+        AstKind::NewExpression(made) => {
+            let is_error = names_an_error(&made.callee);
+            if !is_error && !matches!(parent(), Some(AstKind::ThrowStatement(_))) {
+                return Vec::new();
+            }
+            (
+                &made.arguments,
+                bindings.is_global(&made.callee) || is_backstage(bindings, &made.callee),
+            )
+        }
+        AstKind::CallExpression(call) if call.callee.is_super() => {
+            let class = bindings.outwards(id).find_map(AstKind::as_class);
+            let base = class.and_then(|class| class.heritage.as_ref());
+            if !base.is_some_and(|base| names_an_error(&base.expression)) {
+                return Vec::new();
+            }
+            (&call.arguments, false)
+        }
+        AstKind::CallExpression(call)
+            if matches!(parent(), Some(AstKind::ThrowStatement(_)))
+                || is_of_a_schema(bindings, call) =>
+        {
+            (&call.arguments, false)
+        }
+        AstKind::ObjectProperty(it) if describes(bindings, id, it) => return vec![it.span],
+        _ => return Vec::new(),
+    };
+    let values = arguments.iter().filter_map(Argument::as_expression).enumerate();
+    let words = values.filter(|(at, value)| is_prose(value) || *at == 0 && is_first_a_message);
+    words.map(|(_, value)| value.span()).collect()
+}
+
+fn names_an_error(class: &Expression) -> bool {
+    last_name(class).is_some_and(|name| name.ends_with("Error") || name.ends_with("Exception"))
+}
+
+fn is_backstage<'a>(bindings: &Bindings<'a>, class: &Expression<'a>) -> bool {
+    bindings.import_at_root(class).is_some_and(|import| import.module == "@backstage/errors")
+}
+
+/// Text of several words. One word may well be a code.
+fn is_prose(value: &Expression) -> bool {
+    match value.get_inner_expression() {
+        Expression::StringLiteral(text) => text.value.contains(' '),
+        Expression::TemplateLiteral(text) => {
+            text.quasis.iter().any(|it| it.value.raw.contains(' '))
+        }
+        Expression::BinaryExpression(it) => is_prose(&it.left) || is_prose(&it.right),
+        Expression::ConditionalExpression(it) => {
+            is_prose(&it.consequent) && is_prose(&it.alternate)
+        }
+        _ => false,
+    }
+}
+
+/// `z.string().describe('…')`, and the message of a rule such as `.min(1, '…')`.
+fn is_of_a_schema<'a>(bindings: &Bindings<'a>, call: &CallExpression<'a>) -> bool {
+    let is_value = matches!(call.callee_name(), Some("default" | "literal" | "catch" | "valid"));
+    let is_imported = || {
+        bindings
+            .import_at_root(&call.callee)
+            .is_some_and(|it| is_among(&it.module, SCHEMA_PACKAGES))
+    };
+    // Backstage hands zod to a callback, so there is no import to go by.
+    let is_described_type =
+        || call.callee_name() == Some("describe") && links(&call.callee).count() > 2;
+    !is_value && call.callee.is_member_expression() && (is_imported() || is_described_type())
+}
+
+/// A description beside a `type` or a `schema`, or the message of a response that reports an error.
+fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool {
+    let Some(key) = property.key.static_name().filter(|_| is_prose(&property.value)) else {
+        return false;
+    };
+    let mut around = bindings.outwards(id);
+    let Some(AstKind::ObjectExpression(object)) = around.next() else { return false };
+    let has = |keys: &[&str]| {
+        let mut all = object.properties.iter().filter_map(|it| it.as_property()?.key.static_name());
+        all.any(|key| keys.contains(&key.as_ref()))
+    };
+    let callee = around.next().and_then(AstKind::as_call_expression).map(|call| &call.callee);
+    let sets_error_status = |link: &Expression| {
+        let Expression::CallExpression(call) = link else { return false };
+        matches!(call.callee_name(), Some("status" | "code"))
+            && matches!(call.arguments.first(), Some(Argument::NumericLiteral(it)) if it.value >= 400.0)
+    };
+    let is_in_schema = || {
+        has(&["schema", "type", "inputSchema", "parameters"])
+            || callee.is_some_and(|it| {
+                matches!(
+                    last_name(it),
+                    Some("string" | "number" | "boolean" | "object" | "array" | "enum")
+                )
+            })
+    };
+    DESCRIBING_KEYS.contains(&key.as_ref()) && is_in_schema()
+        || matches!(key.as_ref(), "error" | "message")
+            && callee.is_some_and(|it| links(it).any(sets_error_status))
+}

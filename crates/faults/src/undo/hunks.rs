@@ -1,0 +1,334 @@
+//! The places where two versions differ. Declarations are paired by name first, so one that only moved has
+//! no hunk, and one that is new or gone is no part of the hunk beside it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use acm_changes::{LineChanges, changed_lines};
+use acm_source::{LineKind, Span};
+
+use super::Before;
+use super::modules::{Home, Modules, has_moved, home, statement};
+use super::version::{Unit, Version};
+use crate::Edit;
+use crate::words::quoted;
+
+pub(super) struct Hunk {
+    /// The new code, without the white space around it. Empty for a deletion.
+    pub span: Span,
+    /// The base's code.
+    pub before: String,
+    pub edits: Vec<Edit>,
+    /// Hunks of one declaration have the same number.
+    pub unit: usize,
+    /// Only layout, comments, types or quiet code differ.
+    pub is_inert: bool,
+    /// It changes which modules are loaded, which no shape shows. The text is a case that tells so.
+    pub loads: Option<String>,
+    /// The base's import cannot be made any more.
+    pub gone: Option<String>,
+}
+
+impl Hunk {
+    fn new(new: &Version, edit: Edit, unit: usize) -> Self {
+        let text = new.slice(edit.span);
+        let start = edit.span.end - text.trim_start().len() as u32;
+        let span = if text.trim().is_empty() {
+            Span::empty(edit.span.start)
+        } else {
+            Span::sized(start, text.trim().len() as u32)
+        };
+        let before = edit.text.trim().to_owned();
+        Self { span, before, edits: vec![edit], unit, is_inert: false, loads: None, gone: None }
+    }
+
+    pub fn only_adds(&self) -> bool {
+        self.before.is_empty()
+    }
+}
+
+/// The lines that went and came, counted from 0.
+pub(super) fn runs(changes: &LineChanges) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    // git numbers an empty side by the line before it.
+    let from_zero = |lines: &Range<u32>| {
+        let start = lines.start as usize - usize::from(!lines.is_empty());
+        start..start + lines.len()
+    };
+    changes.hunks.iter().map(move |(was, is)| (from_zero(was), from_zero(is)))
+}
+
+/// Each unit of either version, with its counterpart where it has one.
+pub(super) fn paired<'v>(
+    old: &'v Version,
+    new: &'v Version,
+) -> Vec<(Option<&'v Unit>, Option<&'v Unit>)> {
+    let mut by_name: HashMap<&str, Vec<&Unit>> = HashMap::new();
+    for unit in old.units.iter().rev() {
+        unit.names.iter().for_each(|name| by_name.entry(name).or_default().push(unit));
+    }
+    let named = new.units.iter().filter(|unit| !unit.names.is_empty());
+    let mut pairs: Vec<_> = named
+        .map(|unit| {
+            (unit.names.iter().find_map(|name| by_name.get_mut(name.as_str())?.pop()), Some(unit))
+        })
+        .collect();
+
+    let unnamed = |version: &'v Version| {
+        Vec::from_iter(version.units.iter().filter(|unit| unit.names.is_empty()))
+    };
+    let (before, after) = (unnamed(old), unnamed(new));
+    let heads = |version: &Version, units: &[&Unit]| {
+        units.iter().map(|it| version.head(it) + "\n").collect::<String>()
+    };
+    let changes =
+        changed_lines(Some(&heads(old, &before)), &heads(new, &after)).unwrap_or_default();
+    let (mut was_at, mut is_at) = (0, 0);
+    for (was, is) in runs(&changes).chain([(before.len()..before.len(), after.len()..after.len())])
+    {
+        let (gone, come) = (&before[was_at..was.end], &after[is_at..is.end]);
+        pairs.extend(
+            (0..gone.len().max(come.len()))
+                .map(|at| (gone.get(at).copied(), come.get(at).copied())),
+        );
+        (was_at, is_at) = (was.end, is.end);
+    }
+    pairs
+}
+
+/// In the order of their declarations.
+pub(super) fn between(
+    file: &Before,
+    old: &Version,
+    new: &Version,
+    modules: &dyn Modules,
+) -> Vec<Hunk> {
+    let pairs = paired(old, new);
+    let mut hunks = Vec::new();
+    for (unit, &pair) in pairs.iter().enumerate() {
+        match pair {
+            (Some(was), Some(is)) if was.is_load || is.is_load => {
+                let differs = old.head(was) != new.head(is);
+                hunks.extend(
+                    differs
+                        .then(|| whole(new, Edit::new(is.span, old.slice(was.span)), unit, true)),
+                );
+            }
+            (Some(was), Some(is)) => {
+                hunks.extend(inside(file, old, own_part(was), new, own_part(is), unit))
+            }
+            (None, Some(is)) if is.names.is_empty() => {
+                hunks.push(whole(new, Edit::new(is.span, ""), unit, is.is_load))
+            }
+            (Some(was), None) if was.names.is_empty() => {
+                let edit = Edit::new(
+                    Span::empty(place_of(was, &pairs, new)),
+                    format!(";{};", old.slice(was.span)),
+                );
+                hunks.push(Hunk {
+                    before: old.slice(was.span).to_owned(),
+                    ..whole(new, edit, unit, was.is_load)
+                });
+            }
+            _ => {}
+        }
+    }
+    let mut hunks = with_moves_joined(hunks, new);
+    hunks.extend(retargeted(file, old, new, modules, pairs.len()));
+    hunks
+}
+
+fn whole(new: &Version, edit: Edit, unit: usize, is_load: bool) -> Hunk {
+    let loads = is_load.then(|| "it matters what that module does as it loads".to_owned());
+    Hunk { loads, ..Hunk::new(new, edit, unit) }
+}
+
+/// Whether some of its lines are gone, and did not move to another file.
+fn has_left(file: &Before, old: &Version, unit: &Unit) -> bool {
+    let lines = old.line_of(unit.span.start)..=old.line_of(unit.span.end);
+    file.removed.iter().any(|line| lines.contains(line))
+}
+
+/// Where a unit that is gone goes back: before the next one that is still there.
+pub(super) fn place_of(
+    gone: &Unit,
+    pairs: &[(Option<&Unit>, Option<&Unit>)],
+    new: &Version,
+) -> u32 {
+    let kept =
+        pairs.iter().filter_map(|(was, is)| was.zip(*is)).filter(|(was, _)| was.member.is_none());
+    let next = kept
+        .filter(|(was, _)| was.span.start > gone.span.start)
+        .min_by_key(|(was, _)| was.span.start);
+    next.map_or(new.end_of_code, |(_, is)| is.statement_start)
+}
+
+/// Of a class, what stands before its members.
+fn own_part(unit: &Unit) -> Span {
+    unit.body_start.map_or(unit.span, |end| Span::new(unit.span.start, end))
+}
+
+/// The hunks of one declaration. Those that no code stands between are one.
+fn inside(
+    file: &Before,
+    old: &Version,
+    was: Span,
+    new: &Version,
+    is: Span,
+    unit: usize,
+) -> Vec<Hunk> {
+    let (before, after) = (old.slice(was), new.slice(is));
+    if before == after {
+        return Vec::new();
+    }
+    let changes =
+        changed_lines(Some(&format!("{before}\n")), &format!("{after}\n")).unwrap_or_default();
+    let (old_line, new_line) = (old.line_of(was.start), new.line_of(is.start));
+    let lines = |first: u32, run: &Range<usize>| first + run.start as u32..first + run.end as u32;
+    let is_code = |line: u32| file.now.facts().line_kind(line) == LineKind::Code;
+    let mut joined: Vec<(Range<usize>, Range<usize>, bool)> = Vec::new();
+    for (gone, come) in runs(&changes) {
+        let is_inert =
+            old.shape.on(&lines(old_line, &gone)).eq(new.shape.on(&lines(new_line, &come)));
+        match joined.last_mut() {
+            Some((was, is, false))
+                if !is_inert && !lines(new_line, &(is.end..come.start)).any(is_code) =>
+            {
+                (was.end, is.end) = (gone.end, come.end);
+            }
+            _ => joined.push((gone, come, is_inert)),
+        }
+    }
+    let (old_starts, new_starts) = (line_starts(before), line_starts(after));
+    let hunk = |(gone, come, is_inert): (Range<usize>, Range<usize>, bool)| {
+        let mut text = before[old_starts[gone.start]..old_starts[gone.end]].to_owned();
+        // The last line of a declaration has no line break of its own.
+        if come.start + 1 == new_starts.len() {
+            text.insert(0, '\n');
+        } else if gone.end + 1 == old_starts.len() && come.end + 1 < new_starts.len() {
+            text.push('\n');
+        }
+        let span = Span::new(
+            is.start + new_starts[come.start] as u32,
+            is.start + new_starts[come.end] as u32,
+        );
+        Hunk { is_inert, ..Hunk::new(new, Edit::new(span, text), unit) }
+    };
+    joined.into_iter().map(hunk).collect()
+}
+
+/// With the end of the text as the last.
+fn line_starts(text: &str) -> Vec<usize> {
+    [0].into_iter()
+        .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+        .chain([text.len()])
+        .collect()
+}
+
+/// A statement that went from one place to another is one hunk, since the order may be the whole point. For
+/// a function it cannot be.
+fn with_moves_joined(mut hunks: Vec<Hunk>, new: &Version) -> Vec<Hunk> {
+    let words = |code: &str| code.split_whitespace().collect::<String>();
+    let mut at = 0;
+    while let Some(hunk) = hunks.get(at) {
+        let moved = (hunk.span.is_empty() && !hunk.is_inert).then(|| words(&hunk.before));
+        let arrival = moved.and_then(|code| {
+            hunks.iter().position(|it| it.only_adds() && words(new.slice(it.span)) == code)
+        });
+        let Some(arrival) = arrival.filter(|&arrival| arrival != at) else {
+            at += 1;
+            continue;
+        };
+        let first_line = hunk.before.lines().next().unwrap_or_default();
+        let is_function = first_line.trim_start_matches("async ").starts_with("function ")
+            || first_line.starts_with("const ") && first_line.ends_with("=> {");
+        let edits = hunk.edits.clone();
+        hunks[arrival].before = format!("{} in its old place", hunks[at].before);
+        hunks[arrival].edits.extend(edits);
+        hunks[arrival].is_inert = is_function;
+        hunks.remove(at);
+    }
+    hunks
+}
+
+/// Names that stand for something else now: another import, or an import in place of a declaration.
+fn retargeted(
+    file: &Before,
+    old: &Version,
+    new: &Version,
+    modules: &dyn Modules,
+    first_unit: usize,
+) -> Vec<Hunk> {
+    let mut hunks = Vec::new();
+    for (name, link) in new.links.iter().filter(|(_, link)| link.is_used) {
+        let now = home(modules, &file.now.path, &link.import);
+        let (before, place, gone) = match (old.links.get(name), old.declares(name)) {
+            (Some(was), _) => {
+                let then = home(modules, file.path, &was.import);
+                if then == now
+                    || was.import == link.import && file.path == file.now.path
+                    || has_moved(modules, &then, &now)
+                {
+                    continue;
+                }
+                let before =
+                    statement(name, &was.import, was.is_required, file.path, &file.now.path);
+                (
+                    before,
+                    new.first_statement,
+                    (then == Home::Gone).then(|| was.import.module.clone()),
+                )
+            }
+            (None, Some(was)) if has_left(file, old, was) => {
+                (old.slice(was.span).to_owned(), place_of(was, &paired(old, new), new), None)
+            }
+            _ => continue,
+        };
+        let edits = vec![
+            Edit::new(link.span, &link.renamed),
+            Edit::new(Span::empty(place), format!(";{before};")),
+        ];
+        let case = format!(
+            "{} of {} differs from the one that it replaces",
+            quoted(name.trim_start_matches("export ")),
+            quoted(&link.import.module)
+        );
+        let span = link.statement;
+        hunks.push(Hunk {
+            span,
+            before,
+            edits,
+            unit: first_unit + hunks.len(),
+            is_inert: false,
+            loads: Some(case),
+            gone,
+        });
+    }
+    // A declaration in place of an import.
+    for (name, was) in
+        old.links.iter().filter(|(name, link)| link.is_used && !new.links.contains_key(*name))
+    {
+        let declared = new.symbols.iter().find(|symbol| symbol.is_at_top && symbol.name == *name);
+        let (Some(symbol), Some(unit)) = (declared, new.declares(name)) else { continue };
+        if home(modules, file.path, &was.import) != Home::Gone
+            && unit.span.start == unit.statement_start
+        {
+            let before = statement(name, &was.import, was.is_required, file.path, &file.now.path);
+            let edits = vec![
+                Edit::new(symbol.uses[0].span, format!("{name}$now")),
+                Edit::new(Span::empty(new.first_statement), format!(";{before};")),
+            ];
+            let case =
+                format!("{} differs from that of {}", quoted(name), quoted(&was.import.module));
+            hunks.push(Hunk {
+                span: unit.span,
+                before,
+                edits,
+                unit: first_unit + hunks.len(),
+                is_inert: false,
+                loads: Some(case),
+                gone: None,
+            });
+        }
+    }
+    hunks
+}

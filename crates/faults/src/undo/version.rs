@@ -1,0 +1,354 @@
+//! What comparing two texts of a file needs to know of each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use acm_source::{Shape, Span, with_tree};
+use oxc_ast::AstKind;
+use oxc_ast::ast::*;
+use oxc_semantic::SymbolId;
+use oxc_span::GetSpan;
+
+use super::apart::Piece;
+use crate::bindings::{Bindings, Imported};
+use crate::quiet::Quiet;
+use crate::switch::{Holders, start_of};
+
+const STYLESHEETS: &[&str] = &[".css", ".less", ".sass", ".scss"];
+/// Of a statement without a name, this much tells which it is.
+const HEAD_CHARS: usize = 80;
+
+/// A statement at the top of a module, or a member of a class there.
+pub(super) struct Unit {
+    /// Without `export`.
+    pub span: Span,
+    /// What it declares or defines. Empty for a statement that only does something.
+    pub names: Vec<String>,
+    /// For a member, its class and its own name.
+    pub member: Option<(String, String)>,
+    /// It imports a module for what loading it does.
+    pub is_load: bool,
+    /// With `export` and decorators.
+    pub statement_start: u32,
+    /// For a class, its opening brace.
+    pub body_start: Option<u32>,
+}
+
+impl Unit {
+    fn new(span: Span, names: Vec<String>, statement_start: u32) -> Self {
+        Self { span, names, member: None, is_load: false, statement_start, body_start: None }
+    }
+}
+
+/// A name that is imported, or exported from another module.
+pub(super) struct Link {
+    pub import: Imported,
+    pub is_required: bool,
+    /// Code that matters uses it.
+    pub is_used: bool,
+    pub span: Span,
+    pub statement: Span,
+    /// What stands in `span` to set the name free.
+    pub renamed: String,
+}
+
+/// One use of a name.
+pub(super) struct Use {
+    pub span: Span,
+    /// The whole `a` or `a: b` of an object or a pattern, and its key.
+    pub property: Option<(Span, String)>,
+}
+
+pub(super) struct Symbol {
+    pub name: String,
+    pub is_at_top: bool,
+    pub is_var: bool,
+    pub scope: Span,
+    /// Its declaration first.
+    pub uses: Vec<Use>,
+}
+
+pub(super) struct Version {
+    pub text: String,
+    /// Without all that is quiet.
+    pub shape: Shape,
+    pub units: Vec<Unit>,
+    /// An exported one is listed as `export name`.
+    pub links: BTreeMap<String, Link>,
+    /// In source order.
+    pub symbols: Vec<Symbol>,
+    pub globals: BTreeSet<String>,
+    pub unused: BTreeSet<String>,
+    /// Errors of syntax and of bindings, and assignments to constants.
+    pub errors: usize,
+    pub first_statement: u32,
+    pub end_of_code: u32,
+    pub holders: Holders,
+    pub pieces: Vec<Piece>,
+}
+
+impl Version {
+    pub fn read(path: &str, text: &str) -> Option<Self> {
+        let read = with_tree(path, text, |program, errors| {
+            let bindings = Bindings::checked(program);
+            let (quiet, scoping) = (Quiet::find(&bindings), bindings.semantic.scoping());
+            let is_overwritten = |&id: &SymbolId| {
+                scoping.symbol_flags(id).is_const_variable()
+                    && scoping.get_resolved_references(id).any(|it| it.is_write())
+            };
+            let is_value = |ids: &[oxc_semantic::ReferenceId]| {
+                ids.iter().any(|&id| scoping.get_reference(id).is_value())
+            };
+            let globals =
+                scoping.root_unresolved_references().iter().filter(|(_, ids)| is_value(ids));
+            let unused = scoping.symbol_ids().filter(|&id| scoping.symbol_is_unused(id));
+            Self {
+                text: text.to_owned(),
+                shape: Shape::without(program, &|span| quiet.holds(span)),
+                units: program.body.iter().flat_map(|statement| units(statement, text)).collect(),
+                links: links(program, &bindings, &quiet),
+                symbols: symbols(&bindings),
+                globals: globals.map(|(name, _)| name.to_string()).collect(),
+                unused: unused.map(|id| scoping.symbol_name(id).to_owned()).collect(),
+                errors: errors
+                    + bindings.errors
+                    + scoping.symbol_ids().filter(is_overwritten).count(),
+                first_statement: program.body.first().map_or(0, start_of),
+                end_of_code: program.body.last().map_or(0, |last| last.span().end),
+                holders: Holders::of(program),
+                pieces: bindings
+                    .semantic
+                    .nodes()
+                    .iter()
+                    .filter_map(|node| Piece::of(node.kind()))
+                    .collect(),
+            }
+        });
+        read.ok()
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        span.source_text(&self.text)
+    }
+
+    pub fn line_of(&self, offset: u32) -> u32 {
+        self.text[..offset as usize].bytes().filter(|&byte| byte == b'\n').count() as u32 + 1
+    }
+
+    pub fn declares(&self, name: &str) -> Option<&Unit> {
+        self.units
+            .iter()
+            .find(|unit| unit.member.is_none() && unit.names.iter().any(|each| each == name))
+    }
+
+    /// The start of a statement without a name, such as `router.get('/a'`.
+    pub fn head(&self, unit: &Unit) -> String {
+        let start = self.slice(unit.span).split([',', '{']).next().unwrap_or_default();
+        start
+            .chars()
+            .filter(|c| !c.is_whitespace() && !"'\"`;".contains(*c))
+            .take(HEAD_CHARS)
+            .collect()
+    }
+}
+
+fn units(statement: &Statement, text: &str) -> Vec<Unit> {
+    let statement_start = start_of(statement);
+    let unit = |span, names| Unit::new(span, names, statement_start);
+    let declaration = match statement {
+        Statement::ExportDeclaration(export) => &export.declaration,
+        Statement::ExportDefaultDeclaration(export) => {
+            return match &export.declaration {
+                ExportDefaultDeclarationKind::ClassDeclaration(class) => {
+                    class_units(class, statement_start)
+                }
+                ExportDefaultDeclarationKind::FunctionDeclaration(it) if it.body.is_none() => {
+                    Vec::new()
+                }
+                ExportDefaultDeclarationKind::FunctionDeclaration(it) => {
+                    vec![unit(
+                        it.span,
+                        vec![it.name().map_or("default".to_owned(), |name| name.to_string())],
+                    )]
+                }
+                other => Vec::from_iter(
+                    other.as_expression().map(|it| unit(it.span(), vec!["default".to_owned()])),
+                ),
+            };
+        }
+        Statement::ImportDeclaration(import) => {
+            let is_stylesheet =
+                STYLESHEETS.iter().any(|ending| import.source.value.ends_with(ending));
+            let is_load = import.specifiers.is_none() && !is_stylesheet;
+            return Vec::from_iter(
+                is_load.then(|| Unit { is_load, ..unit(import.span, Vec::new()) }),
+            );
+        }
+        Statement::ExpressionStatement(it) => {
+            return vec![unit(it.span, Vec::from_iter(defined(&it.expression, text)))];
+        }
+        _ if statement.is_module_declaration() => return Vec::new(),
+        _ => match statement.as_declaration() {
+            Some(declaration) => declaration,
+            None => return vec![unit(statement.span(), Vec::new())],
+        },
+    };
+    let names = match declaration {
+        Declaration::ClassDeclaration(class) => return class_units(class, statement_start),
+        Declaration::FunctionDeclaration(it) if it.body.is_none() => return Vec::new(),
+        Declaration::TSTypeAliasDeclaration(_) | Declaration::TSInterfaceDeclaration(_) => {
+            return Vec::new();
+        }
+        Declaration::VariableDeclaration(it) => {
+            let is_import = |each: &VariableDeclarator| matches!(&each.init, Some(Expression::CallExpression(call)) if call.is_require_call());
+            if it.declarations.iter().all(is_import) {
+                return Vec::new();
+            }
+            let names = it.declarations.iter().flat_map(|each| each.id.get_binding_identifiers());
+            names.map(|name| name.name.to_string()).collect()
+        }
+        other => Vec::from_iter(other.id().map(|name| name.name.to_string())),
+    };
+    vec![unit(declaration.span(), names)]
+}
+
+/// The target of `exports.a = …`, or of `a.b = function …`.
+fn defined(effect: &Expression, text: &str) -> Option<String> {
+    let Expression::AssignmentExpression(assignment) = effect else { return None };
+    let target = assignment.left.span().source_text(text);
+    let is_export = target.starts_with("exports.") || target.starts_with("module.exports");
+    (is_export || assignment.right.is_function()).then(|| format!("{target} ="))
+}
+
+/// The class as a whole, and then each member.
+fn class_units(class: &Class, statement_start: u32) -> Vec<Unit> {
+    let name = class.id.as_ref().map_or("default".to_owned(), |id| id.name.to_string());
+    let members = class.body.body.iter().filter_map(|member| {
+        let kind = match member {
+            ClassElement::MethodDefinition(it) if it.value.body.is_none() => return None,
+            ClassElement::MethodDefinition(it) if it.kind.is_set() => "set",
+            ClassElement::TSIndexSignature(_) => return None,
+            _ => "",
+        };
+        let own =
+            member.property_key().and_then(PropertyKey::name).unwrap_or_default().into_owned();
+        let names = vec![format!("{name}.{own} {kind} {}", member.r#static())];
+        Some(Unit {
+            member: Some((name.clone(), own)),
+            ..Unit::new(member.span(), names, statement_start)
+        })
+    });
+    let whole = Unit {
+        body_start: Some(class.body.span.start),
+        ..Unit::new(class.span, vec![name.clone()], statement_start)
+    };
+    [whole].into_iter().chain(members).collect()
+}
+
+fn links(program: &Program, bindings: &Bindings, quiet: &Quiet) -> BTreeMap<String, Link> {
+    let (semantic, scoping) = (&bindings.semantic, bindings.semantic.scoping());
+    let mut links = BTreeMap::new();
+    let statement_around = |span: Span| {
+        program
+            .body
+            .iter()
+            .map(GetSpan::span)
+            .find(|it| it.contains_inclusive(span))
+            .unwrap_or(span)
+    };
+    for symbol in scoping.iter_bindings_in(scoping.root_scope_id()) {
+        let Some(import) = bindings.import(symbol) else { continue };
+        let (name, own) = (scoping.symbol_name(symbol), scoping.symbol_span(symbol));
+        let declaration = bindings.declaration(symbol);
+        let is_required = matches!(declaration, AstKind::VariableDeclarator(_));
+        let is_bare =
+            |after: &str| !bindings.text[..own.start as usize].trim_end().ends_with(after);
+        let renamed = match declaration {
+            AstKind::ImportSpecifier(it) if it.imported.span() == own => {
+                format!("{name} as {name}$now")
+            }
+            _ if is_required && import.name.is_some() && is_bare(":") => {
+                format!("{name}: {name}$now")
+            }
+            _ => format!("{name}$now"),
+        };
+        let is_used = semantic
+            .symbol_references(symbol)
+            .any(|it| it.is_value() && !quiet.is_incidental(semantic.reference_span(it)));
+        links.insert(
+            name.to_owned(),
+            Link {
+                import,
+                is_required,
+                is_used,
+                span: own,
+                statement: statement_around(own),
+                renamed,
+            },
+        );
+    }
+    for statement in &program.body {
+        let Statement::ExportFromDeclaration(export) = statement else { continue };
+        for each in export
+            .specifiers
+            .iter()
+            .filter(|it| it.export_kind.is_value() && export.export_kind.is_value())
+        {
+            let (local, name) = (each.local.name().to_string(), each.exported.name());
+            let renamed = format!("{local} as {name}$now");
+            let import = Imported { module: export.source.value.to_string(), name: Some(local) };
+            links.insert(
+                format!("export {name}"),
+                Link {
+                    import,
+                    is_required: false,
+                    is_used: true,
+                    span: each.span,
+                    statement: export.span,
+                    renamed,
+                },
+            );
+        }
+    }
+    links
+}
+
+fn symbols(bindings: &Bindings) -> Vec<Symbol> {
+    let (semantic, scoping) = (&bindings.semantic, bindings.semantic.scoping());
+    let mut properties = BTreeMap::new();
+    for node in semantic.nodes().iter() {
+        let (key, value) = match node.kind() {
+            AstKind::ObjectProperty(it) if it.value.is_identifier_reference() => {
+                (it.key.span(), it.value.span())
+            }
+            AstKind::BindingProperty(it) => match it.value.get_binding_identifier() {
+                Some(name) => (it.key.span(), name.span),
+                None => continue,
+            },
+            AstKind::AssignmentTargetPropertyIdentifier(it) => (it.binding.span, it.binding.span),
+            _ => continue,
+        };
+        let is_computed = bindings.text[..key.start as usize].trim_end().ends_with('[');
+        if !is_computed {
+            properties.insert(value, (key.merge(value), key.source_text(bindings.text).to_owned()));
+        }
+    }
+    let symbol = |id: SymbolId| {
+        let references = semantic.symbol_references(id).map(|it| semantic.reference_span(it));
+        let uses = [scoping.symbol_span(id)].into_iter().chain(references);
+        let scope = scoping.symbol_scope_id(id);
+        Symbol {
+            name: scoping.symbol_name(id).to_owned(),
+            is_at_top: scope == scoping.root_scope_id(),
+            is_var: scoping.symbol_flags(id).is_function_scoped_declaration(),
+            scope: semantic.nodes().kind(scoping.get_node_id(scope)).span(),
+            uses: uses.map(|span| Use { span, property: properties.get(&span).cloned() }).collect(),
+        }
+    };
+    let mut all: Vec<Symbol> = scoping
+        .symbol_ids()
+        .filter(|&id| !scoping.symbol_flags(id).is_type_parameter())
+        .map(symbol)
+        .collect();
+    all.sort_by_key(|symbol| symbol.uses[0].span.start);
+    all
+}

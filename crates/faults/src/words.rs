@@ -1,0 +1,214 @@
+//! Puts a fault into words.
+
+use std::sync::LazyLock;
+
+use acm_base::prose::{code, list, shorten};
+use acm_base::{Result, Templates};
+use acm_source::{Guard, Span};
+use minijinja::{Value, context};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Deed, Fault, Kind, Trigger};
+
+const MOST_CONDITIONS: usize = 3;
+const EXCERPT_CHARS: usize = 70;
+/// Of the start that two long texts share, this much is shown before they part.
+const LEAD_CHARS: usize = 15;
+
+static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
+    Templates::new(&[
+        ("assertion.txt", include_str!("../templates/assertion.txt")),
+        ("conditions.txt", include_str!("../templates/conditions.txt")),
+        ("fault.txt", include_str!("../templates/fault.txt")),
+    ])
+});
+
+/// A fault as an answer shows it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Fault")]
+pub struct Description {
+    /// Stays the same while the code at fault does.
+    pub id: String,
+    // A plain string in the schema, so that a new kind breaks no client that validates.
+    #[schemars(with = "String")]
+    pub kind: Kind,
+    pub line: u32,
+    /// The declaration that holds it; empty at the top of a module.
+    pub symbol: String,
+    /// The conditions that lead there.
+    pub when: String,
+    pub description: String,
+    pub edit: FaultEdit,
+}
+
+/// The change to the source that makes it wrong. Long code is cut short.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct FaultEdit {
+    pub line: u32,
+    pub original: String,
+    pub replacement: String,
+}
+
+impl FaultEdit {
+    /// Where both would be cut before they differ, their common start is left out.
+    pub(crate) fn new(line: u32, original: &str, replacement: &str) -> Self {
+        let [original, replacement] = [original, replacement].map(on_one_line);
+        let shared = original.chars().zip(replacement.chars()).take_while(|(a, b)| a == b).count();
+        let is_long = original.chars().count().max(replacement.chars().count()) > EXCERPT_CHARS;
+        let skipped = if is_long && shared > 2 * LEAD_CHARS { shared - LEAD_CHARS } else { 0 };
+        let cut = |text: &str| {
+            let rest: String = text.chars().skip(skipped).collect();
+            shorten(&if skipped > 0 { format!("…{rest}") } else { rest }, EXCERPT_CHARS)
+        };
+        Self { line, original: cut(&original), replacement: cut(&replacement) }
+    }
+}
+
+fn on_one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Short, on one line, and marked as code.
+pub(crate) fn quoted(text: &str) -> String {
+    code(&shorten(
+        &on_one_line(&text[..text.floor_char_boundary(20 * EXCERPT_CHARS)]),
+        EXCERPT_CHARS,
+    ))
+}
+
+/// The opposite of a test, where that reads as well as the test does.
+fn negated(test: &str) -> Option<String> {
+    let is_one_operand = !test.contains('…')
+        && ![" && ", " || ", " ?", "==", "!=", " <", " >", " in ", " instanceof "]
+            .iter()
+            .any(|operator| test.contains(operator));
+    match test.split(' ').collect::<Vec<_>>()[..] {
+        [_, ..] if is_one_operand && test.starts_with('!') => Some(test[1..].to_owned()),
+        [_] if is_one_operand => Some(format!("!{test}")),
+        [left, "===", right] => Some(format!("{left} !== {right}")),
+        [left, "!==", right] => Some(format!("{left} === {right}")),
+        _ => None,
+    }
+}
+
+impl Fault<'_> {
+    pub fn describe(&self) -> Result<Description> {
+        let (when, circumstances) = (self.when()?, &self.circumstances);
+        let is_plain = circumstances.conditions.is_empty() && circumstances.passed.is_empty();
+        let place =
+            context! { symbol => self.symbol(), trigger => self.trigger(), line => self.line };
+        let values = context! { when, is_plain, place, ..self.values() };
+        Ok(Description {
+            id: self.id(),
+            kind: self.kind,
+            line: self.line,
+            symbol: self.symbol().to_owned(),
+            description: TEMPLATES.render("fault.txt", values)?,
+            when,
+            edit: self.shown_edit(),
+        })
+    }
+
+    /// The case or the assertion that a test lacks when it passes with this fault.
+    pub fn hint(&self) -> Result<String> {
+        TEMPLATES.render("assertion.txt", self.values())
+    }
+
+    fn shown_edit(&self) -> FaultEdit {
+        match &self.undoing {
+            Some(undoing) => undoing.shown.clone(),
+            None => {
+                let (line, original) = (
+                    self.source.line_of(self.edit.span.start),
+                    self.edit.span.source_text(&self.source.text),
+                );
+                FaultEdit::new(line, original, &self.edit.text)
+            }
+        }
+    }
+
+    fn excerpt(&self, span: Span) -> String {
+        shorten(&self.source.excerpt(span), EXCERPT_CHARS)
+    }
+
+    fn condition(&self, guard: Guard) -> Value {
+        let subject = guard.subject().map(|span| self.excerpt(span));
+        let opposite = subject.as_deref().and_then(negated);
+        let (kind, subject, value) = match guard {
+            Guard::Truthy(_) | Guard::Always => ("truthy", subject, None),
+            Guard::Falsy(_) if opposite.is_some() => ("truthy", opposite, None),
+            Guard::Falsy(_) => ("falsy", subject, None),
+            Guard::Nullish(_) => ("nullish", subject, None),
+            Guard::Omitted(_) => ("omitted", subject, None),
+            Guard::Case { value, .. } => ("case", subject, value),
+            Guard::Caught(_) => ("caught", subject, None),
+        };
+        context! { kind, subject, value => value.map(|span| self.excerpt(span)) }
+    }
+
+    fn when(&self) -> Result<String> {
+        let all = &self.circumstances.conditions;
+        let own = &all[all.len().saturating_sub(MOST_CONDITIONS)..];
+        // Code with conditions of its own is found by those; early exits only explain what is left.
+        let passed = if own.is_empty() { &self.circumstances.passed[..] } else { &[] };
+        let (guards, exits): (Vec<Guard>, Vec<u32>) = match passed {
+            [only] => (vec![Guard::Falsy(*only)], Vec::new()),
+            _ => {
+                (own.to_vec(), passed.iter().map(|test| self.source.line_of(test.start)).collect())
+            }
+        };
+        let guards: Vec<Value> = guards.into_iter().map(|guard| self.condition(guard)).collect();
+        let is_in_function = !self.circumstances.function.is_empty();
+        TEMPLATES
+            .render("conditions.txt", context! { guards, exits => list(&exits, 5), is_in_function })
+    }
+
+    fn trigger(&self) -> Option<String> {
+        let text = |span| self.excerpt(span);
+        Some(match self.circumstances.trigger.as_ref()? {
+            Trigger::Route(method, path) => {
+                code(&format!("{method} {}", text(*path).trim_matches(['\'', '"', '`'])))
+            }
+            Trigger::Event(name, element) => code(&format!("<{} {}>", text(*element), text(*name))),
+            Trigger::Effect => code("useEffect"),
+            Trigger::Named(name) => code(&text(*name)),
+        })
+    }
+
+    fn values(&self) -> Value {
+        let (deed, what, other) = match self.deed {
+            Deed::Throws(error) => ("throws", Some(error), None),
+            Deed::Responds { status, body } => ("responds", body, status),
+            Deed::Forwards(error) => ("forwards", Some(error), None),
+            Deed::Returns(value) => ("returns", Some(value), None),
+            Deed::Stops => ("stops", Some(self.span), None),
+            Deed::Renders(name) => ("renders", Some(name), None),
+            Deed::Shows(text) => ("shows", Some(text), None),
+            Deed::Passes(attribute, element) => ("passes", Some(attribute), Some(element)),
+            Deed::Calls(call) => ("calls", Some(call), None),
+            Deed::Gives(argument, function) => ("gives", Some(argument), Some(function)),
+            Deed::Sets(target, value) => ("sets", Some(target), Some(value)),
+            Deed::Uses(value) => ("uses", Some(value), None),
+            Deed::Decides(operand) => ("decides", Some(operand), None),
+            Deed::Compares(left, right) => ("compares", Some(left), Some(right)),
+            Deed::Computes(value) => ("computes", Some(value), None),
+            Deed::Matches(regex) => ("matches", Some(regex), None),
+            Deed::Tolerates(value) => ("tolerates", Some(value), None),
+            Deed::Waits(function) => ("waits", Some(function), None),
+            Deed::Enters => ("enters", None, None),
+            Deed::Skips => ("skips", None, None),
+            Deed::Changed => ("changed", None, None),
+        };
+        let text = |span: Option<Span>| span.map(|span| self.excerpt(span));
+        context! {
+            deed,
+            slip => self.slip,
+            case => self.case,
+            what => text(what),
+            other => text(other),
+            edit => self.shown_edit(),
+            joint => self.undoing.as_ref().and_then(|undoing| undoing.joint.as_deref()),
+        }
+    }
+}
