@@ -52,7 +52,9 @@ function render({
       ...message.split('\n').map((line) => `   ${inert(line)}`),
     ]),
     faults.flatMap(faultLines),
-    dismissed.map(({ file, line, kind, reason }) => dim(`dismissed ${file}:${line} ${kind}: ${reason}`)),
+    dismissed.map(({ file, line, kind, reason }) =>
+      dim(`dismissed ${file}:${line} ${kind}: ${reason}`),
+    ),
     lines
       .filter(({ open }) => open.length > 0)
       .map(({ file, open }) => `${red('never ran')} ${inert(file)}:${ranges(open)}`),

@@ -1467,7 +1467,9 @@ export interface VerifyTestsRequest {
   reportPath?: string;
   /** The change is meant to alter no behaviour, so do not try it undone. */
   refactor?: boolean;
-  /** Most faults to run in this call. Default 25. */
+  /** Start the runner anew for each fault. Far slower. */
+  fresh?: boolean;
+  /** Most faults to run in this call. Default 1000. */
   maxFaults?: number;
   /** Time for this call. Default 50000. */
   timeoutMs?: number;
@@ -1533,6 +1535,8 @@ export interface VerifyTestsAnswer {
     caughtBy?: string | null;
     /** What the tests lack, or why it could not be tried. */
     hint?: string | null;
+    /** Why it took a process of its own, which is slow. */
+    fresh?: string | null;
     /** How many more faults the same test would catch. They have no row. */
     alike?: number | null;
   }[];

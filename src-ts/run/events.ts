@@ -22,7 +22,7 @@ export interface Result {
   error?: Thrown;
 }
 
-type Event =
+export type Event =
   | { event: 'started'; sharesModules: boolean }
   | { event: 'refused'; message: string }
   | { event: 'loaded'; path: string }
@@ -31,16 +31,39 @@ type Event =
   | { event: 'broke'; file?: string; error: Thrown }
   | ({ event: 'stopped'; act: string } & Place)
   | { event: 'strayed'; act: string }
+  | {
+      event: 'spent';
+      place?: number;
+      title?: string;
+      points: number[];
+      steps: number;
+      millis: number;
+    }
+  | { event: 'ready'; canReload: boolean; isRunaway: boolean }
   | { event: 'hung' | 'finished' };
 
 const MOST_CHARS = 8000;
 const events = new Ledger<Event>(orders.events);
+let ledgers = [events];
 
 /** The cut may split a surrogate pair, which JSON cannot carry to Rust. */
 const cut = (text: string): string => Buffer.from(text.slice(0, MOST_CHARS)).toString();
 
+export const withShortTitle = (event: Event): Event =>
+  'title' in event && event.title ? { ...event, title: cut(event.title) } : event;
+
 export function tell(event: Event): void {
-  events.add('title' in event && event.title ? { ...event, title: cut(event.title) } : event);
+  for (const ledger of ledgers) ledger.add(withShortTitle(event));
+}
+
+/** A warm test file has a ledger of its own, which hears of its first run too. */
+export function alsoTell(own: Ledger<Event> | undefined): void {
+  ledgers = own ? [events, own] : [events];
+}
+
+/** The run's own ledger speaks only of the real code. */
+export function tellOnly(own: Ledger<Event>): void {
+  ledgers = [own];
 }
 
 /** The frames of an ES module hold URLs. */
@@ -65,7 +88,7 @@ export function thrownOf(value: unknown, timeout?: RegExp): Thrown {
 /** Tells of a result. True where it settles a fault, so that the other tests need not run. */
 export function tellResult(result: Result): boolean {
   const title = cut(result.title);
-  tell({ event: 'result', ...result });
+  events.add(withShortTitle({ event: 'result', ...result }));
   const isWitness = (each: [string, string]): boolean =>
     each[0] === result.file && each[1] === title;
   // The engine may take a `TypeError` for a mere crash, and a time-out for slowness.

@@ -9,6 +9,7 @@ export interface Orders {
   firstPointByTest: number;
   witnesses: [file: string, title: string][];
   patienceMs: number;
+  warm: { folder: string; firstSwitch: number } | null;
   serial: number;
   events: string;
   record: string;

@@ -7,9 +7,11 @@ const LONGEST_DELAY = 2 ** 31 - 1;
 
 /** `timer` matches a frame of the runner's code that calls `owner.setTimeout` for a test's limit. */
 export function bePatient(owner: object, timer: RegExp): void {
-  if (orders.patienceMs === 0) return;
+  // A warm run is told with each pass how patient to be.
+  if (orders.patienceMs === 0 && orders.warm === null) return;
   wrap(owner, 'setTimeout', (proceed, [callback, delay, ...rest]) => {
-    if (!callers(3).some((frame) => timer.test(frame))) return proceed(callback, delay, ...rest);
+    const isLimit = orders.patienceMs > 0 && callers(3).some((frame) => timer.test(frame));
+    if (!isLimit) return proceed(callback, delay, ...rest);
     const giveUp = (...args: unknown[]): unknown => {
       tell({ event: 'hung' });
       return (callback as Call)(...args);

@@ -1,16 +1,17 @@
 // The global function that served text calls at each of its points. It tells where the run has got to, and
 // switches the fault on.
-import vm from 'node:vm';
 import type { Adapter } from './adapters/adapter.js';
 import { tell, type Place } from './events.js';
 import { orders } from './orders.js';
-import { wrap } from './wrap.js';
+import { Session } from './warm/session.js';
 
-export function watchPoints(adapter: Adapter): void {
+/** Gives the function to a global object. */
+export function watchPoints(adapter: Adapter): (global: object) => void {
   const [inFile, inTest] = [new Set<number>(), new Set<number>()];
+  const firstSwitch = orders.warm?.firstSwitch ?? Infinity;
   let last: Place = {};
 
-  function reach(point: number): boolean {
+  function note(point: number): void {
     const place = adapter.place();
     if (place !== last) {
       if (place.file !== last.file) inFile.clear();
@@ -18,19 +19,21 @@ export function watchPoints(adapter: Adapter): void {
       last = place;
     }
     const told = point < orders.firstPointByTest ? inFile : inTest;
-    if (!told.has(point)) {
-      told.add(point);
-      tell({ event: 'hit', point, ...place });
-    }
+    if (told.has(point)) return;
+    told.add(point);
+    tell({ event: 'hit', point, ...place });
+    if (told === inTest && place.title !== undefined) Session.current?.asserting.add(place.title);
+  }
+
+  function reach(point: number): boolean {
+    const session = Session.current;
+    const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
+    const isNew = session?.step(point, isSwitch);
+    if (!session || (!isSwitch && !session.isArmed)) note(point);
+    else if (isNew && point === orders.fault) tell({ event: 'hit', point, ...adapter.place() });
     return point === orders.fault;
   }
 
-  const offer = (global: object): object =>
-    Object.defineProperty(global, '__automationCoverage', {
-      value: reach,
-      configurable: true,
-      writable: true,
-    });
-  offer(globalThis);
-  wrap(vm, 'createContext', (proceed, args) => offer(proceed(...args) as object));
+  const descriptor = { value: reach, configurable: true, writable: true };
+  return (global) => void Object.defineProperty(global, '__automationCoverage', descriptor);
 }

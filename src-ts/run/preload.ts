@@ -24,13 +24,13 @@ guardFiles();
 guardDatabases();
 guardNetwork();
 guardProcesses();
-if (isServing) {
-  watchPoints(adapter);
-  serveToNode();
-}
+const offerPoints = isServing ? watchPoints(adapter) : undefined;
+offerPoints?.(globalThis);
+if (isServing) serveToNode();
 if (adapter.timer) for (const owner of [globalThis, timers]) bePatient(owner, adapter.timer);
 wrap(vm, 'createContext', (proceed, args) => {
   const global = proceed(...args) as object;
+  offerPoints?.(global);
   adapter.enterRealm?.(global);
   return global;
 });

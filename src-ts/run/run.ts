@@ -18,6 +18,7 @@ export interface Run {
     events: string;
     isAlwaysUndone: boolean;
     mostBytes: number | null;
+    stop: string;
   } | null;
 }
 

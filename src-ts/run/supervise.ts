@@ -50,7 +50,7 @@ function supervise(run: Run): void {
   const look = (): void => {
     usage.peakBytes = Math.max(usage.peakBytes, memoryOf(child.pid ?? 0));
     usage.isOutOfMemory = usage.peakBytes > (run.watch?.mostBytes ?? Infinity);
-    if (usage.isOutOfMemory) stop();
+    if (usage.isOutOfMemory || fs.existsSync(run.watch?.stop ?? '')) stop();
   };
   const looking = run.watch ? setInterval(look, LOOK_EVERY_MS) : undefined;
   input.on('line', stop).on('close', () => {

@@ -54,6 +54,8 @@ pub struct Watch {
     pub is_always_undone: bool,
     /// Its processes are ended when they use more than this together.
     pub most_bytes: Option<u64>,
+    /// They are also ended once this file exists.
+    pub stop: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize)]

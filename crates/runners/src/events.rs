@@ -54,7 +54,27 @@ pub enum Event {
     Spared {
         path: String,
     },
+    Spent(Spent),
+    /// A file that stays loaded has ended a pass.
+    Ready {
+        can_reload: bool,
+        /// A loop outside any test had to be ended.
+        is_runaway: bool,
+    },
     Finished,
+}
+
+/// What one test of a loaded file did. Without a `place`, what its hooks or its load did.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Spent {
+    /// Among the file's tests.
+    pub place: Option<usize>,
+    pub title: Option<String>,
+    /// The switches that it reached.
+    pub points: Vec<u32>,
+    /// How often it passed any point.
+    pub steps: u64,
+    pub millis: f64,
 }
 
 /// The test that was running, as far as it is known.
@@ -98,6 +118,10 @@ impl Event {
     /// In the order in which they were told. A process that was killed may have left half a line.
     pub fn read_all(file: &Path) -> Vec<Self> {
         let text = text::read(file, 512 * MIB).unwrap_or_default();
-        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        text.lines().filter_map(|line| Self::read(line.as_bytes())).collect()
+    }
+
+    pub fn read(line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(line).ok()
     }
 }

@@ -21,6 +21,8 @@ pub struct Orders {
     pub witnesses: Vec<(PathBuf, String)>,
     /// How much longer than its own limit a test may take.
     pub patience_ms: u64,
+    /// Set where each test file is to stay loaded after its first run.
+    pub warm: Option<Warm>,
     /// Tells the runs of one trial apart.
     pub serial: usize,
     /// Where the run's events go.
@@ -29,4 +31,36 @@ pub struct Orders {
     pub record: PathBuf,
     /// The folder that holds what is needed to undo this run.
     pub journal: PathBuf,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Warm {
+    /// Each test file has two ledgers here, named by its place in `tests`.
+    pub folder: PathBuf,
+    /// The points from this one up to `first_point_by_test` are switches.
+    pub first_switch: u32,
+}
+
+/// One more run of tests in a file that has stayed loaded.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pass {
+    pub fault: Option<u32>,
+    /// By their place in the file.
+    pub tests: Vec<usize>,
+    /// The test file and the project's modules are evaluated anew first.
+    pub reloads: bool,
+    pub patience_ms: u64,
+    /// A test that passes more points than this is in a runaway loop.
+    pub most_steps: u64,
+}
+
+impl Pass {
+    /// In place of a pass, it lets the runner go on to its next file.
+    pub const END: &str = "\"end\"\n";
+
+    pub fn line(&self) -> String {
+        format!("{}\n", serde_json::json!(self))
+    }
 }

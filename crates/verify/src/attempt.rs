@@ -16,10 +16,10 @@ use crate::{Batch, Failure, Obstacle, Outcome, Remark, Verdict};
 /// The point that a fault is switched by.
 const SWITCH: u32 = 0;
 /// A fault's run may take this many clean runs, and this much more for a test's own time limit.
-const SLOWDOWN: u32 = 3;
-const GRACE: Duration = Duration::from_secs(7);
+pub(crate) const SLOWDOWN: u32 = 3;
+pub(crate) const GRACE: Duration = Duration::from_secs(7);
 /// What a test gets beyond its own limit when it is tried again, to tell a slow one from one that hangs.
-const PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 /// A fault's run may use this many times the memory of a clean one, and this much more.
 const MEMORY_FACTOR: u64 = 2;
 const MEMORY_MARGIN: u64 = 512 << 20;
@@ -223,7 +223,8 @@ impl Proceedings<'_, '_> {
             witnesses: &attempt.baseline.asserting,
             patience,
             time_limit: allowed,
-            most_bytes: Some(attempt.usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN),
+            most_bytes: Some(most_bytes(attempt.usual)),
+            attendant: None,
         };
         let run = self.run(attempt.batch, &experiment)?;
         if run.is_timed_out && allowed < limit {
@@ -233,8 +234,13 @@ impl Proceedings<'_, '_> {
     }
 }
 
+/// What a run with faults may use, beside one without.
+pub(crate) fn most_bytes(usual: &Results) -> u64 {
+    usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN
+}
+
 /// The files of a batch whose tests may get to one of `points`.
-fn reaching(batch: &Batch, usual: &Results, points: &[u32]) -> Vec<String> {
+pub(crate) fn reaching(batch: &Batch, usual: &Results, points: &[u32]) -> Vec<String> {
     let files: Vec<Option<&String>> = usual
         .hits
         .iter()

@@ -6,11 +6,18 @@ use acm_base::prose::{code, list};
 use acm_base::{Warning, WarningCode};
 use acm_runners::Status;
 
+use crate::attempt::most_bytes;
 use crate::bench::Experiment;
 use crate::probing::Probing;
 use crate::results::{Ran, Results, TestName};
 use crate::trial::{Halt, Proceedings};
-use crate::{Failure, Obstacle, Tally, Verdict, compiled};
+use crate::warm::Warmth;
+use crate::{Batch, Failure, Obstacle, Tally, Verdict, compiled};
+
+/// After this many, each costs more than the fresh runs that it would save.
+const MOST_WARM_STARTS: usize = 6;
+/// The cap on a warm run in a call that goes on from a cursor, and so has no plain run to go by.
+const UNMEASURED_BYTES: u64 = 6 << 30;
 
 /// What the tests do on the real code.
 pub(crate) struct Baseline {
@@ -25,6 +32,17 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
+    /// Of one loaded file, whose tests have all passed.
+    pub fn of_file(run: Results, probing: &Probing) -> Self {
+        let asserting = probing.asserting_tests(&run);
+        Self {
+            runs: vec![run],
+            asserting,
+            text_bound: BTreeSet::new(),
+            assertion: probing.assertion,
+        }
+    }
+
     /// Also in a hook, or as the file loads.
     pub fn asserts_in(&self, file: &str) -> bool {
         let mut assertions = self
@@ -56,16 +74,24 @@ fn halt(verdict: Verdict, failures: Vec<Failure>) -> Halt {
 impl Proceedings<'_, '_> {
     /// A call that goes on from a cursor has its first pass behind it. It still measures, because the guard
     /// needs to see the real code, and a test may have broken meanwhile.
-    pub(crate) fn baseline(&mut self, probing: &Probing) -> Result<Baseline, Halt> {
+    pub(crate) fn baseline(
+        &mut self,
+        probing: &Probing,
+        warmth: Option<&Warmth>,
+    ) -> Result<Baseline, Halt> {
         let mut first_failures = Vec::new();
         if !self.has_passed {
-            let plain = self.all_batches(None, "Running the tests on the real code")?;
+            let plain = self.all_batches(None, None, "Running the tests on the real code")?;
+            self.most_bytes = plain.iter().map(most_bytes).max();
             first_failures = self.judge_first(&plain)?;
             self.has_passed = first_failures.is_empty();
         }
-        let measured = match self
-            .all_batches(Some(probing), "Running the tests again, to see what they reach")
-        {
+        let warmth = warmth.filter(|_| first_failures.is_empty());
+        let measured = match self.all_batches(
+            Some(probing),
+            warmth,
+            "Running the tests again, to see what they reach",
+        ) {
             Err(Halt::OutOfTime) if !first_failures.is_empty() => {
                 return Err(halt(Verdict::Failing, first_failures));
             }
@@ -97,6 +123,7 @@ impl Proceedings<'_, '_> {
     fn all_batches(
         &mut self,
         probing: Option<&Probing>,
+        warmth: Option<&Warmth>,
         message: &str,
     ) -> Result<Vec<Results>, Halt> {
         self.trial.bench.progress(message);
@@ -106,10 +133,14 @@ impl Proceedings<'_, '_> {
                 tests: &batch.tests,
                 served: probing.map_or(&[], |probing| &probing.served),
                 first_point_by_test: probing.map_or(0, |probing| probing.assertion),
-                time_limit: self.time_left(),
                 ..Experiment::default()
             };
-            let run = self.run(batch, &experiment)?;
+            let run = match warmth {
+                Some(warmth) => self.run_warm(batch, experiment, warmth)?,
+                None => {
+                    self.run(batch, &Experiment { time_limit: self.time_left(), ..experiment })?
+                }
+            };
             if run.is_timed_out {
                 return Err(Halt::OutOfTime);
             }
@@ -130,6 +161,28 @@ impl Proceedings<'_, '_> {
             runs.push(run);
         }
         Ok(runs)
+    }
+
+    /// A fault may hang or end a worker. The run is then made again, and that fault is left to a fresh process.
+    fn run_warm(
+        &mut self,
+        batch: &Batch,
+        experiment: Experiment,
+        warmth: &Warmth,
+    ) -> Result<Results, Halt> {
+        for _ in 0..MOST_WARM_STARTS {
+            let (time_limit, most_bytes) =
+                (self.time_left(), Some(self.most_bytes.unwrap_or(UNMEASURED_BYTES)));
+            let run = self.run(
+                batch,
+                &Experiment { time_limit, most_bytes, attendant: Some(warmth), ..experiment },
+            )?;
+            if run.is_timed_out || !run.is_abandoned && !run.is_out_of_memory {
+                return Ok(run);
+            }
+        }
+        warmth.give_up(&batch.tests);
+        self.run(batch, &Experiment { time_limit: self.time_left(), ..experiment })
     }
 
     /// The failures of the first run, unless there is no point in a second.
@@ -172,11 +225,11 @@ impl Proceedings<'_, '_> {
             tests.filter(|test| test.has_failed()).map(|test| test.name.clone()).collect()
         };
         let message = "Running the tests again, since one of two runs failed";
-        let again = self.all_batches(Some(probing), message)?;
+        let again = self.all_batches(Some(probing), None, message)?;
         if failures(&again).is_empty() || failed(&again) != failed(measured) {
             return Err(halt(Verdict::Flaky, failures(measured)));
         }
-        let plain = self.all_batches(None, message)?;
+        let plain = self.all_batches(None, None, message)?;
         if !failures(&plain).is_empty() {
             return Err(halt(Verdict::Flaky, failures(&plain)));
         }

@@ -3,14 +3,21 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::thread;
 use std::time::Duration;
 
-use acm_base::process::{Host, Run, Scratch, Watch};
+use acm_base::process::{Ended, Host, Run, Scratch, Watch};
 use acm_base::{Cancel, Result, paths};
-use acm_runners::{Event, Launcher, Orders};
+use acm_runners::{Event, Launcher, Orders, Warm};
 
 use crate::results::{Results, TestName};
+use crate::warm::Session;
+
+/// The file in the folder of a warm run that has it ended.
+const STOP: &str = "stop";
+/// How often a warm run is asked whether another test file has started.
+const LOOK_EVERY: Duration = Duration::from_millis(5);
 
 /// Test files that one start of a runner is asked to run.
 pub struct Batch {
@@ -33,9 +40,18 @@ pub struct Experiment<'e> {
     pub patience: Duration,
     pub time_limit: Duration,
     pub most_bytes: Option<u64>,
+    /// Is handed each test file that stays loaded after its first run.
+    pub attendant: Option<&'e dyn Attendant>,
 }
 
-pub trait Bench {
+pub trait Attendant: Sync {
+    fn first_switch(&self) -> u32;
+
+    /// Each file has a thread of its own. False where the run can no longer come to its end.
+    fn attend(&self, session: Session) -> bool;
+}
+
+pub trait Bench: Sync {
     /// Nothing that a fault changed is left when this returns.
     fn run(&self, launcher: &Launcher, experiment: &Experiment) -> Result<Results>;
 
@@ -43,7 +59,7 @@ pub trait Bench {
 }
 
 /// Starts the runner anew for each experiment.
-pub struct Fresh<'f> {
+pub struct Processes<'f> {
     root: &'f Path,
     host: &'f dyn Host,
     cancel: &'f Cancel,
@@ -51,7 +67,7 @@ pub struct Fresh<'f> {
     runs: AtomicUsize,
 }
 
-impl<'f> Fresh<'f> {
+impl<'f> Processes<'f> {
     pub fn new(root: &'f Path, host: &'f dyn Host, cancel: &'f Cancel) -> Result<Self> {
         Ok(Self { root, host, cancel, scratch: Scratch::new()?, runs: AtomicUsize::new(0) })
     }
@@ -61,9 +77,45 @@ impl<'f> Fresh<'f> {
         let file = paths::absolute(self.root, path);
         paths::canonical(&file).unwrap_or(file)
     }
+
+    fn run_attended(
+        &self,
+        run: &Run,
+        tests: &[String],
+        folder: &Path,
+        attendant: &dyn Attendant,
+    ) -> Result<Ended> {
+        let is_over = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                let mut waiting: Vec<(usize, &String)> = tests.iter().enumerate().collect();
+                while !waiting.is_empty() && !is_over.load(Ordering::Relaxed) {
+                    waiting.retain(|(place, test)| {
+                        let session = Session::open(
+                            self.root,
+                            test,
+                            &folder.join(place.to_string()),
+                            &is_over,
+                        );
+                        let Some(session) = session else { return true };
+                        scope.spawn(move || {
+                            if !attendant.attend(session) {
+                                fs::write(folder.join(STOP), "").ok();
+                            }
+                        });
+                        false
+                    });
+                    thread::sleep(LOOK_EVERY);
+                }
+            });
+            let ended = self.host.run(run);
+            is_over.store(true, Ordering::Relaxed);
+            ended
+        })
+    }
 }
 
-impl Bench for Fresh<'_> {
+impl Bench for Processes<'_> {
     fn run(&self, launcher: &Launcher, experiment: &Experiment) -> Result<Results> {
         let serial = self.runs.fetch_add(1, Ordering::Relaxed);
         let folder = self.scratch.folder(&serial.to_string())?;
@@ -86,8 +138,12 @@ impl Bench for Fresh<'_> {
         let witness =
             |name: &TestName| (paths::absolute(self.root, &name.file), name.title.clone());
         orders.witnesses = experiment.witnesses.iter().map(witness).collect();
+        let warm = self.scratch.folder(&format!("{serial}/warm"))?;
+        orders.warm = experiment
+            .attendant
+            .map(|it| Warm { folder: warm.clone(), first_switch: it.first_switch() });
 
-        let ended = self.host.run(&Run {
+        let run = Run {
             timeout_ms: experiment.time_limit.as_millis() as u64,
             scratch: self.scratch.path().to_owned(),
             watch: Some(Watch {
@@ -95,11 +151,17 @@ impl Bench for Fresh<'_> {
                 events: orders.events.clone(),
                 is_always_undone: experiment.fault.is_some(),
                 most_bytes: experiment.most_bytes,
+                stop: warm.join(STOP),
             }),
             ..launcher.run(&orders, &folder)?
-        })?;
+        };
+        let ended = match experiment.attendant {
+            Some(attendant) => self.run_attended(&run, experiment.tests, &warm, attendant)?,
+            None => self.host.run(&run)?,
+        };
         self.cancel.check()?;
-        let results = Results::read(self.root, Event::read_all(&orders.events), &ended);
+        let mut results = Results::read(self.root, Event::read_all(&orders.events), &ended);
+        results.is_abandoned = warm.join(STOP).exists();
         // The scratch folder takes whatever is left with it.
         fs::remove_dir_all(folder).ok();
         Ok(results)

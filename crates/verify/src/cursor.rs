@@ -1,80 +1,126 @@
-//! What earlier calls found, as text. Nothing is kept between calls, so a new process can go on from it.
+//! What earlier calls found, as text, so that a new process can go on from it.
+//!
+//! It has four parts between dots: whether the tests have passed, a letter for each fault, a key for each test
+//! that the letters name, and how far each warm test file has got. A number after a letter is the place of a
+//! key: of the test that caught the fault, or for an untried one, of a test that has failed with it once.
+
+use std::collections::HashMap;
 
 use acm_base::{Error, Result, digest};
 
-use crate::results::TestName;
-use crate::{Outcome, Remark, Tried};
+use crate::catch::HOOK;
+use crate::results::{Results, TestName};
+use crate::warm::{Note, Progress};
+use crate::{Fallback, InScope, Outcome, Remark, Tried};
 
-const LETTERS: [(char, Outcome, Option<Remark>); 9] = [
-    ('c', Outcome::Caught, None),
-    ('t', Outcome::Timeout, None),
-    ('m', Outcome::Missed, None),
-    ('a', Outcome::Missed, Some(Remark::AssertsNothing(None))),
-    ('w', Outcome::Missed, Some(Remark::OnlySlow)),
-    ('r', Outcome::NotReached, None),
-    ('u', Outcome::Unviable, None),
-    ('s', Outcome::Unviable, Some(Remark::Stopped(None))),
-    ('n', Outcome::NotTried, None),
+const KEY_CHARS: usize = 6;
+/// Capitals are faults that some warm files have tried, and others have yet to.
+const LETTERS: [(char, Outcome, Option<Remark>, Option<Note>); 14] = [
+    ('c', Outcome::Caught, None, None),
+    ('t', Outcome::Timeout, None, None),
+    ('m', Outcome::Missed, None, None),
+    ('a', Outcome::Missed, Some(Remark::AssertsNothing(None)), None),
+    ('w', Outcome::Missed, Some(Remark::OnlySlow), None),
+    ('r', Outcome::NotReached, None, None),
+    ('u', Outcome::Unviable, None, None),
+    ('s', Outcome::Unviable, Some(Remark::Stopped(None)), None),
+    ('n', Outcome::NotTried, None, None),
+    ('M', Outcome::NotTried, None, Some(Note::Missed(None))),
+    ('A', Outcome::NotTried, None, Some(Note::Missed(Some(Remark::AssertsNothing(None))))),
+    ('W', Outcome::NotTried, None, Some(Note::Missed(Some(Remark::OnlySlow)))),
+    ('U', Outcome::NotTried, None, Some(Note::Unviable)),
+    ('F', Outcome::NotTried, None, Some(Note::Fresh(Fallback::Unsteady))),
 ];
 
-#[derive(Default)]
 pub(crate) struct Cursor {
     /// The tests have passed on the real code.
     pub has_passed: bool,
-    /// A letter for each fault in order. A number after it is the place of a test: the one that caught it,
-    /// or for an untried fault, one that has failed with it once.
-    outcomes: String,
+    pub progress: Progress,
+}
+
+fn key_of(name: &TestName) -> String {
+    digest((&name.file, &name.title))[..KEY_CHARS].to_owned()
 }
 
 impl Cursor {
-    /// `subject` must change whenever the code, the tests or the faults do.
-    pub fn read(text: &str, subject: &str) -> Result<Self> {
+    /// Gives `faults` their outcomes back. `subject` must change whenever the code, the tests or the faults do.
+    pub fn read(text: &str, subject: &str, scope: &InScope, faults: &mut [Tried]) -> Result<Self> {
         let checked =
             text.rsplit_once('-').filter(|(body, check)| *check == digest((subject, body)));
-        let Some((has_passed, outcomes)) = checked.and_then(|(body, _)| body.split_at_checked(1))
-        else {
+        let parts: Vec<&str> = checked.into_iter().flat_map(|(body, _)| body.split('.')).collect();
+        let [has_passed, letters, keys, files] = parts[..] else {
             return Err(Error::invalid_input(
                 "The `cursor` is from a call with other arguments, or the code or its tests have changed since.",
                 "Call again without `cursor`.",
             ));
         };
-        Ok(Self { has_passed: has_passed == "1", outcomes: outcomes.to_owned() })
+        let mut progress = Progress::default();
+        let known = letters.char_indices().filter_map(|(at, letter)| {
+            let (_, outcome, remark, note) =
+                LETTERS.into_iter().find(|(known, ..)| *known == letter)?;
+            let place = letters[at + 1..].split(char::is_alphabetic).next()?.parse().ok();
+            let key =
+                place.and_then(|place: usize| keys.get(place * KEY_CHARS..(place + 1) * KEY_CHARS));
+            Some((outcome, remark, note, key))
+        });
+        for (index, (tried, (outcome, remark, note, key))) in
+            faults.iter_mut().zip(known).enumerate()
+        {
+            (tried.outcome, tried.remark, tried.catcher_key) =
+                (outcome, remark, key.map(str::to_owned));
+            progress.notes.extend(note.map(|note| (index, note)));
+        }
+        let counts = scope.tests.iter().zip(files.split('_'));
+        progress
+            .files
+            .extend(counts.filter_map(|(test, count)| Some((test.clone(), count.parse().ok()?))));
+        Ok(Self { has_passed: has_passed == "1", progress })
     }
 
-    pub fn restore(&self, faults: &mut [Tried], tests: &[TestName]) {
-        let known = self.outcomes.char_indices().filter_map(|(at, letter)| {
-            let (_, outcome, remark) = LETTERS.into_iter().find(|(known, ..)| *known == letter)?;
-            let place = self.outcomes[at + 1..].split(char::is_alphabetic).next()?.parse().ok();
-            Some((outcome, remark, place.and_then(|place: usize| tests.get(place))))
-        });
-        for (fault, (outcome, remark, test)) in faults.iter_mut().zip(known) {
-            (fault.outcome, fault.remark) = (outcome, remark);
-            if outcome == Outcome::NotTried {
-                fault.lead = test.cloned();
+    /// Puts the tests of the measuring run in place of their keys.
+    pub fn name_catchers(faults: &mut [Tried], runs: &[Results]) {
+        let tests = runs.iter().flat_map(|run| &run.tests).map(|test| &test.name);
+        let names = tests
+            .flat_map(|name| [name.clone(), TestName { title: HOOK.to_owned(), ..name.clone() }]);
+        let by_key: HashMap<String, TestName> = names.map(|name| (key_of(&name), name)).collect();
+        for tried in faults {
+            let Some(name) = tried.catcher_key.take().map(|key| by_key.get(&key).cloned()) else {
+                continue;
+            };
+            if tried.outcome == Outcome::NotTried {
+                tried.lead = name;
             } else {
-                fault.catcher = test.cloned();
+                tried.catcher = name;
             }
         }
     }
 
     /// What the measuring run settles needs no place in it, since the next call measures again.
-    pub fn write(has_passed: bool, faults: &[Tried], tests: &[TestName], subject: &str) -> String {
-        let mut body = u8::from(has_passed).to_string();
-        let is_news = |fault: &Tried| {
-            fault.lead.is_some() || fault.outcome != Outcome::NotTried && !fault.is_unrun
-        };
-        let end = faults.iter().rposition(is_news).map_or(0, |last| last + 1);
-        for fault in &faults[..end] {
-            let remark = fault.remark.as_ref().map(Remark::without_detail);
+    pub fn write(&self, faults: &[Tried], scope: &InScope, subject: &str) -> String {
+        let (mut letters, mut keys) = (String::new(), Vec::new());
+        for (index, tried) in faults.iter().enumerate() {
+            let remark = tried.remark.as_ref().map(Remark::without_detail);
+            let note = self
+                .progress
+                .notes
+                .get(&index)
+                .filter(|_| tried.outcome == Outcome::NotTried)
+                .map(Note::without_detail);
             let letter = LETTERS
                 .into_iter()
-                .find(|(_, outcome, kind)| *outcome == fault.outcome && *kind == remark);
-            body.push(letter.map_or('n', |(letter, ..)| letter));
-            let test = fault.catcher.as_ref().or(fault.lead.as_ref());
-            body.extend(
-                tests.iter().position(|each| Some(each) == test).map(|place| place.to_string()),
-            );
+                .find(|it| (it.1, &it.2, &it.3) == (tried.outcome, &remark, &note));
+            letters.push(letter.filter(|_| !tried.is_unrun).map_or('n', |(letter, ..)| letter));
+            let name = tried.catcher.as_ref().or(tried.lead.as_ref());
+            if let Some(key) = name.map(key_of).or_else(|| tried.catcher_key.clone()) {
+                let place = keys.iter().position(|each| *each == key).unwrap_or(keys.len());
+                keys.extend((place == keys.len()).then_some(key));
+                letters += &place.to_string();
+            }
         }
+        let count = |test| self.progress.files.get(test).map(usize::to_string).unwrap_or_default();
+        let files = scope.tests.iter().map(count).collect::<Vec<_>>().join("_");
+        let (letters, files) = (letters.trim_end_matches('n'), files.trim_end_matches('_'));
+        let body = format!("{}.{letters}.{}.{files}", u8::from(self.has_passed), keys.concat());
         format!("{body}-{}", digest((subject, &body)))
     }
 }

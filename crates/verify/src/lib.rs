@@ -13,10 +13,12 @@ mod scope;
 mod targets;
 mod trial;
 mod verdict;
+mod warm;
 
-pub use bench::{Batch, Fresh};
+pub use bench::{Batch, Processes};
 pub use results::{Failure, Tally};
 pub use scope::InScope;
 pub use targets::{SetAside, Target};
 pub use trial::{Limits, Trial};
 pub use verdict::{Findings, Obstacle, Outcome, Remark, Tried, Verdict};
+pub use warm::Fallback;

@@ -2,60 +2,81 @@
 //! which tests assert anything.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use acm_faults::{Points, instrument};
 use acm_gaps::{Gap, Reach};
-use acm_source::{Facts, RegionId, Source};
+use acm_source::{Facts, RegionId};
 
 use crate::results::{Results, TestName};
-use crate::{Target, Tried};
+use crate::{InScope, Target, Tried};
 
+/// The points of regions come first, then the switches, and last the point of assertions.
 pub(crate) struct Probing {
     pub served: Vec<(String, String)>,
     /// For each target, its first point and the regions that have one.
-    targets: Vec<(u32, Vec<RegionId>)>,
-    /// The last point, which stands before every assertion.
+    targets: Vec<(u32, BTreeSet<RegionId>)>,
+    /// That of the first fault. The others follow by their place.
+    pub first_switch: u32,
+    /// The switches that have a place in the served text.
+    pub switches: BTreeSet<u32>,
+    /// The point that stands before every assertion.
     pub assertion: u32,
 }
 
 impl Probing {
-    pub fn new(targets: &[Target], test_code: &[Arc<Source>]) -> Self {
-        let mut probing = Self { served: Vec::new(), targets: Vec::new(), assertion: 0 };
-        let mut next = 0;
-        for Target { source, .. } in targets {
-            let (text, regions) = instrument(
+    /// `wanted` are the places among `faults` of those that are to get a switch.
+    pub fn new(scope: &InScope, faults: &[Tried], wanted: &[usize]) -> Self {
+        let first_switch =
+            scope.targets.iter().map(|it| it.source.facts().regions.len() as u32).sum();
+        let assertion = first_switch + faults.len() as u32;
+        let mut probing = Self {
+            served: Vec::new(),
+            targets: Vec::new(),
+            first_switch,
+            switches: BTreeSet::new(),
+            assertion,
+        };
+        let mut first = 0;
+        for (target, Target { source, .. }) in scope.targets.iter().enumerate() {
+            let own = wanted.iter().filter(|&&index| {
+                faults[index].target == target && faults[index].fault.can_switch()
+            });
+            let switches: Vec<_> = own
+                .map(|&index| (first_switch + index as u32, &faults[index].fault.edit))
+                .collect();
+            let mut regions = BTreeSet::new();
+            if let Some(done) = instrument(
                 source,
-                &Points { regions: &|id| Some(next + id as u32), switches: &[] },
-            )
-            .map(|it| (it.text, it.regions))
-            .unzip();
-            probing.served.extend(text.map(|text| (source.path.clone(), text)));
-            probing.targets.push((next, regions.unwrap_or_default()));
-            next += source.facts().regions.len() as u32;
+                &Points { regions: &|id| Some(first + id as u32), switches: &switches },
+            ) {
+                probing.served.push((source.path.clone(), done.text));
+                probing.switches.extend(done.switches);
+                regions.extend(done.regions);
+            }
+            probing.targets.push((first, regions));
+            first += source.facts().regions.len() as u32;
         }
-        probing.assertion = next;
-        for source in test_code {
+        for source in scope.test_code() {
             let asserting = source.assertions();
             if asserting.is_empty()
-                || targets.iter().any(|target| target.source.path == source.path)
+                || scope.targets.iter().any(|target| target.source.path == source.path)
             {
                 continue;
             }
-            let probed = instrument(
-                source,
-                &Points { regions: &|id| asserting.contains(&id).then_some(next), switches: &[] },
-            );
-            probing.served.extend(probed.map(|probed| (source.path.clone(), probed.text)));
+            let points = Points {
+                regions: &|id| asserting.contains(&id).then_some(assertion),
+                switches: &[],
+            };
+            probing
+                .served
+                .extend(instrument(&source, &points).map(|done| (source.path.clone(), done.text)));
         }
         probing
     }
 
-    /// The state of a target's lines, after these runs.
-    pub fn gap(&self, index: usize, target: &Target, runs: &[Results]) -> Gap {
+    /// The state of a target's lines, where these points were passed.
+    pub fn gap(&self, index: usize, target: &Target, hit: &BTreeSet<u32>) -> Gap {
         let (facts, (first, probed)) = (target.source.facts(), &self.targets[index]);
-        let hit: BTreeSet<u32> =
-            runs.iter().flat_map(|run| &run.hits).map(|(point, _)| *point).collect();
         let mut observed = vec![Reach::Unknown; facts.regions.len()];
         for &id in probed {
             observed[id] =

@@ -8,7 +8,7 @@ use std::time::Duration;
 use acm_base::process::Ended;
 use acm_base::prose::{shorten, without_stack};
 use acm_base::{Warning, WarningCode, paths};
-use acm_runners::{Event, Place, Status, Thrown};
+use acm_runners::{Event, Place, Spent, Status, Thrown};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -93,6 +93,13 @@ pub struct Results {
     pub breakages: Vec<(Option<String>, Thrown)>,
     pub hits: Vec<(u32, Place)>,
     pub loaded: BTreeSet<String>,
+    /// Of a pass in a loaded file.
+    pub spent: Vec<Spent>,
+    pub can_reload: bool,
+    /// A loop outside any test had to be ended.
+    pub is_runaway: bool,
+    /// It was ended because a fault had hung or killed one of its loaded files.
+    pub is_abandoned: bool,
     /// What the guard stopped, and where.
     pub stops: Vec<(String, Place)>,
     /// No fault can have caused that stop.
@@ -162,6 +169,10 @@ impl Results {
                         WarningCode::NotRestored,
                         message,
                     ));
+                }
+                Event::Spent(spent) => results.spent.push(spent),
+                Event::Ready { can_reload, is_runaway } => {
+                    (results.can_reload, results.is_runaway) = (can_reload, is_runaway);
                 }
                 Event::Finished => results.has_finished = true,
             }

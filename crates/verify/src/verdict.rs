@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::results::TestName;
-use crate::{Failure, InScope, Tally};
+use crate::warm::{Note, Progress};
+use crate::{Failure, Fallback, InScope, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -61,6 +62,10 @@ pub struct Tried<'a> {
     pub outcome: Outcome,
     pub remark: Option<Remark>,
     pub(crate) catcher: Option<TestName>,
+    /// Stands for the `catcher` of an earlier call, until the tests are known again.
+    pub(crate) catcher_key: Option<String>,
+    /// Why it took a fresh process, where the run was warm.
+    pub fallback: Option<Fallback>,
     /// A test that has failed with it once, which is no catch yet.
     pub(crate) lead: Option<TestName>,
     /// The measuring run never got to its code.
@@ -123,6 +128,8 @@ impl<'a> Findings<'a> {
                 },
                 remark: None,
                 catcher: None,
+                catcher_key: None,
+                fallback: None,
                 lead: None,
                 is_unrun: false,
                 target,
@@ -130,6 +137,16 @@ impl<'a> Findings<'a> {
         }
         faults.sort_by_key(|tried| Reverse(tried.fault.weight));
         Self { faults, unparsed: scope.set_aside.unparsed.clone(), ..Self::default() }
+    }
+
+    /// A catch in a warm file stands, even where the run around it did not come to its end.
+    pub(crate) fn take_catches(&mut self, progress: &Progress) {
+        for (&index, note) in &progress.notes {
+            if let Note::Caught(outcome, name) = note {
+                (self.faults[index].outcome, self.faults[index].catcher) =
+                    (*outcome, Some(name.clone()));
+            }
+        }
     }
 
     pub fn count(&self, outcome: Outcome) -> usize {

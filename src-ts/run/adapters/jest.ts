@@ -1,29 +1,29 @@
 // Jest, also behind backstage-cli and react-scripts. Nothing is passed on its command line, so any script
 // that ends up starting Jest works.
 import path from 'node:path';
-import { tell, tellResult, thrownOf, type Place, type Thrown } from '../events.js';
+import { tell, tellResult, thrownOf, type Place, type Result, type Thrown } from '../events.js';
 import { isServing, orders } from '../orders.js';
 import { bePatient } from '../patience.js';
 import { isWithin, plain, realPath } from '../plain.js';
 import { servedText } from '../serving.js';
+import { armDuring } from '../warm/arming.js';
+import {
+  WarmFile,
+  type Block,
+  type Hook,
+  type Runtime,
+  type State,
+  type Test,
+} from '../warm/jest.js';
+import { Session } from '../warm/session.js';
 import { onRequire, wrap, type Call, type Exports } from '../wrap.js';
 import type { Adapter } from './adapter.js';
-
-interface Block {
-  name: string;
-  parent?: Block;
-}
-
-interface Test extends Block {
-  errors: unknown[];
-  invocations: number;
-  mode?: string;
-}
 
 interface CircusEvent {
   name: string;
   test?: Test;
-  hook?: { type: string; parent: Block };
+  hook?: Hook;
+  describeBlock?: Block;
   error?: unknown;
 }
 
@@ -37,7 +37,7 @@ const TIMER = /callAsyncCircusFn/;
 const caches = new Set<string>();
 let place: Place = {};
 
-function titleOf(block: Block): string {
+function titleOf(block: Block | Test): string {
   return block.parent ? `${titleOf(block.parent)} ${block.name}`.trimStart() : '';
 }
 
@@ -47,74 +47,102 @@ function thrownBy(error: unknown): Thrown {
 }
 
 /** Tells of each test of one file, and skips the rest once a fault is settled. Hooks still clean up. */
-function listenerFor(file: string): Call<void> {
-  const running = new Set<Test>();
-  // A test that may be retried has not failed until the file ends.
-  const unsettled = new Map<Test, Thrown>();
-  const hookErrors = new Set<unknown>();
-  const marker = `${orders.events}.settled`;
-  const fail = (test: Test, error: Thrown): void => {
-    const isSettled = tellResult({ file, title: titleOf(test), status: 'failed', error });
-    if (isSettled) plain.closeSync(plain.openSync(marker, 'w'));
-  };
-  const end = (test: Test, mayRetry: boolean): void => {
-    const [error] = test.errors.filter((each) => !hookErrors.has([each].flat()[0]));
-    unsettled.delete(test);
-    if (error !== undefined && mayRetry) unsettled.set(test, thrownBy(error));
-    else if (error !== undefined) fail(test, thrownBy(error));
-    else if (test.errors.length > 0) tellResult({ file, title: titleOf(test), status: 'skipped' });
-    else
-      tellResult({
-        file,
-        title: titleOf(test),
-        status: test.invocations > 1 ? 'retried' : 'passed',
-      });
-  };
+class Listener {
+  private readonly running = new Set<Test>();
+  /** A test that may be retried has not failed until the file ends. */
+  private readonly unsettled = new Map<Test, Thrown>();
+  private readonly hookErrors = new Set<unknown>();
+  /** Other workers see it too. */
+  private readonly marker = `${orders.events}.settled`;
 
-  return (event, global) => {
-    const { name, test, hook, error } = event as CircusEvent;
+  constructor(
+    private readonly file: string,
+    private readonly global: object,
+    private readonly session?: Session,
+    private readonly warm?: WarmFile,
+  ) {}
+
+  /** Circus waits for what this returns, except while a file declares its tests. */
+  hear({ name, test, hook, describeBlock, error }: CircusEvent, state: State): unknown {
+    if (name === 'run_start') this.warm?.start(state);
     if (name === 'hook_failure' && hook?.type.endsWith('All')) {
-      hookErrors.add(error);
-      tellResult({
-        file,
-        title: titleOf(hook.parent),
-        status: 'hookFailed',
-        error: thrownBy(error),
-      });
+      this.hookErrors.add(error);
+      this.tell({ title: titleOf(hook.parent), status: 'hookFailed', error: thrownBy(error) });
     }
-    if (name === 'run_finish') unsettled.forEach((thrown, each) => fail(each, thrown));
-    if (!test) return;
+    if (test) this.follow(name, test);
+    const endsPass = name === 'run_describe_finish' && this.warm?.isPass(describeBlock);
+    if (name === 'run_finish' || endsPass) {
+      this.unsettled.forEach((error, each) =>
+        this.tell({ title: titleOf(each), status: 'failed', error }),
+      );
+      this.unsettled.clear();
+    }
+    return endsPass ? this.warm?.goOn(state) : undefined;
+  }
+
+  private tell(told: Omit<Result, 'file'>): void {
+    const result = { file: this.file, ...told };
+    this.session?.tellResult(result);
+    if (!this.session?.isArmed && tellResult(result))
+      plain.closeSync(plain.openSync(this.marker, 'w'));
+  }
+
+  private follow(name: string, test: Test): void {
+    const { file, session, running } = this;
     if (name === 'test_start') {
-      if (realPath(marker)) test.mode = 'skip';
+      if (session ? session.isSettled : realPath(this.marker)) test.mode = 'skip';
+      session?.account();
       running.add(test);
     } else if (name === 'test_done') {
       running.delete(test);
-      end(test, Number((global as Record<symbol, unknown>)[Symbol.for('RETRY_TIMES')]) > 0);
+      session?.account({ place: this.warm?.placeOf(test) ?? -1, title: titleOf(test) });
+      this.end(test);
     } else if (name === 'test_skip' || name === 'test_todo') {
       running.delete(test);
-      tellResult({ file, title: titleOf(test), status: 'skipped' });
+      this.tell({ title: titleOf(test), status: 'skipped' });
     } else {
       return;
     }
     // Of tests that run side by side, nobody can tell which one a point belongs to.
     place = name === 'test_start' && running.size === 1 ? { file, title: titleOf(test) } : { file };
-  };
+  }
+
+  private end(test: Test): void {
+    const mayRetry =
+      Number((this.global as Record<symbol, unknown>)[Symbol.for('RETRY_TIMES')]) > 0;
+    const [error] = test.errors.filter((each) => !this.hookErrors.has([each].flat()[0]));
+    const title = titleOf(test);
+    this.unsettled.delete(test);
+    if (error !== undefined && mayRetry) this.unsettled.set(test, thrownBy(error));
+    else if (error !== undefined) this.tell({ title, status: 'failed', error: thrownBy(error) });
+    else if (test.errors.length > 0) this.tell({ title, status: 'skipped' });
+    else this.tell({ title, status: test.invocations > 1 ? 'retried' : 'passed' });
+  }
 }
 
 function listening(runFile: Call<Promise<unknown>>): Call {
   return async (...args) => {
-    const [environment, file] = [args[2] as Environment, String(args[4])];
-    const [listen, handle] = [listenerFor(file), environment.handleTestEvent?.bind(environment)];
+    const [environment, runtime, file] = [
+      args[2] as Environment,
+      args[3] as Runtime,
+      String(args[4]),
+    ];
+    const session = Session.open(file);
+    const warm = session && new WarmFile(session, file, runtime, environment.global);
+    const listener = new Listener(file, environment.global, session, warm);
+    const handle = environment.handleTestEvent?.bind(environment);
     environment.handleTestEvent = (event, state) => {
-      listen(event, environment.global);
-      return handle?.(event, state);
+      const waiting = listener.hear(event as CircusEvent, state as State);
+      const own = handle?.(event, state);
+      return waiting ? Promise.all([own, waiting]) : own;
     };
     bePatient(environment.global, TIMER);
     place = { file };
     try {
-      return await runFile(...args);
+      return await (session ? armDuring(session, () => runFile(...args)) : runFile(...args));
     } finally {
       place = {};
+      session?.close();
     }
   };
 }

@@ -5,25 +5,10 @@ import { tell, tellResult, thrownOf, type Place } from '../events.js';
 import { isServing, orders } from '../orders.js';
 import { realPath } from '../plain.js';
 import { servedText } from '../serving.js';
+import { keepWarm } from '../warm/vitest.js';
 import { wrap } from '../wrap.js';
 import type { Adapter } from './adapter.js';
-
-interface Task {
-  id: string;
-  type: string;
-  name: string;
-  concurrent?: boolean;
-  filepath?: string;
-  file?: Task;
-  suite?: Task;
-  tasks?: Task[];
-  result?: {
-    state: string;
-    errors?: unknown[];
-    retryCount?: number;
-    hooks?: Record<string, string>;
-  };
-}
+import { resultOf, titleOf, type Task } from './vitest-tasks.js';
 
 interface Config {
   isolate?: boolean;
@@ -56,17 +41,11 @@ interface Realm {
   __vitest_worker__?: { filepath?: string; current?: Task };
 }
 
-const TIMEOUT = /^(Test|Hook) timed out in/;
-const NO_TESTS = /^No test (suite )?found in/;
 const realms = [globalThis as Realm];
 let known: { task?: Task; filepath?: string; place: Place } = { place: {} };
 
-function titleOf(task: Task): string {
-  if (task.filepath !== undefined) return '';
-  return `${task.suite ? titleOf(task.suite) : ''} ${task.name}`.trimStart();
-}
-
 export const vitest: Adapter = {
+  install: keepWarm,
   enterRealm: (global) => void realms.unshift(global),
   place() {
     const worker = realms.find((realm) => realm.__vitest_worker__)?.__vitest_worker__;
@@ -165,21 +144,8 @@ export class VitestReporter {
     if (this.told.has(task.id)) return;
     this.told.add(task.id);
     const filepath = task.filepath ?? task.file?.filepath ?? '';
-    const [file, title] = [realPath(filepath) ?? filepath, titleOf(task)];
-    const { state, errors = [], retryCount = 0, hooks = {} } = task.result ?? {};
-    const error = errors.length > 0 ? thrownOf(errors[0], TIMEOUT) : undefined;
-    if (task.tasks) {
-      if (!error || NO_TESTS.test(error.message.replace(/^\w+: /, ''))) return;
-      const hasFailedHook = Object.values(hooks).some((each) => each !== 'pass');
-      if (hasFailedHook || title) tellResult({ file, title, status: 'hookFailed', error });
-      else tell({ event: 'broke', file, error });
-    } else if (state === 'fail') {
-      const isSettled = tellResult({ file, title, status: 'failed', error });
-      if (isSettled) void this.vitest?.cancelCurrentRun('test-failure');
-    } else if (state === 'pass') {
-      tellResult({ file, title, status: retryCount > 0 ? 'retried' : 'passed' });
-    } else {
-      tellResult({ file, title, status: 'skipped' });
-    }
+    const told = resultOf(task, realPath(filepath) ?? filepath);
+    if (told && 'event' in told) tell(told);
+    else if (told && tellResult(told)) void this.vitest?.cancelCurrentRun('test-failure');
   }
 }

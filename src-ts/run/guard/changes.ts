@@ -15,6 +15,7 @@ import {
   statOf,
   upFrom,
 } from '../plain.js';
+import { isArmed } from '../warm/arming.js';
 import * as journal from './journal.js';
 import { note, permit, stop, wasDone } from './record.js';
 
@@ -119,9 +120,10 @@ export function beforeChange(given: string, change: Change): void {
   if (given === '' || STREAMS.test(given) || !isDiskReal()) return;
   const file = locate(given, ['replace', 'remove', 'delete'].includes(change) ? 0 : MOST_LINKS);
   if (isWithin(RUN_FOLDER, file) || (!isUnderFault && adapter.isCache?.(file))) return;
-  if (journal.isFresh(file)) return;
+  if (!isArmed() && journal.isFresh(file)) return;
   const stats = statOf(file);
   if (isIdle(file, stats, change)) return;
+  if (isArmed()) stop(`change ${shown(file)}`);
   const newcomer = newcomerAt(file);
   if (newcomer && (!isUnderFault || wasDone('adopt', dirname(newcomer)))) {
     permit(

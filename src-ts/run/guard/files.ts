@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { basename, dirname, join, pathIn, plain, statOf } from '../plain.js';
 import { wrap, type Call } from '../wrap.js';
 import { beforeChange, isDiskReal, locateFolder, permitCreation, type Change } from './changes.js';
+import { isArmed } from '../warm/arming.js';
 import * as journal from './journal.js';
 
 type Check = (args: unknown[]) => void;
@@ -75,7 +76,7 @@ const CHECKS: Record<string, Check> = {
 function checkTemporary([prefix]: unknown[]): void {
   const sample = `${pathIn(prefix) ?? ''}XXXXXX`;
   const folder = locateFolder(dirname(sample));
-  if (isDiskReal() && !journal.isFresh(folder))
+  if (isDiskReal() && (isArmed() || !journal.isFresh(folder)))
     permitCreation(folder, join(folder, basename(sample)));
 }
 

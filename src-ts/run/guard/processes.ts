@@ -5,11 +5,12 @@ import workerThreads from 'node:worker_threads';
 import { adapter, PLACE_VARIABLE } from '../adapters/index.js';
 import { basename, pathIn, stringify } from '../plain.js';
 import { marked } from '../tree.js';
+import { isArmed } from '../warm/arming.js';
 import { wrap, wrapClass } from '../wrap.js';
 import { locateFolder } from './changes.js';
 import { beforeCommands } from './commands.js';
 import { withoutFreshNames } from './journal.js';
-import { permit, wasDone, wasDoneAlike } from './record.js';
+import { permit, stop, wasDone, wasDoneAlike } from './record.js';
 
 type Environment = Record<string, string | undefined>;
 
@@ -88,6 +89,7 @@ function guardStarts(): void {
       return name === 'execSync' ? proceed(program, guarded) : proceed(program, words, guarded);
     });
   wrapClass(workerThreads, 'Worker', ([script, given]) => {
+    if (isArmed()) stop('start a thread');
     const { env = process.env, ...options } = Object(given) as { env?: Environment | symbol };
     return [script, { ...options, env: typeof env === 'symbol' ? env : withGuard(env) }];
   });

@@ -3,6 +3,7 @@ import { adapter } from '../adapters/index.js';
 import { tell } from '../events.js';
 import { Ledger } from '../ledger.js';
 import { isUnderFault, orders } from '../orders.js';
+import { isArmed } from '../warm/arming.js';
 
 /** `create` and `adopt` name the folder in which something new appeared, and `own` the new thing itself. */
 type Kind =
@@ -68,19 +69,22 @@ export function wasDoneAlike(kind: Kind, subject: string): boolean {
 }
 
 export function note(kind: Kind, subject: string): void {
-  if (isUnderFault || noted.has(`${kind} ${subject}`)) return;
+  if (isUnderFault || isArmed() || noted.has(`${kind} ${subject}`)) return;
   noted.add(`${kind} ${subject}`);
   record.add({ serial: orders.serial, kind, subject });
 }
 
 export function stop(act: string): never {
-  if (told++ < MOST_TOLD) tell({ event: 'stopped', act, ...adapter.place() });
+  if (told++ < MOST_TOLD || isArmed()) tell({ event: 'stopped', act, ...adapter.place() });
   const message = `The guard of automation-coverage-mcp stopped a fault's attempt to ${act}`;
   throw Object.assign(new Error(message), { code: 'EACCES' });
 }
 
 /** On the real code this notes an act. Under a fault it throws, unless the act has a precedent. */
 export function permit(kind: Kind, subject: string, act: string, hasPrecedent: boolean): void {
+  // Nothing is undone between the passes of a warm process, so it may only talk to what the real code did.
+  const isTalk = kind === 'connect' || kind === 'send';
+  if (isArmed() && !(hasPrecedent && isTalk)) stop(act);
   if (!hasPrecedent && isUnderFault) stop(act);
   if (!hasPrecedent && told++ < MOST_TOLD) tell({ event: 'strayed', act });
   note(kind, subject);

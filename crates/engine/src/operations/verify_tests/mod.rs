@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use acm_base::{Error, ErrorCode, Result, WarningCode};
 use acm_changes::Include;
 use acm_survey::{Inquiry, Mode, ScopeArguments, Survey, Using};
-use acm_verify::{Findings, Fresh, InScope, Limits, Trial};
+use acm_verify::{Findings, InScope, Limits, Processes, Trial};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ use crate::operation::Operation;
 
 /// Clients give up on a call after 60 seconds.
 const DEFAULT_TIMEOUT_MS: u32 = 50_000;
-const DEFAULT_MAX_FAULTS: u32 = 25;
+const DEFAULT_MAX_FAULTS: u32 = 1_000;
 
 pub(super) struct VerifyTests;
 
@@ -37,7 +37,9 @@ pub(super) struct Request {
     report_path: Option<String>,
     /// The change is meant to alter no behaviour, so do not try it undone.
     refactor: Option<bool>,
-    /// Most faults to run in this call. Default 25.
+    /// Start the runner anew for each fault. Far slower.
+    fresh: Option<bool>,
+    /// Most faults to run in this call. Default 1000.
     #[schemars(range(min = 1))]
     max_faults: Option<u32>,
     /// Time for this call. Default 50000.
@@ -121,8 +123,14 @@ impl Operation for VerifyTests {
                 return Answer::new(call, &scope, findings);
             }
             let root = &survey.project.repo.root;
-            let bench = Fresh::new(root, call.host, call.cancel)?;
-            let trial = Trial { root, bench: &bench, scope: &scope, limits };
+            let bench = Processes::new(root, call.host, call.cancel)?;
+            let trial = Trial {
+                root,
+                bench: &bench,
+                scope: &scope,
+                limits,
+                is_fresh: request.fresh == Some(true),
+            };
             Answer::new(call, &scope, trial.run(request.cursor.as_deref())?)
         })
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use acm_base::Result;
 use acm_base::prose::code;
 use acm_faults::{Description, Fault, Group, Kind};
-use acm_verify::{Findings, Outcome, Remark, Tried};
+use acm_verify::{Fallback, Findings, Outcome, Remark, Tried};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -21,6 +21,10 @@ pub(super) struct Row {
     /// What the tests lack, or why it could not be tried.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
+    /// Why it took a process of its own, which is slow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    fresh: Option<Fallback>,
     /// How many more faults the same test would catch. They have no row.
     #[serde(skip_serializing_if = "Option::is_none")]
     alike: Option<usize>,
@@ -53,6 +57,7 @@ impl Row {
             fault,
             outcome: tried.outcome,
             caught_by: tried.caught_by(),
+            fresh: tried.fallback,
             alike: (alike > 0).then_some(alike),
         })
     }

@@ -1,0 +1,314 @@
+//! Tries faults in one loaded test file.
+//!
+//! A *rerun* runs tests again as they stand, which is quickest. It can show a catch, and never a miss: a
+//! cached value or an old call of a spy would hide one. So a miss is decided on a *reload*, which evaluates the
+//! test file and the project's modules anew. Whatever is doubtful is left to a fresh process.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use acm_faults::Fault;
+use acm_runners::{Pass, Spent};
+
+use super::session::{Session, Silence};
+use super::{Fallback, Note};
+use crate::attempt::{GRACE, PATIENCE, SLOWDOWN};
+use crate::baseline::Baseline;
+use crate::catch::{Judge, Sign};
+use crate::results::{Results, TestName};
+use crate::{InScope, Outcome};
+
+/// A test is in a runaway loop when it passes this many points, and this many times what any test did on the
+/// real code. A catch needs it to do so twice, the second time with the larger pair.
+const RUNAWAY: [(u64, u64); 2] = [(100_000, 50), (3_000_000, 500)];
+/// Running more tests than a fault needs is worth it, as long as they take no longer than this together.
+const CHEAP_MS: f64 = 40.0;
+/// A test or a reload that fails this often with the fault off is not used again.
+const MOST_STRIKES: u8 = 2;
+
+pub(super) struct Loaded<'l, 's> {
+    session: &'l mut Session<'s>,
+    scope: &'l InScope<'l>,
+    root: &'l str,
+    baseline: Baseline,
+    /// What each test reached on the real code, in the order of the file.
+    tests: Vec<Spent>,
+    /// The switches that a hook reached, or the file as it loaded.
+    outside: BTreeSet<u32>,
+    load_time: Duration,
+    reload_strikes: u8,
+    strikes: HashMap<usize, u8>,
+    /// The modules that are loaded were evaluated with a fault on.
+    is_tainted: bool,
+    /// For a test, the line of the last fault that it caught.
+    last_catches: HashMap<usize, u32>,
+}
+
+/// One fault in one file.
+struct Try<'t> {
+    fault: &'t Fault<'t>,
+    switch: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Rerun,
+    Reload,
+}
+
+impl<'l, 's> Loaded<'l, 's> {
+    pub fn new(
+        session: &'l mut Session<'s>,
+        scope: &'l InScope<'l>,
+        root: &'l str,
+        baseline: Baseline,
+    ) -> Self {
+        let first = &baseline.runs[0];
+        let (tests, outside): (Vec<Spent>, Vec<Spent>) =
+            first.spent.iter().cloned().partition(|it| it.place.is_some());
+        Self {
+            session,
+            scope,
+            root,
+            tests,
+            outside: outside.into_iter().flat_map(|it| it.points).collect(),
+            load_time: first.duration,
+            reload_strikes: if first.can_reload { 0 } else { MOST_STRIKES },
+            strikes: HashMap::new(),
+            is_tainted: false,
+            last_catches: HashMap::new(),
+            baseline,
+        }
+    }
+
+    pub fn reaches(&self, switch: u32) -> bool {
+        self.outside.contains(&switch)
+            || self.tests.iter().any(|test| test.points.contains(&switch))
+    }
+
+    pub fn try_fault(&mut self, fault: &Fault, switch: u32) -> Result<Note, Silence> {
+        let attempt = Try { fault, switch };
+        if !self.outside.contains(&switch) {
+            for tests in self.likeliest(&attempt) {
+                match self.on(&attempt, Way::Rerun, &tests, false)? {
+                    sign @ (Sign::Failed(_) | Sign::Hung(_)) => {
+                        let catcher = self.catcher(&sign, &tests);
+                        if let Some(note) = self.confirm(&attempt, Way::Rerun, &catcher, true)? {
+                            return Ok(note);
+                        }
+                        break;
+                    }
+                    Sign::Stopped(_) => return Ok(Note::Fresh(Fallback::Acts)),
+                    _ => {}
+                }
+            }
+        }
+        if self.reload_strikes >= MOST_STRIKES {
+            return Ok(Note::Fresh(Fallback::NoReload));
+        }
+        self.on_a_reload(&attempt)
+    }
+
+    fn on_a_reload(&mut self, attempt: &Try) -> Result<Note, Silence> {
+        let tests = self.affected(attempt.switch);
+        let sign = self.on(attempt, Way::Reload, &tests, false)?;
+        let catcher = match &sign {
+            Sign::Unnoticed(remark) => return Ok(Note::Missed(remark.clone())),
+            Sign::Stopped(_) => return Ok(Note::Fresh(Fallback::Acts)),
+            Sign::Unreached | Sign::Unexplained => return Ok(Note::Fresh(Fallback::Unsteady)),
+            Sign::Broke => {
+                let is_its_own = self.off(Way::Reload, &tests)?.is_some();
+                return Ok(if is_its_own { Note::Unviable } else { self.strike_reload() });
+            }
+            Sign::Failed(_) | Sign::Hung(_) => self.catcher(&sign, &tests),
+        };
+        // The failure came after a reload, so any of these confirms it. They go from the cheapest.
+        let before: Vec<usize> = (0..=catcher.last().copied().unwrap_or_default()).collect();
+        let may_rerun = !self.outside.contains(&attempt.switch)
+            && catcher.iter().all(|test| self.is_steady(*test));
+        let ways = [
+            may_rerun.then_some((Way::Rerun, &catcher)),
+            Some((Way::Reload, &catcher)),
+            (before != catcher).then_some((Way::Reload, &before)),
+        ];
+        for (way, tests) in ways.into_iter().flatten() {
+            if let Some(note) = self.confirm(attempt, way, tests, false)? {
+                return Ok(note);
+            }
+            if matches!(sign, Sign::Hung(_)) {
+                break;
+            }
+        }
+        let is_reloads_fault = self.off(Way::Reload, &before)?.is_none();
+        Ok(if is_reloads_fault { self.strike_reload() } else { Note::Fresh(Fallback::Unsteady) })
+    }
+
+    fn strike_reload(&mut self) -> Note {
+        self.reload_strikes += 1;
+        Note::Fresh(Fallback::NoReload)
+    }
+
+    fn is_steady(&self, test: usize) -> bool {
+        self.strikes.get(&test).is_none_or(|&strikes| strikes < MOST_STRIKES)
+    }
+
+    /// The rest of a catch: the tests pass with the fault off, and fail with it on again. With `must_match` they
+    /// must also take the way that they took at first, or else what they catch would be of our making.
+    fn confirm(
+        &mut self,
+        attempt: &Try,
+        way: Way,
+        tests: &[usize],
+        must_match: bool,
+    ) -> Result<Option<Note>, Silence> {
+        let off = self.off(way, tests)?;
+        if !off.is_some_and(|run| !must_match || self.goes_as_before(&run)) {
+            if way == Way::Rerun {
+                tests.iter().for_each(|&test| *self.strikes.entry(test).or_default() += 1);
+                self.is_tainted = true;
+            }
+            return Ok(None);
+        }
+        let (outcome, name) = match self.on(attempt, way, tests, true)? {
+            Sign::Failed(name) => (Outcome::Caught, name),
+            Sign::Hung(name) => (Outcome::Timeout, name),
+            _ => return Ok(None),
+        };
+        self.last_catches.extend(tests.last().map(|&test| (test, attempt.fault.line)));
+        Ok(Some(Note::Caught(outcome, name)))
+    }
+
+    fn goes_as_before(&self, run: &Results) -> bool {
+        let set = |spent: &Spent| spent.points.iter().copied().collect::<BTreeSet<u32>>();
+        let mut tests = run.spent.iter().filter(|now| now.place.is_some());
+        tests.all(|now| {
+            self.tests.iter().any(|first| first.place == now.place && set(first) == set(now))
+        })
+    }
+
+    /// Those of `tests` that bear the title which failed. All of them where a hook did.
+    fn catcher(&self, sign: &Sign, tests: &[usize]) -> Vec<usize> {
+        let (Sign::Failed(name) | Sign::Hung(name)) = sign else { return tests.to_vec() };
+        let is_it = |test: &usize| self.tests[*test].title.as_ref() == Some(&name.title);
+        let named: Vec<usize> = tests.iter().copied().filter(is_it).collect();
+        if named.is_empty() { tests.to_vec() } else { named }
+    }
+
+    fn asserts(&self, test: usize) -> bool {
+        let title = self.tests[test].title.clone().unwrap_or_default();
+        self.baseline
+            .asserting
+            .binary_search(&TestName { file: self.session.file.to_owned(), title })
+            .is_ok()
+    }
+
+    fn millis(&self, tests: impl IntoIterator<Item = usize>) -> f64 {
+        tests.into_iter().map(|test| self.tests[test].millis).sum()
+    }
+
+    fn reaching(&self, switch: u32) -> Vec<usize> {
+        (0..self.tests.len()).filter(|&test| self.tests[test].points.contains(&switch)).collect()
+    }
+
+    /// The reruns to make: the best test alone, then others. Where a reload will run them all anyway, only as
+    /// many as cost little.
+    fn likeliest(&self, attempt: &Try) -> Vec<Vec<usize>> {
+        let mut tests = self.reaching(attempt.switch);
+        tests.retain(|&test| self.is_steady(test) && self.asserts(test));
+        // A test that caught a fault nearby is the best guess, and then one that runs little else.
+        tests.sort_by_key(|test| {
+            let distance = self
+                .last_catches
+                .get(test)
+                .map_or(u32::MAX, |line| line.abs_diff(attempt.fault.line));
+            (distance, self.tests[*test].points.len(), self.tests[*test].millis as u64)
+        });
+        let Some((&best, others)) = tests.split_first() else { return Vec::new() };
+        let room = if self.reload_strikes < MOST_STRIKES { CHEAP_MS } else { f64::INFINITY };
+        let mut spent = 0.0;
+        let fits = |test: &usize| {
+            spent += self.tests[*test].millis;
+            spent <= room
+        };
+        let mut others: Vec<usize> = others.iter().copied().take_while(fits).collect();
+        others.sort_unstable();
+        [vec![best], others].into_iter().filter(|tests| !tests.is_empty()).collect()
+    }
+
+    /// The tests that a fault can make fail. One that does not reach it can only through what another has
+    /// left, so it is taken along where that is cheap, or where it looks as if it lives on that.
+    fn affected(&self, switch: u32) -> Vec<usize> {
+        let (all, reaching) = (0..self.tests.len(), self.reaching(switch));
+        let is_cheap =
+            self.millis(all.clone()) <= CHEAP_MS + 2.0 * self.millis(reaching.iter().copied());
+        if is_cheap || self.outside.contains(&switch) {
+            return all.collect();
+        }
+        let is_later = |test: usize| reaching.first().is_some_and(|&first| test > first);
+        let follows_a_set_up =
+            |test: usize| reaching.contains(&(test - 1)) && !self.asserts(test - 1);
+        all.filter(|&test| {
+            reaching.contains(&test)
+                || is_later(test) && (self.tests[test].points.is_empty() || follows_a_set_up(test))
+        })
+        .collect()
+    }
+
+    fn on(
+        &mut self,
+        attempt: &Try,
+        way: Way,
+        tests: &[usize],
+        is_patient: bool,
+    ) -> Result<Sign, Silence> {
+        let run = self.pass(Some(attempt.switch), way, tests, is_patient)?;
+        let is_hit_at_load =
+            run.spent.iter().any(|it| it.place.is_none() && it.points.contains(&attempt.switch));
+        self.is_tainted |= way == Way::Reload && (is_hit_at_load || !run.breakages.is_empty());
+        // A loop outside any test leaves no result to judge.
+        if run.is_runaway {
+            return Ok(Sign::Unexplained);
+        }
+        let judge = Judge {
+            scope: self.scope,
+            root: self.root,
+            baseline: &self.baseline,
+            tests: &[self.session.file.to_owned()],
+            is_wrong_value: attempt.fault.may_only_crash(),
+            is_patient,
+        };
+        Ok(judge.sign(&run))
+    }
+
+    /// `None` unless every test passes.
+    fn off(&mut self, way: Way, tests: &[usize]) -> Result<Option<Results>, Silence> {
+        let run = self.pass(None, way, tests, true)?;
+        let has_all_passed = run.count(&[acm_runners::Status::Passed]) == tests.len();
+        Ok((has_all_passed && run.failures().is_empty() && run.stops.is_empty()).then_some(run))
+    }
+
+    fn pass(
+        &mut self,
+        fault: Option<u32>,
+        way: Way,
+        tests: &[usize],
+        is_patient: bool,
+    ) -> Result<Results, Silence> {
+        if way == Way::Rerun && self.is_tainted && self.baseline.runs[0].can_reload {
+            self.pass(None, Way::Reload, &[], false)?;
+        }
+        self.is_tainted &= way == Way::Rerun;
+        let (floor, factor) = RUNAWAY[usize::from(is_patient)];
+        let usual_steps =
+            self.baseline.runs[0].spent.iter().map(|it| it.steps).max().unwrap_or_default();
+        let patience = if is_patient && fault.is_some() { PATIENCE } else { Duration::ZERO };
+        let pass = Pass {
+            fault,
+            tests: tests.iter().filter_map(|&test| self.tests[test].place).collect(),
+            reloads: way == Way::Reload,
+            patience_ms: patience.as_millis() as u64,
+            most_steps: floor + factor * usual_steps,
+        };
+        self.session.make(&pass, self.load_time * SLOWDOWN + GRACE + patience)
+    }
+}

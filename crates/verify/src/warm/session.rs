@@ -1,0 +1,117 @@
+//! One test file that stays loaded, and the passes that it makes. `src-ts/run/warm/session.ts` is the other
+//! end. Both append lines to files, which works from any worker of any runner.
+
+use std::fs::{File, OpenOptions};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use acm_base::process::Ended;
+use acm_runners::{Event, Pass};
+
+use crate::results::Results;
+
+/// A pass often takes less than a millisecond, so the first looks for its end come quickly.
+const SHORTEST_NAP: Duration = Duration::from_micros(100);
+const LONGEST_NAP: Duration = Duration::from_millis(10);
+
+pub struct Session<'s> {
+    pub file: &'s str,
+    root: &'s Path,
+    events: BufReader<File>,
+    passes: PathBuf,
+    /// A line of which only the start has been written.
+    unfinished: Vec<u8>,
+    /// The run has ended, so no more will come.
+    is_over: &'s AtomicBool,
+}
+
+/// Why a pass has no results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Silence {
+    /// The file has come to its end, as one that cannot stay loaded does.
+    Closed,
+    /// It hangs, or its process has died.
+    Lost,
+}
+
+impl<'s> Session<'s> {
+    /// `None` until the file has started. `stem` names its two ledgers.
+    pub(crate) fn open(
+        root: &'s Path,
+        file: &'s str,
+        stem: &Path,
+        is_over: &'s AtomicBool,
+    ) -> Option<Self> {
+        let events = BufReader::new(File::open(stem.with_extension("events")).ok()?);
+        Some(Self {
+            file,
+            root,
+            events,
+            passes: stem.with_extension("passes"),
+            unfinished: Vec::new(),
+            is_over,
+        })
+    }
+
+    /// The file's first run, which is on the real code.
+    pub(crate) fn first_run(&mut self) -> Result<Results, Silence> {
+        self.results(Duration::MAX)
+    }
+
+    pub(crate) fn make(&mut self, pass: &Pass, time_limit: Duration) -> Result<Results, Silence> {
+        self.send(&pass.line())?;
+        self.results(time_limit)
+    }
+
+    fn send(&self, line: &str) -> Result<(), Silence> {
+        let ledger = OpenOptions::new().create(true).append(true).open(&self.passes);
+        ledger.and_then(|mut ledger| ledger.write_all(line.as_bytes())).map_err(|_| Silence::Lost)
+    }
+
+    fn results(&mut self, time_limit: Duration) -> Result<Results, Silence> {
+        let (started, mut events) = (Instant::now(), Vec::new());
+        loop {
+            let was_over = self.is_over.load(Ordering::Relaxed);
+            while let Some(event) = self.next_event() {
+                match event {
+                    Event::Finished => return Err(Silence::Closed),
+                    Event::Ready { .. } => {
+                        events.extend([event, Event::Finished]);
+                        let ended = Ended { exit_code: Some(0), ..Ended::default() };
+                        return Ok(Results {
+                            duration: started.elapsed(),
+                            ..Results::read(self.root, events, &ended)
+                        });
+                    }
+                    other => events.push(other),
+                }
+            }
+            if was_over || started.elapsed() > time_limit {
+                return Err(Silence::Lost);
+            }
+            sleep((started.elapsed() / 20).clamp(SHORTEST_NAP, LONGEST_NAP));
+        }
+    }
+
+    fn next_event(&mut self) -> Option<Event> {
+        loop {
+            self.events.read_until(b'\n', &mut self.unfinished).ok()?;
+            if self.unfinished.last() != Some(&b'\n') {
+                return None;
+            }
+            if let Some(event) = Event::read(&std::mem::take(&mut self.unfinished)) {
+                return Some(event);
+            }
+        }
+    }
+}
+
+/// The runner goes on to its next file, whatever has gone wrong on our side.
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.send(Pass::END).ok();
+    }
+}

@@ -1,0 +1,197 @@
+// Keeps a test file loaded under jest-circus. Circus walks the live list of the root's children, so a pass is
+// one more child, which holds the tests that are wanted.
+import { tell, thrownOf } from '../events.js';
+import { sep } from '../plain.js';
+import type { Session } from './session.js';
+
+export interface Hook {
+  type: string;
+  parent: Block;
+  asyncError?: Error;
+}
+
+export interface Block {
+  name: string;
+  parent?: Block;
+  hooks: Hook[];
+  children: (Block | Test)[];
+}
+
+export interface Test {
+  name: string;
+  parent: Block;
+  errors: unknown[];
+  invocations: number;
+  concurrent?: boolean;
+  mode?: string;
+}
+
+export interface State {
+  rootDescribeBlock: Block;
+  currentDescribeBlock: Block;
+  hasStarted: boolean;
+  unhandledErrors: unknown[];
+}
+
+type Registry = Map<string, unknown>;
+
+/** Jest 30.4 moved the registries into an object of their own. */
+export interface Runtime {
+  _moduleRegistry?: Registry;
+  _mockRegistry?: Registry;
+  _moduleMockRegistry?: Registry;
+  registries?: Partial<Record<'moduleRegistry' | 'mockRegistry' | 'moduleMockRegistry', Registry>>;
+  requireModule(file: string): unknown;
+  clearAllMocks(): void;
+}
+
+interface Matchers {
+  state?: { snapshotState?: { clear(): void } };
+}
+
+const isOfProject = (file: string): boolean => !file.includes(`${sep}node_modules${sep}`);
+const isBlock = (child: Block | Test): child is Block => 'children' in child;
+
+/** The tests of one load, with the lists and modes that a pass changes. */
+class Tree {
+  readonly tests: Test[] = [];
+  private readonly children = new Map<Block, (Block | Test)[]>();
+  private readonly modes = new Map<Test, string | undefined>();
+
+  constructor(readonly top: Block) {
+    this.note(top);
+  }
+
+  private note(block: Block): void {
+    this.children.set(block, block.children);
+    for (const child of block.children) {
+      if (isBlock(child)) {
+        this.note(child);
+      } else {
+        this.modes.set(child, child.mode);
+        this.tests.push(child);
+      }
+    }
+  }
+
+  /** Leaves only these tests, as if none had run. True where the block has any. */
+  choose(wanted: Set<Test | undefined>, block = this.top): boolean {
+    block.children = (this.children.get(block) ?? []).filter((child) => {
+      if (isBlock(child)) return this.choose(wanted, child);
+      Object.assign(child, { errors: [], invocations: 0, mode: this.modes.get(child) });
+      return wanted.has(child);
+    });
+    return block.children.length > 0;
+  }
+}
+
+export class WarmFile {
+  private first?: Tree;
+  private tree?: Tree;
+  private canReload = false;
+  /** Those that a reload does not declare again, such as the clean-up that Testing Library adds as it loads. */
+  private lastingHooks?: Hook[];
+
+  constructor(
+    private readonly session: Session,
+    private readonly file: string,
+    private readonly runtime: Runtime,
+    private readonly global: object,
+  ) {}
+
+  /** Moves all that the file declared into a block of its own, which is the first pass. */
+  start({ rootDescribeBlock: root }: State): void {
+    const top = { ...root };
+    for (const each of [...top.hooks, ...top.children]) each.parent = top;
+    Object.assign(root, { hooks: [], children: [top] });
+    this.first = this.tree = new Tree(top);
+    // An ES module is in another registry, and cannot be evaluated again.
+    this.canReload = this.modules()?.has(this.file) ?? false;
+  }
+
+  placeOf(test: Test): number {
+    return this.tree?.tests.indexOf(test) ?? -1;
+  }
+
+  isPass(block: Block | undefined): boolean {
+    return block === this.tree?.top;
+  }
+
+  /** Waits for the next pass and lines it up, or else puts back what the first run left. */
+  async goOn(state: State): Promise<void> {
+    const { session, first } = this;
+    const root = state.rootDescribeBlock;
+    // Older versions start such tests only once.
+    if (!first || first.tests.some((test) => test.concurrent)) return;
+    for (;;) {
+      const errors = session.isArmed ? state.unhandledErrors.splice(0) : state.unhandledErrors;
+      for (const error of errors)
+        session.tellOwn({ event: 'broke', file: this.file, error: thrownOf([error].flat()[0]) });
+      const pass = await session.next(this.canReload);
+      if (!pass) break;
+      this.forgetCalls();
+      const tree = pass.reloads ? this.reload(state) : this.tree;
+      if (!tree) continue;
+      tree.choose(new Set(pass.tests.map((place) => tree.tests[place])));
+      root.children.push(tree.top);
+      return;
+    }
+    if (!session.isArmed) return;
+    this.forgetCalls();
+    first.choose(new Set(first.tests));
+    first.tests.forEach((test) => Object.assign(test, { status: 'done' }));
+    root.children.length = 1;
+    state.unhandledErrors.length = 0;
+  }
+
+  /** A call in an earlier pass must not satisfy an assertion, and snapshots are numbered anew. */
+  private forgetCalls(): void {
+    this.runtime.clearAllMocks();
+    const matchers = (this.global as Record<symbol, Matchers | undefined>)[
+      Symbol.for('$$jest-matchers-object')
+    ];
+    matchers?.state?.snapshotState?.clear();
+  }
+
+  private modules(): Registry | undefined {
+    return this.runtime._moduleRegistry ?? this.runtime.registries?.moduleRegistry;
+  }
+
+  /** Packages stay, since they are nearly all of the time that a load takes. So does what set-up files loaded. */
+  private reload(state: State): Tree | undefined {
+    const { runtime, first } = this;
+    const loaded = [...(this.modules()?.keys() ?? [])];
+    const dropped = new Set(
+      loaded.slice(Math.max(0, loaded.indexOf(this.file))).filter(isOfProject),
+    );
+    dropped.add(this.file).forEach((file) => this.modules()?.delete(file));
+    (runtime._mockRegistry ?? runtime.registries?.mockRegistry)?.clear();
+    (runtime._moduleMockRegistry ?? runtime.registries?.moduleMockRegistry)?.clear();
+
+    const top: Block = { ...state.rootDescribeBlock, hooks: [], children: [] };
+    this.lastingHooks ??= first?.top.hooks.filter((hook) => !comesFrom(dropped, hook));
+    top.hooks = (this.lastingHooks ?? []).map((hook) => ({ ...hook, parent: top }));
+    Object.assign(state, { hasStarted: false, currentDescribeBlock: top });
+    try {
+      runtime.requireModule(this.file);
+      const tree = new Tree(top);
+      if (tree.tests.length !== first?.tests.length) throw new Error('It declares other tests.');
+      return (this.tree = tree);
+    } catch (error) {
+      tell({ event: 'broke', file: this.file, error: thrownOf(error) });
+      return undefined;
+    } finally {
+      Object.assign(state, { hasStarted: true, currentDescribeBlock: state.rootDescribeBlock });
+    }
+  }
+}
+
+/** Whether the module that was being evaluated when the hook was declared is one of `files`. */
+function comesFrom(files: Set<string>, { asyncError }: Hook): boolean {
+  const frames = (asyncError?.stack ?? '').split('\n').slice(1);
+  const load = frames.findIndex((frame) => frame.includes(`${sep}jest-runtime${sep}`));
+  const own = load < 0 ? frames : frames.slice(0, load);
+  return own.some((frame) =>
+    files.has(/([^ (][^(]*):\d+:\d+\)?$/.exec(frame.replace(/^\s*at /, ''))?.[1] ?? ''),
+  );
+}

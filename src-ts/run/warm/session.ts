@@ -1,0 +1,129 @@
+// One test file that stays loaded. After its first run it makes the passes that the engine asks for, each
+// with some of its tests and at most one fault. crates/verify/src/warm/session.rs is the other end.
+import { performance } from 'node:perf_hooks';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { alsoTell, tell, tellOnly, withShortTitle, type Event, type Result } from '../events.js';
+import { Ledger } from '../ledger.js';
+import { orders } from '../orders.js';
+import { join, plain } from '../plain.js';
+
+export interface Pass {
+  fault: number | null;
+  /** By their place in the file. */
+  tests: number[];
+  /** The test file and the project's modules are evaluated anew first. */
+  reloads: boolean;
+  patienceMs: number;
+  /** A test that passes more points than this is in a runaway loop. */
+  mostSteps: number;
+}
+
+const now = performance.now.bind(performance);
+/** The engine mostly answers at once, and a timer would cost more than a pass does. */
+const EAGER_MS = 3;
+const NAP = new Int32Array(new SharedArrayBuffer(4));
+
+export class Session {
+  /** The one that the points of this thread belong to. */
+  static current: Session | undefined;
+
+  isArmed = false;
+  /** Absent during the first run. */
+  pass: Pass | undefined;
+  /** A test has failed in a way that settles the fault, so the others need not run. */
+  isSettled = false;
+  /** The titles of the tests that asserted something in the first run. */
+  readonly asserting = new Set<string>();
+  private readonly own: Ledger<Event>;
+  private readonly asked: Ledger<Pass | 'end'>;
+  private readonly reached = new Set<number>();
+  private steps = 0;
+  private startedAt = now();
+  private isRunaway = false;
+
+  private constructor(stem: string) {
+    this.own = new Ledger(`${stem}.events`);
+    this.asked = new Ledger(`${stem}.passes`);
+    alsoTell(this.own);
+  }
+
+  /** None where the run is not warm, or where another project of the runner has this file already. */
+  static open(file: string): Session | undefined {
+    if (orders.warm === null) return undefined;
+    const stem = join(orders.warm.folder, String(orders.tests.indexOf(file)));
+    try {
+      plain.closeSync(plain.openSync(`${stem}.events`, 'wx'));
+    } catch {
+      return undefined;
+    }
+    return (Session.current = new Session(stem));
+  }
+
+  /** Counts a point. True where it is a switch that this test has not met before. */
+  step(point: number, isSwitch: boolean): boolean {
+    this.steps += 1;
+    if (this.pass && this.steps > this.pass.mostSteps) {
+      this.isRunaway = true;
+      throw new Error('automation-coverage-mcp ended a loop that a fault keeps running');
+    }
+    return isSwitch && !this.reached.has(point) && Boolean(this.reached.add(point));
+  }
+
+  /** Tells what was reached since the last call: by a test, or else by a hook or as the file loaded. */
+  account(test?: { place: number; title: string }): void {
+    const [points, steps, millis] = [[...this.reached], this.steps, now() - this.startedAt];
+    if (test ?? points.length > 0)
+      this.own.add(withShortTitle({ event: 'spent', ...test, points, steps, millis }));
+    this.reached.clear();
+    [this.steps, this.startedAt] = [0, now()];
+  }
+
+  /** The runner has its own way to tell of the first run. */
+  tellOwn(event: Event): void {
+    this.own.add(event);
+  }
+
+  /** The result of a test or a hook. The code may have swallowed the error that ended its loop. */
+  tellResult(result: Result): void {
+    const error = { name: '', message: 'It did not end', stack: '', isTimeout: true };
+    const told: Result = this.isRunaway ? { ...result, status: 'failed', error } : result;
+    if (this.isRunaway) tell({ event: 'hung' });
+    this.own.add(withShortTitle({ event: 'result', ...told }));
+    this.isSettled ||= this.isArmed && told.status === 'failed' && this.isWitness(told);
+    this.isRunaway = false;
+  }
+
+  /** The engine may take a `TypeError` for a mere crash, and a test that asserts nothing for none at all. */
+  private isWitness({ title, error }: Result): boolean {
+    return error?.name !== 'TypeError' && this.asserting.has(title);
+  }
+
+  /** Ends a pass, and waits for the next. `undefined` where there is none. */
+  async next(canReload: boolean): Promise<Pass | undefined> {
+    // An unhandled rejection is reported only after this turn of the event loop.
+    await setImmediate();
+    this.account();
+    this.own.add({ event: 'ready', canReload, isRunaway: this.isRunaway });
+    orders.fault = null;
+    const since = now();
+    let [asked] = this.asked.news();
+    while (!asked) {
+      if (now() - since < EAGER_MS) Atomics.wait(NAP, 0, 0, 0.1);
+      else await setTimeout(2);
+      [asked] = this.asked.news();
+    }
+    if (asked === 'end') return undefined;
+    [this.isArmed, this.isSettled, this.isRunaway, this.pass] = [true, false, false, asked];
+    [orders.fault, orders.patienceMs] = [asked.fault, asked.patienceMs];
+    tellOnly(this.own);
+    this.reached.clear();
+    [this.steps, this.startedAt] = [0, now()];
+    return asked;
+  }
+
+  close(): void {
+    this.own.add({ event: 'finished' });
+    [orders.fault, orders.patienceMs, Session.current] = [null, 0, undefined];
+    alsoTell(undefined);
+  }
+}
