@@ -43,6 +43,8 @@ export interface Runtime {
   registries?: Partial<Record<'moduleRegistry' | 'mockRegistry' | 'moduleMockRegistry', Registry>>;
   requireModule(file: string): unknown;
   clearAllMocks(): void;
+  /** Jest 30 loads nothing between two tests. */
+  enterTestCode?(): void;
 }
 
 interface Matchers {
@@ -173,6 +175,7 @@ export class WarmFile {
     top.hooks = (this.lastingHooks ?? []).map((hook) => ({ ...hook, parent: top }));
     Object.assign(state, { hasStarted: false, currentDescribeBlock: top });
     try {
+      runtime.enterTestCode?.();
       runtime.requireModule(this.file);
       const tree = new Tree(top);
       if (tree.tests.length !== first?.tests.length) throw new Error('It declares other tests.');

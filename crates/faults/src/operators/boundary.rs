@@ -6,6 +6,7 @@ use oxc_span::GetSpan;
 
 use acm_source::Span;
 
+use super::condition::only_statement;
 use super::finder::{Draft, Finder};
 use super::sorts::number_in;
 use crate::bindings::last_name;
@@ -100,10 +101,7 @@ fn picks_either_when_equal(finder: &Finder, sides: [Span; 2]) -> bool {
         Some(AstKind::IfStatement(choice)) => choice,
         _ => return false,
     };
-    let only = match &choice.consequent {
-        Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
-        other => other,
-    };
+    let only = only_statement(&choice.consequent);
     let returned = |statement: &Statement| match statement {
         Statement::ReturnStatement(exit) => exit.argument.as_ref().map(GetSpan::span),
         _ => None,

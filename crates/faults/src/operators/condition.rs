@@ -81,6 +81,22 @@ fn never_enters(finder: &Finder, test: &Expression, text: &str, body: &Statement
     forced_to(text, test, body.span(), Deed::Enters).in_group(finder.outcome_of(first_inside(body)))
 }
 
+/// For a body that does nothing but return a value, which is better words for the same edit.
+fn early_return(finder: &Finder, test: &Expression, body: &Statement) -> Option<Draft> {
+    let Statement::ReturnStatement(exit) = only_statement(body) else { return None };
+    let (deed, edit) = (Deed::Returns(exit.argument.as_ref()?.span()), Edit::new(test.span(), "false"));
+    let draft = Draft::new(Kind::Condition, exit.span, deed, edit, Slip::GuardRemoved);
+    Some(draft.minor_if(true).needing(format!("{} holds and what follows would give another result", finder.quote(test))).in_group(finder.outcome_of(exit.span)))
+}
+
+/// Without its braces, where a block holds one statement.
+pub(super) fn only_statement<'s, 'a>(body: &'s Statement<'a>) -> &'s Statement<'a> {
+    match body {
+        Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
+        other => other,
+    }
+}
+
 fn idle_loop(finder: &mut Finder, head: &Expression, text: &str, body: &Statement) {
     finder.add(never_enters(finder, head, text, body).minor_if(true));
 }
@@ -93,7 +109,7 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     if is_shortcut {
         finder.forbid(Edit::new(test.span(), "false"));
     } else if !finder.quiet.holds(body.span()) {
-        finder.add(never_enters(finder, test, "false", body));
+        finder.add(early_return(finder, test, body).unwrap_or_else(|| never_enters(finder, test, "false", body)));
     }
     match &choice.alternate {
         Some(other) => finder.add(never_enters(finder, test, "true", other)),
@@ -123,11 +139,7 @@ fn is_about_size(finder: &Finder, test: &Expression) -> bool {
 }
 
 fn only_returns_nothing_new(finder: &Finder, body: &Statement, test: &Expression) -> bool {
-    let only = match body {
-        Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
-        other => other,
-    };
-    let Statement::ReturnStatement(exit) = only else { return false };
+    let Statement::ReturnStatement(exit) = only_statement(body) else { return false };
     exit.argument.as_ref().is_some_and(|value| {
         is_empty_container(value) || finder.text(test).contains(&format!("{}.", finder.text(value)))
     })

@@ -115,10 +115,12 @@ impl<'l, 's> Loaded<'l, 's> {
         let catcher = match &sign {
             Sign::Unnoticed(remark) => return Ok(Note::Missed(remark.clone())),
             Sign::Stopped(_) => return Ok(Note::Fresh(Fallback::Acts)),
-            Sign::Unreached | Sign::Unexplained => return Ok(Note::Fresh(Fallback::Unsteady)),
-            Sign::Broke => {
-                let is_its_own = self.off(Way::Reload, &tests)?.is_some();
-                return Ok(if is_its_own { Note::Unviable } else { self.strike_reload() });
+            Sign::Broke | Sign::Unreached | Sign::Unexplained => {
+                return Ok(match (self.off(Way::Reload, &tests)?, sign) {
+                    (None, _) => self.strike_reload(),
+                    (Some(_), Sign::Broke) => Note::Unviable,
+                    (Some(_), _) => Note::Fresh(Fallback::Unsteady),
+                });
             }
             Sign::Failed(_) | Sign::Hung(_) => self.catcher(&sign, &tests),
         };
