@@ -2,6 +2,7 @@
 import { addon } from './addon.js';
 import { AutomationCoverageError, type ErrorBody } from './error.js';
 import { DIST } from './home.js';
+import { Lingering } from './lingering.js';
 import { execute, type Run } from './run/run.js';
 
 export interface Settings {
@@ -60,6 +61,8 @@ export interface Reply {
 interface Event {
   progress?: string;
   run?: Run;
+  /** An answer for now, from an operation that waits to go on. */
+  paused?: Reply;
   ok?: unknown;
   error?: ErrorBody;
 }
@@ -70,14 +73,18 @@ function unwrap(outcome: string | Event): unknown {
   return ok;
 }
 
-function settingsJson(settings: Settings, isCommandLine = false): string {
+type Door = 'library' | 'command line' | 'server';
+
+function settingsJson(settings: Settings, door: Door = 'library'): string {
   const { root, maxAnswerChars, framework, patterns, toolsets, readOnly } = settings;
+  const isCommandLine = door === 'command line';
   return JSON.stringify({
     ...{ root, maxAnswerChars, framework, patterns, toolsets, readOnly, isCommandLine },
     // A command means the shell's folder, whichever project an agent above it has open.
     projectDir: isCommandLine ? undefined : process.env.CLAUDE_PROJECT_DIR,
     refusesAliases: /^(true|1)$/i.test(process.env.MCP_DISABLE_TOOL_ALIASES ?? ''),
     helpers: DIST,
+    mayLinger: door === 'server',
   });
 }
 
@@ -87,36 +94,82 @@ export function describe(settings: Settings = {}): Description {
 
 /** A tool, or an operation that only the command line has. */
 export function describeOne(name: string): Tool {
-  return unwrap(addon().describeOne(name, settingsJson({}, true))) as Tool;
+  return unwrap(addon().describeOne(name, settingsJson({}, 'command line'))) as Tool;
 }
 
 /** The one loop that drives every operation: it runs what the engine asks for, until there is an outcome. */
+class Operation {
+  private readonly call: InstanceType<ReturnType<typeof addon>['Call']>;
+  private readonly stopping = new AbortController();
+  private caller?: { onProgress?: CallOptions['onProgress']; resolve: (event: Event) => void };
+
+  constructor(name: string, args: object, settings: string) {
+    this.call = new (addon().Call)(name, JSON.stringify(args), settings, (json) => {
+      const event = JSON.parse(json) as Event;
+      if (event.progress !== undefined) this.caller?.onProgress?.(event.progress);
+      else if (event.run) void this.run(event.run);
+      else this.caller?.resolve(event);
+    });
+  }
+
+  private async run(run: Run): Promise<void> {
+    this.call.resume(JSON.stringify(await execute(run, this.stopping.signal)));
+  }
+
+  /** Waits for its outcome, or for an answer for now. */
+  async attend({ signal, onProgress }: CallOptions): Promise<Event> {
+    const cancel = (): void => this.cancel();
+    signal?.addEventListener('abort', cancel);
+    const event = await new Promise<Event>((resolve) => (this.caller = { onProgress, resolve }));
+    signal?.removeEventListener('abort', cancel);
+    this.caller = undefined;
+    return event;
+  }
+
+  goOn({ timeoutMs }: { timeoutMs?: unknown }): void {
+    this.call.goOn(
+      JSON.stringify(typeof timeoutMs === 'number' ? Math.max(0, Math.round(timeoutMs)) : null),
+    );
+  }
+
+  private cancel(): void {
+    this.call.cancel();
+    this.stopping.abort();
+  }
+
+  end(): Promise<unknown> {
+    const outcome = this.attend({});
+    this.cancel();
+    return outcome;
+  }
+}
+
+const lingering = new Lingering<Operation>();
+
+/** For a server that is closing. */
+export const endLingering = (): Promise<unknown> => lingering.end();
+
 export async function callTool(
   name: string,
   args: unknown,
   options: CallOptions = {},
-  isCommandLine = false,
+  door: Door = 'library',
 ): Promise<Reply> {
-  const { signal, onProgress } = options;
-  signal?.throwIfAborted();
-  const outcome = await new Promise<Event>((resolve) => {
-    const settings = settingsJson(options, isCommandLine);
-    const call = new (addon().Call)(name, JSON.stringify(args ?? {}), settings, (json) => {
-      const event = JSON.parse(json) as Event;
-      if (event.progress !== undefined) {
-        onProgress?.(event.progress);
-      } else if (event.run) {
-        void execute(event.run, signal).then((ended) => call.resume(JSON.stringify(ended)));
-      } else {
-        signal?.removeEventListener('abort', cancel);
-        resolve(event);
-      }
-    });
-    const cancel = (): void => call.cancel();
-    signal?.addEventListener('abort', cancel);
-  });
-  signal?.throwIfAborted();
-  return unwrap(outcome) as Reply;
+  const given = (args ?? {}) as object;
+  options.signal?.throwIfAborted();
+  const paused = name === 'verify_tests' ? await lingering.take(given) : undefined;
+  if (!paused) options.signal?.throwIfAborted();
+  const operation = paused ?? new Operation(name, given, settingsJson(options, door));
+  const attended = operation.attend(options);
+  paused?.goOn(given);
+  const outcome = await attended;
+  if (outcome.paused) {
+    const { nextCursor: cursor } = outcome.paused.answer as { nextCursor: string };
+    lingering.keep({ ...given, cursor }, operation);
+  }
+  if (options.signal?.aborted && outcome.paused) await lingering.end();
+  options.signal?.throwIfAborted();
+  return outcome.paused ?? (unwrap(outcome) as Reply);
 }
 
 export function promptText(name: string, args: unknown): string {

@@ -9,6 +9,7 @@ import {
   DRIVEN,
   drivenProject,
   NODE_MODULES,
+  ONE_FAULT,
   outcomesOf,
   QUICK,
 } from './support/driven.mjs';
@@ -50,14 +51,16 @@ test('a row that one fault leaves behind does not catch the next', async (contex
     row = path.slice(1);
     return found;
   });
-  const source = `${DOUBLE}export function half(n) {\n  return n / 2;\n}\n`;
+  const source = `${DOUBLE}export function half(n) {\n  return n / 2; ${ONE_FAULT}\n}\n`;
   const tests = `${ask}it('starts clean', async () => same(await ask(), ''));
 it('runs', async () => same(await ask(m.double(2) === 4 && m.half(2) ? '' : 'row'), ''));`;
   assert.deepEqual(outcomesOf(await verify(tests, { source })), ['double missed', 'half missed']);
 });
 
 test('a test of the exact text is named, and earns nothing', async () => {
-  const answer = await verify(`${LOOSE}it('is short', () => same(String(m.double).length, 38));`);
+  const answer = await verify(
+    `${LOOSE}it('is short', () => same(String(m.double).length, ${DOUBLE.trim().length - 'export '.length}));`,
+  );
   assert.deepEqual(outcomesOf(answer), ['double missed'], JSON.stringify(answer));
   assert.match(warning(answer, 'NOT_VERIFIED').message, /is short/);
 });

@@ -70,7 +70,12 @@ export async function runCommand(
       const known = tool === command.tool ? toolFlags : flagsOf(describeOne(tool));
       const request = Object.fromEntries(known.map((flag) => [flag.name, values[flag.name]]));
       return withProgress((onProgress) =>
-        callTool(tool, { ...request, ...more }, { ...given, ...settings, onProgress }, true),
+        callTool(
+          tool,
+          { ...request, ...more },
+          { ...given, ...settings, onProgress },
+          'command line',
+        ),
       );
     },
   });

@@ -1530,7 +1530,7 @@ export interface VerifyTestsAnswer {
       original: string;
       replacement: string;
     };
-    /** Those that ask for work come first. */
+    /** An answer lists faults in this order, so that missed ones come before caught ones. */
     outcome: 'missed' | 'not-reached' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
     caughtBy?: string | null;
     /** What the tests lack, or why it could not be tried. */

@@ -8,6 +8,7 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import {
   callTool,
   describe,
+  endLingering,
   promptText,
   resourceText,
   type CallOptions,
@@ -28,7 +29,11 @@ async function toolResult(
   const facts = (): object => ({ tool, ms: Math.round(performance.now() - started) });
   log('debug', 'tools', { tool, arguments: args });
   try {
-    const { answer, text = JSON.stringify(answer), aliasOf } = await callTool(tool, args, options);
+    const {
+      answer,
+      text = JSON.stringify(answer),
+      aliasOf,
+    } = await callTool(tool, args, options, 'server');
     if (aliasOf) log('warn', 'tools.aliases', { alias: tool, target: aliasOf });
     log('info', 'tools', facts());
     return { content: [{ type: 'text', text }], structuredContent: answer };
@@ -90,5 +95,6 @@ function createServer(description: Description, settings: Settings, log: Log): M
 
 export function serve(settings: Settings, logLevel?: string, logFile?: string): void {
   const [description, log] = [describe(settings), createLog(logLevel, logFile)];
+  process.stdin.once('close', () => void endLingering());
   serveStdio(() => createServer(description, settings, log));
 }

@@ -165,7 +165,9 @@ export const stoppedActs = ({ faults }) =>
     .toSorted((a, b) => a.line - b.line)
     .flatMap(({ hint }) => /^The guard stopped.*?`(.*)`/.exec(hint)?.[1] ?? []);
 
-export const DOUBLE = 'export function double(n) {\n  return n * 2;\n}\n';
+/** Leaves a line only its wrong value, since each further fault costs runs and shows nothing new. */
+export const ONE_FAULT = '// dismiss-fault arithmetic, number: One is enough.';
+export const DOUBLE = `export function double(n) {\n  return n * 2; ${ONE_FAULT}\n}\n`;
 export const NODE_MODULES = ['fs', 'net', 'os', 'path', 'child_process']
   .map((name) => `import ${name} from 'node:${name}';\n`)
   .join('');

@@ -90,6 +90,17 @@ pub trait Host: Sync {
     fn run(&self, run: &Run) -> Result<Ended>;
 
     fn progress(&self, message: &str);
+
+    /// Gives the caller `reply`, as JSON, and blocks until a later call goes on with this one. `None` where
+    /// none does. A run may be under way meanwhile.
+    fn pause(&self, _reply: &str) -> Option<GoAhead> {
+        None
+    }
+}
+
+/// A later call goes on with one that has paused.
+pub struct GoAhead {
+    pub timeout_ms: Option<u32>,
 }
 
 /// A folder outside the user's project, which is removed when this is dropped.

@@ -37,6 +37,8 @@ pub struct Settings {
     pub refuses_aliases: bool,
     /// The folder of the scripts that test runners are made to load.
     pub helpers: PathBuf,
+    /// An operation that runs out of time may answer and wait, with its programs still up.
+    pub may_linger: bool,
 }
 
 impl Default for Settings {
@@ -52,6 +54,7 @@ impl Default for Settings {
             read_only: false,
             refuses_aliases: false,
             helpers: PathBuf::new(),
+            may_linger: false,
         }
     }
 }

@@ -89,9 +89,13 @@ impl<O: Operation> Tool for Declared<O> {
         let request = serde_json::from_value(Value::Object(arguments)).map_err(Error::internal)?;
         let answer = O::run(&call, request)?;
         call.cancel.check()?;
-        let mut answer = serde_json::to_value(WithWarnings { answer, warnings: call.warnings() })
-            .map_err(Error::internal)?;
-        fit::shrink(&mut answer, call.settings.max_answer_chars);
-        Ok(Reply { alias_of: None, text: O::text(&answer), answer })
+        reply::<O>(&call, answer)
     }
+}
+
+pub(crate) fn reply<O: Operation>(call: &Call, answer: O::Answer) -> Result<Reply> {
+    let mut answer = serde_json::to_value(WithWarnings { answer, warnings: call.warnings() })
+        .map_err(Error::internal)?;
+    fit::shrink(&mut answer, call.settings.max_answer_chars);
+    Ok(Reply { alias_of: None, text: O::text(&answer), answer })
 }

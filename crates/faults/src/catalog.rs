@@ -14,6 +14,8 @@ use crate::{Fault, operators};
 /// A fault loses this much weight for each better one in its function, up to the limit.
 const CROWDING: i32 = 2;
 const MOST_CROWDING: i32 = 4;
+/// Bounds the search for the fault around a line.
+const MOST_LOOKED_BACK: usize = 400;
 const ACCESS_WORDS: &[&str] = &[
     "permission",
     "authoriz",
@@ -106,9 +108,6 @@ pub fn on_lines<'a>(source: &'a Source, lines: &[u32]) -> Vec<Fault<'a>> {
     let chosen = catalog.faults.iter().zip(is_chosen).filter(|(_, is_chosen)| *is_chosen);
     chosen.map(|(detail, _)| Fault { source, detail: Arc::clone(detail) }).collect()
 }
-
-/// Bounds the search for the fault around a line.
-const MOST_LOOKED_BACK: usize = 400;
 
 impl Catalog {
     /// Whether the line begins in code that gets no fault.

@@ -200,6 +200,16 @@ impl<'a> Fault<'a> {
         matches!(self.slip, Slip::AnyValue | Slip::Unwrapped)
     }
 
+    /// Whether it takes away all the code that `other` is in. Tests that miss this cannot catch that.
+    pub fn swallows(&self, other: &Fault) -> bool {
+        matches!(self.slip, Slip::AnyValue | Slip::Removed)
+            && self.kind != Kind::Operand
+            && other.kind != Kind::ChangeUndone
+            && std::ptr::eq(self.source, other.source)
+            && self.edit.span != other.edit.span
+            && self.edit.span.contains_inclusive(other.edit.span)
+    }
+
     /// Why it cannot be tried, where that is known without a run.
     pub fn obstacle(&self) -> Option<&str> {
         self.undoing.as_ref()?.obstacle.as_deref()

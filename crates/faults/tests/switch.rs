@@ -1,7 +1,8 @@
 //! Where points and switches go. `P3` stands for the call at point 3.
 #![expect(clippy::unwrap_used, reason = "test helpers")]
 
-use acm_source::{Source, Span, with_probes, with_switch};
+use acm_faults::{Edit, Points, instrument};
+use acm_source::{Source, Span};
 
 fn short(text: &str) -> String {
     let mut parts = text.split("globalThis.__automationCoverage?.(");
@@ -43,8 +44,8 @@ fn each_region_gets_a_point_where_one_can_stand() {
         ),
     ];
     for (path, text, expected) in cases {
-        let probed =
-            with_probes(&Source::new(path, text.to_owned()), |id| Some(id as u32)).unwrap();
+        let points = Points { regions: &|id| Some(id as u32), switches: &[] };
+        let probed = instrument(&Source::new(path, text.to_owned()), &points).unwrap();
         assert_eq!(short(&probed.text), expected);
     }
 }
@@ -52,57 +53,55 @@ fn each_region_gets_a_point_where_one_can_stand() {
 #[test]
 fn a_switch_holds_the_smallest_piece_that_can_be_written_twice() {
     let cases = [
-        ("a.js", "f(«a», b)", "1", "f((!P0 ? (a) : (1)), b)"),
-        ("a.ts", "f(«a»)", "1", "// @ts-nocheck\nf((!P0 ? (a) : (1) as never))"),
-        ("a.js", "x = f(«a»)", "", "x = (!P0 ? (f(a)) : (f()))"),
-        ("a.js", "x = { «a» }", "a: 1", "x = (!P0 ? ({ a }) : ({ a: 1 }))"),
-        ("a.js", "x = <A «b»/>", "", "x = (!P0 ? (<A b/>) : (<A />))"),
-        ("a.js", "a\n«b()»", "undefined", "a\n{if (!P0) {b()} else {undefined}}"),
+        ("a.js", "f(«a», b)", "1", "f((P0?(1):(a)), b)"),
+        ("a.js", "x = { «a» }", "a: 1", "x = (P0?({ a: 1 }):({ a }))"),
+        ("a.js", "x = <A><B «b»/></A>", "", "x = <A>{P0?(<B />):<B b/>}</A>"),
+        // A bracket must not go on from the line before.
+        ("a.js", "a\n«b()»", "undefined", "a\nvoid 0,(P0?(undefined):(b()))"),
+        // A method keeps its `this`, and a chain its short cut.
+        ("a.js", "x = a.«min»(b)", "max", "x = (P0?(a.max(b)):(a.min(b)))"),
+        ("a.js", "x = a?.b«.c()».d", "", "x = (P0?(a?.b.d):(a?.b.c().d))"),
+        ("a.js", "x = typeof «a»", "b", "x = (P0?(typeof b):(typeof a))"),
+        ("a.js", "if (a) «return»; else b", "b()", "if (a) if(P0){b();}else return; else b"),
         (
             "a.js",
-            "module.exports = «{ a }»",
-            "{}",
-            "{if (!P0) {module.exports = { a }} else {module.exports = {}}}",
+            "module.exports = { «a» }",
+            "a: 1",
+            "void 0,(P0?(module.exports = { a: 1 }):(module.exports = { a }))",
         ),
+        (
+            "a.js",
+            "function f() {'x';«const a = 1»}",
+            "let b",
+            "function f() {'x';;if(P0){let b}else {const a = 1}}",
+        ),
+        // A copy takes no line.
+        (
+            "a.js",
+            "x = f(() => {\na // A.\nb(`\n`)\n})«.c»",
+            "",
+            "x = (P0?(f(() => { a;  b(`\\n`); })):(f(() => {\na // A.\nb(`\n`)\n}).c))",
+        ),
+        ("a.ts", "// A.\nf(«a»)", "1", "// @ts-nocheck // A.\nf((P0?(1) as never:(a)))"),
+        ("a.ts", "b\nf(«a»)\n", "1", "// @ts-nocheck\nb; f((P0?(1) as never:(a)))\n"),
     ];
     for (path, marked, replacement, expected) in cases {
-        let start = marked.find('«').unwrap();
-        let span = Span::new(start as u32, (marked.find('»').unwrap() - '«'.len_utf8()) as u32);
-        let source = Source::new(path, marked.replace(['«', '»'], ""));
-        assert_eq!(short(&with_switch(&source, span, replacement, 0).unwrap()), expected);
+        assert_eq!(switched(path, marked, replacement).as_deref(), Some(expected));
     }
 }
 
 #[test]
-fn a_fault_that_is_no_code_gets_no_switch() {
-    assert_eq!(
-        with_switch(&Source::new("a.js", "f(a)".to_owned()), Span::new(2, 3), "+*", 0),
-        None
-    );
+fn what_cannot_be_written_twice_gets_no_switch() {
+    let cases = [("const f = («a») => 1", "b"), ("import «a» from 'a'", "b"), ("f(«a»)", "a +")];
+    for (marked, replacement) in cases {
+        assert_eq!(switched("a.js", marked, replacement), None, "{marked}");
+    }
 }
 
-#[test]
-fn assertions_are_known_under_the_names_that_tests_give_them() {
-    let cases = [
-        ("expect(a).toBe(1)", true),
-        ("await request(app).get('/').expect(200)", true),
-        ("t.assert.ok(a)", true),
-        ("a.should.be.empty", true),
-        ("screen.getByRole('button')", true),
-        ("import { equal as same } from 'node:assert/strict'; same(a, b)", true),
-        ("const same = require('assert').deepEqual; same(a, b)", true),
-        ("expect(a)", false),
-        ("assert.ok(true); expect(1).not.toBe(2)", false),
-        ("expect(1).toBe(a)", true),
-        ("expect.assertions(0)", false),
-        ("users.findById(1)", false),
-        ("const assert = require('assert'); run('should expect')", false),
-    ];
-    for (text, asserts) in cases {
-        assert_eq!(
-            !Source::new("a.mjs", text.to_owned()).assertions().is_empty(),
-            asserts,
-            "{text}"
-        );
-    }
+fn switched(path: &str, marked: &str, replacement: &str) -> Option<String> {
+    let (start, end) = (marked.find('«').unwrap(), marked.find('»').unwrap() - '«'.len_utf8());
+    let edit = Edit::new(Span::new(start as u32, end as u32), replacement);
+    let points = Points { regions: &|_| None, switches: &[(0, &edit)] };
+    let done = instrument(&Source::new(path, marked.replace(['«', '»'], "")), &points).unwrap();
+    (!done.switches.is_empty()).then(|| short(&done.text))
 }

@@ -4,7 +4,7 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
-use acm_engine::process::{Ended, Host, Run};
+use acm_engine::process::{Ended, GoAhead, Host, Run};
 use acm_engine::{Caller, Cancel, Error, Settings};
 use napi::Status;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
@@ -53,12 +53,13 @@ pub fn resource(uri: String, settings: String) -> String {
     outcome(parse(&settings).and_then(|settings| acm_engine::resource(&uri, &settings)))
 }
 
-/// Takes `{"progress": …}` and `{"run": …}`, and last the call's outcome.
+/// Takes `{"progress": …}`, `{"run": …}` and `{"paused": …}`, and last the call's outcome.
 type Listener = ThreadsafeFunction<String, (), String, Status, false>;
 
 struct JavaScript {
     listener: Listener,
     replies: Mutex<Receiver<String>>,
+    go_aheads: Mutex<Receiver<Option<GoAhead>>>,
 }
 
 impl JavaScript {
@@ -76,6 +77,12 @@ impl Host for JavaScript {
         }
     }
 
+    fn pause(&self, reply: &str) -> Option<GoAhead> {
+        let go_aheads = self.go_aheads.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_told = self.tell(format!(r#"{{"paused":{reply}}}"#)) == Status::Ok;
+        is_told.then(|| go_aheads.recv().ok()).flatten().flatten()
+    }
+
     fn progress(&self, message: &str) {
         self.tell(json!({ "progress": message }).to_string());
     }
@@ -86,6 +93,7 @@ impl Host for JavaScript {
 pub struct Call {
     cancel: Cancel,
     replies: Sender<String>,
+    go_aheads: Sender<Option<GoAhead>>,
 }
 
 #[napi]
@@ -98,9 +106,14 @@ impl Call {
         listener: Listener,
     ) -> napi::Result<Self> {
         let (cancel, (replies, received)) = (Cancel::default(), channel());
-        let call = Self { cancel: cancel.clone(), replies };
+        let (go_aheads, awaited) = channel();
+        let call = Self { cancel: cancel.clone(), replies, go_aheads };
         std::thread::Builder::new().stack_size(acm_engine::STACK_BYTES).spawn(move || {
-            let host = JavaScript { listener, replies: Mutex::new(received) };
+            let host = JavaScript {
+                listener,
+                replies: Mutex::new(received),
+                go_aheads: Mutex::new(awaited),
+            };
             let call = |settings: Settings| {
                 acm_engine::call(
                     &name,
@@ -119,8 +132,15 @@ impl Call {
         self.replies.send(ended).ok();
     }
 
+    /// Answers a `paused`, with the next call's time or `null`.
+    #[napi]
+    pub fn go_on(&self, timeout_ms: String) {
+        self.go_aheads.send(Some(GoAhead { timeout_ms: parse(&timeout_ms).ok().flatten() })).ok();
+    }
+
     #[napi]
     pub fn cancel(&self) {
         self.cancel.cancel();
+        self.go_aheads.send(None).ok();
     }
 }

@@ -137,9 +137,7 @@ impl Proceedings<'_, '_> {
             };
             let run = match warmth {
                 Some(warmth) => self.run_warm(batch, experiment, warmth)?,
-                None => {
-                    self.run(batch, &Experiment { time_limit: self.time_left(), ..experiment })?
-                }
+                None => self.run_real(batch, &experiment)?,
             };
             if run.is_timed_out {
                 return Err(Halt::OutOfTime);
@@ -171,18 +169,17 @@ impl Proceedings<'_, '_> {
         warmth: &Warmth,
     ) -> Result<Results, Halt> {
         for _ in 0..MOST_WARM_STARTS {
-            let (time_limit, most_bytes) =
-                (self.time_left(), Some(self.most_bytes.unwrap_or(UNMEASURED_BYTES)));
-            let run = self.run(
+            let most_bytes = Some(self.most_bytes.unwrap_or(UNMEASURED_BYTES));
+            let run = self.run_real(
                 batch,
-                &Experiment { time_limit, most_bytes, attendant: Some(warmth), ..experiment },
+                &Experiment { most_bytes, attendant: Some(warmth), ..experiment },
             )?;
             if run.is_timed_out || !run.is_abandoned && !run.is_out_of_memory {
                 return Ok(run);
             }
         }
         warmth.give_up(&batch.tests);
-        self.run(batch, &Experiment { time_limit: self.time_left(), ..experiment })
+        self.run_real(batch, &experiment)
     }
 
     /// The failures of the first run, unless there is no point in a second.

@@ -109,7 +109,8 @@ impl Cursor {
             let letter = LETTERS
                 .into_iter()
                 .find(|it| (it.1, &it.2, &it.3) == (tried.outcome, &remark, &note));
-            letters.push(letter.filter(|_| !tried.is_unrun).map_or('n', |(letter, ..)| letter));
+            letters
+                .push(letter.filter(|_| tried.unrun.is_none()).map_or('n', |(letter, ..)| letter));
             let name = tried.catcher.as_ref().or(tried.lead.as_ref());
             if let Some(key) = name.map(key_of).or_else(|| tried.catcher_key.clone()) {
                 let place = keys.iter().position(|each| *each == key).unwrap_or(keys.len());

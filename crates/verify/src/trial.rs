@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, SystemTime};
 
 use acm_base::prose::{code, list};
 use acm_base::{Error, lock, paths, text};
@@ -17,21 +19,26 @@ use crate::cursor::Cursor;
 use crate::probing::Probing;
 use crate::results::Results;
 use crate::warm::{Note, Progress, Warmth};
-use crate::{Batch, Findings, InScope, Obstacle, Outcome, Verdict};
+use crate::{Batch, Clock, Findings, InScope, Obstacle, Outcome, Verdict};
 
 /// A warm run begins no fault this close to the deadline, so that it can still end by itself.
 const TIME_TO_END_A_RUN: Duration = Duration::from_secs(3);
+/// How often a run that may pause looks at the clock.
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// A run that may pause has no time limit of its own, short of this.
+const LONGEST_RUN: Duration = Duration::from_secs(86_400);
 
-pub struct Limits {
-    pub deadline: Instant,
-    pub max_faults: usize,
-}
+/// Answers with what is known so far, and waits. It gives the time of the call that goes on, if one does.
+type Pause<'p> = dyn Fn(Findings) -> Option<Duration> + Sync + 'p;
 
 pub struct Trial<'a> {
     pub root: &'a Path,
     pub bench: &'a dyn Bench,
     pub scope: &'a InScope<'a>,
-    pub limits: Limits,
+    pub clock: &'a Clock,
+    pub max_faults: usize,
+    /// Without it, a run on the real code is ended when the time is up.
+    pub pause: Option<&'a Pause<'a>>,
     /// Each fault gets processes of its own, and no test file stays loaded.
     pub is_fresh: bool,
 }
@@ -61,6 +68,9 @@ pub(crate) struct Proceedings<'t, 'a> {
     /// What a run with faults may use, once a plain run has shown it.
     pub most_bytes: Option<u64>,
     is_measured: bool,
+    progress: &'t Mutex<Progress>,
+    /// Changes whenever the code, the tests or the faults do.
+    subject: &'t str,
 }
 
 impl<'a> Trial<'a> {
@@ -80,8 +90,10 @@ impl<'a> Trial<'a> {
             overtime: Overtime::None,
             most_bytes: None,
             is_measured: false,
+            progress: &progress,
+            subject: &subject,
         };
-        let halt = proceedings.conduct(&progress, cursor.is_some()).err();
+        let halt = proceedings.conduct(cursor.is_some()).err();
         let Proceedings { mut findings, has_passed, is_measured, .. } = proceedings;
         let progress = lock(&progress).clone();
         let write = |findings: &Findings| {
@@ -112,7 +124,7 @@ impl<'a> Trial<'a> {
 }
 
 impl<'a> Proceedings<'_, 'a> {
-    fn conduct(&mut self, progress: &Mutex<Progress>, goes_on: bool) -> Result<(), Halt> {
+    fn conduct(&mut self, goes_on: bool) -> Result<(), Halt> {
         let (trial, scope) = (self.trial, self.trial.scope);
         let untried = self.untried();
         let wanted = if trial.is_fresh { &[][..] } else { &untried };
@@ -126,8 +138,12 @@ impl<'a> Proceedings<'_, 'a> {
                 .map(|(index, switch)| (index, switch, self.findings.faults[index].fault.clone()))
                 .collect(),
             total: self.findings.faults.len(),
-            progress,
-            until: trial.limits.deadline - (self.time_left() / 10).min(TIME_TO_END_A_RUN),
+            progress: self.progress,
+            margin: if trial.pause.is_some() {
+                Duration::ZERO
+            } else {
+                (self.time_left() / 10).min(TIME_TO_END_A_RUN)
+            },
             attended: Mutex::default(),
         };
         let baseline = self.baseline(&probing, Some(&warmth).filter(|it| !it.faults.is_empty()))?;
@@ -163,7 +179,7 @@ impl<'a> Proceedings<'_, 'a> {
         if let Some((first, ..)) = left.first()
             && goes_on
             && self.untried().first()
-                == untried.iter().find(|&&index| !self.findings.faults[index].is_unrun)
+                == untried.iter().find(|&&index| self.findings.faults[index].unrun.is_none())
         {
             let has_lead = self.findings.faults[*first].lead.is_some();
             self.overtime = if has_lead { Overtime::UntilSettled } else { Overtime::UntilLead };
@@ -189,7 +205,7 @@ impl<'a> Proceedings<'_, 'a> {
     fn untried(&self) -> Vec<usize> {
         let faults = &self.findings.faults;
         let untried = (0..faults.len()).filter(|&index| faults[index].outcome == Outcome::NotTried);
-        untried.take(self.trial.limits.max_faults).collect()
+        untried.take(self.trial.max_faults).collect()
     }
 
     /// What the measuring run settles: the state of each line, and the faults that no test gets to.
@@ -199,34 +215,89 @@ impl<'a> Proceedings<'_, 'a> {
             targets.map(|(index, target)| probing.gap(index, target, hits)).collect();
         Cursor::name_catchers(&mut self.findings.faults, &baseline.runs);
         for tried in &mut self.findings.faults {
-            let is_unrun = gaps[tried.target].reach[tried.fault.region] == Reach::NotRun;
-            if is_unrun && tried.fault.obstacle().is_none() && !tried.fault.spans_files() {
-                (tried.outcome, tried.is_unrun) = (Outcome::NotReached, true);
+            let around = tried.fault.source.facts().enclosing(tried.fault.region);
+            let unrun =
+                around.take_while(|&id| gaps[tried.target].reach[id] == Reach::NotRun).last();
+            if unrun.is_some() && tried.fault.obstacle().is_none() && !tried.fault.spans_files() {
+                (tried.outcome, tried.unrun) = (Outcome::NotReached, unrun);
             }
         }
         self.findings.gaps = gaps;
     }
 
     pub fn time_left(&self) -> Duration {
-        self.trial.limits.deadline.saturating_duration_since(Instant::now())
+        self.trial.clock.time_left()
     }
 
-    /// No result counts unless the sources and tests are still those of the start.
+    /// A run on the real code takes the time that is left. Where the trial may pause, it goes on across calls.
+    pub fn run_real(&mut self, batch: &Batch, experiment: &Experiment) -> Result<Results, Halt> {
+        let Some(pause) = self.trial.pause else {
+            return self.run(batch, &Experiment { time_limit: self.time_left(), ..*experiment });
+        };
+        let (is_over, mut first_pause) = (AtomicBool::new(false), None);
+        let results = thread::scope(|threads| {
+            threads.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    if self.time_left().is_zero() {
+                        first_pause.get_or_insert_with(SystemTime::now);
+                        // Whoever gives up on a pause also cancels the run.
+                        if !self.trial.clock.pause(|| pause(self.so_far())) {
+                            break;
+                        }
+                    }
+                    thread::park_timeout(LOOK_EVERY);
+                }
+            });
+            let results = self
+                .trial
+                .bench
+                .run(&batch.launcher, &Experiment { time_limit: LONGEST_RUN, ..*experiment });
+            is_over.store(true, Ordering::Relaxed);
+            results
+        });
+        self.accept(results.map_err(Halt::Failed)?, first_pause)
+    }
+
+    fn so_far(&self) -> Findings<'a> {
+        let (mut findings, progress) = (self.findings.clone(), lock(self.progress).clone());
+        findings.is_cut_short = true;
+        findings.take_catches(&progress);
+        let cursor = Cursor { has_passed: self.has_passed, progress };
+        findings.next_cursor = Some(cursor.write(&findings.faults, self.trial.scope, self.subject));
+        findings
+    }
+
     pub fn run(&mut self, batch: &Batch, experiment: &Experiment) -> Result<Results, Halt> {
         let results = self.trial.bench.run(&batch.launcher, experiment).map_err(Halt::Failed)?;
+        self.accept(results, None)
+    }
+
+    /// No result counts unless the sources and tests are still those of the start. Between two calls the user
+    /// may have saved any other file that the run had loaded.
+    fn accept(
+        &mut self,
+        results: Results,
+        first_pause: Option<SystemTime>,
+    ) -> Result<Results, Halt> {
         self.findings.warnings.extend(results.warnings.iter().cloned());
-        let scope = self.trial.scope;
+        let (scope, file) = (self.trial.scope, |path: &str| paths::absolute(self.trial.root, path));
         let test_code = scope.test_code();
         let watched = scope
             .targets
             .iter()
             .map(|target| target.source)
             .chain(test_code.iter().map(AsRef::as_ref));
-        let changed = watched.filter(|source| {
-            let now = text::read(&paths::absolute(self.trial.root, &source.path), MAX_SOURCE_BYTES);
-            !now.is_ok_and(|text| text == source.text)
+        let edited = watched.filter(|source| {
+            !text::read(&file(&source.path), MAX_SOURCE_BYTES).is_ok_and(|text| text == source.text)
         });
-        let changed: Vec<String> = changed.map(|source| code(&source.path)).collect();
+        let is_saved_since = |path: &&String| {
+            first_pause.is_some_and(|since| {
+                !file(path).metadata().and_then(|it| it.modified()).is_ok_and(|time| time < since)
+            })
+        };
+        let changed =
+            edited.map(|source| &source.path).chain(results.loaded.iter().filter(is_saved_since));
+        let changed = Vec::from_iter(changed.map(|path| code(path)).collect::<BTreeSet<String>>());
         if changed.is_empty() {
             return Ok(results);
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use acm_base::Warning;
 use acm_faults::{Fault, Kind};
 use acm_gaps::Gap;
+use acm_source::RegionId;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -24,8 +25,8 @@ pub enum Verdict {
     Proven,
 }
 
-/// Those that ask for work come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+/// An answer lists faults in this order, so that missed ones come before caught ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Missed,
@@ -57,6 +58,7 @@ impl Remark {
     }
 }
 
+#[derive(Clone)]
 pub struct Tried<'a> {
     pub fault: Fault<'a>,
     pub outcome: Outcome,
@@ -68,8 +70,8 @@ pub struct Tried<'a> {
     pub fallback: Option<Fallback>,
     /// A test that has failed with it once, which is no catch yet.
     pub(crate) lead: Option<TestName>,
-    /// The measuring run never got to its code.
-    pub(crate) is_unrun: bool,
+    /// Where the measuring run never got to its code, the outermost region around it that did not run.
+    pub unrun: Option<RegionId>,
     pub(crate) target: usize,
 }
 
@@ -99,7 +101,7 @@ impl Obstacle {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Findings<'a> {
     pub obstacle: Option<Obstacle>,
     /// The runs on the real code did not both fit the time.
@@ -131,7 +133,7 @@ impl<'a> Findings<'a> {
                 catcher_key: None,
                 fallback: None,
                 lead: None,
-                is_unrun: false,
+                unrun: None,
                 target,
             }));
         }

@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use acm_base::process::{Ended, Host, Run, Scratch};
 use acm_base::{Cancel, Result, lock};
@@ -11,7 +11,7 @@ use acm_faults::on_lines;
 use acm_forest::{RepoKind, Repository};
 use acm_runners::TestSetup;
 use acm_source::Source;
-use acm_verify::{Batch, InScope, Limits, Outcome, Processes, Target, Trial, Verdict};
+use acm_verify::{Batch, Clock, InScope, Outcome, Processes, Target, Trial, Verdict};
 use serde_json::{Value, json};
 
 const SOURCE: &str = "export const a = (n) => n.size;\n";
@@ -108,11 +108,17 @@ fn verify(runs: &'static str, seconds: &[u64]) -> (Verdict, Outcome) {
     let (cancel, mut cursor, mut last) = (Cancel::default(), None, None);
     for &seconds in seconds {
         let bench = Processes::new(root, &host, &cancel).unwrap();
-        let limits =
-            Limits { deadline: Instant::now() + Duration::from_secs(seconds), max_faults: 9 };
-        let findings = Trial { root, bench: &bench, scope: &scope, limits, is_fresh: true }
-            .run(cursor.as_deref())
-            .unwrap();
+        let clock = &Clock::new(Duration::from_secs(seconds));
+        let trial = Trial {
+            root,
+            bench: &bench,
+            scope: &scope,
+            clock,
+            max_faults: 9,
+            is_fresh: true,
+            pause: None,
+        };
+        let findings = trial.run(cursor.as_deref()).unwrap();
         last = Some((findings.verdict(), findings.faults[0].outcome));
         cursor = findings.next_cursor;
     }

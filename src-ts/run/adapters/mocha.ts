@@ -1,29 +1,11 @@
 // Mocha. It loads every file that the script names, and our reporter leaves only the tests that were asked for.
-import { tell, tellResult, thrownOf, type Place } from '../events.js';
+import { tell, tellResult, thrownOf, type Place, type Result } from '../events.js';
 import { orders } from '../orders.js';
 import { realPath } from '../plain.js';
+import { WarmRun, type Runner, type Suite, type Test } from '../warm/mocha.js';
+import { Session } from '../warm/session.js';
+import { isArmed } from '../warm/arming.js';
 import type { Adapter } from './adapter.js';
-
-interface Suite {
-  tests: Test[];
-  suites: Suite[];
-  fullTitle(): string;
-}
-
-interface Test {
-  type: 'test' | 'hook';
-  file?: string;
-  parent: Suite;
-  ctx?: { currentTest?: Test };
-  fullTitle(): string;
-  currentRetry(): number;
-}
-
-interface Runner {
-  suite: Suite;
-  abort(): void;
-  on(event: string, listener: (test: Test, error: unknown) => void): Runner;
-}
 
 const TIMEOUT = /^Timeout of \d+ms exceeded/;
 let place: Place = {};
@@ -48,28 +30,39 @@ function keepAsked(suite: Suite): boolean {
   return suite.tests.length + suite.suites.length > 0;
 }
 
-function listen(runner: Runner): void {
+/** True where it settles a fault. */
+function tellOf(result: Result): boolean {
+  Session.current?.tellResult(result);
+  return isArmed() ? (Session.current?.isSettled ?? false) : tellResult(result);
+}
+
+function listen(runner: Runner, warm?: WarmRun): void {
   const fail = (failed: Test, thrown: unknown): void => {
     const error = thrownOf(thrown, TIMEOUT);
     const file = fileOf(failed) || fileOf(failed.ctx?.currentTest);
     if (!file) tell({ event: 'broke', error });
     else if (failed.type === 'hook')
-      tellResult({ file, title: titleOf(failed.parent), status: 'hookFailed', error });
+      tellOf({ file, title: titleOf(failed.parent), status: 'hookFailed', error });
     // The hooks that clean up still run.
-    else if (tellResult({ file, title: titleOf(failed), status: 'failed', error })) runner.abort();
+    else if (tellOf({ file, title: titleOf(failed), status: 'failed', error })) runner.abort();
   };
   const pass = (test: Test): void => {
     const status = test.currentRetry() > 0 ? 'retried' : 'passed';
-    tellResult({ file: fileOf(test), title: titleOf(test), status });
+    tellOf({ file: fileOf(test), title: titleOf(test), status });
+  };
+  const enter = (test?: Test): void => {
+    place = test ? { file: fileOf(test), title: titleOf(test) } : {};
+    warm?.enter(test);
   };
   runner
-    .on('test', (test) => (place = { file: fileOf(test), title: titleOf(test) }))
-    .on('suite', () => (place = {}))
-    .on('suite end', () => (place = {}))
+    .on('test', enter)
+    .on('test end', (test) => warm?.leave(test, titleOf(test)))
+    .on('suite', () => enter())
+    .on('suite end', () => enter())
     .on('pass', pass)
     .on('fail', fail)
     .on('pending', (test) =>
-      tellResult({ file: fileOf(test), title: titleOf(test), status: 'skipped' }),
+      tellOf({ file: fileOf(test), title: titleOf(test), status: 'skipped' }),
     )
     .on('end', () => tell({ event: 'finished' }));
 }
@@ -78,5 +71,5 @@ function listen(runner: Runner): void {
 export function MochaReporter(runner: Runner): void {
   tell({ event: 'started', sharesModules: true });
   keepAsked(runner.suite);
-  listen(runner);
+  listen(runner, orders.warm === null ? undefined : new WarmRun(runner, fileOf));
 }

@@ -27,6 +27,9 @@ export class Session {
   /** The one that the points of this thread belong to. */
   static current: Session | undefined;
 
+  /** The switches that this thread reached outside any session, as Mocha does while it loads its files. */
+  static readonly unowned = new Set<number>();
+
   isArmed = false;
   /** Absent during the first run. */
   pass: Pass | undefined;
@@ -44,7 +47,13 @@ export class Session {
   private constructor(stem: string) {
     this.own = new Ledger(`${stem}.events`);
     this.asked = new Ledger(`${stem}.passes`);
+    this.enter();
+  }
+
+  /** From now on the first run is in this file. */
+  enter(): void {
     alsoTell(this.own);
+    this.startedAt = now();
   }
 
   /** None where the run is not warm, or where another project of the runner has this file already. */
@@ -102,6 +111,7 @@ export class Session {
   async next(canReload: boolean): Promise<Pass | undefined> {
     // An unhandled rejection is reported only after this turn of the event loop.
     await setImmediate();
+    if (!this.isArmed) Session.unowned.forEach((point) => this.reached.add(point));
     this.account();
     this.own.add({ event: 'ready', canReload, isRunaway: this.isRunaway });
     orders.fault = null;
@@ -124,6 +134,7 @@ export class Session {
   close(): void {
     this.own.add({ event: 'finished' });
     [orders.fault, orders.patienceMs, Session.current] = [null, 0, undefined];
+    Session.unowned.clear();
     alsoTell(undefined);
   }
 }

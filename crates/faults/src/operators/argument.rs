@@ -52,6 +52,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             && !inner.is_call_expression();
         if place >= tuning
             || is_handle
+            || is_the_request(finder, inner)
             || inner.is_function()
             || is_nothing(inner)
             || is_made_of_parts(inner)
@@ -78,4 +79,13 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             ));
         }
     }
+}
+
+/// A handler hands its request on, and has no other to give in its place.
+fn is_the_request(finder: &Finder, value: &Expression) -> bool {
+    let name = value
+        .get_identifier_reference()
+        .filter(|it| matches!(it.name.as_str(), "req" | "res" | "next"));
+    let symbol = name.and_then(|name| finder.bindings.symbol(name));
+    symbol.is_some_and(|it| matches!(finder.bindings.declaration(it), AstKind::FormalParameter(_)))
 }

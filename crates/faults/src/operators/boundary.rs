@@ -27,7 +27,12 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         Some(_) => (&it.right, &it.left, -step),
         None => (&it.left, &it.right, step),
     };
-    if is_floor_of(subject, limit)
+    // One step past the end reads `undefined`, which either any test notices or none can.
+    let walks_a_list = matches!(finder.parent(), Some(AstKind::ForStatement(_)))
+        && it.operator == BinaryOperator::LessThan
+        && last_name(limit) == Some("length");
+    if walks_a_list
+        || is_floor_of(subject, limit)
         || picks_either_when_equal(finder, sides)
         || finder.is_in_comparator()
         || is_clock(finder, it)

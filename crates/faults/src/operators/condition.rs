@@ -16,6 +16,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     match node {
         AstKind::IfStatement(it) => choice(finder, it),
         AstKind::ConditionalExpression(it) => {
+            if only_omits_what_is_absent(finder, &it.test, &it.consequent) {
+                finder.forbid(Edit::new(it.test.span(), "true"));
+            }
             for (arm, forced) in [(&it.consequent, "false"), (&it.alternate, "true")] {
                 let deed = match arm.get_inner_expression() {
                     Expression::JSXElement(element) => {
@@ -28,6 +31,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         }
         // `a && <B />` and `a && b()` are written for `if`.
         AstKind::LogicalExpression(it) if it.operator.is_and() && is_written_for_if(finder, it) => {
+            if only_omits_what_is_absent(finder, &it.left, &it.right) {
+                return;
+            }
             let mut draft = forced_to("true", &it.left, it.left.span(), Deed::Skips);
             draft.guard = Some(Guard::Falsy(it.left.span()));
             finder.add(draft.in_group(Group::Case(it.left.span())));
@@ -69,6 +75,19 @@ pub(super) fn is_written_for_if(finder: &Finder, logical: &LogicalExpression) ->
         ) && !matches!(finder.outwards().nth(1), Some(AstKind::JSXAttribute(_)))
 }
 
+/// Without its test, `...(a && { a })` gives `a: undefined`, which neither JSON nor `toEqual` shows.
+fn only_omits_what_is_absent(finder: &Finder, test: &Expression, value: &Expression) -> bool {
+    let subject = match test {
+        Expression::BinaryExpression(it) if it.right.is_undefined() => &it.left,
+        other => other,
+    };
+    let is_subject = |entry: &ObjectPropertyKind| {
+        entry.as_property().is_some_and(|it| finder.text(&it.value) == finder.text(subject))
+    };
+    matches!(finder.parent(), Some(AstKind::SpreadElement(_)))
+        && matches!(value, Expression::ObjectExpression(it) if it.properties.iter().all(is_subject))
+}
+
 fn first_inside(body: &Statement) -> Span {
     match body {
         Statement::BlockStatement(block) => block.body.first().map_or(block.span, GetSpan::span),
@@ -84,9 +103,18 @@ fn never_enters(finder: &Finder, test: &Expression, text: &str, body: &Statement
 /// For a body that does nothing but return a value, which is better words for the same edit.
 fn early_return(finder: &Finder, test: &Expression, body: &Statement) -> Option<Draft> {
     let Statement::ReturnStatement(exit) = only_statement(body) else { return None };
-    let (deed, edit) = (Deed::Returns(exit.argument.as_ref()?.span()), Edit::new(test.span(), "false"));
+    let (deed, edit) =
+        (Deed::Returns(exit.argument.as_ref()?.span()), Edit::new(test.span(), "false"));
     let draft = Draft::new(Kind::Condition, exit.span, deed, edit, Slip::GuardRemoved);
-    Some(draft.minor_if(true).needing(format!("{} holds and what follows would give another result", finder.quote(test))).in_group(finder.outcome_of(exit.span)))
+    Some(
+        draft
+            .minor_if(true)
+            .needing(format!(
+                "{} holds and what follows would give another result",
+                finder.quote(test)
+            ))
+            .in_group(finder.outcome_of(exit.span)),
+    )
 }
 
 /// Without its braces, where a block holds one statement.
@@ -109,7 +137,10 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     if is_shortcut {
         finder.forbid(Edit::new(test.span(), "false"));
     } else if !finder.quiet.holds(body.span()) {
-        finder.add(early_return(finder, test, body).unwrap_or_else(|| never_enters(finder, test, "false", body)));
+        finder.add(
+            early_return(finder, test, body)
+                .unwrap_or_else(|| never_enters(finder, test, "false", body)),
+        );
     }
     match &choice.alternate {
         Some(other) => finder.add(never_enters(finder, test, "true", other)),

@@ -7,6 +7,7 @@ use oxc_span::GetSpan;
 use acm_source::Span;
 
 use super::finder::{Draft, Finder};
+use super::sorts::is_constant;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
@@ -73,7 +74,7 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
         let is_telling =
             TELLING.contains(&key) || is_handler && !value.is_some_and(Expression::is_function);
         let is_data = value.is_some_and(|value| {
-            !value.is_literal()
+            !is_written_out(value)
                 && !value.is_function()
                 && !value.is_jsx()
                 && !matches!(value, Expression::ObjectExpression(_))
@@ -88,11 +89,15 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
             let deed = Deed::Passes(attribute.span, element.name.span());
             let draft = Draft::new(Kind::Markup, attribute.span, deed, edit, Slip::Removed);
             finder.add(draft.in_group(Group::Case(container)).minor_if(!is_telling));
-        } else if value.is_some_and(Expression::is_literal) {
+        } else if value.is_some_and(is_written_out) {
             // A number that is written into markup is nearly always a size.
             finder.passed_over.push(attribute.span);
         }
     }
+}
+
+fn is_written_out(value: &Expression) -> bool {
+    value.is_literal() || is_constant(value)
 }
 
 fn child<'a>(finder: &mut Finder<'_, 'a>, child: &JSXChild<'a>) {

@@ -43,7 +43,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     for operand in operands {
         let is_link =
             matches!(operand, Expression::LogicalExpression(it) if it.operator == logical.operator);
-        if !is_link {
+        if !is_link && !only_narrows_a_type(finder, logical, operand) {
             let span = operand.span();
             let edit = Edit::new(span, if is_and { "true" } else { "false" });
             let draft = Draft::new(Kind::Operand, span, Deed::Decides(span), edit, Slip::Removed);
@@ -67,4 +67,20 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         );
         finder.add(draft.in_group(Group::Case(sides[0])).needing(case).minor_if(true));
     }
+}
+
+/// In `a && a.b`, TypeScript either demands the first operand or knows that it always holds.
+fn only_narrows_a_type(finder: &Finder, logical: &LogicalExpression, operand: &Expression) -> bool {
+    let subject = match operand {
+        Expression::UnaryExpression(it) if it.operator.is_not() => &it.argument,
+        other => other,
+    };
+    let is_name = subject.is_identifier_reference() || subject.is_member_expression();
+    finder.is_typescript()
+        && is_name
+        && operand.span() == logical.left.span()
+        && finder
+            .text(&logical.right)
+            .trim_start_matches('!')
+            .starts_with(&format!("{}.", finder.text(subject)))
 }

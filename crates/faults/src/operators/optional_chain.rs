@@ -7,7 +7,7 @@ use oxc_span::GetSpan;
 use acm_source::Span;
 
 use super::finder::{Draft, Finder};
-use crate::bindings::last_name;
+use crate::bindings::{MOST_STEPS, as_call, last_name};
 use crate::{Circumstances, Deed, Edit, Kind};
 
 /// A chain has one fault, which any absent link catches. Many have a `?.` after each link out of habit.
@@ -37,13 +37,33 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         .any(|test| finder.text(&test).contains(name));
     // React has filled a ref by the time that an effect or a handler runs.
     let is_ref = last_name(base) == Some("current");
-    if is_checked || is_ref || !finder.tolerated.insert((circumstances.function, name)) {
+    if is_checked
+        || finder.is_typescript() && !may_be_absent(finder, base)
+        || is_ref
+        || !finder.tolerated.insert((circumstances.function, name))
+    {
         return;
     }
     let text = Edit::apply_all(&edits, finder.bindings.text, chain.span);
     let draft =
         Draft::replacing(Kind::OptionalChain, chain.span, Deed::Tolerates(base.span()), text);
     finder.add(draft.needing(format!("{} is undefined", finder.quote(base))));
+}
+
+/// In TypeScript a `?.` is often there for the compiler alone. It counts where this file shows the need.
+fn may_be_absent<'a>(finder: &Finder<'_, 'a>, base: &Expression<'a>) -> bool {
+    let looks_up = |value: &Expression| {
+        matches!(value, Expression::ComputedMemberExpression(_))
+            || as_call(value).is_some_and(|call| {
+                matches!(call.callee_name(), Some("at" | "exec" | "find" | "get" | "match"))
+            })
+    };
+    let symbol = base.get_identifier_reference().and_then(|name| finder.bindings.symbol(name));
+    looks_up(base)
+        || symbol.and_then(|it| finder.bindings.initial_value(it)).is_some_and(looks_up)
+        || symbol.is_some_and(|it| matches!(finder.bindings.declaration(it), AstKind::FormalParameter(it) if it.optional))
+        || finder.bindings.declared_type(base, MOST_STEPS).is_some_and(TSType::is_maybe_undefined)
+        || last_name(base).is_some_and(|name| finder.bindings.text.contains(&format!(" {name}?: ")))
 }
 
 /// What a link is taken from, whether it is optional, and what stands for its `?.` when it is not.

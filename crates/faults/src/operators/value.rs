@@ -43,6 +43,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             for arm in [&choice.consequent, &choice.alternate] {
                 if !is_made_of_parts(arm)
                     && !is_nothing(arm)
+                    && !arm.is_specific_string_literal("")
                     && !is_empty_container(arm)
                     && !finder.is_in_comparator()
                 {

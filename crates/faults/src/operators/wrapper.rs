@@ -8,6 +8,7 @@ use acm_source::is_hook_name;
 
 use super::finder::{Draft, Finder};
 use super::sorts::{Sort, is_made_of_parts, sort_of};
+use crate::bindings::{last_name, links};
 use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
@@ -107,7 +108,14 @@ fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
     let is_test = finder.condition_around(call.span).is_some() && is_own;
     let is_listed =
         name == "Array.from" && (values.len() > 1 || matches!(value, Expression::NewExpression(_)));
-    if !is_used || !is_data || is_test || is_listed || !is_own && !CONVERTING.contains(&name) {
+    let is_for_the_types = name == "Number" && !is_likely_text(finder, value);
+    if !is_used
+        || is_for_the_types
+        || !is_data
+        || is_test
+        || is_listed
+        || !is_own && !CONVERTING.contains(&name)
+    {
         return;
     }
     let edit = Edit::new(call.span, bracketed(finder, value));
@@ -123,6 +131,20 @@ fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
             finder.quote(value)
         )));
     }
+}
+
+/// Otherwise it is mostly a number already, and only a driver or a type says that it might not be.
+fn is_likely_text<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
+    let comes_from_outside =
+        |name| matches!(name, "argv" | "env" | "headers" | "params" | "query" | "target");
+    let symbol = value.get_identifier_reference().and_then(|name| finder.bindings.symbol(name));
+    let is_parameter = symbol.is_some_and(|it| {
+        matches!(finder.bindings.declaration(it), AstKind::FormalParameter(it) if it.pattern.is_binding_identifier())
+    });
+    is_parameter
+        || value.is_call_expression()
+        || matches!(value, Expression::ComputedMemberExpression(_))
+        || links(value).filter_map(last_name).any(comes_from_outside)
 }
 
 fn bracketed(finder: &Finder, value: &Expression) -> String {

@@ -35,66 +35,16 @@ const TYPES: &[&str] = &["CSSProperties", "SxProps"];
 const ATTRIBUTES: &[&str] = &["class", "className", "classes", "css", "style", "styles", "sx"];
 const ENDINGS: &[&str] = &["ClassName", "Style", "Styles", "Sx"];
 /// Attributes that style an element of HTML or of a package. To the project's own they may be data.
-const LAYOUT: &[&str] = &[
-    "align",
-    "alignItems",
-    "anchorOrigin",
-    "backgroundColor",
-    "bgcolor",
-    "borderRadius",
-    "color",
-    "cx",
-    "cy",
-    "direction",
-    "display",
-    "elevation",
-    "fill",
-    "flex",
-    "flexDirection",
-    "flexGrow",
-    "fontSize",
-    "fontWeight",
-    "gap",
-    "height",
-    "justifyContent",
-    "lg",
-    "m",
-    "margin",
-    "maxHeight",
-    "maxWidth",
-    "mb",
-    "md",
-    "minHeight",
-    "minWidth",
-    "ml",
-    "mr",
-    "mt",
-    "mx",
-    "my",
-    "p",
-    "padding",
-    "pb",
-    "pl",
-    "placement",
-    "pr",
-    "pt",
-    "px",
-    "py",
-    "size",
-    "sm",
-    "spacing",
-    "stroke",
-    "strokeWidth",
-    "textAlign",
-    "transform",
-    "transformOrigin",
-    "variant",
-    "width",
-    "x",
-    "xl",
-    "xs",
-    "y",
-];
+const LAYOUT: &str = "align alignItems anchorOrigin backgroundColor bgcolor borderRadius bottom colSpan color \
+    cursor cx cy direction display dx dy elevation endAngle fill flex flexDirection flexGrow \
+    fontSize fontWeight gap height innerRadius justifyContent left lg lineHeight m margin \
+    maxHeight maxWidth mb md minHeight minWidth ml mr mt mx my outerRadius p padding pb pl \
+    placement position pr pt px py r right rowSpan size sm spacing startAngle stroke strokeWidth \
+    textAlign top transform transformOrigin variant width x xl xs y";
+
+fn is_layout(name: &str) -> bool {
+    LAYOUT.split(' ').any(|each| each == name)
+}
 
 fn names_a_style(name: &str) -> bool {
     ATTRIBUTES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending))
@@ -106,7 +56,7 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
         AstKind::TaggedTemplateExpression(tagged) => makes_styles(bindings, &tagged.tag),
         AstKind::JSXAttribute(attribute) => {
             let name = attribute.name.get_identifier().name.as_str();
-            names_a_style(name) || LAYOUT.contains(&name) && is_on_foreign_element(bindings, id)
+            names_a_style(name) || is_layout(name) && is_on_foreign_element(bindings, id)
         }
         // Outside markup, `style: 'currency'` is data.
         AstKind::ObjectProperty(property) => {
@@ -126,7 +76,7 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
         AstKind::AssignmentExpression(it) => it.left.as_member_expression().is_some_and(|target| {
             target.object().is_member_expression()
                 && last_name(target.object()) == Some("style")
-                && target.static_property_name().is_some_and(|name| LAYOUT.contains(&name))
+                && target.static_property_name().is_some_and(is_layout)
         }),
         _ => false,
     };
@@ -136,7 +86,7 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
 fn holds_css(value: &Expression) -> bool {
     let Expression::ObjectExpression(object) = value else { return false };
     let mut keys = object.properties.iter().filter_map(|it| it.as_property()?.key.static_name());
-    keys.any(|key| LAYOUT.contains(&key.as_ref()))
+    keys.any(|key| is_layout(&key))
 }
 
 /// Also the hook that `makeStyles` has made.

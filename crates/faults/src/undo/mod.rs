@@ -130,8 +130,9 @@ impl InFile {
         }
         let all: Choice = (0..hunks.len()).collect();
         search.jointly(&live, all.clone());
-        let whole =
-            (!search.details.is_empty()).then(|| search.reverser.reverse(&all).ok()).flatten();
+        let whole = (!search.details.is_empty())
+            .then(|| search.reverser.reverse(live[0], &all).ok())
+            .flatten();
         Some(Self { details: search.details, whole: whole.map(|reversal| reversal.edits) })
     }
 }
@@ -178,7 +179,7 @@ impl Search<'_> {
 
     fn alone(&mut self, index: usize) {
         let own = Choice::from([index]);
-        let obstacle = match self.reverser.reverse(&own) {
+        let obstacle = match self.reverser.reverse(index, &own) {
             Ok(reversal) => return self.add(index, &own, reversal, None),
             Err(Failure::NoChange) => return,
             // It declares what another hunk uses, whose fault speaks for both.
@@ -186,7 +187,7 @@ impl Search<'_> {
             Err(failure) => failure,
         };
         for choice in self.widenings(index) {
-            match self.reverser.reverse(&choice) {
+            match self.reverser.reverse(index, &choice) {
                 Ok(reversal) => return self.add(index, &choice, reversal, None),
                 Err(Failure::NoChange) => return,
                 Err(_) => {}
@@ -212,7 +213,7 @@ impl Search<'_> {
         let with_faults = self.seen.iter().filter(|seen| seen.is_subset(&choice)).count();
         let covered: Choice =
             self.seen.iter().flatten().copied().filter(|it| choice.contains(it)).collect();
-        if let Ok(reversal) = self.reverser.reverse(&choice)
+        if let Ok(reversal) = self.reverser.reverse(live[0], &choice)
             && (with_faults != 1 || covered.len() < live.len())
         {
             self.add(live[0], &choice, reversal, (with_faults > 0).then_some(changes));

@@ -53,7 +53,8 @@ pub(super) struct Reverser<'r> {
 }
 
 impl Reverser<'_> {
-    pub fn reverse(&self, choice: &BTreeSet<usize>) -> Result<Reversal, Failure> {
+    /// `main` is the hunk that the words are about.
+    pub fn reverse(&self, main: usize, choice: &BTreeSet<usize>) -> Result<Reversal, Failure> {
         let chosen: Vec<&Hunk> = choice.iter().map(|&index| &self.hunks[index]).collect();
         if let Some(module) = chosen.iter().find_map(|hunk| hunk.gone.clone()) {
             return Err(Failure::Gone(module));
@@ -70,11 +71,9 @@ impl Reverser<'_> {
         {
             return Err(Failure::NoChange);
         }
-        let live: Vec<&&Hunk> = chosen.iter().filter(|hunk| !hunk.is_inert).collect();
-        let first = live.first().ok_or(Failure::NoChange)?;
         let is_in_one_place = edits.len() == own_edits && loads.is_none();
         let switch = is_in_one_place.then(|| self.as_switch(&undone)).flatten();
-        let (shown, case) = self.contrast(first);
+        let (shown, case) = self.contrast(&self.hunks[main]);
         Ok(Reversal { edits, switch, shown, case: loads.unwrap_or(case) })
     }
 

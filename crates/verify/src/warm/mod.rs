@@ -7,7 +7,7 @@ mod session;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::Duration;
 
 use acm_base::{lock, paths};
 use acm_faults::Fault;
@@ -99,13 +99,18 @@ pub(crate) struct Warmth<'w, 'a> {
     pub faults: Vec<(usize, u32, Fault<'a>)>,
     pub total: usize,
     pub progress: &'w Mutex<Progress>,
-    /// No fault is begun after this.
-    pub until: Instant,
+    /// No fault is begun with less time than this left.
+    pub margin: Duration,
     /// The files that stayed loaded, and were not left before their faults were tried.
     pub attended: Mutex<Vec<String>>,
 }
 
 impl Warmth<'_, '_> {
+    /// A trial that may pause never is. This waits out its pause.
+    fn is_out_of_time(&self) -> bool {
+        self.trial.clock.time_left() <= self.margin && self.trial.pause.is_none()
+    }
+
     pub fn give_up(&self, files: &[String]) {
         lock(&self.attended).retain(|file| !files.contains(file));
     }
@@ -154,7 +159,7 @@ impl Attendant for Warmth<'_, '_> {
         for (index, switch, fault) in self.faults.iter().filter(|(index, ..)| *index >= start) {
             if loaded.reaches(*switch) && !lock(self.progress).is_closed(*index) {
                 // Each file gets somewhere, however little time is left.
-                if has_begun && Instant::now() > self.until {
+                if self.is_out_of_time() && has_begun {
                     return true;
                 }
                 has_begun = true;
@@ -172,7 +177,7 @@ impl Attendant for Warmth<'_, '_> {
                         return true;
                     }
                     Err(Silence::Lost) => {
-                        if Instant::now() < self.until {
+                        if !self.is_out_of_time() {
                             lock(self.progress).add(*index, Note::Fresh(Fallback::Unsteady));
                         }
                         return false;

@@ -3,12 +3,12 @@ mod rows;
 mod summary;
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use acm_base::{Error, ErrorCode, Result, WarningCode};
 use acm_changes::Include;
 use acm_survey::{Inquiry, Mode, ScopeArguments, Survey, Using};
-use acm_verify::{Findings, InScope, Limits, Processes, Trial};
+use acm_verify::{Clock, Findings, InScope, Processes, Trial};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use self::answer::Answer;
 use super::planning::with_planner;
 use crate::call::Call;
-use crate::operation::Operation;
+use crate::operation::{Operation, reply};
 
 /// Clients give up on a call after 60 seconds.
 const DEFAULT_TIMEOUT_MS: u32 = 50_000;
@@ -83,6 +83,10 @@ impl Request {
     }
 }
 
+fn time_for(timeout_ms: Option<u32>) -> Duration {
+    Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into())
+}
+
 impl Operation for VerifyTests {
     const NAME: &'static str = "verify_tests";
     const TITLE: &'static str = "Prove that tests catch the faults";
@@ -99,10 +103,8 @@ impl Operation for VerifyTests {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let timeout =
-            Duration::from_millis(request.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into());
+        let clock = Clock::new(time_for(request.timeout_ms));
         let max_faults = request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize;
-        let limits = Limits { deadline: Instant::now() + timeout, max_faults };
         let survey = request.survey(call)?;
         // It measures for itself.
         call.retract(|code| (WarningCode::NoReport..=WarningCode::NoBranchData).contains(&code));
@@ -124,12 +126,19 @@ impl Operation for VerifyTests {
             }
             let root = &survey.project.repo.root;
             let bench = Processes::new(root, call.host, call.cancel)?;
+            let pause = |so_far: Findings| {
+                let reply = reply::<Self>(call, Answer::new(call, &scope, so_far).ok()?).ok()?;
+                call.retract(|code| code == WarningCode::AnswerCut);
+                Some(time_for(call.host.pause(&json!(reply).to_string())?.timeout_ms))
+            };
             let trial = Trial {
                 root,
                 bench: &bench,
                 scope: &scope,
-                limits,
+                clock: &clock,
+                max_faults,
                 is_fresh: request.fresh == Some(true),
+                pause: call.settings.may_linger.then_some(&pause),
             };
             Answer::new(call, &scope, trial.run(request.cursor.as_deref())?)
         })

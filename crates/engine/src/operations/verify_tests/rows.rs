@@ -80,16 +80,26 @@ fn asks_for_work(tried: &Tried) -> bool {
 
 /// Each fault that gets a row, and how many others it stands for. Those that ask for work come first.
 pub(super) fn listed<'f, 'a>(findings: &'f Findings<'a>) -> Vec<(&'f Tried<'a>, usize)> {
+    let missed: Vec<&Tried> =
+        findings.faults.iter().filter(|tried| tried.outcome == Outcome::Missed).collect();
     let mut rows: Vec<(&Tried, usize)> = Vec::new();
-    let mut places: HashMap<(&str, bool, Group), usize> = HashMap::new();
+    let mut places: HashMap<(&str, Outcome, Group), usize> = HashMap::new();
     // The faults are sorted by weight, so a group's most telling one comes first, and a joint one last.
     for tried in &findings.faults {
-        let (fault, is_missed) = (&tried.fault, tried.outcome == Outcome::Missed);
+        let fault = &tried.fault;
+        let around = missed
+            .iter()
+            .filter(|outer| tried.outcome == Outcome::Missed && outer.fault.swallows(fault));
+        let outermost =
+            around.max_by_key(|outer| outer.fault.edit.span.size()).map_or(tried, |outer| outer);
         let is_its_part = |(row, _): &(&Tried, usize)| {
             asks_for_work(row) && row.fault.kind == Kind::ChangeUndone && fault.joins(&row.fault)
         };
-        // Code that does not run needs one case that gets there, before anything finer.
-        let group = if is_missed { fault.group } else { Group::Outcome(fault.region) };
+        let group = match tried.outcome {
+            Outcome::Missed => outermost.fault.group,
+            // Code that does not run needs one case that gets there, before anything finer.
+            _ => Group::Outcome(tried.unrun.unwrap_or(fault.region)),
+        };
         let place = if !asks_for_work(tried) {
             None
         } else if fault.is_joint() {
@@ -97,11 +107,11 @@ pub(super) fn listed<'f, 'a>(findings: &'f Findings<'a>) -> Vec<(&'f Tried<'a>, 
         } else if fault.kind == Kind::ChangeUndone {
             None
         } else {
-            Some(*places.entry((&fault.source.path, is_missed, group)).or_insert(rows.len()))
+            Some(*places.entry((&fault.source.path, tried.outcome, group)).or_insert(rows.len()))
         };
         match place.and_then(|place| rows.get_mut(place)) {
             Some((_, alike)) => *alike += 1,
-            None => rows.push((tried, 0)),
+            None => rows.push((outermost, 0)),
         }
     }
     let needs_a_look =

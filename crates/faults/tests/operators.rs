@@ -1,0 +1,349 @@
+//! For each operator, code and the edits that it makes of it. Edits stand between ` ; `, in any order.
+#![expect(clippy::unwrap_used, reason = "test helpers")]
+
+mod support;
+
+use acm_faults::Kind;
+use acm_source::Source;
+
+use self::support::{all_faults, edit_of};
+
+/// Each case is the body of a function. One that starts with `ts ` is TypeScript.
+fn check(kind: Kind, cases: &[(&str, &str)]) {
+    for (body, expected) in cases {
+        let (path, body) = body.strip_prefix("ts ").map_or(("a.js", *body), |body| ("a.ts", body));
+        let text = format!(
+            "import {{ own, OwnError }} from './own';\nasync function f(a, b) {{ {body} }}"
+        );
+        let source = Source::new(path, text);
+        let mut found: Vec<String> =
+            all_faults(&source).iter().filter(|it| it.kind == kind).map(edit_of).collect();
+        let mut expected: Vec<&str> = expected.split(" ; ").filter(|it| !it.is_empty()).collect();
+        found.sort();
+        expected.sort_unstable();
+        assert_eq!(found, expected, "{body}");
+    }
+}
+
+#[test]
+fn boundary() {
+    check(
+        Kind::Boundary,
+        &[
+            ("return a < b", "a < b → a <= b"),
+            ("return a > 18", "a > 18 → a >= 18 ; a > 18 → a > 19"),
+            ("return 18 <= a", "18 <= a → 18 < a ; 18 <= a → 17 <= a"),
+            ("return (a) /* < */ < (b)", "(a) /* < */ < (b) → (a) <= (b)"),
+            ("return a >= 0", "a >= 0 → a > 0"),
+            ("return a.length > 0 && a.indexOf(b) > -1", ""),
+            ("return a > b ? a : b", ""),
+            ("if (a < 0) a = 0", ""),
+            ("if (a > b) return b; return a", ""),
+            ("if (a > b) return b; return 0", "a > b → a >= b"),
+            ("for (let i = 0; i < a.length; i++) b(i)", ""),
+            ("return Date.now() > a", ""),
+        ],
+    );
+}
+
+#[test]
+fn comparison() {
+    check(
+        Kind::Comparison,
+        &[("return a === b", "a === b → a !== b"), ("return a != null", "a != null → a == null")],
+    );
+}
+
+#[test]
+fn arithmetic() {
+    check(
+        Kind::Arithmetic,
+        &[
+            ("return (a + b) % 2", "a + b → a - b ; (a + b) % 2 → (a + b) * 2"),
+            ("a *= b; b.n++; return -a", "a *= b → a /= b ; b.n++ → b.n-- ; -a → +a"),
+            ("a ??= b; b += 'x'", "a ??= b → a = b ; b += 'x' → b = 'x'"),
+            ("return [a + 'px', 60 * 1000, a | 0, -1]", ""),
+            ("for (let i = 0; i < a; i++) b(); while (a > 0) a -= 1", ""),
+            ("return a.sort((x, y) => x - y)", ""),
+        ],
+    );
+}
+
+#[test]
+fn number() {
+    check(Kind::Number, &[("return a[0] - 1", "0 → 1 ; 1 → 2"), ("return a / 1000 + 2 * 3", "")]);
+}
+
+#[test]
+fn condition() {
+    check(
+        Kind::Condition,
+        &[
+            ("if (a) b()", "a → true ; a → false"),
+            ("return a ? 1 : 2", "a → true ; a → false"),
+            ("return a.has(b)", "a.has(b) → true ; a.has(b) → false"),
+            ("while (a()) b()", "a() → false"),
+            ("for (const x of a) b(x)", "a → []"),
+            ("switch (a) { case 1: b(); case 2: default: own() }", "1 → Symbol()"),
+            ("return <p>{a && <B />}</p>", "a → true"),
+            ("if (a.length > 0) b()", "a.length > 0 → false"),
+            ("if (!a.length) return []; b()", "!a.length → true"),
+            ("return { ...(a && { a }) }", ""),
+        ],
+    );
+}
+
+#[test]
+fn operand() {
+    check(
+        Kind::Operand,
+        &[
+            ("if (a || b) own()", "a → false ; b → false ; a || b → a && b"),
+            ("if (a && b && own) own()", "a → true ; b → true ; own → true"),
+            ("if (a && (b || own)) own()", "a → true ; b || own → true ; b → false ; own → false"),
+            ("if (a && a.b) own()", "a → true ; a.b → true ; a && a.b → a || a.b"),
+            ("ts if (a && a.b) own()", "a.b → true ; a && a.b → a || a.b"),
+            ("return a || 'none'", ""),
+        ],
+    );
+}
+
+#[test]
+fn fallback() {
+    check(
+        Kind::Fallback,
+        &[
+            ("return a ?? 10", "a → undefined ; 10 → 11 ; a ?? 10 → a || 10"),
+            (
+                "return a.admin || a.owner",
+                "a.admin → undefined ; a.owner → 'wrong' ; a.owner → false",
+            ),
+            ("const { size = 5 } = a; return size", "5 → 6"),
+            ("return a ?? []", "a → undefined"),
+        ],
+    );
+}
+
+#[test]
+fn optional_chain() {
+    check(
+        Kind::OptionalChain,
+        &[
+            ("return a?.b?.[0].c?.()", "a?.b?.[0].c?.() → a.b[0].c()"),
+            ("return [a?.b, a?.c]", "a?.b → a.b"),
+            ("if (a) return a?.b; b.current?.focus()", ""),
+            ("ts return own?.b", ""),
+            ("ts return a.find(b)?.id", "a.find(b)?.id → a.find(b).id"),
+            ("ts return (c?: C) => c?.id", "c?.id → c.id"),
+        ],
+    );
+}
+
+#[test]
+fn value() {
+    check(
+        Kind::Value,
+        &[
+            ("return a.name", "a.name → 'wrong'"),
+            ("return -1", "-1 → -2"),
+            ("return a.map(b)", "a.map(b) → []"),
+            ("return a ? 'x' : undefined", "'x' → 'wrong'"),
+            (
+                "const limit = 60 * 1000; let on = false, name = ''; name = b; own(limit, on, name)",
+                "60 * 1000 → (60 * 1000) + 1 ; false → true",
+            ),
+            ("const router = Router(); return router", ""),
+            ("return () => {}", ""),
+        ],
+    );
+}
+
+#[test]
+fn member() {
+    check(
+        Kind::Member,
+        &[(
+            "return { a, n: 1, ...b, deep: { on: true }, f() {} }",
+            "a → a: 'wrong' ; 1 → 2 ; b → {} ; true → false",
+        )],
+    );
+}
+
+#[test]
+fn element() {
+    check(
+        Kind::Element,
+        &[
+            ("return ['x', a, ...b]", "'x' → 'wrong' ; a → ...[] ; b → []"),
+            ("useEffect(() => {}, [a, b])", ""),
+        ],
+    );
+}
+
+#[test]
+fn argument() {
+    check(
+        Kind::Argument,
+        &[
+            ("own(a, 'x', () => {}, null)", "a → undefined ; 'x' → 'wrong'"),
+            ("return parseInt(a, 10)", "10 → 11"),
+            ("return a.slice(b, own)", "own → undefined"),
+            ("setTimeout(() => {}, 500); return JSON.stringify(a, null, 2)", ""),
+            ("return require('x')", ""),
+            ("return (req) => own(req)", ""),
+        ],
+    );
+}
+
+#[test]
+fn text() {
+    check(
+        Kind::Text,
+        &[
+            ("return `${a}/${b}`", "a → '' ; b → ''"),
+            ("return a + '/' + b", "a → '' ; '/' → '' ; b → ''"),
+            ("return own`${a}`", ""),
+        ],
+    );
+}
+
+#[test]
+fn regex() {
+    let edits = |from: &str, all: &[&str]| {
+        all.iter().map(|to| format!("{from} → {to}")).collect::<Vec<_>>().join(" ; ")
+    };
+    check(
+        Kind::Regex,
+        &[
+            (
+                "return /^[a-z]+$/i.test(a)",
+                &edits(
+                    "/^[a-z]+$/i",
+                    &["/[a-z]+$/i", "/^[^a-z]+$/i", "/^[a-z]$/i", "/^[a-z]+/i", "/^[a-z]+$/"],
+                ),
+            ),
+            (r"return a.replace(/\s+/g, '-')", &edits(r"/\s+/g", &[r"/\S+/g", r"/\s/g", r"/\s+/"])),
+            (r"return /\d+/.test(a)", r"/\d+/ → /\D+/"),
+            (
+                "return /x(?:a|b)(?!é)/.test(a)",
+                &edits("/x(?:a|b)(?!é)/", &["/x(?:b)(?!é)/", "/x(?:a)(?!é)/", "/x(?:a|b)(?=é)/"]),
+            ),
+            (r"return /^/.test(a) && /[\]/]/.test(b)", r"/[\]/]/ → /[^\]/]/"),
+        ],
+    );
+}
+
+#[test]
+fn statement() {
+    check(
+        Kind::Statement,
+        &[
+            (
+                "await a.save(); b.n = 1; delete b.m",
+                "await a.save() → undefined ; b.n = 1 → undefined ; delete b.m → undefined",
+            ),
+            ("if (a) return; b()", "a → false ; b() → undefined"),
+            ("if (a) { own(); return } b()", "own() → undefined ; return → {} ; b() → undefined"),
+            ("switch (a) { case 1: break; default: b() }", "break; → {} ; b() → undefined"),
+            ("a.forEach((x) => { b(x) })", "b(x) → undefined"),
+            ("a.preventDefault()", ""),
+        ],
+    );
+}
+
+#[test]
+fn wrapper() {
+    check(
+        Kind::Wrapper,
+        &[
+            ("return encodeURIComponent(a)", "encodeURIComponent(a) → a"),
+            ("return own(a + b).c", "own(a + b) → (a + b)"),
+            ("return Math.min(a, 9)", "Math.min(a, 9) → a ; Math.min(a, 9) → 9"),
+            ("return [...new Set(a)]", "new Set(a) → a"),
+            ("return [Number(a), Number(b.count)]", "Number(a) → a"),
+            ("own(a); if (own(a)) return String(b)", ""),
+        ],
+    );
+}
+
+#[test]
+fn chain_link() {
+    check(
+        Kind::ChainLink,
+        &[
+            ("return a.filter(b).map(own)?.sort()", ".filter(b) → ; ?.sort() →"),
+            ("return a('rows').where('id', b).first()", ".where('id', b) →"),
+            ("return own.filter(a, b)", ""),
+        ],
+    );
+}
+
+#[test]
+fn twin() {
+    check(
+        Kind::Twin,
+        &[
+            ("return Math.floor(a) + a.some(b)", "floor → ceil ; some → every"),
+            ("return a.max(b) + a.replaceAll(/x/g, b)", ""),
+        ],
+    );
+}
+
+#[test]
+fn lost_await() {
+    check(
+        Kind::Await,
+        &[
+            ("await a(); return await b()", "await a() → a()"),
+            ("try { return await a() } catch {}", "await a() → a()"),
+            ("const c = await a(); return c.d", "await a() → a()"),
+            ("ts const c = await a(); return c.d", ""),
+        ],
+    );
+}
+
+#[test]
+fn throw() {
+    check(
+        Kind::Throw,
+        &[
+            ("if (!a) throw new RangeError('No a')", "!a → false"),
+            ("throw new OwnError('No a')", "throw new OwnError('No a') → {} ; OwnError → Error"),
+            ("try { a() } catch (error) { throw error }", "error → new Error('wrong')"),
+        ],
+    );
+}
+
+#[test]
+fn response() {
+    check(
+        Kind::Response,
+        &[
+            ("res.status(201).json(a)", "201 → 200 ; a → 'wrong'"),
+            ("res.status(400).json({ error: 'No name given' })", "400 → 200"),
+            ("next(a)", "a → undefined"),
+        ],
+    );
+}
+
+#[test]
+fn middleware() {
+    check(
+        Kind::Middleware,
+        &[(
+            "router.get('/', own(a), rateLimit(), (req, res) => {})",
+            "own(a) → (...all) => all[2]()",
+        )],
+    );
+}
+
+#[test]
+fn markup() {
+    check(
+        Kind::Markup,
+        &[(
+            "return <A key={a} title=\"T\" rows={b} n={-3}>Hi {a}<B /><CloseIcon /></A>",
+            "<A key={a} title=\"T\" rows={b} n={-3}>Hi {a}<B /><CloseIcon /></A> → <></> ; title=\"T\" → ; b → undefined ; Hi → ; a → null ; <B /> → <></>",
+        )],
+    );
+}

@@ -1,0 +1,113 @@
+// Keeps Mocha's suites loaded. All of its files share one process, so each has its first run before any has
+// a pass. Nothing is reloaded, so a miss is decided in a fresh process.
+import { armWith } from './arming.js';
+import { Session } from './session.js';
+
+export interface Suite {
+  tests: Test[];
+  suites: Suite[];
+  fullTitle(): string;
+}
+
+export interface Test {
+  type: 'test' | 'hook';
+  file?: string;
+  parent: Suite;
+  state?: string;
+  ctx?: { currentTest?: Test };
+  fullTitle(): string;
+  currentRetry(): number;
+  /** Mocha 9 and later. It forgets a time-out and a skip. */
+  reset(): void;
+}
+
+export interface Runner {
+  suite: Suite;
+  failures: number;
+  _abort?: boolean;
+  _opts: { cleanReferencesAfterRun?: boolean };
+  abort(): void;
+  runSuite(suite: Suite, done: () => void): void;
+  on(event: string, listener: (test: Test, error: unknown) => void): Runner;
+}
+
+export class WarmRun {
+  private readonly sessions = new Map<string, Session>();
+  private readonly tests = new Map<string, Test[]>();
+  private readonly children = new Map<Suite, Pick<Suite, 'tests' | 'suites'>>();
+
+  constructor(
+    private readonly runner: Runner,
+    private readonly fileOf: (test: Test) => string,
+  ) {
+    this.note(runner.suite);
+    for (const file of this.tests.keys()) {
+      const session = Session.open(file);
+      if (session) this.sessions.set(file, session);
+    }
+    Session.current = undefined;
+    runner._opts.cleanReferencesAfterRun = false;
+    const runSuite = runner.runSuite.bind(runner);
+    runner.runSuite = (suite, done) => {
+      if (suite !== runner.suite) return runSuite(suite, done);
+      const runAll = (): Promise<void> => new Promise((resolve) => runSuite(suite, resolve));
+      void runAll()
+        .then(() => this.makePasses(runAll))
+        .then(done);
+    };
+  }
+
+  private note(suite: Suite): void {
+    this.children.set(suite, { tests: suite.tests, suites: suite.suites });
+    for (const test of suite.tests) {
+      const file = this.fileOf(test);
+      if (!this.tests.has(file)) this.tests.set(file, []);
+      this.tests.get(file)?.push(test);
+    }
+    suite.suites.forEach((inner) => this.note(inner));
+  }
+
+  /** A test starts, or with none, a suite starts or ends. */
+  enter(test?: Test): void {
+    if (Session.current?.isArmed) return Session.current.account();
+    Session.current?.account();
+    Session.current = test && this.sessions.get(this.fileOf(test));
+    Session.current?.enter();
+  }
+
+  leave(test: Test, title: string): void {
+    Session.current?.account({
+      place: this.tests.get(this.fileOf(test))?.indexOf(test) ?? -1,
+      title,
+    });
+  }
+
+  private async makePasses(runAll: () => Promise<void>): Promise<void> {
+    const { runner } = this;
+    const { failures } = runner;
+    // One file's failure, or its hook's, may be what another's tests depend on.
+    for (const [file, session] of failures === 0 ? this.sessions : []) {
+      Session.current = session;
+      for (let pass = await session.next(false); pass; pass = await session.next(false)) {
+        armWith(session);
+        this.choose(
+          new Set(pass.tests.map((place) => this.tests.get(file)?.[place])),
+          runner.suite,
+        );
+        runner._abort = false;
+        await runAll();
+      }
+    }
+    this.sessions.forEach((session) => session.close());
+    runner.failures = failures;
+  }
+
+  /** Leaves only these tests, as if none had run. True where the suite has any. */
+  private choose(wanted: Set<Test | undefined>, suite: Suite): boolean {
+    const { tests = [], suites = [] } = this.children.get(suite) ?? {};
+    suite.tests = tests.filter((test) => wanted.has(test));
+    suite.tests.forEach((test) => test.reset());
+    suite.suites = suites.filter((inner) => this.choose(wanted, inner));
+    return suite.tests.length + suite.suites.length > 0;
+  }
+}

@@ -1,0 +1,203 @@
+// Faults in a test file that stays loaded. Fresh processes are the oracle.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { describe, test } from 'node:test';
+import { DOUBLE, DRIVEN, drivenProject, guarded, NODE_MODULES } from './support/driven.mjs';
+import { processesIn, until } from './support/processes.mjs';
+import { scratch } from './support/repository.mjs';
+
+const [JEST, VITEST] = [DRIVEN['Jest 30 with SWC'], DRIVEN['Vitest 4']];
+const RELOADING = [
+  'Jest 30 with SWC',
+  'Jest 29 with ts-jest',
+  'backstage-cli',
+  'Vitest 4',
+  'Vitest 5',
+];
+const RERUNNING = [
+  'Jest 30 with ES modules',
+  'Vitest 3',
+  'Mocha 11 with CommonJS',
+  'Mocha 12 with ES modules',
+];
+const edits = ({ faults }) =>
+  faults.map(({ symbol, edit, outcome }) => `${symbol} ${edit.replacement} ${outcome}`).sort();
+
+/** Each has a fault that running a test again, as it stands, would get wrong. */
+const TRAPS = {
+  source: `const LIMIT = 5;
+let cached;
+export function limit() {
+  return LIMIT; // dismiss-fault: Its value has one.
+}
+export function name() {
+  cached ??= 'shop'; // dismiss-fault arithmetic, statement: Its value has one.
+  return cached; // dismiss-fault: Its value has one.
+}
+export function notify(listener) {
+  listener();
+}
+export function first(list) {
+  return list.head;
+}
+export function last(list) {
+  return list.tail;
+}
+`,
+  tests: `let calls = 0;
+let kept;
+it('limits', () => same(m.limit(), 5));
+it('names', () => same(m.name(), 'shop'));
+it('notifies', () => {
+  m.notify(() => calls++);
+  same(calls > 0, true);
+});
+it('takes the first', () => void (kept = m.first({ head: 1 })));
+it('has kept it', () => same(kept, 1));
+it('takes the last', () => same(m.last({ tail: 1 }) === undefined, false));`,
+};
+const TRAPPED = [
+  ' 6 caught',
+  "first 'wrong' caught",
+  "last 'wrong' missed",
+  "name 'wrong' caught",
+  'notify undefined caught',
+];
+
+describe(
+  'a value at load, a cache, an old call and an order of tests mislead no runner',
+  { concurrency: os.availableParallelism() },
+  () => {
+    for (const name of [...RELOADING, ...RERUNNING])
+      test(name, async () => {
+        const answer = await drivenProject(DRIVEN[name], TRAPS).verify();
+        assert.deepEqual(
+          edits(answer)
+            .map((edit) => edit.replace('LIMIT', ''))
+            .sort(),
+          TRAPPED,
+          JSON.stringify(answer),
+        );
+        const fresh = answer.faults.filter((fault) => fault.fresh);
+        assert.equal(fresh.length, RELOADING.includes(name) ? 0 : 5, JSON.stringify(fresh));
+      });
+  },
+);
+
+describe('both paths agree on every fault', { concurrency: 2 }, () => {
+  const files = {
+    source: `export function fee(order) {
+  if (order.total > 100 && order.isMember) return 0;
+  return order.items.filter((item) => item.isHeavy).length;
+}
+`,
+    tests: `it('is free', () => same(m.fee({ total: 200, isMember: true }), 0));
+it('counts', () => same(m.fee({ total: 5, items: [{ isHeavy: true }] }), 1));`,
+  };
+  for (const name of ['Jest 30 with SWC', 'Mocha 11 with CommonJS'])
+    test(name, async () => {
+      const project = drivenProject(DRIVEN[name], files);
+      const [warm, fresh] = [await project.verify(), await project.verify({ fresh: true })];
+      assert.deepEqual([edits(warm), warm.counts], [edits(fresh), fresh.counts]);
+      assert.ok(warm.counts.missed > 3 && warm.counts.caught > 3, warm.summary);
+      assert.ok(warm.faults.every((fault) => fault.outcome === 'missed' || !fault.fresh));
+    });
+});
+
+test('a runaway loop is ended by counting, and an exit by a fresh process', async () => {
+  const source = `export function spin(isAsked) {
+  if (isAsked) for (;;) Date.now();
+}
+${guarded('quit', 'process.abort()')}`;
+  const tests =
+    "it('spins', () => same(m.spin(false), undefined));\nit('quits', () => same(m.quit(false), undefined));";
+  for (const runner of [JEST, VITEST]) {
+    const { faults } = await drivenProject(runner, { source, tests }).verify();
+    const tried = faults.filter(({ edit }) => edit.replacement === 'true');
+    assert.deepEqual(tried.map(({ symbol, outcome, fresh }) => [symbol, outcome, fresh]).sort(), [
+      ['quit', 'caught', 'unsteady'],
+      ['spin', 'timeout', undefined],
+    ]);
+  }
+});
+
+test("a fault's timer is still guarded once its test file is over", async () => {
+  const later = "setTimeout(() => { try { fs.rmSync('kept.txt'); } catch {} }, 700)";
+  const project = drivenProject(JEST, {
+    source: NODE_MODULES + guarded('clear', later),
+    // Jest takes the longer file first.
+    tests: `it('waits to be asked', () => same(m.clear(false), undefined));\n//${' '.repeat(500)}`,
+    others: { test: "it('lingers', () => new Promise((resolve) => setTimeout(resolve, 1500)));" },
+    manifest: { scripts: { test: 'jest --runInBand --no-cache' } },
+    base: { 'kept.txt': 'kept' },
+  });
+  assert.equal((await project.verify()).verdict, 'weak');
+});
+
+test('mocks and snapshots start anew in each pass', async () => {
+  for (const [runner, mocks] of [
+    [JEST, 'jest'],
+    [VITEST, "(await import('vitest')).vi"],
+  ]) {
+    const project = drivenProject(runner, {
+      source: 'export function send(post) {\n  post(1);\n  return 2;\n}\n',
+      tests: `const post = ${mocks}.fn();\nit('sends', () => {\n  expect(m.send(post)).toMatchSnapshot();\n  expect(post.mock.calls).toEqual([[1]]);\n});`,
+      base: {
+        'src/__snapshots__/fee.test.ts.snap': `// ${runner === JEST ? 'Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing' : 'Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html'}\n\nexports[\`sends 1\`] = \`2\`;\n`,
+      },
+    });
+    const { verdict, faults } = await project.verify();
+    assert.deepEqual(
+      [verdict, faults.length, faults.filter(({ fresh }) => fresh)],
+      ['proven', 3, []],
+    );
+  }
+});
+
+describe('a server keeps its runner from one page to the next', () => {
+  /** Its test file notes each load, and waits there until `go` exists. */
+  function slowProject() {
+    const [log, go] = ['loads', 'go'].map((name) => path.join(scratch(), name));
+    const wait = `while (!fs.existsSync('${go}')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);`;
+    const tests = `${NODE_MODULES}fs.appendFileSync('${log}', '.');\n${wait}\nit('doubles', () => same(m.double(2), 4));`;
+    const loads = () => (fs.existsSync(log) ? fs.readFileSync(log, 'utf8').length : 0);
+    return {
+      ...drivenProject(VITEST, { source: DOUBLE, tests }),
+      loads,
+      go: () => fs.writeFileSync(go, ''),
+    };
+  }
+
+  test('so a load that outlasts the call is not begun again', async () => {
+    const project = slowProject();
+    await project.harmless(async ({ call }) => {
+      const page = (args) => call('verify_tests', { cwd: project.root, ...args });
+      const first = await page({ timeoutMs: 100 });
+      await until(() => project.loads() === 1, 'the file loads');
+      const second = await page({ timeoutMs: 100, cursor: first.nextCursor });
+      assert.deepEqual([first.verdict, second.verdict], ['incomplete', 'incomplete']);
+      project.go();
+      const last = await page({ timeoutMs: 600_000, cursor: second.nextCursor });
+      assert.deepEqual([last.verdict, project.loads()], ['proven', 2]);
+    });
+  });
+
+  test('and ends it for another verification, and when it closes', async () => {
+    const project = slowProject();
+    await project.harmless(async ({ call, close }) => {
+      await call('verify_tests', { cwd: project.root, timeoutMs: 100 });
+      await until(() => project.loads() === 1, 'the file loads');
+      const earlier = processesIn(project.root);
+      await call('verify_tests', { cwd: project.root, timeoutMs: 100 });
+      assert.deepEqual(
+        processesIn(project.root).filter((each) => earlier.includes(each)),
+        [],
+      );
+      await until(() => project.loads() === 2, 'the file loads again');
+      await close();
+      await until(() => processesIn(project.root).length === 0, 'its processes have ended');
+    });
+  });
+});
