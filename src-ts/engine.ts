@@ -101,11 +101,13 @@ export function describeOne(name: string): Tool {
 class Operation {
   private readonly call: InstanceType<ReturnType<typeof addon>['Call']>;
   private readonly stopping = new AbortController();
+  private pausing?: AbortController;
   private caller?: { onProgress?: CallOptions['onProgress']; resolve: (event: Event) => void };
 
   constructor(name: string, args: object, settings: string) {
     this.call = new (addon().Call)(name, JSON.stringify(args), settings, (json) => {
       const event = JSON.parse(json) as Event;
+      if (event.paused) this.pausing?.abort();
       if (event.progress !== undefined) this.caller?.onProgress?.(event.progress);
       else if (event.run) void this.run(event.run);
       else this.caller?.resolve(event);
@@ -113,7 +115,9 @@ class Operation {
   }
 
   private async run(run: Run): Promise<void> {
-    this.call.resume(JSON.stringify(await execute(run, this.stopping.signal)));
+    this.pausing = new AbortController();
+    const ended = await execute(run, this.stopping.signal, this.pausing.signal);
+    this.call.resume(JSON.stringify(ended));
   }
 
   /** Waits for its outcome, or for an answer for now. */

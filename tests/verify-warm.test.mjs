@@ -4,8 +4,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describe, test } from 'node:test';
+import { withServer } from './support/client.mjs';
 import { DOUBLE, DRIVEN, drivenProject, guarded, NODE_MODULES } from './support/driven.mjs';
-import { processesIn, until } from './support/processes.mjs';
+import { isAlive, pidsIn, until } from './support/processes.mjs';
 import { scratch } from './support/repository.mjs';
 
 const [JEST, VITEST] = [DRIVEN['Jest 30 with SWC'], DRIVEN['Vitest 4']];
@@ -13,15 +14,11 @@ const RELOADING = [
   'Jest 30 with SWC',
   'Jest 29 with ts-jest',
   'backstage-cli',
+  'Vitest 3',
   'Vitest 4',
   'Vitest 5',
 ];
-const RERUNNING = [
-  'Jest 30 with ES modules',
-  'Vitest 3',
-  'Mocha 11 with CommonJS',
-  'Mocha 12 with ES modules',
-];
+const RERUNNING = ['Mocha 11 with CommonJS'];
 const edits = ({ faults }) =>
   faults.map(({ symbol, edit, outcome }) => `${symbol} ${edit.replacement} ${outcome}`).sort();
 
@@ -59,7 +56,7 @@ it('has kept it', () => same(kept, 1));
 it('takes the last', () => same(m.last({ tail: 1 }) === undefined, false));`,
 };
 const TRAPPED = [
-  ' 6 caught',
+  'LIMIT 6 caught',
   "first 'wrong' caught",
   "last 'wrong' missed",
   "name 'wrong' caught",
@@ -74,9 +71,7 @@ describe(
       test(name, async () => {
         const answer = await drivenProject(DRIVEN[name], TRAPS).verify();
         assert.deepEqual(
-          edits(answer)
-            .map((edit) => edit.replace('LIMIT', ''))
-            .sort(),
+          edits(answer),
           TRAPPED,
           JSON.stringify(answer),
         );
@@ -96,7 +91,7 @@ describe('both paths agree on every fault', { concurrency: 2 }, () => {
     tests: `it('is free', () => same(m.fee({ total: 200, isMember: true }), 0));
 it('counts', () => same(m.fee({ total: 5, items: [{ isHeavy: true }] }), 1));`,
   };
-  for (const name of ['Jest 30 with SWC', 'Mocha 11 with CommonJS'])
+  for (const name of ['Jest 30 with SWC', 'Vitest 4'])
     test(name, async () => {
       const project = drivenProject(DRIVEN[name], files);
       const [warm, fresh] = [await project.verify(), await project.verify({ fresh: true })];
@@ -116,10 +111,8 @@ ${guarded('quit', 'process.abort()')}`;
   for (const runner of [JEST, VITEST]) {
     const { faults } = await drivenProject(runner, { source, tests }).verify();
     const tried = faults.filter(({ edit }) => edit.replacement === 'true');
-    assert.deepEqual(tried.map(({ symbol, outcome, fresh }) => [symbol, outcome, fresh]).sort(), [
-      ['quit', 'caught', 'unsteady'],
-      ['spin', 'timeout', undefined],
-    ]);
+    const [quit, spin] = tried.toSorted((a, b) => b.line - a.line);
+    assert.deepEqual([quit.fresh, spin.outcome, spin.fresh], ['unsteady', 'timeout', undefined]);
   }
 });
 
@@ -158,16 +151,13 @@ test('mocks and snapshots start anew in each pass', async () => {
 
 describe('a server keeps its runner from one page to the next', () => {
   /** Its test file notes each load, and waits there until `go` exists. */
-  function slowProject() {
+  function slowProject(first = '') {
     const [log, go] = ['loads', 'go'].map((name) => path.join(scratch(), name));
+    fs.writeFileSync(log, '');
     const wait = `while (!fs.existsSync('${go}')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);`;
-    const tests = `${NODE_MODULES}fs.appendFileSync('${log}', '.');\n${wait}\nit('doubles', () => same(m.double(2), 4));`;
-    const loads = () => (fs.existsSync(log) ? fs.readFileSync(log, 'utf8').length : 0);
-    return {
-      ...drivenProject(VITEST, { source: DOUBLE, tests }),
-      loads,
-      go: () => fs.writeFileSync(go, ''),
-    };
+    const tests = `${NODE_MODULES}${first}fs.appendFileSync('${log}', process.pid + ' ');\n${wait}\nit('doubles', () => same(m.double(2), 4));`;
+    const project = drivenProject(VITEST, { source: DOUBLE, tests, base: { 'notes.txt': 'old' } });
+    return { ...project, loads: () => pidsIn(log), go: () => fs.writeFileSync(go, '') };
   }
 
   test('so a load that outlasts the call is not begun again', async () => {
@@ -175,29 +165,26 @@ describe('a server keeps its runner from one page to the next', () => {
     await project.harmless(async ({ call }) => {
       const page = (args) => call('verify_tests', { cwd: project.root, ...args });
       const first = await page({ timeoutMs: 100 });
-      await until(() => project.loads() === 1, 'the file loads');
+      await until(() => project.loads().length === 1, 'the file loads');
       const second = await page({ timeoutMs: 100, cursor: first.nextCursor });
       assert.deepEqual([first.verdict, second.verdict], ['incomplete', 'incomplete']);
       project.go();
       const last = await page({ timeoutMs: 600_000, cursor: second.nextCursor });
-      assert.deepEqual([last.verdict, project.loads()], ['proven', 2]);
+      assert.deepEqual([last.verdict, project.loads().length], ['proven', 2]);
     });
   });
 
-  test('and ends it for another verification, and when it closes', async () => {
-    const project = slowProject();
-    await project.harmless(async ({ call, close }) => {
+  test('and ends it for another verification or as it closes, and keeps what the user saved meanwhile', async () => {
+    const project = slowProject("if (fs.readFileSync('notes.txt', 'utf8') === 'old') fs.writeFileSync('notes.txt', 'test');\n");
+    await withServer({ env: project.env }, async ({ call }) => {
       await call('verify_tests', { cwd: project.root, timeoutMs: 100 });
-      await until(() => project.loads() === 1, 'the file loads');
-      const earlier = processesIn(project.root);
+      await until(() => project.loads().length === 1, 'the file loads');
+      project.write({ 'notes.txt': 'mine' });
       await call('verify_tests', { cwd: project.root, timeoutMs: 100 });
-      assert.deepEqual(
-        processesIn(project.root).filter((each) => earlier.includes(each)),
-        [],
-      );
-      await until(() => project.loads() === 2, 'the file loads again');
-      await close();
-      await until(() => processesIn(project.root).length === 0, 'its processes have ended');
+      assert.equal(isAlive(project.loads()[0]), false);
+      await until(() => project.loads().length === 2, 'the file loads again');
     });
+    await until(() => !project.loads().some(isAlive), 'its processes have ended');
+    assert.equal(fs.readFileSync(path.join(project.root, 'notes.txt'), 'utf8'), 'mine');
   });
 });

@@ -46,7 +46,8 @@ function tailOf(stream: Readable): () => string {
   return () => Buffer.from(text).toString();
 }
 
-export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
+/** `pause` fires when the user is given an answer while the run goes on. */
+export function execute(run: Run, signal?: AbortSignal, pause?: AbortSignal): Promise<Ended> {
   // Loaded late, since most calls run nothing.
   const { spawn } = loadBeside('node:child_process') as typeof ChildProcess;
   const started = Date.now();
@@ -67,6 +68,7 @@ export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
     stop();
   }, run.timeoutMs);
   signal?.addEventListener('abort', stop);
+  pause?.addEventListener('abort', () => supervisor.stdin.write('pause\n'));
   if (signal?.aborted) stop();
 
   return new Promise((resolve) => {

@@ -1,5 +1,5 @@
 // A process of its own. It reads a run from standard input, and ends that run's whole tree when the run
-// exits, when it reads another line, or when its input closes because the caller has died. It then undoes
+// exits, when it reads `stop`, or when its input closes because the caller has died. It then undoes
 // what a watched run changed.
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -37,6 +37,7 @@ function supervise(run: Run): void {
   child.stdout.pipe(process.stdout.on('error', () => child.stdout.resume()));
   child.stderr.pipe(process.stderr.on('error', () => child.stderr.resume()));
   let [isOrphaned, isCutShort] = [false, false];
+  let pausedAt = Infinity;
   const usage: Usage = { peakBytes: 0, isOutOfMemory: false };
   const kill = (): void => {
     if (child.pid !== undefined) killTree(child.pid, mark);
@@ -53,7 +54,8 @@ function supervise(run: Run): void {
     if (usage.isOutOfMemory || fs.existsSync(run.watch?.stop ?? '')) stop();
   };
   const looking = run.watch ? setInterval(look, LOOK_EVERY_MS) : undefined;
-  input.on('line', stop).on('close', () => {
+  input.on('line', (line) => (line === 'pause' ? (pausedAt = Date.now()) : stop()));
+  input.on('close', () => {
     isOrphaned = true;
     stop();
   });
@@ -66,7 +68,7 @@ function supervise(run: Run): void {
     clearInterval(looking);
     kill();
     if (run.watch)
-      undo(run.watch.journal, run.watch.events, started, run.watch.isAlwaysUndone || isCutShort);
+      undo(run.watch.journal, run.watch.events, { started, pausedAt }, run.watch.isAlwaysUndone || isCutShort);
     fs.write(USAGE_DESCRIPTOR, JSON.stringify(usage), (error) => {
       // Nobody reads it where the caller has died, even if that was only just now.
       if (isOrphaned || error) fs.rmSync(run.scratch, { recursive: true, force: true });

@@ -73,8 +73,20 @@ function rescue(copy: string): string | undefined {
   }
 }
 
+interface Times {
+  started: number;
+  /** From then on the user was at work again, and any change may be theirs. */
+  pausedAt: number;
+}
+
+function hasChangedSince(file: string, time: number): boolean {
+  const stats = time === Infinity ? undefined : statOf(file);
+  if (!stats?.isDirectory()) return stats !== undefined && stats.ctimeMs >= time;
+  return fs.readdirSync(file).some((name) => hasChangedSince(path.join(file, name), time));
+}
+
 /** The latest change is undone first. Without `isWhole`, only the runner's litter goes. */
-export function undo(journal: string, events: string, started: number, isWhole: boolean): void {
+export function undo(journal: string, events: string, { started, pausedAt }: Times, isWhole: boolean): void {
   const entries = new Ledger<Entry>(path.join(journal, ENTRIES)).news().reverse();
   const isIrreplaceable = irreplaceables(entries, started);
   const report = new Ledger(events);
@@ -83,15 +95,16 @@ export function undo(journal: string, events: string, started: number, isWhole: 
     if (kept) report.add({ event: 'spared', path: kept });
   };
   for (const entry of entries.filter((each) => isWhole || ('created' in each && each.isLitter))) {
+    const file = String(Object.values<unknown>(entry)[0]);
     try {
+      if (hasChangedSince(file, pausedAt)) continue;
       if ('created' in entry) removeNew(entry.created);
       else if ('absent' in entry) removeNew(entry.absent);
       else if ('saved' in entry) putBack(entry.saved, entry.copy);
       else if ('folder' in entry) fs.chmodSync(entry.folder, entry.mode);
     } catch {
-      const [file] = Object.values<unknown>(entry);
       const copy = 'saved' in entry ? rescue(entry.copy) : undefined;
-      report.add({ event: 'unrestored', path: String(file), copy });
+      report.add({ event: 'unrestored', path: file, copy });
     }
   }
 }

@@ -1,5 +1,7 @@
 // Keeps a test file loaded in a worker of Vitest. Its runner walks a live list of files, so a pass is the
 // same file once more. A reload is one more entry in the worker's own list.
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
 import { tell, thrownOf } from '../events.js';
 import { orders } from '../orders.js';
 import { realPath } from '../plain.js';
@@ -10,10 +12,12 @@ import { Session } from './session.js';
 
 interface Worker {
   config: { isolate?: boolean; pool?: string };
-  ctx: { files: unknown[]; pool?: string };
+  ctx: { files: unknown[]; pool?: string; worker?: string };
   current?: Task;
   filepath?: string;
   evaluatedModules?: object;
+  /** Before Vitest 4. */
+  moduleCache?: Map<string, unknown>;
 }
 
 interface Realm {
@@ -54,6 +58,8 @@ class WarmFile {
   private first?: Tree;
   private tree?: Tree;
   private hasNotLoaded = false;
+  private isReloadDue = false;
+  private isReloading = false;
   /** What Vitest is told in the end: the results of the first run. */
   private firstResults: unknown[] = [];
   /** Hooks that a package declares as it loads, which it does only once. */
@@ -102,7 +108,22 @@ class WarmFile {
     // A file that did not load has no run whose end could be waited for.
     after('onAfterRunFiles', async () => {
       if (this.hasNotLoaded && !(await this.goOn())) await this.end(update);
+      if (this.isReloadDue && !this.isReloading) await this.reloadByHand(runner);
     });
+  }
+
+  /** Before Vitest 4 the worker walks a copy of its list, so we do what it would. */
+  private async reloadByHand(runner: object): Promise<void> {
+    const { ctx, moduleCache } = this.worker;
+    const entry = createRequire(ctx.worker ?? this.file).resolve('@vitest/runner');
+    const { startTests } = (await import(pathToFileURL(entry).href)) as { startTests: Call };
+    const { mocker } = (runner as { __vitest_executor: { mocker: { reset?(): void } } }).__vitest_executor;
+    for (this.isReloading = true; this.isReloadDue; ) {
+      this.isReloadDue = false;
+      mocker.reset?.();
+      for (const id of moduleCache?.keys() ?? []) if (!/vitest\/dist\//.test(id)) moduleCache?.delete(id);
+      await startTests([ctx.files[0]], runner);
+    }
   }
 
   private noteLastingHooks(): void {
@@ -152,15 +173,15 @@ class WarmFile {
     const wasArmed = session.isArmed;
     if (!wasArmed)
       this.firstResults = [...first.all.keys()].map(({ id, result, meta }) => [id, result, meta]);
-    // Before Vitest 4 the worker walks a copy of its list.
-    const pass = await session.next(worker.evaluatedModules !== undefined);
+    const pass = await session.next(true);
     if (!pass) return false;
     if (!wasArmed) this.takeOverErrors();
     const vi = realm.__vitest_index__?.vi;
     vi?.clearAllMocks();
     if (pass.reloads || this.hasNotLoaded) {
       vi?.useRealTimers();
-      worker.ctx.files.push(worker.ctx.files[0]);
+      if (!worker.evaluatedModules) this.isReloadDue = true;
+      else worker.ctx.files.push(worker.ctx.files[0]);
     } else {
       tree.choose(new Set(pass.tests.map((place) => tree.tests[place])));
       this.files.push(tree.file);
