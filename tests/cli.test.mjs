@@ -125,16 +125,16 @@ test('verify shows progress, and its exit code is the verdict', () => {
   const repo = installed({ ...RUNNERS.jest, change: { 'src/fee.ts': FEE_AFTER } });
   const verify = (assertion, ...args) => {
     repo.write({
-      'src/fee.test.ts': `import { fee } from './fee';\nit('charges', () => expect([fee(0.5), fee(2)]).${assertion});\n`,
+      'src/fee.test.ts': `import { fee } from './fee';\nit('charges', () => expect([fee(0.5), fee(1)]).${assertion});\n`,
     });
     return run(repo.root, 'verify', ...args);
   };
-  const proven = verify('toEqual([0, 4])', 'src/fee.test.ts');
+  const proven = verify('toEqual([0, 2])', 'src/fee.test.ts');
   assert.equal(proven.status, 0, proven.stdout);
-  assert.match(proven.stdout, /^Proven[^]*caught src\/fee\.ts:3 by charges/);
+  assert.match(proven.stdout, /^Proven[^]*caught 8 at src\/fee\.ts:2-3, 5 by charges/);
   assert.match(proven.stderr, /Trying fault 1 of/);
   assert.equal(verify('toHaveLength(2)').status, 1);
-  assert.equal(verify('toEqual([0, 4])', '--max-faults', '1').status, 3);
+  assert.equal(verify('toEqual([0, 2])', '--max-faults', '1').status, 3);
 });
 
 test(

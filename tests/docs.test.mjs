@@ -29,7 +29,7 @@ function sample() {
     change: {
       'src/fee.ts': FEE_AFTER,
       'src/fee.test.ts':
-        "import { fee } from './fee';\nit('charges', () => expect([fee(0.5), fee(2)]).toEqual([0, 4]));\n",
+        "import { fee } from './fee';\nit('charges', () => expect([fee(0.5), fee(1)]).toEqual([0, 2]));\n",
     },
   });
   repo.git('update-ref', 'refs/remotes/origin/main', 'main');

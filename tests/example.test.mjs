@@ -34,7 +34,7 @@ test('following the plan closes its gaps', async () => {
   const quotes = [
     ...fs.readFileSync(path.join(project, 'README.md'), 'utf8').matchAll(/```text\n([^]*?)```/g),
   ];
-  assert.equal(quotes.length, 2);
+  assert.equal(quotes.length, 3);
   for (const [, quoted] of quotes)
     assert.ok(printed.includes(quoted.trim()), `the README quotes other output than:\n${printed}`);
 

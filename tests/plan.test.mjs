@@ -74,7 +74,8 @@ test('a work item says what to test, where, and how to run it', async () => {
       symbol: 'fee',
       when: '`weight < 1`',
       description: failure,
-      edit: { line: 3, original: '0', replacement: '1 as any' },
+      kind: 'value',
+      edit: { line: 3, original: '0', replacement: '1' },
     },
   ]);
   assert.ok(

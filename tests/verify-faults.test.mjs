@@ -24,7 +24,10 @@ test('a fix is not proven by the tests that missed it, and the plan says that it
   shell('npx jest --coverage', repo.root);
   const plan = await server.call('generate_test_plan', { cwd: repo.root });
   assert.deepEqual([plan.total, plan.unprovenLines], [0, 1]);
-  assert.match(plan.summary, /Covered but unproven: 1 changed line\. verify_tests/);
+  assert.match(
+    plan.summary,
+    /Covered but unproven: 1 changed line\. To find out, call verify_tests/,
+  );
 
   const { verdict, faults } = await verify(repo);
   assert.deepEqual(

@@ -70,11 +70,7 @@ describe(
     for (const name of [...RELOADING, ...RERUNNING])
       test(name, async () => {
         const answer = await drivenProject(DRIVEN[name], TRAPS).verify();
-        assert.deepEqual(
-          edits(answer),
-          TRAPPED,
-          JSON.stringify(answer),
-        );
+        assert.deepEqual(edits(answer), TRAPPED, JSON.stringify(answer));
         const fresh = answer.faults.filter((fault) => fault.fresh);
         assert.equal(fresh.length, RELOADING.includes(name) ? 0 : 5, JSON.stringify(fresh));
       });
@@ -175,7 +171,9 @@ describe('a server keeps its runner from one page to the next', () => {
   });
 
   test('and ends it for another verification or as it closes, and keeps what the user saved meanwhile', async () => {
-    const project = slowProject("if (fs.readFileSync('notes.txt', 'utf8') === 'old') fs.writeFileSync('notes.txt', 'test');\n");
+    const project = slowProject(
+      "if (fs.readFileSync('notes.txt', 'utf8') === 'old') fs.writeFileSync('notes.txt', 'test');\n",
+    );
     await withServer({ env: project.env }, async ({ call }) => {
       await call('verify_tests', { cwd: project.root, timeoutMs: 100 });
       await until(() => project.loads().length === 1, 'the file loads');

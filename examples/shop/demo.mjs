@@ -51,8 +51,8 @@ show('plan');
 show('report');
 
 const PRICE = 'workspaces/shop/plugins/cart-common/src/price';
-for (const assertion of ['toBeDefined()', 'toBe(250)']) {
-  const line = `it('halves', () => expect(price(500, 'HALF')).${assertion});`;
+for (const assertion of ['toBeDefined()', 'toBe(251)']) {
+  const line = `it('halves', () => expect(price(501, 'HALF')).${assertion});`;
   fs.appendFileSync(path.join(root, `${PRICE}.test.ts`), `${line}\n`);
   console.log(`\n# With ${line}`);
   show('verify', '--work-item-id', `unit:${PRICE}.ts`);

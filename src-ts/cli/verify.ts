@@ -9,29 +9,42 @@ export function exitOfVerdict(verdict: Answer['verdict']): number {
   return verdict === 'setup-required' || verdict === 'incomplete' ? EXIT.undecided : EXIT.unmet;
 }
 
+type Fault = Answer['faults'][number];
+
 function faultLines({
   outcome,
+  file,
+  line,
   kind,
   id,
   alike,
-  file,
-  line,
   description,
   edit,
   hint,
-  caughtBy,
-}: Answer['faults'][number]): string[] {
-  if (outcome === 'not-tried') return [];
-  const place = inert(`${file}:${line}`);
-  if (!hint)
-    return [
-      `${(outcome === 'unviable' ? dim : green)(outcome)} ${place}${caughtBy ? dim(` by ${caughtBy.replace(/^.*? › /, '')}`) : ''}`,
-    ];
+}: Fault): string[] {
+  const name = `${kind} ${id}${alike ? `, and ${alike} like it` : ''}`;
   const change = `${edit.original || '(nothing)'} → ${edit.replacement || '(nothing)'}`;
   return [
-    `${red(outcome)} ${place} ${dim(`${kind} ${id}${alike ? `, and ${alike} like it` : ''}`)}`,
+    `${red(outcome)} ${inert(`${file}:${line}`)} ${dim(name)}`,
     ...fields({ Fault: description, Edit: outcome === 'missed' && change, Hint: hint }),
   ];
+}
+
+/** One line for each file, outcome and test, since these ask for no work. */
+function settledLines(faults: Fault[]): string[] {
+  const groups = new Map<string, Fault[]>();
+  for (const fault of faults) {
+    const key = [fault.outcome, fault.file, fault.caughtBy].join('\n');
+    groups.set(key, [...(groups.get(key) ?? []), fault]);
+  }
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const { outcome, file, caughtBy } = first;
+    const lines = [...new Set([first, ...others].map(({ line }) => line))].sort((a, b) => a - b);
+    const label = (outcome === 'unviable' ? dim : green)(`${outcome} ${others.length + 1}`);
+    const by = caughtBy ? dim(` by ${caughtBy.replace(/^.*? › /, '')}`) : '';
+    return [`${label} at ${inert(file)}:${ranges(lines)}${by}`];
+  });
 }
 
 function render({
@@ -51,7 +64,10 @@ function render({
       red([file, test].filter(Boolean).join(' › ') || 'The run'),
       ...message.split('\n').map((line) => `   ${inert(line)}`),
     ]),
-    faults.flatMap(faultLines),
+    [
+      ...faults.filter(({ hint }) => hint).flatMap(faultLines),
+      ...settledLines(faults.filter(({ hint, outcome }) => !hint && outcome !== 'not-tried')),
+    ],
     dismissed.map(({ file, line, kind, reason }) =>
       dim(`dismissed ${file}:${line} ${kind}: ${reason}`),
     ),

@@ -68,7 +68,12 @@ function supervise(run: Run): void {
     clearInterval(looking);
     kill();
     if (run.watch)
-      undo(run.watch.journal, run.watch.events, { started, pausedAt }, run.watch.isAlwaysUndone || isCutShort);
+      undo(
+        run.watch.journal,
+        run.watch.events,
+        { started, pausedAt },
+        run.watch.isAlwaysUndone || isCutShort,
+      );
     fs.write(USAGE_DESCRIPTOR, JSON.stringify(usage), (error) => {
       // Nobody reads it where the caller has died, even if that was only just now.
       if (isOrphaned || error) fs.rmSync(run.scratch, { recursive: true, force: true });

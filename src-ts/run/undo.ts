@@ -86,7 +86,12 @@ function hasChangedSince(file: string, time: number): boolean {
 }
 
 /** The latest change is undone first. Without `isWhole`, only the runner's litter goes. */
-export function undo(journal: string, events: string, { started, pausedAt }: Times, isWhole: boolean): void {
+export function undo(
+  journal: string,
+  events: string,
+  { started, pausedAt }: Times,
+  isWhole: boolean,
+): void {
   const entries = new Ledger<Entry>(path.join(journal, ENTRIES)).news().reverse();
   const isIrreplaceable = irreplaceables(entries, started);
   const report = new Ledger(events);

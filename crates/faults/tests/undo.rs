@@ -191,6 +191,14 @@ fn hunks_are_undone_alone_where_they_can_be_and_then_together() {
     for (before, after, expected) in cases {
         assert_eq!(edits(&in_function(before), &in_function(after)), expected, "{after}");
     }
+    let taking = |parameters: &str, value: &str| {
+        format!("function f({parameters}) {{ | g(); | return {value}; | }}")
+    };
+    assert_eq!(edits(&taking("{ a }", "a"), &taking("{ b, a }, c?: C", "c")), "c → a");
+    assert_eq!(
+        edits(&taking("a", "a"), &taking("b, a", "a")),
+        "function f(b, a) { → function f(a) {"
+    );
     let file = |n: u8| format!("export const a = () => {n};");
     let joints =
         with_faults(&[(&file(1), &file(2)), (&file(3), &file(4))], |fault| fault.spans_files());

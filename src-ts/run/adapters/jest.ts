@@ -190,9 +190,13 @@ function chooseTests(searchSource: object): void {
 function withServedText(jestTransform: Exports): Exports {
   const serve = (transformer: object): void => {
     for (const name of ['transform', 'transformAsync'])
-      wrap(transformer, name, (proceed, [file, options, source]) =>
-        proceed(file, options, servedText(String(file)) ?? source),
-      );
+      wrap(transformer, name, (proceed, [file, options, source], self) => {
+        const served = servedText(String(file));
+        // ts-jest takes a test file's text from the loader's own cache, and not from its argument.
+        const texts = (self as { _cacheFS?: Map<unknown, string> })._cacheFS;
+        if (served !== undefined) texts?.set(file, served);
+        return proceed(file, options, served ?? source);
+      });
   };
   const createScriptTransformer = async (...args: unknown[]): Promise<unknown> => {
     caches.add((args[0] as { cacheDirectory: string }).cacheDirectory);

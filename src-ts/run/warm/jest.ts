@@ -173,7 +173,11 @@ export class WarmFile {
     const top: Block = { ...state.rootDescribeBlock, hooks: [], children: [] };
     this.lastingHooks ??= first?.top.hooks.filter((hook) => !comesFrom(dropped, hook));
     top.hooks = (this.lastingHooks ?? []).map((hook) => ({ ...hook, parent: top }));
-    Object.assign(state, { hasStarted: false, currentlyRunningTest: null, currentDescribeBlock: top });
+    Object.assign(state, {
+      hasStarted: false,
+      currentlyRunningTest: null,
+      currentDescribeBlock: top,
+    });
     try {
       runtime.enterTestCode?.();
       runtime.requireModule(this.file);

@@ -117,11 +117,13 @@ class WarmFile {
     const { ctx, moduleCache } = this.worker;
     const entry = createRequire(ctx.worker ?? this.file).resolve('@vitest/runner');
     const { startTests } = (await import(pathToFileURL(entry).href)) as { startTests: Call };
-    const { mocker } = (runner as { __vitest_executor: { mocker: { reset?(): void } } }).__vitest_executor;
-    for (this.isReloading = true; this.isReloadDue; ) {
+    const { mocker } = (runner as { __vitest_executor: { mocker: { reset?(): void } } })
+      .__vitest_executor;
+    for (this.isReloading = true; this.isReloadDue;) {
       this.isReloadDue = false;
       mocker.reset?.();
-      for (const id of moduleCache?.keys() ?? []) if (!/vitest\/dist\//.test(id)) moduleCache?.delete(id);
+      for (const id of moduleCache?.keys() ?? [])
+        if (!/vitest\/dist\//.test(id)) moduleCache?.delete(id);
       await startTests([ctx.files[0]], runner);
     }
   }

@@ -187,7 +187,7 @@ impl Planned<'_> {
         let unproven = self.unproven_lines();
         if unproven > 0 {
             summary += &format!(
-                " Covered but unproven: {}. verify_tests (the `verify` command) shows whether the tests would notice a fault there.",
+                " Covered but unproven: {}. To find out, call verify_tests or run `verify`.",
                 prose::count(unproven, "changed line")
             );
         }

@@ -213,7 +213,21 @@ fn inside(
         );
         Hunk { is_inert, ..Hunk::new(new, Edit::new(span, text), unit) }
     };
-    joined.into_iter().map(hunk).collect()
+    joined.into_iter().map(hunk).filter(|hunk| !only_adds_parameters(hunk, before, new)).collect()
+}
+
+/// A parameter that the old code never names can stay while that code is tried.
+fn only_adds_parameters(hunk: &Hunk, old_unit: &str, new: &Version) -> bool {
+    let is_named = |name: &String| {
+        old_unit.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).any(|word| word == name)
+    };
+    let added = new
+        .parameters
+        .iter()
+        .filter(|it| hunk.span.contains_inclusive(it.span) && !it.names.iter().any(is_named));
+    let edits: Vec<Edit> = added.map(|it| Edit::new(it.span, "")).collect();
+    let bare = |code: &str| code.replace(|c: char| c.is_whitespace() || c == ',', "");
+    !edits.is_empty() && bare(&Edit::apply_all(&edits, &new.text, hunk.span)) == bare(&hunk.before)
 }
 
 /// With the end of the text as the last.

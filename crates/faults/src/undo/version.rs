@@ -67,6 +67,13 @@ pub(super) struct Symbol {
     pub uses: Vec<Use>,
 }
 
+/// A parameter, or a name that is taken out of one.
+pub(super) struct Parameter {
+    pub span: Span,
+    /// Its names, and those of the parameters that would move up without it.
+    pub names: Vec<String>,
+}
+
 pub(super) struct Version {
     pub text: String,
     /// Without all that is quiet.
@@ -76,6 +83,7 @@ pub(super) struct Version {
     pub links: BTreeMap<String, Link>,
     /// In source order.
     pub symbols: Vec<Symbol>,
+    pub parameters: Vec<Parameter>,
     pub globals: BTreeSet<String>,
     pub unused: BTreeSet<String>,
     /// Errors of syntax and of bindings, and assignments to constants.
@@ -107,6 +115,12 @@ impl Version {
                 units: program.body.iter().flat_map(|statement| units(statement, text)).collect(),
                 links: links(program, &bindings, &quiet),
                 symbols: symbols(&bindings),
+                parameters: bindings
+                    .semantic
+                    .nodes()
+                    .iter()
+                    .flat_map(|node| parameters(node.kind()))
+                    .collect(),
                 globals: globals.map(|(name, _)| name.to_string()).collect(),
                 unused: unused.map(|id| scoping.symbol_name(id).to_owned()).collect(),
                 errors: errors
@@ -310,6 +324,33 @@ fn links(program: &Program, bindings: &Bindings, quiet: &Quiet) -> BTreeMap<Stri
         }
     }
     links
+}
+
+fn parameters(node: AstKind) -> Vec<Parameter> {
+    let AstKind::FormalParameters(list) = node else { return Vec::new() };
+    let names = |pattern: &BindingPattern| {
+        Vec::from_iter(pattern.get_binding_identifiers().iter().map(|it| it.name.to_string()))
+    };
+    let mut found = Vec::new();
+    for (at, item) in list.items.iter().enumerate().filter(|(_, item)| item.accessibility.is_none())
+    {
+        let later = list.items[at..]
+            .iter()
+            .map(|it| &it.pattern)
+            .chain(list.rest.iter().map(|it| &it.rest.argument));
+        found.push(Parameter { span: item.span, names: later.flat_map(names).collect() });
+        if let BindingPattern::ObjectPattern(object) = &item.pattern
+            && object.rest.is_none()
+        {
+            found.extend(
+                object
+                    .properties
+                    .iter()
+                    .map(|it| Parameter { span: it.span, names: names(&it.value) }),
+            );
+        }
+    }
+    found
 }
 
 fn symbols(bindings: &Bindings) -> Vec<Symbol> {
