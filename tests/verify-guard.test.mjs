@@ -214,7 +214,7 @@ it('doubles', () => same(m.double(2), 4));`;
 });
 
 test('tests that mock the whole file system are judged as any others', async () => {
-  const source = `${NODE_MODULES}export function save(n) {\n  fs.writeFileSync('uploads/kept.txt', String(n));\n}\n`;
+  const source = `${NODE_MODULES}export function save(n) {\n  fs.writeFileSync('uploads/kept.txt', String(n)); // dismiss-fault argument: One is enough.\n}\n`;
   const tests = `${NODE_MODULES}import mock from 'mock-fs';
 afterEach(() => mock.restore());
 it('saves', () => {
@@ -232,15 +232,15 @@ it('saves', () => {
 
 test('a runaway loop ends at the cap on memory, and counts only in a test that asserts', async () => {
   const source = (name) =>
-    `export function ${name}(n) {\n  const all = [];\n  while (n > 0 && all.push(Buffer.alloc(1 << 20, 1))) {\n    n--;\n  }\n}\n`;
+    guarded(name, 'for (const all = []; ; ) all.push(Buffer.alloc(1 << 20, 1))');
   const tests =
-    "it('ends', () => same(m.checked(2), undefined));\nit('runs', () => void m.unchecked(2));";
+    "it('ends', () => same(m.checked(false), undefined));\nit('runs', () => void m.unchecked(false));";
   const answer = await drivenProject(QUICK, {
     source: source('checked') + source('unchecked'),
     tests,
   }).verify();
-  const ofLine = (line) => answer.faults.find((fault) => fault.line === line).outcome;
-  assert.deepEqual([ofLine(4), ofLine(10)], ['timeout', 'missed']);
+  const tried = outcomesOf(answer).filter((each) => !each.endsWith('not-reached'));
+  assert.deepEqual(tried, ['checked timeout', 'unchecked missed']);
 });
 
 test("no fault gets into a compiler's output, nor a reporter's file", async () => {

@@ -50,6 +50,12 @@ struct Try<'t> {
     switch: u32,
 }
 
+enum Interruption {
+    /// The fault needs a fresh process.
+    Doubt(Fallback),
+    Silence(Silence),
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Way {
     Rerun,
@@ -87,7 +93,15 @@ impl<'l, 's> Loaded<'l, 's> {
     }
 
     pub fn try_fault(&mut self, fault: &Fault, switch: u32) -> Result<Note, Silence> {
-        let attempt = Try { fault, switch };
+        match self.settle(Try { fault, switch }) {
+            Ok(note) => Ok(note),
+            Err(Interruption::Doubt(why)) => Ok(Note::Fresh(why)),
+            Err(Interruption::Silence(silence)) => Err(silence),
+        }
+    }
+
+    fn settle(&mut self, attempt: Try) -> Result<Note, Interruption> {
+        let switch = attempt.switch;
         if !self.outside.contains(&switch) {
             for tests in self.likeliest(&attempt) {
                 match self.on(&attempt, Way::Rerun, &tests, false)? {
@@ -98,7 +112,6 @@ impl<'l, 's> Loaded<'l, 's> {
                         }
                         break;
                     }
-                    Sign::Stopped(_) => return Ok(Note::Fresh(Fallback::Acts)),
                     _ => {}
                 }
             }
@@ -109,13 +122,12 @@ impl<'l, 's> Loaded<'l, 's> {
         self.on_a_reload(&attempt)
     }
 
-    fn on_a_reload(&mut self, attempt: &Try) -> Result<Note, Silence> {
+    fn on_a_reload(&mut self, attempt: &Try) -> Result<Note, Interruption> {
         let tests = self.affected(attempt.switch);
         let sign = self.on(attempt, Way::Reload, &tests, false)?;
         let catcher = match &sign {
             Sign::Unnoticed(remark) => return Ok(Note::Missed(remark.clone())),
-            Sign::Stopped(_) => return Ok(Note::Fresh(Fallback::Acts)),
-            Sign::Broke | Sign::Unreached | Sign::Unexplained => {
+            Sign::Broke | Sign::Stopped(_) | Sign::Unreached | Sign::Unexplained => {
                 return Ok(match (self.off(Way::Reload, &tests)?, sign) {
                     (None, _) => self.strike_reload(),
                     (Some(_), Sign::Broke) => Note::Unviable,
@@ -162,7 +174,7 @@ impl<'l, 's> Loaded<'l, 's> {
         way: Way,
         tests: &[usize],
         must_match: bool,
-    ) -> Result<Option<Note>, Silence> {
+    ) -> Result<Option<Note>, Interruption> {
         let off = self.off(way, tests)?;
         if !off.is_some_and(|run| !must_match || self.goes_as_before(&run)) {
             if way == Way::Rerun {
@@ -262,7 +274,7 @@ impl<'l, 's> Loaded<'l, 's> {
         way: Way,
         tests: &[usize],
         is_patient: bool,
-    ) -> Result<Sign, Silence> {
+    ) -> Result<Sign, Interruption> {
         let run = self.pass(Some(attempt.switch), way, tests, is_patient)?;
         let is_hit_at_load =
             run.spent.iter().any(|it| it.place.is_none() && it.points.contains(&attempt.switch));
@@ -279,11 +291,19 @@ impl<'l, 's> Loaded<'l, 's> {
             is_wrong_value: attempt.fault.may_only_crash(),
             is_patient,
         };
-        Ok(judge.sign(&run))
+        // A test that the clock has ended goes on in the background, and may fail a later pass.
+        let has_timed_out = run.tests.iter().any(|test| test.error.is_timeout) && !run.has_hung;
+        if has_timed_out {
+            return Err(Interruption::Doubt(Fallback::Unsteady));
+        }
+        match judge.sign(&run) {
+            Sign::Stopped(_) => Err(Interruption::Doubt(Fallback::Acts)),
+            sign => Ok(sign),
+        }
     }
 
     /// `None` unless every test passes.
-    fn off(&mut self, way: Way, tests: &[usize]) -> Result<Option<Results>, Silence> {
+    fn off(&mut self, way: Way, tests: &[usize]) -> Result<Option<Results>, Interruption> {
         let run = self.pass(None, way, tests, true)?;
         let has_all_passed = run.count(&[acm_runners::Status::Passed]) == tests.len();
         Ok((has_all_passed && run.failures().is_empty() && run.stops.is_empty()).then_some(run))
@@ -295,7 +315,7 @@ impl<'l, 's> Loaded<'l, 's> {
         way: Way,
         tests: &[usize],
         is_patient: bool,
-    ) -> Result<Results, Silence> {
+    ) -> Result<Results, Interruption> {
         if way == Way::Rerun && self.is_tainted && self.baseline.runs[0].can_reload {
             self.pass(None, Way::Reload, &[], false)?;
         }
@@ -311,6 +331,8 @@ impl<'l, 's> Loaded<'l, 's> {
             patience_ms: patience.as_millis() as u64,
             most_steps: floor + factor * usual_steps,
         };
-        self.session.make(&pass, self.load_time * SLOWDOWN + GRACE + patience)
+        self.session
+            .make(&pass, self.load_time * SLOWDOWN + GRACE + patience)
+            .map_err(Interruption::Silence)
     }
 }

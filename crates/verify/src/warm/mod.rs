@@ -35,7 +35,7 @@ pub enum Fallback {
     NoReload,
     /// Its tests write files or start programs, which a warm process cannot undo.
     Acts,
-    /// The passes disagreed, or it hung or ended the process.
+    /// The passes disagreed, a test ran into its time limit, or it hung or ended the process.
     Unsteady,
 }
 
