@@ -159,7 +159,7 @@ export async function callTool(
   options: CallOptions = {},
   door: Door = 'library',
 ): Promise<Reply> {
-  const given = (args ?? {}) as object;
+  const given: object = args ?? {};
   options.signal?.throwIfAborted();
   const paused = name === 'verify_tests' ? await lingering.take(given) : undefined;
   if (!paused) options.signal?.throwIfAborted();

@@ -39,6 +39,9 @@ export function notify(listener) {
 export function first(list) {
   return list.head;
 }
+export function stable(list) {
+  return list.id;
+}
 export function last(list) {
   return list.tail;
 }
@@ -53,6 +56,8 @@ it('notifies', () => {
 });
 it('takes the first', () => void (kept = m.first({ head: 1 })));
 it('has kept it', () => same(kept, 1));
+it('notes the id', () => void (kept = m.stable({ id: 1 })));
+it('gives the same again', () => same(m.stable({ id: 1 }), kept));
 it('takes the last', () => same(m.last({ tail: 1 }) === undefined, false));`,
 };
 const TRAPPED = [
@@ -61,6 +66,7 @@ const TRAPPED = [
   "last 'wrong' missed",
   "name 'wrong' caught",
   'notify undefined caught',
+  "stable 'wrong' missed",
 ];
 
 describe(
@@ -72,7 +78,7 @@ describe(
         const answer = await drivenProject(DRIVEN[name], TRAPS).verify();
         assert.deepEqual(edits(answer), TRAPPED, JSON.stringify(answer));
         const fresh = answer.faults.filter((fault) => fault.fresh);
-        assert.equal(fresh.length, RELOADING.includes(name) ? 0 : 5, JSON.stringify(fresh));
+        assert.equal(fresh.length, RELOADING.includes(name) ? 0 : 6, JSON.stringify(fresh));
       });
   },
 );

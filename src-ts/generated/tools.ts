@@ -1581,7 +1581,7 @@ export interface VerifyTestsAnswer {
   }[];
 }
 
-/** After writing a test, proves that it fails when the code is wrong: runs it twice, then against each fault, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
+/** After writing a test, proves that it fails when the code is wrong: runs it twice, then against each fault and the change undone, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
 export async function verifyTests(
   request: VerifyTestsRequest = {},
   options?: CallOptions,

@@ -270,6 +270,6 @@ fn examine(
         is_reformatted: edit.is_reformatted,
         removes_code: !gap.has_code() && edit.removes_code(),
         gap,
-        base: edit.base(renamed_from.unwrap_or(&file.path)),
+        base: edit.base(renamed_from.unwrap_or(&file.path)).map(Box::new),
     })
 }

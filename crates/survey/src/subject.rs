@@ -39,7 +39,7 @@ pub struct Examined {
     /// Set only where no code was added.
     pub removes_code: bool,
     /// `None` for a new file, and in workspace mode.
-    pub base: Option<Base>,
+    pub base: Option<Box<Base>>,
 }
 
 /// A changed file as it was at the base.

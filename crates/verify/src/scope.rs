@@ -96,7 +96,6 @@ impl<'a> InScope<'a> {
             is_script(&subject.path) && (only_declares || has_a_layer(subject, examined))
         };
         let (files, mut others): (Vec<_>, Vec<_>) = survey.examined().partition(can_be_served);
-        others.retain(|(_, examined)| examined.gap.has_code() || examined.removes_code);
         let aims: Vec<_> = files
             .iter()
             .map(|&(subject, examined)| (examined, has_a_layer(subject, examined)))
@@ -105,8 +104,10 @@ impl<'a> InScope<'a> {
         scope.aim_at(&aims, survey, planner, is_refactor);
         let is_target =
             |path: &String| scope.targets.iter().any(|target| target.source.path == *path);
-        let files: Vec<_> =
-            files.into_iter().filter(|(subject, _)| is_target(&subject.path)).collect();
+        let (files, idle): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|(subject, _)| is_target(&subject.path));
+        others.extend(idle);
+        others.retain(|(_, examined)| examined.gap.has_code() || examined.removes_code);
 
         let unread = survey
             .subjects

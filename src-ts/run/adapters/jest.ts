@@ -63,7 +63,10 @@ class Listener {
   ) {}
 
   /** Circus waits for what this returns, except while a file declares its tests. */
-  hear({ name, test, hook, describeBlock, error }: CircusEvent, state: State): unknown {
+  hear(
+    { name, test, hook, describeBlock, error }: CircusEvent,
+    state: State,
+  ): Promise<void> | undefined {
     if (name === 'run_start') this.warm?.start(state);
     if (name === 'hook_failure' && hook?.type.endsWith('All')) {
       this.hookErrors.add(error);
@@ -134,7 +137,7 @@ function listening(runFile: Call<Promise<unknown>>): Call {
     environment.handleTestEvent = (event, state) => {
       const waiting = listener.hear(event as CircusEvent, state as State);
       const own = handle?.(event, state);
-      return waiting ? Promise.all([own, waiting]) : own;
+      return waiting ? Promise.all([Promise.resolve(own), waiting]) : own;
     };
     bePatient(environment.global, TIMER);
     place = { file };

@@ -49,7 +49,10 @@ export class WarmRun {
     runner._opts.cleanReferencesAfterRun = false;
     const runSuite = runner.runSuite.bind(runner);
     runner.runSuite = (suite, done) => {
-      if (suite !== runner.suite) return runSuite(suite, done);
+      if (suite !== runner.suite) {
+        runSuite(suite, done);
+        return;
+      }
       const runAll = (): Promise<void> => new Promise((resolve) => runSuite(suite, resolve));
       void runAll()
         .then(() => this.makePasses(runAll))
@@ -69,8 +72,8 @@ export class WarmRun {
 
   /** A test starts, or with none, a suite starts or ends. */
   enter(test?: Test): void {
-    if (Session.current?.isArmed) return Session.current.account();
     Session.current?.account();
+    if (Session.current?.isArmed) return;
     Session.current = test && this.sessions.get(this.fileOf(test));
     Session.current?.enter();
   }

@@ -31,9 +31,7 @@ fn opposite(operator: &str) -> Option<&'static str> {
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let text = match node {
-        AstKind::BinaryExpression(it)
-            if !joins_text(it) && !(is_constant(&it.left) && is_constant(&it.right)) =>
-        {
+        AstKind::BinaryExpression(it) if !joins_text(it) && !is_one_number(it) => {
             // `x * 1` and `x | 0` convert, and compute nothing.
             let is_neutral = matches!(
                 (it.operator.as_str(), number_in(&it.right)),
@@ -77,4 +75,8 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     finder.add_all(
         text.map(|text| Draft::replacing(Kind::Arithmetic, span, Deed::Computes(span), text)),
     );
+}
+
+fn is_one_number(sum: &BinaryExpression) -> bool {
+    is_constant(&sum.left) && is_constant(&sum.right)
 }

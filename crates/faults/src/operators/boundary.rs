@@ -10,7 +10,7 @@ use super::condition::only_statement;
 use super::finder::{Draft, Finder};
 use super::sorts::number_in;
 use crate::bindings::last_name;
-use crate::{Deed, Edit, Kind};
+use crate::{Deed, Edit, Group, Kind};
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let AstKind::BinaryExpression(it) = node else { return };
@@ -63,7 +63,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             it.span,
         );
         let draft = Draft::replacing(Kind::Boundary, it.span, deed, text)
-            .in_group(crate::Group::Case(limit.span()));
+            .in_group(Group::Case(limit.span()));
         finder.add(draft.needing(format!("{} is `{next}`", finder.quote(subject))));
     }
 }

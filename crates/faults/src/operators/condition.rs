@@ -8,6 +8,7 @@ use acm_source::{Guard, Span};
 
 use super::finder::{Draft, Finder};
 use super::sorts::{is_empty_container, number_in};
+use crate::bindings::last_name;
 use crate::circumstances::always_exits;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
@@ -131,7 +132,7 @@ fn idle_loop(finder: &mut Finder, head: &Expression, text: &str, body: &Statemen
 
 fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     let (test, body) = (&choice.test, &choice.consequent);
-    let tests_size = is_about_size(finder, test);
+    let tests_size = is_about_size(test);
     // Without a shortcut for an empty list, the long way gives the same.
     let is_shortcut = tests_size && only_returns_nothing_new(finder, body, test);
     if is_shortcut {
@@ -156,15 +157,14 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
 }
 
 /// `a.length`, `!a.length`, or a comparison of it with 0.
-fn is_about_size(finder: &Finder, test: &Expression) -> bool {
+fn is_about_size(test: &Expression) -> bool {
     match test.get_inner_expression() {
-        Expression::UnaryExpression(it) => is_about_size(finder, &it.argument),
+        Expression::UnaryExpression(it) => is_about_size(&it.argument),
         Expression::BinaryExpression(it) => {
-            number_in(&it.right) == Some(0.0) && is_about_size(finder, &it.left)
+            number_in(&it.right) == Some(0.0) && is_about_size(&it.left)
         }
         other => {
-            matches!(crate::bindings::last_name(other), Some("length" | "size"))
-                && !other.is_identifier_reference()
+            matches!(last_name(other), Some("length" | "size")) && !other.is_identifier_reference()
         }
     }
 }

@@ -16,13 +16,14 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         AstKind::FormalParameter(it) => {
             it.initializer.iter().for_each(|value| wrong(finder, value))
         }
-        AstKind::LogicalExpression(it) if !it.operator.is_and() && !is_logic(finder, it) => {
-            if !matches!(finder.parent(), Some(AstKind::ExpressionStatement(_))) {
-                choice(finder, it);
-            }
-        }
+        AstKind::LogicalExpression(it) if chooses_a_value(finder, it) => choice(finder, it),
         _ => {}
     }
+}
+
+fn chooses_a_value(finder: &Finder, logical: &LogicalExpression) -> bool {
+    let is_statement = matches!(finder.parent(), Some(AstKind::ExpressionStatement(_)));
+    !logical.operator.is_and() && !is_logic(finder, logical) && !is_statement
 }
 
 fn wrong<'a>(finder: &mut Finder<'_, 'a>, value: &Expression<'a>) {

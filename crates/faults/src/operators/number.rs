@@ -5,6 +5,7 @@ use oxc_span::GetSpan;
 
 use super::finder::{Draft, Finder};
 use super::sorts::{is_constant, joins_text, number_in, off_by_one};
+use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
@@ -27,13 +28,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             && number_in(operand).is_some_and(|number| number >= 1000.0);
         if !converts {
             let edit = Edit::new(operand.span(), other);
-            finder.add(Draft::new(
-                Kind::Number,
-                span,
-                Deed::Computes(span),
-                edit,
-                crate::fault::Slip::Replaced,
-            ));
+            finder.add(Draft::new(Kind::Number, span, Deed::Computes(span), edit, Slip::Replaced));
         }
     }
 }

@@ -33,14 +33,11 @@ pub(super) fn is_logic(finder: &Finder, logical: &LogicalExpression) -> bool {
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let AstKind::LogicalExpression(logical) = node else { return };
     let is_and = logical.operator.is_and();
-    let operands = if is_logic(finder, logical) {
-        &[&logical.left, &logical.right][..]
-    } else if is_and && !is_written_for_if(finder, logical) {
-        &[&logical.left, &logical.right][..]
-    } else {
+    let guards_a_value = is_and && !is_written_for_if(finder, logical);
+    if !is_logic(finder, logical) && !guards_a_value {
         return;
-    };
-    for operand in operands {
+    }
+    for operand in [&logical.left, &logical.right] {
         let is_link =
             matches!(operand, Expression::LogicalExpression(it) if it.operator == logical.operator);
         if !is_link && !only_narrows_a_type(finder, logical, operand) {

@@ -9,7 +9,7 @@ use super::finder::{Draft, Finder};
 use super::sorts::number_in;
 use crate::bindings::as_call;
 use crate::fault::Slip;
-use crate::{Deed, Edit, Kind};
+use crate::{Deed, Edit, Group, Kind};
 
 #[derive(Default)]
 struct Response<'e, 'a> {
@@ -59,7 +59,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         let wrong = if number_in(status).is_some() && !is_usual { "200" } else { "418" };
         let edit = Edit::new(status.span(), wrong);
         Draft::new(Kind::Response, call.span, deed, edit, Slip::WrongStatus)
-            .in_group(crate::Group::Case(status.span()))
+            .in_group(Group::Case(status.span()))
             .minor_if(is_usual && body.is_some())
     });
     finder.add_all(wrong_status);

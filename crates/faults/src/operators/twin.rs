@@ -4,6 +4,8 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
+use acm_source::Span;
+
 use super::finder::{Draft, Finder};
 use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
@@ -53,7 +55,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         return;
     }
     let edit = Edit::new(member.property.span, *twin);
-    let link = acm_source::Span::new(member.property.span.start, call.span().end);
+    let link = Span::new(member.property.span.start, call.span().end);
     let draft = Draft::new(Kind::Twin, link, Deed::Calls(link), edit, Slip::Replaced);
     finder.add(draft.needing((*case).to_owned()).minor_if(true));
 }

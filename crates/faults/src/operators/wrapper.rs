@@ -10,7 +10,7 @@ use super::finder::{Draft, Finder};
 use super::sorts::{Sort, is_made_of_parts, sort_of};
 use crate::bindings::{last_name, links};
 use crate::fault::Slip;
-use crate::{Deed, Edit, Kind};
+use crate::{Deed, Edit, Group, Kind};
 
 /// Built-in functions whose result can stand where their argument can.
 const CONVERTING: &[&str] = &[
@@ -77,7 +77,7 @@ fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
                 Deed::Computes(call.span),
                 bracketed(finder, kept),
             );
-            let draft = draft.in_group(crate::Group::Case(lost.span()));
+            let draft = draft.in_group(Group::Case(lost.span()));
             finder.add(draft.needing(format!(
                 "{} is the result, and {} is not",
                 finder.quote(lost),

@@ -38,6 +38,8 @@ pub(super) struct Loaded<'l, 's> {
     load_time: Duration,
     reload_strikes: u8,
     strikes: HashMap<usize, u8>,
+    /// What `stands_alone` has found.
+    alone: HashMap<Vec<usize>, bool>,
     /// The modules that are loaded were evaluated with a fault on.
     is_tainted: bool,
     /// For a test, the line of the last fault that it caught.
@@ -81,6 +83,7 @@ impl<'l, 's> Loaded<'l, 's> {
             load_time: first.duration,
             reload_strikes: if first.can_reload { 0 } else { MOST_STRIKES },
             strikes: HashMap::new(),
+            alone: HashMap::new(),
             is_tainted: false,
             last_catches: HashMap::new(),
             baseline,
@@ -101,25 +104,44 @@ impl<'l, 's> Loaded<'l, 's> {
     }
 
     fn settle(&mut self, attempt: Try) -> Result<Note, Interruption> {
-        let switch = attempt.switch;
-        if !self.outside.contains(&switch) {
-            for tests in self.likeliest(&attempt) {
-                match self.on(&attempt, Way::Rerun, &tests, false)? {
-                    sign @ (Sign::Failed(_) | Sign::Hung(_)) => {
-                        let catcher = self.catcher(&sign, &tests);
-                        if let Some(note) = self.confirm(&attempt, Way::Rerun, &catcher, true)? {
-                            return Ok(note);
-                        }
-                        break;
-                    }
-                    _ => {}
-                }
-            }
+        if !self.outside.contains(&attempt.switch)
+            && let Some(note) = self.on_reruns(&attempt)?
+        {
+            return Ok(note);
         }
         if self.reload_strikes >= MOST_STRIKES {
             return Ok(Note::Fresh(Fallback::NoReload));
         }
         self.on_a_reload(&attempt)
+    }
+
+    fn on_reruns(&mut self, attempt: &Try) -> Result<Option<Note>, Interruption> {
+        for tests in self.likeliest(attempt) {
+            let sign = self.on(attempt, Way::Rerun, &tests, false)?;
+            if !matches!(sign, Sign::Failed(_) | Sign::Hung(_)) {
+                continue;
+            }
+            // A test may compare its result with one that an earlier test has kept. That one must then have
+            // the fault too.
+            let mut catcher = self.catcher(&sign, &tests);
+            let mut with_earlier = self.reaching(attempt.switch);
+            with_earlier.retain(|test| catcher.last().is_some_and(|last| test <= last));
+            if with_earlier != catcher && !self.stands_alone(&catcher)? {
+                catcher = with_earlier;
+            }
+            return self.confirm(attempt, Way::Rerun, &catcher, true);
+        }
+        Ok(None)
+    }
+
+    /// Whether these tests do just what they did at first when no other has run before them.
+    fn stands_alone(&mut self, tests: &[usize]) -> Result<bool, Interruption> {
+        if self.reload_strikes < MOST_STRIKES && !self.alone.contains_key(tests) {
+            let is_alike =
+                self.off(Way::Reload, tests)?.is_some_and(|run| self.goes_as_before(&run));
+            self.alone.insert(tests.to_vec(), is_alike);
+        }
+        Ok(self.alone.get(tests) == Some(&true))
     }
 
     fn on_a_reload(&mut self, attempt: &Try) -> Result<Note, Interruption> {
@@ -196,7 +218,9 @@ impl<'l, 's> Loaded<'l, 's> {
         let set = |spent: &Spent| spent.points.iter().copied().collect::<BTreeSet<u32>>();
         let mut tests = run.spent.iter().filter(|now| now.place.is_some());
         tests.all(|now| {
-            self.tests.iter().any(|first| first.place == now.place && set(first) == set(now))
+            self.tests.iter().any(|first| {
+                first.place == now.place && first.steps == now.steps && set(first) == set(now)
+            })
         })
     }
 
