@@ -89,6 +89,7 @@ fn condition() {
             ("if (a.length > 0) b()", "a.length > 0 → false"),
             ("if (!a.length) return []; b()", "!a.length → true"),
             ("return { ...(a && { a }) }", ""),
+            ("if (!own(a)) a = Object(a)", "!own(a) → false"),
         ],
     );
 }
@@ -190,6 +191,7 @@ fn argument() {
             ("return a.slice(b, own)", "own → undefined"),
             ("setTimeout(() => {}, 500); return JSON.stringify(a, null, 2)", ""),
             ("return require('x')", ""),
+            ("if (own(a)) return", ""),
             ("return (req) => own(req)", ""),
         ],
     );
@@ -247,6 +249,7 @@ fn statement() {
             ("switch (a) { case 1: break; default: b() }", "break; → {} ; b() → undefined"),
             ("a.forEach((x) => { b(x) })", "b(x) → undefined"),
             ("a.preventDefault()", ""),
+            ("let c; c = undefined; a = undefined; return c", "a = undefined → undefined"),
         ],
     );
 }

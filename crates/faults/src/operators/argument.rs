@@ -36,7 +36,8 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let tuning =
         TUNING.iter().find(|(each, _)| *each == name).map_or(usize::MAX, |(_, from)| *from);
     // Without its input such a function gives nonsense, which the fault of its result stands for.
-    let needs_its_input = is_built_in(finder.bindings, callee);
+    let is_predicate = arguments.len() == 1 && finder.condition_around(node.span()).is_some();
+    let needs_its_input = is_predicate || is_built_in(finder.bindings, callee);
     for (place, argument) in arguments.iter().enumerate() {
         let Some(value) = argument.as_expression() else { continue };
         let (span, inner) = (value.span(), value.get_inner_expression());

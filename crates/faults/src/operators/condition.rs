@@ -147,6 +147,7 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
         Some(other) => finder.add(never_enters(finder, test, "true", other)),
         // Running the body for an empty list mostly changes nothing.
         None if tests_size && !always_exits(body) => {}
+        None if only_normalises(finder, test, body) => {}
         None => {
             let mut draft =
                 forced_to("true", test, Span::new(choice.span.start, test.span().end), Deed::Skips);
@@ -154,6 +155,14 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
             finder.add(draft.in_group(Group::Case(test.span())));
         }
     }
+}
+
+/// In `if (!isList(a)) a = toList(a)`, the conversion mostly leaves alone what needs none.
+fn only_normalises(finder: &Finder, test: &Expression, body: &Statement) -> bool {
+    let Statement::ExpressionStatement(only) = only_statement(body) else { return false };
+    let Expression::AssignmentExpression(assignment) = &only.expression else { return false };
+    let argument = format!("({})", finder.text(&assignment.left));
+    finder.text(test).ends_with(&argument) && finder.text(&assignment.right).ends_with(&argument)
 }
 
 /// `a.length`, `!a.length`, or a comparison of it with 0.
@@ -172,7 +181,10 @@ fn is_about_size(test: &Expression) -> bool {
 fn only_returns_nothing_new(finder: &Finder, body: &Statement, test: &Expression) -> bool {
     let Statement::ReturnStatement(exit) = only_statement(body) else { return false };
     exit.argument.as_ref().is_some_and(|value| {
-        is_empty_container(value) || finder.text(test).contains(&format!("{}.", finder.text(value)))
+        // All of no elements pass.
+        matches!(value, Expression::BooleanLiteral(it) if it.value)
+            || is_empty_container(value)
+            || finder.text(test).contains(&format!("{}.", finder.text(value)))
     })
 }
 

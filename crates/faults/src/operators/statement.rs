@@ -150,6 +150,9 @@ fn effect<'a>(finder: &mut Finder<'_, 'a>, effect: &Expression<'a>) {
         Expression::AssignmentExpression(it)
             if !is_definition(finder, it) && !steps_a_loop(finder, it.left.span()) =>
         {
+            if leaves_it_undefined(finder, it) {
+                return;
+            }
             let deed = Deed::Sets(it.left.span(), it.right.span());
             // A constructor's `this.x = x` is seen through whatever reads it.
             let is_copy = it.right.is_identifier_reference() || it.right.is_member_expression();
@@ -195,6 +198,22 @@ pub(super) fn is_definition(finder: &Finder, assignment: &AssignmentExpression) 
     target.starts_with("exports.")
         || target.starts_with("module.exports")
         || is_at_top && assignment.right.is_function()
+}
+
+/// `a = undefined`, where the function itself has declared `a` without a value and has no loop around this.
+fn leaves_it_undefined(finder: &Finder, assignment: &AssignmentExpression) -> bool {
+    let AssignmentTarget::AssignmentTargetIdentifier(name) = &assignment.left else { return false };
+    let Some(symbol) = finder.bindings.symbol(name) else { return false };
+    let AstKind::VariableDeclarator(declarator) = finder.bindings.declaration(symbol) else {
+        return false;
+    };
+    let around =
+        finder.outwards().find(|node| node.is_function_like() || node.is_iteration_statement());
+    let first_write = finder.bindings.semantic.symbol_references(symbol).find(|it| it.is_write());
+    assignment.right.is_undefined()
+        && declarator.init.is_none()
+        && around.is_some_and(|it| it.span().contains_inclusive(declarator.span))
+        && first_write.is_some_and(|it| finder.bindings.semantic.reference_span(it) == name.span)
 }
 
 /// Without its step a loop never ends, which any test notices and none needs to assert.

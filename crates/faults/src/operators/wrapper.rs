@@ -106,8 +106,9 @@ fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
         && !TRANSPARENT.contains(&name)
         && values.len() == 1;
     let is_test = finder.condition_around(call.span).is_some() && is_own;
-    let is_listed =
-        name == "Array.from" && (values.len() > 1 || matches!(value, Expression::NewExpression(_)));
+    let is_listed = name == "Array.from"
+        && (values.len() > 1
+            || matches!(value, Expression::NewExpression(_) | Expression::LogicalExpression(_)));
     let is_for_the_types = name == "Number" && !is_likely_text(finder, value);
     if !is_used
         || is_for_the_types
