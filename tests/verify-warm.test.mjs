@@ -192,3 +192,19 @@ describe('a server keeps its runner from one page to the next', () => {
     assert.equal(fs.readFileSync(path.join(project.root, 'notes.txt'), 'utf8'), 'mine');
   });
 });
+
+test('pages in new processes come to the outcomes of one call, also past code that no test runs', async () => {
+  const source = `export function idle() {\n  throw new Error();\n}\n${DOUBLE}export function half(n) {\n  return n / 2;\n}\n`;
+  const project = drivenProject(JEST, {
+    source,
+    tests: "it('doubles', () => same([m.double(2), m.half(4) > 0], [4, true]));",
+    others: { test: "it('halves', () => same(m.half(2) < 2, true));" },
+  });
+  const whole = await project.verify();
+  let page = await project.verify({ maxFaults: 1 });
+  for (let pages = 1; page.nextCursor; pages++) {
+    assert.ok(pages < 3);
+    page = await project.verify({ maxFaults: 2, cursor: page.nextCursor });
+  }
+  assert.deepEqual([page.counts, edits(page)], [whole.counts, edits(whole)]);
+});

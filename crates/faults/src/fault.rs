@@ -95,6 +95,8 @@ pub enum Deed {
     Gives(Span, Span),
     /// A target, and its value.
     Sets(Span, Span),
+    /// `n++`, `n += 1`, `delete` or `yield`.
+    Does(Span),
     /// One arm of `?:`, a fallback, a default or an element of a list.
     Uses(Span),
     /// An operand settles a condition.

@@ -189,6 +189,7 @@ impl Fault<'_> {
             Deed::Calls(call) => ("calls", Some(call), None),
             Deed::Gives(argument, function) => ("gives", Some(argument), Some(function)),
             Deed::Sets(target, value) => ("sets", Some(target), Some(value)),
+            Deed::Does(effect) => ("does", Some(effect), None),
             Deed::Uses(value) => ("uses", Some(value), None),
             Deed::Decides(operand) => ("decides", Some(operand), None),
             Deed::Compares(left, right) => ("compares", Some(left), Some(right)),

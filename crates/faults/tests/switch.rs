@@ -36,6 +36,11 @@ fn each_region_gets_a_point_where_one_can_stand() {
             "class A { b = 1; c(d = 2) {} }",
             ";P0;;P1;class A { b = (P2, P3, 1); c(d = (P5, 2)) {;P4;} }",
         ),
+        (
+            "a.js",
+            "class A { b = () => {}; c(d = () => {}) {} }",
+            ";P0;;P1;class A { b = () => {;P4;}; c(d = () => {;P7;}) {;P5;} }",
+        ),
         ("a.ts", "@A export class B {}", "// @ts-nocheck\n;P0;;P1;@A export class B {}"),
         (
             "a.ts",

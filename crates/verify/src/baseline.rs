@@ -174,9 +174,17 @@ impl Proceedings<'_, '_> {
                 batch,
                 &Experiment { most_bytes, attendant: Some(warmth), ..experiment },
             )?;
-            if run.is_timed_out || !run.is_abandoned && !run.is_out_of_memory {
+            if run.is_timed_out {
                 return Ok(run);
             }
+            if run.is_abandoned || run.is_out_of_memory {
+                continue;
+            }
+            // What a fault has left running can fail the runner outside any test, as a late log does in Jest.
+            let failures = run.failures();
+            let may_be_our_doing =
+                !failures.is_empty() && failures.iter().all(|it| it.test.is_none());
+            return if may_be_our_doing { self.run_real(batch, &experiment) } else { Ok(run) };
         }
         warmth.give_up(&batch.tests);
         self.run_real(batch, &experiment)

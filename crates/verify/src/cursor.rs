@@ -14,6 +14,8 @@ use crate::warm::{Note, Progress};
 use crate::{Fallback, InScope, Outcome, Remark, Tried};
 
 const KEY_CHARS: usize = 6;
+/// An answer has no room for more rows, so later faults keep their outcome and not the test that caught them.
+const MOST_NAMED: usize = 300;
 /// Capitals are faults that some warm files have tried, and others have yet to.
 const LETTERS: [(char, Outcome, Option<Remark>, Option<Note>); 14] = [
     ('c', Outcome::Caught, None, None),
@@ -95,7 +97,6 @@ impl Cursor {
         }
     }
 
-    /// What the measuring run settles needs no place in it, since the next call measures again.
     pub fn write(&self, faults: &[Tried], scope: &InScope, subject: &str) -> String {
         let (mut letters, mut keys) = (String::new(), Vec::new());
         for (index, tried) in faults.iter().enumerate() {
@@ -109,10 +110,12 @@ impl Cursor {
             let letter = LETTERS
                 .into_iter()
                 .find(|it| (it.1, &it.2, &it.3) == (tried.outcome, &remark, &note));
-            letters
-                .push(letter.filter(|_| tried.unrun.is_none()).map_or('n', |(letter, ..)| letter));
+            letters.push(letter.map_or('n', |(letter, ..)| letter));
             let name = tried.catcher.as_ref().or(tried.lead.as_ref());
-            if let Some(key) = name.map(key_of).or_else(|| tried.catcher_key.clone()) {
+            let has_room = index < MOST_NAMED || tried.outcome == Outcome::NotTried;
+            if let Some(key) =
+                name.map(key_of).or_else(|| tried.catcher_key.clone()).filter(|_| has_room)
+            {
                 let place = keys.iter().position(|each| *each == key).unwrap_or(keys.len());
                 keys.extend((place == keys.len()).then_some(key));
                 letters += &place.to_string();

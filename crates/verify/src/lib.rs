@@ -10,6 +10,7 @@ mod compiled;
 mod cursor;
 mod probing;
 mod results;
+mod running;
 mod scope;
 mod targets;
 mod trial;

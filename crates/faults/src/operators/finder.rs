@@ -260,7 +260,7 @@ impl<'f, 'a> Finder<'f, 'a> {
             Deed::Returns(_) => 7,
             Deed::Renders(_) | Deed::Calls(_) => 5,
             Deed::Stops | Deed::Shows(_) | Deed::Passes(..) => 4,
-            Deed::Sets(..) => 3,
+            Deed::Sets(..) | Deed::Does(_) => 3,
             Deed::Uses(_) | Deed::Compares(..) => return 3,
             Deed::Decides(_) | Deed::Matches(_) | Deed::Computes(_) => return 2,
             _ => return 1,

@@ -153,19 +153,23 @@ fn effect<'a>(finder: &mut Finder<'_, 'a>, effect: &Expression<'a>) {
             if leaves_it_undefined(finder, it) {
                 return;
             }
-            let deed = Deed::Sets(it.left.span(), it.right.span());
+            let deed = if it.operator.is_assign() {
+                Deed::Sets(it.left.span(), it.right.span())
+            } else {
+                Deed::Does(span)
+            };
             // A constructor's `this.x = x` is seen through whatever reads it.
             let is_copy = it.right.is_identifier_reference() || it.right.is_member_expression();
             finder
                 .add(dropped(deed).minor_if(is_copy && finder.text(&it.left).starts_with("this.")));
         }
         Expression::UpdateExpression(it) if !steps_a_loop(finder, it.argument.span()) => {
-            finder.add(dropped(Deed::Calls(span)));
+            finder.add(dropped(Deed::Does(span)));
         }
         Expression::UnaryExpression(it) if it.operator.is_delete() => {
-            finder.add(dropped(Deed::Calls(span)))
+            finder.add(dropped(Deed::Does(span)))
         }
-        Expression::YieldExpression(_) => finder.add(dropped(Deed::Calls(span))),
+        Expression::YieldExpression(_) => finder.add(dropped(Deed::Does(span))),
         inner => {
             let Some(call) =
                 as_call(inner).filter(|call| !call.callee.is_super() && !answers(inner))

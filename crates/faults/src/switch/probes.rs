@@ -120,8 +120,18 @@ impl Placer {
         self.insert(value.span().end, ")");
     }
 
+    /// A function takes its name from the default that it is, and would lose it behind a comma.
+    fn keep_name(&mut self, default: &Expression) {
+        if default.is_anonymous_function_definition() {
+            self.waiting.remove(&(default.span(), Sort::Arm));
+        }
+    }
+
     fn field<'a>(&mut self, span: Span, value: Option<&Expression<'a>>) {
         let Some(value) = value else { return };
+        if value.is_anonymous_function_definition() {
+            return walk::walk_expression(self, value);
+        }
         let points = [Sort::Arm, Sort::Statement].map(|sort| self.take(span, sort));
         self.value(value, points.into_iter().flatten().collect());
     }
@@ -134,6 +144,10 @@ impl<'a> Visit<'a> for Placer {
             | AstKind::ObjectProperty(_)
             | AstKind::ExportDeclaration(_)
             | AstKind::ExportDefaultDeclaration(_) => self.owner = Some(node.span()),
+            AstKind::AssignmentPattern(it) => self.keep_name(&it.right),
+            AstKind::FormalParameter(it) => {
+                it.initializer.iter().for_each(|value| self.keep_name(value))
+            }
             AstKind::SwitchCase(case) => {
                 let offset = case.consequent.first().map_or(case.span.end, start_of);
                 self.statement_at(offset, case.span, Sort::Arm);

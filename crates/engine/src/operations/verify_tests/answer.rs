@@ -87,7 +87,8 @@ impl Answer {
         let mut lines: Vec<Lines> = measured.collect();
         lines.sort_by_key(|lines| lines.open.is_empty());
 
-        let room = call.settings.max_answer_chars;
+        let cursor_chars = findings.next_cursor.as_ref().map_or(0, String::len);
+        let room = call.settings.max_answer_chars.saturating_sub(cursor_chars);
         let (faults, more_faults) =
             within(rows::listed(&findings).into_iter().map(Row::new), room / 2)?;
         let (dismissed, more_dismissed) =
