@@ -70,12 +70,9 @@ impl Catalog {
 /// Tells apart the faults that would otherwise share an id.
 pub(crate) fn number_repeats(source: &Source, faults: &mut [Detail]) {
     let mut seen = HashMap::new();
-    let words = |code: &str| code.split_whitespace().collect::<String>();
     for fault in faults {
-        let original = words(fault.edit.span.source_text(&source.text));
         let symbol = source.facts().symbol(fault.region);
-        let count =
-            seen.entry((symbol, fault.kind, original, words(&fault.edit.text))).or_insert(0);
+        let count = seen.entry((symbol, fault.kind, fault.identity(source))).or_insert(0);
         fault.repeat = *count;
         *count += 1;
     }

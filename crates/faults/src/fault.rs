@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Circumstances;
 use crate::undo::Undoing;
+use crate::words::without_comments;
 
 /// Which operator made a fault. docs/faults.md has an example of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -166,6 +167,17 @@ pub struct Detail {
     pub(crate) undoing: Option<Undoing>,
 }
 
+impl Detail {
+    /// The real and the faulty code, without white space and lines of comment.
+    pub(crate) fn identity(&self, source: &Source) -> (String, String) {
+        let words = |code: &str| without_comments(code).split_whitespace().collect::<String>();
+        match &self.undoing {
+            Some(undoing) => (words(&undoing.code), String::new()),
+            None => (words(self.edit.span.source_text(&source.text)), words(&self.edit.text)),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Fault<'a> {
     pub source: &'a Source,
@@ -188,11 +200,9 @@ impl<'a> Fault<'a> {
 
     /// Holds no line number, no white space and nothing of the code around, so it outlives other edits.
     pub fn id(&self) -> String {
-        let original = self.edit.span.source_text(&self.source.text);
-        let words = |code: &str| code.split_whitespace().collect::<String>();
+        let (original, replacement) = self.identity(self.source);
         let place = (&self.source.path, self.symbol(), self.repeat);
-        let digits =
-            digest((place, self.kind.to_string(), words(original), words(&self.edit.text)));
+        let digits = digest((place, self.kind.to_string(), original, replacement));
         // It starts with a letter, so that YAML never reads it as a number.
         format!("f{}", &digits[1..])
     }

@@ -69,6 +69,19 @@ fn on_one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a line holds nothing but a comment, as far as its look tells.
+pub(crate) fn is_comment(line: &str) -> bool {
+    let line = line.trim().trim_start_matches('{').trim_end_matches('}');
+    let has_code_after = line.split_once("*/").is_some_and(|(_, rest)| !rest.trim().is_empty());
+    line.starts_with("//")
+        || line == "*"
+        || ["/*", "* ", "*/"].iter().any(|mark| line.starts_with(mark)) && !has_code_after
+}
+
+pub(crate) fn without_comments(code: &str) -> String {
+    code.lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n")
+}
+
 /// Short, on one line, and marked as code.
 pub(crate) fn quoted(text: &str) -> String {
     code(&shorten(

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use acm_faults::{Before, Fault, Modules, served_alone, undone};
+use acm_faults::{Before, Dismissals, Fault, Modules, served_alone, undone};
 use acm_source::Source;
 
 struct Project;
@@ -165,6 +165,11 @@ fn a_constant_an_import_and_a_statement_at_the_top_are_undone() {
             "import { ok } from './lax'; | ok();",
             "import { ok } from './lax'; → function ok() {}",
         ),
+        (
+            "import { a, b } from 'x'; | a(b);",
+            "import { a, b } from 'y'; | a(b);",
+            "import { a, b } from 'y'; → import { a } from 'x'; import { b } from 'x';",
+        ),
         ("a();", "import './lax'; | a();", "import './lax'; →"),
         ("app.use(auth); | app.get(a);", "app.get(a);", "→ app.use(auth);"),
     ];
@@ -183,7 +188,22 @@ fn hunks_are_undone_alone_where_they_can_be_and_then_together() {
             "const y = a; | b(y); | return y + 2;",
             "y + 2 → y + 1",
         ),
+        (
+            "return { | 'a-1': 1, | };",
+            "return { | // Why. | 'a-2': 1, | };",
+            "'a-2': 1, → 'a-1': 1,",
+        ),
         // A declaration goes with its use.
+        (
+            "const { c, d } = a; | b(); | return c + d;",
+            "const { c } = a; | b(); | return c;",
+            "c → c + d",
+        ),
+        (
+            "const { c } = a; | b(); | return c;",
+            "const { c, d } = a; | b(); | return c + d;",
+            "c + d → c",
+        ),
         ("b(); | return a;", "const c = a(); | b(); | return c;", "c → a ; together"),
         ("const c = a(); | b(); | return c;", "b(); | return a;", "a → c"),
         ("a(); | b(); | b(1);", "b(); | b(1); | a();", "a(); → a(); in its old place"),
@@ -239,5 +259,26 @@ fn code_that_needs_what_is_gone_is_known_not_to_load() {
         let obstacles =
             with_faults(&[files], |fault| fault.obstacle().map(|it| it.ends_with("is gone")));
         assert_eq!(obstacles, [Some(true)], "{files:?}");
+    }
+}
+
+#[test]
+fn a_comment_above_a_hunk_dismisses_it_and_leaves_its_id_alone() {
+    let cases = [
+        ("b(); | return a;", "b(); | NOTE | return -a;"),
+        ("b(); | c(); | return a;", "b(); | NOTE | return a;"),
+    ];
+    for (before, after) in cases {
+        let read = |note: &str| {
+            let files = [(&*in_function(before), &*in_function(&after.replace("NOTE", note)))];
+            with_faults(&files, |fault| {
+                (fault.id(), Dismissals::of(fault.source, [].into_iter()).reason(fault).is_some())
+            })
+        };
+        let (id, _) = read("").remove(0);
+        for note in ["// dismiss-fault change-undone: the same", "// Stryker disable next-line all"]
+        {
+            assert_eq!(read(note), [(id.clone(), true)], "{after}");
+        }
     }
 }

@@ -185,6 +185,12 @@ impl<'a> Visit<'a> for Search {
         self.hold(value.span(), Form::Value, |it| walk::walk_expression(it, value));
     }
 
+    fn visit_property_key(&mut self, key: &PropertyKey<'a>) {
+        if !key.as_expression().is_some_and(Expression::is_literal) {
+            walk::walk_property_key(self, key);
+        }
+    }
+
     fn visit_function_body(&mut self, body: &FunctionBody<'a>) {
         let start = body.directives.last().map_or(body.span.start + 1, |last| last.span.end);
         self.hold(Span::new(start, body.span.end - 1), Form::Body, |it| {

@@ -7,7 +7,7 @@ use oxc_span::GetSpan;
 
 use super::hunks::Hunk;
 use super::version::Version;
-use crate::words::quoted;
+use crate::words::{quoted, without_comments};
 
 /// Code that says something about inputs.
 pub(super) struct Piece {
@@ -115,7 +115,11 @@ pub(super) fn contrast(
         .iter()
         .find(|test| !before.contains(test))
         .or(before.iter().find(|test| !now.contains(test)))?;
-    Some((new.slice(hunk.span).to_owned(), hunk.before.clone(), format!("{} holds", quoted(only))))
+    Some((
+        without_comments(new.slice(hunk.span)),
+        hunk.before.clone(),
+        format!("{} holds", quoted(only)),
+    ))
 }
 
 pub(super) fn general_case(now: &str, before: &str) -> String {

@@ -11,10 +11,10 @@ use super::Before;
 use super::modules::{Home, Modules, has_moved, home, statement};
 use super::version::{Unit, Version};
 use crate::Edit;
-use crate::words::quoted;
+use crate::words::{is_comment, quoted, without_comments};
 
 pub(super) struct Hunk {
-    /// The new code, without the white space around it. Empty for a deletion.
+    /// The new code, without the comments and white space around it. Empty for a deletion.
     pub span: Span,
     /// The base's code.
     pub before: String,
@@ -31,14 +31,19 @@ pub(super) struct Hunk {
 
 impl Hunk {
     fn new(new: &Version, edit: Edit, unit: usize) -> Self {
-        let text = new.slice(edit.span);
-        let start = edit.span.end - text.trim_start().len() as u32;
-        let span = if text.trim().is_empty() {
-            Span::empty(edit.span.start)
-        } else {
-            Span::sized(start, text.trim().len() as u32)
-        };
-        let before = edit.text.trim().to_owned();
+        let mut start = edit.span.start;
+        let mut code: Option<Span> = None;
+        for line in new.slice(edit.span).split_inclusive('\n') {
+            let end = start + line.len() as u32;
+            if !line.trim().is_empty() && !is_comment(line) {
+                let own =
+                    Span::sized(end - line.trim_start().len() as u32, line.trim().len() as u32);
+                code = Some(code.map_or(own, |code| code.merge(own)));
+            }
+            start = end;
+        }
+        let span = code.unwrap_or(Span::empty(edit.span.end));
+        let before = without_comments(&edit.text).trim().to_owned();
         Self { span, before, edits: vec![edit], unit, is_inert: false, loads: None, gone: None }
     }
 
@@ -211,23 +216,35 @@ fn inside(
             is.start + new_starts[come.start] as u32,
             is.start + new_starts[come.end] as u32,
         );
-        Hunk { is_inert, ..Hunk::new(new, Edit::new(span, text), unit) }
+        let old_span = Span::new(
+            was.start + old_starts[gone.start] as u32,
+            was.start + old_starts[gone.end] as u32,
+        );
+        if only_adds_names(new, span, &text, before) {
+            return None;
+        }
+        // Names that were taken away come back with the hunks that used them.
+        let is_inert = is_inert || only_adds_names(old, old_span, new.slice(span), after);
+        Some(Hunk { is_inert, ..Hunk::new(new, Edit::new(span, text), unit) })
     };
-    joined.into_iter().map(hunk).filter(|hunk| !only_adds_parameters(hunk, before, new)).collect()
+    joined.into_iter().filter_map(hunk).collect()
 }
 
-/// A parameter that the old code never names can stay while that code is tried.
-fn only_adds_parameters(hunk: &Hunk, old_unit: &str, new: &Version) -> bool {
+/// Whether `span` is `other_code` with more parameters, or more names in a pattern. One that the other
+/// version's declaration never names can stay while that version is tried.
+fn only_adds_names(version: &Version, span: Span, other_code: &str, other_unit: &str) -> bool {
     let is_named = |name: &String| {
-        old_unit.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).any(|word| word == name)
+        other_unit
+            .split(|c: char| !c.is_alphanumeric() && !"_$".contains(c))
+            .any(|word| word == name)
     };
-    let added = new
+    let added = version
         .parameters
         .iter()
-        .filter(|it| hunk.span.contains_inclusive(it.span) && !it.names.iter().any(is_named));
+        .filter(|it| span.contains_inclusive(it.span) && !it.names.iter().any(is_named));
     let edits: Vec<Edit> = added.map(|it| Edit::new(it.span, "")).collect();
     let bare = |code: &str| code.replace(|c: char| c.is_whitespace() || c == ',', "");
-    !edits.is_empty() && bare(&Edit::apply_all(&edits, &new.text, hunk.span)) == bare(&hunk.before)
+    !edits.is_empty() && bare(&Edit::apply_all(&edits, &version.text, span)) == bare(other_code)
 }
 
 /// With the end of the text as the last.
@@ -307,16 +324,18 @@ fn retargeted(
             quoted(&link.import.module)
         );
         let span = link.statement;
-        hunks.push(Hunk {
-            span,
-            before,
-            edits,
-            unit: first_unit + hunks.len(),
-            is_inert: false,
-            loads: Some(case),
-            gone,
-        });
+        hunks.push(Hunk { span, before, edits, unit: 0, is_inert: false, loads: Some(case), gone });
     }
+    // The names of one statement are one change.
+    hunks.sort_by_key(|hunk| hunk.span);
+    hunks.dedup_by(|next, first| {
+        let is_same = next.span == first.span && next.gone.is_some() == first.gone.is_some();
+        if is_same {
+            first.edits.append(&mut next.edits);
+            first.before = format!("{} {}", first.before, next.before);
+        }
+        is_same
+    });
     // A declaration in place of an import.
     for (name, was) in
         old.links.iter().filter(|(name, link)| link.is_used && !new.links.contains_key(*name))
@@ -337,12 +356,12 @@ fn retargeted(
                 span: unit.span,
                 before,
                 edits,
-                unit: first_unit + hunks.len(),
+                unit: 0,
                 is_inert: false,
                 loads: Some(case),
                 gone: None,
             });
         }
     }
-    hunks
+    (first_unit..).zip(hunks).map(|(unit, hunk)| Hunk { unit, ..hunk }).collect()
 }

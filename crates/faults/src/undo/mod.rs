@@ -45,6 +45,8 @@ pub struct Before<'a> {
 pub(crate) struct Undoing {
     /// The edits of each file, where the fault cannot be a switch.
     pub files: Vec<(Arc<Source>, Vec<Edit>)>,
+    /// The new and the old code of its hunks, which its id is made from.
+    pub code: String,
     pub shown: FaultEdit,
     /// Names the changes that it undoes, where each has a fault of its own.
     pub joint: Option<String>,
@@ -87,10 +89,9 @@ pub fn undone<'a>(files: &[Before<'a>], modules: &dyn Modules) -> Vec<Option<Vec
 fn of_whole_change(details: &[Detail], files: Vec<(Arc<Source>, Vec<Edit>)>) -> Option<Detail> {
     let first = details.first()?;
     let joint = Some(format!("the changes in all {}", count(files.len(), "file")));
-    // The id changes with any part of the change.
-    let parts = files.iter().flat_map(|(_, edits)| edits).map(|edit| edit.text.as_str());
+    let code = files.iter().flat_map(|(_, edits)| edits).map(|edit| edit.text.as_str()).collect();
     Some(Detail {
-        edit: Edit::new(first.edit.span, parts.collect::<String>()),
+        edit: first.edit.clone(),
         circumstances: Circumstances::default(),
         region: acm_source::Facts::MODULE,
         group: Group::Case(Span::default()),
@@ -98,6 +99,7 @@ fn of_whole_change(details: &[Detail], files: Vec<(Arc<Source>, Vec<Edit>)>) -> 
         case: Some("this branch behaves otherwise than its base".to_owned()),
         undoing: Some(Undoing {
             files,
+            code,
             shown: first.undoing.as_ref()?.shown.clone(),
             joint,
             obstacle: None,
@@ -229,14 +231,14 @@ impl Search<'_> {
         let (source, hunk) = (self.reverser.file.now, &self.reverser.hunks[index]);
         let facts = source.facts();
         let all = live.iter().fold(hunk.span, |all, &each| all.merge(self.hunks()[each].span));
+        let versions = live.iter().map(|&each| &self.hunks()[each]);
+        let both_versions = versions
+            .map(|it| format!("{}\n{}\n", it.span.source_text(&source.text), it.before))
+            .collect();
         let (edit, files) = match reversal.switch {
             Some(edit) => (edit, Vec::new()),
             None => {
-                let texts = reversal.edits.iter().map(|edit| edit.text.as_str());
-                (
-                    Edit::new(hunk.span, texts.collect::<String>()),
-                    vec![(Arc::clone(source), reversal.edits)],
-                )
+                (Edit::new(hunk.span, &hunk.before), vec![(Arc::clone(source), reversal.edits)])
             }
         };
         // A hunk that is all of one statement is undone also for the tests that do not get as far as it.
@@ -273,7 +275,13 @@ impl Search<'_> {
             slip: Slip::Replaced,
             case: Some(case),
             repeat: 0,
-            undoing: Some(Undoing { files, shown: reversal.shown, joint, obstacle: None }),
+            undoing: Some(Undoing {
+                files,
+                code: both_versions,
+                shown: reversal.shown,
+                joint,
+                obstacle: None,
+            }),
         });
     }
 }

@@ -11,6 +11,7 @@ use super::modules::{Home, Modules, home, statement};
 use super::version::Version;
 use super::{Before, apart};
 use crate::bindings::MOST_STEPS;
+use crate::words::without_comments;
 use crate::{Edit, FaultEdit};
 
 pub(super) struct Reversal {
@@ -196,7 +197,7 @@ impl Reverser<'_> {
             .flatten();
         let found = alone.and_then(|undone| apart::contrast(self.new, &undone, hunk));
         let (now, before, case) = found.unwrap_or_else(|| {
-            let (now, before) = (self.new.slice(hunk.span).to_owned(), hunk.before.clone());
+            let (now, before) = (without_comments(self.new.slice(hunk.span)), hunk.before.clone());
             let case = apart::general_case(&now, &before);
             (now, before, case)
         });

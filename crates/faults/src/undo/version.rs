@@ -67,7 +67,7 @@ pub(super) struct Symbol {
     pub uses: Vec<Use>,
 }
 
-/// A parameter, or a name that is taken out of one.
+/// A parameter, or a name that is taken out of an object.
 pub(super) struct Parameter {
     pub span: Span,
     /// Its names, and those of the parameters that would move up without it.
@@ -327,30 +327,27 @@ fn links(program: &Program, bindings: &Bindings, quiet: &Quiet) -> BTreeMap<Stri
 }
 
 fn parameters(node: AstKind) -> Vec<Parameter> {
-    let AstKind::FormalParameters(list) = node else { return Vec::new() };
     let names = |pattern: &BindingPattern| {
         Vec::from_iter(pattern.get_binding_identifiers().iter().map(|it| it.name.to_string()))
     };
-    let mut found = Vec::new();
-    for (at, item) in list.items.iter().enumerate().filter(|(_, item)| item.accessibility.is_none())
-    {
-        let later = list.items[at..]
+    match node {
+        AstKind::ObjectPattern(object) if object.rest.is_none() => object
+            .properties
             .iter()
-            .map(|it| &it.pattern)
-            .chain(list.rest.iter().map(|it| &it.rest.argument));
-        found.push(Parameter { span: item.span, names: later.flat_map(names).collect() });
-        if let BindingPattern::ObjectPattern(object) = &item.pattern
-            && object.rest.is_none()
-        {
-            found.extend(
-                object
-                    .properties
-                    .iter()
-                    .map(|it| Parameter { span: it.span, names: names(&it.value) }),
-            );
+            .map(|it| Parameter { span: it.span, names: names(&it.value) })
+            .collect(),
+        AstKind::FormalParameters(list) => {
+            let plain =
+                list.items.iter().enumerate().filter(|(_, item)| item.accessibility.is_none());
+            let parameter = |(at, item): (usize, &FormalParameter)| {
+                let rest = list.rest.iter().map(|it| &it.rest.argument);
+                let later = list.items[at..].iter().map(|it| &it.pattern).chain(rest);
+                Parameter { span: item.span, names: later.flat_map(names).collect() }
+            };
+            plain.map(parameter).collect()
         }
+        _ => Vec::new(),
     }
-    found
 }
 
 fn symbols(bindings: &Bindings) -> Vec<Symbol> {
