@@ -212,14 +212,23 @@ impl<'a> Fault<'a> {
         matches!(self.slip, Slip::AnyValue | Slip::Unwrapped)
     }
 
-    /// Whether it takes away all the code that `other` is in. Tests that miss this cannot catch that.
+    /// Whether tests that miss it cannot catch `other` either, or need the same case to do so.
     pub fn swallows(&self, other: &Fault) -> bool {
-        matches!(self.slip, Slip::AnyValue | Slip::Removed)
+        let (own, theirs) = (self.edit.span, other.edit.span);
+        let forces = |fault: &Fault| matches!(fault.edit.text.as_str(), "true" | "false");
+        let is_swap =
+            other.kind == Kind::Comparison || other.kind == Kind::Operand && !forces(other);
+        let takes_it_away = matches!(self.slip, Slip::AnyValue | Slip::Removed)
             && self.kind != Kind::Operand
+            && own != theirs
+            && own.contains_inclusive(theirs);
+        let forces_the_same = is_swap
+            && forces(self)
+            && (own.contains_inclusive(theirs)
+                || self.kind == Kind::Operand && theirs.contains_inclusive(own));
+        std::ptr::eq(self.source, other.source)
             && other.kind != Kind::ChangeUndone
-            && std::ptr::eq(self.source, other.source)
-            && self.edit.span != other.edit.span
-            && self.edit.span.contains_inclusive(other.edit.span)
+            && (takes_it_away || forces_the_same)
     }
 
     /// Why it cannot be tried, where that is known without a run.

@@ -38,6 +38,7 @@ fn boundary() {
             ("return a.length > 0 && a.indexOf(b) > -1", ""),
             ("return a > b ? a : b", ""),
             ("if (a < 0) a = 0", ""),
+            ("if (a > b) [a, b] = [b, a]", ""),
             ("if (a > b) return b; return a", ""),
             ("if (a > b) return b; return 0", "a > b → a >= b"),
             ("for (let i = 0; i < a.length; i++) b(i)", ""),
@@ -87,9 +88,12 @@ fn condition() {
             ("switch (a) { case 1: b(); case 2: default: own() }", "1 → Symbol()"),
             ("return <p>{a && <B />}</p>", "a → true"),
             ("if (a.length > 0) b()", "a.length > 0 → false"),
-            ("if (!a.length) return []; b()", "!a.length → true"),
+            ("if (!a || !a.length) return []; b()", ""),
+            ("if (!a) return 0; b()", "!a → true ; !a → false"),
+            ("if (a.b) own.b = a.b", ""),
+            ("return <p>{a && <i><b>{a}</b></i>}</p>", ""),
             ("return { ...(a && { a }) }", ""),
-            ("if (!own(a)) a = Object(a)", "!own(a) → false"),
+            ("if (typeof a !== 'number') a = Number(a)", ""),
         ],
     );
 }
@@ -105,6 +109,7 @@ fn operand() {
             ("if (a && a.b) own()", "a → true ; a.b → true ; a && a.b → a || a.b"),
             ("ts if (a && a.b) own()", "a.b → true ; a && a.b → a || a.b"),
             ("return a || 'none'", ""),
+            ("if (!a && b && own) a = true", "b → true ; own → true"),
         ],
     );
 }

@@ -38,6 +38,8 @@ fn logging_telemetry_styling_and_wording_have_no_fault() {
         "const a = <B «className={b ? 'x' : 'y'} sx={{ m: 1 }} slots={{ rootStyle: b }}» />",
         "import { Box } from '@mui/material'; «const w = a * 2; const b = <Box width={w} />»",
         "import { makeStyles } from '@mui/styles'; «const useS = makeStyles({ a: 1 }); useS(a)»",
+        "import { useTheme } from '@mui/material'; const theme = useTheme(); export const a = «shade(theme, b)»",
+        "export const A = ({ «width = '100%'» }) => <p style={{ width }} />",
         "import cx from 'clsx'; «export const a = cx(b && 'on')»",
         "«const a: React.CSSProperties = { top: 1 }»",
         "class E extends Error { constructor() { «super(`It is ${a}`)»; } }",

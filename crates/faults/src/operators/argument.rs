@@ -16,6 +16,7 @@ use crate::{Deed, Edit, Kind};
 
 /// Functions, and the place from which their arguments only tune: a delay, an indent, a label for a debugger.
 const TUNING: &[(&str, usize)] = &[
+    ("Array", 0),
     ("Symbol", 0),
     ("createContext", 0),
     ("delay", 0),

@@ -6,7 +6,7 @@ use oxc_span::GetSpan;
 
 use acm_source::Span;
 
-use super::condition::only_statement;
+use super::equivalents::{only_assignment, only_statement};
 use super::finder::{Draft, Finder};
 use super::sorts::number_in;
 use crate::bindings::last_name;
@@ -111,11 +111,13 @@ fn picks_either_when_equal(finder: &Finder, sides: [Span; 2]) -> bool {
         Statement::ReturnStatement(exit) => exit.argument.as_ref().map(GetSpan::span),
         _ => None,
     };
-    match (only, around.next()) {
-        (Statement::ExpressionStatement(it), _) => matches!(
-            &it.expression,
-            Expression::AssignmentExpression(set) if set.operator.is_assign() && are_the_sides(set.left.span(), set.right.span())
-        ),
+    match (only_assignment(only), around.next()) {
+        (Some(set), _) => {
+            let swaps =
+                [sides, [sides[1], sides[0]]].map(|[one, other]| format!("[{one}, {other}]"));
+            are_the_sides(set.left.span(), set.right.span())
+                || swaps.iter().any(|it| it == finder.text(&set.left))
+        }
         (_, Some(AstKind::FunctionBody(body))) => returned(only)
             .zip(body.statements.last().and_then(returned))
             .is_some_and(|(early, last)| are_the_sides(early, last)),

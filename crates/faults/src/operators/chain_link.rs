@@ -7,6 +7,7 @@ use oxc_span::GetSpan;
 use acm_source::Span;
 
 use super::finder::{Draft, Finder};
+use crate::bindings::as_call;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
@@ -82,7 +83,12 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     // A statement that is nothing but this call is dropped as a whole.
     let is_alone = matches!(finder.parent(), Some(AstKind::ExpressionStatement(_)))
         && !member.object.is_call_expression();
-    if !is_link || is_alone {
+    // In zod these two allow an absent value anyway.
+    let is_idle = matches!(
+        as_call(&member.object).and_then(CallExpression::callee_name),
+        Some("any" | "unknown")
+    );
+    if !is_link || is_alone || is_idle {
         return;
     }
     let before = finder.text(&Span::new(member.object.span().end, member.property.span.start));

@@ -6,9 +6,10 @@ use oxc_span::GetSpan;
 
 use acm_source::{Guard, Span};
 
+use super::equivalents::{
+    is_about_size, is_harmless_to_run, is_shortcut, only_omits_what_is_absent, only_statement,
+};
 use super::finder::{Draft, Finder};
-use super::sorts::{is_empty_container, number_in};
-use crate::bindings::last_name;
 use crate::circumstances::always_exits;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
@@ -76,19 +77,6 @@ pub(super) fn is_written_for_if(finder: &Finder, logical: &LogicalExpression) ->
         ) && !matches!(finder.outwards().nth(1), Some(AstKind::JSXAttribute(_)))
 }
 
-/// Without its test, `...(a && { a })` gives `a: undefined`, which neither JSON nor `toEqual` shows.
-fn only_omits_what_is_absent(finder: &Finder, test: &Expression, value: &Expression) -> bool {
-    let subject = match test {
-        Expression::BinaryExpression(it) if it.right.is_undefined() => &it.left,
-        other => other,
-    };
-    let is_subject = |entry: &ObjectPropertyKind| {
-        entry.as_property().is_some_and(|it| finder.text(&it.value) == finder.text(subject))
-    };
-    matches!(finder.parent(), Some(AstKind::SpreadElement(_)))
-        && matches!(value, Expression::ObjectExpression(it) if it.properties.iter().all(is_subject))
-}
-
 fn first_inside(body: &Statement) -> Span {
     match body {
         Statement::BlockStatement(block) => block.body.first().map_or(block.span, GetSpan::span),
@@ -118,26 +106,19 @@ fn early_return(finder: &Finder, test: &Expression, body: &Statement) -> Option<
     )
 }
 
-/// Without its braces, where a block holds one statement.
-pub(super) fn only_statement<'s, 'a>(body: &'s Statement<'a>) -> &'s Statement<'a> {
-    match body {
-        Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
-        other => other,
-    }
-}
-
 fn idle_loop(finder: &mut Finder, head: &Expression, text: &str, body: &Statement) {
     finder.add(never_enters(finder, head, text, body).minor_if(true));
 }
 
 fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     let (test, body) = (&choice.test, &choice.consequent);
-    let tests_size = is_about_size(test);
-    // Without a shortcut for an empty list, the long way gives the same.
-    let is_shortcut = tests_size && only_returns_nothing_new(finder, body, test);
-    if is_shortcut {
-        finder.forbid(Edit::new(test.span(), "false"));
-    } else if !finder.quiet.holds(body.span()) {
+    // This also keeps the operators of its operands away.
+    if is_shortcut(finder, choice)
+        || choice.alternate.is_none() && is_harmless_to_run(finder, choice)
+    {
+        return finder.passed_over.push(test.span());
+    }
+    if !finder.quiet.holds(body.span()) {
         finder.add(
             early_return(finder, test, body)
                 .unwrap_or_else(|| never_enters(finder, test, "false", body)),
@@ -146,8 +127,7 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     match &choice.alternate {
         Some(other) => finder.add(never_enters(finder, test, "true", other)),
         // Running the body for an empty list mostly changes nothing.
-        None if tests_size && !always_exits(body) => {}
-        None if only_normalises(finder, test, body) => {}
+        None if is_about_size(test) && !always_exits(body) => {}
         None => {
             let mut draft =
                 forced_to("true", test, Span::new(choice.span.start, test.span().end), Deed::Skips);
@@ -155,37 +135,6 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
             finder.add(draft.in_group(Group::Case(test.span())));
         }
     }
-}
-
-/// In `if (!isList(a)) a = toList(a)`, the conversion mostly leaves alone what needs none.
-fn only_normalises(finder: &Finder, test: &Expression, body: &Statement) -> bool {
-    let Statement::ExpressionStatement(only) = only_statement(body) else { return false };
-    let Expression::AssignmentExpression(assignment) = &only.expression else { return false };
-    let argument = format!("({})", finder.text(&assignment.left));
-    finder.text(test).ends_with(&argument) && finder.text(&assignment.right).ends_with(&argument)
-}
-
-/// `a.length`, `!a.length`, or a comparison of it with 0.
-fn is_about_size(test: &Expression) -> bool {
-    match test.get_inner_expression() {
-        Expression::UnaryExpression(it) => is_about_size(&it.argument),
-        Expression::BinaryExpression(it) => {
-            number_in(&it.right) == Some(0.0) && is_about_size(&it.left)
-        }
-        other => {
-            matches!(last_name(other), Some("length" | "size")) && !other.is_identifier_reference()
-        }
-    }
-}
-
-fn only_returns_nothing_new(finder: &Finder, body: &Statement, test: &Expression) -> bool {
-    let Statement::ReturnStatement(exit) = only_statement(body) else { return false };
-    exit.argument.as_ref().is_some_and(|value| {
-        // All of no elements pass.
-        matches!(value, Expression::BooleanLiteral(it) if it.value)
-            || is_empty_container(value)
-            || finder.text(test).contains(&format!("{}.", finder.text(value)))
-    })
 }
 
 /// A case without statements before `default` only documents.

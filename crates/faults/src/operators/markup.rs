@@ -79,7 +79,12 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
                 && !value.is_jsx()
                 && !matches!(value, Expression::ObjectExpression(_))
         });
-        if UNSEEN.contains(&key) {
+        // Such an object tunes the parts of a library's component.
+        let tunes =
+            key.ends_with("Props") && matches!(value, Some(Expression::ObjectExpression(_)));
+        if tunes {
+            value.into_iter().for_each(|value| pass_over_literals(finder, value));
+        } else if UNSEEN.contains(&key) {
             finder.passed_over.push(attribute.span);
         } else if is_telling || is_data {
             let edit = match value {
@@ -93,6 +98,16 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
             // A number that is written into markup is nearly always a size.
             finder.passed_over.push(attribute.span);
         }
+    }
+}
+
+fn pass_over_literals(finder: &mut Finder, value: &Expression) {
+    match value {
+        Expression::ObjectExpression(object) => {
+            let members = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
+            members.for_each(|member| pass_over_literals(finder, &member.value));
+        }
+        _ => finder.passed_over.extend(is_written_out(value).then(|| value.span())),
     }
 }
 

@@ -8,6 +8,7 @@ mod chain_link;
 mod comparison;
 mod condition;
 mod element;
+mod equivalents;
 mod fallback;
 mod finder;
 mod lost_await;

@@ -17,7 +17,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         {
             vec![&it.left, &it.right]
         }
-        AstKind::ComputedMemberExpression(it) => vec![&it.expression],
+        AstKind::ComputedMemberExpression(it) if !matches!(finder.parent(), Some(AstKind::AssignmentExpression(set)) if set.left.span() == it.span) => {
+            vec![&it.expression]
+        }
         _ => return,
     };
     let span = node.span();

@@ -5,6 +5,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::condition::is_written_for_if;
+use super::equivalents::only_saves_a_write;
 use super::finder::{Draft, Finder};
 use super::sorts::{Sort, sort_of};
 use crate::fault::Slip;
@@ -40,7 +41,10 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     for operand in [&logical.left, &logical.right] {
         let is_link =
             matches!(operand, Expression::LogicalExpression(it) if it.operator == logical.operator);
-        if !is_link && !only_narrows_a_type(finder, logical, operand) {
+        if !is_link
+            && !only_narrows_a_type(finder, logical, operand)
+            && !only_saves_a_write(finder, operand)
+        {
             let span = operand.span();
             let edit = Edit::new(span, if is_and { "true" } else { "false" });
             let draft = Draft::new(Kind::Operand, span, Deed::Decides(span), edit, Slip::Removed);
@@ -70,6 +74,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
 fn only_narrows_a_type(finder: &Finder, logical: &LogicalExpression, operand: &Expression) -> bool {
     let subject = match operand {
         Expression::UnaryExpression(it) if it.operator.is_not() => &it.argument,
+        Expression::BinaryExpression(it) if it.operator.is_in() => &it.right,
         other => other,
     };
     let is_name = subject.is_identifier_reference() || subject.is_member_expression();

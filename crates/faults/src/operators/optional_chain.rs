@@ -35,10 +35,15 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let is_checked = tests
         .chain(circumstances.passed.iter().copied())
         .any(|test| finder.text(&test).contains(name));
+    // The fault of a fallback already asks for a case without a value.
+    let has_fallback =
+        matches!(finder.parent(), Some(AstKind::LogicalExpression(it)) if !it.operator.is_and());
+    let is_for_the_compiler =
+        finder.is_typescript() && (has_fallback || !may_be_absent(finder, base));
     // React has filled a ref by the time that an effect or a handler runs.
     let is_ref = last_name(base) == Some("current");
     if is_checked
-        || finder.is_typescript() && !may_be_absent(finder, base)
+        || is_for_the_compiler
         || is_ref
         || !finder.tolerated.insert((circumstances.function, name))
     {

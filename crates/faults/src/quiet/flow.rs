@@ -186,6 +186,10 @@ fn sources_of(bindings: &Bindings, quiet: &Quiet, symbol: SymbolId) -> Vec<Span>
                 .is_none_or(|it| is_idle(it) && !acts_when_called(bindings, quiet, it));
             is_plain.then_some(if all.declarations.len() == 1 { all.span } else { it.span })
         }
+        AstKind::FormalParameter(FormalParameter { pattern, .. })
+        | AstKind::VariableDeclarator(VariableDeclarator { id: pattern, .. }) => {
+            default_in(pattern, symbol).filter(|it| is_idle(it)).map(GetSpan::span)
+        }
         _ => return Vec::new(),
     };
     let writes = bindings.semantic.symbol_references(symbol).filter(|it| it.is_write());
@@ -195,6 +199,18 @@ fn sources_of(bindings: &Bindings, quiet: &Quiet, symbol: SymbolId) -> Vec<Span>
         _ => None,
     });
     own.into_iter().chain(writes).collect()
+}
+
+/// The `1` of `{ width = 1 }`.
+fn default_in<'p, 'a>(
+    pattern: &'p BindingPattern<'a>,
+    symbol: SymbolId,
+) -> Option<&'p Expression<'a>> {
+    let BindingPattern::ObjectPattern(object) = pattern else { return None };
+    object.properties.iter().find_map(|property| {
+        let BindingPattern::AssignmentPattern(it) = &property.value else { return None };
+        (it.left.get_binding_identifier()?.symbol_id.get() == Some(symbol)).then_some(&it.right)
+    })
 }
 
 fn acts_when_called<'a>(bindings: &Bindings<'a>, quiet: &Quiet, value: &Expression<'a>) -> bool {

@@ -43,7 +43,7 @@ const LAYOUT: &str = "align alignItems anchorOrigin backgroundColor bgcolor bord
     textAlign top transform transformOrigin variant width x xl xs y";
 
 fn is_layout(name: &str) -> bool {
-    LAYOUT.split(' ').any(|each| each == name)
+    name.starts_with("grid") || LAYOUT.split(' ').any(|each| each == name)
 }
 
 fn names_a_style(name: &str) -> bool {
@@ -52,7 +52,12 @@ fn names_a_style(name: &str) -> bool {
 
 pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) -> Option<Span> {
     let is_style = match node {
-        AstKind::CallExpression(call) => makes_styles(bindings, &call.callee),
+        AstKind::CallExpression(call) => {
+            // What is worked out from the theme is a colour or a size.
+            let first = call.arguments.first().and_then(Argument::as_expression);
+            makes_styles(bindings, &call.callee)
+                || first.is_some_and(|it| is_the_theme(bindings, it))
+        }
         AstKind::TaggedTemplateExpression(tagged) => makes_styles(bindings, &tagged.tag),
         AstKind::JSXAttribute(attribute) => {
             let name = attribute.name.get_identifier().name.as_str();
@@ -81,6 +86,16 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
         _ => false,
     };
     is_style.then(|| node.span())
+}
+
+fn is_the_theme<'a>(bindings: &Bindings<'a>, value: &Expression<'a>) -> bool {
+    let made = value
+        .get_identifier_reference()
+        .and_then(|name| bindings.initial_value(bindings.symbol(name)?));
+    let import = made.and_then(|made| bindings.import_at_root(made));
+    import.is_some_and(|it| {
+        it.name.as_deref() == Some("useTheme") && is_among(&it.module, &["@material-ui/", "@mui/"])
+    })
 }
 
 fn holds_css(value: &Expression) -> bool {

@@ -9,7 +9,7 @@ use super::is_among;
 use crate::bindings::{Bindings, last_name, links};
 
 const SCHEMA_PACKAGES: &[&str] = &["commander", "joi", "valibot", "yargs", "yup", "zod"];
-const DESCRIBING_KEYS: &[&str] = &["describe", "description", "errorMessage", "summary"];
+const DESCRIBING_KEYS: &[&str] = &["describe", "description", "errorMessage", "summary", "title"];
 
 pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) -> Vec<Span> {
     let parent = || bindings.outwards(id).next();
@@ -101,7 +101,8 @@ fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool
             && matches!(call.arguments.first(), Some(Argument::NumericLiteral(it)) if it.value >= 400.0)
     };
     let is_in_schema = || {
-        has(&["schema", "type", "inputSchema", "parameters"])
+        has(&["schema", "inputSchema", "parameters"])
+            || key != "title" && has(&["type"])
             || callee.is_some_and(|it| {
                 matches!(
                     last_name(it),
