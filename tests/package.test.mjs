@@ -98,7 +98,7 @@ test('backstage-cli gets the coverage commands, and keeps its own', () => {
   repo.write({
     'package.json': manifest,
     'src/fee.test.ts':
-      "import { fee } from './fee';\nit('charges', () => expect([fee(0.5), fee(2)]).toEqual([0, 4]));\n",
+      "import { fee } from './fee';\nit('charges', () => expect([fee(0.5), fee(1), fee(2)]).toEqual([0, 2, 4]));\n",
   });
   const backstage = (words) =>
     shell(`node node_modules/@backstage/cli/bin/backstage-cli ${words}`, repo.root);

@@ -9,6 +9,8 @@ use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
+    let span = node.span();
+    let is_assigned_to = matches!(finder.parent(), Some(AstKind::AssignmentExpression(it)) if it.left.span() == span);
     let operands = match node {
         AstKind::BinaryExpression(it)
             if it.operator.is_arithmetic()
@@ -17,12 +19,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         {
             vec![&it.left, &it.right]
         }
-        AstKind::ComputedMemberExpression(it) if !matches!(finder.parent(), Some(AstKind::AssignmentExpression(set)) if set.left.span() == it.span) => {
-            vec![&it.expression]
-        }
+        AstKind::ComputedMemberExpression(it) if !is_assigned_to => vec![&it.expression],
         _ => return,
     };
-    let span = node.span();
     for operand in operands {
         let Some(other) = number_in(operand).and_then(off_by_one) else { continue };
         // A factor of 1,000 or more converts a unit, and its result is mostly rounded.
