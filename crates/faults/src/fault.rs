@@ -226,9 +226,14 @@ impl<'a> Fault<'a> {
             && forces(self)
             && (own.contains_inclusive(theirs)
                 || self.kind == Kind::Operand && theirs.contains_inclusive(own));
+        // In `a.startsWith('x')` the twin, the argument and the operand all wait for one input.
+        let is_part_of_the_test = forces(self)
+            && matches!(self.kind, Kind::Operand | Kind::Condition)
+            && matches!(other.kind, Kind::Twin | Kind::Argument | Kind::Element)
+            && own.contains_inclusive(theirs);
         std::ptr::eq(self.source, other.source)
             && other.kind != Kind::ChangeUndone
-            && (takes_it_away || forces_the_same)
+            && (takes_it_away || forces_the_same || is_part_of_the_test)
     }
 
     /// Why it cannot be tried, where that is known without a run.

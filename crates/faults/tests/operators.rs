@@ -42,6 +42,9 @@ fn boundary() {
             ("if (a > b) return b; return a", ""),
             ("if (a > b) return b; return 0", "a > b → a >= b"),
             ("for (let i = 0; i < a.length; i++) b(i)", ""),
+            ("const n = a.length - 1; for (let i = 0; i < n && b; i++) b(a[i])", ""),
+            ("for (let i = 0; i < a; i++) b(i)", "i < a → i <= a"),
+            ("if (a < 1) a = 0", "a < 1 → a <= 1"),
             ("return Date.now() > a", ""),
         ],
     );
@@ -51,7 +54,11 @@ fn boundary() {
 fn comparison() {
     check(
         Kind::Comparison,
-        &[("return a === b", "a === b → a !== b"), ("return a != null", "a != null → a == null")],
+        &[
+            ("return a === b", "a === b → a !== b"),
+            ("return a != null", "a != null → a == null"),
+            ("return typeof Blob !== 'undefined'", ""),
+        ],
     );
 }
 
@@ -91,6 +98,12 @@ fn condition() {
             ("if (!a || !a.length) return []; b()", ""),
             ("if (!a) return 0; b()", "!a → true ; !a → false"),
             ("if (a.b) own.b = a.b", ""),
+            ("if (!a) a = true", ""),
+            ("if (a !== null) { clearTimeout(a); a = null }", ""),
+            ("if (Array.isArray(a)) return a[0]; b()", "Array.isArray(a) → true"),
+            ("if (own(a)) return a[0]; b()", "own(a) → true ; own(a) → false"),
+            ("if (a === 0) return []; b()", "a === 0 → true"),
+            ("if (a === 0) return 1; b()", "a === 0 → true ; a === 0 → false"),
             ("return <p>{a && <i><b>{a}</b></i>}</p>", ""),
             ("return { ...(a && { a }) }", ""),
             ("if (typeof a !== 'number') a = Number(a)", ""),
@@ -108,6 +121,22 @@ fn operand() {
             ("if (a && (b || own)) own()", "a → true ; b || own → true ; b → false ; own → false"),
             ("if (a && a.b) own()", "a → true ; a.b → true ; a && a.b → a || a.b"),
             ("ts if (a && a.b) own()", "a.b → true ; a && a.b → a || a.b"),
+            ("ts if (typeof a === 'object' && a !== null && 'n' in a && a.n) own()", "a.n → true"),
+            (
+                "ts if (typeof a === 'object' && a !== null && b) own()",
+                "typeof a === 'object' → true ; a !== null → true ; b → true",
+            ),
+            (
+                "ts return (c: any) => { if (c && c.n && b) own() }",
+                "c → true ; c.n → true ; b → true",
+            ),
+            ("ts if (a && b && own) a()", "b → true ; own → true"),
+            ("if (a) return; if (!a && b) own()", "b → true"),
+            (
+                "if (a) return; a = own(); if (!a && b && own) own()",
+                "!a → true ; b → true ; own → true",
+            ),
+            ("if (typeof Blob !== 'undefined' && a && b) own()", "a → true ; b → true"),
             ("return a || 'none'", ""),
             ("if (!a && b && own) a = true", "b → true ; own → true"),
         ],
@@ -160,6 +189,7 @@ fn value() {
             ),
             ("const router = Router(); return router", ""),
             ("return () => {}", ""),
+            ("return a ? 1 : -1", ""),
         ],
     );
 }
@@ -196,6 +226,8 @@ fn argument() {
             ("return a.slice(b, own)", "own → undefined"),
             ("setTimeout(() => {}, 500); return JSON.stringify(a, null, 2)", ""),
             ("return require('x')", ""),
+            ("return isNil(a)", ""),
+            ("ts const { t } = useTranslation(); return own(t, a)", "a → undefined"),
             ("if (own(a)) return", ""),
             ("return (req) => own(req)", ""),
         ],
@@ -230,6 +262,7 @@ fn regex() {
                 ),
             ),
             (r"return a.replace(/\s+/g, '-')", &edits(r"/\s+/g", &[r"/\S+/g", r"/\s/g", r"/\s+/"])),
+            (r"return a.match(/^(.+)-\s*-(.*)$/)", r"/^(.+)-\s*-(.*)$/ → /^(.+)-\s-(.*)$/"),
             (r"return /\d+/.test(a)", r"/\d+/ → /\D+/"),
             (
                 "return /x(?:a|b)(?!é)/.test(a)",
@@ -254,6 +287,11 @@ fn statement() {
             ("switch (a) { case 1: break; default: b() }", "break; → {} ; b() → undefined"),
             ("a.forEach((x) => { b(x) })", "b(x) → undefined"),
             ("a.preventDefault()", ""),
+            ("if (a) { own(); return } if (b) b()", "own() → undefined ; b() → undefined"),
+            (
+                "ts class C { a: A; b?: B; constructor(o: O) { this.a = o.a; this.b = o.b } }",
+                "this.b = o.b → undefined",
+            ),
             ("let c; c = undefined; a = undefined; return c", "a = undefined → undefined"),
         ],
     );

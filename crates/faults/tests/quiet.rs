@@ -40,6 +40,7 @@ fn logging_telemetry_styling_and_wording_have_no_fault() {
         "import { makeStyles } from '@mui/styles'; «const useS = makeStyles({ a: 1 }); useS(a)»",
         "import { useTheme } from '@mui/material'; const theme = useTheme(); export const a = «shade(theme, b)»",
         "export const A = ({ «width = '100%'» }) => <p style={{ width }} />",
+        "const Icon = find(a); export const b = <Icon «fontSize={a}» />",
         "import cx from 'clsx'; «export const a = cx(b && 'on')»",
         "«const a: React.CSSProperties = { top: 1 }»",
         "class E extends Error { constructor() { «super(`It is ${a}`)»; } }",

@@ -6,8 +6,10 @@ use oxc_span::GetSpan;
 
 use acm_source::is_hook_name;
 
+use super::collaborators::is_service;
 use super::finder::{Draft, Finder};
 use super::sorts::{is_constant, is_empty_container, is_made_of_parts};
+use super::type_tests::is_type_predicate;
 use super::value::is_nothing;
 use crate::bindings::last_name;
 use crate::fault::Slip;
@@ -18,6 +20,7 @@ use crate::{Deed, Edit, Kind};
 const TUNING: &[(&str, usize)] = &[
     ("Array", 0),
     ("Symbol", 0),
+    ("addEventListener", 2),
     ("createContext", 0),
     ("delay", 0),
     ("setInterval", 1),
@@ -37,7 +40,8 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let tuning =
         TUNING.iter().find(|(each, _)| *each == name).map_or(usize::MAX, |(_, from)| *from);
     // Without its input such a function gives nonsense, which the fault of its result stands for.
-    let is_predicate = arguments.len() == 1 && finder.condition_around(node.span()).is_some();
+    let is_predicate = arguments.len() == 1 && finder.condition_around(node.span()).is_some()
+        || node.as_call_expression().is_some_and(is_type_predicate);
     let needs_its_input = is_predicate || is_built_in(finder.bindings, callee);
     for (place, argument) in arguments.iter().enumerate() {
         let Some(value) = argument.as_expression() else { continue };
@@ -46,7 +50,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         let is_written_out = is_constant(inner)
             || inner.is_literal()
             || matches!(inner, Expression::TemplateLiteral(_));
-        if place >= tuning && is_written_out {
+        if place >= tuning && (is_written_out || name == "addEventListener") {
             finder.passed_over.push(span);
         }
         let is_handle = is_hook_name(name)
@@ -54,6 +58,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             && !inner.is_call_expression();
         if place >= tuning
             || is_handle
+            || is_service(finder, inner)
             || is_the_request(finder, inner)
             || inner.is_function()
             || is_nothing(inner)

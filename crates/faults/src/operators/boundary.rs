@@ -28,9 +28,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         None => (&it.left, &it.right, step),
     };
     // One step past the end reads `undefined`, which either any test notices or none can.
-    let walks_a_list = matches!(finder.parent(), Some(AstKind::ForStatement(_)))
-        && it.operator == BinaryOperator::LessThan
-        && last_name(limit) == Some("length");
+    let walks_a_list = it.operator == BinaryOperator::LessThan && walks_by(finder, subject, limit);
     if walks_a_list
         || is_floor_of(subject, limit)
         || picks_either_when_equal(finder, sides)
@@ -57,6 +55,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         .filter(|number| number.fract() == 0.0 && *number != 0.0 && number + step != *number)
     {
         let next = number + step;
+        if clamps_to(finder, subject) == Some(next) {
+            return;
+        }
         let text = Edit::apply_all(
             &[Edit::new(limit.span(), next.to_string())],
             finder.bindings.text,
@@ -66,6 +67,30 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
             .in_group(Group::Case(limit.span()));
         finder.add(draft.needing(format!("{} is `{next}`", finder.quote(subject))));
     }
+}
+
+/// Whether the node is in the head of a `for` that goes through a list by `index`.
+fn walks_by(finder: &Finder, index: &Expression, limit: &Expression) -> bool {
+    let Some(AstKind::ForStatement(around)) = around_the_test(finder).next() else { return false };
+    let symbol = limit.get_identifier_reference().and_then(|name| finder.bindings.symbol(name));
+    let limit = symbol.and_then(|it| finder.bindings.initial_value(it)).unwrap_or(limit);
+    last_name(limit) == Some("length")
+        || finder.text(limit).contains(".length")
+            && finder.text(&around.body).contains(&format!("[{}]", finder.text(index)))
+}
+
+fn around_the_test<'f, 'a>(
+    finder: &Finder<'f, 'a>,
+) -> impl Iterator<Item = AstKind<'a>> + use<'f, 'a> {
+    finder.outwards().skip_while(|node| matches!(node, AstKind::LogicalExpression(_)))
+}
+
+/// The `0` of `if (a < 1) a = 0`.
+fn clamps_to(finder: &Finder, subject: &Expression) -> Option<f64> {
+    let choice = around_the_test(finder).next()?.as_if_statement()?;
+    let assignment = only_assignment(&choice.consequent)?;
+    let is_to_subject = finder.text(&assignment.left) == finder.text(subject);
+    if is_to_subject { number_in(&assignment.right) } else { None }
 }
 
 /// A length is never below 0, nor an index below -1, so the swap only forces the condition.
@@ -97,8 +122,7 @@ fn picks_either_when_equal(finder: &Finder, sides: [Span; 2]) -> bool {
         let pair = [finder.text(&one), finder.text(&other)];
         pair == sides || pair == [sides[1], sides[0]]
     };
-    let mut around =
-        finder.outwards().skip_while(|node| matches!(node, AstKind::LogicalExpression(_)));
+    let mut around = around_the_test(finder);
     let choice = match around.next() {
         Some(AstKind::ConditionalExpression(it)) => {
             return are_the_sides(it.consequent.span(), it.alternate.span());

@@ -7,9 +7,11 @@ use oxc_span::GetSpan;
 use acm_source::{Guard, Span};
 
 use super::equivalents::{
-    is_about_size, is_harmless_to_run, is_shortcut, only_omits_what_is_absent, only_statement,
+    is_about_size, is_harmless_to_run, is_shortcut, only_clears_a_timer, only_omits_what_is_absent,
+    only_statement, returns_early_for_zero,
 };
 use super::finder::{Draft, Finder};
+use super::type_tests::is_type_test;
 use crate::circumstances::always_exits;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
@@ -28,7 +30,14 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
                     }
                     _ => Deed::Uses(arm.span()),
                 };
-                finder.add(forced_to(forced, &it.test, arm.span(), deed));
+                let draft = forced_to(forced, &it.test, arm.span(), deed)
+                    .spare_if(forced == "false" && is_type_test(&it.test));
+                match first_choice_by(finder, &it.test) {
+                    Some(first) if forced == "true" => {
+                        finder.add(draft.in_group(Group::Case(first)))
+                    }
+                    _ => finder.add(draft),
+                }
             }
         }
         // `a && <B />` and `a && b()` are written for `if`.
@@ -53,12 +62,27 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         AstKind::SwitchCase(case) if !leads_to_default(finder, case) => {
             if let Some(value) = &case.test {
                 let draft = forced_to("Symbol()", value, case.span, Deed::Enters);
-                let first = case.consequent.first().map_or(case.span, first_inside);
+                // Labels that share a body are one table of inputs.
+                let first = body_of(finder, case).and_then(|it| it.consequent.first());
+                let first = first.map_or(case.span, first_inside);
                 finder.add(draft.in_group(finder.outcome_of(first)));
             }
         }
         _ => {}
     }
+}
+
+/// Where attributes of one element choose by the same test, the first of those tests. One case shows them all.
+fn first_choice_by(finder: &Finder, test: &Expression) -> Option<Span> {
+    let AstKind::JSXOpeningElement(element) = finder.outwards().nth(2)? else { return None };
+    element.attributes.iter().find_map(|item| {
+        let JSXAttributeValue::ExpressionContainer(value) = item.as_attribute()?.value.as_ref()?
+        else {
+            return None;
+        };
+        let JSXExpression::ConditionalExpression(choice) = &value.expression else { return None };
+        (finder.text(&choice.test) == finder.text(test)).then(|| choice.test.span())
+    })
 }
 
 fn forced_to(text: &str, test: &Expression, span: Span, deed: Deed) -> Draft {
@@ -119,15 +143,16 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
         return finder.passed_over.push(test.span());
     }
     if !finder.quiet.holds(body.span()) {
-        finder.add(
-            early_return(finder, test, body)
-                .unwrap_or_else(|| never_enters(finder, test, "false", body)),
-        );
+        let draft = early_return(finder, test, body)
+            .unwrap_or_else(|| never_enters(finder, test, "false", body));
+        // Where a test pins what such a body does and still misses this, the long way gives the same.
+        finder.add(draft.spare_if(is_type_test(test) || returns_early_for_zero(test, body)));
     }
     match &choice.alternate {
         Some(other) => finder.add(never_enters(finder, test, "true", other)),
         // Running the body for an empty list mostly changes nothing.
         None if is_about_size(test) && !always_exits(body) => {}
+        None if only_clears_a_timer(finder, choice) => {}
         None => {
             let mut draft =
                 forced_to("true", test, Span::new(choice.span.start, test.span().end), Deed::Skips);
@@ -137,11 +162,14 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     }
 }
 
+/// The case itself, or the first after it that has statements or is the default.
+fn body_of<'a>(finder: &Finder<'_, 'a>, case: &SwitchCase) -> Option<&'a SwitchCase<'a>> {
+    let switch = finder.parent()?.as_switch_statement()?;
+    let mut from_here = switch.cases.iter().skip_while(|each| each.span != case.span);
+    from_here.find(|each| each.test.is_none() || !each.consequent.is_empty())
+}
+
 /// A case without statements before `default` only documents.
 fn leads_to_default(finder: &Finder, case: &SwitchCase) -> bool {
-    let Some(AstKind::SwitchStatement(switch)) = finder.parent() else { return false };
-    let mut from_here = switch.cases.iter().skip_while(|each| each.span != case.span);
-    from_here
-        .find(|each| each.test.is_none() || !each.consequent.is_empty())
-        .is_some_and(|each| each.test.is_none())
+    body_of(finder, case).is_some_and(|it| it.test.is_none())
 }

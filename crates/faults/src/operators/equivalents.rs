@@ -7,7 +7,8 @@ use oxc_span::GetSpan;
 
 use super::finder::Finder;
 use super::sorts::{is_empty_container, number_in};
-use crate::bindings::last_name;
+use crate::Circumstances;
+use crate::bindings::{as_call, last_name};
 
 /// Without its braces, where a block holds one statement.
 pub(super) fn only_statement<'s, 'a>(body: &'s Statement<'a>) -> &'s Statement<'a> {
@@ -48,6 +49,7 @@ pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
     let is_vacuous = is_empty_container(value)
         || number_in(value) == Some(0.0)
         || value.is_specific_string_literal("")
+        || value.is_undefined()
         // All of no elements pass.
         || matches!(value, Expression::BooleanLiteral(it) if it.value)
         || finder.text(&choice.test).contains(&format!("{}.", finder.text(value)));
@@ -66,6 +68,14 @@ pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
     is_vacuous
         && (has_size
             || is_empty_container(value) && !matches!(choice.test, Expression::UnaryExpression(_)))
+}
+
+/// `if (total === 0) return []`, and `if (!list.length) return first`.
+pub(super) fn returns_early_for_zero(test: &Expression, body: &Statement) -> bool {
+    let Statement::ReturnStatement(exit) = only_statement(body) else { return false };
+    let is_zero = matches!(test, Expression::BinaryExpression(it)
+        if it.operator.as_str().starts_with("==") && number_in(&it.right) == Some(0.0));
+    is_about_size(test) || is_zero && exit.argument.as_ref().is_some_and(is_empty_container)
 }
 
 fn asks_for_absence(test: &Expression) -> bool {
@@ -96,7 +106,49 @@ pub(super) fn is_harmless_to_run(finder: &Finder, choice: &IfStatement) -> bool 
         && (test == value
             || test.ends_with(&format!("&& {value}"))
             || test == format!("{value} !== undefined"));
-    converts || copies
+    // `if (!isOn) isOn = true`.
+    let repeats = value == "true" && test == format!("!{target}");
+    converts || copies || repeats
+}
+
+/// `if (id) { clearTimeout(id); id = null }`. To clear a timer that is not there does nothing.
+pub(super) fn only_clears_a_timer(finder: &Finder, choice: &IfStatement) -> bool {
+    let statements = match &choice.consequent {
+        Statement::BlockStatement(block) => &block.body[..],
+        other => std::slice::from_ref(other),
+    };
+    let Some((Statement::ExpressionStatement(first), rest)) = statements.split_first() else {
+        return false;
+    };
+    let call = as_call(&first.expression).filter(|call| {
+        matches!(
+            call.callee_name(),
+            Some("clearTimeout" | "clearInterval" | "cancelAnimationFrame")
+        )
+    });
+    let Some(timer) = call.and_then(|call| call.arguments.first()) else { return false };
+    let (timer, test) = (finder.text(timer), finder.text(&choice.test));
+    let forgets_it = |statement: &Statement| {
+        only_assignment(statement)
+            .is_some_and(|it| finder.text(&it.left) == timer && it.right.is_null_or_undefined())
+    };
+    let comparison = test.strip_prefix(timer).map(|rest| rest.trim_start_matches([' ', '!', '=']));
+    matches!(comparison, Some("" | "null" | "undefined")) && rest.iter().all(forgets_it)
+}
+
+/// Whether an earlier exit has made sure that a flag is `value` here, as `if (a) return` does for `!a`.
+pub(super) fn is_settled(finder: &Finder, operand: &Expression, value: bool) -> bool {
+    let (flag, value) = match operand {
+        Expression::UnaryExpression(it) if it.operator.is_not() => (&it.argument, !value),
+        other => (other, value),
+    };
+    let symbol = flag.get_identifier_reference().and_then(|name| finder.bindings.symbol(name));
+    if symbol.is_none_or(|it| finder.bindings.semantic.scoping().symbol_is_mutated(it)) {
+        return false;
+    }
+    let exit_test = format!("{}{}", if value { "!" } else { "" }, finder.text(flag));
+    let passed = Circumstances::of(&finder.ancestors(), operand.span(), finder.quiet).passed;
+    passed.iter().any(|test| finder.text(test) == exit_test)
 }
 
 /// In `if (!isOn && a) isOn = true`, the first operand only saves the assignment.

@@ -4,10 +4,11 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
+use super::collaborators::is_machinery;
 use super::finder::{Draft, Finder};
 use super::operand::is_logic;
 use super::sorts::{is_empty_container, is_made_of_parts, number_in};
-use super::value::{is_machinery, is_nothing};
+use super::value::is_nothing;
 use crate::{Deed, Group, Kind};
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {

@@ -112,7 +112,7 @@ fn pass_over_literals(finder: &mut Finder, value: &Expression) {
 }
 
 fn is_written_out(value: &Expression) -> bool {
-    value.is_literal() || is_constant(value)
+    value.get_inner_expression().is_literal() || is_constant(value)
 }
 
 fn child<'a>(finder: &mut Finder<'_, 'a>, child: &JSXChild<'a>) {

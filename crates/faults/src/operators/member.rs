@@ -4,9 +4,10 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
+use super::collaborators::{is_machinery, is_service};
 use super::finder::{Draft, Finder};
 use super::sorts::is_made_of_parts;
-use super::value::{is_machinery, is_nothing};
+use super::value::is_nothing;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
@@ -36,7 +37,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
 
 fn wrong<'a>(finder: &Finder<'_, 'a>, member: &ObjectProperty<'a>) -> Vec<Draft> {
     let (value, deed) = (&member.value, Deed::Sets(member.key.span(), member.value.span()));
-    if is_made_of_parts(value) || value.is_undefined() {
+    if is_made_of_parts(value) || value.is_undefined() || is_service(finder, value) {
         return Vec::new();
     }
     if !member.shorthand {

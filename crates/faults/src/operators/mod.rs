@@ -5,6 +5,7 @@ mod argument;
 mod arithmetic;
 mod boundary;
 mod chain_link;
+mod collaborators;
 mod comparison;
 mod condition;
 mod element;
@@ -25,6 +26,7 @@ mod statement;
 mod text;
 mod throw;
 mod twin;
+mod type_tests;
 mod value;
 mod wrapper;
 

@@ -5,9 +5,10 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::condition::is_written_for_if;
-use super::equivalents::only_saves_a_write;
+use super::equivalents::{is_settled, only_saves_a_write};
 use super::finder::{Draft, Finder};
 use super::sorts::{Sort, sort_of};
+use super::type_tests::only_narrows;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
@@ -38,13 +39,13 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     if !is_logic(finder, logical) && !guards_a_value {
         return;
     }
+    let mut has_idle_operand = false;
     for operand in [&logical.left, &logical.right] {
         let is_link =
             matches!(operand, Expression::LogicalExpression(it) if it.operator == logical.operator);
-        if !is_link
-            && !only_narrows_a_type(finder, logical, operand)
-            && !only_saves_a_write(finder, operand)
-        {
+        let is_idle = is_settled(finder, operand, is_and) || only_saves_a_write(finder, operand);
+        has_idle_operand |= is_idle;
+        if !is_link && !is_idle && !only_narrows(finder, logical, operand) {
             let span = operand.span();
             let edit = Edit::new(span, if is_and { "true" } else { "false" });
             let draft = Draft::new(Kind::Operand, span, Deed::Decides(span), edit, Slip::Removed);
@@ -53,7 +54,8 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     }
     // In a longer chain the swap would also regroup it, and each operand has its fault already.
     let is_chain = |side: &Expression| matches!(side, Expression::LogicalExpression(_));
-    if !is_chain(&logical.left)
+    if !has_idle_operand
+        && !is_chain(&logical.left)
         && !is_chain(&logical.right)
         && !matches!(finder.parent(), Some(AstKind::LogicalExpression(_)))
     {
@@ -68,21 +70,4 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         );
         finder.add(draft.in_group(Group::Case(sides[0])).needing(case).minor_if(true));
     }
-}
-
-/// In `a && a.b`, TypeScript either demands the first operand or knows that it always holds.
-fn only_narrows_a_type(finder: &Finder, logical: &LogicalExpression, operand: &Expression) -> bool {
-    let subject = match operand {
-        Expression::UnaryExpression(it) if it.operator.is_not() => &it.argument,
-        Expression::BinaryExpression(it) if it.operator.is_in() => &it.right,
-        other => other,
-    };
-    let is_name = subject.is_identifier_reference() || subject.is_member_expression();
-    finder.is_typescript()
-        && is_name
-        && operand.span() == logical.left.span()
-        && finder
-            .text(&logical.right)
-            .trim_start_matches('!')
-            .starts_with(&format!("{}.", finder.text(subject)))
 }

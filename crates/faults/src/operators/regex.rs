@@ -1,5 +1,7 @@
 //! A regular expression loses a flag, an anchor, a repeat or an alternative, or a class is turned around.
 
+use std::collections::HashMap;
+
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
@@ -11,6 +13,8 @@ use crate::{Deed, Edit, Group, Kind};
 
 /// An edit within the literal, and what the text of a test must be like to show it.
 type Change = (Edit, String);
+
+const WILDCARDS: [&str; 2] = [".*", ".+"];
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let AstKind::RegExpLiteral(regex) = node else { return };
@@ -41,11 +45,11 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         end,
         matches!(finder.parent(), Some(AstKind::CallExpression(_))),
     ));
+    // A part that stands several times, as `\s*` often does, is one row of a test's table.
+    let mut first_places = HashMap::new();
     for (edit, case) in changes {
-        let place = Group::Case(Span::new(
-            regex.span.start + edit.span.start,
-            regex.span.start + edit.span.end,
-        ));
+        let own = Span::new(regex.span.start + edit.span.start, regex.span.start + edit.span.end);
+        let place = Group::Case(*first_places.entry(case.clone()).or_insert(own));
         let text = Edit::apply_all(&[edit], literal, Span::new(0, literal.len() as u32));
         if !text.starts_with("//") && !text.starts_with("/*") {
             let draft =
@@ -121,14 +125,12 @@ impl Scan<'_> {
     fn term(&mut self) {
         let start = self.at;
         let is_wildcard = self.rest().starts_with('.');
+        let before = self.literal[..start].trim_end_matches(')');
+        let after = self.literal[start..].trim_start_matches(['^', '(']);
         match self.rest().chars().next() {
-            Some('^') if !self.rest().starts_with("^.*") => self.anchor("before"),
-            Some('$')
-                if !self.literal[..start].ends_with(".*")
-                    && !self.literal[..start].ends_with(".+") =>
-            {
-                self.anchor("after")
-            }
+            // A wildcard reaches the edge by itself.
+            Some('^') if !WILDCARDS.iter().any(|it| after.starts_with(it)) => self.anchor("before"),
+            Some('$') if !WILDCARDS.iter().any(|it| before.ends_with(it)) => self.anchor("after"),
             Some('[') => self.class(),
             Some('(') => self.group(),
             Some('\\') => self.escape(),
@@ -153,7 +155,9 @@ impl Scan<'_> {
         let start = self.at;
         self.skip_escape();
         let name = &self.literal[start + 1..self.at];
-        if matches!(name, "d" | "s" | "w" | "D" | "S" | "W") {
+        // What may be absent has its repeat taken away, which asks for the same case.
+        let is_optional = self.rest().starts_with(['*', '?']);
+        if matches!(name, "d" | "s" | "w" | "D" | "S" | "W") && !is_optional {
             let other =
                 if name == name.to_lowercase() { name.to_uppercase() } else { name.to_lowercase() };
             let case = format!("the match depends on {}", self.quote(start, self.at));
@@ -197,7 +201,8 @@ impl Scan<'_> {
         let is_count = self.rest().starts_with('{')
             && self.rest()[1..].starts_with(|c: char| c.is_ascii_digit());
         let (length, case) = match self.rest().chars().next() {
-            Some('+' | '*') => (1, "stands more than once"),
+            Some('+') => (1, "stands more than once"),
+            Some('*') => (1, "is absent, or stands more than once"),
             Some('?') => (1, "is absent"),
             Some('{') if is_count => {
                 (self.rest().find('}').map_or(1, |close| close + 1), "stands more than once")

@@ -5,6 +5,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::finder::{Draft, Finder};
+use super::type_tests::is_type_predicate;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
@@ -14,7 +15,6 @@ const GIVE_BOOLEANS: &[&str] = &[
     "every",
     "has",
     "includes",
-    "isArray",
     "isFinite",
     "isInteger",
     "isNaN",
@@ -22,19 +22,8 @@ const GIVE_BOOLEANS: &[&str] = &[
     "startsWith",
     "test",
 ];
-const GIVE_NUMBERS: &[&str] = &[
-    "Number",
-    "abs",
-    "ceil",
-    "floor",
-    "getTime",
-    "indexOf",
-    "max",
-    "min",
-    "parseFloat",
-    "parseInt",
-    "round",
-];
+const GIVE_NUMBERS: &[&str] =
+    &["Number", "abs", "ceil", "floor", "indexOf", "max", "min", "parseFloat", "parseInt", "round"];
 const GIVE_LISTS: &[&str] = &["filter", "flat", "flatMap", "map", "sort", "split", "toSorted"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +60,7 @@ pub(super) fn sort_of(value: &Expression) -> Sort {
         }
         Expression::StaticMemberExpression(it) if it.property.name == "length" => Sort::Number,
         Expression::CallExpression(call) => match call.callee_name().unwrap_or_default() {
-            name if GIVE_BOOLEANS.contains(&name) => Sort::Boolean,
+            name if GIVE_BOOLEANS.contains(&name) || is_type_predicate(call) => Sort::Boolean,
             name if GIVE_NUMBERS.contains(&name) => Sort::Number,
             name if GIVE_LISTS.contains(&name) => Sort::List,
             _ => Sort::Unknown,

@@ -6,6 +6,7 @@ use oxc_span::GetSpan;
 
 use acm_source::Span;
 
+use super::collaborators::only_keeps_a_parameter;
 use super::finder::{Draft, Finder};
 use super::response::answers;
 use crate::bindings::{as_call, last_name};
@@ -97,7 +98,7 @@ fn falls_through(finder: &Finder, exit: Span) -> bool {
     })
 }
 
-/// Whether code that matters comes after the `if` around the node.
+/// Whether code that matters comes after the `if` around the node. A further `if` mostly takes another case.
 fn is_followed(finder: &Finder) -> bool {
     let mut around = finder.outwards().skip_while(|node| !matches!(node, AstKind::IfStatement(_)));
     let Some(choice) = around.next() else { return false };
@@ -106,9 +107,11 @@ fn is_followed(finder: &Finder) -> bool {
         Some(AstKind::FunctionBody(body)) => &body.statements,
         _ => return false,
     };
-    statements
-        .iter()
-        .any(|each| each.span().start >= choice.span().end && !finder.quiet.holds(each.span()))
+    let mut later = statements.iter().filter(|each| each.span().start >= choice.span().end);
+    later.any(|each| {
+        let is_another_case = matches!(each, Statement::IfStatement(it) if it.alternate.is_none());
+        !is_another_case && !finder.quiet.holds(each.span())
+    })
 }
 
 /// The body of an arrow function such as `() => setOpen(false)`, which is there for what it does.
@@ -150,7 +153,7 @@ fn effect<'a>(finder: &mut Finder<'_, 'a>, effect: &Expression<'a>) {
         Expression::AssignmentExpression(it)
             if !is_definition(finder, it) && !steps_a_loop(finder, it.left.span()) =>
         {
-            if leaves_it_undefined(finder, it) {
+            if leaves_it_undefined(finder, it) || only_keeps_a_parameter(finder, it) {
                 return;
             }
             let deed = if it.operator.is_assign() {

@@ -6,9 +6,10 @@ use oxc_span::GetSpan;
 
 use acm_source::{Span, is_hook_name};
 
+use super::collaborators::is_machinery;
 use super::finder::Finder;
 use super::response::answers;
-use super::sorts::{is_constant, is_empty_container, is_made_of_parts};
+use super::sorts::{is_constant, is_empty_container, is_made_of_parts, number_in};
 use super::statement::{body_as_effect, guard_of, is_definition, steps_a_loop};
 use crate::bindings::as_call;
 use crate::{Deed, Kind};
@@ -40,6 +41,11 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         AstKind::ConditionalExpression(choice)
             if finder.condition_around(choice.span).is_none() =>
         {
+            // Of `up ? 1 : -1` only the sign counts.
+            let numbers = number_in(&choice.consequent).zip(number_in(&choice.alternate));
+            if matches!(numbers, Some((1.0, -1.0) | (-1.0, 1.0))) {
+                return;
+            }
             for arm in [&choice.consequent, &choice.alternate] {
                 if !is_made_of_parts(arm)
                     && !is_nothing(arm)
@@ -68,25 +74,6 @@ fn is_plain(value: &Expression) -> bool {
             value.get_inner_expression(),
             Expression::StringLiteral(_) | Expression::BooleanLiteral(_)
         )
-}
-
-/// A wrong function, router or component only crashes. What it does has faults of its own.
-pub(super) fn is_machinery<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
-    let Some(symbol) = value
-        .get_inner_expression()
-        .get_identifier_reference()
-        .and_then(|name| finder.bindings.symbol(name))
-    else {
-        return false;
-    };
-    let maker = finder
-        .bindings
-        .initial_value(symbol)
-        .and_then(as_call)
-        .and_then(CallExpression::callee_name);
-    finder.bindings.function(symbol).is_some()
-        || matches!(finder.bindings.declaration(symbol), AstKind::Class(_))
-        || matches!(maker, Some("Router" | "PromiseRouter" | "createOpenApiRouter" | "express"))
 }
 
 fn result<'a>(finder: &mut Finder<'_, 'a>, span: Span, value: &Expression<'a>) {

@@ -8,6 +8,7 @@ use acm_source::is_hook_name;
 
 use super::finder::{Draft, Finder};
 use super::sorts::{Sort, is_made_of_parts, sort_of};
+use super::type_tests::is_type_predicate;
 use crate::bindings::{last_name, links};
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
@@ -105,11 +106,17 @@ fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
         && !is_hook_name(name)
         && !TRANSPARENT.contains(&name)
         && values.len() == 1;
-    let is_test = finder.condition_around(call.span).is_some() && is_own;
+    let is_test = finder.condition_around(call.span).is_some() && is_own || is_type_predicate(call);
     let is_listed = name == "Array.from"
         && (values.len() > 1
             || matches!(value, Expression::NewExpression(_) | Expression::LogicalExpression(_)));
-    let is_for_the_types = name == "Number" && !is_likely_text(finder, value);
+    // Code that takes a list mostly takes what is like one, too.
+    let is_handed_on = matches!(
+        finder.parent(),
+        Some(AstKind::CallExpression(_) | AstKind::ConditionalExpression(_))
+    );
+    let is_for_the_types =
+        name == "Number" && !is_likely_text(finder, value) || name == "Array.from" && is_handed_on;
     if !is_used
         || is_for_the_types
         || !is_data

@@ -126,6 +126,10 @@ fn is_on_foreign_element(bindings: &Bindings, attribute: NodeId) -> bool {
         JSXElementName::MemberExpression(member) => member.get_identifier(),
         _ => return true,
     };
-    let import = name.and_then(|name| bindings.import(bindings.symbol(name)?));
-    import.is_some_and(|import| !import.module.starts_with('.'))
+    let Some(symbol) = name.and_then(|name| bindings.symbol(name)) else { return false };
+    match bindings.import(symbol) {
+        Some(import) => !import.module.starts_with('.'),
+        // One that is looked up at run time, as an icon is, or that `styled` has made.
+        None => bindings.initial_value(symbol).is_some_and(Expression::is_call_expression),
+    }
 }

@@ -80,16 +80,20 @@ fn asks_for_work(tried: &Tried) -> bool {
 
 /// Each fault that gets a row, and how many others it stands for. Those that ask for work come first.
 pub(super) fn listed<'f, 'a>(findings: &'f Findings<'a>) -> Vec<(&'f Tried<'a>, usize)> {
-    let missed: Vec<&Tried> =
-        findings.faults.iter().filter(|tried| tried.outcome == Outcome::Missed).collect();
+    let mut missed: HashMap<&str, Vec<&Tried>> = HashMap::new();
+    for tried in findings.faults.iter().filter(|tried| tried.outcome == Outcome::Missed) {
+        missed.entry(&tried.fault.source.path).or_default().push(tried);
+    }
     let mut rows: Vec<(&Tried, usize)> = Vec::new();
     let mut places: HashMap<(&str, Outcome, Group), usize> = HashMap::new();
     // The faults are sorted by weight, so a group's most telling one comes first, and a joint one last.
     for tried in &findings.faults {
         let fault = &tried.fault;
-        let around = missed
-            .iter()
-            .filter(|outer| tried.outcome == Outcome::Missed && outer.fault.swallows(fault));
+        let beside = match (tried.outcome, missed.get(fault.source.path.as_str())) {
+            (Outcome::Missed, Some(beside)) => &beside[..],
+            _ => &[],
+        };
+        let around = beside.iter().filter(|outer| outer.fault.swallows(fault));
         let outermost =
             around.max_by_key(|outer| outer.fault.edit.span.size()).map_or(tried, |outer| outer);
         let is_its_part = |(row, _): &(&Tried, usize)| {
