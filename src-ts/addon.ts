@@ -14,7 +14,11 @@ export interface Addon {
     args: string,
     settings: string,
     listener: (event: string) => void,
-  ) => { resume(ended: string): void; goOn(timeoutMs: string): void; cancel(): void };
+  ) => {
+    resume(serial: number, ended: string): void;
+    goOn(timeoutMs: string): void;
+    cancel(): void;
+  };
 }
 
 const NAME = 'automation-coverage-mcp';

@@ -61,6 +61,8 @@ export interface Reply {
 interface Event {
   progress?: string;
   run?: Run;
+  /** Tells runs that overlap apart. */
+  serial?: number;
   /** An answer for now, from an operation that waits to go on. */
   paused?: Reply;
   ok?: unknown;
@@ -101,23 +103,26 @@ export function describeOne(name: string): Tool {
 class Operation {
   private readonly call: InstanceType<ReturnType<typeof addon>['Call']>;
   private readonly stopping = new AbortController();
-  private pausing?: AbortController;
+  /** Fires at the next pause, for all the runs that are under way. */
+  private pausing = new AbortController();
   private caller?: { onProgress?: CallOptions['onProgress']; resolve: (event: Event) => void };
 
   constructor(name: string, args: object, settings: string) {
     this.call = new (addon().Call)(name, JSON.stringify(args), settings, (json) => {
       const event = JSON.parse(json) as Event;
-      if (event.paused) this.pausing?.abort();
+      if (event.paused) {
+        this.pausing.abort();
+        this.pausing = new AbortController();
+      }
       if (event.progress !== undefined) this.caller?.onProgress?.(event.progress);
-      else if (event.run) void this.run(event.run);
+      else if (event.run) void this.run(event.run, event.serial ?? 0);
       else this.caller?.resolve(event);
     });
   }
 
-  private async run(run: Run): Promise<void> {
-    this.pausing = new AbortController();
+  private async run(run: Run, serial: number): Promise<void> {
     const ended = await execute(run, this.stopping.signal, this.pausing.signal);
-    this.call.resume(JSON.stringify(ended));
+    this.call.resume(serial, JSON.stringify(ended));
   }
 
   /** Waits for its outcome, or for an answer for now. */

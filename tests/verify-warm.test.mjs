@@ -6,19 +6,11 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 import { withServer } from './support/client.mjs';
 import { DOUBLE, DRIVEN, drivenProject, guarded, NODE_MODULES } from './support/driven.mjs';
-import { isAlive, pidsIn, until } from './support/processes.mjs';
+import { isAlive, pidsIn, processesIn, until } from './support/processes.mjs';
 import { scratch } from './support/repository.mjs';
 
 const [JEST, VITEST] = [DRIVEN['Jest 30 with SWC'], DRIVEN['Vitest 4']];
-const RELOADING = [
-  'Jest 30 with SWC',
-  'Jest 29 with ts-jest',
-  'backstage-cli',
-  'Vitest 3',
-  'Vitest 4',
-  'Vitest 5',
-];
-const RERUNNING = ['Mocha 11 with CommonJS'];
+const NODE = DRIVEN['node:test with CommonJS'];
 const edits = ({ faults }) =>
   faults.map(({ symbol, edit, outcome }) => `${symbol} ${edit.replacement} ${outcome}`).sort();
 
@@ -73,15 +65,107 @@ describe(
   'a value at load, a cache, an old call and an order of tests mislead no runner',
   { concurrency: os.availableParallelism() },
   () => {
-    for (const name of [...RELOADING, ...RERUNNING])
+    for (const name of Object.keys(DRIVEN))
       test(name, async () => {
         const answer = await drivenProject(DRIVEN[name], TRAPS).verify();
         assert.deepEqual(edits(answer), TRAPPED, JSON.stringify(answer));
         const fresh = answer.faults.filter((fault) => fault.fresh);
-        assert.equal(fresh.length, RELOADING.includes(name) ? 0 : 6, JSON.stringify(fresh));
+        assert.deepEqual(fresh, []);
       });
   },
 );
+
+describe('a change that can be no switch gets a load of its own', { concurrency: 2 }, () => {
+  const before = `export function fee(order) {\n  return order.net;\n}\nexport function tax(order) {\n  return order.net;\n}\n`;
+  const source = before
+    .replace('fee(order) {\n  return order.net;', 'fee(order, key) {\n  return order[key];')
+    .replace('tax(order) {\n  return order.net;', 'tax(order, key) {\n  return order[key];');
+  const tests = `it('fee', () => same(m.fee({ net: 1, gross: 2 }, 'gross'), 2));
+it('tax', () => same(m.tax({ net: 1 }, 'net'), 1));`;
+  for (const name of Object.keys(DRIVEN))
+    test(name, async () => {
+      const { faults } = await drivenProject(DRIVEN[name], { before, source, tests }).verify();
+      const undone = faults.filter(({ kind }) => kind === 'change-undone');
+      const outcomes = undone.map(({ line, outcome }) => `${line < 4 ? 'fee' : 'tax'} ${outcome}`);
+      assert.deepEqual([...new Set(outcomes)].sort(), ['fee caught', 'tax missed']);
+      // The loader of tsx has a thread of its own, which keeps the text that it started with.
+      if (!name.includes('tsx'))
+        assert.deepEqual(
+          faults.filter(({ fresh }) => fresh),
+          [],
+        );
+    });
+});
+
+test('a loaded file may use temporary folders of its own, and none is left', async () => {
+  const source = `${NODE_MODULES}export function save(folder) {\n  fs.writeFileSync(folder + '/a', 'x'); // dismiss-fault text: One is enough.\n}\n`;
+  const tests = `${NODE_MODULES}it('saves', () => {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'saved-'));
+  m.save(folder);
+  same(fs.readFileSync(folder + '/a', 'utf8'), 'x');
+  fs.rmSync(folder, { recursive: true });
+});`;
+  for (const runner of [VITEST, NODE]) {
+    const project = drivenProject(runner, { source, tests });
+    const { verdict, faults } = await project.verify();
+    assert.deepEqual([verdict, faults.filter(({ fresh }) => fresh)], ['proven', []]);
+    assert.deepEqual(
+      fs.readdirSync(project.temporary).filter((it) => /^saved/.test(it)),
+      [],
+    );
+  }
+});
+
+test('a file that a fault has spoilt is loaded anew, and only that fault takes fresh processes', async () => {
+  const source = `export function first() {\n  return 1;\n}\n${DOUBLE}export function idle() {\n  return 3;\n}\n`;
+  const tests = `it('starts', () => {
+  same(globalThis.isBusy, undefined);
+  globalThis.isBusy = true;
+  same(m.first(), 1);
+  globalThis.isBusy = undefined;
+});
+it('doubles', () => same([m.double(2), m.idle() > 0], [4, true]));`;
+  const { faults } = await drivenProject(NODE, { source, tests }).verify();
+  assert.deepEqual(
+    faults.map(({ symbol, outcome, fresh }) => `${symbol} ${outcome} ${Boolean(fresh)}`).sort(),
+    ['double caught false', 'first caught true', 'idle missed false'],
+  );
+});
+
+describe('slow tests get further copies of their file', () => {
+  const source = `export function sizes() {\n  return [${[...Array(40).keys()]}];\n}\n`;
+  /** The shell, and the runner that it starts. */
+  const ONE_RUN = 2;
+  /** The most processes of runners that were up at once. */
+  async function mostCopies(first, manifest) {
+    const tests = `${NODE_MODULES}${first}\nit('waits', async () => {
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  same(m.sizes().length > 0, true);
+});`;
+    const project = drivenProject(NODE, { source, tests, manifest });
+    let most = 0;
+    const look = () => {
+      const commands = processesIn(project.root);
+      most = Math.max(most, commands.filter((it) => it.includes('--test-reporter')).length);
+    };
+    const timer = setInterval(look, 50);
+    const { counts } = await project.verify().finally(() => clearInterval(timer));
+    assert.deepEqual([counts.missed, counts.caught], [40, 1]);
+    return most;
+  }
+
+  test('where they share nothing', async () => {
+    assert.ok((await mostCopies('')) > ONE_RUN);
+  });
+
+  test('but not where they write a file, or are set to run one at a time', async () => {
+    const writes =
+      "if (!fs.existsSync(os.tmpdir() + '/lock')) fs.mkdirSync(os.tmpdir() + '/lock');";
+    const serial = { scripts: { test: 'node --test --test-concurrency=1' } };
+    const most = await Promise.all([mostCopies(writes), mostCopies('', serial)]);
+    assert.deepEqual(most, [ONE_RUN, ONE_RUN]);
+  });
+});
 
 describe('both paths agree on every fault', { concurrency: 2 }, () => {
   const files = {
@@ -93,7 +177,7 @@ describe('both paths agree on every fault', { concurrency: 2 }, () => {
     tests: `it('is free', () => same(m.fee({ total: 200, isMember: true }), 0));
 it('counts', () => same(m.fee({ total: 5, items: [{ isHeavy: true }] }), 1));`,
   };
-  for (const name of ['Jest 30 with SWC', 'Vitest 4'])
+  for (const name of ['Jest 30 with SWC', 'Vitest 4', 'node:test with CommonJS'])
     test(name, async () => {
       const project = drivenProject(DRIVEN[name], files);
       const [warm, fresh] = [await project.verify(), await project.verify({ fresh: true })];
@@ -110,7 +194,7 @@ test('a runaway loop is ended by counting, and an exit by a fresh process', asyn
 ${guarded('quit', 'process.abort()')}`;
   const tests =
     "it('spins', () => same(m.spin(false), undefined));\nit('quits', () => same(m.quit(false), undefined));";
-  for (const runner of [JEST, VITEST]) {
+  for (const runner of [JEST, VITEST, NODE]) {
     const { faults } = await drivenProject(runner, { source, tests }).verify();
     const tried = faults.filter(({ edit }) => edit.replacement === 'true');
     const [quit, spin] = tried.toSorted((a, b) => b.line - a.line);

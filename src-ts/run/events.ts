@@ -38,9 +38,10 @@ export type Event =
       points: number[];
       steps: number;
       millis: number;
+      busyMillis: number;
     }
-  | { event: 'ready'; canReload: boolean; isRunaway: boolean }
-  | { event: 'hung' | 'finished' };
+  | { event: 'ready'; canReload: boolean; isVoid: boolean }
+  | { event: 'hung' | 'exclusive' | 'finished' };
 
 const MOST_CHARS = 8000;
 const events = new Ledger<Event>(orders.events);
@@ -66,9 +67,14 @@ export function tellOnly(own: Ledger<Event>): void {
   ledgers = [own];
 }
 
+/** With a number, it ends the URL of an ES module that was evaluated anew. */
+export const RELOAD_QUERY = '?automation-coverage-load=';
+
 /** The frames of an ES module hold URLs. */
 export const withPaths = (stack: string): string =>
-  stack.replace(/file:\/\/\S+/g, (url) => unescape(url));
+  stack
+    .replace(/\?automation-coverage-load=\d+/g, '')
+    .replace(/file:\/\/\S+/g, (url) => unescape(url));
 
 /** `timeout` matches the runner's own message for a test that took too long. */
 export function thrownOf(value: unknown, timeout?: RegExp): Thrown {

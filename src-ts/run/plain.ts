@@ -30,6 +30,8 @@ export function isWithin(folder: string, file: string): boolean {
   return file === folder || file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
+export const isOfProject = (file: string): boolean => !file.includes(`${sep}node_modules${sep}`);
+
 /** `file`, and then each folder above it. */
 export function* upFrom(file: string): Generator<string> {
   for (let each = file, last = ''; each !== last; last = each, each = dirname(each)) yield each;

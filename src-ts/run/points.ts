@@ -29,7 +29,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
     const session = Session.current;
     const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
     const isNew = session?.step(point, isSwitch);
-    if (!session && isSwitch) Session.unowned.add(point);
+    if (!session && orders.warm) Session.unowned.add(point);
     if (!session || (!isSwitch && !session.isArmed)) note(point);
     else if (isNew && point === orders.fault) tell({ event: 'hit', point, ...adapter.place() });
     return point === orders.fault;

@@ -24,6 +24,7 @@ export interface Run {
 
 export interface Usage {
   peakBytes: number;
+  machineBytes: number;
   isOutOfMemory: boolean;
 }
 
@@ -36,6 +37,7 @@ export interface Ended extends Usage {
 }
 
 const KEPT_CHARS = 20_000;
+const NO_USAGE: Usage = { peakBytes: 0, machineBytes: 0, isOutOfMemory: false };
 
 function tailOf(stream: Readable): () => string {
   let text = '';
@@ -68,15 +70,17 @@ export function execute(run: Run, signal?: AbortSignal, pause?: AbortSignal): Pr
     stop();
   }, run.timeoutMs);
   signal?.addEventListener('abort', stop);
-  pause?.addEventListener('abort', () => supervisor.stdin.write('pause\n'));
+  const tellOfPause = (): void => void supervisor.stdin.write('pause\n');
+  pause?.addEventListener('abort', tellOfPause);
   if (signal?.aborted) stop();
 
   return new Promise((resolve) => {
     const finish = (exitCode: number | null, complaint = ''): void => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);
+      pause?.removeEventListener('abort', tellOfPause);
       const millis = Date.now() - started;
-      const used = JSON.parse(usage() || '{ "peakBytes": 0, "isOutOfMemory": false }') as Usage;
+      const used = usage() ? (JSON.parse(usage()) as Usage) : NO_USAGE;
       resolve({
         ...used,
         exitCode,

@@ -3,23 +3,34 @@ import fs from 'node:fs';
 import Module from 'node:module';
 import { tell } from './events.js';
 import { isServing, isUnderFault, orders } from './orders.js';
-import { basename, isWithin, pathIn, plain, realPath, sep } from './plain.js';
+import { basename, isOfProject, isWithin, pathIn, plain, realPath } from './plain.js';
 import { callers, wrap } from './wrap.js';
 
-const names = new Set(Object.keys(orders.served).map((file) => basename(file)));
+let served = orders.served;
+const names = new Set(Object.keys(served).map((file) => basename(file)));
 const loaded = new Set<string>();
+/** The project's files that a loader of this thread has read, by their real paths. */
+export const loadedFiles = new Set<string>();
+
+/** From now on these copies stand in place of those of the orders. */
+export function serveInstead(copies: Record<string, string>): void {
+  served = { ...orders.served, ...copies };
+  Object.keys(copies).forEach((file) => names.add(basename(file)));
+}
 
 /** The engine looks among these for a compiled copy of a source that was never loaded. */
 function noteLoaded(file: string): void {
-  if (isUnderFault || loaded.has(file) || file.includes(`${sep}node_modules${sep}`)) return;
+  if (isUnderFault || loaded.has(file) || !isOfProject(file)) return;
   loaded.add(file);
   const real = realPath(file);
-  if (real && isWithin(orders.root, real)) tell({ event: 'loaded', path: real });
+  if (!real || !isWithin(orders.root, real)) return;
+  loadedFiles.add(real);
+  tell({ event: 'loaded', path: real });
 }
 
 /** The file that holds the served text. */
 function copyOf(file: string): string | undefined {
-  return names.has(basename(file)) ? orders.served[realPath(file) ?? ''] : undefined;
+  return names.has(basename(file)) ? served[realPath(file) ?? ''] : undefined;
 }
 
 /** For a runner's own loader. */
@@ -27,7 +38,10 @@ export function servedText(file: string): string | undefined {
   if (!isServing) return undefined;
   noteLoaded(file);
   const copy = copyOf(file);
-  if (copy === undefined) return undefined;
+  return copy === undefined ? undefined : textOf(copy);
+}
+
+export function textOf(copy: string): string {
   // By its descriptor, since `readFileSync` would open it with a function that a test may have mocked.
   const descriptor = plain.openSync(copy, 'r');
   const bytes = Buffer.alloc(plain.fstatSync(descriptor).size);
@@ -67,7 +81,7 @@ export function serveToNode(): void {
   for (const [owner, name] of readers)
     wrap(owner, name, (proceed, [given, ...rest]) => {
       const file = pathIn(given);
-      const mayMatter = file !== undefined && !file.includes(`${sep}node_modules${sep}`);
+      const mayMatter = file !== undefined && isOfProject(file);
       if (!mayMatter || !(file === loading || isLoader())) return proceed(given, ...rest);
       noteLoaded(file);
       return proceed(copyOf(file) ?? given, ...rest);

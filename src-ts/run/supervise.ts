@@ -4,6 +4,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import os from 'node:os';
 import readline from 'node:readline';
 import { environmentOf } from './environment.js';
 import type { Run, Usage } from './run.js';
@@ -38,7 +39,8 @@ function supervise(run: Run): void {
   child.stderr.pipe(process.stderr.on('error', () => child.stderr.resume()));
   let [isOrphaned, isCutShort] = [false, false];
   let pausedAt = Infinity;
-  const usage: Usage = { peakBytes: 0, isOutOfMemory: false };
+  const machineBytes = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
+  const usage: Usage = { peakBytes: 0, machineBytes, isOutOfMemory: false };
   const kill = (): void => {
     if (child.pid !== undefined) killTree(child.pid, mark);
   };

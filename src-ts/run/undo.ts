@@ -10,6 +10,8 @@ export const ENTRIES = 'entries';
 export type Entry =
   /** Litter goes after a run on the real code too. */
   | { created: string; isLitter?: boolean }
+  /** A temporary file or folder of this run, which a loaded file used under a fault. It always goes. */
+  | { scratch: string }
   /** A command named it, and it was not there yet. */
   | { absent: string }
   /** A command moved files that its words do not name. */
@@ -99,11 +101,14 @@ export function undo(
     const [kept] = remove(file, isIrreplaceable);
     if (kept) report.add({ event: 'spared', path: kept });
   };
-  for (const entry of entries.filter((each) => isWhole || ('created' in each && each.isLitter))) {
+  const isLitter = (entry: Entry): boolean =>
+    'scratch' in entry || ('created' in entry && entry.isLitter === true);
+  for (const entry of entries.filter((each) => isWhole || isLitter(each))) {
     const file = String(Object.values<unknown>(entry)[0]);
     try {
-      if (hasChangedSince(file, pausedAt)) continue;
-      if ('created' in entry) removeNew(entry.created);
+      if ('scratch' in entry) removeNew(entry.scratch);
+      else if (hasChangedSince(file, pausedAt)) continue;
+      else if ('created' in entry) removeNew(entry.created);
       else if ('absent' in entry) removeNew(entry.absent);
       else if ('saved' in entry) putBack(entry.saved, entry.copy);
       else if ('folder' in entry) fs.chmodSync(entry.folder, entry.mode);

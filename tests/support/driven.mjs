@@ -103,9 +103,10 @@ function asCommonJs(text) {
 
 /**
  * A branch that adds `source` as src/fee and `tests` beside it, both written as ES modules. The tests have
- * the source as `m`. `temporary` is the project's own temporary folder.
+ * the source as `m`. With `before`, the base has that text in its place.
+ * `temporary` is the project's own temporary folder.
  */
-export function drivenProject(runner, { source, tests, base, others = {}, manifest }) {
+export function drivenProject(runner, { before, source, tests, base, others = {}, manifest }) {
   const { extension = 'js', home = PROJECT } = runner;
   const written = runner.isCommonJs ? asCommonJs : (text) => text;
   const testFile = (body, from) =>
@@ -124,7 +125,7 @@ export function drivenProject(runner, { source, tests, base, others = {}, manife
   const repo = installed({
     home,
     manifest: { ...runner.manifest, ...manifest },
-    base: { ...runner.base, ...base },
+    base: { ...runner.base, ...base, ...(before && { [`src/fee.${extension}`]: written(before) }) },
     change,
   });
   const temporary = scratch();

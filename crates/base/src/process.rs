@@ -67,6 +67,8 @@ pub struct Ended {
     pub is_out_of_memory: bool,
     /// The most memory that a watched run was seen to use.
     pub peak_bytes: u64,
+    /// The memory of the machine, or of its container.
+    pub machine_bytes: u64,
     /// The end of each stream.
     pub stdout: String,
     pub stderr: String,
@@ -86,7 +88,7 @@ impl Ended {
 }
 
 pub trait Host: Sync {
-    /// Blocks until the run is over, so it must not be called on a rayon thread.
+    /// Blocks until the run is over, so it must not be called on a rayon thread. Runs may overlap.
     fn run(&self, run: &Run) -> Result<Ended>;
 
     fn progress(&self, message: &str);

@@ -2,7 +2,7 @@
 //! `{"ok": …}` or `{"error": …}`, so that errors keep their codes.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use acm_engine::process::{Ended, GoAhead, Host, Run};
 use acm_engine::{Caller, Cancel, Error, Settings};
@@ -56,9 +56,13 @@ pub fn resource(uri: String, settings: String) -> String {
 /// Takes `{"progress": …}`, `{"run": …}` and `{"paused": …}`, and last the call's outcome.
 type Listener = ThreadsafeFunction<String, (), String, Status, false>;
 
+/// For each run so far, where its end is to be told.
+type Replies = Mutex<Vec<Sender<String>>>;
+
 struct JavaScript {
     listener: Listener,
-    replies: Mutex<Receiver<String>>,
+    /// They go with the `Call`, so that no thread waits for a caller that is gone.
+    replies: Weak<Replies>,
     go_aheads: Mutex<Receiver<Option<GoAhead>>>,
 }
 
@@ -70,9 +74,16 @@ impl JavaScript {
 
 impl Host for JavaScript {
     fn run(&self, run: &Run) -> acm_engine::Result<Ended> {
-        let replies = self.replies.lock().unwrap_or_else(PoisonError::into_inner);
-        match self.tell(json!({ "run": run }).to_string()) {
-            Status::Ok => parse(&replies.recv().map_err(Error::internal)?),
+        let (reply, awaited) = channel();
+        let serial = {
+            let replies =
+                self.replies.upgrade().ok_or_else(|| Error::internal("the caller is gone"))?;
+            let mut replies = replies.lock().unwrap_or_else(PoisonError::into_inner);
+            replies.push(reply);
+            replies.len() - 1
+        };
+        match self.tell(json!({ "run": run, "serial": serial }).to_string()) {
+            Status::Ok => parse(&awaited.recv().map_err(Error::internal)?),
             closing => Err(Error::internal(closing)),
         }
     }
@@ -92,7 +103,7 @@ impl Host for JavaScript {
 #[napi]
 pub struct Call {
     cancel: Cancel,
-    replies: Sender<String>,
+    replies: Arc<Replies>,
     go_aheads: Sender<Option<GoAhead>>,
 }
 
@@ -105,15 +116,12 @@ impl Call {
         settings: String,
         listener: Listener,
     ) -> napi::Result<Self> {
-        let (cancel, (replies, received)) = (Cancel::default(), channel());
+        let (cancel, replies) = (Cancel::default(), Arc::default());
         let (go_aheads, awaited) = channel();
         let call = Self { cancel: cancel.clone(), replies, go_aheads };
+        let replies = Arc::downgrade(&call.replies);
         std::thread::Builder::new().stack_size(acm_engine::STACK_BYTES).spawn(move || {
-            let host = JavaScript {
-                listener,
-                replies: Mutex::new(received),
-                go_aheads: Mutex::new(awaited),
-            };
+            let host = JavaScript { listener, replies, go_aheads: Mutex::new(awaited) };
             let call = |settings: Settings| {
                 acm_engine::call(
                     &name,
@@ -128,8 +136,9 @@ impl Call {
 
     /// Answers a `run`.
     #[napi]
-    pub fn resume(&self, ended: String) {
-        self.replies.send(ended).ok();
+    pub fn resume(&self, serial: u32, ended: String) {
+        let replies = self.replies.lock().unwrap_or_else(PoisonError::into_inner);
+        replies.get(serial as usize).map(|reply| reply.send(ended));
     }
 
     /// Answers a `paused`, with the next call's time or `null`.

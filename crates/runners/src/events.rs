@@ -54,18 +54,22 @@ pub enum Event {
     Spared {
         path: String,
     },
+    /// The tests use something that a second run of them at the same time would share, or are set to run one
+    /// file at a time.
+    Exclusive,
     Spent(Spent),
     /// A file that stays loaded has ended a pass.
     Ready {
         can_reload: bool,
-        /// A loop outside any test had to be ended.
-        is_runaway: bool,
+        /// A loop outside any test had to be ended, or a fault's text was served only in part.
+        is_void: bool,
     },
     Finished,
 }
 
 /// What one test of a loaded file did. Without a `place`, what its hooks or its load did.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Spent {
     /// Among the file's tests.
     pub place: Option<usize>,
@@ -75,6 +79,8 @@ pub struct Spent {
     /// How often it passed any point.
     pub steps: u64,
     pub millis: f64,
+    /// The part of that in which it did not wait.
+    pub busy_millis: f64,
 }
 
 /// The test that was running, as far as it is known.

@@ -48,6 +48,14 @@ impl Launcher {
         !self.driver.is_given_files || is_open || self.invocation.names(test)
     }
 
+    /// False where its command may also start a service, or prepare one.
+    pub fn only_starts_the_runner(&self) -> bool {
+        let Invocation { prelude, before, is_opaque, .. } = &self.invocation;
+        let only_sets =
+            |command: &String| command.starts_with("export ") || command.starts_with("cd ");
+        !is_opaque && prelude.iter().all(only_sets) && before.iter().all(|word| word.text != "--")
+    }
+
     /// Writes the orders into `folder`.
     pub fn run(&self, orders: &Orders, folder: &Path) -> Result<Run> {
         let file = folder.join("orders.json");

@@ -51,6 +51,8 @@ pub struct Pass {
     pub tests: Vec<usize>,
     /// The test file and the project's modules are evaluated anew first.
     pub reloads: bool,
+    /// As in `Orders`, in whose place these stand until the next reload.
+    pub served: BTreeMap<PathBuf, PathBuf>,
     pub patience_ms: u64,
     /// A test that passes more points than this is in a runaway loop.
     pub most_steps: u64,

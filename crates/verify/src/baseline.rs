@@ -11,7 +11,7 @@ use crate::bench::Experiment;
 use crate::probing::Probing;
 use crate::results::{Ran, Results, TestName};
 use crate::trial::{Halt, Proceedings};
-use crate::warm::Warmth;
+use crate::warm::{Attendance, Room, Warmth};
 use crate::{Batch, Failure, Obstacle, Tally, Verdict, compiled};
 
 /// After this many, each costs more than the fresh runs that it would save.
@@ -83,6 +83,8 @@ impl Proceedings<'_, '_> {
         if !self.has_passed {
             let plain = self.all_batches(None, None, "Running the tests on the real code")?;
             self.most_bytes = plain.iter().map(most_bytes).max();
+            let batches = plain.iter().zip(&self.trial.scope.batches);
+            self.rooms = batches.map(|(run, batch)| Room::beside(run, batch)).collect();
             first_failures = self.judge_first(&plain)?;
             self.has_passed = first_failures.is_empty();
         }
@@ -128,7 +130,7 @@ impl Proceedings<'_, '_> {
     ) -> Result<Vec<Results>, Halt> {
         self.trial.bench.progress(message);
         let mut runs = Vec::new();
-        for batch in &self.trial.scope.batches {
+        for (place, batch) in self.trial.scope.batches.iter().enumerate() {
             let experiment = Experiment {
                 tests: &batch.tests,
                 served: probing.map_or(&[], |probing| &probing.served),
@@ -136,7 +138,10 @@ impl Proceedings<'_, '_> {
                 ..Experiment::default()
             };
             let run = match warmth {
-                Some(warmth) => self.run_warm(batch, experiment, warmth)?,
+                Some(warmth) => {
+                    let room = self.rooms.get(place).copied().unwrap_or_default();
+                    self.run_warm(batch, experiment, warmth, room)?
+                }
                 None => self.run_real(batch, &experiment)?,
             };
             if run.is_timed_out {
@@ -167,13 +172,14 @@ impl Proceedings<'_, '_> {
         batch: &Batch,
         experiment: Experiment,
         warmth: &Warmth,
+        room: Room,
     ) -> Result<Results, Halt> {
         for _ in 0..MOST_WARM_STARTS {
             let most_bytes = Some(self.most_bytes.unwrap_or(UNMEASURED_BYTES));
-            let run = self.run_real(
-                batch,
-                &Experiment { most_bytes, attendant: Some(warmth), ..experiment },
-            )?;
+            let capped = Experiment { most_bytes, ..experiment };
+            let attendance = Attendance::new(warmth, batch, capped, room);
+            let run =
+                self.run_real(batch, &Experiment { attendant: Some(&attendance), ..capped })?;
             if run.is_timed_out {
                 return Ok(run);
             }

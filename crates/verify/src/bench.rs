@@ -16,7 +16,7 @@ use crate::warm::Session;
 
 /// The file in the folder of a warm run that has it ended.
 const STOP: &str = "stop";
-/// How often a warm run is asked whether another test file has started.
+/// How often a warm run is asked whether another test file has started, and whether it is still needed.
 const LOOK_EVERY: Duration = Duration::from_millis(5);
 
 /// Test files that one start of a runner is asked to run.
@@ -49,6 +49,11 @@ pub trait Attendant: Sync {
 
     /// Each file has a thread of its own. False where the run can no longer come to its end.
     fn attend(&self, session: Session) -> bool;
+
+    /// Whether the run is of no more use.
+    fn is_dismissed(&self) -> bool {
+        false
+    }
 }
 
 pub trait Bench: Sync {
@@ -56,6 +61,12 @@ pub trait Bench: Sync {
     fn run(&self, launcher: &Launcher, experiment: &Experiment) -> Result<Results>;
 
     fn progress(&self, message: &str);
+}
+
+/// A test may be named through a link, and a runner knows it by its real path.
+pub(crate) fn real_path(root: &Path, path: &str) -> PathBuf {
+    let file = paths::absolute(root, path);
+    paths::canonical(&file).unwrap_or(file)
 }
 
 /// Starts the runner anew for each experiment.
@@ -72,12 +83,6 @@ impl<'f> Processes<'f> {
         Ok(Self { root, host, cancel, scratch: Scratch::new()?, runs: AtomicUsize::new(0) })
     }
 
-    /// A test may be named through a link, and a runner knows it by its real path.
-    fn real(&self, path: &str) -> PathBuf {
-        let file = paths::absolute(self.root, path);
-        paths::canonical(&file).unwrap_or(file)
-    }
-
     fn run_attended(
         &self,
         run: &Run,
@@ -89,7 +94,10 @@ impl<'f> Processes<'f> {
         thread::scope(|scope| {
             scope.spawn(|| {
                 let mut waiting: Vec<(usize, &String)> = tests.iter().enumerate().collect();
-                while !waiting.is_empty() && !is_over.load(Ordering::Relaxed) {
+                while !is_over.load(Ordering::Relaxed) {
+                    if attendant.is_dismissed() {
+                        fs::write(folder.join(STOP), "").ok();
+                    }
                     waiting.retain(|(place, test)| {
                         let session = Session::open(
                             self.root,
@@ -121,7 +129,7 @@ impl Bench for Processes<'_> {
         let folder = self.scratch.folder(&serial.to_string())?;
         let mut orders = Orders {
             root: self.root.to_owned(),
-            tests: experiment.tests.iter().map(|test| self.real(test)).collect(),
+            tests: experiment.tests.iter().map(|test| real_path(self.root, test)).collect(),
             fault: experiment.fault,
             first_point_by_test: experiment.first_point_by_test,
             patience_ms: experiment.patience.as_millis() as u64,
@@ -133,7 +141,7 @@ impl Bench for Processes<'_> {
         };
         for (index, (path, text)) in experiment.served.iter().enumerate() {
             let copy = self.scratch.write(&format!("{serial}/served-{index}"), text)?;
-            orders.served.insert(self.real(path), copy.into());
+            orders.served.insert(real_path(self.root, path), copy.into());
         }
         let witness =
             |name: &TestName| (paths::absolute(self.root, &name.file), name.title.clone());

@@ -96,8 +96,10 @@ pub struct Results {
     /// Of a pass in a loaded file.
     pub spent: Vec<Spent>,
     pub can_reload: bool,
-    /// A loop outside any test had to be ended.
-    pub is_runaway: bool,
+    /// The pass says nothing of its fault.
+    pub is_void: bool,
+    /// Its tests must not run twice at once.
+    pub is_exclusive: bool,
     /// It was ended because a fault had hung or killed one of its loaded files.
     pub is_abandoned: bool,
     /// What the guard stopped, and where.
@@ -114,6 +116,7 @@ pub struct Results {
     pub warnings: Vec<Warning>,
     pub duration: Duration,
     pub peak_bytes: u64,
+    pub machine_bytes: u64,
     /// What it printed, where its exit code says that something went wrong.
     pub complaint: Option<String>,
 }
@@ -125,6 +128,7 @@ impl Results {
             is_out_of_memory: ended.is_out_of_memory,
             duration: ended.duration(),
             peak_bytes: ended.peak_bytes,
+            machine_bytes: ended.machine_bytes,
             complaint: (ended.exit_code != Some(0)).then(|| ended.complaint(2 * MESSAGE_CHARS)),
             ..Self::default()
         };
@@ -145,6 +149,7 @@ impl Results {
                     error: test.error.unwrap_or_default(),
                 }),
                 Event::Broke { file, error } => results.breakages.push((file.map(shown), error)),
+                Event::Exclusive => results.is_exclusive = true,
                 Event::Hung => results.has_hung = true,
                 Event::Stopped { act, place } => {
                     results.is_stopped_before_hit |= results.hits.is_empty();
@@ -171,8 +176,8 @@ impl Results {
                     ));
                 }
                 Event::Spent(spent) => results.spent.push(spent),
-                Event::Ready { can_reload, is_runaway } => {
-                    (results.can_reload, results.is_runaway) = (can_reload, is_runaway);
+                Event::Ready { can_reload, is_void } => {
+                    (results.can_reload, results.is_void) = (can_reload, is_void);
                 }
                 Event::Finished => results.has_finished = true,
             }

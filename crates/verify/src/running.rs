@@ -20,7 +20,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// A run may outlast its call by this much. Tests that hang would otherwise be paged through for ever.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// Each pass of a warm run has a time limit of its own.
-const LONGEST_WARM_RUN: Duration = Duration::from_secs(86_400);
+pub(crate) const LONGEST_WARM_RUN: Duration = Duration::from_secs(86_400);
 
 impl<'a> Proceedings<'_, 'a> {
     pub fn time_left(&self) -> Duration {

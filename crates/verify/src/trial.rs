@@ -13,7 +13,7 @@ use crate::baseline::Baseline;
 use crate::bench::Bench;
 use crate::cursor::Cursor;
 use crate::probing::Probing;
-use crate::warm::{Note, Progress, Warmth};
+use crate::warm::{Candidate, Note, Progress, Room, Warmth};
 use crate::{Clock, Findings, InScope, Obstacle, Outcome};
 
 /// A warm run begins no fault this close to the deadline, so that it can still end by itself.
@@ -58,6 +58,8 @@ pub(crate) struct Proceedings<'t, 'a> {
     pub overtime: Overtime,
     /// What a run with faults may use, once a plain run has shown it.
     pub most_bytes: Option<u64>,
+    /// For each batch, what further copies of its files may use, once a plain run has shown it.
+    pub rooms: Vec<Room>,
     is_measured: bool,
     pub progress: &'t Mutex<Progress>,
     /// Changes whenever the code, the tests or the faults do.
@@ -80,6 +82,7 @@ impl<'a> Trial<'a> {
             has_passed: had_passed == Some(true),
             overtime: Overtime::None,
             most_bytes: None,
+            rooms: Vec::new(),
             is_measured: false,
             progress: &progress,
             subject: &subject,
@@ -120,14 +123,17 @@ impl<'a> Proceedings<'_, 'a> {
         let untried = self.untried();
         let wanted = if trial.is_fresh { &[][..] } else { &untried };
         let probing = Probing::new(scope, &self.findings.faults, wanted);
-        let switched = wanted.iter().map(|&index| (index, probing.first_switch + index as u32));
-        let switched = switched.filter(|(_, switch)| probing.switches.contains(switch));
+        let candidates = wanted.iter().map(|&index| {
+            let (tried, switch) =
+                (&self.findings.faults[index], probing.first_switch + index as u32);
+            let own_load = (!probing.switches.contains(&switch))
+                .then(|| probing.points_before(&scope.targets, tried));
+            Candidate { index, fault: tried.fault.clone(), switch, own_load }
+        });
         let warmth = Warmth {
             trial,
             probing: &probing,
-            faults: switched
-                .map(|(index, switch)| (index, switch, self.findings.faults[index].fault.clone()))
-                .collect(),
+            candidates: candidates.collect(),
             total: self.findings.faults.len(),
             progress: self.progress,
             margin: if trial.pause.is_some() {
@@ -137,7 +143,7 @@ impl<'a> Proceedings<'_, 'a> {
             },
             attended: Mutex::default(),
         };
-        let baseline = self.baseline(&probing, Some(&warmth).filter(|it| !it.faults.is_empty()))?;
+        let baseline = self.baseline(&probing, (!wanted.is_empty()).then_some(&warmth))?;
         self.is_measured = true;
         let hits: BTreeSet<u32> =
             baseline.runs.iter().flat_map(|run| &run.hits).map(|(point, _)| *point).collect();

@@ -1,5 +1,6 @@
 // Jest, also behind backstage-cli and react-scripts. Nothing is passed on its command line, so any script
 // that ends up starting Jest works.
+import os from 'node:os';
 import path from 'node:path';
 import { tell, tellResult, thrownOf, type Place, type Result, type Thrown } from '../events.js';
 import { isServing, orders } from '../orders.js';
@@ -32,9 +33,15 @@ interface Environment {
   handleTestEvent?: Call;
 }
 
+interface Transformer {
+  _cacheFS?: Map<unknown, string>;
+  _cache: { transformedFiles: Map<string, unknown> };
+}
+
 const TIMEOUT = /Exceeded timeout of .* for a (test|hook)/;
 const TIMER = /callAsyncCircusFn/;
 const caches = new Set<string>();
+const lastServed = new Map<unknown, string | undefined>();
 let place: Place = {};
 
 function titleOf(block: Block | Test): string {
@@ -161,10 +168,16 @@ function withOurConfig(jestConfig: Exports): Exports {
   };
   const readConfigs = async (...args: unknown[]): Promise<object> => {
     const all = (await (jestConfig.readConfigs as Call)(...args)) as {
-      globalConfig: object;
-      configs: { cacheDirectory: string; testRunner: string }[];
+      globalConfig: { maxWorkers: number; globalSetup?: string; globalTeardown?: string };
+      configs: { cacheDirectory: string; testRunner: string; globalSetup?: string }[];
     };
     all.configs.forEach((config) => caches.add(config.cacheDirectory));
+    const { runInBand, maxWorkers } = args[0] as { runInBand?: boolean; maxWorkers?: unknown };
+    // On two cores, one worker is also Jest's own choice.
+    const isChosen = maxWorkers !== undefined || os.availableParallelism() > 2;
+    const isSerial = runInBand === true || (all.globalConfig.maxWorkers === 1 && isChosen);
+    const hasGlobalHook = [all.globalConfig, ...all.configs].some((config) => config.globalSetup);
+    if (isSerial || hasGlobalHook || all.globalConfig.globalTeardown) tell({ event: 'exclusive' });
     if (all.configs.some((config) => config.testRunner.includes('jest-jasmine2'))) {
       const message = 'Only jest-circus can be driven. Take `testRunner` out of the Jest config.';
       tell({ event: 'refused', message });
@@ -195,9 +208,14 @@ function withServedText(jestTransform: Exports): Exports {
     for (const name of ['transform', 'transformAsync'])
       wrap(transformer, name, (proceed, [file, options, source], self) => {
         const served = servedText(String(file));
+        const { _cacheFS: texts, _cache: cache } = self as Transformer;
         // ts-jest takes a test file's text from the loader's own cache, and not from its argument.
-        const texts = (self as { _cacheFS?: Map<unknown, string> })._cacheFS;
         if (served !== undefined) texts?.set(file, served);
+        // Jest keeps what it compiled by the file's name and time.
+        if (lastServed.get(file) !== served)
+          for (const key of cache.transformedFiles.keys())
+            if (key.startsWith(String(file))) cache.transformedFiles.delete(key);
+        lastServed.set(file, served);
         return proceed(file, options, served ?? source);
       });
   };

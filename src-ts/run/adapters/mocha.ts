@@ -2,7 +2,7 @@
 import { tell, tellResult, thrownOf, type Place, type Result } from '../events.js';
 import { orders } from '../orders.js';
 import { realPath } from '../plain.js';
-import { WarmRun, type Runner, type Suite, type Test } from '../warm/mocha.js';
+import { testsIn, WarmRun, type Runner, type Suite, type Test } from '../warm/mocha.js';
 import { Session } from '../warm/session.js';
 import { isArmed } from '../warm/arming.js';
 import type { Adapter } from './adapter.js';
@@ -39,7 +39,9 @@ function tellOf(result: Result): boolean {
 function listen(runner: Runner, warm?: WarmRun): void {
   const fail = (failed: Test, thrown: unknown): void => {
     const error = thrownOf(thrown, TIMEOUT);
-    const file = fileOf(failed) || fileOf(failed.ctx?.currentTest);
+    const file = isArmed()
+      ? (Session.current?.file ?? '')
+      : fileOf(failed) || fileOf(failed.ctx?.currentTest);
     if (!file) tell({ event: 'broke', error });
     else if (failed.type === 'hook')
       tellOf({ file, title: titleOf(failed.parent), status: 'hookFailed', error });
@@ -70,6 +72,7 @@ function listen(runner: Runner, warm?: WarmRun): void {
 /** Mocha calls it with `new`, after it has loaded the files and before it runs them. */
 export function MochaReporter(runner: Runner): void {
   tell({ event: 'started', sharesModules: true });
+  const allFiles = [...new Set(testsIn(runner.suite).map(fileOf))];
   keepAsked(runner.suite);
-  listen(runner, orders.warm === null ? undefined : new WarmRun(runner, fileOf));
+  listen(runner, orders.warm === null ? undefined : new WarmRun(runner, fileOf, allFiles));
 }

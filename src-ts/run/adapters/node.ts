@@ -2,30 +2,16 @@
 import type * as NodeTest from 'node:test';
 import { isMainThread } from 'node:worker_threads';
 import { loadBeside } from '../../home.js';
-import { tell, tellResult, thrownOf, withPaths, type Place } from '../events.js';
+import { tell, tellResult, type Place } from '../events.js';
 import { orders } from '../orders.js';
 import { realPath } from '../plain.js';
+import { rootMadeBy, WarmFile } from '../warm/node.js';
+import { Session } from '../warm/session.js';
 import type { Adapter } from './adapter.js';
+import { Listener, type TestEvent } from './node-events.js';
 
-interface TestEvent {
-  type: string;
-  data: {
-    name: string;
-    nesting: number;
-    file?: string;
-    message?: string;
-    skip?: unknown;
-    todo?: unknown;
-    details?: {
-      type?: string;
-      error?: { failureType?: string; cause?: unknown; exitCode?: unknown };
-    };
-  };
-}
-
-const TIMEOUT = /^test timed out after/;
 const READS_GLOBS = parseInt(process.versions.node) > 20;
-const KEPT_CHARS = 4000;
+const EXCLUSIVE_OPTIONS = /^--test-(concurrency(=1)?$|global-setup)/;
 let place: Place = {};
 
 function followTests(file: string): void {
@@ -50,6 +36,12 @@ function followTests(file: string): void {
   locate();
 }
 
+function enterTestFile(file: string): void {
+  const root = rootMadeBy(() => followTests(file));
+  const session = root && orders.tests.includes(file) ? Session.open(file) : undefined;
+  if (root && session) new WarmFile(session, file, root, () => followTests(file)).attach();
+}
+
 /** A glob that matches a test such as `[id]/page.test.js`, and nothing else. */
 function asGlob(argument: string): string {
   if (!orders.tests.includes(argument)) return argument;
@@ -59,7 +51,8 @@ function asGlob(argument: string): string {
 export const node: Adapter = {
   install() {
     const file = realPath(process.argv[1] ?? '');
-    if (process.env.NODE_TEST_CONTEXT && isMainThread && file) followTests(file);
+    if (process.execArgv.some((word) => EXCLUSIVE_OPTIONS.test(word))) tell({ event: 'exclusive' });
+    if (process.env.NODE_TEST_CONTEXT && isMainThread && file) enterTestFile(file);
     else if (process.execArgv.includes('--test') && READS_GLOBS)
       process.argv = process.argv.map(asGlob);
   },
@@ -67,63 +60,9 @@ export const node: Adapter = {
   timer: /^stopTest node:internal/,
 };
 
-/** Turns the events of all test files into results. They come file by file, each suite before its tests. */
-class Listener {
-  private readonly titles: string[] = [];
-  private readonly printed = new Map<string, string>();
-  private readonly cancelled = new Set<string>();
-  private file = orders.tests[0] ?? '';
-
-  hear({ type, data }: TestEvent): void {
-    // A test that a helper declares has the helper as its file.
-    const file = realPath(data.file ?? '');
-    if (file && orders.tests.includes(file) && type !== 'test:enqueue')
-      this.note(type, file, data.message);
-    if (type === 'test:start') this.titles.splice(data.nesting, Infinity, data.name);
-    if (type === 'test:pass' || type === 'test:fail') this.end(data);
-  }
-
-  private note(type: string, file: string, message = ''): void {
-    if (type === 'test:start') this.file = file;
-    if (type === 'test:stderr')
-      this.printed.set(file, ((this.printed.get(file) ?? '') + message).slice(-KEPT_CHARS));
-  }
-
-  private end({ name, nesting, skip, todo, details }: TestEvent['data']): void {
-    const { file } = this;
-    const title = [...this.titles.slice(0, nesting), name].join(' ').replaceAll(' > ', ' ');
-    const { failureType, cause } = details?.error ?? {};
-    const error = thrownOf(cause ?? details?.error, TIMEOUT);
-    const isWholeFile = nesting === 0 && realPath(name) === file;
-    if (isWholeFile && details?.error) {
-      const printed = this.printed.get(file) ?? error.message;
-      const thrown = { name: /^(\w*Error)\b/m.exec(printed)?.[1], message: printed };
-      tell({ event: 'broke', file, error: { ...thrownOf(thrown), stack: withPaths(printed) } });
-    } else if (failureType === 'hookFailed') {
-      tellResult({ file, title, status: 'hookFailed', error });
-    } else if (details?.type === 'suite' || failureType === 'subtestsFailed') {
-      if (failureType === 'testCodeFailure') tell({ event: 'broke', file, error });
-    } else if (skip !== undefined || todo !== undefined || this.isBystander(failureType)) {
-      tellResult({ file, title, status: 'skipped' });
-    } else if (details?.error) {
-      tellResult({ file, title, status: 'failed', error });
-    } else {
-      tellResult({ file, title: isWholeFile ? '' : title, status: 'passed' });
-    }
-  }
-
-  /** When a test waits for what can never come, Node cancels it and all that follow. */
-  private isBystander(failureType?: string): boolean {
-    if (failureType !== 'cancelledByParent') return false;
-    const isLater = this.cancelled.has(this.file);
-    this.cancelled.add(this.file);
-    return isLater;
-  }
-}
-
 export async function* nodeReporter(events: AsyncIterable<TestEvent>): AsyncGenerator<string> {
   tell({ event: 'started', sharesModules: false });
-  const listener = new Listener();
+  const listener = new Listener(orders.tests[0] ?? '', tellResult);
   for await (const event of events) listener.hear(event);
   tell({ event: 'finished' });
   yield '';

@@ -6,13 +6,25 @@ import { isServing, orders } from '../orders.js';
 import { realPath } from '../plain.js';
 import { servedText } from '../serving.js';
 import { keepWarm } from '../warm/vitest.js';
+import { variantText } from '../warm/vitest-variants.js';
 import { wrap } from '../wrap.js';
 import type { Adapter } from './adapter.js';
 import { resultOf, titleOf, type Task } from './vitest-tasks.js';
 
+interface PoolOptions {
+  isolate?: boolean;
+  singleFork?: boolean;
+  singleThread?: boolean;
+  maxForks?: number;
+  maxThreads?: number;
+}
+
 interface Config {
   isolate?: boolean;
-  poolOptions?: Record<string, { isolate?: boolean } | undefined>;
+  poolOptions?: Record<string, PoolOptions | undefined>;
+  fileParallelism?: boolean;
+  maxWorkers?: number;
+  globalSetup?: string[];
   browser?: { enabled?: boolean };
   typecheck?: { enabled?: boolean };
   snapshotOptions?: { updateSnapshot: string };
@@ -78,12 +90,23 @@ function serve(project: Project): void {
   const server = project.vite ?? project.server;
   for (const { pluginContainer } of Object.values(server.environments ?? { server }))
     wrap(pluginContainer, 'transform', (proceed, [code, id, ...rest]) =>
-      proceed(servedText(String(id)) ?? code, id, ...rest),
+      proceed(variantText(String(id)) ?? servedText(String(id)) ?? code, id, ...rest),
     );
 }
 
 function sharesModules({ isolate, pool = '', poolOptions }: Config): boolean {
   return isolate === false || poolOptions?.[pool]?.isolate === false;
+}
+
+function isExclusive(config: Config): boolean {
+  const { singleFork, singleThread, maxForks, maxThreads } =
+    config.poolOptions?.[config.pool ?? ''] ?? {};
+  return (
+    [singleFork, singleThread].includes(true) ||
+    [config.maxWorkers, maxForks, maxThreads].includes(1) ||
+    config.fileParallelism === false ||
+    Boolean(config.globalSetup?.length)
+  );
 }
 
 export class VitestReporter {
@@ -103,6 +126,7 @@ export class VitestReporter {
       if (project.config.browser?.enabled) this.refuseBrowser(project);
       if (isServing) serve(project);
     }
+    if (configs.some(isExclusive)) tell({ event: 'exclusive' });
     tell({ event: 'started', sharesModules: configs.some(sharesModules) });
   }
 

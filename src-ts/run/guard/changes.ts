@@ -18,6 +18,7 @@ import {
 import { isArmed } from '../warm/arming.js';
 import * as journal from './journal.js';
 import { note, permit, stop, wasDone } from './record.js';
+import { noteSharedByTests } from './sharing.js';
 
 /**
  * `write` follows a link, and `replace` does not. `touch` changes times or rights. `use` is a write that is
@@ -96,6 +97,20 @@ function alter(file: string, stats: Stats, change: Change): void {
     stop(`${kind} ${shown(file)}, of which no copy could be kept`);
 }
 
+/** The entry of the temporary folder that holds `file`, where this run has made it or nobody has yet. */
+export function scratchAround(file: string): string | undefined {
+  const top = [...upFrom(file)].find((each) => dirname(each) === TEMPORARY);
+  return top && (!statOf(top) || journal.isFresh(top)) ? top : undefined;
+}
+
+/** Nothing is undone between the passes of a loaded file, so a fault may change only what is thrown away. */
+function permitInScratch(file: string, stats: Stats | undefined): void {
+  const scratch = scratchAround(file);
+  const hasOtherName = stats?.isFile() === true && stats.nlink > 1;
+  if (!scratch || hasOtherName) stop(`change ${shown(file)}`);
+  journal.addScratch(scratch);
+}
+
 /** Whether the call fails or does nothing, whatever the guard says. */
 function isIdle(file: string, stats: Stats | undefined, change: Change): boolean {
   if (!stats)
@@ -123,7 +138,11 @@ export function beforeChange(given: string, change: Change): void {
   if (!isArmed() && journal.isFresh(file)) return;
   const stats = statOf(file);
   if (isIdle(file, stats, change)) return;
-  if (isArmed()) stop(`change ${shown(file)}`);
+  if (isArmed()) {
+    permitInScratch(file, stats);
+    return;
+  }
+  noteSharedByTests();
   const newcomer = newcomerAt(file);
   if (newcomer && (!isUnderFault || wasDone('adopt', dirname(newcomer)))) {
     permit(

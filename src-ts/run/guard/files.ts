@@ -2,7 +2,14 @@
 import fs from 'node:fs';
 import { basename, dirname, join, pathIn, plain, statOf } from '../plain.js';
 import { wrap, type Call } from '../wrap.js';
-import { beforeChange, isDiskReal, locateFolder, permitCreation, type Change } from './changes.js';
+import {
+  beforeChange,
+  isDiskReal,
+  locateFolder,
+  permitCreation,
+  scratchAround,
+  type Change,
+} from './changes.js';
 import { isArmed } from '../warm/arming.js';
 import * as journal from './journal.js';
 
@@ -76,14 +83,17 @@ const CHECKS: Record<string, Check> = {
 function checkTemporary([prefix]: unknown[]): void {
   const sample = `${pathIn(prefix) ?? ''}XXXXXX`;
   const folder = locateFolder(dirname(sample));
-  if (isDiskReal() && (isArmed() || !journal.isFresh(folder)))
-    permitCreation(folder, join(folder, basename(sample)));
+  const made = join(folder, basename(sample));
+  const isOwn = isArmed() ? scratchAround(made) !== undefined : journal.isFresh(folder);
+  if (isDiskReal() && !isOwn) permitCreation(folder, made);
 }
 
 /** The name of a temporary folder is known only once it is made. */
 function noteTemporary<Made>(made: Made): Made {
   const folder = pathIn(made) ?? (Object(made) as { path?: string }).path;
-  if (folder && isDiskReal()) journal.add({ created: locateFolder(folder) });
+  if (!folder || !isDiskReal()) return made;
+  if (isArmed()) journal.addScratch(locateFolder(folder));
+  else journal.add({ created: locateFolder(folder) });
   return made;
 }
 

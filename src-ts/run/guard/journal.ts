@@ -8,6 +8,7 @@ import { ENTRIES, type Entry } from '../undo.js';
 
 const journal = new Ledger<Entry>(join(orders.journal, ENTRIES));
 const created = new Set<string>();
+const scratch = new Set<string>();
 const absent = new Set<string>();
 const saved = new Set<string>();
 const ports = new Set<number>();
@@ -15,6 +16,7 @@ const ports = new Set<number>();
 function learn(entry: Entry): void {
   if ('port' in entry) ports.add(entry.port);
   else if ('created' in entry) created.add(entry.created);
+  else if ('scratch' in entry) created.add(entry.scratch);
   else if ('absent' in entry) absent.add(entry.absent);
   else if ('saved' in entry) saved.add(entry.saved);
 }
@@ -40,6 +42,12 @@ export const isFresh = (file: string): boolean => isAmong(created, file);
 
 /** Whether a command of this run named it before it was there. */
 export const wasAbsent = (file: string): boolean => isAmong(absent, file);
+
+/** Has a temporary file or folder removed when the run ends. */
+export function addScratch(file: string): void {
+  if (!scratch.has(file)) add({ scratch: file });
+  scratch.add(file);
+}
 
 export function isOwnPort(port: number): boolean {
   return holds(() => ports.has(port));

@@ -6,6 +6,7 @@ import { wrap } from '../wrap.js';
 import { locateFolder } from './changes.js';
 import * as journal from './journal.js';
 import { permit, wasDoneAlike } from './record.js';
+import { noteShared } from './sharing.js';
 
 interface Address {
   path?: string | null;
@@ -40,6 +41,8 @@ function foreignName({ path, host = 'localhost', port }: Address): string | unde
 }
 
 function permitConnection(name: string): void {
+  // Jest asks Watchman for the project's files.
+  if (!name.includes('watchman')) noteShared();
   permit('connect', name, `connect to ${name}`, wasDoneAlike('connect', name));
 }
 
@@ -71,6 +74,8 @@ function noteAddress(server: net.Server | dgram.Socket): void {
 export function guardNetwork(): void {
   wrap(net.Server.prototype, 'listen', (proceed, args, self) => {
     const server = self as net.Server;
+    const { path, port } = addressIn(args);
+    if (path ?? Number(port)) noteShared();
     const result = proceed(...args);
     if (server.listening) noteAddress(server);
     else server.prependOnceListener('listening', () => noteAddress(server));
@@ -87,6 +92,7 @@ export function guardNetwork(): void {
   });
   wrap(dgram.Socket.prototype, 'bind', (proceed, args, self) => {
     const socket = self as dgram.Socket;
+    if (Number(addressIn(args).port)) noteShared();
     socket.prependOnceListener('listening', () => noteAddress(socket));
     return proceed(...args);
   });

@@ -11,6 +11,7 @@ import { locateFolder } from './changes.js';
 import { beforeCommands } from './commands.js';
 import { withoutFreshNames } from './journal.js';
 import { permit, stop, wasDone, wasDoneAlike } from './record.js';
+import { noteSharedByTests } from './sharing.js';
 
 type Environment = Record<string, string | undefined>;
 
@@ -53,6 +54,7 @@ function changedVariables(env: Environment): string[] {
 function permitStart(words: string[], { cwd, env = process.env, input, shell }: Options): void {
   const isWorker = !adapter.place().file && words.some((word) => adapter.workers?.test(word));
   if (isOurOwnLook || isWorker) return;
+  noteSharedByTests();
   const [program = '', ...rest] = words;
   const folder = locateFolder(pathIn(cwd) || '.');
   const isNode = !shell && /^node(\.exe)?$/.test(basename(program));

@@ -1,7 +1,9 @@
 // Keeps a test file loaded under jest-circus. Circus walks the live list of the root's children, so a pass is
 // one more child, which holds the tests that are wanted.
 import { tell, thrownOf } from '../events.js';
-import { sep } from '../plain.js';
+import { orders } from '../orders.js';
+import { isAbsolute, isOfProject, pathIn, sep } from '../plain.js';
+import { wrap } from '../wrap.js';
 import type { Session } from './session.js';
 
 export interface Hook {
@@ -38,10 +40,15 @@ type Registry = Map<string, unknown>;
 /** Jest 30.4 moved the registries into an object of their own. */
 export interface Runtime {
   _moduleRegistry?: Registry;
+  _esmoduleRegistry?: Registry;
   _mockRegistry?: Registry;
   _moduleMockRegistry?: Registry;
-  registries?: Partial<Record<'moduleRegistry' | 'mockRegistry' | 'moduleMockRegistry', Registry>>;
+  registries?: Partial<
+    Record<'moduleRegistry' | 'esModuleRegistry' | 'mockRegistry' | 'moduleMockRegistry', Registry>
+  >;
   requireModule(file: string): unknown;
+  unstable_shouldLoadAsEsm(file: string): boolean;
+  unstable_importModule(file: string): Promise<unknown>;
   clearAllMocks(): void;
   /** Jest 30 loads nothing between two tests. */
   enterTestCode?(): void;
@@ -51,7 +58,8 @@ interface Matchers {
   state?: { snapshotState?: { clear(): void } };
 }
 
-const isOfProject = (file: string): boolean => !file.includes(`${sep}node_modules${sep}`);
+/** Newer versions know an ES module by its URL. */
+const fileOf = (key: string): string => pathIn({ href: key }) ?? key;
 const isBlock = (child: Block | Test): child is Block => 'children' in child;
 
 /** The tests of one load, with the lists and modes that a pass changes. */
@@ -90,7 +98,8 @@ class Tree {
 export class WarmFile {
   private first?: Tree;
   private tree?: Tree;
-  private canReload = false;
+  /** The modules that the set-up files loaded. */
+  private lasting?: Set<string>;
   /** Those that a reload does not declare again, such as the clean-up that Testing Library adds as it loads. */
   private lastingHooks?: Hook[];
 
@@ -99,7 +108,14 @@ export class WarmFile {
     private readonly file: string,
     private readonly runtime: Runtime,
     private readonly global: object,
-  ) {}
+  ) {
+    // Jest loads the set-up files first.
+    for (const name of ['requireModule', 'unstable_importModule'])
+      wrap(runtime, name, (proceed, args) => {
+        if (args[0] === file) this.lasting ??= new Set(this.loaded());
+        return proceed(...args);
+      });
+  }
 
   /** Moves all that the file declared into a block of its own, which is the first pass. */
   start({ rootDescribeBlock: root }: State): void {
@@ -107,8 +123,6 @@ export class WarmFile {
     for (const each of [...top.hooks, ...top.children]) each.parent = top;
     Object.assign(root, { hooks: [], children: [top] });
     this.first = this.tree = new Tree(top);
-    // An ES module is in another registry, and cannot be evaluated again.
-    this.canReload = this.modules()?.has(this.file) ?? false;
   }
 
   placeOf(test: Test): number {
@@ -129,10 +143,10 @@ export class WarmFile {
       const errors = session.isArmed ? state.unhandledErrors.splice(0) : state.unhandledErrors;
       for (const error of errors)
         session.tellOwn({ event: 'broke', file: this.file, error: thrownOf([error].flat()[0]) });
-      const pass = await session.next(this.canReload);
+      const pass = await session.next(this.canReload());
       if (!pass) break;
       this.forgetCalls();
-      const tree = pass.reloads ? this.reload(state) : this.tree;
+      const tree = pass.reloads ? await this.reload(state) : this.tree;
       if (!tree) continue;
       tree.choose(new Set(pass.tests.map((place) => tree.tests[place])));
       root.children.push(tree.top);
@@ -155,18 +169,40 @@ export class WarmFile {
     matchers?.state?.snapshotState?.clear();
   }
 
-  private modules(): Registry | undefined {
-    return this.runtime._moduleRegistry ?? this.runtime.registries?.moduleRegistry;
+  /** Those of CommonJS and of ES modules. */
+  private registries(): Registry[] {
+    const { _moduleRegistry, _esmoduleRegistry, registries } = this.runtime;
+    const all = [
+      _moduleRegistry,
+      _esmoduleRegistry,
+      registries?.moduleRegistry,
+      registries?.esModuleRegistry,
+    ];
+    return all.filter((each) => each !== undefined);
+  }
+
+  private loaded(): string[] {
+    return this.registries().flatMap((registry) => [...registry.keys()].map(fileOf));
+  }
+
+  /** A source that a set-up file holds on to would keep what it has cached. */
+  private canReload(): boolean {
+    const { lasting } = this;
+    const isKnown = lasting !== undefined && this.registries().length > 0;
+    return isKnown && !Object.keys(orders.served).some((file) => lasting.has(file));
   }
 
   /** Packages stay, since they are nearly all of the time that a load takes. So does what set-up files loaded. */
-  private reload(state: State): Tree | undefined {
+  private async reload(state: State): Promise<Tree | undefined> {
     const { runtime, first } = this;
-    const loaded = [...(this.modules()?.keys() ?? [])];
     const dropped = new Set(
-      loaded.slice(Math.max(0, loaded.indexOf(this.file))).filter(isOfProject),
+      this.loaded().filter(
+        (file) => isAbsolute(file) && isOfProject(file) && !this.lasting?.has(file),
+      ),
     );
-    dropped.add(this.file).forEach((file) => this.modules()?.delete(file));
+    dropped.add(this.file);
+    for (const registry of this.registries())
+      for (const key of registry.keys()) if (dropped.has(fileOf(key))) registry.delete(key);
     (runtime._mockRegistry ?? runtime.registries?.mockRegistry)?.clear();
     (runtime._moduleMockRegistry ?? runtime.registries?.moduleMockRegistry)?.clear();
 
@@ -180,7 +216,9 @@ export class WarmFile {
     });
     try {
       runtime.enterTestCode?.();
-      runtime.requireModule(this.file);
+      if (runtime.unstable_shouldLoadAsEsm(this.file))
+        await runtime.unstable_importModule(this.file);
+      else runtime.requireModule(this.file);
       const tree = new Tree(top);
       if (tree.tests.length !== first?.tests.length) throw new Error('It declares other tests.');
       return (this.tree = tree);

@@ -1,7 +1,9 @@
 // Keeps Mocha's suites loaded. All of its files share one process, so each has its first run before any has
-// a pass. Nothing is reloaded, so a miss is decided in a fresh process.
+// a pass. A reload declares one file's suites anew, under the same root.
+import { tell, thrownOf } from '../events.js';
 import { armWith } from './arming.js';
-import { Session } from './session.js';
+import { Modules } from './modules.js';
+import { Session, type Pass } from './session.js';
 
 export interface Suite {
   tests: Test[];
@@ -31,15 +33,26 @@ export interface Runner {
   on(event: string, listener: (test: Test, error: unknown) => void): Runner;
 }
 
+type Hooks = Record<(typeof HOOK_LISTS)[number], Test[]>;
+
+const HOOK_LISTS = ['_beforeAll', '_beforeEach', '_afterEach', '_afterAll'] as const;
+
+export const testsIn = (suite: Suite): Test[] => [...suite.tests, ...suite.suites.flatMap(testsIn)];
+
 export class WarmRun {
   private readonly sessions = new Map<string, Session>();
   private readonly tests = new Map<string, Test[]>();
   private readonly children = new Map<Suite, Pick<Suite, 'tests' | 'suites'>>();
+  /** Those of the root, as all files declared them at first. */
+  private readonly hooks: Hooks;
 
+  /** `allFiles` are those that Mocha loaded, also where they were not asked for. */
   constructor(
     private readonly runner: Runner,
     private readonly fileOf: (test: Test) => string,
+    private readonly allFiles: string[],
   ) {
+    this.hooks = { ...(runner.suite as unknown as Hooks) };
     this.note(runner.suite);
     for (const file of this.tests.keys()) {
       const session = Session.open(file);
@@ -87,12 +100,17 @@ export class WarmRun {
 
   private async makePasses(runAll: () => Promise<void>): Promise<void> {
     const { runner } = this;
-    const { failures } = runner;
+    const [{ failures }, modules] = [runner, new Modules(this.allFiles)];
+    const first = new Map(this.children);
     // One file's failure, or its hook's, may be what another's tests depend on.
     for (const [file, session] of failures === 0 ? this.sessions : []) {
       Session.current = session;
-      for (let pass = await session.next(false); pass; pass = await session.next(false)) {
+      first.forEach((children, suite) => this.children.set(suite, children));
+      this.resetHooks();
+      const next = (): Promise<Pass | undefined> => session.next(modules.canReload);
+      for (let pass = await next(); pass; pass = await next()) {
         armWith(session);
+        if (pass.reloads && !(await this.reload(file, session, modules))) continue;
         this.choose(
           new Set(pass.tests.map((place) => this.tests.get(file)?.[place])),
           runner.suite,
@@ -103,6 +121,31 @@ export class WarmRun {
     }
     this.sessions.forEach((session) => session.close());
     runner.failures = failures;
+  }
+
+  private resetHooks(): void {
+    for (const list of HOOK_LISTS)
+      Object.assign(this.runner.suite, { [list]: [...this.hooks[list]] });
+  }
+
+  /** False where the file does not load, or declares other tests. */
+  private async reload(file: string, session: Session, modules: Modules): Promise<boolean> {
+    const root = Object.assign(this.runner.suite, { tests: [], suites: [] });
+    this.resetHooks();
+    try {
+      await modules.evaluate(file, session);
+      const tests = testsIn(root);
+      if (tests.length !== this.tests.get(file)?.length)
+        throw new Error('It declares other tests.');
+      // Mocha gives them the name of the last file that it loaded.
+      tests.forEach((test) => (test.file = file));
+    } catch (error) {
+      tell({ event: 'broke', file, error: thrownOf(error) });
+      return false;
+    }
+    this.tests.delete(file);
+    this.note(root);
+    return true;
   }
 
   /** Leaves only these tests, as if none had run. True where the suite has any. */

@@ -1,11 +1,12 @@
 // One test file that stays loaded. After its first run it makes the passes that the engine asks for, each
 // with some of its tests and at most one fault. crates/verify/src/warm/session.rs is the other end.
 import { performance } from 'node:perf_hooks';
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import timers from 'node:timers/promises';
 import { alsoTell, tell, tellOnly, withShortTitle, type Event, type Result } from '../events.js';
 import { Ledger } from '../ledger.js';
 import { orders } from '../orders.js';
 import { join, plain } from '../plain.js';
+import { serveInstead } from '../serving.js';
 
 export interface Pass {
   fault: number | null;
@@ -13,12 +14,17 @@ export interface Pass {
   tests: number[];
   /** The test file and the project's modules are evaluated anew first. */
   reloads: boolean;
+  /** As in the orders, in whose place these stand until the next reload. */
+  served: Record<string, string>;
   patienceMs: number;
   /** A test that passes more points than this is in a runaway loop. */
   mostSteps: number;
 }
 
+// Taken before any test can put fake timers in their place.
+const { setImmediate, setTimeout } = timers;
 const now = performance.now.bind(performance);
+const { eventLoopUtilization } = performance;
 /** The engine mostly answers at once, and a timer would cost more than a pass does. */
 const EAGER_MS = 3;
 const NAP = new Int32Array(new SharedArrayBuffer(4));
@@ -27,7 +33,7 @@ export class Session {
   /** The one that the points of this thread belong to. */
   static current: Session | undefined;
 
-  /** The switches that this thread reached outside any session, as Mocha does while it loads its files. */
+  /** The points that this thread reached outside any session, as Mocha does while it loads its files. */
   static readonly unowned = new Set<number>();
 
   isArmed = false;
@@ -42,9 +48,14 @@ export class Session {
   private readonly reached = new Set<number>();
   private steps = 0;
   private startedAt = now();
+  private busyAtStart = 0;
   private isRunaway = false;
+  private isVoid = false;
 
-  private constructor(stem: string) {
+  private constructor(
+    readonly file: string,
+    stem: string,
+  ) {
     this.own = new Ledger(`${stem}.events`);
     this.asked = new Ledger(`${stem}.passes`);
     this.enter();
@@ -53,7 +64,11 @@ export class Session {
   /** From now on the first run is in this file. */
   enter(): void {
     alsoTell(this.own);
-    this.startedAt = now();
+    this.restartClock();
+  }
+
+  private restartClock(): void {
+    [this.startedAt, this.busyAtStart] = [now(), eventLoopUtilization().active];
   }
 
   /** None where the run is not warm, or where another project of the runner has this file already. */
@@ -65,7 +80,7 @@ export class Session {
     } catch {
       return undefined;
     }
-    return (Session.current = new Session(stem));
+    return (Session.current = new Session(file, stem));
   }
 
   /** Counts a point. True where it is a switch that this test has not met before. */
@@ -81,10 +96,17 @@ export class Session {
   /** Tells what was reached since the last call: by a test, or else by a hook or as the file loaded. */
   account(test?: { place: number; title: string }): void {
     const [points, steps, millis] = [[...this.reached], this.steps, now() - this.startedAt];
+    const busyMillis = eventLoopUtilization().active - this.busyAtStart;
     if (test ?? points.length > 0)
-      this.own.add(withShortTitle({ event: 'spent', ...test, points, steps, millis }));
+      this.own.add(withShortTitle({ event: 'spent', ...test, points, steps, millis, busyMillis }));
     this.reached.clear();
-    [this.steps, this.startedAt] = [0, now()];
+    this.steps = 0;
+    this.restartClock();
+  }
+
+  /** The pass under way says nothing of its fault. */
+  voidPass(): void {
+    this.isVoid = true;
   }
 
   /** The runner has its own way to tell of the first run. */
@@ -113,7 +135,7 @@ export class Session {
     await setImmediate();
     if (!this.isArmed) Session.unowned.forEach((point) => this.reached.add(point));
     this.account();
-    this.own.add({ event: 'ready', canReload, isRunaway: this.isRunaway });
+    this.own.add({ event: 'ready', canReload, isVoid: this.isVoid || this.isRunaway });
     orders.fault = null;
     const since = now();
     let [asked] = this.asked.news();
@@ -123,11 +145,14 @@ export class Session {
       [asked] = this.asked.news();
     }
     if (asked === 'end') return undefined;
-    [this.isArmed, this.isSettled, this.isRunaway, this.pass] = [true, false, false, asked];
+    [this.isArmed, this.pass] = [true, asked];
+    this.isSettled = this.isRunaway = this.isVoid = false;
+    if (asked.reloads) serveInstead(asked.served);
     [orders.fault, orders.patienceMs] = [asked.fault, asked.patienceMs];
     tellOnly(this.own);
     this.reached.clear();
-    [this.steps, this.startedAt] = [0, now()];
+    this.steps = 0;
+    this.restartClock();
     return asked;
   }
 
@@ -135,6 +160,7 @@ export class Session {
     this.own.add({ event: 'finished' });
     [orders.fault, orders.patienceMs, Session.current] = [null, 0, undefined];
     Session.unowned.clear();
+    serveInstead({});
     alsoTell(undefined);
   }
 }

@@ -9,13 +9,13 @@ import { resultOf, titleOf, type Task } from '../adapters/vitest-tasks.js';
 import { callers, wrap, type Call } from '../wrap.js';
 import { armWith } from './arming.js';
 import { Session } from './session.js';
+import { Variants, type Loader } from './vitest-variants.js';
 
-interface Worker {
-  config: { isolate?: boolean; pool?: string };
+interface Worker extends Loader {
+  config: { root: string; isolate?: boolean; pool?: string };
   ctx: { files: unknown[]; pool?: string; worker?: string };
   current?: Task;
   filepath?: string;
-  evaluatedModules?: object;
   /** Before Vitest 4. */
   moduleCache?: Map<string, unknown>;
 }
@@ -54,6 +54,7 @@ class Tree {
 }
 
 class WarmFile {
+  private readonly variants: Variants;
   private files: Task[] = [];
   private first?: Tree;
   private tree?: Tree;
@@ -69,7 +70,9 @@ class WarmFile {
     private readonly session: Session,
     private readonly file: string,
     private readonly worker: Worker,
-  ) {}
+  ) {
+    this.variants = new Variants(worker);
+  }
 
   attach(runner: Record<string, Call | undefined>): void {
     const { session, worker } = this;
@@ -92,6 +95,8 @@ class WarmFile {
       return proceed(...args);
     });
     this.noteLastingHooks();
+    const { __vitest_executor: executor } = runner as { __vitest_executor?: { options: object } };
+    if (executor) this.variants.attach(executor.options);
     after('onBeforeRunFiles', (files: Task[]) => this.collected(files));
     after('onBeforeRunTask', (test: Task) => {
       if (session.isSettled) test.mode = 'skip';
@@ -175,6 +180,7 @@ class WarmFile {
     const wasArmed = session.isArmed;
     if (!wasArmed)
       this.firstResults = [...first.all.keys()].map(({ id, result, meta }) => [id, result, meta]);
+    if (this.variants.isServedInPart()) session.voidPass();
     const pass = await session.next(true);
     if (!pass) return false;
     if (!wasArmed) this.takeOverErrors();
@@ -182,6 +188,7 @@ class WarmFile {
     vi?.clearAllMocks();
     if (pass.reloads || this.hasNotLoaded) {
       vi?.useRealTimers();
+      await this.variants.serve(pass.served).catch(() => session.voidPass());
       if (!worker.evaluatedModules) this.isReloadDue = true;
       else worker.ctx.files.push(worker.ctx.files[0]);
     } else {

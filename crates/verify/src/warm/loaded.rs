@@ -7,16 +7,16 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use acm_faults::Fault;
-use acm_runners::{Pass, Spent};
+use acm_faults::{Fault, served_alone};
+use acm_runners::{Pass, Spent, Status};
 
 use super::session::{Session, Silence};
-use super::{Fallback, Note};
+use super::{Candidate, Fallback, Note};
 use crate::attempt::{GRACE, PATIENCE, SLOWDOWN};
 use crate::baseline::Baseline;
 use crate::catch::{Judge, Sign};
 use crate::results::{Results, TestName};
-use crate::{InScope, Outcome};
+use crate::{InScope, Outcome, Trial};
 
 /// A test is in a runaway loop when it passes this many points, and this many times what any test did on the
 /// real code. A catch needs it to do so twice, the second time with the larger pair.
@@ -29,14 +29,16 @@ const MOST_STRIKES: u8 = 2;
 pub(super) struct Loaded<'l, 's> {
     session: &'l mut Session<'s>,
     scope: &'l InScope<'l>,
-    root: &'l str,
+    root: String,
     baseline: Baseline,
     /// What each test reached on the real code, in the order of the file.
     tests: Vec<Spent>,
-    /// The switches that a hook reached, or the file as it loaded.
+    /// The points that a hook reached, or the file as it loaded.
     outside: BTreeSet<u32>,
     load_time: Duration,
     reload_strikes: u8,
+    /// A reload has failed with no fault on, and it is not known that it would have at the start.
+    is_spoilt: bool,
     strikes: HashMap<usize, u8>,
     /// What `stands_alone` has found.
     alone: HashMap<Vec<usize>, bool>,
@@ -50,6 +52,10 @@ pub(super) struct Loaded<'l, 's> {
 struct Try<'t> {
     fault: &'t Fault<'t>,
     switch: u32,
+    /// A hook or the load of a module gets to it, so any test may show it.
+    is_outside: bool,
+    /// The files that it needs in place of the measuring text, where that has no switch for it.
+    served: Vec<(String, String)>,
 }
 
 enum Interruption {
@@ -65,23 +71,19 @@ enum Way {
 }
 
 impl<'l, 's> Loaded<'l, 's> {
-    pub fn new(
-        session: &'l mut Session<'s>,
-        scope: &'l InScope<'l>,
-        root: &'l str,
-        baseline: Baseline,
-    ) -> Self {
+    pub fn new(session: &'l mut Session<'s>, trial: &'l Trial, baseline: Baseline) -> Self {
         let first = &baseline.runs[0];
         let (tests, outside): (Vec<Spent>, Vec<Spent>) =
             first.spent.iter().cloned().partition(|it| it.place.is_some());
         Self {
             session,
-            scope,
-            root,
+            scope: trial.scope,
+            root: trial.root.to_string_lossy().replace('\\', "/"),
             tests,
             outside: outside.into_iter().flat_map(|it| it.points).collect(),
             load_time: first.duration,
             reload_strikes: if first.can_reload { 0 } else { MOST_STRIKES },
+            is_spoilt: false,
             strikes: HashMap::new(),
             alone: HashMap::new(),
             is_tainted: false,
@@ -90,13 +92,55 @@ impl<'l, 's> Loaded<'l, 's> {
         }
     }
 
-    pub fn reaches(&self, switch: u32) -> bool {
-        self.outside.contains(&switch)
-            || self.tests.iter().any(|test| test.points.contains(&switch))
+    /// Those that its first run passed in its own thread.
+    pub fn points(&self) -> BTreeSet<u32> {
+        let regions = self.baseline.runs[0].hits.iter().map(|(point, _)| *point);
+        regions.chain(self.outside.iter().copied()).collect()
     }
 
-    pub fn try_fault(&mut self, fault: &Fault, switch: u32) -> Result<Note, Silence> {
-        match self.settle(Try { fault, switch }) {
+    pub fn reaches(&self, candidate: &Candidate) -> bool {
+        match &candidate.own_load {
+            Some(before) => self.points().iter().any(|point| before.contains(point)),
+            None => {
+                self.outside.contains(&candidate.switch)
+                    || self.tests.iter().any(|test| test.points.contains(&candidate.switch))
+            }
+        }
+    }
+
+    pub fn load_time(&self) -> Duration {
+        self.load_time
+    }
+
+    /// The part of its tests' time in which they do not wait.
+    pub fn busy_share(&self) -> f64 {
+        let busy: f64 = self.tests.iter().map(|test| test.busy_millis).sum();
+        busy / self.millis(0..self.tests.len()).max(f64::EPSILON)
+    }
+
+    pub fn is_spoilt(&self) -> bool {
+        self.is_spoilt
+    }
+
+    /// Before any fault. Where it fails, no reload is made again.
+    pub fn try_reload(&mut self) -> Result<(), Silence> {
+        match self.off(Way::Reload, &Vec::from_iter(0..self.tests.len())) {
+            Err(Interruption::Silence(silence)) => return Err(silence),
+            Ok(Some(_)) => {}
+            _ => self.reload_strikes = MOST_STRIKES,
+        }
+        Ok(())
+    }
+
+    pub fn try_fault(&mut self, candidate: &Candidate) -> Result<Note, Silence> {
+        let Candidate { fault, switch, own_load, .. } = candidate;
+        let served = match own_load.as_ref().map(|_| served_alone(fault, *switch)) {
+            Some(Some((on, _))) => on,
+            Some(None) => return Ok(Note::Unviable),
+            None => Vec::new(),
+        };
+        let is_outside = own_load.is_some() || self.outside.contains(switch);
+        match self.settle(Try { fault, switch: *switch, is_outside, served }) {
             Ok(note) => Ok(note),
             Err(Interruption::Doubt(why)) => Ok(Note::Fresh(why)),
             Err(Interruption::Silence(silence)) => Err(silence),
@@ -104,7 +148,7 @@ impl<'l, 's> Loaded<'l, 's> {
     }
 
     fn settle(&mut self, attempt: Try) -> Result<Note, Interruption> {
-        if !self.outside.contains(&attempt.switch)
+        if !attempt.is_outside
             && let Some(note) = self.on_reruns(&attempt)?
         {
             return Ok(note);
@@ -145,7 +189,7 @@ impl<'l, 's> Loaded<'l, 's> {
     }
 
     fn on_a_reload(&mut self, attempt: &Try) -> Result<Note, Interruption> {
-        let tests = self.affected(attempt.switch);
+        let tests = self.affected(attempt);
         let sign = self.on(attempt, Way::Reload, &tests, false)?;
         let catcher = match &sign {
             Sign::Unnoticed(remark) => return Ok(Note::Missed(remark.clone())),
@@ -160,8 +204,7 @@ impl<'l, 's> Loaded<'l, 's> {
         };
         // The failure came after a reload, so any of these confirms it. They go from the cheapest.
         let before: Vec<usize> = (0..=catcher.last().copied().unwrap_or_default()).collect();
-        let may_rerun = !self.outside.contains(&attempt.switch)
-            && catcher.iter().all(|test| self.is_steady(*test));
+        let may_rerun = !attempt.is_outside && catcher.iter().all(|test| self.is_steady(*test));
         let ways = [
             may_rerun.then_some((Way::Rerun, &catcher)),
             Some((Way::Reload, &catcher)),
@@ -181,6 +224,7 @@ impl<'l, 's> Loaded<'l, 's> {
 
     fn strike_reload(&mut self) -> Note {
         self.reload_strikes += 1;
+        self.is_spoilt = true;
         Note::Fresh(Fallback::NoReload)
     }
 
@@ -275,11 +319,11 @@ impl<'l, 's> Loaded<'l, 's> {
 
     /// The tests that a fault can make fail. One that does not reach it can only through what another has
     /// left, so it is taken along where that is cheap, or where it looks as if it lives on that.
-    fn affected(&self, switch: u32) -> Vec<usize> {
-        let (all, reaching) = (0..self.tests.len(), self.reaching(switch));
+    fn affected(&self, attempt: &Try) -> Vec<usize> {
+        let (all, reaching) = (0..self.tests.len(), self.reaching(attempt.switch));
         let is_cheap =
             self.millis(all.clone()) <= CHEAP_MS + 2.0 * self.millis(reaching.iter().copied());
-        if is_cheap || self.outside.contains(&switch) {
+        if is_cheap || attempt.is_outside {
             return all.collect();
         }
         let is_later = |test: usize| reaching.first().is_some_and(|&first| test > first);
@@ -299,17 +343,17 @@ impl<'l, 's> Loaded<'l, 's> {
         tests: &[usize],
         is_patient: bool,
     ) -> Result<Sign, Interruption> {
-        let run = self.pass(Some(attempt.switch), way, tests, is_patient)?;
+        let run = self.pass(Some(attempt), way, tests, is_patient)?;
         let is_hit_at_load =
             run.spent.iter().any(|it| it.place.is_none() && it.points.contains(&attempt.switch));
-        self.is_tainted |= way == Way::Reload && (is_hit_at_load || !run.breakages.is_empty());
-        // A loop outside any test leaves no result to judge.
-        if run.is_runaway {
+        let has_left_a_mark = is_hit_at_load || attempt.is_outside || !run.breakages.is_empty();
+        self.is_tainted |= way == Way::Reload && has_left_a_mark;
+        if run.is_void {
             return Ok(Sign::Unexplained);
         }
         let judge = Judge {
             scope: self.scope,
-            root: self.root,
+            root: &self.root,
             baseline: &self.baseline,
             tests: &[self.session.file.to_owned()],
             is_wrong_value: attempt.fault.may_only_crash(),
@@ -329,13 +373,15 @@ impl<'l, 's> Loaded<'l, 's> {
     /// `None` unless every test passes.
     fn off(&mut self, way: Way, tests: &[usize]) -> Result<Option<Results>, Interruption> {
         let run = self.pass(None, way, tests, true)?;
-        let has_all_passed = run.count(&[acm_runners::Status::Passed]) == tests.len();
+        // Under node:test, a test's subtests have results of their own.
+        let has_all_passed = run.count(&[Status::Passed]) >= tests.len()
+            && run.spent.iter().filter(|it| it.place.is_some()).count() == tests.len();
         Ok((has_all_passed && run.failures().is_empty() && run.stops.is_empty()).then_some(run))
     }
 
     fn pass(
         &mut self,
-        fault: Option<u32>,
+        attempt: Option<&Try>,
         way: Way,
         tests: &[usize],
         is_patient: bool,
@@ -347,9 +393,13 @@ impl<'l, 's> Loaded<'l, 's> {
         let (floor, factor) = RUNAWAY[usize::from(is_patient)];
         let usual_steps =
             self.baseline.runs[0].spent.iter().map(|it| it.steps).max().unwrap_or_default();
-        let patience = if is_patient && fault.is_some() { PATIENCE } else { Duration::ZERO };
+        let patience = if is_patient && attempt.is_some() { PATIENCE } else { Duration::ZERO };
         let pass = Pass {
-            fault,
+            fault: attempt.map(|it| it.switch),
+            served: self
+                .session
+                .serve(attempt.map_or(&[], |it| &it.served))
+                .map_err(Interruption::Silence)?,
             tests: tests.iter().filter_map(|&test| self.tests[test].place).collect(),
             reloads: way == Way::Reload,
             patience_ms: patience.as_millis() as u64,

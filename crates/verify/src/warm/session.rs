@@ -1,7 +1,8 @@
 //! One test file that stays loaded, and the passes that it makes. `src-ts/run/warm/session.ts` is the other
 //! end. Both append lines to files, which works from any worker of any runner.
 
-use std::fs::{File, OpenOptions};
+use std::collections::BTreeMap;
+use std::fs::{self, File, OpenOptions};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 use acm_base::process::Ended;
 use acm_runners::{Event, Pass};
 
+use crate::bench::real_path;
 use crate::results::Results;
 
 /// A pass often takes less than a millisecond, so the first looks for its end come quickly.
@@ -22,6 +24,8 @@ pub struct Session<'s> {
     root: &'s Path,
     events: BufReader<File>,
     passes: PathBuf,
+    /// How many texts it has been served.
+    texts: usize,
     /// A line of which only the start has been written.
     unfinished: Vec<u8>,
     /// The run has ended, so no more will come.
@@ -51,6 +55,7 @@ impl<'s> Session<'s> {
             root,
             events,
             passes: stem.with_extension("passes"),
+            texts: 0,
             unfinished: Vec::new(),
             is_over,
         })
@@ -64,6 +69,21 @@ impl<'s> Session<'s> {
     pub(crate) fn make(&mut self, pass: &Pass, time_limit: Duration) -> Result<Results, Silence> {
         self.send(&pass.line())?;
         self.results(time_limit)
+    }
+
+    /// For each of these files, one that holds its text.
+    pub(crate) fn serve(
+        &mut self,
+        texts: &[(String, String)],
+    ) -> Result<BTreeMap<PathBuf, PathBuf>, Silence> {
+        let mut served = BTreeMap::new();
+        for (path, text) in texts {
+            self.texts += 1;
+            let copy = self.passes.with_extension(format!("text-{}", self.texts));
+            fs::write(&copy, text).map_err(|_| Silence::Lost)?;
+            served.insert(real_path(self.root, path), copy);
+        }
+        Ok(served)
     }
 
     fn send(&self, line: &str) -> Result<(), Silence> {
