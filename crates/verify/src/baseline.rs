@@ -178,8 +178,8 @@ impl Proceedings<'_, '_> {
             let most_bytes = Some(self.most_bytes.unwrap_or(UNMEASURED_BYTES));
             let capped = Experiment { most_bytes, ..experiment };
             let attendance = Attendance::new(warmth, batch, capped, room);
-            let run =
-                self.run_real(batch, &Experiment { attendant: Some(&attendance), ..capped })?;
+            let attended = Experiment { attendant: Some(&attendance), ..capped };
+            let run = attendance.during(|| self.run_real(batch, &attended))?;
             if run.is_timed_out {
                 return Ok(run);
             }

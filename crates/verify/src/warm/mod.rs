@@ -3,9 +3,11 @@
 //! no other file has caught has been tried in it.
 
 mod attendance;
+mod copy;
 mod loaded;
 mod notes;
 mod queue;
+mod room;
 mod session;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,9 +17,10 @@ use std::time::Duration;
 use acm_base::lock;
 use acm_faults::Fault;
 
-pub(crate) use self::attendance::{Attendance, Room};
+pub(crate) use self::attendance::Attendance;
 pub use self::notes::Fallback;
 pub(crate) use self::notes::{Note, Progress};
+pub(crate) use self::room::Room;
 pub use self::session::Session;
 use crate::Trial;
 use crate::probing::Probing;
