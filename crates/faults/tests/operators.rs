@@ -393,3 +393,19 @@ fn markup() {
         )],
     );
 }
+
+#[test]
+fn a_missed_operand_stands_for_the_faults_inside_it() {
+    let source = Source::new("a.js", "if (a.startsWith('x') || b > 2) go()".to_owned());
+    let faults = all_faults(&source);
+    let swallowed_by = |edit: &str| -> Vec<String> {
+        let outer = faults.iter().find(|it| edit_of(it) == edit).unwrap();
+        let inner = faults.iter().filter(|it| outer.swallows(it) && it.kind != Kind::Operand);
+        inner.map(edit_of).collect()
+    };
+    assert_eq!(
+        swallowed_by("a.startsWith('x') → false"),
+        ["startsWith → endsWith", "'x' → 'wrong'"]
+    );
+    assert_eq!(swallowed_by("b > 2 → false"), [""; 0]);
+}
