@@ -116,6 +116,18 @@ test('a loaded file may use temporary folders of its own, and none is left', asy
   }
 });
 
+test('a test may take a global away that our own code uses too', async () => {
+  const tests = `it('doubles', () => {
+  const { Buffer } = globalThis;
+  globalThis.Buffer = undefined;
+  const result = m.double(2);
+  globalThis.Buffer = Buffer;
+  same(result, 4);
+});`;
+  const { verdict, faults } = await drivenProject(NODE, { source: DOUBLE, tests }).verify();
+  assert.deepEqual([verdict, faults[0].fresh], ['proven', undefined]);
+});
+
 test('a file that a fault has spoilt is loaded anew, and only that fault takes fresh processes', async () => {
   const source = `export function first() {\n  return 1;\n}\n${DOUBLE}export function idle() {\n  return 3;\n}\n`;
   const tests = `it('starts', () => {

@@ -1,4 +1,5 @@
 // What a run tells the engine, in the same words under every runner. crates/runners/src/events.rs reads it.
+import { Buffer } from 'node:buffer';
 import { unescape } from 'node:querystring';
 import { Ledger } from './ledger.js';
 import { isUnderFault, orders } from './orders.js';

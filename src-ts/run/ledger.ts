@@ -1,5 +1,6 @@
 // A file of JSON lines that every process of a run appends to. Each line is on disk when `add` returns, so
 // it outlives a kill.
+import { Buffer } from 'node:buffer';
 import { parse, plain, stringify } from './plain.js';
 
 export class Ledger<Entry> {

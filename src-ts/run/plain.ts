@@ -1,4 +1,5 @@
 // Node's own functions, taken before the guard wraps them and before any test can mock them.
+import { Buffer } from 'node:buffer';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';

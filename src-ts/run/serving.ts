@@ -1,4 +1,5 @@
 // Hands a module loader the served text of a file. Anything else that reads the file gets the real text.
+import { Buffer } from 'node:buffer';
 import fs from 'node:fs';
 import Module from 'node:module';
 import { tell } from './events.js';

@@ -45,6 +45,8 @@ fn boundary() {
             ("const n = a.length - 1; for (let i = 0; i < n && b; i++) b(a[i])", ""),
             ("for (let i = 0; i < a; i++) b(i)", "i < a → i <= a"),
             ("if (a < 1) a = 0", "a < 1 → a <= 1"),
+            ("if (!b || a.id > b.id) own(a)", ""),
+            ("if (!b || a.age > b.limit) own(a)", "a.age > b.limit → a.age >= b.limit"),
             ("return Date.now() > a", ""),
         ],
     );
@@ -137,6 +139,8 @@ fn operand() {
                 "!a → true ; b → true ; own → true",
             ),
             ("if (typeof Blob !== 'undefined' && a && b) own()", "a → true ; b → true"),
+            ("if (a && a !== '') own()", "a → true"),
+            ("if (b || !a.length) return []; own()", "b → false"),
             ("return a || 'none'", ""),
             ("if (!a && b && own) a = true", "b → true ; own → true"),
         ],
@@ -388,8 +392,8 @@ fn markup() {
     check(
         Kind::Markup,
         &[(
-            "return <A key={a} title=\"T\" rows={b} n={-3}>Hi {a}<B /><CloseIcon /></A>",
-            "<A key={a} title=\"T\" rows={b} n={-3}>Hi {a}<B /><CloseIcon /></A> → <></> ; title=\"T\" → ; b → undefined ; Hi → ; a → null ; <B /> → <></>",
+            "return <A key={a} title=\"T\" rows={b} n={-3}>Hi {a}<B />&nbsp;<CloseIcon>{b}</CloseIcon></A>",
+            "<A key={a} title=\"T\" rows={b} n={-3}>Hi {a}<B />&nbsp;<CloseIcon>{b}</… → <></> ; title=\"T\" → ; b → undefined ; Hi → ; a → null ; <B /> → <></>",
         )],
     );
 }

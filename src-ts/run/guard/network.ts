@@ -1,4 +1,5 @@
 // A fault may connect only where the real code did, or to a port that the run itself opened.
+import { Buffer } from 'node:buffer';
 import dgram from 'node:dgram';
 import net from 'node:net';
 import { statOf } from '../plain.js';

@@ -16,6 +16,8 @@ export interface Test {
   file?: string;
   parent: Suite;
   state?: string;
+  /** The text of its function. */
+  body: string;
   ctx?: { currentTest?: Test };
   fullTitle(): string;
   currentRetry(): number;
@@ -106,7 +108,7 @@ export class WarmRun {
     for (const [file, session] of failures === 0 ? this.sessions : []) {
       Session.current = session;
       first.forEach((children, suite) => this.children.set(suite, children));
-      this.resetHooks();
+      this.setHooks(() => []);
       const next = (): Promise<Pass | undefined> => session.next(modules.canReload);
       for (let pass = await next(); pass; pass = await next()) {
         armWith(session);
@@ -123,15 +125,24 @@ export class WarmRun {
     runner.failures = failures;
   }
 
-  private resetHooks(): void {
-    for (const list of HOOK_LISTS)
-      Object.assign(this.runner.suite, { [list]: [...this.hooks[list]] });
+  /** A hook that a reload has declared again takes the place of its older self, which has the same text. */
+  private setHooks(declared: (list: keyof Hooks) => Test[]): void {
+    for (const list of HOOK_LISTS) {
+      const hooks = [...this.hooks[list]];
+      for (const hook of declared(list)) {
+        const place = hooks.findIndex(
+          (it) => it.body === hook.body && this.hooks[list].includes(it),
+        );
+        hooks[place < 0 ? hooks.length : place] = hook;
+      }
+      Object.assign(this.runner.suite, { [list]: hooks });
+    }
   }
 
   /** False where the file does not load, or declares other tests. */
   private async reload(file: string, session: Session, modules: Modules): Promise<boolean> {
     const root = Object.assign(this.runner.suite, { tests: [], suites: [] });
-    this.resetHooks();
+    for (const list of HOOK_LISTS) Object.assign(root, { [list]: [] });
     try {
       await modules.evaluate(file, session);
       const tests = testsIn(root);
@@ -142,6 +153,8 @@ export class WarmRun {
     } catch (error) {
       tell({ event: 'broke', file, error: thrownOf(error) });
       return false;
+    } finally {
+      this.setHooks((list) => (root as unknown as Hooks)[list]);
     }
     this.tests.delete(file);
     this.note(root);

@@ -32,6 +32,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     if walks_a_list
         || is_floor_of(subject, limit)
         || picks_either_when_equal(finder, sides)
+        || keeps_the_best(finder, subject, limit)
         || finder.is_in_comparator()
         || is_clock(finder, it)
     {
@@ -91,6 +92,16 @@ fn clamps_to(finder: &Finder, subject: &Expression) -> Option<f64> {
     let assignment = only_assignment(&choice.consequent)?;
     let is_to_subject = finder.text(&assignment.left) == finder.text(subject);
     if is_to_subject { number_in(&assignment.right) } else { None }
+}
+
+/// In `!best || row.id > best.id`, the swap only chooses the other of two that are equally good.
+fn keeps_the_best(finder: &Finder, subject: &Expression, limit: &Expression) -> bool {
+    let Some(AstKind::LogicalExpression(either)) = finder.parent() else { return false };
+    let Some(best) = finder.text(&either.left).strip_prefix('!') else { return false };
+    let Some((_, member)) = finder.text(limit).split_once(&format!("{best}.")) else {
+        return false;
+    };
+    either.operator.is_or() && finder.text(subject).ends_with(&format!(".{member}"))
 }
 
 /// A length is never below 0, nor an index below -1, so the swap only forces the condition.

@@ -9,6 +9,7 @@ use super::finder::Finder;
 use super::sorts::{is_empty_container, number_in};
 use crate::Circumstances;
 use crate::bindings::{as_call, last_name};
+use crate::circumstances::always_exits;
 
 /// Without its braces, where a block holds one statement.
 pub(super) fn only_statement<'s, 'a>(body: &'s Statement<'a>) -> &'s Statement<'a> {
@@ -70,12 +71,33 @@ pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
             || is_empty_container(value) && !matches!(choice.test, Expression::UnaryExpression(_)))
 }
 
-/// `if (total === 0) return []`, and `if (!list.length) return first`.
+/// `if (total === 0) return []`, and any early exit for an empty list.
 pub(super) fn returns_early_for_zero(test: &Expression, body: &Statement) -> bool {
-    let Statement::ReturnStatement(exit) = only_statement(body) else { return false };
     let is_zero = matches!(test, Expression::BinaryExpression(it)
         if it.operator.as_str().starts_with("==") && number_in(&it.right) == Some(0.0));
-    is_about_size(test) || is_zero && exit.argument.as_ref().is_some_and(is_empty_container)
+    is_about_size(test) && always_exits(body) || is_zero && returns_empty_container(body)
+}
+
+fn returns_empty_container(body: &Statement) -> bool {
+    let Statement::ReturnStatement(exit) = only_statement(body) else { return false };
+    exit.argument.as_ref().is_some_and(is_empty_container)
+}
+
+/// The second operand of `a && a !== ''`, or the size in `if (n < 1 || !list.length) return []`.
+pub(super) fn adds_nothing(
+    finder: &Finder,
+    logical: &LogicalExpression,
+    operand: &Expression,
+) -> bool {
+    if logical.operator.is_or() {
+        let choice = finder.parent().and_then(AstKind::as_if_statement);
+        return is_about_size(operand)
+            && choice.is_some_and(|it| returns_empty_container(&it.consequent));
+    }
+    let Expression::BinaryExpression(it) = operand else { return false };
+    it.operator.as_str().starts_with("!=")
+        && (it.right.is_null_or_undefined() || it.right.is_specific_string_literal(""))
+        && finder.text(&it.left) == finder.text(&logical.left)
 }
 
 fn asks_for_absence(test: &Expression) -> bool {

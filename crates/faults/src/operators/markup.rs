@@ -36,7 +36,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         _ => return,
     };
     rendering(finder, node.span(), deed, children);
-    children.iter().for_each(|each| child(finder, each));
+    if !is_decoration(finder, deed) {
+        children.iter().for_each(|each| child(finder, each));
+    }
 }
 
 fn is_decoration(finder: &Finder, deed: Deed) -> bool {
@@ -117,7 +119,9 @@ fn is_written_out(value: &Expression) -> bool {
 
 fn child<'a>(finder: &mut Finder<'_, 'a>, child: &JSXChild<'a>) {
     let (deed, edit) = match child {
-        JSXChild::Text(text) if text.value.contains(char::is_alphanumeric) => {
+        JSXChild::Text(text)
+            if text.value.replace("&nbsp;", "").contains(char::is_alphanumeric) =>
+        {
             let raw = finder.text(&text.span);
             let start = text.span.end - raw.trim_start().len() as u32;
             let words = Span::sized(start, raw.trim().len() as u32);
