@@ -4,6 +4,7 @@ import type * as Cli from './cli/main.js';
 import { loadBeside } from './home.js';
 
 const COMMANDS = {
+  check: 'Run the tests against faults, and list what this branch still needs',
   plan: 'Print the tests that this branch needs',
   gaps: 'Print the changed lines that no test runs',
   verify: 'Prove that the tests catch faults in the changed code',

@@ -153,6 +153,7 @@ class Operation {
   }
 }
 
+const MAY_PAUSE = ['verify_tests', 'check_changes'];
 const lingering = new Lingering<Operation>();
 
 /** For a server that is closing. */
@@ -166,7 +167,7 @@ export async function callTool(
 ): Promise<Reply> {
   const given: object = args ?? {};
   options.signal?.throwIfAborted();
-  const paused = name === 'verify_tests' ? await lingering.take(given) : undefined;
+  const paused = MAY_PAUSE.includes(name) ? await lingering.take({ name, ...given }) : undefined;
   if (!paused) options.signal?.throwIfAborted();
   const operation = paused ?? new Operation(name, given, settingsJson(options, door));
   const attended = operation.attend(options);
@@ -174,7 +175,7 @@ export async function callTool(
   const outcome = await attended;
   if (outcome.paused) {
     const { nextCursor: cursor } = outcome.paused.answer as { nextCursor: string };
-    lingering.keep({ ...given, cursor }, operation);
+    lingering.keep({ name, ...given, cursor }, operation);
   }
   if (options.signal?.aborted && outcome.paused) await lingering.end();
   options.signal?.throwIfAborted();

@@ -5,6 +5,7 @@ const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperC
 const comment = (text) => (text ? `/** ${text.replaceAll('*/', '*\\/')} */\n` : '');
 
 function typeOf(schema) {
+  if (schema.anyOf) return typeOf(schema.anyOf[0]);
   if (schema.enum) return schema.enum.map((choice) => JSON.stringify(choice)).join(' | ');
   const one = (type) => {
     if (type === 'array') return `(${typeOf(schema.items)})[]`;
@@ -22,17 +23,40 @@ function members({ properties, required = [] }) {
   return `{\n${Object.entries(properties).map(member).join('\n')}\n}`;
 }
 
+/** An answer's usual rows are the first of a union, and its rows under `detail: 'list'` the second. */
+function withListedRows(schema) {
+  const listed = ([name, property]) =>
+    property.items?.anyOf
+      ? [name, { ...property, items: property.items.anyOf[1] }]
+      : [name, property];
+  return {
+    ...schema,
+    properties: Object.fromEntries(Object.entries(schema.properties).map(listed)),
+  };
+}
+
 function declarations({ name, description, inputSchema, outputSchema }) {
   const type = camelCase(`_${name}`);
   const fallback = inputSchema.required?.length ? '' : ' = {}';
-  return `export interface ${type}Request ${members(inputSchema)}
+  const types = `export interface ${type}Request ${members(inputSchema)}
 
 export interface ${type}Answer ${members(outputSchema)}
-
-${comment(description)}export async function ${camelCase(name)}(request: ${type}Request${fallback}, options?: CallOptions): Promise<${type}Answer> {
-  return (await callTool('${name}', request, options)).answer as ${type}Answer;
-}
 `;
+  const head = (request, answer) =>
+    `export async function ${camelCase(name)}(request${request}, options?: CallOptions): Promise<${answer}>`;
+  const body = (answer) =>
+    `{\nreturn (await callTool('${name}', request, options)).answer as ${answer};\n}\n`;
+  if (!Object.values(outputSchema.properties).some((property) => property.items?.anyOf)) {
+    const answer = `${type}Answer`;
+    return `${types}\n${comment(description)}${head(`: ${type}Request${fallback}`, answer)} ${body(answer)}`;
+  }
+  const either = `${type}Answer | ${type}ListAnswer`;
+  return `${types}
+export interface ${type}ListAnswer ${members(withListedRows(outputSchema))}
+
+${comment(description)}${head(`: ${type}Request & { detail: 'list' }`, `${type}ListAnswer`)};
+${comment(description)}${head(`?: ${type}Request`, `${type}Answer`)};
+${head(`: ${type}Request${fallback}`, either)} ${body(either)}`;
 }
 
 export const library = (

@@ -3,9 +3,10 @@ import { stripVTControlCharacters } from 'node:util';
 import type {
   CoverageGapsAnswer as Gaps,
   GenerateTestPlanAnswer as Plan,
+  GenerateTestPlanListAnswer as List,
 } from '../generated/tools.js';
 import { EXIT, JSON_FLAG, UNLIMITED, type Command, type Invocation } from './command.js';
-import { textOf, usageError, type Flag } from './flags.js';
+import { textOf, usageError, type Flag, type Values } from './flags.js';
 import { bold, dim, fields, inert, ranges, save, warningLines } from './terminal.js';
 
 const LARGEST_PAGE = 1000;
@@ -16,16 +17,23 @@ const FAIL_UNDER: Flag = {
   value: 'percent',
   description: 'Exit with 1 if the patch coverage is lower, or any changed line is unmeasured.',
 };
-const FLAGS: Flag[] = [
-  {
-    name: 'format',
-    value: 'format',
-    description: 'text, json, html, markdown for a pull request, or github for annotations.',
-  },
-  JSON_FLAG,
-  { name: 'output', value: 'file', description: 'Default: standard output.' },
-  FAIL_UNDER,
-];
+export const FORMAT_FLAG: Flag = {
+  name: 'format',
+  value: 'format',
+  description: 'text, json, html, markdown for a pull request, or github for annotations.',
+};
+export const OUTPUT_FLAG: Flag = {
+  name: 'output',
+  value: 'file',
+  description: 'Default: standard output.',
+};
+const FLAGS = [FORMAT_FLAG, JSON_FLAG, OUTPUT_FLAG, FAIL_UNDER];
+
+export function formatOf(values: Values): string {
+  const format = values.json ? 'json' : (textOf(values.format) ?? 'text');
+  if (!FORMATS.includes(format)) throw usageError(`--format must be one of ${FORMATS.join(', ')}.`);
+  return format;
+}
 
 type File = Pick<
   Gaps['gaps'][number],
@@ -62,6 +70,23 @@ function planLines(pages: Plan[]): string[] {
   ];
 }
 
+function listLines(pages: List[]): string[] {
+  const items = pages.flatMap((page) => page.workItems);
+  return [
+    '',
+    ...items.map(({ id, action, outputPath }) => `${bold(id)} ${dim(`${action} ${outputPath}`)}`),
+  ];
+}
+
+function briefLines(pages: Plan[]): string[] {
+  const items = pages.flatMap((page) => page.workItems);
+  const texts = [
+    ...items.map((item) => item.playwrightPrompt ?? item.brief),
+    ...pages.flatMap((page) => page.rest ?? []),
+  ];
+  return texts.flatMap((text) => ['', ...text.split('\n').map(inert)]);
+}
+
 function gapLines(pages: Gaps[]): string[] {
   const open = pages
     .flatMap((page) => page.gaps)
@@ -73,7 +98,14 @@ function gapLines(pages: Gaps[]): string[] {
   ]);
 }
 
-async function asText({ values: { limit }, call }: Invocation, isPlan: boolean): Promise<string> {
+function bodyOf(pages: (Plan & Gaps)[], { detail, workItemId }: Values, isPlan: boolean): string[] {
+  if (!isPlan) return gapLines(pages);
+  if (workItemId) return briefLines(pages);
+  return detail === 'list' ? listLines(pages as object[] as List[]) : planLines(pages);
+}
+
+async function asText({ values, call }: Invocation, isPlan: boolean): Promise<string> {
+  const { limit } = values;
   const page = async (more: object) =>
     (await call({ limit: limit ?? LARGEST_PAGE, ...more }, UNLIMITED)).answer as Plan & Gaps;
   const first = await page({});
@@ -87,7 +119,7 @@ async function asText({ values: { limit }, call }: Invocation, isPlan: boolean):
   return [
     inert(first.summary),
     ...warningLines(first.warnings),
-    ...(isPlan ? planLines : gapLines)(pages),
+    ...bodyOf(pages, values, isPlan),
   ].join('\n');
 }
 
@@ -101,10 +133,11 @@ function leastOf(given: string | undefined): number | undefined {
 
 async function run(invocation: Invocation, isPlan: boolean): Promise<number> {
   const { values, call } = invocation;
-  const format = values.json ? 'json' : (textOf(values.format) ?? 'text');
-  if (!FORMATS.includes(format)) throw usageError(`--format must be one of ${FORMATS.join(', ')}.`);
+  const format = formatOf(values);
   const [failUnder, output] = [leastOf(textOf(values.failUnder)), textOf(values.output)];
   const isRendered = !['text', 'json'].includes(format);
+  if (isRendered && (values.workItemId ?? values.detail))
+    throw usageError('--work-item-id and --detail need the format text or json.');
   const request = { format: isRendered ? format : undefined, withPlan: isPlan, failUnder };
   const rendered =
     isRendered || failUnder !== undefined
@@ -131,7 +164,12 @@ export const plan: Command = {
   purpose: 'Print the tests that this branch needs',
   tool: 'generate_test_plan',
   flags: FLAGS,
-  examples: ['', '--base HEAD~1 --format markdown'],
+  examples: [
+    '',
+    '--detail list',
+    '--work-item-id unit:src/fee.ts',
+    '--base HEAD~1 --format markdown',
+  ],
   run: (invocation) => run(invocation, true),
 };
 

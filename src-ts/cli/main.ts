@@ -1,6 +1,7 @@
 import { describe } from '../engine.js';
 import { AutomationCoverageError } from '../error.js';
 import type * as Server from '../server/serve.js';
+import { check } from './check.js';
 import { EXIT, runCommand } from './command.js';
 import { gaps, plan, report } from './coverage.js';
 import {
@@ -19,7 +20,7 @@ import { inert } from './terminal.js';
 import { commandOf } from './tool.js';
 import { verify } from './verify.js';
 
-const COMMANDS = [plan, gaps, verify, report, inventory, init, doctor];
+const COMMANDS = [check, plan, gaps, verify, report, inventory, init, doctor];
 const SERVER_FLAGS: Flag[] = [
   {
     name: 'toolsets',
@@ -49,7 +50,7 @@ Without a command, it serves MCP on standard input and output:
 ${flagHelp(SERVER_FLAGS)}
 
 Examples:
-  ${program} plan
+  ${program} check
   ${program} gaps --fail-under 80
   ${program} find-tests --related src/fee.ts --json
 

@@ -31,7 +31,8 @@ function exitOf(tool: string, answer: object): number {
     status?: RunPlaywrightTestAnswer['status'];
     ready?: boolean;
   };
-  if (tool === 'verify_tests') return exitOfVerdict((answer as VerifyTestsAnswer).verdict);
+  if (['verify_tests', 'check_changes'].includes(tool))
+    return exitOfVerdict((answer as VerifyTestsAnswer).verdict);
   if (status === 'setup_required') return EXIT.undecided;
   return ready && ['', 'passed', 'located', 'generated'].includes(status) ? EXIT.ok : EXIT.unmet;
 }

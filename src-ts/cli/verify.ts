@@ -2,7 +2,7 @@ import type { VerifyTestsAnswer as Answer } from '../generated/tools.js';
 import { EXIT, JSON_FLAG, UNLIMITED, type Command } from './command.js';
 import { bold, dim, fields, green, inert, ranges, red, warningLines } from './terminal.js';
 
-const A_DAY_MS = 86_400_000;
+export const A_DAY_MS = 86_400_000;
 
 export function exitOfVerdict(verdict: Answer['verdict']): number {
   if (verdict === 'proven' || verdict === 'no-faults') return EXIT.ok;
@@ -47,6 +47,12 @@ function settledLines(faults: Fault[]): string[] {
   });
 }
 
+export const failureLines = (failures: Answer['failures']): string[] =>
+  failures.flatMap(({ file, test, message }) => [
+    red([file, test].filter(Boolean).join(' › ') || 'The run'),
+    ...message.split('\n').map((line) => `   ${inert(line)}`),
+  ]);
+
 function render({
   summary,
   verdict,
@@ -60,10 +66,7 @@ function render({
 }: Answer): string {
   const sections = [
     [bold(summary), ...warningLines(warnings)],
-    failures.flatMap(({ file, test, message }) => [
-      red([file, test].filter(Boolean).join(' › ') || 'The run'),
-      ...message.split('\n').map((line) => `   ${inert(line)}`),
-    ]),
+    failureLines(failures),
     [
       ...faults.filter(({ hint }) => hint).flatMap(faultLines),
       ...settledLines(faults.filter(({ hint, outcome }) => !hint && outcome !== 'not-tried')),

@@ -23,10 +23,14 @@ export interface Result {
   error?: Thrown;
 }
 
+/** What a test has seen of a path. */
+export type Aspect = 'content' | 'listing' | 'presence' | 'tree';
+
 export type Event =
   | { event: 'started'; sharesModules: boolean }
   | { event: 'refused'; message: string }
   | { event: 'loaded'; path: string }
+  | { event: 'read'; path: string; aspect: Aspect; file?: string }
   | ({ event: 'hit'; point: number } & Place)
   | ({ event: 'result' } & Result)
   | { event: 'broke'; file?: string; error: Thrown }

@@ -9,9 +9,10 @@ import { guardFiles } from './guard/files.js';
 import { guardNetwork } from './guard/network.js';
 import { guardProcesses } from './guard/processes.js';
 import { watchAddons } from './guard/sharing.js';
-import { isServing } from './orders.js';
+import { isServing, isUnderFault } from './orders.js';
 import { bePatient } from './patience.js';
 import { watchPoints } from './points.js';
+import { watchReads } from './reads.js';
 import { serveToNode } from './serving.js';
 import { wrap } from './wrap.js';
 
@@ -29,6 +30,7 @@ watchAddons();
 const offerPoints = isServing ? watchPoints(adapter) : undefined;
 offerPoints?.(globalThis);
 if (isServing) serveToNode();
+if (isServing && !isUnderFault) watchReads();
 if (adapter.timer) for (const owner of [globalThis, timers]) bePatient(owner, adapter.timer);
 wrap(vm, 'createContext', (proceed, args) => {
   const global = proceed(...args) as object;

@@ -24,7 +24,13 @@ function noteLoaded(file: string): void {
   if (isUnderFault || loaded.has(file) || !isOfProject(file)) return;
   loaded.add(file);
   const real = realPath(file);
-  if (!real || !isWithin(orders.root, real)) return;
+  if (!real) return;
+  if (!isWithin(orders.root, real)) {
+    // A linked package lies outside the project, and may be edited like any part of it.
+    if (isOfProject(real) && !isWithin(__dirname, real))
+      tell({ event: 'read', path: real, aspect: 'content' });
+    return;
+  }
   loadedFiles.add(real);
   tell({ event: 'loaded', path: real });
 }

@@ -21,12 +21,32 @@ pub enum WarningCode {
     SourceNotParsed,
     CodeRemoved,
     NotVerified,
+    NotStored,
+    StoredInPart,
     DismissalUnused,
     TraceUnreadable,
     SpecNotMatched,
     InventoriesDiffer,
     InventoryIncomplete,
     WarningsOmitted,
+}
+
+impl WarningCode {
+    /// These mean nothing to a call that measures for itself.
+    pub fn is_about_evidence(self) -> bool {
+        matches!(
+            self,
+            Self::NoReport
+                | Self::ReportUnusable
+                | Self::ReportStale
+                | Self::NotInReport
+                | Self::ReportPathsAmbiguous
+                | Self::ReportPathsUnmatched
+                | Self::ReportRecordsSkipped
+                | Self::NoBranchData
+                | Self::StoredInPart
+        )
+    }
 }
 
 /// Something that makes an answer less than whole.

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use acm_base::process::Host;
 use acm_base::{
@@ -64,6 +65,26 @@ impl Settings {
         self.toolsets.is_empty() || self.toolsets.iter().any(|wanted| wanted == name)
     }
 
+    /// With `--root`, refuses a path that resolves outside it.
+    pub(crate) fn confine(&self, argument: &str, path: &Path) -> Result<()> {
+        let Some(root) = &self.root else { return Ok(()) };
+        let root = paths::canonical(root).unwrap_or_else(|_| root.clone());
+        let is_inside = path.ancestors().find_map(|start| {
+            let climbs_again =
+                path.strip_prefix(start).is_ok_and(|rest| rest.iter().any(|part| part == ".."));
+            Some(paths::canonical(start).ok()?.starts_with(&root) && !climbs_again)
+        });
+        if is_inside == Some(true) {
+            return Ok(());
+        }
+        let message = format!("`{argument}` leads outside the server's root: {}", path.display());
+        Err(Error::new(
+            ErrorCode::InvalidPath,
+            message,
+            format!("Pass a path inside {}.", root.display()),
+        ))
+    }
+
     pub(crate) fn default_dir(&self) -> PathBuf {
         let chosen = lock(&PROJECT_ROOT).clone();
         let given = chosen.as_ref().or(self.root.as_ref()).or(self.project_dir.as_ref());
@@ -88,6 +109,8 @@ pub(crate) struct Call<'a> {
     pub host: &'a dyn Host,
     /// Identifies the tool and its arguments, apart from those that page.
     pub question: String,
+    /// Set where the answer has a cursor to a further page.
+    pub next_page: AtomicBool,
     warnings: Mutex<BTreeSet<Warning>>,
 }
 
@@ -100,7 +123,22 @@ impl<'a> Call<'a> {
         let asked =
             arguments.iter().filter(|(name, _)| !["cursor", "limit"].contains(&name.as_str()));
         let asked: BTreeSet<_> = asked.map(|(name, value)| (name, value.to_string())).collect();
-        Self { settings, cancel, host, question: digest((tool, asked)), warnings: Mutex::default() }
+        Self {
+            settings,
+            cancel,
+            host,
+            question: digest((tool, asked)),
+            next_page: AtomicBool::default(),
+            warnings: Mutex::default(),
+        }
+    }
+
+    pub fn has_next_page(&self) -> bool {
+        self.next_page.load(Ordering::Relaxed)
+    }
+
+    pub fn all_warnings(&self) -> Vec<Warning> {
+        lock(&self.warnings).iter().cloned().collect()
     }
 
     /// Forgets the warnings so far that say nothing about this answer.
@@ -110,7 +148,7 @@ impl<'a> Call<'a> {
 
     /// The gravest kinds first, a few of each, in a quarter of the answer at most.
     pub fn warnings(&self) -> Vec<Warning> {
-        let all: Vec<Warning> = lock(&self.warnings).iter().cloned().collect();
+        let all = self.all_warnings();
         let kinds: Vec<&[Warning]> = all.chunk_by(|a, b| a.code == b.code).collect();
         let mut room = self.settings.max_answer_chars / 4;
         let mut kept = Vec::new();
@@ -166,24 +204,8 @@ impl Inquiry for Call<'_> {
         Ok(cwd)
     }
 
-    /// With `--root`, refuses a path that resolves outside it.
     fn confine(&self, argument: &str, path: &Path) -> Result<()> {
-        let Some(root) = &self.settings.root else { return Ok(()) };
-        let root = paths::canonical(root).unwrap_or_else(|_| root.clone());
-        let is_inside = path.ancestors().find_map(|start| {
-            let climbs_again =
-                path.strip_prefix(start).is_ok_and(|rest| rest.iter().any(|part| part == ".."));
-            Some(paths::canonical(start).ok()?.starts_with(&root) && !climbs_again)
-        });
-        if is_inside == Some(true) {
-            return Ok(());
-        }
-        let message = format!("`{argument}` leads outside the server's root: {}", path.display());
-        Err(Error::new(
-            ErrorCode::InvalidPath,
-            message,
-            format!("Pass a path inside {}.", root.display()),
-        ))
+        self.settings.confine(argument, path)
     }
 }
 

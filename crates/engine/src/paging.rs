@@ -1,8 +1,9 @@
-//! Cuts a list into pages that fit an answer. A cursor holds an offset and a digest, and nothing is kept
-//! between calls.
+//! Cuts a list into pages that fit an answer. A cursor holds an offset and a digest, so any process
+//! can go on from it.
 
 use std::hash::Hash;
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use acm_base::{Error, Result, digest};
 use schemars::JsonSchema;
@@ -42,6 +43,10 @@ pub(crate) struct Pager<'a> {
 }
 
 impl Paging {
+    pub fn is_first_page(&self) -> bool {
+        self.cursor.is_none()
+    }
+
     /// `contents` must change whenever the list does, so that an old cursor is refused.
     pub fn over<'a>(&self, call: &'a Call, rows: usize, contents: impl Hash) -> Result<Pager<'a>> {
         let digest = digest((&call.question, rows, contents));
@@ -101,6 +106,7 @@ impl Pager<'_> {
             rows.push(made);
         }
         let end = self.start + rows.len();
+        self.call.next_page.store(end < self.rows, Ordering::Relaxed);
         Ok(assemble(rows, page(Some(end).filter(|&end| end < self.rows))))
     }
 }

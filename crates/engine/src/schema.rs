@@ -1,4 +1,5 @@
-//! JSON Schemas in the plain form that every MCP client accepts: no references, unions or number formats.
+//! JSON Schemas in the plain form that every MCP client accepts: no references or number formats, and no
+//! union in an input.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -47,6 +48,7 @@ fn simplify(schema: &mut Value) {
     for inner in ["items", "additionalProperties"] {
         keys.get_mut(inner).into_iter().for_each(simplify);
     }
+    keys.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten().for_each(simplify);
     let properties = keys.get_mut("properties").and_then(Value::as_object_mut);
     properties.into_iter().flat_map(|properties| properties.values_mut()).for_each(simplify);
 }

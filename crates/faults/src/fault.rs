@@ -192,7 +192,35 @@ impl Deref for Fault<'_> {
     }
 }
 
+/// A fault that outlives the borrow of its file.
+#[derive(Clone)]
+pub struct Detached(Arc<Detail>);
+
+impl Detached {
+    /// `source` is the one that it was found in.
+    pub fn within<'a>(&self, source: &'a Source) -> Fault<'a> {
+        Fault { source, detail: Arc::clone(&self.0) }
+    }
+}
+
 impl<'a> Fault<'a> {
+    pub fn detach(&self) -> Detached {
+        Detached(Arc::clone(&self.detail))
+    }
+
+    /// Unlike its id, this differs wherever the text that the tests get does.
+    pub fn signature(&self) -> String {
+        let files = self.undoing.iter().flat_map(|undoing| &undoing.files);
+        let files: Vec<_> = files.map(|(source, edits)| (&source.path, edits)).collect();
+        digest((self.kind.to_string(), &self.edit, files))
+    }
+
+    /// The other files that it edits.
+    pub fn other_files(&self) -> impl Iterator<Item = &str> {
+        let files = self.undoing.iter().flat_map(|undoing| &undoing.files);
+        files.map(|(source, _)| source.path.as_str()).filter(|path| *path != self.source.path)
+    }
+
     /// The declaration that holds it; empty at the top of a module.
     pub fn symbol(&self) -> &'a str {
         self.source.facts().symbol(self.region).unwrap_or_default()

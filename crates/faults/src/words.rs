@@ -13,6 +13,8 @@ use crate::{Deed, Fault, Kind, Trigger};
 
 const MOST_CONDITIONS: usize = 3;
 const EXCERPT_CHARS: usize = 70;
+/// A test cannot meet a condition of which it sees only the start.
+const CONDITION_CHARS: usize = 1_000;
 /// Of the start that two long texts share, this much is shown before they part.
 const LEAD_CHARS: usize = 15;
 
@@ -106,19 +108,27 @@ fn negated(test: &str) -> Option<String> {
 }
 
 impl Fault<'_> {
-    pub fn describe(&self) -> Result<Description> {
+    fn in_words(&self, place: Value) -> Result<String> {
         let (when, circumstances) = (self.when()?, &self.circumstances);
         let is_plain = circumstances.conditions.is_empty() && circumstances.passed.is_empty();
+        TEMPLATES.render("fault.txt", context! { when, is_plain, place, ..self.values() })
+    }
+
+    /// Its description, for a reader who knows which function it is in.
+    pub fn sentence(&self) -> Result<String> {
+        self.in_words(context! { line => self.line })
+    }
+
+    pub fn describe(&self) -> Result<Description> {
         let place =
             context! { symbol => self.symbol(), trigger => self.trigger(), line => self.line };
-        let values = context! { when, is_plain, place, ..self.values() };
         Ok(Description {
             id: self.id(),
             kind: self.kind,
             line: self.line,
             symbol: self.symbol().to_owned(),
-            description: TEMPLATES.render("fault.txt", values)?,
-            when,
+            description: self.in_words(place)?,
+            when: self.when()?,
             edit: self.shown_edit(),
         })
     }
@@ -145,8 +155,12 @@ impl Fault<'_> {
         shorten(&self.source.excerpt(span), EXCERPT_CHARS)
     }
 
+    fn whole(&self, span: Span) -> String {
+        shorten(&self.source.excerpt(span), CONDITION_CHARS)
+    }
+
     fn condition(&self, guard: Guard) -> Value {
-        let subject = guard.subject().map(|span| self.excerpt(span));
+        let subject = guard.subject().map(|span| self.whole(span));
         let opposite = subject.as_deref().and_then(negated);
         let (kind, subject, value) = match guard {
             Guard::Truthy(_) | Guard::Always => ("truthy", subject, None),
@@ -160,7 +174,7 @@ impl Fault<'_> {
         context! { kind, subject, value => value.map(|span| self.excerpt(span)) }
     }
 
-    fn when(&self) -> Result<String> {
+    pub fn when(&self) -> Result<String> {
         let all = &self.circumstances.conditions;
         let own = &all[all.len().saturating_sub(MOST_CONDITIONS)..];
         // Code with conditions of its own is found by those; early exits only explain what is left.
@@ -214,7 +228,11 @@ impl Fault<'_> {
             Deed::Skips => ("skips", None, None),
             Deed::Changed => ("changed", None, None),
         };
-        let text = |span: Option<Span>| span.map(|span| self.excerpt(span));
+        let is_condition =
+            matches!(self.deed, Deed::Decides(_) | Deed::Compares(..) | Deed::Matches(_));
+        let text = |span: Option<Span>| {
+            span.map(|span| if is_condition { self.whole(span) } else { self.excerpt(span) })
+        };
         context! {
             deed,
             slip => self.slip,

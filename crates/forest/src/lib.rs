@@ -20,4 +20,4 @@ pub use manifest::Manifest;
 pub use package_manager::add_command;
 pub use packages::Package;
 pub use repository::{Folder, Repository};
-pub use walk::files_under;
+pub use walk::{files_under, git_dir};

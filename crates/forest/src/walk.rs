@@ -28,12 +28,17 @@ fn rules_in(file: &Path, dir: &str) -> Option<(String, Arc<Gitignore>)> {
     Some((dir.to_owned(), COMPILED.get(&text, compile)))
 }
 
-/// The git folder that all worktrees of a clone share.
-pub(crate) fn common_git_dir(root: &Path) -> Option<PathBuf> {
+/// The git folder of the working tree at `root`.
+pub fn git_dir(root: &Path) -> Option<PathBuf> {
     let Ok(link) = text::read(&root.join(".git"), MIB) else {
         return Some(root.join(".git")).filter(|dir| dir.is_dir());
     };
-    let own = root.join(link.strip_prefix("gitdir:")?.trim());
+    Some(root.join(link.strip_prefix("gitdir:")?.trim()))
+}
+
+/// The git folder that all worktrees of a clone share.
+pub(crate) fn common_git_dir(root: &Path) -> Option<PathBuf> {
+    let own = git_dir(root)?;
     let shared = text::read(&own.join("commondir"), MIB).unwrap_or_default();
     paths::canonical(&own.join(shared.trim())).ok()
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use acm_coverage::{Record, distinct_runs, sum};
 use acm_source::{Facts, LineKind, RegionId};
 use schemars::JsonSchema;
@@ -106,6 +108,35 @@ impl Gap {
             gap.add(line, state);
         }
         gap
+    }
+
+    /// What two measurements of the same lines show together.
+    pub fn merged(&self, other: &Self) -> Self {
+        let reach = self.reach.iter().zip(&other.reach).map(|(one, other)| *one.max(other));
+        let mut gap = Self::without_lines(Evidence::Measured, reach.collect());
+        gap.file_pct = self.file_pct.or(other.file_pct);
+        let mut states: BTreeMap<u32, LineState> = self.states().collect();
+        for (line, state) in other.states() {
+            let known = states.entry(line).or_insert(state);
+            *known = state.max(*known);
+        }
+        states.into_iter().for_each(|(line, state)| gap.add(line, state));
+        gap
+    }
+
+    /// The last two lists are parts of the others, and say more of their lines.
+    fn states(&self) -> impl Iterator<Item = (u32, LineState)> {
+        let lists = [
+            (&self.uncovered, LineState::Uncovered),
+            (&self.partial, LineState::Partial),
+            (&self.covered, LineState::Covered),
+            (&self.unsure, LineState::Unsure),
+            (&self.unexamined, LineState::RanUnexamined),
+        ];
+        let all = lists
+            .into_iter()
+            .flat_map(|(lines, state)| lines.iter().map(move |&line| (line, state)));
+        all.collect::<BTreeMap<_, _>>().into_iter()
     }
 
     fn without_lines(evidence: Evidence, reach: Vec<Reach>) -> Self {

@@ -39,7 +39,15 @@ struct Edges {
     prefixes: Vec<String>,
 }
 
-pub struct Graph(BTreeMap<String, Edges>);
+pub struct Graph {
+    nodes: BTreeMap<String, Edges>,
+    /// For each file, those that load it.
+    importers: HashMap<String, Vec<String>>,
+    /// For each path without an extension, the files that ask for it.
+    askers: HashMap<String, Vec<String>>,
+    /// For each start of a path, the files that may load anything with it.
+    by_prefix: HashMap<String, Vec<String>>,
+}
 
 impl Scanner<'_> {
     /// Everything that `tests` load, with their configs and setup files.
@@ -63,7 +71,7 @@ impl Scanner<'_> {
             next = level.iter().flat_map(|(_, edges)| edges.files.iter().cloned()).collect();
             nodes.extend(level);
         }
-        Ok(Graph(nodes))
+        Ok(Graph::new(nodes))
     }
 
     fn edges_of_test(&self, test: &ScannedFile, with_hooks: &[&ScannedFile]) -> Edges {
@@ -133,23 +141,63 @@ impl Scanner<'_> {
 }
 
 impl Graph {
+    fn new(nodes: BTreeMap<String, Edges>) -> Self {
+        let index = |keys_of: fn(&Edges) -> Vec<&String>| {
+            let mut index: HashMap<String, Vec<String>> = HashMap::new();
+            for (path, edges) in &nodes {
+                for key in keys_of(edges) {
+                    index.entry(key.clone()).or_default().push(path.clone());
+                }
+            }
+            index
+        };
+        Self {
+            importers: index(|edges| edges.files.iter().collect()),
+            askers: index(|edges| edges.wanted.iter().collect()),
+            by_prefix: index(|edges| edges.prefixes.iter().collect()),
+            nodes,
+        }
+    }
+
+    /// Also for a file that is gone, or that a mock or an index stands for.
+    fn asking_for(&self, file: &str) -> BTreeSet<&str> {
+        let bare = without_extension(file);
+        let names = [Some(bare), bare.strip_suffix("/index")].into_iter().flatten();
+        names.filter_map(|name| self.askers.get(name)).flatten().map(String::as_str).collect()
+    }
+
+    /// `file` is a folder of each, a folder-wide file above it, or something that it loads by a computed name.
+    fn governed_by(&self, file: &str) -> BTreeSet<&str> {
+        let dir = if is_folder_wide(file) { paths::parent(file) } else { file };
+        let from_dir = self.nodes.range(dir.to_owned()..).map(|(path, _)| path);
+        let inside = from_dir
+            .take_while(|path| path.starts_with(dir))
+            .filter(|path| paths::contains(dir, path));
+        let starts = (0..=file.len()).filter_map(|end| file.get(..end));
+        let computing = starts.filter_map(|start| self.by_prefix.get(start)).flatten();
+        inside.chain(computing).map(String::as_str).collect()
+    }
+
     /// The tests that reach one of `changed`, each with the chain of files from it to that one. A file's own
     /// test comes first, then the shortest chains, then the tests that are only affected as a whole.
+    /// `tests` are in path order.
     pub fn related<'f>(
         &self,
         tests: &'f [ScannedFile],
         changed: &[String],
     ) -> Vec<(&'f ScannedFile, Vec<String>)> {
-        let mut chains = self.reaching(changed);
-        let mut found: Vec<_> = tests
-            .iter()
-            .filter_map(|test| Some((test, chains.remove(test.path.as_str())?)))
+        let place_of = |path: &str| tests.binary_search_by(|test| test.path.as_str().cmp(path));
+        let mut found: Vec<_> = self
+            .reaching(changed)
+            .into_iter()
+            .filter_map(|(path, chain)| Some((&tests[place_of(path).ok()?], chain)))
             .collect();
         found.sort_by_cached_key(|(test, (is_widened, chain))| {
             (
                 *is_widened,
                 !changed.iter().any(|file| *file == test.path || is_own_test(&test.path, file)),
                 chain.len(),
+                &test.path,
             )
         });
         found.into_iter().map(|(test, (_, chain))| (test, chain)).collect()
@@ -157,26 +205,16 @@ impl Graph {
 
     /// The shortest chain for every file, with `true` where it is not one of imports alone.
     fn reaching(&self, changed: &[String]) -> HashMap<&str, (bool, Vec<String>)> {
-        let mut importers: HashMap<&str, Vec<&str>> = HashMap::new();
-        for (path, edges) in &self.0 {
-            edges.files.iter().for_each(|file| importers.entry(file).or_default().push(path));
-        }
         let mut chains: HashMap<&str, (bool, Vec<String>)> = HashMap::new();
         for is_widened in [false, true] {
             let mut queue: VecDeque<(&str, Vec<String>)> = VecDeque::new();
             let seeds = |file: &String| {
-                self.0
-                    .iter()
-                    .filter(|(path, edges)| {
-                        if is_widened { governs(file, path, edges) } else { asks_for(edges, file) }
-                    })
-                    .map(|(path, _)| path.as_str())
-                    .collect::<Vec<_>>()
+                if is_widened { self.governed_by(file) } else { self.asking_for(file) }
             };
             queue.extend(
                 changed
                     .iter()
-                    .filter_map(|file| self.0.get_key_value(file))
+                    .filter_map(|file| self.nodes.get_key_value(file))
                     .map(|(path, _)| (path.as_str(), vec![path.clone()])),
             );
             queue.extend(changed.iter().flat_map(|file| {
@@ -186,16 +224,14 @@ impl Graph {
                 if chains.contains_key(path) {
                     continue;
                 }
-                for &importer in importers
+                for importer in self
+                    .importers
                     .get(path)
                     .into_iter()
                     .flatten()
-                    .filter(|importer| !chains.contains_key(**importer))
+                    .filter(|importer| !chains.contains_key(importer.as_str()))
                 {
-                    queue.push_back((
-                        importer,
-                        [std::slice::from_ref(&importer.to_owned()), &chain].concat(),
-                    ));
+                    queue.push_back((importer, [std::slice::from_ref(importer), &chain].concat()));
                 }
                 chains.insert(path, (is_widened, chain));
             }
@@ -208,7 +244,7 @@ impl Graph {
         let (mut seen, mut stack) = (BTreeSet::new(), vec![test]);
         while let Some(path) = stack.pop() {
             stack.extend(
-                self.0
+                self.nodes
                     .get(path)
                     .into_iter()
                     .flat_map(|edges| &edges.files)
@@ -220,15 +256,6 @@ impl Graph {
     }
 }
 
-/// Also for a file that is gone, or that a mock or an index stands for.
-fn asks_for(edges: &Edges, file: &str) -> bool {
-    let bare = without_extension(file);
-    edges.wanted.iter().any(|wanted| wanted == bare || bare.strip_suffix("/index") == Some(wanted))
-}
-
-/// `file` is a folder of `path`, a folder-wide file above it, or something that it loads by a computed name.
-fn governs(file: &str, path: &str, edges: &Edges) -> bool {
-    let is_folder_wide = FOLDER_WIDE.iter().any(|start| paths::file_name(file).starts_with(start));
-    paths::contains(if is_folder_wide { paths::parent(file) } else { file }, path)
-        || edges.prefixes.iter().any(|prefix| file.starts_with(prefix))
+pub fn is_folder_wide(path: &str) -> bool {
+    FOLDER_WIDE.iter().any(|start| paths::file_name(path).starts_with(start))
 }

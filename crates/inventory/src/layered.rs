@@ -1,18 +1,19 @@
 //! Test files by layer, for planning.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use acm_base::{Cancel, Memo, Result};
+use acm_base::{Cancel, Memo, Result, paths};
 use acm_forest::{Config, Layer, LayerKind, Package, Repository};
 use acm_runners::Runner;
-use acm_source::{Source, Store, is_script};
+use acm_source::{Import, Source, Store, is_script};
 use rayon::prelude::*;
 
 use crate::collect::declares_tests;
 use crate::config::configs_over;
 use crate::modules::Modules;
-use crate::names::{is_named_as_test, is_test_support};
-use crate::{Importers, RunnerConfig, ScanOptions, Scanner};
+use crate::names::{is_named_as_test, is_test_support, loose_name};
+use crate::{Graph, Importers, RunnerConfig, ScanOptions, ScannedFile, Scanner};
 
 #[derive(Clone)]
 pub struct TestFile<'a> {
@@ -32,6 +33,12 @@ pub struct Inventory<'a> {
     test_paths: Memo<Vec<String>>,
     tests: Memo<Option<TestFile<'a>>>,
     importers: Memo<Importers>,
+    /// By workspace.
+    graphs: Memo<Result<(Vec<ScannedFile>, Graph)>>,
+    /// By the folder that they may load.
+    loaders: Memo<Vec<String>>,
+    /// By package.
+    namesakes: Memo<HashMap<String, Vec<String>>>,
 }
 
 impl<'a> Inventory<'a> {
@@ -52,6 +59,9 @@ impl<'a> Inventory<'a> {
             test_paths: Memo::default(),
             tests: Memo::default(),
             importers: Memo::default(),
+            graphs: Memo::default(),
+            loaders: Memo::default(),
+            namesakes: Memo::default(),
         }
     }
 
@@ -105,33 +115,83 @@ impl<'a> Inventory<'a> {
             .then_some(runs)
     }
 
-    /// For each of `changed`, the test files of its workspace that load it, the nearest first.
-    pub fn related(&self, changed: &[&str], with_browser: bool) -> Result<Vec<Vec<String>>> {
-        let mut related = vec![Vec::new(); changed.len()];
-        let workspace = |path| self.repo.workspace_dir(path).unwrap_or("");
-        for dir in
-            changed.iter().map(|path| workspace(path)).collect::<std::collections::BTreeSet<_>>()
-        {
+    /// The tests of the workspace that holds `path`, and what they load.
+    fn graph_around(&self, path: &str) -> Arc<Result<(Vec<ScannedFile>, Graph)>> {
+        let dir = self.repo.workspace_dir(path).unwrap_or("");
+        self.graphs.get(dir, || {
             let scanner = Scanner::new(self.repo, self.store, self.cancel, dir);
             let files = scanner.scan(&ScanOptions::default())?;
             let graph = scanner.graph(&files)?;
-            for (path, tests) in
-                changed.iter().zip(&mut related).filter(|(path, _)| workspace(path) == dir)
-            {
-                *tests = graph
-                    .related(&files, &[(*path).to_owned()])
-                    .into_iter()
-                    .filter(|(file, _)| with_browser || !file.framework.drives_a_browser())
-                    .map(|(file, _)| file.path.clone())
-                    .collect();
+            Ok((files, graph))
+        })
+    }
+
+    /// The test files of its workspace that load `path`, the nearest first.
+    pub fn related(&self, path: &str, with_browser: bool) -> Result<Vec<String>> {
+        let around = self.graph_around(path);
+        let (files, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        let related = graph.related(files, &[path.to_owned()]).into_iter().map(|(file, _)| file);
+        let wanted = related.filter(|file| with_browser || !file.framework.drives_a_browser());
+        Ok(wanted.map(|file| file.path.clone()).collect())
+    }
+
+    /// What imports and configs say that `test` loads.
+    pub fn dependencies(&self, test: &str) -> Result<Vec<String>> {
+        let around = self.graph_around(test);
+        let (_, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        Ok(graph.dependencies(test))
+    }
+
+    /// The tests under `dir` whose name is like that of `source`, whatever its case, number and suffixes.
+    pub fn namesakes(&self, dir: &str, source: &str) -> Vec<String> {
+        let index = self.namesakes.get(dir, || {
+            let mut index: HashMap<String, Vec<String>> = HashMap::new();
+            for test in self.paths_under(dir).iter() {
+                index.entry(loose_name(test)).or_default().push(test.clone());
             }
+            index
+        });
+        index.get(&loose_name(source)).cloned().unwrap_or_default()
+    }
+
+    /// For a file that nothing imports, such as a migration: the scripts under `dir` that name its folder in a
+    /// string, and so may load all that is in it.
+    pub fn loaders_by_name(&self, dir: &str, path: &str) -> Arc<Vec<String>> {
+        let folder = paths::parent(path);
+        let is_plain_folder = folder == dir || paths::file_name(folder) == "src";
+        if is_plain_folder || !self.importers(dir, true).of(path).is_empty() {
+            return Arc::default();
         }
-        Ok(related)
+        self.loaders.get(folder, || {
+            let name = paths::file_name(folder);
+            let names_it = |source: &Source| {
+                let is_import = |it: &Import| it.module.trim_end_matches('/').ends_with(name);
+                source.text.contains("dir") | source.text.contains("Dir")
+                    && !source.imports().iter().any(is_import)
+                    && source.text.match_indices(name).any(|(at, _)| {
+                        source.text[..at].ends_with(['\'', '"', '`', '/'])
+                            && source.text[at + name.len()..]
+                                .trim_start_matches('/')
+                                .starts_with(['\'', '"', '`'])
+                    })
+            };
+            let files = self.files(dir);
+            let scripts =
+                files.par_iter().filter(|file| is_script(file) && !paths::contains(folder, file));
+            scripts
+                .filter(|file| self.store.get(file).is_ok_and(|it| names_it(&it)))
+                .cloned()
+                .collect()
+        })
+    }
+
+    /// `None` where it is no test.
+    pub fn test_at(&self, path: &str) -> Option<TestFile<'a>> {
+        Option::clone(&self.tests.get(path, || self.test_file(path)))
     }
 
     pub fn tests_under(&self, dir: &str) -> Vec<TestFile<'a>> {
-        let read = |path: &String| Option::clone(&self.tests.get(path, || self.test_file(path)));
-        self.paths_under(dir).par_iter().filter_map(read).collect()
+        self.paths_under(dir).par_iter().filter_map(|path| self.test_at(path)).collect()
     }
 
     /// The tests of `layer` that serve `package`: its own, or those of the suite that the layer names.

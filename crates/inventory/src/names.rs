@@ -9,7 +9,7 @@ pub fn is_named_as_test(path: &str) -> bool {
 }
 
 /// Whether an import looks like a helper for tests, and not like the code under test.
-pub(crate) fn is_test_support(specifier: &str) -> bool {
+pub fn is_test_support(specifier: &str) -> bool {
     let specifier = specifier.to_lowercase();
     ["test", "fixture", "helper", "harness", "setup"].iter().any(|word| specifier.contains(word))
 }
@@ -23,6 +23,12 @@ fn subject_names(test: &str) -> impl Iterator<Item = &str> {
         .rsplit_once('.')
         .filter(|(_, last)| ["integration", "api", "unit", "contract", "e2e"].contains(last));
     std::iter::once(name).chain(unqualified.map(|(name, _)| name))
+}
+
+/// `router` for `Routers.ts` and for `router.api.test.ts`.
+pub(crate) fn loose_name(path: &str) -> String {
+    let first = paths::file_name(path).split('.').next().unwrap_or_default();
+    first.trim_end_matches('s').to_lowercase()
 }
 
 /// The folder that a test's folder stands for, with `src` and any test folder left out.

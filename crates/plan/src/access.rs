@@ -1,18 +1,16 @@
-//! How a test gets at the code: what it imports, what it may have to mock, and which tests do so already.
+//! How a test gets at the code: what it imports, and what it may have to mock.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::paths;
 use acm_faults::Fault;
-use acm_inventory::{is_named_as_test, is_own_test};
 use acm_source::script::{Origin, Script};
 use acm_source::{Outline, is_hook_name};
 use serde::Serialize;
 
+use crate::Choice;
 use crate::window::names_in;
-use crate::{Choice, Planner};
 
-const MOST_RELATED: usize = 3;
 const MOST_NAMES: usize = 4;
 const MOST_COLLABORATORS: usize = 5;
 
@@ -27,7 +25,7 @@ pub(crate) struct Access {
 }
 
 /// How the file at `from` names `target` in an import.
-fn specifier(from: &str, target: &str) -> String {
+pub(crate) fn specifier(from: &str, target: &str) -> String {
     let path = paths::relative(paths::parent(from), target);
     if path.starts_with("..") { path } else { format!("./{path}") }
 }
@@ -58,21 +56,6 @@ fn exports_over<'s>(
     found
 }
 
-impl Planner<'_> {
-    /// The tests of its package that load a source: its own, then the nearest.
-    pub(crate) fn related_tests(&self, choice: &Choice) -> Vec<String> {
-        let subject = choice.subject;
-        if !choice.examined.source.facts().is_parsed() || !choice.layer.is_neighbor() {
-            return Vec::new();
-        }
-        let importers = self.inventory.importers(&subject.package.dir, true);
-        let mut tests = importers.of(&subject.path);
-        tests.retain(|(path, _)| is_named_as_test(path));
-        tests.sort_by_key(|&(path, distance)| (!is_own_test(path, &subject.path), distance, path));
-        tests.into_iter().take(MOST_RELATED).map(|(path, _)| path.to_owned()).collect()
-    }
-}
-
 impl Access {
     pub fn of(choice: &Choice, faults: &[Fault], symbols: &[String], output: &str) -> Self {
         let source = &choice.examined.source;
@@ -101,11 +84,16 @@ impl Access {
             .collect();
         let braces = (!named.is_empty()).then(|| format!("{{ {} }}", named.join(", ")));
         let clause: Vec<String> = default.into_iter().chain(braces).collect();
-        let mut own_imports = source.imports().iter().filter(|import| !import.is_package());
+        let own_imports = source.imports().iter().filter(|import| !import.is_package());
         let ending = match paths::extension(&source.path) {
             ending @ ("js" | "mjs" | "cjs") => format!(".{ending}"),
             "mts" => ".mjs".to_owned(),
-            _ if own_imports.any(|import| import.module.ends_with(".js")) => ".js".to_owned(),
+            _ if own_imports.clone().any(|import| import.module.ends_with(".js")) => {
+                ".js".to_owned()
+            }
+            ending if own_imports.clone().any(|import| import.module.ends_with(".ts")) => {
+                format!(".{ending}")
+            }
             _ => String::new(),
         };
         let module =

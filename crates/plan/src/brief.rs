@@ -1,27 +1,50 @@
-use acm_base::prose::{fence_for, line_ranges};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use acm_base::prose::{fence_for, line_ranges, list};
 use acm_base::{Result, paths};
 use acm_faults::Fault;
-use acm_source::{LineKind, Source, is_code, is_script};
+use acm_source::{Calls, LineKind, Source, Span, is_code, is_script};
 use minijinja::context;
 
 use crate::access::Access;
+use crate::approach::Approaches;
 use crate::browser::Browser;
+use crate::faults::Task;
+use crate::parts::parts_of;
 use crate::settings::value_of;
-use crate::window::source_window;
+use crate::window::{Window, around_faults, around_lines};
 use crate::{Choice, Planner, WorkItem, wording};
 
-/// The source lines get what the facts leave of this, within their own bounds.
-const BRIEF_CHARS: usize = 3_000;
-const SOURCE_CHARS: std::ops::RangeInclusive<usize> = 700..=1_900;
 const MOST_RANGES: usize = 12;
+const MOST_OTHER_PARTS: usize = 6;
+/// A longer function or route goes on in a further section, so that each fits a page.
+const MOST_TASKS_IN_A_SECTION: usize = 25;
+const MOST_LINES_IN_A_SECTION: usize = 80;
+
+fn language_of(path: &str) -> String {
+    paths::extension(path).replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+fn window_of(choice: &Choice, tasks: &[Task]) -> Window {
+    let faults: Vec<Fault> = tasks.iter().map(|task| task.fault.clone()).collect();
+    around_faults(&choice.examined.source, &choice.examined.work_lines(), &faults)
+}
 
 impl Planner<'_> {
+    /// The test that the item extends or mirrors, where that is a script with faults to catch.
+    fn mirror_of(&self, choice: &Choice, item: &WorkItem) -> Option<(Arc<Source>, Calls)> {
+        let test = self.store.get(item.template.as_ref().filter(|_| choice.has_faults())?).ok()?;
+        let calls = test.calls().ok()?;
+        Some((test, calls))
+    }
+
     /// The brief, and for a Playwright MCP item its explore-then-write prompt.
     pub(crate) fn briefs(
         &self,
         choice: &Choice,
         item: &WorkItem,
-        faults: &[Fault],
+        tasks: &[Task],
         browser: Option<Browser>,
     ) -> Result<(String, Option<String>)> {
         let (layer, gap, source) = (choice.layer, &choice.examined.gap, &choice.examined.source);
@@ -29,13 +52,31 @@ impl Planner<'_> {
         let half_run: Vec<u32> = gap.partial.iter().copied().filter(is_sure).collect();
         let is_named =
             |test: &&String| **test == item.output_path || Some(*test) == item.template.as_ref();
+        let (mirror, approaches) = (self.mirror_of(choice, item), Approaches::of(source));
+        let mirror = mirror.as_ref().map(|(test, calls)| (&**test, calls));
+        let names: BTreeSet<&str> =
+            item.symbols.iter().filter_map(|it| it.rsplit('.').next()).collect();
+        let further = self.further_tasks(choice);
+        let mut others: Vec<String> = Vec::new();
+        for (_, holder) in further.iter().filter_map(|task| approaches.unit_of(task.fault.span)) {
+            let name = approaches.name(holder);
+            others.extend((!others.contains(&name)).then_some(name));
+        }
+        let window = window_of(choice, tasks);
+        let faults: Vec<Fault> = tasks.iter().map(|task| task.fault.clone()).collect();
         let facts = context! {
             item,
             browser,
-            access => Access::of(choice, faults, &item.symbols, &item.output_path),
+            access => Access::of(choice, &faults, &item.symbols, &item.output_path),
+            harness => mirror.map(|it| self.harness(it, &source.path, &item.output_path, &names)),
+            parts => parts_of(&approaches, tasks, mirror, true)?,
+            further => further.len(),
+            others => list(&others, MOST_OTHER_PARTS),
+            caught => choice.examined.proof.as_ref().map(|proof| proof.caught),
             related => item.related_tests.iter().filter(|test| !is_named(test)).take(2).map(|test| choice.subject.package.inner_path(test)).collect::<Vec<_>>(),
             artifact => value_of(source, "dynamicArtifact"),
             generator => layer.generator,
+            is_generic => !layer.is_custom && layer.test_imports.iter().all(|name| mirror.is_none_or(|(test, _)| !test.imports_name(name))),
             needs_cluster => layer.cluster,
             beside => choice.beside.map(|cheaper| &cheaper.title),
             can_verify => !layer.needs_browser() && is_script(&item.source_file),
@@ -46,18 +87,45 @@ impl Planner<'_> {
             partial => line_ranges(&half_run, MOST_RANGES),
             unsure => line_ranges(&gap.unsure, MOST_RANGES),
             mcp => self.config.playwright_mcp,
-            language => paths::extension(&item.source_file).replace(|c: char| !c.is_alphanumeric(), ""),
+            language => language_of(&item.source_file),
+            test_language => item.template.as_deref().map(language_of),
+            fence => fence_for(&window.text, 3),
+            window => window.text,
+            omitted => window.omitted.len(),
         };
-        let render = |template: &str| {
-            let room = BRIEF_CHARS.saturating_sub(wording::render(template, &facts)?.len());
-            let room = room.clamp(*SOURCE_CHARS.start(), *SOURCE_CHARS.end());
-            let (window, omitted) = source_window(source, &gap.open_lines(), faults, room);
-            wording::render(
-                template,
-                context! { fence => fence_for(&window, 3), window, omitted, ..facts.clone() },
-            )
-        };
+        let render = |template: &str| wording::render(template, &facts);
         Ok((render("brief.md")?, item.playwright_mcp.then(|| render("playwright.md")).transpose()?))
+    }
+
+    /// What the brief of `item` has no room for: a Markdown section for each function or route.
+    pub fn rest_of(&self, choice: &Choice, item: &WorkItem) -> Result<Vec<String>> {
+        let (source, mut shown) = (&choice.examined.source, self.tasks_of(choice));
+        shown.truncate(crate::faults::MOST_IN_A_BRIEF);
+        let (mirror, approaches) = (self.mirror_of(choice, item), Approaches::of(source));
+        let mirror = mirror.as_ref().map(|(test, calls)| (&**test, calls));
+        let (work, mut omitted) = (choice.examined.work_lines(), window_of(choice, &shown).omitted);
+        let section = |part, lines: &[u32]| {
+            let window = around_lines(source, &work, lines);
+            let (fence, language) = (fence_for(&window, 3), language_of(&source.path));
+            wording::render("rest.md", context! { part, window, fence, language })
+        };
+        let mut tasks = self.further_tasks(choice);
+        let unit_of = |task: &Task| approaches.unit_of(task.fault.span).map(|(span, _)| *span);
+        tasks.sort_by_key(|task| unit_of(task));
+        let mut sections = Vec::new();
+        let units = tasks.chunk_by(|one, next| unit_of(one) == unit_of(next));
+        for tasks in units.flat_map(|tasks| tasks.chunks(MOST_TASKS_IN_A_SECTION)) {
+            let all =
+                tasks.iter().fold(tasks[0].fault.span, |all: Span, it| all.merge(it.fault.span));
+            let range = source.line_of(all.start)..=source.line_of(all.end);
+            let inside = omitted.extract_if(.., |line| range.contains(line));
+            let lines: Vec<u32> = inside.take(MOST_LINES_IN_A_SECTION).collect();
+            sections.push(section(parts_of(&approaches, tasks, mirror, false)?.pop(), &lines)?);
+        }
+        for lines in omitted.chunks(MOST_LINES_IN_A_SECTION) {
+            sections.push(section(None, lines)?);
+        }
+        Ok(sections)
     }
 }
 

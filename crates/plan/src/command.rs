@@ -69,10 +69,16 @@ impl Planner<'_> {
 
     /// Vitest and Playwright run every test whose path contains the one given.
     fn look_alikes(&self, dir: &str, output: &str) -> Vec<String> {
-        let wanted = paths::relative(dir, output).to_lowercase();
-        let is_alike = |test: &&String| {
-            *test != output && paths::relative(dir, test).to_lowercase().contains(&wanted)
-        };
-        self.inventory.paths_under(dir).iter().filter(is_alike).cloned().collect()
+        let lowered = |path: &str| paths::relative(dir, path).to_lowercase();
+        let tests = self.inventory.paths_under(dir);
+        let (all, wanted) = (
+            self.lowered_paths.get(dir, || tests.iter().map(|it| lowered(it)).collect()),
+            lowered(output),
+        );
+        let alike = tests
+            .iter()
+            .zip(all.iter())
+            .filter(|(test, it)| *test != output && it.contains(&wanted));
+        alike.map(|(test, _)| test.clone()).collect()
     }
 }

@@ -1,13 +1,23 @@
-//! The faults that a plan speaks of: those of the code that no test runs.
+//! The faults that a plan speaks of: those that stored results have left, or else those of the code that no
+//! test runs.
+
+use std::collections::HashSet;
 
 use acm_faults::{Dismissals, Fault, Listed};
 use acm_gaps::Reach;
 use acm_source::Source;
-use acm_survey::Examined;
+use acm_survey::{Examined, Left};
 
 use crate::{Choice, Planner};
 
-const MOST_IN_A_BRIEF: usize = 5;
+pub(crate) const MOST_IN_A_BRIEF: usize = 5;
+
+/// A fault that a test is to catch.
+pub struct Task<'s> {
+    pub fault: Fault<'s>,
+    /// Set where it was tried.
+    pub left: Option<&'s Left>,
+}
 
 impl Planner<'_> {
     pub fn dismissals<'s>(&self, source: &'s Source) -> Dismissals<'s> {
@@ -26,13 +36,42 @@ impl Planner<'_> {
 
     /// The most telling first. A browser spec has none: it is for failures that no edit of one line shows.
     /// Nor has an item beside a cheaper one, which asserts them.
-    pub(crate) fn faults_of<'s>(&self, choice: &Choice<'s>) -> Vec<Fault<'s>> {
-        if choice.beside.is_some() || choice.layer.needs_browser() {
+    pub fn tasks_of<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
+        let examined = choice.examined;
+        if !choice.has_faults() {
             return Vec::new();
         }
-        let mut faults = acm_faults::shortlist(self.open_faults(choice.examined));
-        faults.sort_by_key(|fault| choice.examined.gap.reach[fault.region] == Reach::Unknown);
-        faults.truncate(MOST_IN_A_BRIEF);
-        faults
+        if let Some(proof) = examined.proof.as_ref().filter(|proof| !proof.left.is_empty()) {
+            let task = |left: &'s Left| Task {
+                fault: left.fault.within(&examined.source),
+                left: Some(left),
+            };
+            let mut tasks: Vec<Task> = proof.left.iter().map(task).collect();
+            tasks.sort_by_key(|task| std::cmp::Reverse(task.fault.weight));
+            return tasks;
+        }
+        let mut faults = acm_faults::shortlist(self.open_faults(examined));
+        faults.sort_by_key(|fault| examined.gap.reach[fault.region] == Reach::Unknown);
+        faults.into_iter().map(|fault| Task { fault, left: None }).collect()
+    }
+
+    /// All that a brief has no room for, in source order. Code that does not run yet has one task for each
+    /// case and each assertion that it will need.
+    pub(crate) fn further_tasks<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
+        let (examined, mut tasks) = (choice.examined, self.tasks_of(choice));
+        let mut unrun = match &examined.proof {
+            _ if !choice.has_faults() => Vec::new(),
+            Some(proof) if !proof.left.is_empty() => {
+                proof.unreached.iter().map(|fault| fault.within(&examined.source)).collect()
+            }
+            _ => self.open_faults(examined),
+        };
+        unrun.sort_by_key(|fault| std::cmp::Reverse(fault.weight));
+        let mut groups: HashSet<_> = tasks.iter().map(|task| task.fault.group).collect();
+        unrun.retain(|fault| !fault.is_joint() && groups.insert(fault.group));
+        tasks.drain(..tasks.len().min(MOST_IN_A_BRIEF));
+        tasks.extend(unrun.into_iter().map(|fault| Task { fault, left: None }));
+        tasks.sort_by_key(|task| task.fault.span.start);
+        tasks
     }
 }

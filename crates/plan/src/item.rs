@@ -1,11 +1,12 @@
 use acm_base::{Result, prose};
-use acm_faults::{Description, Fault};
+use acm_faults::Description;
 use acm_forest::{Cost, Ladder};
 use acm_gaps::Evidence;
 use minijinja::context;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::faults::MOST_IN_A_BRIEF;
 use crate::{Choice, Planner, settings, wording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -58,11 +59,38 @@ pub struct WorkItem {
     pub playwright_prompt: Option<String>,
 }
 
+/// A work item in a list. `workItemId` gives all of it.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedItem {
+    pub id: String,
+    pub layer_id: String,
+    pub source_file: String,
+    pub evidence: Evidence,
+    pub action: Action,
+    pub output_path: String,
+    /// How many lines need a test.
+    pub open_lines: usize,
+}
+
 impl Planner<'_> {
+    pub fn listed_item(&self, choice: &Choice) -> ListedItem {
+        let (output_path, _) = self.output_and_template(choice);
+        ListedItem {
+            id: choice.id(),
+            layer_id: choice.layer.id.clone(),
+            source_file: choice.subject.path.clone(),
+            evidence: choice.examined.gap.evidence,
+            action: self.action_for(&output_path),
+            output_path,
+            open_lines: choice.examined.work_lines().len(),
+        }
+    }
+
     pub fn work_item(&self, choice: &Choice) -> Result<WorkItem> {
         let (layer, subject, gap) = (choice.layer, choice.subject, &choice.examined.gap);
         let placement = self.place(choice);
-        let open_lines = gap.open_lines();
+        let open_lines = choice.examined.work_lines();
         let source = &choice.examined.source;
         let symbols = match source.facts().is_parsed() {
             true => source.facts().symbols_on(&open_lines),
@@ -71,8 +99,9 @@ impl Planner<'_> {
         let browser = layer
             .needs_browser()
             .then(|| self.browser(choice, &placement.output, placement.template.as_deref()));
-        let chosen = self.faults_of(choice);
-        let faults = chosen.iter().map(Fault::describe).collect::<Result<Vec<_>>>()?;
+        let mut chosen = self.tasks_of(choice);
+        chosen.truncate(MOST_IN_A_BRIEF);
+        let faults = chosen.iter().map(|task| task.fault.describe()).collect::<Result<Vec<_>>>()?;
         let failure_to_catch = match faults.first() {
             Some(best) => best.description.clone(),
             None => wording::render(

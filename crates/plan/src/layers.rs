@@ -24,10 +24,27 @@ pub(crate) fn choose<'a>(
         (found.layer.cost, found.layer.is_custom, !found.by_kind, !found.by_glob)
     });
 
+    let has_left = matches!(&subject.finding, Finding::Examined(it) if it.proof.as_ref().is_some_and(|proof| !proof.left.is_empty()));
+    if has_left && matches.iter().all(|found| found.layer.needs_browser()) {
+        matches.splice(..0, plain(config, repo, subject));
+    }
+
     let can_run =
         |layer: &Layer| !layer.needs_browser() || subject.package.playwright_config.is_some();
     let is_extra =
         |layer: &Layer| layer.is_custom || layer.also_for.contains(&subject.kind) && can_run(layer);
     let mut ranked = matches.into_iter();
     ranked.next().into_iter().chain(ranked.filter(|found| is_extra(found.layer))).collect()
+}
+
+/// A file of constants or re-exports has no layer, and yet its change can be undone without a test noticing.
+pub(crate) fn plain<'a>(
+    config: &'a Config,
+    repo: RepoKind,
+    subject: &Subject,
+) -> Option<LayerMatch<'a>> {
+    let only_declares = matches!(subject.kind, FileKind::Constants | FileKind::Types);
+    let layers = config.layers.iter().filter(|layer| only_declares && layer.applies_in(repo));
+    let matches = layers.filter_map(|layer| layer.matching(&subject.path, FileKind::UnitLogic));
+    matches.min_by_key(|found| (found.layer.cost, !found.by_kind))
 }

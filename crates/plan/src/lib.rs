@@ -2,16 +2,20 @@
 //! No code here tests a layer's id, and the wording of briefs lives in `templates/`.
 
 mod access;
+mod approach;
 mod brief;
 mod browser;
 mod command;
 mod faults;
+mod harness;
 mod item;
 mod layers;
 mod naming;
+mod parts;
 mod placement;
 mod planner;
 mod rank;
+mod reaching;
 mod removal;
 mod settings;
 mod suite;
@@ -19,6 +23,8 @@ mod template;
 mod window;
 mod wording;
 
-pub use item::{Action, WorkItem};
+pub use faults::Task;
+pub use item::{Action, ListedItem, WorkItem};
+pub use placement::Placement;
 pub use planner::{Choice, Plan, Planner, Sources};
 pub use wording::principles;

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use acm_base::paths;
-use acm_inventory::{is_named_as_test, is_own_test, subject_of};
+use acm_inventory::{is_named_as_test, is_own_test};
 use acm_runners::{Command, TestSetup};
 use acm_source::{Source, is_script};
 
 use crate::naming::file_name;
 use crate::{Action, Choice, Planner};
 
-pub(crate) struct Placement {
+pub struct Placement {
     pub action: Action,
     pub output: String,
     pub template: Option<String>,
@@ -37,15 +37,21 @@ pub(crate) fn nearness(one: &str, other: &str) -> usize {
 }
 
 impl Planner<'_> {
-    pub(crate) fn place(&self, choice: &Choice) -> Placement {
-        let (output, template) = match choice.layer.is_neighbor() {
-            true => self.beside_source(choice),
-            false => self.in_suite(choice),
-        };
-        // Never `create` over a file, whichever layer it belongs to.
-        let exists = self.repo.absolute(&output).exists();
+    pub(crate) fn output_and_template(&self, choice: &Choice) -> (String, Option<String>) {
+        if choice.layer.is_neighbor() { self.beside_source(choice) } else { self.in_suite(choice) }
+    }
+
+    /// Never `create` over a file, whichever layer it belongs to.
+    pub(crate) fn action_for(&self, output: &str) -> Action {
+        if self.repo.absolute(output).exists() { Action::Extend } else { Action::Create }
+    }
+
+    pub fn place(&self, choice: &Choice) -> Placement {
+        let (output, template) = self.output_and_template(choice);
+        let action = self.action_for(&output);
+        let exists = action == Action::Extend;
         Placement {
-            action: if exists { Action::Extend } else { Action::Create },
+            action,
             template: if exists && is_script(&output) { Some(output.clone()) } else { template },
             command: self.command(choice, &output),
             output,
@@ -55,21 +61,24 @@ impl Planner<'_> {
     fn beside_source(&self, choice: &Choice) -> (String, Option<String>) {
         let (subject, layer) = (choice.subject, choice.layer);
         let name = file_name(choice);
-        let mut own = self.inventory.paths_under(&subject.package.dir).to_vec();
+        let mut own = self.inventory.namesakes(&subject.package.dir, &subject.path);
         own.retain(|test| {
             is_own_test(test, &subject.path) || self.is_misnamed_test_of(test, &subject.path)
         });
-        let tests = if own.is_empty() {
-            Vec::new()
-        } else {
-            self.inventory.tests_of(&subject.package, layer)
+        let is_at_this_layer = |test: &&String| {
+            self.inventory.test_at(test).is_some_and(|it| it.layer.id == layer.id)
+                && self.repo.package_of(test).dir == subject.package.dir
         };
-        let at_this_layer = own.iter().find(|own| tests.iter().any(|test| test.path == **own));
+        let at_this_layer = own.iter().find(is_at_this_layer);
         // A hook's test may render a component, and is its test all the same.
         let by_name =
             own.iter().find(|own| !layer.is_custom && paths::stem(own) == paths::stem(&name));
         if let Some(own) = at_this_layer.or(by_name) {
             return (own.clone(), None);
+        }
+        let may_move = own.is_empty() && !layer.is_placed_by_user && !layer.is_custom;
+        if may_move && let Some(test) = self.test_to_extend(choice) {
+            return (test, None);
         }
         let template = is_script(&name).then(|| self.template(choice)).flatten();
         let name = match layer.is_placed_by_user || layer.is_custom {
@@ -90,7 +99,7 @@ impl Planner<'_> {
             })
         };
         bare(paths::stem(paths::stem(test))) == bare(paths::stem(source))
-            && !subject_of(test).any(|path| self.repo.absolute(&path).exists())
+            && !self.has_subject(test)
             && self.store.get(test).is_ok_and(|test| imports_it(&test))
     }
 

@@ -1,13 +1,13 @@
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use acm_base::{Cancel, Memo};
+use acm_base::{Cancel, Error, Memo};
 use acm_faults::Deed;
 use acm_forest::{Config, FileKind, Layer, LayerMatch, Repository};
 use acm_gaps::Evidence;
 use acm_inventory::{Inventory, is_own_test};
 use acm_source::{LineKind, Store};
-use acm_survey::{Examined, Finding, Skip, SkipCode, Subject};
+use acm_survey::{Examined, Finding, Skip, SkipCode, Subject, Survey};
 use rayon::prelude::*;
 
 use crate::layers;
@@ -28,6 +28,12 @@ pub struct Choice<'a> {
 impl<'a> Choice<'a> {
     pub fn id(&self) -> String {
         format!("{}:{}", self.layer.id, self.subject.path)
+    }
+
+    /// A browser spec is for failures that no edit of one line shows, and an item beside a cheaper one leaves
+    /// the faults to that.
+    pub fn has_faults(&self) -> bool {
+        self.beside.is_none() && !self.layer.needs_browser()
     }
 
     pub(crate) fn reasons(&self) -> Vec<String> {
@@ -62,7 +68,6 @@ pub struct Sources<'a> {
     pub repo: &'a Repository,
     pub config: &'a Config,
     pub store: &'a Store<'a>,
-    pub inventory: &'a Inventory<'a>,
     pub cancel: &'a Cancel,
     /// The other clones of the forest, which only a browser brief asks for.
     pub siblings: &'a (dyn Fn() -> Vec<Repository> + Sync),
@@ -72,7 +77,10 @@ pub struct Sources<'a> {
 
 pub struct Planner<'a> {
     sources: Sources<'a>,
+    pub inventory: Inventory<'a>,
     pub(crate) examples: Memo<Vec<Example>>,
+    /// For a folder, the paths of its tests from there and in lower case.
+    pub(crate) lowered_paths: Memo<Vec<String>>,
 }
 
 impl<'a> std::ops::Deref for Planner<'a> {
@@ -85,7 +93,8 @@ impl<'a> std::ops::Deref for Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
-        Self { sources, examples: Memo::default() }
+        let inventory = Inventory::new(sources.repo, sources.config, sources.store, sources.cancel);
+        Self { sources, inventory, examples: Memo::default(), lowered_paths: Memo::default() }
     }
 
     /// Every subject ends up in at least one choice, or in `skipped`.
@@ -128,7 +137,7 @@ impl<'a> Planner<'a> {
         examined: &'a Examined,
     ) -> Result<Vec<Choice<'a>>, Skip> {
         let skip = |code, reason: &str| Skip::new(&subject.path, code, reason);
-        if !examined.gap.is_open() {
+        if !examined.needs_work() {
             let (code, reason) = why_closed(examined);
             return Err(skip(code, reason));
         }
@@ -158,24 +167,38 @@ impl<'a> Planner<'a> {
         Ok(matches.into_iter().map(choice).collect())
     }
 
-    /// What would be planned for a file if all of its changed lines were open, the cheapest first.
-    pub fn possible_choices(
-        &self,
-        subject: &'a Subject,
-        examined: &'a Examined,
-    ) -> Vec<Choice<'a>> {
-        let risk = self.risk(subject, examined);
-        let matches = layers::choose(self.config, self.repo.kind, subject).into_iter();
-        matches
-            .map(|found| Choice {
-                subject,
-                examined,
-                layer: found.layer,
-                found,
-                risk,
-                beside: None,
+    /// Whether a layer that needs no browser has tests for a file.
+    pub fn can_be_verified(&self, subject: &Subject) -> bool {
+        let matches = layers::choose(self.config, self.repo.kind, subject);
+        matches.iter().any(|found| !found.layer.needs_browser())
+    }
+
+    /// The places among `paths`, from the file with most at risk.
+    pub fn by_urgency(&self, survey: &Survey, paths: &[&str]) -> Vec<usize> {
+        let examined: HashMap<&str, _> =
+            survey.examined().map(|it| (it.0.path.as_str(), it)).collect();
+        let urgency =
+            |path| examined.get(path).map(|(subject, it)| self.risk(subject, it).urgency());
+        let mut places = Vec::from_iter(0..paths.len());
+        places.sort_by_cached_key(|&place| Reverse(urgency(paths[place])));
+        places
+    }
+
+    /// The work item with this id, even where its file needs no work any more.
+    pub fn find_choice(&self, survey: &'a Survey, id: &str) -> acm_base::Result<Choice<'a>> {
+        let named = survey.examined().filter(|(subject, _)| id.ends_with(&subject.path));
+        let mut choices = named.flat_map(|(subject, examined)| {
+            let risk = self.risk(subject, examined);
+            let matches = layers::choose(self.config, self.repo.kind, subject).into_iter();
+            matches.chain(layers::plain(self.config, self.repo.kind, subject)).map(move |found| {
+                Choice { subject, examined, layer: found.layer, found, risk, beside: None }
             })
-            .collect()
+        });
+        choices.find(|choice| choice.id() == id).ok_or_else(|| {
+            let ids: Vec<String> =
+                self.plan(&survey.subjects).choices.iter().map(Choice::id).collect();
+            Error::unknown_name("workItemId", id, &Vec::from_iter(ids.iter().map(String::as_str)))
+        })
     }
 
     /// A test of its own excuses a file only in a scan, and only where nothing measured it.
@@ -183,7 +206,7 @@ impl<'a> Planner<'a> {
         if !self.is_scan || matches!(examined.gap.evidence, Evidence::Measured | Evidence::Stale) {
             return false;
         }
-        let tests = self.inventory.paths_under(&subject.package.dir);
+        let tests = self.inventory.namesakes(&subject.package.dir, &subject.path);
         let mut own = tests.iter().filter(|test| is_own_test(test, &subject.path));
         own.any(|test| !layer.is_custom && layer.is_neighbor() || layer.test_globs.matches(test))
     }
@@ -210,7 +233,9 @@ fn why_no_layer(kind: FileKind) -> &'static str {
 /// Why a file has no line that needs a test.
 fn why_closed(examined: &Examined) -> (SkipCode, &'static str) {
     let facts = examined.source.facts();
-    if examined.gap.has_code() {
+    if examined.proof.as_ref().is_some_and(|proof| proof.is_proven) {
+        (SkipCode::Covered, "proven: its tests catch every fault of the change")
+    } else if examined.gap.has_code() {
         (SkipCode::Covered, "changed lines already covered")
     } else if examined.lines.iter().any(|&line| facts.line_kind(line) == LineKind::Excluded) {
         (SkipCode::Ignored, "changed lines are excluded by a coverage ignore comment")

@@ -1,7 +1,7 @@
 //! How much is at risk in a file's open lines, and why.
 
 use acm_base::prose::count;
-use acm_faults::is_about_access;
+use acm_faults::{Kind, is_about_access};
 use acm_forest::FileKind;
 use acm_gaps::{Evidence, Reach};
 use acm_source::{Guard, RegionKind};
@@ -16,6 +16,8 @@ enum Certainty {
     Unsure,
     Assumed,
     HalfRun,
+    /// It ran, and no test noticed it wrong.
+    Missed,
     NeverRan,
 }
 
@@ -28,12 +30,15 @@ pub(crate) struct Risk {
     branches: usize,
     dependents: usize,
     is_entry: bool,
+    /// No test notices when the change is undone.
+    is_undone_unnoticed: bool,
 }
 
 impl Planner<'_> {
     pub(crate) fn risk(&self, subject: &Subject, examined: &Examined) -> Risk {
         let (gap, source) = (&examined.gap, &examined.source);
-        let (facts, open) = (source.facts(), gap.open_lines());
+        let (facts, open) = (source.facts(), examined.work_lines());
+        let left = examined.proof.as_ref().map_or(&[][..], |proof| &proof.left);
         let unrun =
             facts.regions.iter().zip(&gap.reach).filter(|(_, reach)| **reach == Reach::NotRun);
         let unrun = unrun.map(|(region, _)| region).filter(|region| {
@@ -58,9 +63,12 @@ impl Planner<'_> {
         let is_idle =
             || !self.is_scan && facts.is_parsed() && self.open_faults(examined).is_empty();
         let certainty = match () {
-            _ if is_idle() => Certainty::NothingToAssert,
-            _ if gap.evidence != Evidence::Measured => Certainty::Assumed,
+            _ if left.is_empty() && is_idle() => Certainty::NothingToAssert,
+            _ if gap.evidence != Evidence::Measured && examined.proof.is_none() => {
+                Certainty::Assumed
+            }
             _ if !gap.uncovered.is_empty() => Certainty::NeverRan,
+            _ if left.iter().any(|it| it.is_reached) => Certainty::Missed,
             _ if gap.partial.len() > gap.unsure.len() => Certainty::HalfRun,
             _ => Certainty::Unsure,
         };
@@ -80,6 +88,9 @@ impl Planner<'_> {
             branches,
             dependents,
             is_entry,
+            is_undone_unnoticed: left
+                .iter()
+                .any(|it| it.is_reached && it.fault.within(source).kind == Kind::ChangeUndone),
         }
     }
 }
@@ -90,6 +101,7 @@ impl Risk {
         let scaled = |count: usize| (count + 1).ilog2();
         let score = 60 * u32::from(self.decides_access)
             + 40 * u32::from(self.is_entry)
+            + 40 * u32::from(self.is_undone_unnoticed)
             + 30 * scaled(self.error_paths)
             + 15 * scaled(self.branches)
             + 10 * scaled(self.dependents)
@@ -101,6 +113,7 @@ impl Risk {
         let lines = count(self.lines, "line");
         let evidence = match self.certainty {
             Certainty::NeverRan => format!("measured: {lines} did not run, or not in full"),
+            Certainty::Missed => format!("measured: the tests miss a fault in {lines}"),
             Certainty::HalfRun => format!("measured: {lines} ran only in part"),
             Certainty::Assumed => format!("assumed: no current report has these {lines}"),
             Certainty::Unsure => format!("the report cannot judge {lines}"),
@@ -109,6 +122,7 @@ impl Risk {
         let counted = |n: usize, text: String| (n > 0).then_some(text);
         let signs = [
             Some(evidence),
+            self.is_undone_unnoticed.then(|| "no test notices the change undone".to_owned()),
             self.decides_access.then(|| "it decides access".to_owned()),
             counted(self.error_paths, count(self.error_paths, "untested error path")),
             counted(self.branches, count(self.branches, "untested branch arm")),

@@ -7,18 +7,15 @@ impl Planner<'_> {
     /// Removed code leaves no line to cover, yet it changes behaviour: the tests around it must be run.
     pub fn removal_warnings(&self, skipped: &[Skip]) -> Result<Vec<Warning>> {
         let removals = skipped.iter().filter(|skip| skip.code == SkipCode::DeletionOnly);
-        let paths: Vec<&str> = removals.map(|skip| skip.file.as_str()).collect();
-        let warn = |(path, related): (&&str, Vec<String>)| {
+        let warn = |skip: &Skip| {
+            let related = self.inventory.related(&skip.file, true)?;
             let advice = match related[..] {
                 [] => "No test loads it, so nothing checks what is left.".to_owned(),
                 _ => format!("Run its related tests: {}.", prose::list(&related, 5)),
             };
-            Warning::about(
-                *path,
-                WarningCode::CodeRemoved,
-                format!("The change only removes or regroups code. {advice}"),
-            )
+            let message = format!("The change only removes or regroups code. {advice}");
+            Ok(Warning::about(&skip.file, WarningCode::CodeRemoved, message))
         };
-        Ok(paths.iter().zip(self.inventory.related(&paths, true)?).map(warn).collect())
+        removals.map(warn).collect()
     }
 }

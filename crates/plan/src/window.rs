@@ -6,32 +6,88 @@ use acm_base::prose::shorten;
 use acm_faults::Fault;
 use acm_source::{LineKind, RegionKind, Source, Span};
 
-const MOST_LINE_CHARS: usize = 120;
-/// Of one statement, condition or list of parameters.
+/// Only a line of data or of minified code is longer.
+const MOST_LINE_CHARS: usize = 400;
+/// Of one statement or list of parameters.
 const MOST_LINES_OF_A_PIECE: u32 = 6;
 /// A line's number and marks.
 const GUTTER_CHARS: usize = 6;
 
-/// What the faults need may make a brief longer than usual.
+/// What the faults need may take more room than the other open lines.
 const ROOM_FOR_FAULTS: usize = 2_000;
+const ROOM: usize = 1_200;
 
-/// The text within `room` characters, and how many open lines did not fit.
-pub(crate) fn source_window(
-    source: &Source,
-    open: &[u32],
-    faults: &[Fault],
-    room: usize,
-) -> (String, usize) {
-    let facts = source.facts();
-    let lines: Vec<&str> = source.text.lines().collect();
-    let text_of = |line: u32| lines.get(line as usize - 1).map_or("", |text| text.trim_end());
+pub(crate) struct Window {
+    pub text: String,
+    /// The open lines that did not fit.
+    pub omitted: Vec<u32>,
+}
+
+struct Lines<'s> {
+    source: &'s Source,
+    texts: Vec<&'s str>,
+}
+
+impl<'s> Lines<'s> {
+    fn of(source: &'s Source) -> Self {
+        Self { source, texts: source.text.lines().collect() }
+    }
+
+    fn text(&self, line: u32) -> &str {
+        self.texts.get(line as usize - 1).map_or("", |text| text.trim_end())
+    }
+
+    fn is_worth_showing(&self, line: u32) -> bool {
+        match self.source.facts().line_kind(line) {
+            LineKind::Blank => false,
+            LineKind::Inert => !self.text(line).trim_start().starts_with(['/', '*', '#']),
+            _ => true,
+        }
+    }
+
+    /// With their numbers, and a mark on those that are `open`.
+    fn render(&self, shown: &BTreeSet<u32>, open: &[u32]) -> String {
+        let indent_of = |&line: &u32| {
+            self.text(line).len() - self.text(line).trim_start_matches([' ', '\t']).len()
+        };
+        let indent = shown.iter().map(indent_of).min().unwrap_or(0);
+        let width = shown.last().map_or(1, |last| last.to_string().len());
+        let mut rows = Vec::new();
+        let mut previous = None;
+        for &line in shown {
+            let mut between = previous.into_iter().flat_map(|previous: u32| previous + 1..line);
+            if between.any(|line| self.is_worth_showing(line)) {
+                rows.push("  …".to_owned());
+            }
+            let mark = if open.binary_search(&line).is_ok() { '>' } else { ' ' };
+            let text = shorten(&self.text(line)[indent..], MOST_LINE_CHARS);
+            rows.push(format!("{mark} {line:>width$} | {text}"));
+            previous = Some(line);
+        }
+        rows.join("\n")
+    }
+}
+
+fn with_neighbours(line: u32) -> std::ops::RangeInclusive<u32> {
+    line.saturating_sub(1).max(1)..=line + 1
+}
+
+/// All of `wanted`, each with the line before and after it.
+pub(crate) fn around_lines(source: &Source, open: &[u32], wanted: &[u32]) -> String {
+    let lines = Lines::of(source);
+    let shown = wanted.iter().copied().flat_map(with_neighbours);
+    lines.render(&shown.filter(|&line| lines.is_worth_showing(line)).collect(), open)
+}
+
+pub(crate) fn around_faults(source: &Source, open: &[u32], faults: &[Fault]) -> Window {
+    let (facts, lines) = (source.facts(), Lines::of(source));
     let piece = |span: Span| {
         let first = source.line_of(span.start);
         first..=source.line_of(span.end).min(first + MOST_LINES_OF_A_PIECE - 1)
     };
     let tests = |fault: &Fault| {
         let guards = fault.circumstances.conditions.iter().filter_map(|guard| guard.subject());
-        guards.map(piece).collect::<Vec<_>>()
+        guards.map(|span| source.line_of(span.start)..=source.line_of(span.end)).collect::<Vec<_>>()
     };
     // From the head of each function around it up to its first statement: what a test must pass in.
     let heads = |fault: &Fault| {
@@ -55,8 +111,8 @@ pub(crate) fn source_window(
         .chain(
             faults.iter().flat_map(|fault| fault.circumstances.passed.iter().copied().map(piece)),
         );
-    let wishes = open.iter().take(500).map(|&line| line.saturating_sub(1).max(1)..=line + 1).chain(
-        faults.iter().flat_map(|fault| {
+    let wishes = open.iter().take(500).copied().map(with_neighbours).chain(faults.iter().flat_map(
+        |fault| {
             (1..=30)
                 .map(|up| fault.line.saturating_sub(up).max(1))
                 .filter(|&line| {
@@ -64,23 +120,18 @@ pub(crate) fn source_window(
                         && !fault.circumstances.function.is_empty()
                 })
                 .map(|line| line..=line)
-        }),
-    );
+        },
+    ));
 
-    let is_worth_showing = |line: u32| match facts.line_kind(line) {
-        LineKind::Blank => false,
-        LineKind::Inert => !text_of(line).trim_start().starts_with(['/', '*', '#']),
-        _ => true,
-    };
     let mut shown = BTreeSet::new();
     let mut used = 0;
     for (wish, room) in
-        needs.map(|need| (need, ROOM_FOR_FAULTS)).chain(wishes.map(|wish| (wish, room)))
+        needs.map(|need| (need, ROOM_FOR_FAULTS)).chain(wishes.map(|wish| (wish, ROOM)))
     {
         let added: Vec<u32> =
-            wish.filter(|&line| is_worth_showing(line) && !shown.contains(&line)).collect();
+            wish.filter(|&line| lines.is_worth_showing(line) && !shown.contains(&line)).collect();
         let chars =
-            added.iter().map(|&line| text_of(line).len().min(MOST_LINE_CHARS) + GUTTER_CHARS);
+            added.iter().map(|&line| lines.text(line).len().min(MOST_LINE_CHARS) + GUTTER_CHARS);
         let total = used + chars.sum::<usize>();
         if total <= room {
             used = total;
@@ -88,24 +139,8 @@ pub(crate) fn source_window(
         }
     }
 
-    let indent_of =
-        |line: u32| text_of(line).len() - text_of(line).trim_start_matches([' ', '\t']).len();
-    let indent = shown.iter().map(|&line| indent_of(line)).min().unwrap_or(0);
-    let width = shown.last().map_or(1, |last| last.to_string().len());
-    let mut window = Vec::new();
-    let mut previous = None;
-    for &line in &shown {
-        if previous.is_some_and(|previous: u32| (previous + 1..line).any(is_worth_showing)) {
-            window.push("  …".to_owned());
-        }
-        let mark = if open.binary_search(&line).is_ok() { '>' } else { ' ' };
-        window.push(format!(
-            "{mark} {line:>width$} | {}",
-            shorten(&text_of(line)[indent..], MOST_LINE_CHARS)
-        ));
-        previous = Some(line);
-    }
-    (window.join("\n"), open.iter().filter(|line| !shown.contains(line)).count())
+    let omitted = open.iter().copied().filter(|line| !shown.contains(line)).collect();
+    Window { text: lines.render(&shown, open), omitted }
 }
 
 pub(crate) fn names_in(code: &str) -> impl Iterator<Item = &str> {

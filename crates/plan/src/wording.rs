@@ -14,6 +14,9 @@ static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
         "target.md",
         "browser.md",
         "source.md",
+        "harness.md",
+        "part.md",
+        "rest.md",
         "failure.txt"
     ))
 });

@@ -21,6 +21,8 @@ pub enum Event {
     Loaded {
         path: String,
     },
+    /// A test, or the runner for all of them, looked at a path.
+    Read(Reading),
     /// The served text came to one of its points.
     Hit {
         point: u32,
@@ -65,6 +67,25 @@ pub enum Event {
         is_void: bool,
     },
     Finished,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Reading {
+    pub path: String,
+    pub aspect: Aspect,
+    /// The test file that was running.
+    pub file: Option<String>,
+}
+
+/// What was seen of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Aspect {
+    Content,
+    Listing,
+    Presence,
+    /// Anything in or below a folder.
+    Tree,
 }
 
 /// What one test of a loaded file did. Without a `place`, what its hooks or its load did.

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use acm_base::process::{Program, Run};
 use acm_base::prose::shell_word;
-use acm_base::{Error, Result};
+use acm_base::{Error, Result, paths};
+use acm_forest::Repository;
 use serde_json::json;
 
 use crate::each::{Driver, Start};
@@ -54,6 +55,16 @@ impl Launcher {
         let only_sets =
             |command: &String| command.starts_with("export ") || command.starts_with("cd ");
         !is_opaque && prelude.iter().all(only_sets) && before.iter().all(|word| word.text != "--")
+    }
+
+    /// The files of the repository that its command names, such as a config or a file of variables.
+    pub fn files_named(&self, repo: &Repository) -> Vec<String> {
+        let Invocation { prelude, before, program, arguments, dir, .. } = &self.invocation;
+        let options = arguments.iter().filter(|it| it.name.is_some()).flat_map(|it| &it.words);
+        let words = before.iter().chain(program).chain(options).map(|word| &word.text);
+        let parts = prelude.iter().chain(words).flat_map(|text| text.split([' ', '=', '"', '\'']));
+        let named = parts.map(|part| paths::normalize(&paths::join(dir, part)));
+        named.filter(|path| repo.absolute(path).is_file()).collect()
     }
 
     /// Writes the orders into `folder`.

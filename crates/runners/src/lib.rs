@@ -20,7 +20,7 @@ mod wrappers;
 pub use arguments::Argument;
 pub use command::{Command, Selection};
 pub use each::playwright::{exact_spec_pattern, literal_pattern};
-pub use events::{Event, Place, Spent, Status, TestResult, Thrown};
+pub use events::{Aspect, Event, Place, Reading, Spent, Status, TestResult, Thrown};
 pub use invocation::Invocation;
 pub use launch::Launcher;
 pub use orders::{Orders, Pass, Warm};

@@ -16,6 +16,7 @@ mod shape;
 mod store;
 mod traits;
 mod unparsed;
+mod usages;
 
 pub use calls::{CallSite, Calls, Fate, Given};
 pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
@@ -25,3 +26,4 @@ pub use parse::{PARSER_STACK_BYTES, is_code, is_script, with_tree};
 pub use shape::{Declaration, Shape, jsx_text};
 pub use store::{Cache, MAX_SOURCE_BYTES, Source, Store};
 pub use traits::{Traits, is_hook_name, route_of};
+pub use usages::{Holder, Usages, Visibility};

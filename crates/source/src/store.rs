@@ -11,8 +11,8 @@ use crate::lines::LineIndex;
 use crate::parse::{self, is_script, parse};
 use crate::script::{self, Script};
 use crate::{
-    Calls, Facts, Import, Outline, RegionId, Shape, Span, assertions, calls, imports, outline,
-    shape,
+    Calls, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls, imports,
+    outline, shape, usages,
 };
 
 pub const MAX_SOURCE_BYTES: u64 = 8 * MIB;
@@ -77,6 +77,10 @@ impl Source {
 
     pub fn outline(&self) -> Outline {
         parse(&self.path, &self.text, outline::read).unwrap_or_default()
+    }
+
+    pub fn usages(&self) -> Usages {
+        parse(&self.path, &self.text, |program, _| usages::read(program)).unwrap_or_default()
     }
 
     /// The error says why it does not parse.

@@ -18,13 +18,20 @@ use crate::{
 };
 
 /// Every file in scope, each either excluded or with the state of its lines.
+#[derive(Clone)]
 pub struct Survey {
-    pub project: Project,
+    pub project: Arc<Project>,
     pub mode: Mode,
     pub description: String,
     pub subjects: Vec<Subject>,
     /// The reports that were read, joined by commas.
     pub coverage_source: Option<String>,
+    /// The files of those reports.
+    pub report_files: Vec<String>,
+    /// Where reports were looked for.
+    pub(crate) report_folders: BTreeSet<String>,
+    /// About the files that have only stale reports.
+    pub(crate) stale: Vec<Warning>,
 }
 
 /// Which coverage reports count.
@@ -99,25 +106,28 @@ impl Survey {
         let mut edits = edits.collect::<Result<Vec<_>>>()?;
         drop_moves(&mut edits.iter_mut().flatten().chain(&mut deleted).collect::<Vec<_>>());
         let examined = wanted.into_par_iter().zip(edits).zip(leads).map(|((file, edit), lead)| {
-            let finding = edit.map_or_else(
-                |finding| *finding,
-                |edit| examine(call, &project, &file, &edit, lead),
+            let (finding, stale) = edit.map_or_else(
+                |finding| (*finding, None),
+                |edit| examine(&project, &file, &edit, lead),
             );
-            subject(file, finding)
+            (subject(file, finding), stale)
         });
-        subjects.par_extend(examined);
+        let (examined, stale): (Vec<Subject>, Vec<Option<Warning>>) = examined.unzip();
+        subjects.extend(examined);
         subjects.sort_by(|a, b| a.path.cmp(&b.path));
 
         let coverage_source =
             (!reports.names.is_empty()).then(|| acm_base::prose::list(&reports.names, 12));
         let survey = Self {
-            project,
+            project: Arc::new(project),
             mode: scope.mode,
             description: scope.description,
             subjects,
             coverage_source,
+            report_files: reports.names.clone(),
+            report_folders: folders,
+            stale: stale.into_iter().flatten().collect(),
         };
-        call.warn(warnings::about_evidence(&survey, &folders));
         call.warn(warnings::about_deleted_tests(&survey, &reports));
         call.warn(survey.project.repo.warnings());
         Ok(survey)
@@ -130,14 +140,25 @@ impl Survey {
         })
     }
 
+    /// Says where lines are not measured, and how to measure them.
+    pub fn evidence_warnings(&self) -> Vec<Warning> {
+        warnings::about_evidence(self)
+    }
+
     /// Changes whenever a file in scope, or what is known of its lines, does.
     pub fn fingerprint(&self) -> String {
         let paths: Vec<&str> = self.subjects.iter().map(|subject| subject.path.as_str()).collect();
         let examined: Vec<&Examined> = self.examined().map(|(_, examined)| examined).collect();
         let states = examined.par_iter().map(|each| {
             // Several times as fast as `digest`, and a cursor need not outlive a release.
-            let state =
-                (&each.source.text, each.gap.evidence, &each.gap.uncovered, &each.gap.partial);
+            let left = each.proof.as_ref().map(|proof| (proof.left.len(), proof.caught));
+            let state = (
+                &each.source.text,
+                each.gap.evidence,
+                &each.gap.uncovered,
+                &each.gap.partial,
+                left,
+            );
             BuildHasherDefault::<DefaultHasher>::default().hash_one(state)
         });
         digest((self.mode, paths, states.collect::<Vec<_>>()))
@@ -249,21 +270,20 @@ fn read(
     Edit::new(old_text.map(|text| project.store.earlier(&file.path, text)), source).map(Ok)
 }
 
+/// With a warning where the file has only stale reports.
 fn examine(
-    call: &impl Inquiry,
     project: &Project,
     file: &ScopedFile,
     edit: &Edit,
     lead: Lead,
-) -> Finding {
+) -> (Finding, Option<Warning>) {
     let facts = edit.source().facts();
     let freshness = lead.freshness.by_content(facts);
     let gap = Gap::measure(facts, edit.lines(), &freshness, lead.has_report);
-    if gap.has_code() {
-        call.warn(warnings::stale(project, &file.path, &freshness));
-    }
+    let stale =
+        if gap.has_code() { warnings::stale(project, &file.path, &freshness) } else { None };
     let renamed_from = file.change.as_ref().and_then(|change| change.renamed_from.as_deref());
-    Finding::Examined(Examined {
+    let examined = Examined {
         source: Arc::clone(edit.source()),
         lines: edit.lines().to_vec(),
         is_moved: renamed_from.is_some() || edit.is_moved,
@@ -271,5 +291,7 @@ fn examine(
         removes_code: !gap.has_code() && edit.removes_code(),
         gap,
         base: edit.base(renamed_from.unwrap_or(&file.path)).map(Box::new),
-    })
+        proof: None,
+    };
+    (Finding::Examined(examined), stale)
 }

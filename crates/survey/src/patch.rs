@@ -22,10 +22,10 @@ pub struct Patch {
 impl Patch {
     pub fn of(files: &[(&Subject, &Examined)]) -> Self {
         let mut patch = Self::default();
-        for (_, Examined { gap, .. }) in files {
+        for (_, Examined { gap, proof, .. }) in files {
             patch.covered += gap.covered.len();
             patch.partial += gap.partial.len();
-            let unrun = if gap.evidence == Evidence::Measured {
+            let unrun = if gap.evidence == Evidence::Measured || proof.is_some() {
                 &mut patch.uncovered
             } else {
                 &mut patch.unmeasured

@@ -123,12 +123,10 @@ impl Project {
     }
 
     /// The other clones of the forest that the call may read.
-    pub fn siblings(&self, call: &impl Inquiry) -> Vec<Repository> {
+    pub fn siblings(&self, may_read: impl Fn(&Path) -> bool) -> Vec<Repository> {
         let mut clones =
             forest(&self.repo.absolute(&self.cwd), Some(&self.repo.root), &self.config);
-        clones.retain(|clone| {
-            clone.root != self.repo.root && call.confine("cwd", &clone.root).is_ok()
-        });
+        clones.retain(|clone| clone.root != self.repo.root && may_read(&clone.root));
         clones
     }
 

@@ -1,12 +1,14 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use acm_forest::{FileKind, Package};
 use acm_gaps::Gap;
 use acm_source::Source;
 
-use crate::{Skip, SkipCode};
+use crate::{Proof, Skip, SkipCode};
 
 /// A file in scope.
+#[derive(Clone)]
 pub struct Subject {
     pub path: String,
     pub kind: FileKind,
@@ -20,6 +22,7 @@ impl Subject {
     }
 }
 
+#[derive(Clone)]
 pub enum Finding {
     Excluded(Skip),
     /// It may well hold code that needs a test.
@@ -27,6 +30,7 @@ pub enum Finding {
     Examined(Examined),
 }
 
+#[derive(Clone)]
 pub struct Examined {
     pub source: Arc<Source>,
     /// The changed lines, or in workspace mode all of them.
@@ -40,9 +44,30 @@ pub struct Examined {
     pub removes_code: bool,
     /// `None` for a new file, and in workspace mode.
     pub base: Option<Box<Base>>,
+    /// Set where stored results say how its tests did against its faults.
+    pub proof: Option<Arc<Proof>>,
+}
+
+impl Examined {
+    /// Once all faults were tried, a branch that did not run counts only through a fault in it.
+    pub fn needs_work(&self) -> bool {
+        match &self.proof {
+            Some(proof) if !proof.left.is_empty() => true,
+            Some(proof) if proof.is_whole => !self.gap.uncovered.is_empty(),
+            _ => self.gap.is_open(),
+        }
+    }
+
+    /// The open lines and those of the faults that are left, ascending.
+    pub fn work_lines(&self) -> Vec<u32> {
+        let left = self.proof.iter().flat_map(|proof| &proof.left);
+        let faulty = left.map(|left| left.fault.within(&self.source).line);
+        Vec::from_iter(faulty.chain(self.gap.open_lines()).collect::<BTreeSet<u32>>())
+    }
 }
 
 /// A changed file as it was at the base.
+#[derive(Clone)]
 pub struct Base {
     pub source: Arc<Source>,
     pub path: String,

@@ -31,14 +31,19 @@ pub(crate) fn stale(project: &Project, path: &str, freshness: &Freshness) -> Opt
     Some(Warning::about(path, WarningCode::ReportStale, why_stale(project, dated, staleness)))
 }
 
-pub(crate) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec<Warning> {
-    let project = &survey.project;
+pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
+    let (project, folders) = (&survey.project, &survey.report_folders);
     let code = || {
         survey
             .examined()
             .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
     };
-    let mut warnings = Vec::new();
+    let stale: BTreeSet<&str> = code()
+        .filter(|(_, examined)| examined.gap.evidence == Evidence::Stale)
+        .map(|(subject, _)| subject.path.as_str())
+        .collect();
+    let mut warnings = survey.stale.clone();
+    warnings.retain(|warning| warning.file.as_deref().is_some_and(|file| stale.contains(file)));
 
     let packages_with = |evidence| -> BTreeSet<&str> {
         code()
@@ -65,7 +70,7 @@ pub(crate) fn about_evidence(survey: &Survey, folders: &BTreeSet<String>) -> Vec
         let folders: Vec<String> =
             folders.into_iter().map(|dir| prose::code(paths::display(dir))).collect();
         let message = format!(
-            "No coverage report was found, so lines count as uncovered. Looked for {} in {}. {}, or pass `reportPath`.",
+            "No coverage report was found, so lines count as uncovered. Looked for {} in {}. {}, or pass `reportPath`. check_changes and `check` need no report.",
             prose::list(names, 3),
             prose::list(&folders, 6),
             commands(&unreported),

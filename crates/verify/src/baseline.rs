@@ -59,16 +59,11 @@ fn failures(runs: &[Results]) -> Vec<Failure> {
 }
 
 fn tally(runs: &[Results]) -> Tally {
-    let count = |statuses| runs.iter().map(|run| run.count(statuses)).sum();
-    Tally {
-        passed: count(&[Status::Passed, Status::Retried]),
-        failed: count(&[Status::Failed]),
-        skipped: count(&[Status::Skipped]),
-    }
+    Tally::of(runs.iter().flat_map(|run| &run.tests))
 }
 
 fn halt(verdict: Verdict, failures: Vec<Failure>) -> Halt {
-    Halt::Blocked(Obstacle { verdict, advice: None, failures })
+    Halt::Blocked(Obstacle::of_failures(verdict, failures))
 }
 
 impl Proceedings<'_, '_> {

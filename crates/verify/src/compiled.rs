@@ -46,7 +46,7 @@ fn obstacle(copy: &str, source: &str) -> Obstacle {
         code(copy),
         code(source)
     );
-    Obstacle::new(Verdict::SetupRequired, advice)
+    Obstacle { source: Some(source.to_owned()), ..Obstacle::new(Verdict::SetupRequired, advice) }
 }
 
 /// Where the tests fail because the build that they import has not been made.

@@ -70,6 +70,7 @@ impl Cursor {
         {
             (tried.outcome, tried.remark, tried.catcher_key) =
                 (outcome, remark, key.map(str::to_owned));
+            tried.is_from_cursor = outcome != Outcome::NotTried;
             progress.notes.extend(note.map(|note| (index, note)));
         }
         let counts = scope.tests.iter().zip(files.split('_'));

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use acm_faults::{Points, instrument};
-use acm_gaps::{Gap, Reach};
+use acm_gaps::Reach;
 use acm_source::{Facts, RegionId};
 
 use crate::results::{Results, TestName};
@@ -74,15 +74,15 @@ impl Probing {
         probing
     }
 
-    /// The state of a target's lines, where these points were passed.
-    pub fn gap(&self, index: usize, target: &Target, hit: &BTreeSet<u32>) -> Gap {
+    /// What these points, which were passed, say of each region of a target.
+    pub fn observed(&self, index: usize, target: &Target, hit: &BTreeSet<u32>) -> Vec<Reach> {
         let (facts, (first, probed)) = (target.source.facts(), &self.targets[index]);
         let mut observed = vec![Reach::Unknown; facts.regions.len()];
         for &id in probed {
             observed[id] =
                 if hit.contains(&(first + id as u32)) { Reach::Ran } else { Reach::NotRun };
         }
-        Gap::from_reach(facts, &target.lines, observed)
+        observed
     }
 
     /// The points of which a test passes one on its way to a fault.

@@ -8,9 +8,9 @@ use std::time::Duration;
 use acm_base::process::Ended;
 use acm_base::prose::{shorten, without_stack};
 use acm_base::{Warning, WarningCode, paths};
-use acm_runners::{Event, Place, Spent, Status, Thrown};
+use acm_runners::{Event, Place, Reading, Spent, Status, Thrown};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 const MESSAGE_CHARS: usize = 700;
 const TITLE_CHARS: usize = 200;
@@ -27,7 +27,7 @@ impl fmt::Display for TestName {
     }
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -52,11 +52,24 @@ impl Failure {
 }
 
 /// The tests of a run on the real code.
-#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+}
+
+impl Tally {
+    pub(crate) fn of<'r>(tests: impl Iterator<Item = &'r Ran> + Clone) -> Self {
+        let count = |statuses: &[Status]| {
+            tests.clone().filter(|test| statuses.contains(&test.status)).count()
+        };
+        Self {
+            passed: count(&[Status::Passed, Status::Retried]),
+            failed: count(&[Status::Failed]),
+            skipped: count(&[Status::Skipped]),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -93,6 +106,7 @@ pub struct Results {
     pub breakages: Vec<(Option<String>, Thrown)>,
     pub hits: Vec<(u32, Place)>,
     pub loaded: BTreeSet<String>,
+    pub readings: Vec<Reading>,
     /// Of a pass in a loaded file.
     pub spent: Vec<Spent>,
     pub can_reload: bool,
@@ -142,6 +156,11 @@ impl Results {
                 }
                 Event::Refused { message } => results.refusal = Some(message),
                 Event::Loaded { path } => drop(results.loaded.insert(shown(path))),
+                Event::Read(reading) => results.readings.push(Reading {
+                    path: shown(reading.path),
+                    file: reading.file.map(shown),
+                    ..reading
+                }),
                 Event::Hit { point, place } => results.hits.push((point, placed(place))),
                 Event::Result(test) => results.tests.push(Ran {
                     name: TestName { file: shown(test.file), title: test.title },

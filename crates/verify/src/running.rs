@@ -1,13 +1,14 @@
 //! One run of a trial: how long it may take, its pauses, and whether its results still count.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
 use acm_base::prose::{code, list};
 use acm_base::{lock, paths, text};
-use acm_source::MAX_SOURCE_BYTES;
+use acm_source::{MAX_SOURCE_BYTES, Source};
 
 use crate::bench::Experiment;
 use crate::cursor::Cursor;
@@ -21,6 +22,11 @@ const LOOK_EVERY: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// Each pass of a warm run has a time limit of its own.
 pub(crate) const LONGEST_WARM_RUN: Duration = Duration::from_secs(86_400);
+
+pub(crate) fn is_as_read(root: &Path, source: &Source) -> bool {
+    let now = text::read(&paths::absolute(root, &source.path), MAX_SOURCE_BYTES);
+    now.is_ok_and(|text| text == source.text)
+}
 
 impl<'a> Proceedings<'_, 'a> {
     pub fn time_left(&self) -> Duration {
@@ -85,9 +91,7 @@ impl<'a> Proceedings<'_, 'a> {
             .iter()
             .map(|target| target.source)
             .chain(test_code.iter().map(AsRef::as_ref));
-        let edited = watched.filter(|source| {
-            !text::read(&file(&source.path), MAX_SOURCE_BYTES).is_ok_and(|text| text == source.text)
-        });
+        let edited = watched.filter(|source| !is_as_read(self.trial.root, source));
         let is_saved_since = |path: &&String| {
             first_pause.is_some_and(|since| {
                 !file(path).metadata().and_then(|it| it.modified()).is_ok_and(|time| time < since)

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use acm_base::prose::{code, list};
-use acm_base::{Error, Result, Warning, WarningCode, digest, paths};
+use acm_base::{Result, Warning, WarningCode, digest, paths};
 use acm_faults::Fault;
 use acm_forest::FileKind;
-use acm_plan::{Choice, Planner};
+use acm_inventory::is_own_test;
+use acm_plan::Planner;
 use acm_runners::TestSetup;
 use acm_source::{Source, is_script};
 use acm_survey::{Examined, Finding, Subject, Survey, classify};
@@ -43,7 +44,7 @@ impl<'a> InScope<'a> {
         given: Vec<String>,
         is_refactor: bool,
     ) -> Result<Self> {
-        let choice = find_item(survey, planner, id)?;
+        let choice = planner.find_choice(survey, id)?;
         let item = planner.work_item(&choice)?;
         if choice.layer.needs_browser() || !is_script(&item.source_file) {
             let how = match (&item.run_command, choice.layer.needs_browser()) {
@@ -61,7 +62,12 @@ impl<'a> InScope<'a> {
             });
         }
         let mut scope = Self { tests: given, ..Self::default() };
-        scope.aim_at(&[(choice.examined, true)], survey, planner, is_refactor);
+        scope.aim_at(
+            &[(choice.examined, planner.can_be_verified(choice.subject))],
+            survey,
+            planner,
+            is_refactor,
+        );
         if scope.tests.is_empty() {
             scope.tests.push(item.output_path.clone());
             if planner.repo.absolute(&item.output_path).is_file() {
@@ -79,59 +85,62 @@ impl<'a> InScope<'a> {
         Ok(scope)
     }
 
-    /// Every changed line. Unless tests are given, they are those related to the change.
-    pub fn of_change(
+    /// Every changed line of the files that are wanted, without any tests yet.
+    pub fn of_sources(
         survey: &'a Survey,
-        planner: &Planner<'a>,
-        given: Vec<String>,
+        planner: &Planner,
+        is_wanted: &dyn Fn(&str) -> bool,
         is_refactor: bool,
-    ) -> Result<Self> {
-        let has_a_layer = |subject: &'a Subject, examined: &'a Examined| {
-            let choices = planner.possible_choices(subject, examined);
-            choices.iter().any(|choice| !choice.layer.needs_browser())
-        };
+    ) -> Self {
+        let has_a_layer = |subject: &Subject| planner.can_be_verified(subject);
         // A file of constants or re-exports needs no test of its own, and yet a change to it can be undone.
-        let can_be_served = |&(subject, examined): &(&'a Subject, &'a Examined)| {
+        let can_be_served = |&(subject, _): &(&'a Subject, &'a Examined)| {
             let only_declares = matches!(subject.kind, FileKind::Constants | FileKind::Types);
-            is_script(&subject.path) && (only_declares || has_a_layer(subject, examined))
+            is_script(&subject.path) && (only_declares || has_a_layer(subject))
         };
-        let (files, mut others): (Vec<_>, Vec<_>) = survey.examined().partition(can_be_served);
-        let aims: Vec<_> = files
-            .iter()
-            .map(|&(subject, examined)| (examined, has_a_layer(subject, examined)))
-            .collect();
-        let mut scope = Self { tests: given, ..Self::default() };
+        let (files, mut others): (Vec<_>, Vec<_>) = survey
+            .examined()
+            .filter(|(subject, _)| is_wanted(&subject.path))
+            .partition(can_be_served);
+        let aims: Vec<_> =
+            files.iter().map(|&(subject, examined)| (examined, has_a_layer(subject))).collect();
+        let mut scope = Self::default();
         scope.aim_at(&aims, survey, planner, is_refactor);
-        let is_target =
-            |path: &String| scope.targets.iter().any(|target| target.source.path == *path);
-        let (files, idle): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|(subject, _)| is_target(&subject.path));
-        others.extend(idle);
+        let targets = BTreeSet::from_iter(scope.paths());
+        others.extend(files.into_iter().filter(|(subject, _)| !targets.contains(&*subject.path)));
         others.retain(|(_, examined)| examined.gap.has_code() || examined.removes_code);
 
-        let unread = survey
-            .subjects
-            .iter()
-            .filter(|subject| matches!(subject.finding, Finding::Unreadable(_)));
-        let others = others.iter().map(|(subject, _)| *subject).chain(unread);
-        let others: Vec<&str> = others.map(|subject| subject.path.as_str()).collect();
-        if !others.is_empty() {
+        let unread = survey.subjects.iter().filter(|subject| {
+            is_wanted(&subject.path) && matches!(subject.finding, Finding::Unreadable(_))
+        });
+        scope.set_aside.unserved =
+            others.iter().map(|(subject, _)| *subject).chain(unread).collect();
+        let unserved = Vec::from_iter(scope.set_aside.unserved.iter().map(|subject| &subject.path));
+        if !unserved.is_empty() {
             let message = format!(
                 "The verdict leaves out changed code that no fault can be served for: {}.",
-                list(&others, 5)
+                list(&unserved, 5)
             );
             scope.warnings.push(Warning::new(WarningCode::NotVerified, message));
         }
-        if scope.tests.is_empty() {
-            let paths: Vec<&str> = files.iter().map(|(subject, _)| subject.path.as_str()).collect();
-            let related = files.iter().zip(planner.inventory.related(&paths, false)?);
-            let tests = related.flat_map(|((subject, _), tests)| {
-                if tests.is_empty() { tests_of_a_build(planner, subject) } else { tests }
-            });
-            scope.tests = Vec::from_iter(tests.collect::<BTreeSet<String>>());
+        scope
+    }
+
+    /// Unless tests are given, they are those related to the sources.
+    pub fn find_tests(
+        &mut self,
+        survey: &Survey,
+        planner: &Planner,
+        given: Vec<String>,
+    ) -> Result<()> {
+        self.tests = given;
+        if self.tests.is_empty() {
+            let related = self.paths().into_iter().map(|path| tests_of(planner, path));
+            let related = related.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+            self.tests = Vec::from_iter(related.collect::<BTreeSet<String>>());
         }
-        if scope.tests.is_empty() {
-            let advice = if files.is_empty() {
+        if self.tests.is_empty() {
+            let advice = if self.targets.is_empty() {
                 format!(
                     "There is no code to verify among {}. If you expected some, pass another `base`.",
                     survey.description
@@ -140,9 +149,13 @@ impl<'a> InScope<'a> {
                 "No test is known to load the changed code. Call generate_test_plan, and write its tests. If one reaches it in another way, such as through a child process, pass it as `testFiles`."
                     .to_owned()
             };
-            scope.obstacle = Some(Obstacle::new(Verdict::NoTests, advice));
+            self.obstacle = Some(Obstacle::new(Verdict::NoTests, advice));
         }
-        Ok(scope)
+        Ok(())
+    }
+
+    pub fn paths(&self) -> Vec<&'a str> {
+        self.targets.iter().map(|target| target.source.path.as_str()).collect()
     }
 
     /// Reads the tests, and finds the runs of their scripts. `adapters` is the folder of our own scripts.
@@ -150,6 +163,10 @@ impl<'a> InScope<'a> {
         self.test_sources =
             self.tests.iter().filter_map(|test| planner.store.get(test).ok()).collect();
         self.helpers = helpers_of(planner, &self.test_sources);
+        self.find_runs(planner, adapters);
+    }
+
+    pub(crate) fn find_runs(&mut self, planner: &Planner, adapters: &Path) {
         let mut by_dir = BTreeMap::new();
         for test in &self.tests {
             let is_spec =
@@ -210,39 +227,40 @@ impl<'a> InScope<'a> {
     }
 }
 
-fn find_item<'a>(survey: &'a Survey, planner: &Planner<'a>, id: &str) -> Result<Choice<'a>> {
-    let named = survey
-        .examined()
-        .filter(|(subject, examined)| id.ends_with(&subject.path) && examined.gap.has_code());
-    let mut choices =
-        named.flat_map(|(subject, examined)| planner.possible_choices(subject, examined));
-    choices.find(|choice| choice.id() == id).ok_or_else(|| {
-        let ids: Vec<String> =
-            planner.plan(&survey.subjects).choices.iter().map(Choice::id).collect();
-        Error::unknown_name("workItemId", id, &ids.iter().map(String::as_str).collect::<Vec<_>>())
-    })
+/// The tests that may load a source, the nearest first. Its own test may start it as a program.
+pub(crate) fn tests_of(planner: &Planner, path: &str) -> Result<Vec<String>> {
+    let dir = planner.repo.package_of(path).dir;
+    let mut tests = planner.inventory.related(path, false)?;
+    if tests.is_empty() {
+        tests = tests_of_a_build(planner, path, &dir);
+        for loader in planner.inventory.loaders_by_name(&dir, path).iter() {
+            let more = planner.inventory.related(loader, false)?.into_iter();
+            tests.extend(more.filter(|test| !tests.contains(test)).collect::<Vec<_>>());
+        }
+    }
+    let mut own = planner.inventory.namesakes(&dir, path);
+    own.retain(|test| {
+        let needs_browser =
+            planner.inventory.test_at(test).is_none_or(|it| it.layer.needs_browser());
+        is_own_test(test, path) && !needs_browser && !tests.contains(test)
+    });
+    Ok([own, tests].concat())
 }
 
 /// The tests of its package that import from a build folder. A run of them tells what they really load.
-fn tests_of_a_build(planner: &Planner, subject: &Subject) -> Vec<String> {
+fn tests_of_a_build(planner: &Planner, path: &str, dir: &str) -> Vec<String> {
     let imports_a_build = |test: &&String| {
         let Ok(source) = planner.store.get(test) else { return false };
-        let is_copy = |path: String| {
-            compiled::is_in_build(&path, &subject.path) || compiled::is_beside(&path, &subject.path)
+        let is_copy = |other: String| {
+            compiled::is_in_build(&other, path) || compiled::is_beside(&other, path)
         };
         let mut resolved = source
             .imports()
             .iter()
             .filter_map(|import| planner.inventory.resolve(test, &import.module));
-        compiled::imported_build(&source, &subject.path).is_some() || resolved.any(is_copy)
+        compiled::imported_build(&source, path).is_some() || resolved.any(is_copy)
     };
-    planner
-        .inventory
-        .paths_under(&subject.package.dir)
-        .iter()
-        .filter(imports_a_build)
-        .cloned()
-        .collect()
+    planner.inventory.paths_under(dir).iter().filter(imports_a_build).cloned().collect()
 }
 
 /// Files in a folder of tests, and those that use `expect`, as far as the tests lead to them.

@@ -7,7 +7,7 @@ use acm_base::{Warning, WarningCode};
 use acm_faults::{Before, Fault, Kind, Modules};
 use acm_plan::Planner;
 use acm_source::{LineKind, Source};
-use acm_survey::{Examined, Mode, Survey};
+use acm_survey::{Examined, Mode, Subject, Survey};
 
 use crate::InScope;
 
@@ -30,6 +30,8 @@ pub struct SetAside<'a> {
     pub quiet_lines: usize,
     /// Files whose faults are not all known, since a version of them does not parse.
     pub unparsed: Vec<&'a str>,
+    /// Changed code that no fault can be served for, such as a Helm chart or the wiring of an app.
+    pub unserved: Vec<&'a Subject>,
 }
 
 struct Project<'p, 'a> {
@@ -44,7 +46,7 @@ impl Modules for Project<'_, '_> {
 
     fn is_changed(&self, path: &str) -> bool {
         self.survey.mode == Mode::Diff
-            && self.survey.subjects.iter().any(|subject| subject.path == path)
+            && self.survey.subjects.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok()
     }
 }
 

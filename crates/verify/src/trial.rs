@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use acm_base::{Error, lock, paths};
-use acm_gaps::Reach;
+use acm_gaps::Gap;
 
 use crate::attempt::reaching;
 use crate::baseline::Baseline;
@@ -14,7 +14,7 @@ use crate::bench::Bench;
 use crate::cursor::Cursor;
 use crate::probing::Probing;
 use crate::warm::{Candidate, Note, Progress, Room, Warmth};
-use crate::{Clock, Findings, InScope, Obstacle, Outcome};
+use crate::{Clock, Findings, InScope, Obstacle, Outcome, Target, measured};
 
 /// A warm run begins no fault this close to the deadline, so that it can still end by itself.
 const TIME_TO_END_A_RUN: Duration = Duration::from_secs(3);
@@ -32,6 +32,8 @@ pub struct Trial<'a> {
     pub pause: Option<&'a Pause<'a>>,
     /// Each fault gets processes of its own, and no test file stays loaded.
     pub is_fresh: bool,
+    /// It settles one fault at least, even where that takes more than its time.
+    pub must_get_further: bool,
 }
 
 /// Why a trial does not go on.
@@ -174,12 +176,16 @@ impl<'a> Proceedings<'_, 'a> {
         }
         // What a warm file has settled is progress enough for one call.
         if let Some((first, ..)) = left.first()
-            && goes_on
+            && (goes_on || trial.must_get_further)
             && self.untried().first()
                 == untried.iter().find(|&&index| self.findings.faults[index].unrun.is_none())
         {
             let has_lead = self.findings.faults[*first].lead.is_some();
-            self.overtime = if has_lead { Overtime::UntilSettled } else { Overtime::UntilLead };
+            self.overtime = if has_lead || trial.must_get_further {
+                Overtime::UntilSettled
+            } else {
+                Overtime::UntilLead
+            };
         }
         for (index, points, why) in left {
             let (fault, total) = (&self.findings.faults[index].fault, self.findings.faults.len());
@@ -208,13 +214,15 @@ impl<'a> Proceedings<'_, 'a> {
     /// What the measuring run settles: the state of each line, and the faults that no test gets to.
     fn take_in(&mut self, probing: &Probing, baseline: &Baseline, hits: &BTreeSet<u32>) {
         let targets = self.trial.scope.targets.iter().enumerate();
-        let gaps: Vec<_> =
-            targets.map(|(index, target)| probing.gap(index, target, hits)).collect();
+        let gap = |(index, target): (usize, &Target)| {
+            let observed = probing.observed(index, target, hits);
+            Gap::from_reach(target.source.facts(), &target.lines, observed)
+        };
+        let gaps: Vec<Gap> = targets.map(gap).collect();
+        self.findings.measured = measured::by_file(self.trial.scope, probing, &baseline.runs);
         Cursor::name_catchers(&mut self.findings.faults, &baseline.runs);
         for tried in &mut self.findings.faults {
-            let around = tried.fault.source.facts().enclosing(tried.fault.region);
-            let unrun =
-                around.take_while(|&id| gaps[tried.target].reach[id] == Reach::NotRun).last();
+            let unrun = tried.unrun_around(&gaps[tried.target]);
             if unrun.is_some() && tried.fault.obstacle().is_none() && !tried.fault.spans_files() {
                 (tried.outcome, tried.unrun) = (Outcome::NotReached, unrun);
             }

@@ -1,18 +1,19 @@
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::Warning;
 use acm_faults::{Fault, Kind};
-use acm_gaps::Gap;
+use acm_gaps::{Gap, Reach};
 use acm_source::RegionId;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::measured::Measured;
 use crate::results::TestName;
 use crate::warm::{Note, Progress};
 use crate::{Failure, Fallback, InScope, Tally};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     SetupRequired,
@@ -26,7 +27,9 @@ pub enum Verdict {
 }
 
 /// An answer lists faults in this order, so that missed ones come before caught ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Missed,
@@ -38,7 +41,7 @@ pub enum Outcome {
 }
 
 /// Why a fault has its outcome, where that is not plain. A cursor keeps the kind, and not the detail.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Remark {
     /// The guard stopped this act.
     Stopped(Option<String>),
@@ -73,31 +76,58 @@ pub struct Tried<'a> {
     /// Where the measuring run never got to its code, the outermost region around it that did not run.
     pub unrun: Option<RegionId>,
     pub(crate) target: usize,
+    /// Among the faults of its target.
+    pub(crate) place: usize,
+    /// An earlier call settled it.
+    pub(crate) is_from_cursor: bool,
 }
 
 impl Tried<'_> {
     pub fn caught_by(&self) -> Option<String> {
         self.catcher.as_ref().map(ToString::to_string)
     }
+
+    /// The outermost region around it that did not run, if its own did not.
+    pub(crate) fn unrun_around(&self, gap: &Gap) -> Option<RegionId> {
+        let around = self.fault.source.facts().enclosing(self.fault.region);
+        around.take_while(|&id| gap.reach[id] == Reach::NotRun).last()
+    }
 }
 
 /// What keeps the faults from deciding the verdict.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Obstacle {
     pub verdict: Verdict,
     /// What to do, where the verdict does not say it.
     pub advice: Option<String>,
     /// On the real code.
     pub failures: Vec<Failure>,
+    /// Set where the tests run, and only this source cannot be tried with them.
+    pub(crate) source: Option<String>,
 }
 
 impl Obstacle {
     pub(crate) fn new(verdict: Verdict, advice: impl Into<String>) -> Self {
-        Self { verdict, advice: Some(advice.into()), failures: Vec::new() }
+        Self { verdict, advice: Some(advice.into()), failures: Vec::new(), source: None }
+    }
+
+    pub(crate) fn of_failures(verdict: Verdict, failures: Vec<Failure>) -> Self {
+        Self { verdict, advice: None, failures, source: None }
+    }
+
+    /// Its part that is about one test file, if that is known to be a cause.
+    pub(crate) fn of_file(&self, test: &str, is_alone: bool) -> Option<Self> {
+        let mut failures = self.failures.clone();
+        failures.retain(|it| it.file.as_deref().map_or(is_alone, |file| file == test));
+        // Where no test ran since one file does not load, that file fails.
+        let verdict =
+            if self.verdict == Verdict::NoTests { Verdict::Failing } else { self.verdict };
+        let is_of_tests = verdict != Verdict::SetupRequired && !failures.is_empty();
+        is_of_tests.then(|| Self { verdict, failures, ..self.clone() })
     }
 
     pub(crate) fn flaky(failures: Vec<Failure>) -> Self {
-        Self { verdict: Verdict::Flaky, advice: None, failures }
+        Self::of_failures(Verdict::Flaky, failures)
     }
 }
 
@@ -111,6 +141,8 @@ pub struct Findings<'a> {
     pub faults: Vec<Tried<'a>>,
     /// For each target, once a run has measured them.
     pub gaps: Vec<Gap>,
+    /// For each test file, once a run has measured it.
+    pub(crate) measured: BTreeMap<String, Measured>,
     unparsed: Vec<&'a str>,
     pub warnings: Vec<Warning>,
     pub next_cursor: Option<String>,
@@ -121,7 +153,7 @@ impl<'a> Findings<'a> {
     pub fn of(scope: &InScope<'a>) -> Self {
         let mut faults = Vec::new();
         for (target, each) in scope.targets.iter().enumerate() {
-            faults.extend(each.faults.iter().map(|fault| Tried {
+            faults.extend(each.faults.iter().enumerate().map(|(place, fault)| Tried {
                 fault: fault.clone(),
                 outcome: if fault.obstacle().is_some() {
                     Outcome::Unviable
@@ -135,10 +167,16 @@ impl<'a> Findings<'a> {
                 lead: None,
                 unrun: None,
                 target,
+                place,
+                is_from_cursor: false,
             }));
         }
         faults.sort_by_key(|tried| Reverse(tried.fault.weight));
         Self { faults, unparsed: scope.set_aside.unparsed.clone(), ..Self::default() }
+    }
+
+    pub fn blocked(scope: &InScope<'a>, obstacle: Obstacle) -> Self {
+        Self { obstacle: Some(obstacle), ..Self::of(scope) }
     }
 
     /// A catch in a warm file stands, even where the run around it did not come to its end.
@@ -166,10 +204,12 @@ impl<'a> Findings<'a> {
     /// The files of which nothing is known, though they have changed: one that does not parse, or whose
     /// change cannot be undone and has no other fault that was caught.
     pub fn unjudged(&self) -> Vec<&'a str> {
-        let is_caught =
-            |tried: &&Tried| matches!(tried.outcome, Outcome::Caught | Outcome::Timeout);
-        let judged: BTreeSet<usize> =
-            self.faults.iter().filter(is_caught).map(|tried| tried.target).collect();
+        let judged: BTreeSet<usize> = self
+            .faults
+            .iter()
+            .filter(|tried| tried.is_caught())
+            .map(|tried| tried.target)
+            .collect();
         let is_in_doubt = |tried: &&Tried| {
             tried.fault.kind == Kind::ChangeUndone
                 && tried.outcome == Outcome::Unviable

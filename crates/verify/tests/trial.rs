@@ -116,6 +116,7 @@ fn verify(runs: &'static str, seconds: &[u64]) -> (Verdict, Outcome) {
             clock,
             max_faults: 9,
             is_fresh: true,
+            must_get_further: false,
             pause: None,
         };
         let findings = trial.run(cursor.as_deref()).unwrap();

@@ -1,13 +1,17 @@
 // SQLite opens its files outside `fs`. A fault that picks another database is stopped as it opens it.
 import { loadBeside } from '../../home.js';
 import { pathIn } from '../plain.js';
+import { noteRead } from '../reads.js';
 import { wrap, wrapClass } from '../wrap.js';
 import { beforeChange } from './changes.js';
 
 function beforeOpening(args: unknown[]): unknown[] {
   const name = pathIn(args[0]) ?? '';
   const isInMemory = /:memory:|mode=memory/.test(name);
-  if (!isInMemory) beforeChange(name.replace(/^file:([^?]*).*/, '$1'), 'use');
+  if (isInMemory) return args;
+  const file = name.replace(/^file:([^?]*).*/, '$1');
+  beforeChange(file, 'use');
+  if (file) noteRead(file, 'content');
   return args;
 }
 

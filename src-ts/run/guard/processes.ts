@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import workerThreads from 'node:worker_threads';
 import { adapter, PLACE_VARIABLE } from '../adapters/index.js';
 import { basename, pathIn, stringify } from '../plain.js';
+import { noteUnseenReads } from '../reads.js';
 import { marked } from '../tree.js';
 import { isArmed } from '../warm/arming.js';
 import { wrap, wrapClass } from '../wrap.js';
@@ -66,7 +67,9 @@ function permitStart(words: string[], { cwd, env = process.env, input, shell }: 
   const circumstances = isNode ? [] : [...changedVariables(env), given];
   const subject = withoutFreshNames([folder, line, ...circumstances].join('\n'));
   permit('start', subject, `run ${line.slice(0, SHOWN_CHARS)}`, wasDoneAlike('start', subject));
-  if (!isNode) beforeCommands(line, folder);
+  if (isNode) return;
+  beforeCommands(line, folder);
+  noteUnseenReads(folder);
 }
 
 function guardStarts(): void {

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::planning::{GapArguments, Planned, with_plan};
+use super::kept_plan::with_paged_plan;
+use super::planning::{GapArguments, Planned};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
@@ -72,7 +73,7 @@ fn answer(
     );
     let note = choices
         .is_empty()
-        .then(|| format!("{} The whole plan has {}", selection.reason, planned.summary()));
+        .then(|| format!("{} The whole plan has {}", selection.reason, planned.summary));
     let row = |index: usize| {
         let WorkItem { id, source_file, output_path, brief, playwright_prompt, .. } =
             planned.planner.work_item(choices[index])?;
@@ -109,15 +110,16 @@ impl Operation for GenerateLayerBrief {
     }
 
     fn run(call: &Call, request: LayerRequest) -> Result<Answer> {
-        let survey = request.gaps.survey(call, Include::EVERYTHING)?;
-        let wanted = survey.project.config.layer(&request.layer_id)?;
-        let selection = Selection {
-            layer_id: Some(&wanted.id),
-            noun: format!("{} brief", wanted.id),
-            takes: &|layer| layer.id == wanted.id,
-            reason: "No gap is planned at this layer.",
-        };
-        with_plan(call, &survey, |planned| answer(call, &planned, &request.gaps.paging, &selection))
+        with_paged_plan(call, &request.gaps, Include::EVERYTHING, |planned| {
+            let wanted = planned.survey.project.config.layer(&request.layer_id)?;
+            let selection = Selection {
+                layer_id: Some(&wanted.id),
+                noun: format!("{} brief", wanted.id),
+                takes: &|layer| layer.id == wanted.id,
+                reason: "No gap is planned at this layer.",
+            };
+            answer(call, planned, &request.gaps.paging, &selection)
+        })
     }
 
     fn text(answer: &Value) -> Option<String> {
@@ -139,23 +141,28 @@ impl Operation for GeneratePlaywrightBrief {
     }
 
     fn run(call: &Call, request: GapArguments) -> Result<Answer> {
-        let survey = request.survey(call, Include::EVERYTHING)?;
-        let config = &survey.project.config;
-        let reason = if !config.playwright_mcp.enabled {
-            "Playwright MCP is turned off by `playwrightMcp.enabled` in the config."
-        } else if survey.subjects.iter().all(|subject| subject.package.playwright_config.is_none())
-        {
-            "Browser specs are planned only where there is a Playwright config, and these files have none."
-        } else {
-            "No gap needs a browser."
-        };
-        let selection = Selection {
-            layer_id: None,
-            noun: "Playwright brief".to_owned(),
-            takes: &|layer| config.uses_playwright_mcp(layer),
-            reason,
-        };
-        with_plan(call, &survey, |planned| answer(call, &planned, &request.paging, &selection))
+        with_paged_plan(call, &request, Include::EVERYTHING, |planned| {
+            let survey = planned.survey;
+            let config = &survey.project.config;
+            let reason = if !config.playwright_mcp.enabled {
+                "Playwright MCP is turned off by `playwrightMcp.enabled` in the config."
+            } else if survey
+                .subjects
+                .iter()
+                .all(|subject| subject.package.playwright_config.is_none())
+            {
+                "Browser specs are planned only where there is a Playwright config, and these files have none."
+            } else {
+                "No gap needs a browser."
+            };
+            let selection = Selection {
+                layer_id: None,
+                noun: "Playwright brief".to_owned(),
+                takes: &|layer| config.uses_playwright_mcp(layer),
+                reason,
+            };
+            answer(call, planned, &request.paging, &selection)
+        })
     }
 
     fn text(answer: &Value) -> Option<String> {

@@ -2,18 +2,22 @@
 
 mod analyze_changes;
 mod briefs;
+mod check_changes;
 mod commands;
 mod coverage_gaps;
 mod discover_packages;
+mod evidence;
 mod generate_test_plan;
 mod get_coverage;
 mod help;
 mod inventory;
 mod inventory_tests;
+mod kept_plan;
 mod list_layers;
 mod planning;
 mod playwright;
 mod recommend_automation;
+mod trials;
 mod verify_tests;
 
 use std::marker::PhantomData;
@@ -29,6 +33,7 @@ const fn tool<O: Operation + 'static>() -> &'static dyn Tool {
 }
 
 pub(crate) static TOOLSETS: &[(&str, &[&dyn Tool])] = &[
+    ("verify", &[tool::<check_changes::CheckChanges>(), tool::<verify_tests::VerifyTests>()]),
     (
         "plan",
         &[
@@ -55,7 +60,6 @@ pub(crate) static TOOLSETS: &[(&str, &[&dyn Tool])] = &[
             tool::<inventory::diff_inventories::DiffInventories>(),
         ],
     ),
-    ("verify", &[tool::<verify_tests::VerifyTests>()]),
     (
         "playwright",
         &[
@@ -83,6 +87,7 @@ pub(crate) fn enabled(settings: &Settings) -> impl Iterator<Item = &'static dyn 
 pub(crate) static COMMANDS: &[&dyn Tool] = &[
     tool::<inventory::save_inventory::SaveInventory>(),
     tool::<commands::report::RenderReport>(),
+    tool::<commands::report::RenderCheck>(),
     tool::<commands::doctor::Doctor>(),
     tool::<commands::init::Init>(),
 ];

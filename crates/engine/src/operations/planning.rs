@@ -1,16 +1,18 @@
 //! What the tools that answer from a plan have in common.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use acm_base::{Result, prose};
+use acm_base::{Cancel, Result, digest, prose};
 use acm_changes::Include;
+use acm_forest::Repository;
 use acm_gaps::Evidence;
-use acm_inventory::Inventory;
 use acm_plan::{Plan, Planner, Sources, WorkItem};
-use acm_survey::{Inquiry, Mode, ScopeArguments, Skip, Survey, Using};
+use acm_survey::{Inquiry, Mode, Project, ScopeArguments, Skip, Survey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::evidence::survey_with_evidence;
 use crate::call::Call;
 use crate::paging::{Page, Paging};
 
@@ -27,7 +29,7 @@ pub(crate) struct GapArguments {
 
 impl GapArguments {
     pub fn survey(&self, call: &Call, include: Include) -> Result<Survey> {
-        Survey::run(call, &self.scope, Using::of(self.report_path.as_deref()), include)
+        survey_with_evidence(call, &self.scope, self.report_path.as_deref(), include)
     }
 }
 
@@ -35,18 +37,20 @@ pub(super) struct Planned<'a> {
     pub survey: &'a Survey,
     pub planner: Planner<'a>,
     pub plan: Plan<'a>,
+    /// It names what was skipped and why, so that an empty plan cannot be taken for "all is tested".
+    pub summary: String,
+    unproven_lines: usize,
+    fingerprint: OnceLock<String>,
 }
 
-pub(super) fn with_plan<T>(
-    call: &Call,
-    survey: &Survey,
-    answer: impl FnOnce(Planned) -> Result<T>,
-) -> Result<T> {
-    with_planner(call, survey, |survey, planner| {
-        let plan = planner.plan(&survey.subjects);
-        call.warn(planner.removal_warnings(&plan.skipped)?);
-        answer(Planned { survey, planner, plan })
-    })
+pub(super) fn planner_of<'a>(
+    survey: &'a Survey,
+    cancel: &'a Cancel,
+    siblings: &'a (dyn Fn() -> Vec<Repository> + Sync),
+) -> Planner<'a> {
+    let Project { repo, config, store, .. } = &*survey.project;
+    let is_scan = survey.mode == Mode::Workspace;
+    Planner::new(Sources { repo, config, store, cancel, siblings, is_scan })
 }
 
 pub(super) fn with_planner<T>(
@@ -54,21 +58,16 @@ pub(super) fn with_planner<T>(
     survey: &Survey,
     work: impl for<'a> FnOnce(&'a Survey, Planner<'a>) -> Result<T>,
 ) -> Result<T> {
-    let project = &survey.project;
-    let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
-    let siblings = || project.siblings(call);
-    work(
-        survey,
-        Planner::new(Sources {
-            repo: &project.repo,
-            config: &project.config,
-            store: &project.store,
-            inventory: &inventory,
-            cancel: call.cancel,
-            siblings: &siblings,
-            is_scan: survey.mode == Mode::Workspace,
-        }),
-    )
+    let siblings = || survey.project.siblings(|root| call.confine("cwd", root).is_ok());
+    work(survey, planner_of(survey, call.cancel, &siblings))
+}
+
+pub(super) fn with_plan<T>(
+    call: &Call,
+    survey: &Survey,
+    answer: impl FnOnce(&Planned) -> Result<T>,
+) -> Result<T> {
+    with_planner(call, survey, |survey, planner| answer(&Planned::new(call, survey, planner)?))
 }
 
 /// The keys that a plan's answer has beside its items.
@@ -79,7 +78,7 @@ pub(crate) struct PlanPage {
     skipped: Vec<Skip>,
     /// Over all pages.
     skipped_total: usize,
-    /// Changed lines that a test runs. Only verify_tests can tell whether one would notice them wrong.
+    /// Changed lines that a test runs. No stored result says whether one would notice them wrong.
     unproven_lines: usize,
     #[serde(flatten)]
     page: Page,
@@ -96,9 +95,38 @@ enum Row<T> {
     Skipped(Skip),
 }
 
-impl Planned<'_> {
-    pub fn fingerprint(&self) -> (String, Vec<String>) {
-        (self.survey.fingerprint(), self.plan.choices.iter().map(|choice| choice.id()).collect())
+impl<'a> Planned<'a> {
+    pub fn new(call: &Call, survey: &'a Survey, planner: Planner<'a>) -> Result<Self> {
+        let plan = planner.plan(&survey.subjects);
+        call.warn(planner.removal_warnings(&plan.skipped)?);
+        Ok(Self::of(survey, planner, plan))
+    }
+
+    pub fn of(survey: &'a Survey, planner: Planner<'a>, plan: Plan<'a>) -> Self {
+        let unproven_lines = unproven_lines(survey);
+        let summary = summary(survey, &plan, unproven_lines);
+        Self { survey, planner, plan, summary, unproven_lines, fingerprint: OnceLock::new() }
+    }
+
+    pub fn fingerprint(&self) -> String {
+        // Not `get_or_init`: the survey's fingerprint is worked out on rayon, which may come back here.
+        self.fingerprint.get().cloned().unwrap_or_else(|| {
+            let ids: Vec<String> = self.plan.choices.iter().map(|choice| choice.id()).collect();
+            let made = digest((self.survey.fingerprint(), ids));
+            self.fingerprint.get_or_init(|| made).clone()
+        })
+    }
+
+    pub fn page_without_skipped(&self, page: Page) -> PlanPage {
+        PlanPage {
+            skipped: Vec::new(),
+            skipped_total: self.plan.skipped.len(),
+            unproven_lines: self.unproven_lines,
+            page,
+            mode: self.survey.mode,
+            coverage_source: self.survey.coverage_source.clone(),
+            principles: acm_plan::principles(),
+        }
     }
 
     /// One page of the work items, each as `shape` makes it, and then of the skipped files.
@@ -117,15 +145,7 @@ impl Planned<'_> {
         paging.over(call, choices.len() + skipped.len(), self.fingerprint())?.fill(
             row,
             |rows, page| {
-                let mut rest = PlanPage {
-                    skipped: Vec::new(),
-                    skipped_total: skipped.len(),
-                    unproven_lines: self.unproven_lines(),
-                    page: Page { total: choices.len(), ..page },
-                    mode: self.survey.mode,
-                    coverage_source: self.survey.coverage_source.clone(),
-                    principles: acm_plan::principles(),
-                };
+                let mut rest = self.page_without_skipped(Page { total: choices.len(), ..page });
                 let mut items = Vec::new();
                 for row in rows {
                     match row {
@@ -137,62 +157,57 @@ impl Planned<'_> {
             },
         )
     }
+}
 
-    fn unproven_lines(&self) -> usize {
-        let scripts =
-            self.survey.examined().filter(|(subject, _)| acm_source::is_script(&subject.path));
-        let covered = scripts.map(|(_, examined)| examined.gap.covered.len());
-        if self.survey.mode == Mode::Diff { covered.sum() } else { 0 }
+fn unproven_lines(survey: &Survey) -> usize {
+    let scripts = survey.examined().filter(|(subject, _)| acm_source::is_script(&subject.path));
+    let untried = scripts.filter(|(_, it)| it.proof.as_ref().is_none_or(|proof| !proof.is_whole));
+    let covered = untried.map(|(_, examined)| examined.gap.covered.len());
+    if survey.mode == Mode::Diff { covered.sum() } else { 0 }
+}
+
+fn summary(survey: &Survey, Plan { choices, skipped }: &Plan, unproven: usize) -> String {
+    let mut summary =
+        format!("{} for {}", prose::count(choices.len(), "work item"), survey.description);
+    if !choices.is_empty() {
+        summary += &format!(
+            ": {}",
+            tally(
+                choices
+                    .iter()
+                    .map(|choice| ((choice.layer.cost, &choice.layer.id), &choice.layer.id))
+            )
+        );
     }
-
-    /// An empty plan names what was skipped and why, so that it cannot be taken for "all is tested".
-    pub fn summary(&self) -> String {
-        let Plan { choices, skipped, .. } = &self.plan;
-        let mut summary =
-            format!("{} for {}", prose::count(choices.len(), "work item"), self.survey.description);
-        if !choices.is_empty() {
-            summary += &format!(
-                ": {}",
-                tally(
-                    choices
-                        .iter()
-                        .map(|choice| ((choice.layer.cost, &choice.layer.id), &choice.layer.id))
-                )
-            );
-        }
-        let explored = choices
-            .iter()
-            .filter(|choice| self.survey.project.config.uses_playwright_mcp(choice.layer))
-            .count();
-        let assumed = choices
-            .iter()
-            .filter(|choice| choice.examined.gap.evidence != Evidence::Measured)
-            .count();
-        let clauses = [
-            (explored, format!("{explored} with Playwright MCP")),
-            (assumed, format!("{assumed} without measured coverage")),
-            (
+    let explored = choices
+        .iter()
+        .filter(|choice| survey.project.config.uses_playwright_mcp(choice.layer))
+        .count();
+    let assumed =
+        choices.iter().filter(|choice| choice.examined.gap.evidence != Evidence::Measured).count();
+    let clauses = [
+        (explored, format!("{explored} with Playwright MCP")),
+        (assumed, format!("{assumed} without measured coverage")),
+        (
+            skipped.len(),
+            format!(
+                "{} skipped ({})",
                 skipped.len(),
-                format!(
-                    "{} skipped ({})",
-                    skipped.len(),
-                    tally(skipped.iter().map(|skip| (skip.code, skip.code)))
-                ),
+                tally(skipped.iter().map(|skip| (skip.code, skip.code)))
             ),
-        ];
-        for (_, clause) in clauses.iter().filter(|(count, _)| *count > 0) {
-            summary += &format!("; {clause}");
-        }
-        summary += ".";
-        let unproven = self.unproven_lines();
-        if unproven > 0 {
-            summary += &format!(
-                " Covered but unproven: {}. To find out, call verify_tests or run `verify`.",
-                prose::count(unproven, "changed line")
-            );
-        }
-        summary
+        ),
+    ];
+    for (_, clause) in clauses.iter().filter(|(count, _)| *count > 0) {
+        summary += &format!("; {clause}");
     }
+    summary += ".";
+    if unproven > 0 {
+        summary += &format!(
+            " Covered but unproven: {}. To find out, call check_changes or run `check`.",
+            prose::count(unproven, "changed line")
+        );
+    }
+    summary
 }
 
 /// "2 unit, 1 component", in the order of the keys.

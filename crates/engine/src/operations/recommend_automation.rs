@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::planning::{GapArguments, PlanPage, with_plan};
+use super::kept_plan::with_paged_plan;
+use super::planning::{GapArguments, PlanPage};
 use crate::call::Call;
 use crate::operation::Operation;
 
@@ -79,10 +80,9 @@ impl Operation for RecommendAutomation {
     }
 
     fn run(call: &Call, request: GapArguments) -> Result<Answer> {
-        with_plan(call, &request.survey(call, Include::EVERYTHING)?, |planned| {
-            let summary = planned.summary();
+        with_paged_plan(call, &request, Include::EVERYTHING, |planned| {
             planned.page(call, &request.paging, Item::from, |items, rest| Answer {
-                summary: summary.clone(),
+                summary: planned.summary.clone(),
                 items,
                 rest,
             })

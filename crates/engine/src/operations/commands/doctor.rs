@@ -7,7 +7,7 @@ use acm_base::{Error, Result, paths};
 use acm_changes::Include;
 use acm_forest::add_command;
 use acm_runners::TestSetup;
-use acm_survey::{Project, ScopeArguments, Survey, Using};
+use acm_survey::{Inquiry, Project, ScopeArguments, Survey, Using};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -170,7 +170,7 @@ fn examine(call: &Call, scope: &ScopeArguments) -> Result<Vec<Check>> {
     ];
     // For its warnings of stale reports. Its errors are those above.
     if checks.iter().all(|check| check.status == Status::Ok) {
-        Survey::run(call, scope, Using::Found, Include::EVERYTHING)?;
+        call.warn(Survey::run(call, scope, Using::Found, Include::EVERYTHING)?.evidence_warnings());
     }
     checks.extend(runners(call, &project));
     checks.extend(project.repo.nearest_playwright_config(&project.scope).map(|config| {

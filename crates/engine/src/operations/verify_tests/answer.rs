@@ -1,13 +1,14 @@
 use acm_base::{Result, Warning, WarningCode};
 use acm_survey::Inquiry;
-use acm_verify::{Failure, Findings, InScope, Outcome, Tally, Verdict};
+use acm_verify::{Failure, Findings, InScope, Tally, Verdict, listed};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::rows::{self, Dismissed, Row};
+use super::rows::{Dismissed, Row};
 use super::summary::{next_step, summary};
 use crate::call::Call;
 use crate::fit;
+use crate::operations::trials::Counts;
 
 const MOST_FAILURES: usize = 5;
 
@@ -45,18 +46,6 @@ struct Lines {
     open: Vec<u32>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Counts {
-    caught: usize,
-    timeout: usize,
-    missed: usize,
-    not_reached: usize,
-    unviable: usize,
-    not_tried: usize,
-    dismissed: usize,
-}
-
 /// As many as fit into `room` characters, and how many do not.
 fn within<T: Serialize>(
     rows: impl ExactSizeIterator<Item = Result<T>>,
@@ -90,7 +79,7 @@ impl Answer {
         let cursor_chars = findings.next_cursor.as_ref().map_or(0, String::len);
         let room = call.settings.max_answer_chars.saturating_sub(cursor_chars);
         let (faults, more_faults) =
-            within(rows::listed(&findings).into_iter().map(Row::new), room / 2)?;
+            within(listed(findings.faults.iter()).into_iter().map(Row::new), room / 2)?;
         let (dismissed, more_dismissed) =
             within(scope.set_aside.dismissed.iter().map(Dismissed::new), room / 12)?;
         let (lines, more_lines) = within(lines.into_iter().map(Ok), room / 6)?;
@@ -125,15 +114,7 @@ impl Answer {
             lines,
             faults,
             dismissed,
-            counts: Counts {
-                caught: findings.count(Outcome::Caught),
-                timeout: findings.count(Outcome::Timeout),
-                missed: findings.count(Outcome::Missed),
-                not_reached: findings.count(Outcome::NotReached),
-                unviable: findings.count(Outcome::Unviable),
-                not_tried: findings.count(Outcome::NotTried),
-                dismissed: scope.set_aside.dismissed.len(),
-            },
+            counts: Counts::of(&findings, scope),
             total: findings.faults.len(),
             next_cursor: findings.next_cursor,
         })

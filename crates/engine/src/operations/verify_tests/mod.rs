@@ -1,25 +1,24 @@
 mod answer;
 mod rows;
-mod summary;
+pub(super) mod summary;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use acm_base::{Error, ErrorCode, Result, WarningCode};
 use acm_changes::Include;
 use acm_survey::{Inquiry, Mode, ScopeArguments, Survey, Using};
-use acm_verify::{Clock, Findings, InScope, Processes, Trial};
+use acm_verify::{Clock, Findings, InScope, Processes, Recorder, Trial};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::answer::Answer;
+use super::evidence::{cache_of, survey_with_evidence};
 use super::planning::with_planner;
+use super::trials::{Narrowing, time_for};
 use crate::call::Call;
 use crate::operation::{Operation, reply};
 
-/// Clients give up on a call after 60 seconds.
-const DEFAULT_TIMEOUT_MS: u32 = 50_000;
 const DEFAULT_MAX_FAULTS: u32 = 1_000;
 
 pub(super) struct VerifyTests;
@@ -33,6 +32,8 @@ pub(super) struct Request {
     work_item_id: Option<String>,
     /// Relative to cwd. Default: the work item's, else those related to the change.
     test_files: Option<Vec<String>>,
+    /// Only these files or folders, relative to cwd.
+    source_files: Option<Vec<String>>,
     /// The reportPath that the work item was planned with.
     report_path: Option<String>,
     /// The change is meant to alter no behaviour, so do not try it undone.
@@ -70,8 +71,11 @@ impl Request {
         let Some(id) = &self.work_item_id else {
             return Survey::run(call, &self.scope, Using::Nothing, Include::EVERYTHING);
         };
-        let using = Using::of(self.report_path.as_deref());
-        let survey = Survey::run(call, &self.scope, using, Include::EVERYTHING)?;
+        // The evidence that the item was planned with says where its test goes.
+        let planned_with = |scope| {
+            survey_with_evidence(call, scope, self.report_path.as_deref(), Include::EVERYTHING)
+        };
+        let survey = planned_with(&self.scope)?;
         let is_in_scope =
             survey.examined().any(|(subject, _)| id.ends_with(&format!(":{}", subject.path)));
         if is_in_scope || self.scope.mode.is_some() || survey.mode == Mode::Workspace {
@@ -79,12 +83,8 @@ impl Request {
         }
         // The item came from the scan of an untouched branch, which its test has now changed.
         let scan = ScopeArguments { mode: Some(Mode::Workspace), ..self.scope.clone() };
-        Survey::run(call, &scan, using, Include::EVERYTHING)
+        planned_with(&scan)
     }
-}
-
-fn time_for(timeout_ms: Option<u32>) -> Duration {
-    Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into())
 }
 
 impl Operation for VerifyTests {
@@ -107,22 +107,26 @@ impl Operation for VerifyTests {
         let max_faults = request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize;
         let survey = request.survey(call)?;
         // It measures for itself.
-        call.retract(|code| (WarningCode::NoReport..=WarningCode::NoBranchData).contains(&code));
+        call.retract(WarningCode::is_about_evidence);
         with_planner(call, &survey, |survey, planner| {
             let given = request.test_files(call, survey)?;
             let is_refactor = request.refactor == Some(true);
             let mut scope = match &request.work_item_id {
                 Some(id) => InScope::of_item(survey, &planner, id, given, is_refactor)?,
-                None => InScope::of_change(survey, &planner, given, is_refactor)?,
+                None => {
+                    let narrowing = Narrowing::new(call, survey, request.source_files.as_deref())?;
+                    let is_wanted = |path: &str| narrowing.wants(path);
+                    let mut scope = InScope::of_sources(survey, &planner, &is_wanted, is_refactor);
+                    scope.find_tests(survey, &planner, given)?;
+                    scope
+                }
             };
             if scope.obstacle.is_none() {
                 scope.prepare(&planner, &call.settings.helpers);
             }
             call.warn(scope.warnings.clone());
-            if scope.obstacle.is_some() {
-                let mut findings = Findings::of(&scope);
-                findings.obstacle = scope.obstacle.clone();
-                return Answer::new(call, &scope, findings);
+            if let Some(obstacle) = scope.obstacle.clone() {
+                return Answer::new(call, &scope, Findings::blocked(&scope, obstacle));
             }
             let root = &survey.project.repo.root;
             let bench = Processes::new(root, call.host, call.cancel)?;
@@ -137,10 +141,14 @@ impl Operation for VerifyTests {
                 scope: &scope,
                 clock: &clock,
                 max_faults,
+                must_get_further: false,
                 is_fresh: request.fresh == Some(true),
                 pause: call.settings.may_linger.then_some(&pause),
             };
-            Answer::new(call, &scope, trial.run(request.cursor.as_deref())?)
+            let recorder = Recorder::new(&planner, &scope)?;
+            let findings = trial.run(request.cursor.as_deref())?;
+            recorder.store(&findings, &cache_of(call, &survey.project), 0);
+            Answer::new(call, &scope, findings)
         })
     }
 }

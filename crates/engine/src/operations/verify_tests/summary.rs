@@ -3,13 +3,15 @@
 use acm_base::prose::{code, count, list};
 use acm_verify::{Findings, Outcome, SetAside, Tally, Tried, Verdict};
 
-use super::rows::{is_not_undone, is_stopped};
+pub(crate) const FAILING_STEP: &str = "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself.";
+pub(crate) const FLAKY_STEP: &str =
+    "Take time, order, chance and shared state out of the tests in `failures`.";
 
 /// What the verdict does not speak of, as clauses that go on from a sentence.
-fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
+pub(crate) fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
     let those =
         |holds: fn(&Tried) -> bool| findings.faults.iter().filter(|tried| holds(tried)).count();
-    let (stopped, not_undone) = (those(is_stopped), those(is_not_undone));
+    let (stopped, not_undone) = (those(|it| it.is_stopped()), those(|it| it.is_not_undone()));
     let (dismissed, quiet) = (set_aside.dismissed.len(), set_aside.quiet_lines);
     let clauses = [
         (stopped > 0).then(|| {
@@ -34,9 +36,9 @@ fn is_unjudged(findings: &Findings) -> bool {
         && !findings.is_cut_short
 }
 
-pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
-    let Tally { passed, failed, skipped } = findings.tally;
-    let (tests, of) = (count(passed, "test"), |outcome| findings.count(outcome));
+/// "3 tests caught 2 of 9 faults, 7 missed".
+pub(crate) fn catches(findings: &Findings) -> String {
+    let (tests, of) = (count(findings.tally.passed, "test"), |outcome| findings.count(outcome));
     let caught = of(Outcome::Caught) + of(Outcome::Timeout);
     let viable = count(findings.faults.len() - of(Outcome::Unviable), "fault");
     let rest = [
@@ -49,8 +51,13 @@ pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
     if findings.open_lines() > 0 {
         rest += &format!("; {} in scope did not run", count(findings.open_lines(), "line"));
     }
+    format!("{tests} caught {caught} of {viable}{rest}")
+}
+
+pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
+    let Tally { passed, failed, skipped } = findings.tally;
+    let (tests, catches) = (count(passed, "test"), catches(findings));
     let reservations = reservations(findings, set_aside);
-    rest += &reservations;
     match findings.verdict() {
         Verdict::Incomplete if findings.obstacle.is_some() => {
             "Incomplete: a source or a test changed while the tests ran.".to_owned()
@@ -58,7 +65,7 @@ pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
         Verdict::Incomplete if is_unjudged(findings) => {
             let files: Vec<String> = findings.unjudged().into_iter().map(code).collect();
             format!(
-                "Incomplete: the change to {} cannot be judged. Elsewhere {tests} caught {caught} of {viable}{rest}.",
+                "Incomplete: the change to {} cannot be judged. Elsewhere {catches}{reservations}.",
                 list(&files, 3)
             )
         }
@@ -75,12 +82,12 @@ pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
         Verdict::Flaky => {
             "Flaky: the tests pass in one run on the real code, and fail in another.".to_owned()
         }
-        Verdict::Weak => format!("Weak: {tests} caught {caught} of {viable}{rest}."),
+        Verdict::Weak => format!("Weak: {catches}{reservations}."),
         Verdict::Incomplete if passed == 0 => {
             "Incomplete: the time ran out during the first run of the tests.".to_owned()
         }
         Verdict::Incomplete => {
-            format!("Incomplete: so far {tests} caught {caught} of {viable}{rest}.")
+            format!("Incomplete: so far {catches}{reservations}.")
         }
         Verdict::NoFaults => {
             format!(
@@ -88,6 +95,8 @@ pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
             )
         }
         Verdict::Proven => {
+            let caught = findings.faults.iter().filter(|tried| tried.is_caught()).count();
+            let viable = count(caught, "fault");
             format!("Proven: {tests} passed twice and caught {caught} of {viable}{reservations}.")
         }
     }
@@ -101,12 +110,8 @@ pub(super) fn next_step(findings: &Findings) -> Option<String> {
         Verdict::SetupRequired | Verdict::NoTests => {
             "Take out `skip` and `todo`, and check that the runner's config matches the test files."
         }
-        Verdict::Failing => {
-            "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself."
-        }
-        Verdict::Flaky => {
-            "Take time, order, chance and shared state out of the tests in `failures`."
-        }
+        Verdict::Failing => FAILING_STEP,
+        Verdict::Flaky => FLAKY_STEP,
         Verdict::Weak => {
             "Follow each `hint` and run the `open` lines, then call again without `cursor`. Where an `edit` changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line, and tell the user."
         }

@@ -1,16 +1,19 @@
 //! The gaps and the plan, for a person: as Markdown, as GitHub annotations or as a page.
 
+mod check;
 mod view;
 
 use acm_base::Result;
 use acm_changes::Include;
-use acm_survey::{ScopeArguments, Survey, Using};
+use acm_survey::ScopeArguments;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(crate) use self::check::RenderCheck;
 use crate::call::Call;
 use crate::operation::Operation;
+use crate::operations::evidence::survey_with_evidence;
 use crate::operations::planning::with_plan;
 use crate::pages;
 
@@ -62,6 +65,17 @@ fn within_a_comment(mut text: String) -> String {
     text
 }
 
+impl Format {
+    fn render(self, view: minijinja::Value) -> Result<String> {
+        let text = match self {
+            Self::Markdown => within_a_comment(pages::render("report.md", view)?),
+            Self::Github => pages::render("annotations.txt", view)?,
+            Self::Html => pages::render("report.html", view)?,
+        };
+        Ok(text.trim_end().to_owned())
+    }
+}
+
 impl Operation for RenderReport {
     const NAME: &'static str = "render_report";
     const TITLE: &'static str = "Render the gaps and the plan";
@@ -79,28 +93,21 @@ impl Operation for RenderReport {
         let include =
             Include { uncommitted: true, untracked: request.include_untracked.unwrap_or(true) };
         let survey =
-            Survey::run(call, &request.scope, Using::of(request.report_path.as_deref()), include)?;
+            survey_with_evidence(call, &request.scope, request.report_path.as_deref(), include)?;
         let shortfall =
             request.fail_under.and_then(|least| survey.shortfall(f64::from(least) / 100.0));
-        let is_page = request.format == Some(Format::Html);
-        let render = |template| {
-            let view = match is_page || request.with_plan == Some(true) {
-                true => with_plan(call, &survey, |planned| {
-                    view::of(call, &survey, Some(&planned), is_page)
-                }),
-                false => view::of(call, &survey, None, false),
+        let mut text = String::new();
+        if let Some(format) = request.format {
+            let is_page = format == Format::Html;
+            let view = if is_page || request.with_plan == Some(true) {
+                with_plan(call, &survey, |planned| view::of(call, &survey, Some(planned), is_page))?
+            } else {
+                view::of(call, &survey, None, false)?
             };
-            pages::render(
-                template,
-                minijinja::context! { shortfall, ..minijinja::Value::from_serialize(view?) },
-            )
-        };
-        let text = match request.format {
-            Some(Format::Markdown) => within_a_comment(render("report.md")?),
-            Some(Format::Github) => render("annotations.txt")?,
-            Some(Format::Html) => render("report.html")?,
-            None => String::new(),
-        };
-        Ok(Answer { summary: survey.patch_summary(), text: text.trim_end().to_owned(), shortfall })
+            text = format.render(
+                minijinja::context! { shortfall, ..minijinja::Value::from_serialize(view) },
+            )?;
+        }
+        Ok(Answer { summary: survey.patch_summary(), text, shortfall })
     }
 }

@@ -9,7 +9,7 @@ use acm_forest::Layer;
 use acm_gaps::Evidence;
 use acm_plan::WorkItem;
 use acm_source::LineKind;
-use acm_survey::{Examined, Patch, Skip, Subject, Survey};
+use acm_survey::{Examined, Hunk, Left, Patch, Skip, Subject, Survey};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -19,6 +19,7 @@ use crate::operations::planning::Planned;
 /// A browser still handles a page of this size.
 const MOST_ITEMS: usize = 500;
 const MOST_ROWS: usize = 30_000;
+const MOST_LINE_CHARS: usize = 240;
 const CONTEXT_LINES: u32 = 3;
 
 #[derive(Serialize)]
@@ -53,6 +54,31 @@ struct File {
     /// The first line, the last line and the state of each stretch of open lines.
     stretches: Vec<(u32, u32, &'static str)>,
     rows: Vec<Row>,
+    /// Absent unless stored results say how its tests did.
+    proof: Option<Proof>,
+}
+
+#[derive(Serialize)]
+struct Proof {
+    is_proven: bool,
+    caught: usize,
+    /// In the order of their lines.
+    missed: Vec<Remark>,
+    /// How many hunks were tried undone, and how many of those a test noticed.
+    hunks: usize,
+    noticed: usize,
+}
+
+/// What is said under a line.
+#[derive(Clone, Serialize)]
+struct Remark {
+    line: u32,
+    /// For a fault `missed`, or `open` where no test reaches it. For a hunk `noticed` or `unnoticed`.
+    kind: &'static str,
+    text: String,
+    hint: Option<String>,
+    /// The line as it is, so that a comment can show it.
+    code: String,
 }
 
 #[derive(Serialize)]
@@ -61,11 +87,12 @@ struct Row {
     text: String,
     state: Option<&'static str>,
     follows_a_gap: bool,
-    faults: Vec<Description>,
+    remarks: Vec<Remark>,
 }
 
-fn states_of(Examined { gap, .. }: &Examined) -> BTreeMap<u32, &'static str> {
-    let unrun = if gap.evidence == Evidence::Measured { "uncovered" } else { "unmeasured" };
+fn states_of(Examined { gap, proof, .. }: &Examined) -> BTreeMap<u32, &'static str> {
+    let is_known = gap.evidence == Evidence::Measured || proof.is_some();
+    let unrun = if is_known { "uncovered" } else { "unmeasured" };
     let lists = [(&gap.covered, "covered"), (&gap.partial, "partial"), (&gap.uncovered, unrun)];
     lists
         .into_iter()
@@ -73,34 +100,80 @@ fn states_of(Examined { gap, .. }: &Examined) -> BTreeMap<u32, &'static str> {
         .collect()
 }
 
-fn rows_of(examined: &Examined, faults: &[&Description]) -> Vec<Row> {
+impl Remark {
+    fn new(examined: &Examined, line: u32, kind: &'static str, text: String) -> Self {
+        let code = examined.source.text.lines().nth(line as usize - 1).unwrap_or_default();
+        Self { line, kind, text, hint: None, code: shorten(code.trim(), MOST_LINE_CHARS) }
+    }
+}
+
+fn proof_of(examined: &Examined) -> Result<Option<Proof>> {
+    let Some(proof) = &examined.proof else { return Ok(None) };
+    let remark = |left: &Left| {
+        let fault = left.fault.within(&examined.source);
+        let remark = Remark::new(examined, fault.line, "missed", fault.describe()?.description);
+        Ok(Remark { hint: Some(left.hint.clone()), ..remark })
+    };
+    let mut missed: Vec<Remark> =
+        proof.left.iter().filter(|left| left.is_reached).map(remark).collect::<Result<_>>()?;
+    missed.sort_by_key(|remark| remark.line);
+    Ok(Some(Proof {
+        is_proven: proof.is_proven,
+        caught: proof.caught,
+        missed,
+        hunks: proof.hunks.len(),
+        noticed: proof.hunks.iter().filter(|hunk| hunk.is_noticed).count(),
+    }))
+}
+
+/// Every missed fault and every hunk, and of the faults in code that does not run, those of the briefs.
+fn remarks_of(examined: &Examined, file: &File, planned: &[&Description]) -> Vec<Remark> {
+    let mut remarks = file.proof.as_ref().map_or(Vec::new(), |proof| proof.missed.clone());
+    for fault in planned {
+        if remarks.iter().all(|remark| remark.text != fault.description) {
+            remarks.push(Remark::new(examined, fault.line, "open", fault.description.clone()));
+        }
+    }
+    for Hunk { line, last_line, is_noticed } in examined.proof.iter().flat_map(|it| &it.hunks) {
+        let lines = if line < last_line {
+            format!("lines {line}-{last_line}")
+        } else {
+            format!("line {line}")
+        };
+        let (kind, text) = if *is_noticed {
+            ("noticed", format!("A test fails when the change at {lines} is undone."))
+        } else {
+            ("unnoticed", format!("No test fails when the change at {lines} is undone."))
+        };
+        remarks.insert(0, Remark::new(examined, *line, kind, text));
+    }
+    remarks
+}
+
+fn rows_of(examined: &Examined, remarks: &[Remark]) -> Vec<Row> {
     let states = states_of(examined);
     let around = |&line: &u32| line.saturating_sub(CONTEXT_LINES)..=line + CONTEXT_LINES;
     let shown: BTreeSet<u32> =
-        states.keys().chain(faults.iter().map(|fault| &fault.line)).flat_map(around).collect();
+        states.keys().chain(remarks.iter().map(|remark| &remark.line)).flat_map(around).collect();
     let lines = (1..).zip(examined.source.text.lines()).filter(|(line, _)| shown.contains(line));
     let row = |(line, text): (u32, &str)| Row {
         line,
-        text: shorten(text, 240),
+        text: shorten(text, MOST_LINE_CHARS),
         state: states.get(&line).copied(),
         follows_a_gap: !shown.contains(&(line - 1)) && shown.first() != Some(&line),
-        faults: faults
-            .iter()
-            .filter(|fault| fault.line == line)
-            .map(|&fault| fault.clone())
-            .collect(),
+        remarks: remarks.iter().filter(|remark| remark.line == line).cloned().collect(),
     };
     lines.map(row).collect()
 }
 
-fn file_of(subject: &Subject, examined: &Examined) -> File {
+fn file_of(subject: &Subject, examined: &Examined) -> Result<File> {
     let (gap, facts) = (&examined.gap, examined.source.facts());
     let open: Vec<_> =
         states_of(examined).into_iter().filter(|(_, state)| *state != "covered").collect();
     let continues = |one: &(u32, &str), next: &(u32, &str)| {
         one.1 == next.1 && (one.0 + 1..next.0).all(|line| facts.line_kind(line) != LineKind::Code)
     };
-    File {
+    Ok(File {
         path: subject.path.clone(),
         package: subject.package.name.clone(),
         evidence: gap.evidence,
@@ -112,7 +185,8 @@ fn file_of(subject: &Subject, examined: &Examined) -> File {
             .map(|run| (run[0].0, run[run.len() - 1].0, run[0].1))
             .collect(),
         rows: Vec::new(),
-    }
+        proof: proof_of(examined)?,
+    })
 }
 
 fn plan_of(planned: &Planned) -> Result<Plan> {
@@ -124,7 +198,7 @@ fn plan_of(planned: &Planned) -> Result<Plan> {
         layers.map(|layer| (layer.clone(), count(layer))).collect();
     ladder.sort_by_key(|(layer, _)| layer.cost);
     Ok(Plan {
-        summary: planned.summary(),
+        summary: planned.summary.clone(),
         items: items.collect::<Result<_>>()?,
         omitted: choices.len().saturating_sub(MOST_ITEMS),
         ladder,
@@ -139,6 +213,9 @@ pub(super) fn of(
     with_source: bool,
 ) -> Result<View> {
     let (mut code, plan) = (survey.code_files(), planned.map(plan_of).transpose()?);
+    // A change that only removes code has no line to cover, and can still be undone.
+    let has_only_hunks = |it: &Examined| !it.gap.has_code() && it.proof.is_some();
+    code.extend(survey.examined().filter(|(_, examined)| has_only_hunks(examined)));
     let items = || plan.iter().flat_map(|plan| &plan.items);
     let ranks: HashMap<&str, usize> =
         items().map(|item| item.source_file.as_str()).zip(0..).collect();
@@ -150,10 +227,11 @@ pub(super) fn of(
     let (mut files, mut rows) = (Vec::new(), 0);
     for &(subject, examined) in &code {
         by_package.entry(&subject.package.name).or_default().push((subject, examined));
-        let mut file = file_of(subject, examined);
+        let mut file = file_of(subject, examined)?;
         if with_source && rows < MOST_ROWS {
             let own = items().filter(|item| item.source_file == subject.path);
-            file.rows = rows_of(examined, &own.flat_map(|item| &item.faults).collect::<Vec<_>>());
+            let planned: Vec<&Description> = own.flat_map(|item| &item.faults).collect();
+            file.rows = rows_of(examined, &remarks_of(examined, &file, &planned));
             rows += file.rows.len();
         }
         files.push(file);

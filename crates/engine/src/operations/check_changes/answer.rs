@@ -1,0 +1,255 @@
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
+
+use acm_base::prose::line_ranges;
+use acm_base::{Result, lock, paths};
+use acm_faults::Kind;
+use acm_gaps::Evidence;
+use acm_plan::{Action, Choice, Task};
+use acm_survey::{Finding, Inquiry, Patch, Survey};
+use acm_verify::{Failure, InScope, Outcome, Status, Tally, Verdict};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::cursor::Cursor;
+use super::summary::Wording;
+use crate::call::Call;
+use crate::fit;
+use crate::operations::planning::{Planned, with_planner};
+use crate::operations::trials::{Counts, Narrowing};
+
+/// The items share this many rows of faults, within these bounds for each.
+const FAULTS_OF_ALL_ITEMS: usize = 30;
+const FAULTS_OF_AN_ITEM: (usize, usize) = (2, 10);
+const MOST_RANGES: usize = 8;
+const MOST_BLOCKED_TESTS: usize = 5;
+const MOST_FAILURES: usize = 2;
+/// For the cursor and the next step, which are known only once the items are.
+const SLACK_CHARS: usize = 700;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Answer {
+    summary: String,
+    verdict: Verdict,
+    /// Absent when there is nothing left to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_step: Option<String>,
+    /// The most useful first. A file gets its item once all of its tests have run, and on one page only.
+    work_items: Vec<Item>,
+    /// Tests that give no results, by package and cause.
+    blocked: Vec<Blocked>,
+    /// In executable lines.
+    patch: Patch,
+    tests: Tally,
+    test_files: TestFiles,
+    counts: Counts,
+    /// The work items so far, over all pages.
+    total: usize,
+    /// Goes on with the tests that have yet to run, and the items that were not given yet.
+    next_cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Item {
+    /// The workItemId of generate_test_plan and verify_tests.
+    id: String,
+    layer_id: String,
+    source_file: String,
+    /// `not-in-report` where no test loads the file.
+    evidence: Evidence,
+    action: Action,
+    output_path: String,
+    /// As ranges.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    #[schemars(with = "Option<String>")]
+    unrun_lines: String,
+    /// The most telling of those that are left.
+    faults: Vec<Row>,
+    /// All that need a case or an assertion of their own.
+    faults_left: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run_command: Option<String>,
+    run_cwd: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Row {
+    id: String,
+    #[schemars(with = "String")]
+    kind: Kind,
+    line: u32,
+    outcome: Outcome,
+    description: String,
+    /// What the tests lack, where they run its code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Blocked {
+    /// The folder of their test script.
+    package: String,
+    verdict: Verdict,
+    next_step: String,
+    /// The first few.
+    test_files: Vec<String>,
+    total: usize,
+    failures: Vec<Failure>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TestFiles {
+    run: usize,
+    /// Their stored results still held.
+    reused: usize,
+    waiting: usize,
+}
+
+impl Row {
+    fn new(Task { fault, left }: &Task) -> Result<Self> {
+        let missed = left.filter(|left| left.is_reached);
+        Ok(Self {
+            id: fault.id(),
+            kind: fault.kind,
+            line: fault.line,
+            outcome: if missed.is_some() { Outcome::Missed } else { Outcome::NotReached },
+            description: fault.describe()?.description,
+            hint: missed.map(|left| left.hint.clone()),
+        })
+    }
+}
+
+impl Item {
+    fn new(planned: &Planned, choice: &Choice, most_faults: usize) -> Result<Self> {
+        let (placement, tasks) = (planned.planner.place(choice), planned.planner.tasks_of(choice));
+        let dir = placement.command.as_ref().map_or(&choice.subject.package.dir, |it| &it.dir);
+        Ok(Self {
+            id: choice.id(),
+            layer_id: choice.layer.id.clone(),
+            source_file: choice.subject.path.clone(),
+            evidence: choice.examined.gap.evidence,
+            action: placement.action,
+            output_path: placement.output,
+            unrun_lines: line_ranges(&choice.examined.gap.uncovered, MOST_RANGES),
+            faults: tasks.iter().take(most_faults).map(Row::new).collect::<Result<_>>()?,
+            faults_left: tasks.len(),
+            run_cwd: paths::display(dir).to_owned(),
+            run_command: placement.command.map(|command| command.text),
+        })
+    }
+}
+
+impl Blocked {
+    fn new(blocked: &acm_verify::Blocked) -> Self {
+        Self {
+            package: paths::display(&blocked.dir).to_owned(),
+            verdict: blocked.verdict,
+            next_step: super::summary::step_for(blocked),
+            test_files: blocked.tests.iter().take(MOST_BLOCKED_TESTS).cloned().collect(),
+            total: blocked.tests.len(),
+            failures: blocked.failures.iter().take(MOST_FAILURES).cloned().collect(),
+        }
+    }
+}
+
+/// Makes the answers of one call, and remembers which items they gave.
+pub(super) struct Page<'p> {
+    pub call: &'p Call<'p>,
+    pub scope: &'p InScope<'p>,
+    pub narrowing: &'p Narrowing,
+    pub subject: &'p str,
+    pub cursor: Mutex<Cursor>,
+}
+
+impl Page<'_> {
+    /// `may_go_on` says whether a further call could run the tests that are waiting.
+    pub fn answer<T>(
+        &self,
+        status: Status,
+        may_go_on: bool,
+        finish: impl FnOnce(Answer, &Planned) -> Result<T>,
+    ) -> Result<T> {
+        self.call.warn(status.warnings.iter().cloned());
+        let mut survey = status.survey.clone();
+        survey.subjects.retain(|subject| self.narrowing.wants(&subject.path));
+        with_planner(self.call, &survey, |survey, planner| {
+            let mut plan = planner.plan(&survey.subjects);
+            let unverifiable =
+                plan.choices.iter().filter(|it| !planner.can_be_verified(it.subject));
+            let unverifiable = unverifiable.filter(|it| it.examined.proof.is_none()).count();
+            let mut seen = HashSet::new();
+            plan.choices.retain(|choice| {
+                choice.has_faults()
+                    && choice.examined.proof.is_some()
+                    && seen.insert(&choice.subject.path)
+            });
+            let planned = Planned::of(survey, planner, plan);
+            let verdict = verdict_of(&status, self.scope, survey, unverifiable);
+            let wording =
+                Wording { status: &status, scope: self.scope, planned: &planned, verdict };
+            finish(self.fill(&wording, may_go_on)?, &planned)
+        })
+    }
+
+    fn fill(&self, wording: &Wording, may_go_on: bool) -> Result<Answer> {
+        let Wording { status, planned, verdict, .. } = *wording;
+        let (choices, mut cursor) = (&planned.plan.choices, lock(&self.cursor));
+        let mut answer = Answer {
+            summary: wording.summary(),
+            verdict,
+            next_step: None,
+            work_items: Vec::new(),
+            blocked: status.blocked.iter().map(Blocked::new).collect(),
+            patch: Patch::of(&planned.survey.code_files()),
+            tests: status.findings.tally,
+            test_files: TestFiles {
+                run: status.run_tests,
+                reused: status.reused_tests,
+                waiting: status.waiting_tests,
+            },
+            counts: Counts::of(&status.findings, self.scope),
+            total: choices.len(),
+            next_cursor: None,
+        };
+        let places: HashMap<&str, usize> = self.scope.paths().into_iter().zip(0..).collect();
+        let (fewest, most) = FAULTS_OF_AN_ITEM;
+        let most_faults = (FAULTS_OF_ALL_ITEMS / choices.len().max(1)).clamp(fewest, most);
+        let mut used =
+            fit::size(&answer) + fit::size(&self.call.warnings()) + SLACK_CHARS + places.len() / 4;
+        let mut has_more_items = false;
+        for choice in choices {
+            let place = places[choice.subject.path.as_str()];
+            if cursor.given.contains(&place) {
+                continue;
+            }
+            let item = Item::new(planned, choice, most_faults)?;
+            used += fit::size(&item) + 1;
+            if used > self.call.settings.max_answer_chars && !answer.work_items.is_empty() {
+                has_more_items = true;
+                break;
+            }
+            cursor.given.insert(place);
+            answer.work_items.push(item);
+        }
+        let has_more = has_more_items || status.waiting_tests > 0 && may_go_on;
+        answer.next_cursor = (has_more && !status.is_outdated).then(|| cursor.write(self.subject));
+        answer.next_step = wording.next_step(answer.next_cursor.is_some());
+        Ok(answer)
+    }
+}
+
+/// Code that cannot be read, or a branch whose only work needs a browser or a cluster, is no pass.
+fn verdict_of(status: &Status, scope: &InScope, survey: &Survey, unverifiable: usize) -> Verdict {
+    let is_pass = matches!(status.verdict, Verdict::Proven | Verdict::NoFaults);
+    let mut findings = survey.subjects.iter().map(|subject| &subject.finding);
+    if is_pass && findings.any(|finding| matches!(finding, Finding::Unreadable(_))) {
+        Verdict::Incomplete
+    } else if is_pass && scope.targets.is_empty() && unverifiable > 0 {
+        Verdict::SetupRequired
+    } else {
+        status.verdict
+    }
+}

@@ -1,0 +1,121 @@
+//! A check in words, and what to do about it.
+
+use acm_base::paths;
+use acm_base::prose::{code, count, list};
+use acm_verify::{Blocked, InScope, Status, Verdict};
+
+use crate::operations::planning::Planned;
+use crate::operations::verify_tests::summary::{FAILING_STEP, FLAKY_STEP, catches, reservations};
+
+#[derive(Clone, Copy)]
+pub(super) struct Wording<'w, 'p> {
+    pub status: &'w Status<'w>,
+    pub scope: &'w InScope<'w>,
+    pub planned: &'w Planned<'p>,
+    pub verdict: Verdict,
+}
+
+pub(super) fn step_for(blocked: &Blocked) -> String {
+    let usual = if blocked.verdict == Verdict::Flaky { FLAKY_STEP } else { FAILING_STEP };
+    blocked.advice.clone().unwrap_or_else(|| usual.to_owned())
+}
+
+fn title_of(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::SetupRequired => "Setup required",
+        Verdict::NoTests => "No tests",
+        Verdict::Failing => "Failing",
+        Verdict::Flaky => "Flaky",
+        Verdict::Weak => "Weak",
+        Verdict::Incomplete => "Incomplete",
+        Verdict::NoFaults => "No faults",
+        Verdict::Proven => "Proven",
+    }
+}
+
+fn trouble_of(blocked: &Blocked) -> String {
+    let state = match blocked.verdict {
+        Verdict::Failing => "failing",
+        Verdict::Flaky => "flaky",
+        _ => "unable to run",
+    };
+    format!(
+        "{} {state} in {}",
+        count(blocked.tests.len(), "test file"),
+        code(paths::display(&blocked.dir))
+    )
+}
+
+impl Wording<'_, '_> {
+    pub fn summary(&self) -> String {
+        let Self { status, scope, planned, verdict } = *self;
+        let (title, description) = (title_of(verdict), &planned.survey.description);
+        if status.is_outdated {
+            return format!(
+                "{title}: a source, a test or a file that they load changed while the tests ran."
+            );
+        }
+        let unserved = scope.set_aside.unserved.len();
+        let unserved = (unserved > 0)
+            .then(|| format!("{} left out, as the warning says", count(unserved, "file")));
+        if scope.targets.is_empty() {
+            let unserved = unserved.map_or(String::new(), |clause| format!("; {clause}"));
+            return format!("{title}: there is no code to try among {description}{unserved}.");
+        }
+        let items = count(planned.plan.choices.len(), "work item");
+        let so_far = if status.waiting_tests > 0 { " so far" } else { "" };
+        let unjudged: Vec<String> = status.findings.unjudged().into_iter().map(code).collect();
+        let troubles: Vec<String> = status.blocked.iter().map(trouble_of).collect();
+        let clauses = [
+            Some(catches(&status.findings)),
+            (!troubles.is_empty()).then(|| list(&troubles, 3)),
+            (status.waiting_tests > 0)
+                .then(|| format!("{} yet to run", count(status.waiting_tests, "test file"))),
+            (!status.unsettled.is_empty())
+                .then(|| format!("{} without an answer", count(status.unsettled.len(), "source"))),
+            (!unjudged.is_empty() && status.unsettled.is_empty())
+                .then(|| format!("the change to {} cannot be judged", list(&unjudged, 3))),
+            unserved,
+        ];
+        let clauses: Vec<String> = clauses.into_iter().flatten().collect();
+        let reservations = reservations(&status.findings, &scope.set_aside);
+        format!("{title}: {items}{so_far} for {description}; {}{reservations}.", clauses.join("; "))
+    }
+
+    pub fn next_step(&self, has_cursor: bool) -> Option<String> {
+        let Self { status, scope, planned, verdict } = *self;
+        if status.is_outdated {
+            return Some("Call again without `cursor` once the files are saved. If the tests write them, stop them doing so.".to_owned());
+        }
+        let steps = [
+            (has_cursor, "Call again with `cursor` set to `nextCursor`, for the rest."),
+            (
+                !has_cursor && status.waiting_tests > 0,
+                "Pass a larger `timeoutMs`, or fewer `sourceFiles`. The `check` command has no time limit.",
+            ),
+            (!status.blocked.is_empty(), "Follow each `nextStep` in `blocked`."),
+            (
+                !planned.plan.choices.is_empty(),
+                "For each work item, call generate_test_plan with the same scope and its id as `workItemId`, and write the test that it describes. Then call this again without `cursor`. Where a fault changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line, and tell the user.",
+            ),
+        ];
+        let steps: Vec<&str> =
+            steps.iter().filter(|(applies, _)| *applies).map(|it| it.1).collect();
+        if !steps.is_empty() {
+            return Some(steps.join(" "));
+        }
+        let step = match verdict {
+            Verdict::Incomplete => {
+                "Mend each file that a warning says cannot be read. For one that cannot be judged, call verify_tests with it as `sourceFiles`, which says why."
+            }
+            Verdict::NoFaults if !scope.targets.is_empty() => {
+                "This shows only that the lines run. Check for yourself that the tests assert what they do."
+            }
+            _ if !scope.set_aside.unserved.is_empty() => {
+                "Call generate_test_plan for the files that were left out: they may need a browser or a cluster."
+            }
+            _ => return None,
+        };
+        Some(step.to_owned())
+    }
+}

@@ -1,0 +1,36 @@
+//! How the tests of a file did against its faults, as far as stored results say.
+
+use acm_faults::Detached;
+
+pub struct Proof {
+    /// The faults that ask for work, the most telling first.
+    pub left: Vec<Left>,
+    /// Every fault that no test reaches. One of `left` stands for several of them.
+    pub unreached: Vec<Detached>,
+    pub caught: usize,
+    /// Whether each fault on its lines was tried. The change undone may not have been, as in a refactor.
+    pub is_whole: bool,
+    /// Whether nothing at all is left to try or to write.
+    pub is_proven: bool,
+    /// The tests that run its functions, those that run the most first.
+    pub tests: Vec<String>,
+    /// How many more tests load it, and have yet to run.
+    pub waiting_tests: usize,
+    pub hunks: Vec<Hunk>,
+}
+
+pub struct Left {
+    pub fault: Detached,
+    pub is_reached: bool,
+    /// How many more faults the same test would catch.
+    pub alike: usize,
+    /// What the tests lack.
+    pub hint: String,
+}
+
+/// One piece of the change, which was tried undone.
+pub struct Hunk {
+    pub line: u32,
+    pub last_line: u32,
+    pub is_noticed: bool,
+}

@@ -1,0 +1,90 @@
+//! Which test files run next, and with which faults.
+//!
+//! A source's nearest tests come before its others: they are mostly quick and catch most, and each fault that
+//! they catch need not be tried in a slow test of the whole plugin.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use acm_inventory::is_own_test;
+
+use crate::standing::{Known, Standing};
+use crate::{InScope, Target};
+
+pub(super) struct Schedule<'s> {
+    standing: &'s Standing<'s>,
+    /// For each target, the tests that it still needs.
+    needed: Vec<Vec<&'s str>>,
+}
+
+impl<'s> Schedule<'s> {
+    pub fn new(standing: &'s Standing<'s>) -> Self {
+        Self { standing, needed: (0..standing.rows.len()).map(|it| standing.needed(it)).collect() }
+    }
+
+    pub fn is_settled(&self, target: usize) -> bool {
+        self.needed[target].is_empty()
+    }
+
+    fn is_near(&self, target: usize, test: &str) -> bool {
+        let tests = &self.standing.rows[target].tests;
+        tests.first().is_some_and(|nearest| nearest == test)
+            || is_own_test(test, self.standing.path(target))
+    }
+
+    fn near_ones(&self, target: usize) -> impl Iterator<Item = &'s str> {
+        self.needed[target].iter().copied().filter(move |test| self.is_near(target, test))
+    }
+
+    /// Every test that has yet to run, in the order in which they help. `order` has the most urgent target first.
+    pub fn tests(&self, order: &[usize]) -> Vec<&'s str> {
+        let mut waiting_on: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        for &target in order {
+            self.needed[target]
+                .iter()
+                .for_each(|test| waiting_on.entry(test).or_default().push(target));
+        }
+        let (mut tests, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut add = |test: &'s str| tests.extend(seen.insert(test).then_some(test));
+        for &target in order {
+            self.near_ones(target).for_each(&mut add);
+            for &test in self.needed[target].iter().filter(|test| !self.is_near(target, test)) {
+                let others = waiting_on.remove(test).unwrap_or_default();
+                others.into_iter().flat_map(|other| self.near_ones(other)).for_each(&mut add);
+                add(test);
+            }
+        }
+        // These can add no catch, and yet the change may have broken one.
+        let never_run = self.standing.rows.iter().flat_map(|row| &row.tests);
+        never_run.filter(|test| !self.standing.records.contains_key(*test)).for_each(|it| add(it));
+        tests
+    }
+
+    /// Whether it is the nearest test of no source, and so waits for those that are.
+    pub fn is_far(&self, test: &str) -> bool {
+        (0..self.needed.len()).all(|target| self.near_ones(target).all(|near| near != test))
+    }
+
+    /// Every source that these tests load is measured. Its faults wait while a nearer test has yet to run.
+    pub fn scope_of<'a>(&self, tests: &[&str], whole: &InScope<'a>) -> InScope<'a> {
+        let (standing, is_in_step) = (self.standing, |test: &str| tests.contains(&test));
+        let mut targets = Vec::new();
+        for (target, Target { source, lines, faults }) in whole.targets.iter().enumerate() {
+            let is_due =
+                self.near_ones(target).next().is_none() || self.near_ones(target).any(is_in_step);
+            let waits_for_step = |place: usize| match standing.known(target, place) {
+                Known::Waiting(waiting) => waiting.into_iter().any(is_in_step),
+                Known::Settled(_) => false,
+            };
+            let is_needed = self.needed[target].iter().any(|test| is_in_step(test));
+            let due =
+                (0..faults.len()).filter(|&place| is_needed && is_due && waits_for_step(place));
+            let faults: Vec<_> = due.map(|place| faults[place].clone()).collect();
+            if !faults.is_empty() || standing.rows[target].tests.iter().any(|test| is_in_step(test))
+            {
+                targets.push(Target { source, lines: lines.clone(), faults });
+            }
+        }
+        let tests = BTreeSet::from_iter(tests.iter().map(|&test| test.to_owned()));
+        InScope { targets, tests: Vec::from_iter(tests), ..InScope::default() }
+    }
+}

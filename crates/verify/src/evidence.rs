@@ -1,0 +1,187 @@
+//! Stored results as evidence: they give a survey the state of its lines, and a proof for each file.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use acm_base::prose::count;
+use acm_base::{Result, Warning, WarningCode};
+use acm_faults::Kind;
+use acm_gaps::{Evidence, Gap, Reach};
+use acm_plan::Planner;
+use acm_source::{Facts, LineKind, RegionKind};
+use acm_survey::{Examined, Finding, Hunk, Left, Mode, Proof, Survey};
+use rayon::prelude::*;
+
+use crate::standing::Standing;
+use crate::stored::{Cache, Entry, Present, Record, version_of};
+use crate::{Findings, InScope, Outcome, Tried};
+
+/// How an answer names them beside reports.
+const SOURCE_NAME: &str = "stored results";
+
+/// The tests of each target: those that import it, and those that were once seen to load it.
+pub(crate) fn related_tests(
+    planner: &Planner,
+    scope: &InScope,
+    records: &[Record],
+) -> Result<Vec<Vec<String>>> {
+    let mut seen: HashMap<&str, BTreeSet<&String>> = HashMap::new();
+    for record in records.iter().filter(|it| planner.repo.absolute(&it.test).is_file()) {
+        for (path, _) in record.entries.iter().filter(|(_, entry)| entry.is_loaded()) {
+            seen.entry(path).or_default().insert(&record.test);
+        }
+    }
+    let of_target = |path: &str| {
+        let mut tests = crate::scope::tests_of(planner, path)?;
+        let more = seen.get(path).into_iter().flatten().filter(|test| !tests.contains(test));
+        tests.extend(more.map(|&test| test.clone()).collect::<Vec<_>>());
+        Ok(tests)
+    };
+    scope.targets.iter().map(|target| of_target(&target.source.path)).collect()
+}
+
+/// Those of `records` that are about one of these tests, and still hold.
+pub(crate) fn holding(
+    planner: &Planner,
+    records: Vec<Record>,
+    tests: &[Vec<String>],
+) -> Vec<Record> {
+    let (wanted, present) =
+        (HashSet::<&String>::from_iter(tests.iter().flatten()), Present::new(planner.repo));
+    records.into_par_iter().filter(|it| wanted.contains(&it.test) && it.holds(&present)).collect()
+}
+
+/// `None` where nothing that is stored speaks of the survey's files as they are.
+pub fn with_stored_results(
+    survey: &Survey,
+    planner: &Planner,
+    cache: &Cache,
+) -> Result<Option<(Survey, Vec<Warning>)>> {
+    let mut records = cache.all();
+    records.retain(|record| record.obstacle.is_none());
+    let entries = records.iter().flat_map(|record| &record.entries);
+    let stored: HashSet<(&str, &str)> =
+        entries.map(|(path, entry)| (path.as_str(), entry.version.as_str())).collect();
+    let paths: HashSet<&str> = stored.iter().map(|(path, _)| *path).collect();
+    let known: HashSet<&str> = survey
+        .examined()
+        .filter(|(subject, _)| paths.contains(subject.path.as_str()))
+        .filter(|(subject, it)| stored.contains(&(&subject.path, &version_of(&it.source))))
+        .map(|(subject, _)| subject.path.as_str())
+        .collect();
+    if known.is_empty() {
+        return Ok(None);
+    }
+    // The fault that undoes the whole change is made from all of its files.
+    let is_wanted = |path: &str| survey.mode == Mode::Diff || known.contains(path);
+    let scope = InScope::of_sources(survey, planner, &is_wanted, false);
+    let related = related_tests(planner, &scope, &records)?;
+    let records = holding(planner, records, &related);
+    let mut standing = Standing::new(&scope, related, records);
+    for target in 0..scope.targets.len() {
+        let unmeasured: HashSet<String> = standing.unmeasured(target).map(str::to_owned).collect();
+        standing.leave_out(target, |test| unmeasured.contains(test));
+    }
+    let speaks = |target: usize| {
+        !standing.rows[target].tests.is_empty() && !standing.lacks_its_tests(target)
+    };
+    let targets: Vec<usize> = (0..scope.targets.len()).filter(|&it| speaks(it)).collect();
+    let amended = standing.amend(survey, &standing.findings(), &targets)?;
+    let warnings = amended.examined().filter_map(|(subject, examined)| {
+        let waiting = examined.proof.as_ref()?.waiting_tests;
+        let message = format!(
+            "Stored results lack {} that may run this file. Call check_changes, or run `check`, before you write a test.",
+            count(waiting, "test file")
+        );
+        (waiting > 0 && examined.needs_work())
+            .then(|| Warning::about(&subject.path, WarningCode::StoredInPart, message))
+    });
+    let warnings = warnings.collect();
+    Ok(Some((amended, warnings)))
+}
+
+impl Standing<'_> {
+    /// A copy of the survey in which these targets have what the records say.
+    pub fn amend(&self, survey: &Survey, findings: &Findings, targets: &[usize]) -> Result<Survey> {
+        let mut by_target: Vec<Vec<&Tried>> = vec![Vec::new(); self.rows.len()];
+        findings.faults.iter().for_each(|tried| by_target[tried.target].push(tried));
+        let mut amended = survey.clone();
+        for &target in targets {
+            let path = self.path(target);
+            let place =
+                amended.subjects.binary_search_by(|subject| subject.path.as_str().cmp(path));
+            let finding = place.ok().map(|place| &mut amended.subjects[place].finding);
+            if let Some(Finding::Examined(examined)) = finding {
+                self.amend_lines(target, examined);
+                examined.proof = Some(Arc::new(self.proof(target, &by_target[target])?));
+            }
+        }
+        if targets.iter().any(|&target| !self.rows[target].tests.is_empty()) {
+            let names = survey.coverage_source.iter().map(String::as_str).chain([SOURCE_NAME]);
+            amended.coverage_source = Some(names.collect::<Vec<_>>().join(", "));
+        }
+        Ok(amended)
+    }
+
+    fn amend_lines(&self, target: usize, examined: &mut Examined) {
+        if self.rows[target].tests.is_empty() {
+            examined.gap.evidence = Evidence::NotInReport;
+            return;
+        }
+        let code: Vec<u32> = examined.source.facts().lines_of_kind(LineKind::Code).collect();
+        let run = code.len() - self.gap(target, &code).uncovered.len();
+        let file_pct = acm_coverage::percent(run, code.len());
+        let gap = Gap { file_pct, ..self.gap(target, &examined.lines) };
+        let has_report = examined.gap.evidence == Evidence::Measured;
+        examined.gap = if has_report { examined.gap.merged(&gap) } else { gap };
+    }
+
+    fn proof(&self, target: usize, faults: &[&Tried]) -> Result<Proof> {
+        let those = |outcome| faults.iter().filter(move |tried| tried.outcome == outcome);
+        let rows = crate::listing::listed(faults.iter().copied()).into_iter();
+        let left = rows.filter(|(tried, _)| tried.asks_for_work()).map(|(tried, alike)| {
+            Ok(Left {
+                fault: tried.fault.detach(),
+                is_reached: tried.outcome == Outcome::Missed,
+                alike,
+                hint: tried.hint()?.unwrap_or_default(),
+            })
+        });
+        let left = left.collect::<Result<Vec<Left>>>()?;
+        let is_undoing = |tried: &Tried| tried.fault.kind == Kind::ChangeUndone;
+        let hunks = faults.iter().filter(|tried| is_undoing(tried) && !tried.fault.is_joint());
+        let hunks =
+            hunks.filter(|tried| tried.is_caught() || tried.asks_for_work()).map(|tried| Hunk {
+                line: tried.fault.line,
+                last_line: tried.fault.last_line,
+                is_noticed: tried.is_caught(),
+            });
+        let row = &self.rows[target];
+        let regions_run = |test: &str| self.entry(target, test).map_or(0, |it| it.regions_run());
+        let mut tests: Vec<String> = row.tests.clone();
+        let regions = &self.scope.targets[target].source.facts().regions;
+        let mut functions: Vec<usize> =
+            (0..regions.len()).filter(|&id| regions[id].kind == RegionKind::Function).collect();
+        functions.extend(functions.is_empty().then_some(Facts::MODULE));
+        let calls_any =
+            |entry: &Entry| functions.iter().any(|&id| entry.reach_of(id) == Reach::Ran);
+        tests.retain(|test| self.entry(target, test).is_some_and(calls_any));
+        tests.sort_by_cached_key(|test| Reverse(regions_run(test)));
+        let caught = faults.iter().filter(|tried| tried.is_caught()).count();
+        let has_all_run = self.gap(target, &self.scope.targets[target].lines).uncovered.is_empty();
+        Ok(Proof {
+            unreached: those(Outcome::NotReached).map(|tried| tried.fault.detach()).collect(),
+            caught,
+            is_whole: those(Outcome::NotTried).all(|tried| is_undoing(tried)),
+            is_proven: caught > 0
+                && left.is_empty()
+                && has_all_run
+                && those(Outcome::NotTried).all(|tried| tried.fault.spans_files()),
+            left,
+            tests,
+            waiting_tests: row.left_out.len(),
+            hunks: hunks.collect(),
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! The faults of an answer: their order, which of them stand for others, and their hints.
+
+use std::collections::HashMap;
+
+use acm_base::Result;
+use acm_base::prose::code;
+use acm_faults::{Group, Kind};
+
+use crate::{Outcome, Remark, Tried};
+
+/// Each fault that gets a row, and how many others it stands for. Those that ask for work come first.
+pub fn listed<'f, 'a>(
+    faults: impl Iterator<Item = &'f Tried<'a>> + Clone,
+) -> Vec<(&'f Tried<'a>, usize)> {
+    let mut missed: HashMap<&str, Vec<&Tried>> = HashMap::new();
+    for tried in faults.clone().filter(|tried| tried.outcome == Outcome::Missed) {
+        missed.entry(&tried.fault.source.path).or_default().push(tried);
+    }
+    let mut rows: Vec<(&Tried, usize)> = Vec::new();
+    let mut places: HashMap<(&str, Outcome, Group), usize> = HashMap::new();
+    // The faults are sorted by weight, so a group's most telling one comes first, and a joint one last.
+    for tried in faults {
+        let fault = &tried.fault;
+        let beside = match (tried.outcome, missed.get(fault.source.path.as_str())) {
+            (Outcome::Missed, Some(beside)) => &beside[..],
+            _ => &[],
+        };
+        let around = beside.iter().filter(|outer| outer.fault.swallows(fault));
+        let outermost =
+            around.max_by_key(|outer| outer.fault.edit.span.size()).map_or(tried, |outer| outer);
+        let is_its_part = |(row, _): &(&Tried, usize)| {
+            row.asks_for_work() && row.fault.kind == Kind::ChangeUndone && fault.joins(&row.fault)
+        };
+        let group = match tried.outcome {
+            Outcome::Missed => outermost.fault.group,
+            // Code that does not run needs one case that gets there, before anything finer.
+            _ => Group::Outcome(tried.unrun.unwrap_or(fault.region)),
+        };
+        let place = if !tried.asks_for_work() {
+            None
+        } else if fault.is_joint() {
+            rows.iter().position(is_its_part)
+        } else if fault.kind == Kind::ChangeUndone {
+            None
+        } else {
+            Some(*places.entry((&fault.source.path, tried.outcome, group)).or_insert(rows.len()))
+        };
+        match place.and_then(|place| rows.get_mut(place)) {
+            Some((_, alike)) => *alike += 1,
+            None => rows.push((outermost, 0)),
+        }
+    }
+    let needs_a_look =
+        |tried: &Tried| tried.asks_for_work() || tried.is_stopped() || tried.is_not_undone();
+    rows.sort_by_key(|(tried, _)| (!needs_a_look(tried), tried.outcome));
+    rows
+}
+
+impl Tried<'_> {
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.remark, Some(Remark::Stopped(_)))
+    }
+
+    /// The base's code could not be tried, so the verdict does not speak of it.
+    pub fn is_not_undone(&self) -> bool {
+        self.fault.kind == Kind::ChangeUndone
+            && self.outcome == Outcome::Unviable
+            && !self.is_stopped()
+    }
+
+    pub fn asks_for_work(&self) -> bool {
+        matches!(self.outcome, Outcome::Missed | Outcome::NotReached)
+    }
+
+    pub fn is_caught(&self) -> bool {
+        matches!(self.outcome, Outcome::Caught | Outcome::Timeout)
+    }
+
+    /// What the tests lack, or why it could not be self.
+    pub fn hint(&self) -> Result<Option<String>> {
+        let lead = match &self.remark {
+            Some(Remark::Stopped(act)) => {
+                let act = act.as_deref().map_or("touch something".to_owned(), code);
+                return Ok(Some(format!(
+                    "The guard stopped it: it would {act}, which the real code does not. To have it tried, point the code at a temporary folder or a mock."
+                )));
+            }
+            Some(Remark::AssertsNothing(test)) => {
+                format!(
+                    "It only breaks {}, which asserts nothing. ",
+                    test.as_deref().map_or("a test".to_owned(), code)
+                )
+            }
+            Some(Remark::OnlySlow) => "It only makes a test slow, which is no catch. ".to_owned(),
+            None => String::new(),
+        };
+        Ok(match self.outcome {
+            Outcome::Missed => Some(lead + &self.fault.hint()?),
+            Outcome::NotReached if self.fault.kind == Kind::ChangeUndone => {
+                Some(format!("No test gets here. {}", self.fault.hint()?))
+            }
+            Outcome::NotReached => Some(format!(
+                "No test gets here. Add a case for when {}, and do not mock this file.",
+                self.fault.when()?
+            )),
+            _ if self.is_not_undone() => Some(format!(
+                "The base's code cannot be tried here: {}. Make sure yourself that a test fails without this change, and then dismiss this fault.",
+                self.fault.obstacle().unwrap_or("the tests do not load with it")
+            )),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! The folder of records. Each is one file, which is replaced whole and starts with its own checksum, so that
+//! neither a second process nor a kill can leave one that is wrong.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use acm_base::text::{self, MIB};
+use rayon::prelude::*;
+
+use super::inputs::hash;
+use super::record::Record;
+
+/// Part of each checksum, so that another release's records are ignored.
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const ENDING: &str = "result";
+const DRAFT_ENDING: &str = "draft";
+const MOST_BYTES: u64 = 64 * MIB;
+const MOST_RECORD_BYTES: u64 = 8 * MIB;
+/// A small file takes this much of the disk, which also bounds how many there are.
+const BLOCK_BYTES: u64 = 16 << 10;
+/// A draft this old was left by a process that was killed.
+const DRAFT_LIFE: Duration = Duration::from_secs(600);
+
+pub struct Cache {
+    /// `None` where the project has no place for one.
+    dir: Option<PathBuf>,
+}
+
+fn checksum(body: &str) -> String {
+    hash(format!("{FORMAT}{body}"))
+}
+
+fn read(file: &Path) -> Option<Record> {
+    let text = text::read(file, MOST_RECORD_BYTES).ok()?;
+    let (sum, body) = text.split_once('\n')?;
+    (sum == checksum(body)).then(|| serde_json::from_str(body).ok())?
+}
+
+impl Cache {
+    /// `git_dir` is that of the working tree.
+    pub fn within(git_dir: Option<PathBuf>) -> Self {
+        Self { dir: git_dir.map(|dir| dir.join("automation-coverage")) }
+    }
+
+    pub fn dir(&self) -> Option<PathBuf> {
+        self.dir.clone()
+    }
+
+    fn file_of(&self, test: &str) -> Option<PathBuf> {
+        Some(self.dir.as_ref()?.join(hash(test)).with_extension(ENDING))
+    }
+
+    fn files(&self, ending: &str) -> Vec<PathBuf> {
+        let entries = self.dir.iter().filter_map(|dir| dir.read_dir().ok()).flatten().flatten();
+        let files = entries.map(|entry| entry.path());
+        files.filter(|file| file.extension().is_some_and(|it| it == ending)).collect()
+    }
+
+    /// Also those that no longer hold.
+    pub(crate) fn all(&self) -> Vec<Record> {
+        self.files(ENDING).par_iter().filter_map(|file| read(file)).collect()
+    }
+
+    pub(crate) fn get(&self, test: &str) -> Option<Record> {
+        read(&self.file_of(test)?)
+    }
+
+    pub(crate) fn put(&self, record: &Record) -> io::Result<()> {
+        let (Some(dir), Some(file)) = (&self.dir, self.file_of(&record.test)) else {
+            return Err(io::Error::other("there is no git folder that this call may write to"));
+        };
+        let body = serde_json::to_string(record)?;
+        fs::create_dir_all(dir)?;
+        let suffix = format!(".{DRAFT_ENDING}");
+        let mut draft = tempfile::Builder::new().suffix(&suffix).tempfile_in(dir)?;
+        write!(draft, "{}\n{body}", checksum(&body))?;
+        draft.persist(file)?;
+        Ok(())
+    }
+
+    pub(crate) fn forget(&self, test: &str) {
+        self.file_of(test).into_iter().for_each(|file| drop(fs::remove_file(file)));
+    }
+
+    pub(crate) fn prune(&self) {
+        self.prune_to(MOST_BYTES);
+    }
+
+    /// Removes the oldest records until the rest fit.
+    fn prune_to(&self, most_bytes: u64) {
+        let dated = |file: PathBuf| {
+            let metadata = file.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len().max(BLOCK_BYTES), file))
+        };
+        let mut records: Vec<_> = self.files(ENDING).into_iter().filter_map(dated).collect();
+        records.sort_by(|a, b| b.cmp(a));
+        let mut total = 0;
+        let surplus = records.into_iter().filter(|(_, bytes, _)| {
+            total += bytes;
+            total > most_bytes
+        });
+        let drafts = self.files(DRAFT_ENDING).into_iter().filter_map(dated);
+        let abandoned = drafts.filter(|(written, ..)| *written + DRAFT_LIFE < SystemTime::now());
+        for (.., file) in surplus.chain(abandoned) {
+            fs::remove_file(file).ok();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use acm_base::process::Scratch;
+
+    use super::*;
+
+    fn cache_of(folder: &Scratch, tests: &[&str]) -> Cache {
+        let cache = Cache::within(Some(folder.path().to_owned()));
+        for (age, test) in (0..).zip(tests) {
+            cache.put(&Record { test: (*test).to_owned(), ..Record::default() }).unwrap();
+            let file = fs::File::options().write(true).open(cache.file_of(test).unwrap()).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+        }
+        cache
+    }
+
+    #[test]
+    fn a_damaged_record_is_none() {
+        let folder = Scratch::new().unwrap();
+        let cache = cache_of(&folder, &["a.test.js"]);
+        let file = cache.file_of("a.test.js").unwrap();
+        let whole = fs::read_to_string(&file).unwrap();
+        assert!(cache.get("a.test.js").is_some());
+        for damaged in ["", &whole[..whole.len() / 2], &whole.replace(":0", ":1")] {
+            fs::write(&file, damaged).unwrap();
+            assert!(cache.all().is_empty(), "{damaged}");
+        }
+    }
+
+    #[test]
+    fn the_oldest_records_give_way_and_other_files_stay() {
+        let folder = Scratch::new().unwrap();
+        let cache = cache_of(&folder, &["new", "newer than old", "old"]);
+        folder.write("automation-coverage/notes.txt", "mine").unwrap();
+        cache.prune_to(2 * BLOCK_BYTES);
+        assert!(cache.get("old").is_none());
+        assert_eq!((cache.all().len(), cache.files("txt").len()), (2, 1));
+    }
+}

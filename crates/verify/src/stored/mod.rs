@@ -1,0 +1,13 @@
+//! Results that outlast a call. A test file's record holds for as long as all of its inputs are the same.
+
+mod cache;
+mod inputs;
+mod record;
+mod recorder;
+
+pub use cache::Cache;
+pub(crate) use inputs::Present;
+pub use record::now_in_millis;
+pub(crate) use record::{Entry, Mark, Record, version_of};
+pub(crate) use recorder::Recorded;
+pub use recorder::Recorder;

@@ -1,0 +1,80 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { CheckChangesAnswer as Answer } from '../generated/tools.js';
+import { JSON_FLAG, UNLIMITED, type Command } from './command.js';
+import { FORMAT_FLAG, formatOf, OUTPUT_FLAG } from './coverage.js';
+import { textOf } from './flags.js';
+import { bold, dim, fields, inert, red, save, warningLines } from './terminal.js';
+import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
+
+function itemLines(item: Answer['workItems'][number], index: number): string[] {
+  const more = item.faultsLeft - item.faults.length;
+  return [
+    `${index + 1}. ${bold(item.id)}`,
+    ...fields({ [item.evidence === 'measured' ? 'Never ran' : 'Not loaded']: item.unrunLines }),
+    ...item.faults.flatMap(({ outcome, description, hint }) =>
+      fields({ [outcome === 'missed' ? 'Missed' : 'Catch']: description, Hint: hint }),
+    ),
+    ...fields({
+      More: more > 0 && `${more} more`,
+      [item.action === 'extend' ? 'Extend' : 'Create']: item.outputPath,
+      Run: item.runCommand && `${item.runCommand}   (in ${item.runCwd})`,
+    }),
+  ];
+}
+
+function blockedLines(blocked: Answer['blocked'][number]): string[] {
+  return [
+    `${red(blocked.verdict)} ${inert(`in ${blocked.package}: ${blocked.nextStep}`)}`,
+    ...failureLines(blocked.failures),
+  ];
+}
+
+function render(answer: Answer): string {
+  const { summary, warnings, blocked, workItems, nextStep, nextCursor } = answer;
+  // The step for these is worded for an agent.
+  const isSaid = blocked.length + workItems.length > 0 || nextCursor;
+  const sections = [
+    [bold(summary), ...warningLines(warnings)],
+    ...blocked.map(blockedLines),
+    ...workItems.map(itemLines),
+    workItems.length > 0 ? [dim('For all of an item, run: plan --work-item-id <id>')] : [],
+    nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],
+    nextStep && !isSaid ? [inert(nextStep)] : [],
+  ];
+  return sections
+    .filter((section) => section.length > 0)
+    .map((section) => section.join('\n'))
+    .join('\n\n');
+}
+
+export const check: Command = {
+  name: 'check',
+  purpose: 'Run the tests against faults, and list what this branch still needs',
+  tool: 'check_changes',
+  flags: [
+    { name: 'timeoutMs', value: 'number', description: 'Default: no limit.' },
+    { name: 'cache', description: 'Use stored results. --no-cache tries everything anew.' },
+    FORMAT_FLAG,
+    JSON_FLAG,
+    OUTPUT_FLAG,
+  ],
+  positional: 'sourceFiles',
+  examples: ['', 'src/fee.ts', '--format html --output report.html'],
+
+  async run({ values, call }) {
+    const [format, output] = [formatOf(values), textOf(values.output)];
+    const request = { timeoutMs: values.timeoutMs ?? A_DAY_MS, cache: values.cache };
+    const reply = await (format === 'text' || format === 'json'
+      ? call(request, format === 'json' ? {} : UNLIMITED)
+      : call({ ...request, format }, UNLIMITED, 'render_check'));
+    const answer = reply.answer as Answer & { text?: string };
+    const text = format === 'json' ? JSON.stringify(answer) : (answer.text ?? render(answer));
+    if (output === undefined) {
+      console.log(text);
+    } else {
+      save(output, `${format === 'text' ? stripVTControlCharacters(text) : text}\n`);
+      console.error(inert(`${answer.summary} Saved ${output}.`));
+    }
+    return exitOfVerdict(answer.verdict);
+  },
+};
