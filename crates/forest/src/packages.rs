@@ -34,6 +34,8 @@ pub struct Package {
     /// Its Backstage role, or `unknown`.
     pub role: &'static str,
     pub is_backstage: bool,
+    /// It has the kit that renders one extension of Backstage's frontend system without an app.
+    pub can_test_extensions: bool,
     pub playwright_config: Option<String>,
 }
 
@@ -118,6 +120,7 @@ impl Repository {
             dir: dir.to_owned(),
             workspace: workspace.map(str::to_owned),
             role: ROLES.iter().find(|known| Some(**known) == role).unwrap_or(&"unknown"),
+            can_test_extensions: self.depends_on(dir, "@backstage/frontend-test-utils"),
             is_backstage: role.is_some(),
             playwright_config: self.playwright_config(dir),
         }

@@ -115,7 +115,10 @@ impl Planner<'_> {
         let is_marked = |path: &str| paths::stem(paths::stem(path)).ends_with(".integration");
         let examples = self.examples(choice);
         let alike = examples.iter().filter(|example| example.kind == Some(choice.subject.kind));
-        let marks = commonest(alike.map(|example| is_marked(&example.path)));
+        let workspace = |path| self.repo.workspace_dir(path);
+        let near = alike.clone().filter(|it| workspace(&it.path) == workspace(&choice.subject.path));
+        let marks = commonest(near.map(|example| is_marked(&example.path)))
+            .or_else(|| commonest(alike.map(|example| is_marked(&example.path))));
         let name = match marks.or(template.map(is_marked)) {
             Some(false) if is_free && is_marked(name) => {
                 name.replace(".integration.test.", ".test.")

@@ -1,9 +1,11 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
 
 use acm_base::{Cancel, Error, Memo};
 use acm_faults::Deed;
-use acm_forest::{Config, FileKind, Layer, LayerMatch, Repository};
+use acm_forest::{Config, FileKind, Layer, LayerMatch, Repository, forest};
 use acm_gaps::Evidence;
 use acm_inventory::{Inventory, is_own_test};
 use acm_source::{LineKind, Store};
@@ -12,7 +14,7 @@ use rayon::prelude::*;
 
 use crate::layers;
 use crate::rank::Risk;
-use crate::template::Example;
+use crate::examples::{Example, Names};
 
 /// A work item before its place and brief are worked out, which is done for one page at a time.
 pub struct Choice<'a> {
@@ -69,8 +71,10 @@ pub struct Sources<'a> {
     pub config: &'a Config,
     pub store: &'a Store<'a>,
     pub cancel: &'a Cancel,
-    /// The other clones of the forest, which only a browser brief asks for.
-    pub siblings: &'a (dyn Fn() -> Vec<Repository> + Sync),
+    /// The folder that the call is about, from the repository's root.
+    pub cwd: &'a str,
+    /// Whether the call may look into a folder outside its scope.
+    pub may_read: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Workspace mode: whole files are examined, not a change.
     pub is_scan: bool,
 }
@@ -78,7 +82,10 @@ pub struct Sources<'a> {
 pub struct Planner<'a> {
     sources: Sources<'a>,
     pub inventory: Inventory<'a>,
-    pub(crate) examples: Memo<Vec<Example>>,
+    pub(crate) examples: Memo<Vec<Arc<Example>>>,
+    pub(crate) far_examples: Memo<Example>,
+    /// Each test of the repository, with what its path says of it.
+    pub(crate) signs: Memo<Vec<(String, Names)>>,
     /// For a folder, the paths of its tests from there and in lower case.
     pub(crate) lowered_paths: Memo<Vec<String>>,
 }
@@ -94,7 +101,14 @@ impl<'a> std::ops::Deref for Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
         let inventory = Inventory::new(sources.repo, sources.config, sources.store, sources.cancel);
-        Self { sources, inventory, examples: Memo::default(), lowered_paths: Memo::default() }
+        Self { sources, inventory, examples: Memo::default(), far_examples: Memo::default(), signs: Memo::default(), lowered_paths: Memo::default() }
+    }
+
+    /// The other clones of the forest, which only a browser brief asks for.
+    pub(crate) fn siblings(&self) -> Vec<Repository> {
+        let mut clones = forest(&self.repo.absolute(self.cwd), Some(&self.repo.root), self.config);
+        clones.retain(|clone| clone.root != self.repo.root && (self.may_read)(&clone.root));
+        clones
     }
 
     /// Every subject ends up in at least one choice, or in `skipped`.

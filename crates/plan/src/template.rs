@@ -1,118 +1,63 @@
-//! Which existing test to mirror. The tests of similar code vote on what the new one must set up, and the
+//! Which existing test to mirror. The tests of similar code each suggest what the new one must set up, and the
 //! test that sets up most nearly that is taken.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
-use acm_forest::{FileKind, Layer};
-use acm_inventory::{TestFile, subject_of};
-use acm_source::{Source, is_script};
-use acm_survey::classify;
-use rayon::prelude::*;
-
+use crate::examples::{Example, Names, Profile, overlap};
 use crate::placement::nearness;
 use crate::{Choice, Planner};
 
-/// A package with fewer tests of the source's kind borrows from its workspace.
-const ENOUGH_EXAMPLES: usize = 12;
-const VOTERS: usize = 12;
+/// The tests of this many sources, those most like ours, make the suggestions.
+const VOTERS: usize = 20;
+/// How much the likeness of a source counts where it is of another kind, in our package, or in our workspace.
+const OTHER_KIND: f64 = 0.4;
+const SAME_PACKAGE: f64 = 3.0;
+const SAME_WORKSPACE: f64 = 2.0;
+/// Sources that share nothing are still a little alike, and more so for each folder that they share.
+const LEAST_LIKENESS: f64 = 0.05;
+const FOR_A_SHARED_FOLDER: f64 = 0.03;
+const MOST_SHARED_FOLDERS: usize = 8;
+/// Beside its agreement with the suggestions, a test gains this much of its source's likeness.
+const FOR_LIKENESS: f64 = 0.2;
+/// The user's `templateHints` outweigh everything else.
+const FOR_A_HINT: f64 = 10.0;
 
-type Names = BTreeSet<String>;
-
-/// An existing test, and the code that it is for.
-pub(crate) struct Example {
-    pub path: String,
-    pub kind: Option<FileKind>,
-    /// Which of its layer's `testImports` it has.
-    harness: Vec<bool>,
-    /// The packages that it imports or mocks.
-    setup: Names,
-    subject: Profile,
-}
-
-#[derive(Default)]
-struct Profile {
-    packages: Names,
-    /// Those, and every name that it imports.
-    names: Names,
-}
-
-impl Profile {
-    fn of(source: &Source) -> Self {
-        let imports = source.imports().iter();
-        let packages: Names = imports
-            .clone()
-            .filter(|each| each.is_package())
-            .map(|each| each.module.clone())
-            .collect();
-        let names = imports.flat_map(|each| &each.names).chain(&packages).cloned().collect();
-        Self { packages, names }
-    }
-}
-
-fn overlap(one: &Names, other: &Names) -> f64 {
-    let shared = one.intersection(other).count();
-    match one.len() + other.len() - shared {
-        0 => 1.0,
-        all => shared as f64 / all as f64,
-    }
+/// `@scope/name` for `@scope/name/alpha`.
+fn package_name(module: &str) -> &str {
+    let mut slashes = module.match_indices('/').map(|(at, _)| at);
+    &module[..slashes.nth(usize::from(module.starts_with('@'))).unwrap_or(module.len())]
 }
 
 impl Planner<'_> {
-    fn example(&self, test: &TestFile) -> Example {
-        let subject = subject_of(&test.path).find_map(|path| self.store.get(&path).ok());
-        let kind = |source: &Source| {
-            classify(&source.path, &self.repo.package_of(&source.path), self.store)
+    fn likeness(&self, choice: &Choice, ours: &Profile, example: &Example) -> f64 {
+        let subject = choice.subject;
+        let by_kind = if example.kind == Some(subject.kind) { 1.0 } else { OTHER_KIND };
+        let by_home = if example.package_dir == subject.package.dir {
+            SAME_PACKAGE
+        } else if self.repo.workspace_dir(&example.path) == self.repo.workspace_dir(&subject.path) {
+            SAME_WORKSPACE
+        } else {
+            1.0
         };
-        Example {
-            path: test.path.clone(),
-            kind: subject.as_deref().map(kind),
-            harness: test
-                .layer
-                .test_imports
-                .iter()
-                .map(|name| test.source.imports_name(name))
-                .collect(),
-            setup: Profile::of(&test.source).packages,
-            subject: subject.as_deref().map(Profile::of).unwrap_or_default(),
-        }
+        let shared_folders = nearness(&example.path, &subject.path).min(MOST_SHARED_FOLDERS);
+        let by_imports = overlap(&ours.names, &example.subject.names)
+            + overlap(&ours.packages, &example.subject.packages);
+        by_kind * by_home * (LEAST_LIKENESS + FOR_A_SHARED_FOLDER * shared_folders as f64 + by_imports / 2.0)
     }
 
-    fn examples_under(&self, dir: &str, layer: &Layer) -> Arc<Vec<Example>> {
-        self.examples.get(&format!("{} {dir}", layer.id), || {
-            let tests = self.inventory.tests_under(dir).into_par_iter();
-            tests
-                .filter(|test| test.layer.id == layer.id && is_script(&test.path))
-                .map(|test| self.example(&test))
-                .collect()
-        })
-    }
-
-    /// The tests of the choice's layer that are near enough to learn from.
-    pub(crate) fn examples(&self, choice: &Choice) -> Arc<Vec<Example>> {
-        let dir = &choice.subject.package.dir;
-        let own = self.examples_under(dir, choice.layer);
-        let alike = own.iter().filter(|example| example.kind == Some(choice.subject.kind));
-        let around =
-            self.repo.workspace_dir(dir).or(self.repo.workspaces().is_empty().then_some(""));
-        match around.filter(|_| alike.count() < ENOUGH_EXAMPLES) {
-            Some(around) => self.examples_under(around, choice.layer),
-            None => own,
-        }
+    /// What `voter` sets up, without what only its own source needs or only its own package has.
+    fn suggestion(&self, choice: &Choice, ours: &Profile, voter: &Example) -> Names {
+        let is_needless = |module: &str| {
+            let name = package_name(module);
+            voter.subject.packages.contains(module) && !ours.packages.contains(module)
+                || self.repo.depends_on(&voter.package_dir, name)
+                    && !self.repo.depends_on(&choice.subject.package.dir, name)
+        };
+        voter.setup.iter().filter(|module| !is_needless(module)).cloned().collect()
     }
 
     pub(crate) fn template(&self, choice: &Choice) -> Option<String> {
-        let (subject, examples) = (choice.subject, self.examples(choice));
-        let ours = Profile::of(&choice.examined.source);
-        let likeness = |example: &Example| {
-            let by_kind = if example.kind == Some(subject.kind) { 1.0 } else { 0.4 };
-            let by_place = 0.02 * nearness(&example.path, &subject.path).min(8) as f64;
-            let by_imports = overlap(&ours.names, &example.subject.names)
-                + overlap(&ours.packages, &example.subject.packages);
-            by_kind * (0.05 + by_place + by_imports / 2.0)
-        };
+        let (examples, ours) = (self.examples(choice), Profile::of(&choice.examined.source));
         let mut ranked: Vec<(f64, &Example)> =
-            examples.iter().map(|each| (likeness(each), each)).collect();
+            examples.iter().map(|each| (self.likeness(choice, &ours, each), &**each)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
 
         // What our source imports, and tests tend to import along with their subject.
@@ -121,25 +66,24 @@ impl Planner<'_> {
             2 * users.clone().filter(|each| each.setup.contains(*package)).count() > users.count()
         };
         let followed: Names = ours.packages.iter().filter(is_followed).cloned().collect();
-        let votes: Vec<(f64, &Example, Names)> = ranked
-            .iter()
-            .take(VOTERS)
-            .map(|&(likeness, voter)| {
-                let theirs_alone = &voter.subject.packages - &ours.packages;
-                (likeness.powi(2), voter, &(&voter.setup - &theirs_alone) | &followed)
-            })
-            .collect();
+        let vote = |&(likeness, voter): &(f64, &Example)| {
+            (likeness.powi(2), voter.harness.clone(), &self.suggestion(choice, &ours, voter) | &followed)
+        };
+        let votes: Vec<(f64, Vec<bool>, Names)> = ranked.iter().take(VOTERS).map(vote).collect();
         let total: f64 = votes.iter().map(|(weight, ..)| weight).sum();
         let fitness = |&(likeness, candidate): &(f64, &Example)| {
-            let agreement = votes.iter().map(|(weight, voter, setup)| {
-                weight
-                    * (overlap(setup, &candidate.setup)
-                        + f64::from(voter.harness == candidate.harness))
+            let agreement = votes.iter().map(|(weight, harness, setup)| {
+                weight * (overlap(setup, &candidate.setup) + f64::from(*harness == candidate.harness))
             });
             let is_hinted =
                 choice.layer.template_hints.iter().any(|hint| candidate.path.contains(hint));
-            10.0 * f64::from(is_hinted) + agreement.sum::<f64>() / total + 0.2 * likeness
+            FOR_A_HINT * f64::from(is_hinted) + agreement.sum::<f64>() / total + FOR_LIKENESS * likeness
         };
+        // A test that already runs the source has set up all that it needs.
+        let neighbours = self.tests_that_drive(choice);
+        if ranked.iter().any(|(_, example)| neighbours.contains(&example.path)) {
+            ranked.retain(|(_, example)| neighbours.contains(&example.path));
+        }
         let scored = ranked.iter().rev().map(|entry| (fitness(entry), entry.1));
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, best)| best.path.clone())
     }

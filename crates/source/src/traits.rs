@@ -41,6 +41,8 @@ pub struct Traits {
     pub makes_backend_plugin: bool,
     /// It assembles an app, or a frontend plugin or extension.
     pub wires: bool,
+    /// It makes an extension from a blueprint.
+    pub makes_extension: bool,
     /// It has a call or a regular expression, and so more than plain values.
     pub computes: bool,
 }
@@ -79,8 +81,8 @@ impl Traits {
         self.serves_http |= matches!(name, "Router" | "PromiseRouter" | "createOpenApiRouter")
             || route_of(call).is_some();
         self.makes_backend_plugin |= BACKEND_MAKERS.contains(&name);
-        self.wires |= WIRING_MAKERS.contains(&name)
-            || owner.is_some_and(|owner| owner.name.ends_with("Blueprint"));
+        self.makes_extension |= owner.is_some_and(|owner| owner.name.ends_with("Blueprint"));
+        self.wires |= WIRING_MAKERS.contains(&name) || self.makes_extension;
         self.computes |= !VALUE_MAKERS.contains(&name);
     }
 

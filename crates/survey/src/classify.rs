@@ -128,8 +128,9 @@ impl File<'_> {
         };
         let may_have_jsx =
             !facts.is_parsed() && matches!(paths::extension(self.path), "tsx" | "jsx");
+        let calls_hooks = traits.calls_hooks && !role.starts_with("backend");
         let is_component =
-            traits.has_jsx || may_have_jsx || traits.calls_hooks && named(is_component_name);
+            traits.has_jsx || may_have_jsx || calls_hooks && named(is_component_name);
         let is_frontend = is_component
             || role.starts_with("frontend")
             || role == "web-library"
@@ -150,6 +151,7 @@ impl File<'_> {
                 .regions
                 .iter()
                 .any(|region| !matches!(region.kind, RegionKind::Module | RegionKind::Statement));
+        let is_testable_extension = traits.makes_extension && traits.has_jsx && self.package.can_test_extensions;
         let lower = self.stem.to_lowercase();
         let is_named_router = lower.ends_with("router") && source.imports_name("express")
             || is_backend && lower == "router";
@@ -164,6 +166,7 @@ impl File<'_> {
             }
             _ if !has_logic && facts.regions.len() == 1 => FileKind::Types,
             _ if !has_logic => FileKind::Constants,
+            _ if is_testable_extension => FileKind::ReactComponent,
             _ if traits.wires => FileKind::PluginWiring,
             _ if !is_frontend && (traits.serves_http || is_named_router) => FileKind::BackendRouter,
             _ if is_hook => FileKind::FrontendHook,

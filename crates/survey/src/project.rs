@@ -122,14 +122,6 @@ impl Project {
         if self.scope.is_empty() { "the repository" } else { &self.scope }
     }
 
-    /// The other clones of the forest that the call may read.
-    pub fn siblings(&self, may_read: impl Fn(&Path) -> bool) -> Vec<Repository> {
-        let mut clones =
-            forest(&self.repo.absolute(&self.cwd), Some(&self.repo.root), &self.config);
-        clones.retain(|clone| clone.root != self.repo.root && may_read(&clone.root));
-        clones
-    }
-
     pub fn git(&self) -> Result<Option<Repo>> {
         find_root(&self.repo.root).map(Repo::open).transpose()
     }

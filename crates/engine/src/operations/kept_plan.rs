@@ -2,13 +2,12 @@
 //! its length. It is used only while no file in scope has been touched.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use acm_base::{Cancel, Result, Warning, digest, lock, paths};
 use acm_changes::Include;
-use acm_forest::Repository;
 use acm_survey::{Inquiry, Survey};
 use rayon::prelude::*;
 use self_cell::self_cell;
@@ -23,7 +22,7 @@ struct Grounds {
     survey: Survey,
     /// That of the call which made the plan. Once it is set, what the planner remembers may be cut short.
     cancel: Cancel,
-    siblings: Box<dyn Fn() -> Vec<Repository> + Send + Sync>,
+    may_read: Box<dyn Fn(&Path) -> bool + Send + Sync>,
 }
 
 self_cell!(
@@ -43,7 +42,7 @@ struct Kept {
     stamps: Vec<(PathBuf, Stamp)>,
 }
 
-fn stamp_of(path: &PathBuf) -> Stamp {
+fn stamp_of(path: &Path) -> Stamp {
     let metadata = path.symlink_metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
 }
@@ -77,12 +76,11 @@ impl Kept {
         let making = started..=SystemTime::now();
         let is_steady =
             stamps.iter().filter_map(|(_, stamp)| *stamp).all(|(_, time)| !making.contains(&time));
-        let (project, settings) = (Arc::clone(&survey.project), call.settings.clone());
-        let siblings =
-            Box::new(move || project.siblings(|root| settings.confine("cwd", root).is_ok()));
-        let grounds = Grounds { survey, cancel: call.cancel.clone(), siblings };
+        let settings = call.settings.clone();
+        let may_read = Box::new(move |folder: &Path| settings.confine("cwd", folder).is_ok());
+        let grounds = Grounds { survey, cancel: call.cancel.clone(), may_read };
         let plan = OwnedPlan::try_new(grounds, |it| {
-            Planned::new(call, &it.survey, planner_of(&it.survey, &it.cancel, &*it.siblings))
+            Planned::new(call, &it.survey, planner_of(&it.survey, &it.cancel, &*it.may_read))
         })?;
         Ok((Self { key, plan, warnings: call.all_warnings(), stamps }, is_steady))
     }

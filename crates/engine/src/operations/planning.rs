@@ -1,11 +1,11 @@
 //! What the tools that answer from a plan have in common.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use acm_base::{Cancel, Result, digest, prose};
 use acm_changes::Include;
-use acm_forest::Repository;
 use acm_gaps::Evidence;
 use acm_plan::{Plan, Planner, Sources, WorkItem};
 use acm_survey::{Inquiry, Mode, Project, ScopeArguments, Skip, Survey};
@@ -46,11 +46,11 @@ pub(super) struct Planned<'a> {
 pub(super) fn planner_of<'a>(
     survey: &'a Survey,
     cancel: &'a Cancel,
-    siblings: &'a (dyn Fn() -> Vec<Repository> + Sync),
+    may_read: &'a (dyn Fn(&Path) -> bool + Sync),
 ) -> Planner<'a> {
-    let Project { repo, config, store, .. } = &*survey.project;
+    let Project { repo, config, store, cwd, .. } = &*survey.project;
     let is_scan = survey.mode == Mode::Workspace;
-    Planner::new(Sources { repo, config, store, cancel, siblings, is_scan })
+    Planner::new(Sources { repo, config, store, cancel, cwd, may_read, is_scan })
 }
 
 pub(super) fn with_planner<T>(
@@ -58,8 +58,8 @@ pub(super) fn with_planner<T>(
     survey: &Survey,
     work: impl for<'a> FnOnce(&'a Survey, Planner<'a>) -> Result<T>,
 ) -> Result<T> {
-    let siblings = || survey.project.siblings(|root| call.confine("cwd", root).is_ok());
-    work(survey, planner_of(survey, call.cancel, &siblings))
+    let may_read = |folder: &Path| call.confine("cwd", folder).is_ok();
+    work(survey, planner_of(survey, call.cancel, &may_read))
 }
 
 pub(super) fn with_plan<T>(

@@ -46,7 +46,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn elsewhere(&self, subject: &Subject) -> Elsewhere {
-        let clones = (self.siblings)();
+        let clones = self.siblings();
         let of_kind = |kind| clones.iter().filter(move |clone| clone.kind == kind);
         let found = of_kind(RepoKind::OverlayWorkspaces)
             .find_map(|clone| Some((clone, self.overlay_workspace(clone, subject)?)));
