@@ -51,6 +51,7 @@ export type Event =
 const MOST_CHARS = 8000;
 const events = new Ledger<Event>(orders.events);
 let ledgers = [events];
+let hasHung = false;
 
 /** The cut may split a surrogate pair, which JSON cannot carry to Rust. */
 const cut = (text: string): string => Buffer.from(text.slice(0, MOST_CHARS)).toString();
@@ -59,6 +60,7 @@ export const withShortTitle = (event: Event): Event =>
   'title' in event && event.title ? { ...event, title: cut(event.title) } : event;
 
 export function tell(event: Event): void {
+  hasHung ||= event.event === 'hung';
   for (const ledger of ledgers) ledger.add(withShortTitle(event));
 }
 
@@ -103,7 +105,7 @@ export function tellResult(result: Result): boolean {
   const isWitness = (each: [string, string]): boolean =>
     each[0] === result.file && each[1] === title;
   // The engine may take a `TypeError` for a mere crash, and a time-out for slowness.
-  const isSure =
-    result.error?.name !== 'TypeError' && !(result.error?.isTimeout && orders.patienceMs);
+  const mayBeSlow = result.error?.isTimeout && orders.patienceMs > 0 && !hasHung;
+  const isSure = result.error?.name !== 'TypeError' && !mayBeSlow;
   return isUnderFault && result.status === 'failed' && isSure && orders.witnesses.some(isWitness);
 }

@@ -19,6 +19,9 @@ const MOST_WARM_STARTS: usize = 6;
 /// The cap on a warm run in a call that goes on from a cursor, and so has no plain run to go by.
 const UNMEASURED_BYTES: u64 = 6 << 30;
 
+/// Points make a run take at most this many times as long.
+const POINTS_SLOWDOWN: u32 = 2;
+
 /// What the tests do on the real code.
 pub(crate) struct Baseline {
     /// The measuring run of each batch.
@@ -78,6 +81,7 @@ impl Proceedings<'_, '_> {
         if !self.has_passed {
             let plain = self.all_batches(None, None, "Running the tests on the real code")?;
             self.most_bytes = plain.iter().map(most_bytes).max();
+            self.plain_times = plain.iter().map(|run| run.duration).collect();
             let batches = plain.iter().zip(&self.trial.scope.batches);
             self.rooms = batches.map(|(run, batch)| Room::beside(run, batch)).collect();
             first_failures = self.judge_first(&plain)?;
@@ -135,7 +139,10 @@ impl Proceedings<'_, '_> {
             let run = match warmth {
                 Some(warmth) => {
                     let room = self.rooms.get(place).copied().unwrap_or_default();
-                    self.run_warm(batch, experiment, warmth, room)?
+                    let run = self.run_warm(batch, experiment, warmth, room)?;
+                    // A fresh run gets its time from this one, whose own is mostly that of its faults.
+                    let longest = self.plain_times.get(place).map(|plain| *plain * POINTS_SLOWDOWN);
+                    Results { duration: run.duration.min(longest.unwrap_or(run.duration)), ..run }
                 }
                 None => self.run_real(batch, &experiment)?,
             };

@@ -62,6 +62,8 @@ pub(crate) struct Proceedings<'t, 'a> {
     pub most_bytes: Option<u64>,
     /// For each batch, what further copies of its files may use, once a plain run has shown it.
     pub rooms: Vec<Room>,
+    /// For each batch, how long its plain run took.
+    pub plain_times: Vec<Duration>,
     is_measured: bool,
     pub progress: &'t Mutex<Progress>,
     /// Changes whenever the code, the tests or the faults do.
@@ -85,6 +87,7 @@ impl<'a> Trial<'a> {
             overtime: Overtime::None,
             most_bytes: None,
             rooms: Vec::new(),
+            plain_times: Vec::new(),
             is_measured: false,
             progress: &progress,
             subject: &subject,
