@@ -1,5 +1,6 @@
 // Lays out a git repository with main/ on its trunk and branch/ on a branch, measures it with Jest, and
-// prints the plan. Then it verifies a loose test and its mended form. The folder must lie inside this project, whose packages the example uses.
+// prints the plan. Then it checks a loose test and its mended form. The folder must lie inside this project,
+// whose packages the example uses.
 // usage: demo.mjs [FOLDER]
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -55,6 +56,6 @@ for (const assertion of ['toBeDefined()', 'toBe(251)']) {
   const line = `it('halves', () => expect(price(501, 'HALF')).${assertion});`;
   fs.appendFileSync(path.join(root, `${PRICE}.test.ts`), `${line}\n`);
   console.log(`\n# With ${line}`);
-  show('verify', '--work-item-id', `unit:${PRICE}.ts`);
+  show('check', 'plugins/cart-common/src/price.ts');
   git('checkout', `${PRICE}.test.ts`);
 }

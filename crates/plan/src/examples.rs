@@ -60,7 +60,8 @@ impl Planner<'_> {
     /// Its namesake, or else the first module of the project that it imports.
     fn subject_of_test(&self, test: &TestFile) -> Option<Arc<Source>> {
         let imported = test.source.imports().iter();
-        let own = imported.filter(|it| !it.is_package() && !it.is_mocked && !is_test_support(&it.module));
+        let own =
+            imported.filter(|it| !it.is_package() && !it.is_mocked && !is_test_support(&it.module));
         let resolved = own.filter_map(|it| self.inventory.resolve(&test.path, &it.module));
         subject_of(&test.path).chain(resolved).find_map(|path| self.store.get(&path).ok())
     }
@@ -90,10 +91,13 @@ impl Planner<'_> {
 
     /// The words of a path within its package, its ending, and the role of that package.
     fn signs_of(&self, path: &str) -> Names {
-        let (package, inner) = path.split_once("/src/").unwrap_or((paths::parent(path), paths::file_name(path)));
+        let (package, inner) =
+            path.split_once("/src/").unwrap_or((paths::parent(path), paths::file_name(path)));
         let roles = ROLES.iter().filter(|role| paths::file_name(package).contains(*role));
         let mut signs = words(paths::join(paths::parent(inner), paths::stem(inner)).as_str());
-        signs.extend(roles.map(|role| format!("@{role}")).chain([paths::extension(path).to_owned()]));
+        signs.extend(
+            roles.map(|role| format!("@{role}")).chain([paths::extension(path).to_owned()]),
+        );
         signs
     }
 
@@ -104,19 +108,25 @@ impl Planner<'_> {
             scripts.map(|test| (test.clone(), self.signs_of(test))).collect()
         });
         let ours = self.signs_of(&choice.subject.path);
-        let mut others: Vec<_> = all.iter().filter(|(test, _)| !paths::contains(workspace, test)).collect();
+        let mut others: Vec<_> =
+            all.iter().filter(|(test, _)| !paths::contains(workspace, test)).collect();
         others.sort_by_cached_key(|(_, signs)| Reverse((1000.0 * overlap(&ours, signs)) as u32));
         others.truncate(2 * MOST_FROM_AFAR);
         let tests = others.par_iter().filter_map(|(test, _)| self.inventory.test_at(test));
-        let mut tests: Vec<TestFile> = tests.filter(|test| test.layer.id == choice.layer.id).collect();
+        let mut tests: Vec<TestFile> =
+            tests.filter(|test| test.layer.id == choice.layer.id).collect();
         tests.truncate(MOST_FROM_AFAR);
-        tests.par_iter().map(|test| self.far_examples.get(&test.path, || self.example(test))).collect()
+        tests
+            .par_iter()
+            .map(|test| self.far_examples.get(&test.path, || self.example(test)))
+            .collect()
     }
 
     /// They are all of the choice's layer.
     pub(crate) fn examples(&self, choice: &Choice) -> Arc<Vec<Arc<Example>>> {
         let (subject, layer) = (choice.subject, choice.layer);
-        let alike = |all: &[Arc<Example>]| all.iter().filter(|it| it.kind == Some(subject.kind)).count();
+        let alike =
+            |all: &[Arc<Example>]| all.iter().filter(|it| it.kind == Some(subject.kind)).count();
         let may_read = |dir: &&str| (self.may_read)(&self.repo.absolute(dir));
         let own = self.examples_under(&subject.package.dir, layer);
         let workspace = self.repo.workspace_dir(&subject.package.dir);
@@ -126,7 +136,8 @@ impl Planner<'_> {
             return own;
         }
         let near = self.examples_under(around, layer);
-        let is_enough = alike(&near) >= ENOUGH_IN_A_WORKSPACE || alike(&near) > 0 && near.len() >= ENOUGH_IN_A_PACKAGE;
+        let is_enough = alike(&near) >= ENOUGH_IN_A_WORKSPACE
+            || alike(&near) > 0 && near.len() >= ENOUGH_IN_A_PACKAGE;
         if is_enough || workspace.is_none() || !may_read(&"") {
             return near;
         }
@@ -141,4 +152,3 @@ pub(crate) fn overlap(one: &Names, other: &Names) -> f64 {
         all => shared as f64 / all as f64,
     }
 }
-

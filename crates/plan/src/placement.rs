@@ -116,7 +116,8 @@ impl Planner<'_> {
         let examples = self.examples(choice);
         let alike = examples.iter().filter(|example| example.kind == Some(choice.subject.kind));
         let workspace = |path| self.repo.workspace_dir(path);
-        let near = alike.clone().filter(|it| workspace(&it.path) == workspace(&choice.subject.path));
+        let near =
+            alike.clone().filter(|it| workspace(&it.path) == workspace(&choice.subject.path));
         let marks = commonest(near.map(|example| is_marked(&example.path)))
             .or_else(|| commonest(alike.map(|example| is_marked(&example.path))));
         let name = match marks.or(template.map(is_marked)) {

@@ -12,9 +12,9 @@ use acm_source::{LineKind, Store};
 use acm_survey::{Examined, Finding, Skip, SkipCode, Subject, Survey};
 use rayon::prelude::*;
 
+use crate::examples::{Example, Names};
 use crate::layers;
 use crate::rank::Risk;
-use crate::examples::{Example, Names};
 
 /// A work item before its place and brief are worked out, which is done for one page at a time.
 pub struct Choice<'a> {
@@ -101,7 +101,14 @@ impl<'a> std::ops::Deref for Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
         let inventory = Inventory::new(sources.repo, sources.config, sources.store, sources.cancel);
-        Self { sources, inventory, examples: Memo::default(), far_examples: Memo::default(), signs: Memo::default(), lowered_paths: Memo::default() }
+        Self {
+            sources,
+            inventory,
+            examples: Memo::default(),
+            far_examples: Memo::default(),
+            signs: Memo::default(),
+            lowered_paths: Memo::default(),
+        }
     }
 
     /// The other clones of the forest, which only a browser brief asks for.

@@ -50,15 +50,22 @@ impl Planner<'_> {
     /// Whether a source bears the test's name, as `cart.ts` does that of `cart.limits.test.ts`.
     pub(crate) fn has_subject(&self, test: &str) -> bool {
         let first_name = paths::file_name(test).split('.').next().unwrap_or_default();
-        let shortened = format!("{}.test.{}", paths::join(paths::parent(test), first_name), paths::extension(test));
-        subject_of(test).chain(subject_of(&shortened)).any(|path| self.repo.absolute(&path).exists())
+        let shortened = format!(
+            "{}.test.{}",
+            paths::join(paths::parent(test), first_name),
+            paths::extension(test)
+        );
+        subject_of(test)
+            .chain(subject_of(&shortened))
+            .any(|path| self.repo.absolute(&path).exists())
     }
 
     /// The tests that load a source through the package's own helpers, where nothing else says how it is set
     /// up: it is loaded by name, as a migration is, or such a test lies beside it.
     pub(crate) fn tests_that_drive(&self, choice: &Choice) -> Vec<String> {
         let subject = choice.subject;
-        let is_loaded_by_name = !self.inventory.loaders_by_name(&subject.package.dir, &subject.path).is_empty();
+        let is_loaded_by_name =
+            !self.inventory.loaders_by_name(&subject.package.dir, &subject.path).is_empty();
         let drives = |test: &String| {
             let is_beside = paths::parent(test) == paths::parent(&subject.path);
             (is_loaded_by_name || is_beside && !self.has_subject(test))
@@ -79,14 +86,17 @@ impl Planner<'_> {
             let named = named.collect::<BTreeSet<_>>().len();
             let shared_words = words(paths::stem(test)).intersection(&topic(path)).count();
             let is_beside = paths::parent(test) == paths::parent(path);
-            let own_imports = source.imports().iter().filter(|it| !it.is_package() && !it.is_mocked);
+            let own_imports =
+                source.imports().iter().filter(|it| !it.is_package() && !it.is_mocked);
             let is_only_import = own_imports.filter(|it| !is_test_support(&it.module)).count() <= 1;
             let is_about_it = is_direct && (is_only_import || is_beside || shared_words > 0)
                 || is_beside && named > 0 && (shared_words > 0 || is_index);
             is_about_it.then_some((is_beside, is_direct, shared_words, named))
         };
         let mut tests = self.loading_tests(choice);
-        tests.retain(|(test, distance)| *distance == 1 || paths::parent(test) == paths::parent(path));
+        tests.retain(|(test, distance)| {
+            *distance == 1 || paths::parent(test) == paths::parent(path)
+        });
         tests.retain(|(test, _)| !self.has_subject(test));
         let scored = tests.iter().rev().filter_map(|entry| Some((fitness(entry)?, &entry.0)));
         let by_imports = scored.max_by_key(|(fitness, _)| *fitness).map(|(_, test)| test.clone());
@@ -100,6 +110,10 @@ impl Planner<'_> {
             self.repo.package_of(test).dir == choice.subject.package.dir
                 && self.inventory.test_at(test).is_some_and(|it| it.layer.id == choice.layer.id)
         };
-        if choice.examined.gap.uncovered.is_empty() { proof.tests.iter().find(is_fit).cloned() } else { None }
+        if choice.examined.gap.uncovered.is_empty() {
+            proof.tests.iter().find(is_fit).cloned()
+        } else {
+            None
+        }
     }
 }

@@ -40,7 +40,9 @@ impl Planner<'_> {
         let shared_folders = nearness(&example.path, &subject.path).min(MOST_SHARED_FOLDERS);
         let by_imports = overlap(&ours.names, &example.subject.names)
             + overlap(&ours.packages, &example.subject.packages);
-        by_kind * by_home * (LEAST_LIKENESS + FOR_A_SHARED_FOLDER * shared_folders as f64 + by_imports / 2.0)
+        by_kind
+            * by_home
+            * (LEAST_LIKENESS + FOR_A_SHARED_FOLDER * shared_folders as f64 + by_imports / 2.0)
     }
 
     /// What `voter` sets up, without what only its own source needs or only its own package has.
@@ -67,17 +69,24 @@ impl Planner<'_> {
         };
         let followed: Names = ours.packages.iter().filter(is_followed).cloned().collect();
         let vote = |&(likeness, voter): &(f64, &Example)| {
-            (likeness.powi(2), voter.harness.clone(), &self.suggestion(choice, &ours, voter) | &followed)
+            (
+                likeness.powi(2),
+                voter.harness.clone(),
+                &self.suggestion(choice, &ours, voter) | &followed,
+            )
         };
         let votes: Vec<(f64, Vec<bool>, Names)> = ranked.iter().take(VOTERS).map(vote).collect();
         let total: f64 = votes.iter().map(|(weight, ..)| weight).sum();
         let fitness = |&(likeness, candidate): &(f64, &Example)| {
             let agreement = votes.iter().map(|(weight, harness, setup)| {
-                weight * (overlap(setup, &candidate.setup) + f64::from(*harness == candidate.harness))
+                weight
+                    * (overlap(setup, &candidate.setup) + f64::from(*harness == candidate.harness))
             });
             let is_hinted =
                 choice.layer.template_hints.iter().any(|hint| candidate.path.contains(hint));
-            FOR_A_HINT * f64::from(is_hinted) + agreement.sum::<f64>() / total + FOR_LIKENESS * likeness
+            FOR_A_HINT * f64::from(is_hinted)
+                + agreement.sum::<f64>() / total
+                + FOR_LIKENESS * likeness
         };
         // A test that already runs the source has set up all that it needs.
         let neighbours = self.tests_that_drive(choice);

@@ -151,7 +151,8 @@ impl File<'_> {
                 .regions
                 .iter()
                 .any(|region| !matches!(region.kind, RegionKind::Module | RegionKind::Statement));
-        let is_testable_extension = traits.makes_extension && traits.has_jsx && self.package.can_test_extensions;
+        let is_testable_extension =
+            traits.makes_extension && traits.has_jsx && self.package.can_test_extensions;
         let lower = self.stem.to_lowercase();
         let is_named_router = lower.ends_with("router") && source.imports_name("express")
             || is_backend && lower == "router";

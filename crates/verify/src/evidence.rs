@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use acm_base::prose::count;
 use acm_base::{Result, Warning, WarningCode};
@@ -39,6 +40,25 @@ pub(crate) fn related_tests(
         Ok(tests)
     };
     scope.targets.iter().map(|target| of_target(&target.source.path)).collect()
+}
+
+/// The tests that have caught a fault of a source, and those that load it and were edited since they ran. A work
+/// item counted on the first, and may have asked for that edit.
+pub(crate) fn tests_that_mattered(
+    planner: &Planner,
+    cache: &Cache,
+    source: &str,
+) -> BTreeSet<String> {
+    let has_mattered = |record: &Record| {
+        let entry = record.entries.get(source)?;
+        let written = planner.repo.absolute(&record.test).metadata().ok()?.modified().ok()?;
+        let is_edited = written > UNIX_EPOCH + Duration::from_millis(record.made);
+        Some(
+            entry.is_loaded() && is_edited
+                || entry.marks.values().any(|mark| mark.catcher.is_some()),
+        )
+    };
+    cache.all().into_iter().filter(|it| has_mattered(it) == Some(true)).map(|it| it.test).collect()
 }
 
 /// Those of `records` that are about one of these tests, and still hold.

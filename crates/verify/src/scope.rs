@@ -15,7 +15,8 @@ use acm_runners::TestSetup;
 use acm_source::{Source, is_script};
 use acm_survey::{Examined, Finding, Subject, Survey, classify};
 
-use crate::{Batch, Obstacle, SetAside, Target, Verdict, compiled};
+use crate::evidence::tests_that_mattered;
+use crate::{Batch, Cache, Obstacle, SetAside, Target, Verdict, compiled};
 
 #[derive(Default)]
 pub struct InScope<'a> {
@@ -35,11 +36,12 @@ pub struct InScope<'a> {
 }
 
 impl<'a> InScope<'a> {
-    /// Every changed line of the item's file. Unless tests are given, they are the item's own and the others
-    /// of its package that load the file.
+    /// Every changed line of the item's file. Unless tests are given, they are the item's own, the nearest
+    /// others that load the file, and those that stored results name.
     pub fn of_item(
         survey: &'a Survey,
         planner: &Planner<'a>,
+        cache: &Cache,
         id: &str,
         given: Vec<String>,
         is_refactor: bool,
@@ -69,12 +71,17 @@ impl<'a> InScope<'a> {
             is_refactor,
         );
         if scope.tests.is_empty() {
-            scope.tests.push(item.output_path.clone());
-            if planner.repo.absolute(&item.output_path).is_file() {
-                scope.tests.extend(
-                    item.related_tests.into_iter().filter(|test| *test != item.output_path),
-                );
+            let exists = planner.repo.absolute(&item.output_path).is_file();
+            let mut tests = if exists {
+                [vec![item.output_path.clone()], item.related_tests].concat()
             } else {
+                Vec::new()
+            };
+            tests.extend(tests_that_mattered(planner, cache, &item.source_file));
+            let mut seen = BTreeSet::new();
+            scope.tests = tests.into_iter().filter(|test| seen.insert(test.clone())).collect();
+            if scope.tests.is_empty() {
+                scope.tests.push(item.output_path.clone());
                 let advice = format!(
                     "{} does not exist. Write it, or pass the test as `testFiles`.",
                     code(&item.output_path)

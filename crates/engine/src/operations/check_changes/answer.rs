@@ -175,6 +175,9 @@ impl Page<'_> {
         self.call.warn(status.warnings.iter().cloned());
         let mut survey = status.survey.clone();
         survey.subjects.retain(|subject| self.narrowing.wants(&subject.path));
+        if survey.subjects.len() < status.survey.subjects.len() {
+            survey.description = format!("{} of {}", survey.subjects.len(), survey.description);
+        }
         with_planner(self.call, &survey, |survey, planner| {
             let mut plan = planner.plan(&survey.subjects);
             let unverifiable =

@@ -110,9 +110,10 @@ impl Operation for VerifyTests {
         call.retract(WarningCode::is_about_evidence);
         with_planner(call, &survey, |survey, planner| {
             let given = request.test_files(call, survey)?;
+            let cache = cache_of(call, &survey.project);
             let is_refactor = request.refactor == Some(true);
             let mut scope = match &request.work_item_id {
-                Some(id) => InScope::of_item(survey, &planner, id, given, is_refactor)?,
+                Some(id) => InScope::of_item(survey, &planner, &cache, id, given, is_refactor)?,
                 None => {
                     let narrowing = Narrowing::new(call, survey, request.source_files.as_deref())?;
                     let is_wanted = |path: &str| narrowing.wants(path);
@@ -147,7 +148,7 @@ impl Operation for VerifyTests {
             };
             let recorder = Recorder::new(&planner, &scope)?;
             let findings = trial.run(request.cursor.as_deref())?;
-            recorder.store(&findings, &cache_of(call, &survey.project), 0);
+            recorder.store(&findings, &cache, 0);
             Answer::new(call, &scope, findings)
         })
     }
