@@ -192,7 +192,7 @@ impl Checking<'_, '_> {
     fn take_in(&mut self, step: Step, tests: &[String]) -> bool {
         let Step { recorded, obstacle, .. } = step;
         self.ran.extend(tests.iter().cloned());
-        self.warnings.extend(step.warnings.into_iter().chain(recorded.warning));
+        self.warnings.extend(step.warnings.into_iter().chain(recorded.warnings));
         self.is_outdated = recorded.is_outdated
             || obstacle.as_ref().is_some_and(|it| it.verdict == Verdict::Incomplete);
         let (known_before, has_records) = (self.known_of(tests), !recorded.records.is_empty());

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use acm_base::{Result, Warning, digest};
+use acm_base::prose::{code, list};
+use acm_base::{Result, Warning, WarningCode, digest};
 use acm_survey::Survey;
 
 use super::Checking;
@@ -84,7 +85,7 @@ impl<'c> Checking<'c, '_> {
             run_tests: self.ran.len(),
             has_got_further: self.has_got_further,
             is_outdated,
-            warnings: self.warnings.clone(),
+            warnings: self.warnings.iter().cloned().chain(self.idle_warning()).collect(),
         })
     }
 
@@ -96,6 +97,16 @@ impl<'c> Checking<'c, '_> {
             && sources
                 .into_iter()
                 .all(|it| crate::running::is_as_read(&self.check.planner.repo.root, it))
+    }
+
+    fn idle_warning(&self) -> Option<Warning> {
+        let idle = self.standing.records.keys().filter(|test| self.standing.is_idle(test));
+        let names: Vec<String> = idle.map(|test| code(test)).collect();
+        let message = format!(
+            "These count for nothing, since their tests are all skipped or the test script leaves them out: {}.",
+            list(&names, 3)
+        );
+        (!names.is_empty()).then(|| Warning::new(WarningCode::NotVerified, message))
     }
 
     /// One for each package and cause.

@@ -164,8 +164,9 @@ impl<'p> Present<'p> {
                 || MORE_SETTINGS.iter().any(|start| name.starts_with(start))
                 || Runner::of_config(name).is_some_and(|(runner, _)| !runner.drives_a_browser())
         };
-        // Vite writes its bundled config beside the real one for a moment.
-        let is_lasting = |name: &&String| !name.contains(".timestamp-");
+        // Vite and the compiler write these beside their configs.
+        let is_lasting =
+            |name: &&String| !name.contains(".timestamp-") && !name.ends_with(".tsbuildinfo");
         for name in self.names_in(dir).iter().filter(is_setting).filter(is_lasting) {
             look.word(name);
             look.file(&folder.join(name));

@@ -29,9 +29,9 @@ pub struct Recorder<'r, 'p> {
 #[derive(Default)]
 pub struct Recorded {
     pub(crate) records: Vec<Record>,
-    /// Some input was edited during the trial, so there are none.
+    /// A module was edited during the trial, so there are none.
     pub(crate) is_outdated: bool,
-    pub warning: Option<Warning>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 fn snapshots_of(test: &str) -> [String; 2] {
@@ -64,8 +64,11 @@ impl<'r, 'p> Recorder<'r, 'p> {
     /// Stores what may outlast this call. What was made before `since` is not kept beside it.
     pub fn store(&self, findings: &Findings, cache: &Cache, since: u64) -> Recorded {
         let (now, mut recorded) = (Present::new(self.planner.repo), Recorded::default());
-        let is_same = |inputs| self.before.state(inputs) == now.state(inputs);
-        if !self.foreseen.values().all(is_same) {
+        let has_changed =
+            |input: &Input| self.before.sight(input).digest != now.sight(input).digest;
+        let mut modules =
+            self.foreseen.values().flatten().filter(|it| matches!(it, Input::Module(_)));
+        if modules.any(has_changed) {
             return Recorded { is_outdated: true, ..recorded };
         }
         let mut variables = BTreeMap::new();
@@ -77,13 +80,20 @@ impl<'r, 'p> Recorder<'r, 'p> {
                 let named = variables.entry(path).or_insert_with_key(|path| now.variables_in(path));
                 record.inputs.extend(named.iter().cloned().map(Input::Variable));
             }
-            record.state = now.state(&record.inputs);
-            let was_written_meanwhile = |input: &Input| {
+            // Nobody can tell which text of such a file the tests saw. They mostly write it themselves.
+            let is_unsteady = |input: &Input| {
+                if foreseen.contains(input) {
+                    return has_changed(input);
+                }
                 let written = now.sight(input).written;
                 written.is_some_and(|time| (self.started..=SystemTime::now()).contains(&time))
             };
-            if record.inputs.difference(foreseen).any(was_written_meanwhile) {
+            let unsteady = record.inputs.extract_if(.., is_unsteady).count();
+            record.state = now.state(&record.inputs);
+            if unsteady > 0 {
                 cache.forget(test);
+                let message = "Its results are not stored, because a file that it reads was written while it ran. It runs again in each call, so give a check the time to end in one.";
+                recorded.warnings.push(Warning::about(test, WarningCode::NotStored, message));
             } else {
                 if let Some(earlier) = cache.get(test).filter(|earlier| earlier.made >= since) {
                     record.take_over(earlier, &now);
@@ -92,7 +102,7 @@ impl<'r, 'p> Recorder<'r, 'p> {
                     let message = format!(
                         "The results cannot be stored, so the next call runs every test again: {cause}. Make the repository's git folder writable."
                     );
-                    recorded.warning = Some(Warning::new(WarningCode::NotStored, message));
+                    recorded.warnings.push(Warning::new(WarningCode::NotStored, message));
                 }
             }
             recorded.records.push(record);
