@@ -7,7 +7,13 @@ use acm_inventory::is_own_test;
 
 use crate::results::TestName;
 use crate::stored::{Entry, Mark, Record, version_of};
-use crate::{Findings, InScope, Outcome, Tally, Target};
+use crate::{Findings, InScope, Outcome, Remark, Tally, Target};
+
+/// A miss costs a run of every test that reaches the fault, and in a big plugin that is all of them. So once
+/// this many files have missed a fault and taken this long over it, it counts as missed. That can ask for a
+/// test too many, and never for one too few.
+const FILES_TO_GIVE_UP: usize = 3;
+const MILLIS_TO_GIVE_UP: u64 = 5_000;
 
 /// One target, and the tests that speak for it.
 pub(crate) struct Row {
@@ -29,6 +35,8 @@ pub(crate) struct Standing<'s> {
 pub(crate) enum Known<'k> {
     /// With the test file that says so, unless none reaches the fault.
     Settled(Option<(&'k str, &'k Mark)>),
+    /// It counts as missed, though this many test files have not tried it.
+    GivenUp(usize),
     /// These test files have yet to try it.
     Waiting(Vec<&'k str>),
 }
@@ -101,11 +109,14 @@ impl<'s> Standing<'s> {
             tests.extend(more.into_iter().filter(|test| !row.tests.contains(test)));
         }
         let (mut best, mut waiting) = (None::<(&str, &Mark)>, Vec::new());
+        let (mut misses, mut millis) = (0, 0);
         for test in tests.into_iter().filter(|test| !self.is_idle(test)) {
             let entry = self.entry(target, test);
             match entry.and_then(|entry| entry.marks.get(&row.signatures[place])) {
                 Some(mark) if mark.catcher.is_some() => return Known::Settled(Some((test, mark))),
                 Some(mark) => {
+                    misses += usize::from(mark.outcome == Outcome::Missed);
+                    millis += mark.millis;
                     if best.is_none_or(|(_, known)| rank(mark.outcome) > rank(known.outcome)) {
                         best = Some((test, mark));
                     }
@@ -117,8 +128,11 @@ impl<'s> Standing<'s> {
                 }
             }
         }
+        let waits_for_its_own = waiting.iter().any(|test| is_own_test(test, self.path(target)));
         if waiting.is_empty() || fault.obstacle().is_some() {
             Known::Settled(best)
+        } else if misses >= FILES_TO_GIVE_UP && millis >= MILLIS_TO_GIVE_UP && !waits_for_its_own {
+            Known::GivenUp(waiting.len())
         } else {
             Known::Waiting(waiting)
         }
@@ -172,6 +186,9 @@ impl<'s> Standing<'s> {
                         tried.unrun = tried.unrun_around(&findings.gaps[tried.target]);
                     }
                 }
+                Known::GivenUp(files) if !is_in_doubt[tried.target] => {
+                    (tried.outcome, tried.remark) = (Outcome::Missed, Some(Remark::GivenUp(files)));
+                }
                 _ => {}
             }
         }
@@ -189,5 +206,67 @@ impl<'s> Standing<'s> {
             };
         }
         findings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use acm_source::Source;
+
+    use super::*;
+
+    /// Each word is a test file, the nearest first: `-` has not run, `far` does not reach the one fault, `new` has
+    /// yet to try it, and the others caught it, missed it, or missed it slowly.
+    fn outcome_under(files: &str) -> (Outcome, Option<Remark>) {
+        let source = Source::new("a.js", "export const a = (n) => n.size;\n".to_owned());
+        let faults = acm_faults::on_lines(&source, &[1]);
+        let signature = faults[0].signature();
+        let scope = InScope {
+            targets: vec![Target { source: &source, lines: vec![1], faults }],
+            ..InScope::default()
+        };
+        let record = |(place, word): (usize, &str)| {
+            let reach = if word == "far" { Reach::NotRun } else { Reach::Ran };
+            let mut entry = Entry::new(&source, &vec![reach; source.facts().regions.len()]);
+            let (outcome, catcher) = if word == "catch" {
+                (Outcome::Caught, Some("it".to_owned()))
+            } else {
+                (Outcome::Missed, None)
+            };
+            if ["catch", "miss", "slow"].contains(&word) {
+                let millis = if word == "slow" { MILLIS_TO_GIVE_UP } else { 1 };
+                entry
+                    .marks
+                    .insert(signature.clone(), Mark { outcome, catcher, remark: None, millis });
+            }
+            (word != "-").then(|| Record {
+                test: format!("{place}.test.js"),
+                tally: Tally { passed: 1, ..Tally::default() },
+                entries: BTreeMap::from([("a.js".to_owned(), entry)]),
+                ..Record::default()
+            })
+        };
+        let words = files.split(' ').enumerate();
+        let tests = words.clone().map(|(place, _)| format!("{place}.test.js")).collect();
+        let standing = Standing::new(&scope, vec![tests], words.filter_map(record).collect());
+        let tried = standing.findings().faults.remove(0);
+        (tried.outcome, tried.remark)
+    }
+
+    #[test]
+    fn one_catch_settles_a_fault_and_a_miss_waits_for_every_file_that_reaches_it() {
+        let cases = [
+            ("miss - catch", Outcome::Caught, None),
+            ("miss far", Outcome::Missed, None),
+            ("far far", Outcome::NotReached, None),
+            ("far -", Outcome::NotTried, None),
+            ("miss new", Outcome::NotTried, None),
+            ("miss miss miss new", Outcome::NotTried, None),
+            ("slow slow new", Outcome::NotTried, None),
+            ("miss miss slow new - far", Outcome::Missed, Some(Remark::GivenUp(2))),
+        ];
+        for (files, outcome, remark) in cases {
+            assert_eq!(outcome_under(files), (outcome, remark), "{files}");
+        }
     }
 }

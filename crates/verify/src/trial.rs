@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use acm_base::{Error, lock, paths};
 use acm_gaps::Gap;
@@ -159,6 +159,7 @@ impl<'a> Proceedings<'_, 'a> {
             self.untried().into_iter().filter(|index| trial.is_fresh || untried.contains(index))
         {
             let tried = &mut self.findings.faults[index];
+            tried.spent = lock(self.progress).spent.get(&index).copied().unwrap_or_default();
             let points = probing.points_before(&scope.targets, tried);
             let batches = scope.batches.iter().zip(&baseline.runs);
             let files: Vec<String> =
@@ -197,8 +198,10 @@ impl<'a> Proceedings<'_, 'a> {
                 "Trying fault {} of {total}, at {place}, in a fresh process",
                 index + 1
             ));
+            let started = Instant::now();
             let settled = self.try_fault(index, &points, &baseline)?;
             let tried = &mut self.findings.faults[index];
+            tried.spent += started.elapsed();
             (tried.outcome, tried.catcher, tried.remark) =
                 (settled.outcome, settled.catcher, settled.remark);
             tried.fallback = (!trial.is_fresh).then_some(why);

@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use acm_base::Warning;
 use acm_faults::{Fault, Kind};
@@ -49,6 +50,8 @@ pub enum Remark {
     AssertsNothing(Option<String>),
     /// It made a test slow, which then passed with more time.
     OnlySlow,
+    /// A check has stopped trying it, with this many slow test files to go.
+    GivenUp(usize),
 }
 
 impl Remark {
@@ -56,7 +59,7 @@ impl Remark {
         match self {
             Self::Stopped(_) => Self::Stopped(None),
             Self::AssertsNothing(_) => Self::AssertsNothing(None),
-            Self::OnlySlow => Self::OnlySlow,
+            other => other.clone(),
         }
     }
 }
@@ -80,6 +83,8 @@ pub struct Tried<'a> {
     pub(crate) place: usize,
     /// An earlier call settled it.
     pub(crate) is_from_cursor: bool,
+    /// The time that it took in all test files together.
+    pub(crate) spent: Duration,
 }
 
 impl Tried<'_> {
@@ -169,6 +174,7 @@ impl<'a> Findings<'a> {
                 target,
                 place,
                 is_from_cursor: false,
+                spent: Duration::ZERO,
             }));
         }
         faults.sort_by_key(|tried| Reverse(tried.fault.weight));

@@ -25,8 +25,13 @@ use crate::{Clock, Findings, InScope, Obstacle, Trial, Verdict};
 
 /// A trial takes this many test files for each core, so that its workers stay busy.
 const FILES_FOR_A_CORE: usize = 2;
-/// A trial that is shorter than this spends too much of its time on starting, so the next takes twice as many.
+/// Results are stored only at the end of a trial, so it takes no further source once it has this many faults.
+const FAULTS_AT_FIRST: usize = 300;
+/// A trial that is shorter than this spends too much of its time on starting, so the next takes twice as much.
 const SHORT_TRIAL: Duration = Duration::from_secs(5);
+/// After one that is longer than this, the next is as small as the first.
+const LONG_TRIAL: Duration = Duration::from_secs(60);
+const MOST_SCALE: usize = 8;
 /// A source with more tests than this is settled late, so it lets those with fewer go first.
 const FEW_TESTS: usize = 8;
 
@@ -62,7 +67,8 @@ pub struct Checking<'c, 'p> {
     obstacles: Vec<(Obstacle, Vec<String>)>,
     /// These failed in company, and nothing said which of them was the cause.
     suspects: BTreeSet<String>,
-    files_in_a_trial: usize,
+    /// By package, how many times the files and the faults of its first trial the next may take.
+    scales: BTreeMap<String, usize>,
     /// The test files that this call has run.
     ran: BTreeSet<String>,
     has_got_further: bool,
@@ -96,7 +102,6 @@ impl<'c, 'p> Check<'c, 'p> {
         let homes = related.iter().flatten().map(home_of).collect();
         let mut order = self.planner.by_urgency(self.survey, &self.scope.paths());
         order.sort_by_key(|&target| related[target].len() > FEW_TESTS);
-        let cores = thread::available_parallelism().map_or(1, usize::from);
         let mut checking = Checking {
             check: self,
             standing: Standing::new(self.scope, related, records),
@@ -104,7 +109,7 @@ impl<'c, 'p> Check<'c, 'p> {
             homes,
             obstacles: Vec::new(),
             suspects: BTreeSet::new(),
-            files_in_a_trial: FILES_FOR_A_CORE * cores,
+            scales: BTreeMap::new(),
             ran: BTreeSet::new(),
             has_got_further: false,
             is_outdated: false,
@@ -126,8 +131,11 @@ impl Checking<'_, '_> {
             }
             let started = Instant::now();
             let step = self.try_tests(&tests, pause)?;
-            if started.elapsed() < SHORT_TRIAL && tests.len() == self.files_in_a_trial {
-                self.files_in_a_trial *= 2;
+            let scale = self.scales.entry(self.homes[&tests[0]].clone()).or_insert(1);
+            if started.elapsed() < SHORT_TRIAL {
+                *scale = MOST_SCALE.min(2 * *scale);
+            } else if started.elapsed() > LONG_TRIAL {
+                *scale = 1;
             }
             if !self.take_in(step, &tests) {
                 break;
@@ -136,11 +144,20 @@ impl Checking<'_, '_> {
         Ok(())
     }
 
+    fn scale_for(&self, test: &str) -> usize {
+        self.scales.get(&self.homes[test]).copied().unwrap_or(1)
+    }
+
     fn next_tests(&self) -> Vec<String> {
         let schedule = Schedule::new(&self.standing);
         let all = schedule.tests(&self.order);
         let Some(&first) = all.first() else { return Vec::new() };
-        let most = if self.suspects.contains(first) { 1 } else { self.files_in_a_trial };
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let most = if self.suspects.contains(first) {
+            1
+        } else {
+            self.scale_for(first) * FILES_FOR_A_CORE * cores
+        };
         let is_far = schedule.is_far(first);
         let goes_along = |test: &&str| {
             *test == first
@@ -158,7 +175,12 @@ impl Checking<'_, '_> {
     fn try_tests(&self, tests: &[String], pause: Option<&Pause>) -> Result<Step> {
         let check = self.check;
         let names: Vec<&str> = tests.iter().map(String::as_str).collect();
-        let mut scope = Schedule::new(&self.standing).scope_of(&names, check.scope);
+        let mut scope = Schedule::new(&self.standing).scope_of(
+            &names,
+            check.scope,
+            &self.order,
+            self.scale_for(names[0]) * FAULTS_AT_FIRST,
+        );
         scope.prepare(check.planner, check.adapters);
         let recorder = Recorder::new(check.planner, &scope)?;
         let answer_for_now = |_: Findings| pause?(self.status().ok()?);

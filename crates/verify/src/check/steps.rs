@@ -64,23 +64,38 @@ impl<'s> Schedule<'s> {
         (0..self.needed.len()).all(|target| self.near_ones(target).all(|near| near != test))
     }
 
-    /// Every source that these tests load is measured. Its faults wait while a nearer test has yet to run.
-    pub fn scope_of<'a>(&self, tests: &[&str], whole: &InScope<'a>) -> InScope<'a> {
-        let (standing, is_in_step) = (self.standing, |test: &str| tests.contains(&test));
+    /// Those of a target that these tests have yet to try. None while only a nearer test is to run next.
+    fn faults_due(&self, target: usize, tests: &[&str]) -> Vec<usize> {
+        let is_in_step = |test: &str| tests.contains(&test);
+        let waits_for_nearer =
+            self.near_ones(target).next().is_some() && !self.near_ones(target).any(is_in_step);
+        if waits_for_nearer || !self.needed[target].iter().copied().any(is_in_step) {
+            return Vec::new();
+        }
+        let is_due = |&place: &usize| match self.standing.known(target, place) {
+            Known::Waiting(waiting) => waiting.into_iter().any(is_in_step),
+            _ => false,
+        };
+        (0..self.standing.scope.targets[target].faults.len()).filter(is_due).collect()
+    }
+
+    /// Every source that these tests load is measured. Sources add their faults in `order`, while there is room.
+    pub fn scope_of<'a>(
+        &self,
+        tests: &[&str],
+        whole: &InScope<'a>,
+        order: &[usize],
+        mut room: usize,
+    ) -> InScope<'a> {
         let mut targets = Vec::new();
-        for (target, Target { source, lines, faults }) in whole.targets.iter().enumerate() {
-            let is_due =
-                self.near_ones(target).next().is_none() || self.near_ones(target).any(is_in_step);
-            let waits_for_step = |place: usize| match standing.known(target, place) {
-                Known::Waiting(waiting) => waiting.into_iter().any(is_in_step),
-                Known::Settled(_) => false,
-            };
-            let is_needed = self.needed[target].iter().any(|test| is_in_step(test));
-            let due =
-                (0..faults.len()).filter(|&place| is_needed && is_due && waits_for_step(place));
-            let faults: Vec<_> = due.map(|place| faults[place].clone()).collect();
-            if !faults.is_empty() || standing.rows[target].tests.iter().any(|test| is_in_step(test))
-            {
+        for &target in order {
+            let Target { source, lines, faults } = &whole.targets[target];
+            let due = if room > 0 { self.faults_due(target, tests) } else { Vec::new() };
+            room = room.saturating_sub(due.len());
+            let is_loaded =
+                self.standing.rows[target].tests.iter().any(|test| tests.contains(&test.as_str()));
+            if is_loaded || !due.is_empty() {
+                let faults = due.into_iter().map(|place| faults[place].clone()).collect();
                 targets.push(Target { source, lines: lines.clone(), faults });
             }
         }

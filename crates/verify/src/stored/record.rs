@@ -44,6 +44,9 @@ pub(crate) struct Mark {
     /// The title of the test that caught it.
     pub catcher: Option<String>,
     pub remark: Option<Remark>,
+    /// This file's share of the time that the fault took.
+    #[serde(default)]
+    pub millis: u64,
 }
 
 const LETTERS: [(u8, Reach); 3] =

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use acm_base::{Result, Warning, WarningCode, paths};
+use acm_gaps::Reach;
 use acm_inventory::is_named_as_test;
 use acm_plan::Planner;
 use acm_runners::Aspect;
@@ -13,7 +14,7 @@ use super::Cache;
 use super::inputs::{COMMON_VARIABLES, Input, Present};
 use super::record::{Entry, Mark, Record, now_in_millis};
 use crate::measured::Measured;
-use crate::{Findings, InScope, Obstacle, Outcome, Verdict};
+use crate::{Findings, InScope, Obstacle, Outcome, Tried, Verdict};
 
 /// It is made before the trial, so that it can tell what was edited meanwhile.
 pub struct Recorder<'r, 'p> {
@@ -37,6 +38,11 @@ pub struct Recorded {
 fn snapshots_of(test: &str) -> [String; 2] {
     let name = format!("__snapshots__/{}.snap", paths::file_name(test));
     [paths::join(paths::parent(test), &name), format!("{test}.snapshot")]
+}
+
+fn reaching_files(findings: &Findings, tried: &Tried) -> u64 {
+    let ran_it = |it: &&Measured| it.reach[tried.target][tried.fault.region] != Reach::NotRun;
+    findings.measured.values().filter(ran_it).count() as u64
 }
 
 impl<'r, 'p> Recorder<'r, 'p> {
@@ -176,6 +182,7 @@ impl<'r, 'p> Recorder<'r, 'p> {
                     outcome: tried.outcome,
                     catcher: tried.catcher.as_ref().map(|name| name.title.clone()),
                     remark: tried.remark.clone(),
+                    millis: tried.spent.as_millis() as u64 / reaching_files(findings, tried).max(1),
                 };
                 entry.marks.insert(tried.fault.signature(), mark);
             }

@@ -128,7 +128,10 @@ impl<'r, 'w, 'a> Attendance<'r, 'w, 'a> {
                         Note::Fresh(Fallback::Unsteady)
                     }
                 };
-                lock(progress).add(index, note);
+                let mut progress = lock(progress);
+                progress.add(index, note);
+                *progress.spent.entry(index).or_default() +=
+                    started.map_or(Duration::ZERO, |it| it.elapsed());
             }
             let mut queue = lock(&work.queue);
             queue.finish(index, started);

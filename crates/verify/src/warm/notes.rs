@@ -1,6 +1,7 @@
 //! What the loaded files have shown of each fault.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -62,6 +63,8 @@ pub(crate) struct Progress {
     pub notes: BTreeMap<usize, Note>,
     /// For a test file, the place of the first fault that it has not dealt with.
     pub files: BTreeMap<String, usize>,
+    /// By the fault's place, the time that all files have taken over it.
+    pub spent: BTreeMap<usize, Duration>,
 }
 
 impl Progress {
