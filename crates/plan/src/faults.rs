@@ -3,10 +3,10 @@
 
 use std::collections::HashSet;
 
-use acm_faults::{Dismissals, Fault, Listed};
+use acm_faults::{Dismissals, Fault, Kind, Listed};
 use acm_gaps::Reach;
 use acm_source::Source;
-use acm_survey::{Examined, Left};
+use acm_survey::{Examined, Left, Proof};
 
 use crate::{Choice, Planner};
 
@@ -17,6 +17,15 @@ pub struct Task<'s> {
     pub fault: Fault<'s>,
     /// Set where it was tried.
     pub left: Option<&'s Left>,
+}
+
+fn is_undoing(fault: &Fault) -> bool {
+    fault.kind == Kind::ChangeUndone
+}
+
+fn unreached_in<'s>(examined: &'s Examined, proof: &Proof) -> Vec<Fault<'s>> {
+    let faults = proof.unreached.iter().map(|fault| fault.within(&examined.source));
+    faults.filter(|fault| !is_undoing(fault)).collect()
 }
 
 impl Planner<'_> {
@@ -46,7 +55,12 @@ impl Planner<'_> {
                 fault: left.fault.within(&examined.source),
                 left: Some(left),
             };
-            let mut tasks: Vec<Task> = proof.left.iter().map(task).collect();
+            let rows = proof.left.iter().map(task);
+            let mut tasks: Vec<Task> = rows
+                .filter(|it| is_undoing(&it.fault) || it.left.is_some_and(|left| left.is_reached))
+                .collect();
+            let unreached = acm_faults::shortlist(unreached_in(examined, proof));
+            tasks.extend(unreached.into_iter().map(|fault| Task { fault, left: None }));
             tasks.sort_by_key(|task| std::cmp::Reverse(task.fault.weight));
             return tasks;
         }
@@ -55,20 +69,23 @@ impl Planner<'_> {
         faults.into_iter().map(|fault| Task { fault, left: None }).collect()
     }
 
+    /// How many faults need a case or an assertion of their own.
+    pub fn count_tasks(&self, choice: &Choice) -> usize {
+        self.tasks_of(choice).len().min(MOST_IN_A_BRIEF) + self.further_tasks(choice).len()
+    }
+
     /// All that a brief has no room for, in source order. Code that does not run yet has one task for each
     /// case and each assertion that it will need.
     pub(crate) fn further_tasks<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
         let (examined, mut tasks) = (choice.examined, self.tasks_of(choice));
         let mut unrun = match &examined.proof {
             _ if !choice.has_faults() => Vec::new(),
-            Some(proof) if !proof.left.is_empty() => {
-                proof.unreached.iter().map(|fault| fault.within(&examined.source)).collect()
-            }
+            Some(proof) if !proof.left.is_empty() => unreached_in(examined, proof),
             _ => self.open_faults(examined),
         };
         unrun.sort_by_key(|fault| std::cmp::Reverse(fault.weight));
         let mut groups: HashSet<_> = tasks.iter().map(|task| task.fault.group).collect();
-        unrun.retain(|fault| !fault.is_joint() && groups.insert(fault.group));
+        unrun.retain(|fault| groups.insert(fault.group));
         tasks.drain(..tasks.len().min(MOST_IN_A_BRIEF));
         tasks.extend(unrun.into_iter().map(|fault| Task { fault, left: None }));
         tasks.sort_by_key(|task| task.fault.span.start);

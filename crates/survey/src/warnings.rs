@@ -37,6 +37,7 @@ pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
         survey
             .examined()
             .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
+            .filter(|(_, examined)| examined.proof.is_none())
     };
     let stale: BTreeSet<&str> = code()
         .filter(|(_, examined)| examined.gap.evidence == Evidence::Stale)

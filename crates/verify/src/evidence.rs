@@ -103,8 +103,16 @@ pub fn with_stored_results(
         let unmeasured: HashSet<String> = standing.unmeasured(target).map(str::to_owned).collect();
         standing.leave_out(target, |test| unmeasured.contains(test));
     }
+    // A report may know of tests that no import shows, such as those in a browser.
+    let reported: HashSet<&str> = survey
+        .examined()
+        .filter(|(_, examined)| examined.gap.evidence == Evidence::Measured)
+        .map(|(subject, _)| subject.path.as_str())
+        .collect();
     let speaks = |target: usize| {
-        !standing.rows[target].tests.is_empty() && !standing.lacks_its_tests(target)
+        let has_tests = !standing.rows[target].tests.is_empty();
+        !standing.lacks_its_tests(target)
+            && (has_tests || !reported.contains(standing.path(target)))
     };
     let targets: Vec<usize> = (0..scope.targets.len()).filter(|&it| speaks(it)).collect();
     let amended = standing.amend(survey, &standing.findings(), &targets)?;

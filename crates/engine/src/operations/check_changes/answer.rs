@@ -135,7 +135,7 @@ impl Item {
             output_path: placement.output,
             unrun_lines: line_ranges(&choice.examined.gap.uncovered, MOST_RANGES),
             faults: tasks.iter().take(most_faults).map(Row::new).collect::<Result<_>>()?,
-            faults_left: tasks.len(),
+            faults_left: planned.planner.count_tasks(choice),
             run_cwd: paths::display(dir).to_owned(),
             run_command: placement.command.map(|command| command.text),
         })
