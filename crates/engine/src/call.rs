@@ -142,8 +142,8 @@ impl<'a> Call<'a> {
     }
 
     /// Forgets the warnings so far that say nothing about this answer.
-    pub fn retract(&self, is_moot: impl Fn(WarningCode) -> bool) {
-        lock(&self.warnings).retain(|each| !is_moot(each.code));
+    pub fn retract(&self, is_moot: impl Fn(&Warning) -> bool) {
+        lock(&self.warnings).retain(|each| !is_moot(each));
     }
 
     /// The gravest kinds first, a few of each, in a quarter of the answer at most.

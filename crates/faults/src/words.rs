@@ -133,6 +133,12 @@ impl Fault<'_> {
         })
     }
 
+    /// Whether its hint names an input, and so says more than its description.
+    pub fn needs_a_case(&self) -> bool {
+        self.case.is_some()
+            || matches!(self.deed, Deed::Decides(_) | Deed::Skips | Deed::Computes(_))
+    }
+
     /// The case or the assertion that a test lacks when it passes with this fault.
     pub fn hint(&self) -> Result<String> {
         TEMPLATES.render("assertion.txt", self.values())

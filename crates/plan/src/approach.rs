@@ -11,7 +11,7 @@ const LABEL_CHARS: usize = 60;
 
 pub(crate) struct Approaches<'s> {
     source: &'s Source,
-    usages: Usages,
+    usages: &'s Usages,
 }
 
 /// A function or a route, which a test sets off as a whole.

@@ -33,7 +33,7 @@ fn window_of(choice: &Choice, tasks: &[Task]) -> Window {
 
 impl Planner<'_> {
     /// The test that the item extends or mirrors, where that is a script with faults to catch.
-    fn mirror_of(&self, choice: &Choice, item: &WorkItem) -> Option<(Arc<Source>, Calls)> {
+    fn mirror_of(&self, choice: &Choice, item: &WorkItem) -> Option<(Arc<Source>, Arc<Calls>)> {
         let test = self.store.get(item.template.as_ref().filter(|_| choice.has_faults())?).ok()?;
         let calls = test.calls().ok()?;
         Some((test, calls))
@@ -53,7 +53,7 @@ impl Planner<'_> {
         let is_named =
             |test: &&String| **test == item.output_path || Some(*test) == item.template.as_ref();
         let (mirror, approaches) = (self.mirror_of(choice, item), Approaches::of(source));
-        let mirror = mirror.as_ref().map(|(test, calls)| (&**test, calls));
+        let mirror = mirror.as_ref().map(|(test, calls)| (&**test, &**calls));
         let names: BTreeSet<&str> =
             item.symbols.iter().filter_map(|it| it.rsplit('.').next()).collect();
         let further = self.further_tasks(choice);
@@ -102,7 +102,7 @@ impl Planner<'_> {
         let (source, mut shown) = (&choice.examined.source, self.tasks_of(choice));
         shown.truncate(crate::faults::MOST_IN_A_BRIEF);
         let (mirror, approaches) = (self.mirror_of(choice, item), Approaches::of(source));
-        let mirror = mirror.as_ref().map(|(test, calls)| (&**test, calls));
+        let mirror = mirror.as_ref().map(|(test, calls)| (&**test, &**calls));
         let (work, mut omitted) = (choice.examined.work_lines(), window_of(choice, &shown).omitted);
         let section = |part, lines: &[u32]| {
             let window = around_lines(source, &work, lines);

@@ -3,10 +3,10 @@
 
 use std::collections::HashSet;
 
-use acm_faults::{Dismissals, Fault, Kind, Listed};
+use acm_faults::{Detached, Dismissals, Fault, Kind, Listed};
 use acm_gaps::Reach;
 use acm_source::Source;
-use acm_survey::{Examined, Left, Proof};
+use acm_survey::{Examined, Left};
 
 use crate::{Choice, Planner};
 
@@ -23,8 +23,9 @@ fn is_undoing(fault: &Fault) -> bool {
     fault.kind == Kind::ChangeUndone
 }
 
-fn unreached_in<'s>(examined: &'s Examined, proof: &Proof) -> Vec<Fault<'s>> {
-    let faults = proof.unreached.iter().map(|fault| fault.within(&examined.source));
+/// Without those that undo the change, each of which is among `Proof::left`.
+fn attached<'s>(examined: &'s Examined, faults: &[Detached]) -> Vec<Fault<'s>> {
+    let faults = faults.iter().map(|fault| fault.within(&examined.source));
     faults.filter(|fault| !is_undoing(fault)).collect()
 }
 
@@ -59,7 +60,7 @@ impl Planner<'_> {
             let mut tasks: Vec<Task> = rows
                 .filter(|it| is_undoing(&it.fault) || it.left.is_some_and(|left| left.is_reached))
                 .collect();
-            let unreached = acm_faults::shortlist(unreached_in(examined, proof));
+            let unreached = acm_faults::shortlist(attached(examined, &proof.unreached));
             tasks.extend(unreached.into_iter().map(|fault| Task { fault, left: None }));
             tasks.sort_by_key(|task| std::cmp::Reverse(task.fault.weight));
             return tasks;
@@ -74,20 +75,22 @@ impl Planner<'_> {
         self.tasks_of(choice).len().min(MOST_IN_A_BRIEF) + self.further_tasks(choice).len()
     }
 
-    /// All that a brief has no room for, in source order. Code that does not run yet has one task for each
-    /// case and each assertion that it will need.
+    /// All that a brief has no room for, in source order. There is one task for each case and each
+    /// assertion, so that no fault shows only once a coarser one is caught.
     pub(crate) fn further_tasks<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
         let (examined, mut tasks) = (choice.examined, self.tasks_of(choice));
-        let mut unrun = match &examined.proof {
+        let mut finer = match &examined.proof {
             _ if !choice.has_faults() => Vec::new(),
-            Some(proof) if !proof.left.is_empty() => unreached_in(examined, proof),
+            Some(proof) if !proof.left.is_empty() => {
+                attached(examined, &[&proof.missed[..], &proof.unreached].concat())
+            }
             _ => self.open_faults(examined),
         };
-        unrun.sort_by_key(|fault| std::cmp::Reverse(fault.weight));
+        finer.sort_by_key(|fault| std::cmp::Reverse(fault.weight));
         let mut groups: HashSet<_> = tasks.iter().map(|task| task.fault.group).collect();
-        unrun.retain(|fault| groups.insert(fault.group));
+        finer.retain(|fault| groups.insert(fault.group));
         tasks.drain(..tasks.len().min(MOST_IN_A_BRIEF));
-        tasks.extend(unrun.into_iter().map(|fault| Task { fault, left: None }));
+        tasks.extend(finer.into_iter().map(|fault| Task { fault, left: None }));
         tasks.sort_by_key(|task| task.fault.span.start);
         tasks
     }

@@ -1,7 +1,6 @@
 //! The faults of a work item, by the function or route that a test must set off to meet them.
 
 use acm_base::Result;
-use acm_faults::Group;
 use acm_source::{Calls, Holder, Source, Span};
 use serde::Serialize;
 
@@ -66,7 +65,7 @@ pub(crate) fn parts_of(
         // The words of any other fault already say what to assert.
         let hint = match left {
             Some(left) if left.is_reached => Some(left.hint.clone()),
-            _ => matches!(fault.group, Group::Case(_)).then(|| fault.hint()).transpose()?,
+            _ => fault.needs_a_case().then(|| fault.hint()).transpose()?,
         };
         let description =
             if names_places { fault.describe()?.description } else { fault.sentence()? };

@@ -32,6 +32,9 @@ pub struct Source {
     foreign_view: OnceLock<Arc<dyn Any + Send + Sync>>,
     shape: OnceLock<Option<Shape>>,
     lines: OnceLock<LineIndex>,
+    calls: OnceLock<Result<Arc<Calls>, String>>,
+    outline: OnceLock<Outline>,
+    usages: OnceLock<Usages>,
 }
 
 impl Source {
@@ -75,17 +78,19 @@ impl Source {
         spans.into_iter().flatten().filter(|_| facts.is_parsed()).filter_map(around).collect()
     }
 
-    pub fn outline(&self) -> Outline {
-        parse(&self.path, &self.text, outline::read).unwrap_or_default()
+    pub fn outline(&self) -> &Outline {
+        self.outline
+            .get_or_init(|| parse(&self.path, &self.text, outline::read).unwrap_or_default())
     }
 
-    pub fn usages(&self) -> Usages {
-        parse(&self.path, &self.text, |program, _| usages::read(program)).unwrap_or_default()
+    pub fn usages(&self) -> &Usages {
+        let read = || parse(&self.path, &self.text, |program, _| usages::read(program));
+        self.usages.get_or_init(|| read().unwrap_or_default())
     }
 
     /// The error says why it does not parse.
-    pub fn calls(&self) -> Result<Calls, String> {
-        parse(&self.path, &self.text, calls::read)
+    pub fn calls(&self) -> Result<Arc<Calls>, String> {
+        self.calls.get_or_init(|| parse(&self.path, &self.text, calls::read).map(Arc::new)).clone()
     }
 
     /// From whichever view there is already.

@@ -5,8 +5,9 @@ use acm_faults::Detached;
 pub struct Proof {
     /// The faults that ask for work, the most telling first.
     pub left: Vec<Left>,
-    /// Every fault that no test reaches. One of `left` stands for several of them.
+    /// Every fault that no test reaches, and every one that is missed. One of `left` stands for several.
     pub unreached: Vec<Detached>,
+    pub missed: Vec<Detached>,
     pub caught: usize,
     /// Whether each fault on its lines was tried. The change undone may not have been, as in a refactor.
     pub is_whole: bool,

@@ -14,7 +14,7 @@ use acm_source::{Facts, LineKind, RegionKind};
 use acm_survey::{Examined, Finding, Hunk, Left, Mode, Proof, Survey};
 use rayon::prelude::*;
 
-use crate::standing::Standing;
+use crate::standing::{Newcomers, Standing};
 use crate::stored::{Cache, Entry, Present, Record, version_of};
 use crate::{Findings, InScope, Outcome, Tried};
 
@@ -50,26 +50,39 @@ pub(crate) fn tests_that_mattered(
     source: &str,
 ) -> BTreeSet<String> {
     let has_mattered = |record: &Record| {
-        let entry = record.entries.get(source)?;
-        let written = planner.repo.absolute(&record.test).metadata().ok()?.modified().ok()?;
-        let is_edited = written > UNIX_EPOCH + Duration::from_millis(record.made);
-        Some(
-            entry.is_loaded() && is_edited
-                || entry.marks.values().any(|mark| mark.catcher.is_some()),
-        )
+        let Some(entry) = record.entries.get(source) else { return false };
+        let has_caught = entry.marks.values().any(|mark| mark.catcher.is_some());
+        has_caught && planner.repo.absolute(&record.test).is_file()
+            || entry.is_loaded() && is_written_after(planner, &record.test, record.made)
     };
-    cache.all().into_iter().filter(|it| has_mattered(it) == Some(true)).map(|it| it.test).collect()
+    cache.all().into_iter().filter(has_mattered).map(|record| record.test).collect()
 }
 
-/// Those of `records` that are about one of these tests, and still hold.
-pub(crate) fn holding(
+/// From those of `records` that are about one of the `related` tests, and still hold.
+pub(crate) fn standing_of<'s>(
+    survey: &Survey,
     planner: &Planner,
+    scope: &'s InScope<'s>,
+    related: Vec<Vec<String>>,
     records: Vec<Record>,
-    tests: &[Vec<String>],
-) -> Vec<Record> {
-    let (wanted, present) =
-        (HashSet::<&String>::from_iter(tests.iter().flatten()), Present::new(planner.repo));
-    records.into_par_iter().filter(|it| wanted.contains(&it.test) && it.holds(&present)).collect()
+) -> Standing<'s> {
+    let (tests, present) =
+        (HashSet::<&String>::from_iter(related.iter().flatten()), Present::new(planner.repo));
+    let holds = |record: &Record| tests.contains(&record.test) && record.holds(&present);
+    let records: Vec<Record> = records.into_par_iter().filter(holds).collect();
+    let oldest = records.iter().map(|record| record.made).min().unwrap_or(u64::MAX);
+    let changed =
+        survey.subjects.iter().map(|subject| &subject.path).filter(|path| tests.contains(path));
+    let edited = tests.iter().copied().filter(|test| is_written_after(planner, test, oldest));
+    let newcomers =
+        Newcomers { changed: changed.cloned().collect(), edited: edited.cloned().collect() };
+    Standing { newcomers, ..Standing::new(scope, related, records) }
+}
+
+fn is_written_after(planner: &Planner, path: &str, millis: u64) -> bool {
+    let written = planner.repo.absolute(path).metadata().and_then(|it| it.modified()).ok();
+    let since_epoch = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    since_epoch.is_some_and(|time| time > Duration::from_millis(millis))
 }
 
 /// `None` where nothing that is stored speaks of the survey's files as they are.
@@ -97,8 +110,7 @@ pub fn with_stored_results(
     let is_wanted = |path: &str| survey.mode == Mode::Diff || known.contains(path);
     let scope = InScope::of_sources(survey, planner, &is_wanted, false);
     let related = related_tests(planner, &scope, &records)?;
-    let records = holding(planner, records, &related);
-    let mut standing = Standing::new(&scope, related, records);
+    let mut standing = standing_of(survey, planner, &scope, related, records);
     for target in 0..scope.targets.len() {
         let unmeasured: HashSet<String> = standing.unmeasured(target).map(str::to_owned).collect();
         standing.leave_out(target, |test| unmeasured.contains(test));
@@ -200,6 +212,7 @@ impl Standing<'_> {
         let has_all_run = self.gap(target, &self.scope.targets[target].lines).uncovered.is_empty();
         Ok(Proof {
             unreached: those(Outcome::NotReached).map(|tried| tried.fault.detach()).collect(),
+            missed: those(Outcome::Missed).map(|tried| tried.fault.detach()).collect(),
             caught,
             is_whole: those(Outcome::NotTried).all(|tried| is_undoing(tried)),
             is_proven: caught > 0

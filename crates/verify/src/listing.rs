@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use acm_base::Result;
-use acm_base::prose::{code, count};
+use acm_base::prose::code;
 use acm_faults::{Group, Kind};
 
 use crate::{Outcome, Remark, Tried};
@@ -92,13 +92,7 @@ impl Tried<'_> {
                 )
             }
             Some(Remark::OnlySlow) => "It only makes a test slow, which is no catch. ".to_owned(),
-            Some(Remark::GivenUp(files)) => {
-                format!(
-                    "The nearest tests miss it, and it was not tried in {}. ",
-                    count(*files, "further file")
-                )
-            }
-            None => String::new(),
+            Some(Remark::GivenUp) | None => String::new(),
         };
         Ok(match self.outcome {
             Outcome::Missed => Some(lead + &self.fault.hint()?),

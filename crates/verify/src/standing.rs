@@ -1,6 +1,6 @@
 //! What the records of all test files say together of each source and each fault.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use acm_gaps::{Gap, Reach};
 use acm_inventory::is_own_test;
@@ -10,10 +10,21 @@ use crate::stored::{Entry, Mark, Record, version_of};
 use crate::{Findings, InScope, Outcome, Remark, Tally, Target};
 
 /// A miss costs a run of every test that reaches the fault, and in a big plugin that is all of them. So once
-/// this many files have missed a fault and taken this long over it, it counts as missed. That can ask for a
-/// test too many, and never for one too few.
+/// this many files have missed a fault and taken this long over it, only those that may have been written for
+/// it still try it. That can ask for a test too many, and never for one too few.
 const FILES_TO_GIVE_UP: usize = 3;
 const MILLIS_TO_GIVE_UP: u64 = 5_000;
+/// On a branch that changes most tests, being changed says little. So only this many get their turn for that.
+const CHANGED_FILES_TO_GIVE_UP: usize = 6;
+
+/// The test files that may have been written for the faults that are left.
+#[derive(Default)]
+pub(crate) struct Newcomers {
+    /// By the branch.
+    pub changed: HashSet<String>,
+    /// Since the oldest record was made.
+    pub edited: HashSet<String>,
+}
 
 /// One target, and the tests that speak for it.
 pub(crate) struct Row {
@@ -30,13 +41,14 @@ pub(crate) struct Standing<'s> {
     pub rows: Vec<Row>,
     /// Only those that hold.
     pub records: BTreeMap<String, Record>,
+    pub newcomers: Newcomers,
 }
 
 pub(crate) enum Known<'k> {
     /// With the test file that says so, unless none reaches the fault.
     Settled(Option<(&'k str, &'k Mark)>),
-    /// It counts as missed, though this many test files have not tried it.
-    GivenUp(usize),
+    /// It counts as missed, though some test files have not tried it.
+    GivenUp,
     /// These test files have yet to try it.
     Waiting(Vec<&'k str>),
 }
@@ -64,6 +76,7 @@ impl<'s> Standing<'s> {
             scope,
             rows: scope.targets.iter().zip(related).map(row).collect(),
             records: records.into_iter().map(|record| (record.test.clone(), record)).collect(),
+            newcomers: Newcomers::default(),
         }
     }
 
@@ -109,13 +122,13 @@ impl<'s> Standing<'s> {
             tests.extend(more.into_iter().filter(|test| !row.tests.contains(test)));
         }
         let (mut best, mut waiting) = (None::<(&str, &Mark)>, Vec::new());
-        let (mut misses, mut millis) = (0, 0);
+        let (mut misses, mut millis) = (Vec::new(), 0);
         for test in tests.into_iter().filter(|test| !self.is_idle(test)) {
             let entry = self.entry(target, test);
             match entry.and_then(|entry| entry.marks.get(&row.signatures[place])) {
                 Some(mark) if mark.catcher.is_some() => return Known::Settled(Some((test, mark))),
                 Some(mark) => {
-                    misses += usize::from(mark.outcome == Outcome::Missed);
+                    misses.extend((mark.outcome == Outcome::Missed).then_some(test));
                     millis += mark.millis;
                     if best.is_none_or(|(_, known)| rank(mark.outcome) > rank(known.outcome)) {
                         best = Some((test, mark));
@@ -128,14 +141,19 @@ impl<'s> Standing<'s> {
                 }
             }
         }
-        let waits_for_its_own = waiting.iter().any(|test| is_own_test(test, self.path(target)));
         if waiting.is_empty() || fault.obstacle().is_some() {
-            Known::Settled(best)
-        } else if misses >= FILES_TO_GIVE_UP && millis >= MILLIS_TO_GIVE_UP && !waits_for_its_own {
-            Known::GivenUp(waiting.len())
-        } else {
-            Known::Waiting(waiting)
+            return Known::Settled(best);
         }
+        if misses.len() >= FILES_TO_GIVE_UP && millis >= MILLIS_TO_GIVE_UP {
+            let Newcomers { changed, edited } = &self.newcomers;
+            let changed_misses = misses.iter().filter(|test| changed.contains(**test)).count();
+            waiting.retain(|&test| {
+                is_own_test(test, self.path(target))
+                    || edited.contains(test)
+                    || changed.contains(test) && changed_misses < CHANGED_FILES_TO_GIVE_UP
+            });
+        }
+        if waiting.is_empty() { Known::GivenUp } else { Known::Waiting(waiting) }
     }
 
     /// The state of `lines` under the tests that have run.
@@ -186,8 +204,8 @@ impl<'s> Standing<'s> {
                         tried.unrun = tried.unrun_around(&findings.gaps[tried.target]);
                     }
                 }
-                Known::GivenUp(files) if !is_in_doubt[tried.target] => {
-                    (tried.outcome, tried.remark) = (Outcome::Missed, Some(Remark::GivenUp(files)));
+                Known::GivenUp if !is_in_doubt[tried.target] => {
+                    (tried.outcome, tried.remark) = (Outcome::Missed, Some(Remark::GivenUp));
                 }
                 _ => {}
             }
@@ -215,8 +233,8 @@ mod tests {
 
     use super::*;
 
-    /// Each word is a test file, the nearest first: `-` has not run, `far` does not reach the one fault, `new` has
-    /// yet to try it, and the others caught it, missed it, or missed it slowly.
+    /// Each word is a test file, the nearest first: `-` has not run, `far` does not reach the one fault, and
+    /// `catch`, `miss` and `slow` have tried it. The others have yet to.
     fn outcome_under(files: &str) -> (Outcome, Option<Remark>) {
         let source = Source::new("a.js", "export const a = (n) => n.size;\n".to_owned());
         let faults = acm_faults::on_lines(&source, &[1]);
@@ -248,7 +266,13 @@ mod tests {
         };
         let words = files.split(' ').enumerate();
         let tests = words.clone().map(|(place, _)| format!("{place}.test.js")).collect();
-        let standing = Standing::new(&scope, vec![tests], words.filter_map(record).collect());
+        let mut standing =
+            Standing::new(&scope, vec![tests], words.clone().filter_map(record).collect());
+        let those = |wanted| {
+            words.clone().filter(move |it| it.1 == wanted).map(|it| format!("{}.test.js", it.0))
+        };
+        standing.newcomers =
+            Newcomers { changed: those("changed").collect(), edited: those("edited").collect() };
         let tried = standing.findings().faults.remove(0);
         (tried.outcome, tried.remark)
     }
@@ -263,7 +287,9 @@ mod tests {
             ("miss new", Outcome::NotTried, None),
             ("miss miss miss new", Outcome::NotTried, None),
             ("slow slow new", Outcome::NotTried, None),
-            ("miss miss slow new - far", Outcome::Missed, Some(Remark::GivenUp(2))),
+            ("miss miss slow new - far", Outcome::Missed, Some(Remark::GivenUp)),
+            ("miss miss slow edited", Outcome::NotTried, None),
+            ("miss miss slow changed", Outcome::NotTried, None),
         ];
         for (files, outcome, remark) in cases {
             assert_eq!(outcome_under(files), (outcome, remark), "{files}");

@@ -50,8 +50,8 @@ pub enum Remark {
     AssertsNothing(Option<String>),
     /// It made a test slow, which then passed with more time.
     OnlySlow,
-    /// A check has stopped trying it, with this many slow test files to go.
-    GivenUp(usize),
+    /// A check has stopped trying it, with slow test files to go.
+    GivenUp,
 }
 
 impl Remark {

@@ -1,5 +1,6 @@
-use acm_base::{Error, Result};
+use acm_base::{Error, Result, Warning};
 use acm_changes::Include;
+use acm_gaps::Evidence;
 use acm_plan::{Choice, ListedItem, WorkItem};
 use acm_survey::SkipCode;
 use schemars::JsonSchema;
@@ -92,6 +93,14 @@ impl Answer {
 
     fn of_item(call: &Call, planned: &Planned, paging: &Paging, choice: &Choice) -> Result<Self> {
         let item = planned.planner.work_item(choice)?;
+        let is_about_other_files = |warning: &Warning| match &warning.file {
+            Some(file) => {
+                *file != item.source_file
+                    && planned.survey.subjects.iter().any(|it| it.path == *file)
+            }
+            None => warning.code.is_about_evidence() && item.evidence == Evidence::Measured,
+        };
+        call.retract(is_about_other_files);
         let sections = planned.planner.rest_of(choice, &item)?;
         let row = |index: usize| match index.checked_sub(1) {
             None => Ok(Piece::Item(Box::new(item.clone()))),

@@ -37,7 +37,7 @@ impl Planner<'_> {
         else {
             return Vec::new();
         };
-        let components = source.outline().declarations.into_iter().map(|each| each.own);
+        let components = source.outline().declarations.iter().map(|each| each.own.clone());
         let mut trail = Trail {
             names: components.filter(|name| name.starts_with(char::is_uppercase)).collect(),
             files: [subject.path.clone()].into(),

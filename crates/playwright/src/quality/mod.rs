@@ -79,7 +79,7 @@ pub struct Quality {
 
 struct File {
     source: Arc<Source>,
-    calls: Calls,
+    calls: Arc<Calls>,
 }
 
 /// The spec, and the files that it imports, directly or not, which have to do with a browser.

@@ -18,7 +18,7 @@ use acm_survey::Survey;
 pub use self::status::{Blocked, Status};
 use self::steps::Schedule;
 use crate::bench::Bench;
-use crate::evidence::{holding, related_tests};
+use crate::evidence::{related_tests, standing_of};
 use crate::standing::Standing;
 use crate::stored::{Cache, Present, Recorded, Recorder};
 use crate::{Clock, Findings, InScope, Obstacle, Trial, Verdict};
@@ -91,7 +91,6 @@ impl<'c, 'p> Check<'c, 'p> {
         let mut records = self.cache.all();
         let related = related_tests(self.planner, self.scope, &records)?;
         records.retain(|it| it.made >= self.began || !self.is_anew && it.obstacle.is_none());
-        let records = holding(self.planner, records, &related);
         let mut by_dir = BTreeMap::new();
         let home_of = |test: &String| {
             let home = by_dir.entry(paths::parent(test).to_owned()).or_insert_with_key(|dir| {
@@ -104,7 +103,7 @@ impl<'c, 'p> Check<'c, 'p> {
         order.sort_by_key(|&target| related[target].len() > FEW_TESTS);
         let mut checking = Checking {
             check: self,
-            standing: Standing::new(self.scope, related, records),
+            standing: standing_of(self.survey, self.planner, self.scope, related, records),
             order,
             homes,
             obstacles: Vec::new(),

@@ -96,7 +96,7 @@ pub(super) fn conduct<T>(
         let pause = |status: Status| {
             let answer = page.answer(status, true, |answer, _| Ok(answer)).ok()?;
             let reply = reply::<CheckChanges>(call, answer).ok()?;
-            call.retract(|code| code == WarningCode::AnswerCut);
+            call.retract(|warning| warning.code == WarningCode::AnswerCut);
             Some(time_for(call.host.pause(&json!(reply).to_string())?.timeout_ms))
         };
         checking.conduct(call.settings.may_linger.then_some(&pause))?;

@@ -2,7 +2,7 @@
 
 use acm_base::paths;
 use acm_base::prose::{code, count, list};
-use acm_verify::{Blocked, InScope, Status, Verdict};
+use acm_verify::{Blocked, InScope, Remark, Status, Verdict};
 
 use crate::operations::planning::Planned;
 use crate::operations::verify_tests::summary::{FAILING_STEP, FLAKY_STEP, catches, reservations};
@@ -66,6 +66,8 @@ impl Wording<'_, '_> {
         let so_far = if status.waiting_tests > 0 { " so far" } else { "" };
         let unjudged: Vec<String> = status.findings.unjudged().into_iter().map(code).collect();
         let troubles: Vec<String> = status.blocked.iter().map(trouble_of).collect();
+        let given_up =
+            status.findings.faults.iter().filter(|it| it.remark == Some(Remark::GivenUp)).count();
         let clauses = [
             Some(catches(&status.findings)),
             (!troubles.is_empty()).then(|| list(&troubles, 3)),
@@ -75,6 +77,8 @@ impl Wording<'_, '_> {
                 .then(|| format!("{} without an answer", count(status.unsettled.len(), "source"))),
             (!unjudged.is_empty() && status.unsettled.is_empty())
                 .then(|| format!("the change to {} cannot be judged", list(&unjudged, 3))),
+            (given_up > 0)
+                .then(|| format!("{given_up} of the missed were not tried in every slow test")),
             unserved,
         ];
         let clauses: Vec<String> = clauses.into_iter().flatten().collect();

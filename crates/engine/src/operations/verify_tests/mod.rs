@@ -107,7 +107,7 @@ impl Operation for VerifyTests {
         let max_faults = request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize;
         let survey = request.survey(call)?;
         // It measures for itself.
-        call.retract(WarningCode::is_about_evidence);
+        call.retract(|warning| warning.code.is_about_evidence());
         with_planner(call, &survey, |survey, planner| {
             let given = request.test_files(call, survey)?;
             let cache = cache_of(call, &survey.project);
@@ -133,7 +133,7 @@ impl Operation for VerifyTests {
             let bench = Processes::new(root, call.host, call.cancel)?;
             let pause = |so_far: Findings| {
                 let reply = reply::<Self>(call, Answer::new(call, &scope, so_far).ok()?).ok()?;
-                call.retract(|code| code == WarningCode::AnswerCut);
+                call.retract(|warning| warning.code == WarningCode::AnswerCut);
                 Some(time_for(call.host.pause(&json!(reply).to_string())?.timeout_ms))
             };
             let trial = Trial {
