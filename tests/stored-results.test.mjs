@@ -55,6 +55,21 @@ test('after an edit, only the test files that depend on it run', async () => {
   assert.equal(runsOf(await check(repo, { cache: false })), 'proven 2');
 });
 
+test("a dismissal ends the results for its own file, and not its loaders' for others", async () => {
+  const repo = proven({
+    'src/tax.js': `require('./fee.js');\n${scaled(3)}`,
+    'src/tax.test.js': tests('./tax.js', 'assert.equal(m.scale(3), 9)'),
+  });
+  assert.equal(runsOf(await check(repo)), 'proven 2');
+  repo.write({ 'src/fee.js': `// dismiss-fault number: Any factor will do.\n${scaled(2)}` });
+  assert.equal(runsOf(await check(repo, { sourceFiles: ['src/tax.js'] })), 'proven 0');
+  const answer = await check(repo);
+  assert.deepEqual(
+    [answer.verdict, answer.counts.dismissed, answer.testFiles.run > 0],
+    ['proven', 1, true],
+  );
+});
+
 test('a fault that a weakened or deleted test had caught is tried on the others', async () => {
   const repo = proven({ 'src/cart.test.js': tests('./fee.js', EXACT) });
   assert.equal((await check(repo)).verdict, 'proven');

@@ -11,8 +11,11 @@ function itemLines(item: Answer['workItems'][number], index: number): string[] {
   return [
     `${index + 1}. ${bold(item.id)}`,
     ...fields({ [item.evidence === 'measured' ? 'Never ran' : 'Not loaded']: item.unrunLines }),
-    ...item.faults.flatMap(({ outcome, description, hint }) =>
-      fields({ [outcome === 'missed' ? 'Missed' : 'Catch']: description, Hint: hint }),
+    ...item.faults.flatMap(({ outcome, kind, description, hint }) =>
+      fields({
+        [outcome === 'missed' ? 'Missed' : 'Catch']: `${description} (${kind})`,
+        Hint: hint,
+      }),
     ),
     ...fields({
       More: more > 0 && `${more} more`,

@@ -37,6 +37,11 @@ const STRYKER: &[(&str, &[Kind])] = &[
     ("UpdateOperator", &[Kind::Arithmetic]),
 ];
 
+/// Whether a line holds one of our own comments that dismiss, and nothing else.
+pub fn is_only_a_dismissal(line: &str) -> bool {
+    line.trim_start().strip_prefix("//").is_some_and(|rest| rest.trim_start().starts_with(MARK))
+}
+
 /// An entry of the config, for one file.
 #[derive(Clone, Copy)]
 pub struct Listed<'a> {

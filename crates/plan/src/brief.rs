@@ -69,7 +69,7 @@ impl Planner<'_> {
             browser,
             access => Access::of(choice, &faults, &item.symbols, &item.output_path),
             harness => mirror.map(|it| self.harness(it, &source.path, &item.output_path, &names)),
-            parts => parts_of(&approaches, tasks, mirror, true)?,
+            parts => parts_of(&approaches, tasks, &self.uncaught(choice), mirror, true)?,
             further => further.len(),
             others => list(&others, MOST_OTHER_PARTS),
             caught => choice.examined.proof.as_ref().map(|proof| proof.caught),
@@ -112,7 +112,7 @@ impl Planner<'_> {
         let mut tasks = self.further_tasks(choice);
         let unit_of = |task: &Task| approaches.unit_of(task.fault.span).map(|(span, _)| *span);
         tasks.sort_by_key(|task| unit_of(task));
-        let mut sections = Vec::new();
+        let (mut sections, uncaught) = (Vec::new(), self.uncaught(choice));
         let units = tasks.chunk_by(|one, next| unit_of(one) == unit_of(next));
         for tasks in units.flat_map(|tasks| tasks.chunks(MOST_TASKS_IN_A_SECTION)) {
             let all =
@@ -120,7 +120,10 @@ impl Planner<'_> {
             let range = source.line_of(all.start)..=source.line_of(all.end);
             let inside = omitted.extract_if(.., |line| range.contains(line));
             let lines: Vec<u32> = inside.take(MOST_LINES_IN_A_SECTION).collect();
-            sections.push(section(parts_of(&approaches, tasks, mirror, false)?.pop(), &lines)?);
+            sections.push(section(
+                parts_of(&approaches, tasks, &uncaught, mirror, false)?.pop(),
+                &lines,
+            )?);
         }
         for lines in omitted.chunks(MOST_LINES_IN_A_SECTION) {
             sections.push(section(None, lines)?);

@@ -70,6 +70,18 @@ impl Planner<'_> {
         faults.into_iter().map(|fault| Task { fault, left: None }).collect()
     }
 
+    /// Every fault on its lines that no test is known to catch.
+    pub(crate) fn uncaught<'s>(&self, choice: &Choice<'s>) -> Vec<Fault<'s>> {
+        let examined = choice.examined;
+        match &examined.proof {
+            _ if !choice.has_faults() => Vec::new(),
+            Some(proof) if !proof.left.is_empty() => {
+                attached(examined, &[&proof.missed[..], &proof.unreached].concat())
+            }
+            _ => self.open_faults(examined),
+        }
+    }
+
     /// How many faults need a case or an assertion of their own.
     pub fn count_tasks(&self, choice: &Choice) -> usize {
         self.tasks_of(choice).len().min(MOST_IN_A_BRIEF) + self.further_tasks(choice).len()
@@ -78,14 +90,8 @@ impl Planner<'_> {
     /// All that a brief has no room for, in source order. There is one task for each case and each
     /// assertion, so that no fault shows only once a coarser one is caught.
     pub(crate) fn further_tasks<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
-        let (examined, mut tasks) = (choice.examined, self.tasks_of(choice));
-        let mut finer = match &examined.proof {
-            _ if !choice.has_faults() => Vec::new(),
-            Some(proof) if !proof.left.is_empty() => {
-                attached(examined, &[&proof.missed[..], &proof.unreached].concat())
-            }
-            _ => self.open_faults(examined),
-        };
+        let mut tasks = self.tasks_of(choice);
+        let mut finer = self.uncaught(choice);
         finer.sort_by_key(|fault| std::cmp::Reverse(fault.weight));
         let mut groups: HashSet<_> = tasks.iter().map(|task| task.fault.group).collect();
         finer.retain(|fault| groups.insert(fault.group));

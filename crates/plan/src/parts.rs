@@ -1,11 +1,16 @@
 //! The faults of a work item, by the function or route that a test must set off to meet them.
 
 use acm_base::Result;
+use acm_base::prose::{code, list, shorten};
+use acm_faults::{Deed, Fault, Kind};
 use acm_source::{Calls, Holder, Source, Span};
 use serde::Serialize;
 
 use crate::approach::Approaches;
 use crate::faults::Task;
+
+const MOST_MEMBERS: usize = 15;
+const MEMBER_CHARS: usize = 40;
 
 #[derive(Serialize)]
 pub(crate) struct Part {
@@ -22,8 +27,12 @@ pub(crate) struct Part {
 
 #[derive(Serialize)]
 struct Line {
+    /// What a comment that dismisses it must name.
+    kind: Kind,
     description: String,
     hint: Option<String>,
+    /// The members and arguments whose own faults the same assertion must catch.
+    members: String,
     /// Where a test can see the state that the code sets.
     signs: Vec<String>,
 }
@@ -39,10 +48,23 @@ fn precedent(start: &Holder, (test, calls): Mirror) -> Option<(u32, String)> {
     Some((site.line, callee.trim_end_matches(['(', ')', ' ']).to_owned()))
 }
 
+fn members_beside(fault: &Fault, uncaught: &[Fault]) -> String {
+    let mut names: Vec<String> = Vec::new();
+    for other in uncaught.iter().filter(|it| it.group == fault.group && it.edit != fault.edit) {
+        let (Deed::Sets(member, _) | Deed::Gives(member, _)) = other.deed else { continue };
+        let name = code(&shorten(&other.source.excerpt(member), MEMBER_CHARS));
+        if other.deed != fault.deed && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    list(&names, MOST_MEMBERS)
+}
+
 /// In the order of their first faults. With `names_places`, each fault also says which function it is in.
 pub(crate) fn parts_of(
     approaches: &Approaches,
     tasks: &[Task],
+    uncaught: &[Fault],
     mirror: Option<Mirror>,
     names_places: bool,
 ) -> Result<Vec<Part>> {
@@ -69,7 +91,13 @@ pub(crate) fn parts_of(
         };
         let description =
             if names_places { fault.describe()?.description } else { fault.sentence()? };
-        parts[place].faults.push(Line { description, hint, signs: approaches.signs_of(fault) });
+        parts[place].faults.push(Line {
+            kind: fault.kind,
+            description,
+            hint,
+            members: members_beside(fault, uncaught),
+            signs: approaches.signs_of(fault),
+        });
     }
     Ok(parts)
 }

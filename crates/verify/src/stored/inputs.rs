@@ -8,9 +8,11 @@ use std::{env, fs, io};
 
 use acm_base::text::{self, MIB};
 use acm_base::{Cancel, Memo, lock, paths};
+use acm_faults::is_only_a_dismissal;
 use acm_forest::{Repository, files_under};
 use acm_inventory::{is_folder_wide, is_named_as_test};
 use acm_runners::Runner;
+use acm_source::MAX_SOURCE_BYTES;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -68,6 +70,19 @@ impl Look {
         self.hasher.update([0]);
     }
 
+    /// A line that only dismisses a fault changes nothing that runs, and an agent adds many.
+    fn module(&mut self, file: &Path) {
+        let Ok(text) = text::read(file, MAX_SOURCE_BYTES) else { return self.file(file) };
+        if !text.lines().any(is_only_a_dismissal) {
+            return self.file(file);
+        }
+        let rest: String =
+            text.split_inclusive('\n').filter(|line| !is_only_a_dismissal(line)).collect();
+        self.written = self.written.max(file.metadata().and_then(|it| it.modified()).ok());
+        self.hasher.update(&rest);
+        self.word(rest.len().to_string());
+    }
+
     /// Only a regular file is opened, because opening a FIFO would block.
     fn file(&mut self, file: &Path) {
         let Some(metadata) = file.metadata().ok().filter(fs::Metadata::is_file) else {
@@ -111,7 +126,7 @@ impl<'p> Present<'p> {
         let absolute = |path: &str| self.repo.root.join(path);
         match input {
             Input::Module(path) => {
-                look.file(&absolute(path));
+                look.module(&absolute(path));
                 self.namesakes(path).iter().for_each(|name| look.word(name));
             }
             Input::Content(path) => look.file(&absolute(path)),
