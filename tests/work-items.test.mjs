@@ -55,13 +55,14 @@ test('a test that is about the code is extended, and its harness is named', asyn
   const jobs = await itemFor(repo, 'src/db/jobOperations.ts');
   assert.deepEqual([jobs.action, jobs.outputPath], ['extend', 'src/db/jobs.test.ts']);
   assert.match(jobs.brief, /calls it as `service\.countJobs`, on line 7/);
+  assert.match(jobs.brief, /Mocks `\.\.\/clock` with `\(\) => \(\{ now: \(\) => 0 \}\)`/);
 
   for (const file of ['src/db/ruleOperations.ts', 'migrations/001_jobs.ts']) {
     const { action, template, brief } = await itemFor(repo, file);
     assert.deepEqual([action, template], ['create', 'src/db/jobs.test.ts']);
     assert.match(brief, /`createService\(id: string\)` \(`Starts an empty SQLite database\.`\)/);
     assert.match(brief, /`TestDatabases` from `@backstage\/backend-test-utils`/);
-    assert.match(brief, /Mocks `[./a-z]+clock` with `\(\) => \(\{ now: \(\) => 0 \}\)`/);
+    assert.doesNotMatch(brief, /Mocks /);
     assert.match(brief, /beforeEach\(async \(\) => \{\n {2}service = await createService/);
     assert.doesNotMatch(brief, /Call the code directly/);
   }

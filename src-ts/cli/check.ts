@@ -6,6 +6,11 @@ import { textOf } from './flags.js';
 import { bold, dim, fields, inert, red, save, warningLines } from './terminal.js';
 import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
 
+const ADVICE = [
+  'For all of an item, run: plan --work-item-id <id>',
+  'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason>',
+];
+
 function itemLines(item: Answer['workItems'][number], index: number): string[] {
   const more = item.faultsLeft - item.faults.length;
   return [
@@ -40,7 +45,7 @@ function render(answer: Answer): string {
     [bold(summary), ...warningLines(warnings)],
     ...blocked.map(blockedLines),
     ...workItems.map(itemLines),
-    workItems.length > 0 ? [dim('For all of an item, run: plan --work-item-id <id>')] : [],
+    workItems.length > 0 ? ADVICE.map(dim) : [],
     nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],
     nextStep && !isSaid ? [inert(nextStep)] : [],
   ];

@@ -80,9 +80,10 @@ function listLines(pages: List[]): string[] {
 
 function briefLines(pages: Plan[]): string[] {
   const items = pages.flatMap((page) => page.workItems);
+  const rest = pages.flatMap((page) => page.rest ?? []);
   const texts = [
     ...items.map((item) => item.playwrightPrompt ?? item.brief),
-    ...pages.flatMap((page) => page.rest ?? []),
+    ...(rest.length > 0 ? ['### The rest', ...rest] : []),
   ];
   return texts.flatMap((text) => ['', ...text.split('\n').map(inert)]);
 }

@@ -39,6 +39,8 @@ pub(crate) struct Pager<'a> {
     rows: usize,
     start: usize,
     limit: usize,
+    /// This many of the first rows take time to make.
+    costly: usize,
     digest: String,
 }
 
@@ -63,7 +65,14 @@ impl Paging {
                 "Call again without `cursor`, and keep the other arguments the same from page to page.",
             )
         })?;
-        Ok(Pager { call, rows, start, limit: self.limit.unwrap_or(DEFAULT_LIMIT) as usize, digest })
+        Ok(Pager {
+            call,
+            rows,
+            start,
+            limit: self.limit.unwrap_or(DEFAULT_LIMIT) as usize,
+            costly: 0,
+            digest,
+        })
     }
 }
 
@@ -71,6 +80,11 @@ impl Pager<'_> {
     /// The index of this page's first row.
     pub fn start(&self) -> usize {
         self.start
+    }
+
+    /// One of the first `rows` is not made where the smallest so far would no longer fit.
+    pub fn with_costly(self, rows: usize) -> Self {
+        Self { costly: rows, ..self }
     }
 
     /// For rows that are all made already.
@@ -95,12 +109,17 @@ impl Pager<'_> {
         let mut used = fit::size(&assemble(Vec::new(), page(Some(self.rows))))
             + fit::size(&self.call.warnings())
             + SLACK_CHARS;
-        let mut rows = Vec::new();
+        let (mut rows, mut smallest) = (Vec::new(), None);
+        let most = self.call.settings.max_answer_chars;
         for index in self.start..self.rows.min(self.start + self.limit) {
             self.call.cancel.check()?;
+            if index < self.costly && smallest.is_some_and(|size| used + size > most) {
+                break;
+            }
             let made = row(index)?;
-            used += fit::size(&made) + 1;
-            if used > self.call.settings.max_answer_chars && !rows.is_empty() {
+            let size = fit::size(&made) + 1;
+            (used, smallest) = (used + size, Some(size.min(smallest.unwrap_or(size))));
+            if used > most && !rows.is_empty() {
                 break;
             }
             rows.push(made);

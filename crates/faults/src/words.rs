@@ -133,6 +133,12 @@ impl Fault<'_> {
         })
     }
 
+    /// The base's code, where its description has no room for all of it.
+    pub fn long_base_code(&self) -> Option<&str> {
+        let undoing = self.undoing.as_ref().filter(|it| !it.is_joint())?;
+        undoing.shown.replacement.contains('…').then_some(&undoing.before)
+    }
+
     /// Whether its hint names an input, and so says more than its description.
     pub fn needs_a_case(&self) -> bool {
         self.case.is_some()

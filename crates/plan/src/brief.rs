@@ -11,10 +11,10 @@ use crate::access::Access;
 use crate::approach::Approaches;
 use crate::browser::Browser;
 use crate::faults::Task;
-use crate::parts::parts_of;
+use crate::parts::{Mirror, parts_of};
 use crate::settings::value_of;
 use crate::window::{Window, around_faults, around_lines};
-use crate::{Choice, Planner, WorkItem, wording};
+use crate::{Action, Choice, Planner, WorkItem, wording};
 
 const MOST_RANGES: usize = 12;
 const MOST_OTHER_PARTS: usize = 6;
@@ -24,6 +24,11 @@ const MOST_LINES_IN_A_SECTION: usize = 80;
 
 fn language_of(path: &str) -> String {
     paths::extension(path).replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// A test of other code may call a method of the same name on another class.
+fn extended<'m>(item: &WorkItem, mirror: Option<Mirror<'m>>) -> Option<Mirror<'m>> {
+    if item.action == Action::Extend { mirror } else { None }
 }
 
 fn window_of(choice: &Choice, tasks: &[Task]) -> Window {
@@ -68,8 +73,8 @@ impl Planner<'_> {
             item,
             browser,
             access => Access::of(choice, &faults, &item.symbols, &item.output_path),
-            harness => mirror.map(|it| self.harness(it, &source.path, &item.output_path, &names)),
-            parts => parts_of(&approaches, tasks, &self.uncaught(choice), mirror, true)?,
+            harness => mirror.map(|it| self.harness(it, source, &item.output_path, &names)),
+            parts => parts_of(&approaches, tasks, &self.uncaught(choice), extended(item, mirror), true)?,
             further => further.len(),
             others => list(&others, MOST_OTHER_PARTS),
             caught => choice.examined.proof.as_ref().map(|proof| proof.caught),
@@ -121,7 +126,7 @@ impl Planner<'_> {
             let inside = omitted.extract_if(.., |line| range.contains(line));
             let lines: Vec<u32> = inside.take(MOST_LINES_IN_A_SECTION).collect();
             sections.push(section(
-                parts_of(&approaches, tasks, &uncaught, mirror, false)?.pop(),
+                parts_of(&approaches, tasks, &uncaught, extended(item, mirror), false)?.pop(),
                 &lines,
             )?);
         }

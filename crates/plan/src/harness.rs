@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use acm_base::paths;
 use acm_base::prose::{fence_for, shorten};
-use acm_inventory::is_test_support;
 use acm_source::script::Origin;
 use acm_source::{CallSite, Calls, Source, Span};
 use acm_survey::classify;
@@ -14,10 +13,11 @@ use crate::Planner;
 use crate::access::specifier;
 
 const MOST_HELPERS: usize = 6;
-const MOST_MOCKS: usize = 5;
+const MOST_MOCKS: usize = 8;
 const MOST_KITS: usize = 4;
 const MOST_NAMES: usize = 6;
 const MOCK_CHARS: usize = 110;
+const PARAMETERS_CHARS: usize = 500;
 const NOTE_CHARS: usize = 110;
 /// Of one hook or test. The excerpt has one of each.
 const MOST_LINES_OF_A_HOOK: usize = 6;
@@ -39,8 +39,6 @@ pub(crate) struct Harness {
     mocks: Vec<Mock>,
     excerpt: String,
     fence: String,
-    /// Whether the tests go through the project's helpers, and do not simply call the code.
-    has_helpers: bool,
 }
 
 #[derive(Serialize)]
@@ -89,7 +87,7 @@ fn helper_in(source: &Source, name: &str) -> Option<Helper> {
         above.iter().rev().map(|line| line.trim()).take_while(|line| line.starts_with(['/', '*']));
     let words = comment.map(|line| line.trim_matches(['/', '*', ' '])).filter(|it| !it.is_empty());
     Some(Helper {
-        signature: format!("{name}{}", shorten(&parameters, NOTE_CHARS)),
+        signature: format!("{name}{}", shorten(&parameters, PARAMETERS_CHARS)),
         note: words.last().map(|first| shorten(first, NOTE_CHARS)),
     })
 }
@@ -163,11 +161,9 @@ impl Planner<'_> {
     fn is_helper_module(&self, test: &str, module: &str, subject: &str) -> bool {
         self.inventory.resolve(test, module).is_some_and(|path| {
             let kind = classify(&path, &self.repo.package_of(&path), self.store);
-            path != subject
-                && (kind.is_test()
-                    || is_test_support(paths::file_name(module))
-                        && !module.ends_with("elpers")
-                        && !module.ends_with("elper"))
+            // `helpers.ts` is as often product code, and `testHelpers.ts` never.
+            let is_named_for_tests = paths::file_name(module).to_lowercase().starts_with("test");
+            path != subject && (kind.is_test() || is_named_for_tests)
         })
     }
 
@@ -175,7 +171,7 @@ impl Planner<'_> {
     pub(crate) fn harness(
         &self,
         (test, calls): (&Source, &Calls),
-        subject: &str,
+        subject: &Source,
         output: &str,
         names: &BTreeSet<&str>,
     ) -> Harness {
@@ -184,7 +180,7 @@ impl Planner<'_> {
         let mut kit_users = Vec::new();
         let mut room = MOST_HELPERS;
         for import in test.imports().iter().filter(|it| !it.is_mocked && !it.is_package()) {
-            if !self.is_helper_module(&test.path, &import.module, subject) {
+            if !self.is_helper_module(&test.path, &import.module, &subject.path) {
                 continue;
             }
             let mut taken: Vec<&String> = import.names.iter().collect();
@@ -196,10 +192,12 @@ impl Planner<'_> {
                 helper.unwrap_or_else(|| Helper { signature: name.clone(), note: None })
             };
             let helpers: Vec<Helper> = taken.into_iter().take(room).map(describe).collect();
+            if helpers.is_empty() {
+                continue;
+            }
             room -= helpers.len();
             harness.helpers.push((as_seen_from(output, &test.path, &import.module), helpers));
         }
-        harness.has_helpers = harness.helpers.iter().any(|(_, helpers)| !helpers.is_empty());
 
         let imports = test.imports().iter().chain(kit_users.iter().flat_map(|it| it.imports()));
         for import in imports.filter(|it| it.is_package() && !it.is_mocked && is_kit(&it.module)) {
@@ -217,6 +215,17 @@ impl Planner<'_> {
             ["mock", "doMock", "unstable_mockModule", "module"].contains(&site.name.as_str())
                 && matches!(&site.receiver[..], [owner] if ["jest", "vi", "mock"].contains(&owner.as_str()))
         };
+        // A new test needs only the mocks of what its own source imports.
+        let identity = |from: &str, module: &str| {
+            self.inventory.resolve(from, module).unwrap_or_else(|| module.to_owned())
+        };
+        let imported: BTreeSet<String> =
+            subject.imports().iter().map(|it| identity(&subject.path, &it.module)).collect();
+        let is_needed = |site: &&CallSite| {
+            let module = site.arguments.first().and_then(|it| it.text.as_ref());
+            test.path == output
+                || module.is_some_and(|it| imported.contains(&identity(&test.path, it)))
+        };
         let mock = |site: &CallSite| {
             Some(Mock {
                 module: as_seen_from(output, &test.path, site.arguments.first()?.text.as_ref()?),
@@ -226,8 +235,14 @@ impl Planner<'_> {
                     .map(|it| shorten(&test.excerpt(it.span), MOCK_CHARS)),
             })
         };
-        harness.mocks =
-            calls.sites.iter().filter(is_mock).filter_map(mock).take(MOST_MOCKS).collect();
+        harness.mocks = calls
+            .sites
+            .iter()
+            .filter(is_mock)
+            .filter(is_needed)
+            .filter_map(mock)
+            .take(MOST_MOCKS)
+            .collect();
         harness.excerpt = excerpt_of(test, calls, names);
         harness.fence = fence_for(&harness.excerpt, 3);
         harness

@@ -10,6 +10,7 @@ use crate::approach::Approaches;
 use crate::faults::Task;
 
 const MOST_MEMBERS: usize = 15;
+const BASE_CHARS: usize = 600;
 const MEMBER_CHARS: usize = 40;
 
 #[derive(Serialize)]
@@ -31,6 +32,8 @@ struct Line {
     kind: Kind,
     description: String,
     hint: Option<String>,
+    /// What a change has replaced, on one line.
+    base_code: Option<String>,
     /// The members and arguments whose own faults the same assertion must catch.
     members: String,
     /// Where a test can see the state that the code sets.
@@ -95,6 +98,9 @@ pub(crate) fn parts_of(
             kind: fault.kind,
             description,
             hint,
+            base_code: fault
+                .long_base_code()
+                .map(|it| shorten(&Vec::from_iter(it.split_whitespace()).join(" "), BASE_CHARS)),
             members: members_beside(fault, uncaught),
             signs: approaches.signs_of(fault),
         });

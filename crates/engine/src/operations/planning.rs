@@ -142,9 +142,10 @@ impl<'a> Planned<'a> {
             Some(choice) => Ok(Row::Item(shape(self.planner.work_item(choice)?))),
             None => Ok(Row::Skipped(skipped[index - choices.len()].clone())),
         };
-        paging.over(call, choices.len() + skipped.len(), self.fingerprint())?.fill(
-            row,
-            |rows, page| {
+        paging
+            .over(call, choices.len() + skipped.len(), self.fingerprint())?
+            .with_costly(choices.len())
+            .fill(row, |rows, page| {
                 let mut rest = self.page_without_skipped(Page { total: choices.len(), ..page });
                 let mut items = Vec::new();
                 for row in rows {
@@ -154,8 +155,7 @@ impl<'a> Planned<'a> {
                     }
                 }
                 assemble(items, rest)
-            },
-        )
+            })
     }
 }
 

@@ -48,6 +48,8 @@ pub(crate) struct Undoing {
     /// The new and the old code of its hunks, which its id is made from.
     pub code: String,
     pub shown: FaultEdit,
+    /// The base's code in the place of its first hunk.
+    pub before: String,
     /// Names the changes that it undoes, where each has a fault of its own.
     pub joint: Option<String>,
     pub obstacle: Option<String>,
@@ -101,6 +103,7 @@ fn of_whole_change(details: &[Detail], files: Vec<(Arc<Source>, Vec<Edit>)>) -> 
             files,
             code,
             shown: first.undoing.as_ref()?.shown.clone(),
+            before: String::new(),
             joint,
             obstacle: None,
         }),
@@ -279,6 +282,7 @@ impl Search<'_> {
                 files,
                 code: both_versions,
                 shown: reversal.shown,
+                before: hunk.before.clone(),
                 joint,
                 obstacle: None,
             }),

@@ -4,8 +4,7 @@ use acm_base::prose::{code, count, list};
 use acm_verify::{Findings, Outcome, SetAside, Tally, Tried, Verdict};
 
 pub(crate) const FAILING_STEP: &str = "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself.";
-pub(crate) const FLAKY_STEP: &str =
-    "Take time, order, chance and shared state out of the tests in `failures`.";
+pub(crate) const FLAKY_STEP: &str = "Take time, order, chance and shared state out of the tests in `failures`. If one only ran into its time limit on a busy machine, call again.";
 
 /// What the verdict does not speak of, as clauses that go on from a sentence.
 pub(crate) fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
