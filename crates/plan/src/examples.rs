@@ -21,7 +21,7 @@ const ENOUGH_IN_A_PACKAGE: usize = 12;
 /// kind, or one among `ENOUGH_IN_A_PACKAGE` of its layer.
 const ENOUGH_IN_A_WORKSPACE: usize = 6;
 /// Of other workspaces, this many tests are taken, among twice as many that are read. Their paths pick them.
-const MOST_FROM_AFAR: usize = 60;
+const MOST_FROM_AFAR: usize = 120;
 /// These words in a package's name say what kind of code it holds.
 const ROLES: [&str; 5] = ["backend", "module", "common", "node", "react"];
 
