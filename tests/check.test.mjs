@@ -198,3 +198,14 @@ test('code that no fault can be served for is left out, and the answer says so',
   assert.match(answer.summary, /1 file left out/);
   assert.match(warning(answer, 'NOT_VERIFIED').message, /src\/report\.py/);
 });
+
+test('the summary counts the faults that leave the total because they only break the code', async () => {
+  const repo = nodeProject({
+    'src/fee.js':
+      'const RATES = new Map([[`net`, [2]]]);\nconst [rate] = RATES.get(`net`);\nexports.scale = (n) => n * rate;\n',
+    'src/fee.test.js': tests('./fee.js', 'assert.equal(m.scale(3), 6)'),
+  });
+  const { summary, counts } = await check(repo);
+  assert.ok(counts.unviable > 0, summary);
+  assert.match(summary, new RegExp(`; ${counts.unviable} more only broke the code`));
+});

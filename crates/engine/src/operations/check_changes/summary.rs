@@ -2,7 +2,7 @@
 
 use acm_base::paths;
 use acm_base::prose::{code, count, list};
-use acm_verify::{Blocked, InScope, Remark, Status, Verdict};
+use acm_verify::{Blocked, InScope, Outcome, Remark, Status, Verdict};
 
 use crate::operations::planning::Planned;
 use crate::operations::verify_tests::summary::{FAILING_STEP, FLAKY_STEP, catches, reservations};
@@ -68,8 +68,14 @@ impl Wording<'_, '_> {
         let troubles: Vec<String> = status.blocked.iter().map(trouble_of).collect();
         let given_up =
             status.findings.faults.iter().filter(|it| it.remark == Some(Remark::GivenUp)).count();
+        // The total leaves these out, so it would shrink between calls for no stated reason.
+        let unviable = status.findings.faults.iter().filter(|it| {
+            it.outcome == Outcome::Unviable && !it.is_stopped() && !it.is_not_undone()
+        });
+        let unviable = unviable.count();
         let clauses = [
             Some(catches(&status.findings)),
+            (unviable > 0).then(|| format!("{unviable} more only broke the code")),
             (!troubles.is_empty()).then(|| list(&troubles, 3)),
             (status.waiting_tests > 0)
                 .then(|| format!("{} yet to run", count(status.waiting_tests, "test file"))),
