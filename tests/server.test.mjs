@@ -13,6 +13,7 @@ after(server.close);
 const { version } = JSON.parse(fs.readFileSync(new URL('../package.json', import.meta.url)));
 
 const WRITING = [
+  'check_changes',
   'verify_tests',
   'scaffold_test_domain',
   'run_playwright_test',
@@ -41,8 +42,11 @@ test('every tool has a flat input schema and accepts its own example', async () 
     assert.equal(annotations.readOnlyHint, !WRITING.includes(name));
     assert.doesNotMatch(
       JSON.stringify([inputSchema, outputSchema]),
-      /"(\$ref|\$schema|oneOf|anyOf|format)"/,
+      /"(\$ref|\$schema|oneOf|format)"/,
     );
+    // The plan's rows have two forms, and one merged form would make their released keys optional.
+    const flat = name === 'generate_test_plan' ? [inputSchema] : [inputSchema, outputSchema];
+    assert.doesNotMatch(JSON.stringify(flat), /"anyOf"/, name);
     for (const [argument, { type, description }] of Object.entries(inputSchema.properties)) {
       assert.ok(typeof type === 'string' && description, `${name}.${argument}`);
     }

@@ -57,7 +57,7 @@ test('after an edit, only the test files that depend on it run', async () => {
 
 test("a dismissal ends the results for its own file, and not its loaders' for others", async () => {
   const repo = proven({
-    'src/tax.js': `require('./fee.js');\n${scaled(3)}`,
+    'src/tax.js': `const fee = require('./fee.js');\n${scaled(3)}`,
     'src/tax.test.js': tests('./tax.js', 'assert.equal(m.scale(3), 9)'),
   });
   assert.equal(runsOf(await check(repo)), 'proven 2');

@@ -26,7 +26,7 @@ test('a fix is not proven by the tests that missed it, and the plan says that it
   assert.deepEqual([plan.total, plan.unprovenLines], [0, 1]);
   assert.match(
     plan.summary,
-    /Covered but unproven: 1 changed line\. To find out, call verify_tests/,
+    /Covered but unproven: 1 changed line\. To find out, call check_changes/,
   );
 
   const { verdict, faults } = await verify(repo);
