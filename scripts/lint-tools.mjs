@@ -29,9 +29,11 @@ function faultsOf({ name, description, inputSchema: input, outputSchema: output,
       !example ||
       Object.keys(example).some((key) => !properties[key]) ||
       input.required?.some((key) => !(key in example)),
-    'has a reference, a union or a format': /"(\$ref|\$schema|oneOf|anyOf|allOf|format)":/.test(
+    'has a reference, a union or a format': /"(\$ref|\$schema|oneOf|allOf|format)":/.test(
       JSON.stringify([input, output]),
     ),
+    // Providers reject it in an input. An answer is only validated, and its rows may have two forms.
+    'has a union in its input': JSON.stringify(input).includes('"anyOf":'),
     'does not answer with a summary first': Object.keys(output?.properties ?? {})[0] !== 'summary',
     'has only one of cursor and nextCursor': !properties.cursor !== !output?.properties?.nextCursor,
   };

@@ -130,7 +130,7 @@ export interface CheckChangesAnswer {
   }[];
 }
 
-/** Start here, and call again until the verdict is `proven`. Runs the tests related to a branch, tries faults in its changed code, and lists what is left: code that no test runs, and faults that none catches. Needs no coverage report, edits no source, and repeats nothing that still holds. Go on with nextCursor. For an item's brief, pass its id to generate_test_plan, which also works if this fails. WRITE: requires approval. */
+/** Start here, and call again until the verdict is `proven`. Runs the tests related to a branch, tries faults in its changed code, and lists what is left: code that no test runs, and faults that none catches. Needs no coverage report, edits no source, and repeats nothing that still holds. Go on with nextCursor. For an item's brief, pass its id to generate_test_plan. If this fails, call that. WRITE: requires approval. */
 export async function checkChanges(
   request: CheckChangesRequest = {},
   options?: CallOptions,

@@ -66,7 +66,7 @@ impl Access {
         let outline = source.outline();
         let owners: BTreeSet<&str> =
             symbols.iter().filter_map(|symbol| symbol.split('.').next()).collect();
-        let mut exports = exports_over(script, &outline, &owners);
+        let mut exports = exports_over(script, outline, &owners);
         let private = owners.iter().filter(|owner| {
             !exports.is_empty() && exports.iter().all(|(_, local)| local != *owner)
         });

@@ -114,7 +114,7 @@ impl Operation for CheckChanges {
     const DESCRIPTION: &'static str = "Start here, and call again until the verdict is `proven`. Runs the tests \
         related to a branch, tries faults in its changed code, and lists what is left: code that no test runs, and \
         faults that none catches. Needs no coverage report, edits no source, and repeats nothing that still holds. \
-        Go on with nextCursor. For an item's brief, pass its id to generate_test_plan, which also works if this fails.";
+        Go on with nextCursor. For an item's brief, pass its id to generate_test_plan. If this fails, call that.";
     const READ_ONLY: bool = false;
 
     type Request = Request;
