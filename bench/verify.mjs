@@ -129,7 +129,8 @@ for (const runner of Object.keys(RUNNERS))
       'HEAD',
       '--json',
     ]);
-    row('`verify`', { ...ours, faults: JSON.parse(ours.stdout).total });
+    const { total, counts } = JSON.parse(ours.stdout);
+    row('`verify`', { ...ours, faults: total - counts.notTried });
     if (values.stryker && functions === Number(values.functions))
       row('StrykerJS', stryker(root, runner));
   }
