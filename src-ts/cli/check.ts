@@ -3,7 +3,7 @@ import type { CheckChangesAnswer as Answer } from '../generated/tools.js';
 import { JSON_FLAG, UNLIMITED, type Command } from './command.js';
 import { FORMAT_FLAG, formatOf, OUTPUT_FLAG } from './coverage.js';
 import { textOf } from './flags.js';
-import { bold, dim, fields, inert, red, save, warningLines } from './terminal.js';
+import { bold, dim, fields, inert, paragraphs, red, save, warningLines } from './terminal.js';
 import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
 
 const ADVICE = [
@@ -49,10 +49,7 @@ function render(answer: Answer): string {
     nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],
     nextStep && !isSaid ? [inert(nextStep)] : [],
   ];
-  return sections
-    .filter((section) => section.length > 0)
-    .map((section) => section.join('\n'))
-    .join('\n\n');
+  return paragraphs(sections);
 }
 
 export const check: Command = {

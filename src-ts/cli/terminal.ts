@@ -87,3 +87,10 @@ export function save(file: string, text: string): void {
     });
   }
 }
+
+/** An empty section leaves no gap. */
+export const paragraphs = (sections: string[][]): string =>
+  sections
+    .filter((section) => section.length > 0)
+    .map((section) => section.join('\n'))
+    .join('\n\n');

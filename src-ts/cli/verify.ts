@@ -1,6 +1,16 @@
 import type { VerifyTestsAnswer as Answer } from '../generated/tools.js';
 import { EXIT, JSON_FLAG, UNLIMITED, type Command } from './command.js';
-import { bold, dim, fields, green, inert, ranges, red, warningLines } from './terminal.js';
+import {
+  bold,
+  dim,
+  fields,
+  green,
+  inert,
+  paragraphs,
+  ranges,
+  red,
+  warningLines,
+} from './terminal.js';
 
 export const A_DAY_MS = 86_400_000;
 
@@ -81,10 +91,7 @@ function render({
     // The step for these two is worded for an agent, and the lines above say the same.
     nextStep && verdict !== 'weak' && !nextCursor ? [inert(nextStep)] : [],
   ];
-  return sections
-    .filter((section) => section.length > 0)
-    .map((section) => section.join('\n'))
-    .join('\n\n');
+  return paragraphs(sections);
 }
 
 export const verify: Command = {
