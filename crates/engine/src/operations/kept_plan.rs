@@ -69,10 +69,11 @@ impl Kept {
         survey: impl FnOnce() -> Result<Survey>,
     ) -> Result<(Self, bool)> {
         let (started, survey) = (SystemTime::now(), survey()?);
-        let stamp = |path: PathBuf| (stamp_of(&path), path);
-        let stamps =
-            watched(call, &survey).into_par_iter().map(stamp).map(|(stamp, path)| (path, stamp));
-        let stamps: Vec<(PathBuf, Stamp)> = stamps.collect();
+        let stamped = |path: PathBuf| {
+            let stamp = stamp_of(&path);
+            (path, stamp)
+        };
+        let stamps: Vec<_> = watched(call, &survey).into_par_iter().map(stamped).collect();
         let making = started..=SystemTime::now();
         let is_steady =
             stamps.iter().filter_map(|(_, stamp)| *stamp).all(|(_, time)| !making.contains(&time));
