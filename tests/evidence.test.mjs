@@ -158,15 +158,11 @@ test('a test deleted after the report is warned of', async () => {
   assert.equal(warning(await gaps(repo), 'REPORT_STALE').file, own);
 });
 
-test('committing after a test run, or touching a file, does not', async () => {
+test('committing after a test run does not', async () => {
   const repo = shop({ change: {} });
   repo.write({ [FEE]: FEE_AFTER });
   repo.write({ [REPORT]: COVERED });
   repo.commit();
-  assert.equal(await state(repo), 'measured');
-
-  repo.setTime(REPORT, 5);
-  repo.setTime(FEE, 60);
   assert.equal(await state(repo), 'measured');
 });
 

@@ -4,12 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { cli, withServer } from './support/client.mjs';
+import { randomFrom } from './support/random.mjs';
 import { CART, FEE, FEE_AFTER, lcov, REPORT, shop } from './support/shop.mjs';
-
-function randomFrom(seed) {
-  let state = seed;
-  return (below) => (state = (state * 48271) % 2147483647) % below;
-}
 
 function steps(repo, random) {
   const source = () => `${CART}/src/${['fee', 'tax', 'lib/rate'][random(3)]}.ts`;

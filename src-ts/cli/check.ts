@@ -1,9 +1,18 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { CheckChangesAnswer as Answer } from '../generated/tools.js';
 import { JSON_FLAG, UNLIMITED, type Command } from './command.js';
-import { FORMAT_FLAG, formatOf, OUTPUT_FLAG } from './coverage.js';
-import { textOf } from './flags.js';
-import { bold, dim, fields, inert, paragraphs, red, save, warningLines } from './terminal.js';
+import { FORMAT_FLAG, formatOf, MOST_NAMES_IN_A_SCAN, OUTPUT_FLAG } from './coverage.js';
+import { outputOf } from './output.js';
+import {
+  bold,
+  dim,
+  fields,
+  inert,
+  leftOutLines,
+  paragraphs,
+  red,
+  warningLines,
+} from './terminal.js';
 import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
 
 const ADVICE = [
@@ -37,7 +46,7 @@ function blockedLines(blocked: Answer['blocked'][number]): string[] {
   ];
 }
 
-function render(answer: Answer): string {
+function render(answer: Answer, isScan: boolean): string {
   const { summary, warnings, blocked, workItems, nextStep, nextCursor } = answer;
   // The step for these is worded for an agent.
   const isSaid = blocked.length + workItems.length > 0 || nextCursor;
@@ -45,6 +54,7 @@ function render(answer: Answer): string {
     [bold(summary), ...warningLines(warnings)],
     ...blocked.map(blockedLines),
     ...workItems.map(itemLines),
+    leftOutLines(answer.leftOut, isScan ? MOST_NAMES_IN_A_SCAN : undefined),
     workItems.length > 0 ? ADVICE.map(dim) : [],
     nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],
     nextStep && !isSaid ? [inert(nextStep)] : [],
@@ -66,19 +76,23 @@ export const check: Command = {
   positional: 'sourceFiles',
   examples: ['', 'src/fee.ts', '--format html --output report.html'],
 
-  async run({ values, call }) {
-    const [format, output] = [formatOf(values), textOf(values.output)];
+  async run(invocation) {
+    const { values, call } = invocation;
+    const [format, output] = [formatOf(values), await outputOf(invocation)];
     const request = { timeoutMs: values.timeoutMs ?? A_DAY_MS, cache: values.cache };
     const reply = await (format === 'text' || format === 'json'
       ? call(request, format === 'json' ? {} : UNLIMITED)
       : call({ ...request, format }, UNLIMITED, 'render_check'));
     const answer = reply.answer as Answer & { text?: string };
-    const text = format === 'json' ? JSON.stringify(answer) : (answer.text ?? render(answer));
+    const text =
+      format === 'json'
+        ? JSON.stringify(answer)
+        : (answer.text ?? render(answer, values.mode === 'workspace'));
     if (output === undefined) {
       console.log(text);
     } else {
-      save(output, `${format === 'text' ? stripVTControlCharacters(text) : text}\n`);
-      console.error(inert(`${answer.summary} Saved ${output}.`));
+      output.save(format === 'text' ? stripVTControlCharacters(text) : text);
+      console.error(inert(`${answer.summary} Saved ${output.name}.`));
     }
     return exitOfVerdict(answer.verdict);
   },

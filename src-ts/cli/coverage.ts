@@ -7,9 +7,21 @@ import type {
 } from '../generated/tools.js';
 import { EXIT, JSON_FLAG, UNLIMITED, type Command, type Invocation } from './command.js';
 import { textOf, usageError, type Flag, type Values } from './flags.js';
-import { bold, dim, fields, inert, ranges, save, warningLines } from './terminal.js';
+import { outputOf } from './output.js';
+import {
+  bold,
+  dim,
+  fields,
+  inert,
+  leftOutLines,
+  ranges,
+  warningLines,
+  type LeftOut,
+} from './terminal.js';
 
 const LARGEST_PAGE = 1000;
+/** A scan leaves out every test of the repository. */
+export const MOST_NAMES_IN_A_SCAN = 5;
 const FORMATS = ['text', 'json', 'markdown', 'github', 'html'];
 const REPORT = 'coverage/automation-coverage.html';
 const FAIL_UNDER: Flag = {
@@ -105,7 +117,11 @@ function bodyOf(pages: (Plan & Gaps)[], { detail, workItemId }: Values, isPlan: 
   return detail === 'list' ? listLines(pages as object[] as List[]) : planLines(pages);
 }
 
-async function asText({ values, call }: Invocation, isPlan: boolean): Promise<string> {
+async function asText(
+  { values, call }: Invocation,
+  isPlan: boolean,
+  ofGate: LeftOut[] = [],
+): Promise<string> {
   const { limit } = values;
   const page = async (more: object) =>
     (await call({ limit: limit ?? LARGEST_PAGE, ...more }, UNLIMITED)).answer as Plan & Gaps;
@@ -117,10 +133,13 @@ async function asText({ values, call }: Invocation, isPlan: boolean): Promise<st
     cursor = pages.at(-1)?.nextCursor ?? null
   )
     pages.push(await page({ cursor }));
+  const most = first.mode === 'workspace' ? MOST_NAMES_IN_A_SCAN : undefined;
+  const leftOut = leftOutLines(isPlan ? ofGate : first.leftOut, most);
   return [
     inert(first.summary),
     ...warningLines(first.warnings),
     ...bodyOf(pages, values, isPlan),
+    ...(leftOut.length > 0 ? ['', ...leftOut] : []),
   ].join('\n');
 }
 
@@ -132,10 +151,18 @@ function leastOf(given: string | undefined): number | undefined {
   return Math.round(100 * percent);
 }
 
-async function run(invocation: Invocation, isPlan: boolean): Promise<number> {
+interface Report {
+  text: string;
+  summary: string;
+  shortfall: string | null;
+  leftOut: LeftOut[];
+}
+
+async function run(invocation: Invocation, isPlan: boolean, usualOutput?: string): Promise<number> {
   const { values, call } = invocation;
   const format = formatOf(values);
-  const [failUnder, output] = [leastOf(textOf(values.failUnder)), textOf(values.output)];
+  const failUnder = leastOf(textOf(values.failUnder));
+  const output = await outputOf(invocation, usualOutput);
   const isRendered = !['text', 'json'].includes(format);
   if (isRendered && (values.workItemId ?? values.detail))
     throw usageError('--work-item-id and --detail need the format text or json.');
@@ -144,17 +171,20 @@ async function run(invocation: Invocation, isPlan: boolean): Promise<number> {
     isRendered || failUnder !== undefined
       ? await call(request, UNLIMITED, 'render_report')
       : undefined;
-  const report = rendered?.answer as
-    { text: string; summary: string; shortfall: string | null } | undefined;
+  const report = rendered?.answer as Report | undefined;
 
   let text = report?.text ?? '';
-  if (format === 'json') text = JSON.stringify((await call()).answer);
-  if (format === 'text') text = await asText(invocation, isPlan);
+  if (format === 'json') {
+    // The tool's answer is one page, and a gate names all that it left out.
+    const gate = report && { shortfall: report.shortfall, leftOut: report.leftOut };
+    text = JSON.stringify({ ...((await call()).answer as object), ...gate });
+  }
+  if (format === 'text') text = await asText(invocation, isPlan, report?.leftOut);
   if (output === undefined) {
     console.log(text);
   } else {
-    save(output, `${format === 'text' ? stripVTControlCharacters(text) : text}\n`);
-    console.error(inert(`${report ? `${report.summary} ` : ''}Saved ${output}.`));
+    output.save(format === 'text' ? stripVTControlCharacters(text) : text);
+    console.error(inert(`${report ? `${report.summary} ` : ''}Saved ${output.name}.`));
   }
   if (report?.shortfall) console.error(inert(report.shortfall));
   return report?.shortfall ? EXIT.unmet : EXIT.ok;
@@ -190,6 +220,5 @@ export const report: Command = {
   flags: [{ name: 'output', value: 'file', description: `Default ${REPORT}.` }, FAIL_UNDER],
   hidden: ['format', 'withPlan'],
   examples: ['', '--output report.html'],
-  run: ({ values, call }) =>
-    run({ values: { ...values, format: 'html', output: values.output ?? REPORT }, call }, true),
+  run: ({ values, call }) => run({ values: { ...values, format: 'html' }, call }, true, REPORT),
 };

@@ -1,5 +1,5 @@
 import { EXIT, UNLIMITED, type Command } from './command.js';
-import { save } from './terminal.js';
+import { outputOf } from './output.js';
 
 interface Inventory {
   tests: unknown[];
@@ -13,15 +13,16 @@ export const inventory: Command = {
   flags: [{ name: 'output', value: 'file', description: 'Default: standard output.' }],
   examples: ['--output before.json'],
 
-  async run({ values: { output }, call }) {
-    const saved = (await call({}, UNLIMITED)).answer as Inventory;
-    if (typeof output !== 'string') {
+  async run(invocation) {
+    const output = await outputOf(invocation);
+    const saved = (await invocation.call({}, UNLIMITED)).answer as Inventory;
+    if (!output) {
       console.log(JSON.stringify(saved));
       return EXIT.ok;
     }
-    save(output, `${JSON.stringify(saved)}\n`);
+    output.save(JSON.stringify(saved));
     const errors = saved.diagnostics.filter(({ level }) => level === 'error').length;
-    console.error(`Saved ${output}. Tests: ${saved.tests.length}. Scan errors: ${errors}.`);
+    console.error(`Saved ${output.name}. Tests: ${saved.tests.length}. Scan errors: ${errors}.`);
     return EXIT.ok;
   },
 };

@@ -1,7 +1,7 @@
 // What the commands print with. Colour and redrawing are only for a terminal.
-import fs from 'node:fs';
-import path from 'node:path';
-import { AutomationCoverageError } from '../error.js';
+import type { CoverageGapsAnswer } from '../generated/tools.js';
+
+export type LeftOut = CoverageGapsAnswer['leftOut'][number];
 
 export interface Warning {
   file?: string | null;
@@ -66,26 +66,14 @@ export async function withProgress<T>(
   }
 }
 
-/** Through a rename, so that a failed write leaves an earlier file whole. */
-export function save(file: string, text: string): void {
-  const draft = `${file}.${process.pid}.tmp`;
-  try {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-    // A link or a device, such as /dev/stdout, must stay what it is.
-    if (fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() === false) {
-      fs.writeFileSync(file, text);
-      return;
-    }
-    fs.writeFileSync(draft, text);
-    fs.renameSync(draft, file);
-  } catch (cause) {
-    if (fs.existsSync(draft)) fs.rmSync(draft);
-    throw new AutomationCoverageError({
-      code: 'INVALID_PATH',
-      message: `${file} cannot be written: ${String(cause)}`,
-      hint: 'Pass a writable file as --output.',
-    });
-  }
+/** Each cause with its number of files, and the first `most` of their names. */
+export function leftOutLines(leftOut: LeftOut[], most = Infinity): string[] {
+  const lines = leftOut.flatMap(({ reason, total, files }) => {
+    const names = files.slice(0, most);
+    const more = total > names.length ? [`and ${total - names.length} more`] : [];
+    return [`   ${reason} (${total})`, ...[...names, ...more].map((name) => `      ${name}`)];
+  });
+  return lines.length > 0 ? ['Left out:', ...lines].map(dim) : [];
 }
 
 /** An empty section leaves no gap. */

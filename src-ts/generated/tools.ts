@@ -4,7 +4,7 @@ import { callTool, type CallOptions } from '../engine.js';
 export interface CheckChangesRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff. */
   mode?: 'diff' | 'workspace';
@@ -87,6 +87,14 @@ export interface CheckChangesAnswer {
       message: string;
     }[];
   }[];
+  /** The files that the verdict does not speak of, by cause. */
+  leftOut: {
+    cause: string;
+    reason: string;
+    total: number;
+    /** The first few, where all would not fit. */
+    files: string[];
+  }[];
   /** In executable lines. */
   patch: {
     covered: number;
@@ -141,7 +149,7 @@ export async function checkChanges(
 export interface VerifyTestsRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';
@@ -282,7 +290,7 @@ export async function verifyTests(
 export interface GenerateTestPlanRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';
@@ -474,7 +482,7 @@ export async function generateTestPlan(
 export interface RecommendAutomationRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';
@@ -557,7 +565,7 @@ export interface GenerateLayerBriefRequest {
   layerId: string;
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';
@@ -607,7 +615,7 @@ export async function generateLayerBrief(
 export interface GeneratePlaywrightBriefRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';
@@ -657,7 +665,7 @@ export async function generatePlaywrightBrief(
 export interface CoverageGapsRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';
@@ -717,6 +725,14 @@ export interface CoverageGapsAnswer {
     coveredChangedLines: number[];
     /** Those with an uncovered or partial line. */
     symbols: string[];
+  }[];
+  /** The files that the patch does not count, by cause. */
+  leftOut: {
+    cause: string;
+    reason: string;
+    total: number;
+    /** The first few, where all would not fit. */
+    files: string[];
   }[];
   /** The length of the main list, over all pages. */
   total: number;
@@ -820,7 +836,7 @@ export async function getCoverage(
 export interface AnalyzeChangesRequest {
   /** Repository, workspace or package folder. */
   cwd?: string;
-  /** Ref to diff against. Default origin/main. */
+  /** Ref to diff against. Default: the branch this one merges into. */
   base?: string;
   /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
   mode?: 'diff' | 'workspace';

@@ -1,14 +1,22 @@
 // One JSON object on each line, never on standard output.
 import fs from 'node:fs';
+import path from 'node:path';
 import { AutomationCoverageError } from '../error.js';
 
 const LEVELS = ['error', 'warn', 'info', 'debug'] as const;
 
 export type Log = (level: (typeof LEVELS)[number], scope: string, facts: object) => void;
 
-function open(file: string): number {
+/** The user may keep the log anywhere, but a link inside the root may not send it elsewhere. */
+function open(file: string, root?: string): number {
+  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_WRONLY } = fs.constants;
+  const isIn = (folder: string, inner: string): boolean =>
+    !path.relative(folder, inner).startsWith('..');
   try {
-    return fs.openSync(file, 'a');
+    if (root === undefined || !isIn(root, file)) return fs.openSync(file, 'a');
+    if (!isIn(fs.realpathSync(root), fs.realpathSync(path.dirname(file))))
+      throw new Error("A link on its way leads outside the server's root.");
+    return fs.openSync(file, O_APPEND | O_CREAT | O_NOFOLLOW | O_WRONLY);
   } catch (cause) {
     const message = `The log cannot be opened: ${String(cause)}`;
     throw new AutomationCoverageError({
@@ -19,7 +27,7 @@ function open(file: string): number {
   }
 }
 
-export function createLog(wanted = 'warn', file?: string): Log {
+export function createLog(wanted = 'warn', file?: string, root?: string): Log {
   const most = LEVELS.findIndex((level) => level === wanted);
   if (most < 0) {
     const message = `Unknown --log-level \`${wanted}\`.`;
@@ -29,7 +37,7 @@ export function createLog(wanted = 'warn', file?: string): Log {
       hint: `Pass one of ${LEVELS.join(', ')}.`,
     });
   }
-  const descriptor = file === undefined ? process.stderr.fd : open(file);
+  const descriptor = file === undefined ? process.stderr.fd : open(file, root);
   return (level, scope, facts) => {
     if (LEVELS.indexOf(level) > most) return;
     try {

@@ -94,7 +94,7 @@ function createServer(description: Description, settings: Settings, log: Log): M
 }
 
 export function serve(settings: Settings, logLevel?: string, logFile?: string): void {
-  const [description, log] = [describe(settings), createLog(logLevel, logFile)];
+  const [description, log] = [describe(settings), createLog(logLevel, logFile, settings.root)];
   process.stdin.once('close', () => void endLingering());
   serveStdio(() => createServer(description, settings, log));
 }

@@ -1,5 +1,6 @@
 //! The vocabulary that every other crate shares. It knows nothing of git, coverage or tests.
 
+mod boundary;
 mod cancel;
 mod digest;
 mod error;
@@ -12,6 +13,7 @@ mod templates;
 pub mod text;
 mod warning;
 
+pub use boundary::Boundary;
 pub use cancel::Cancel;
 pub use digest::digest;
 pub use error::{Error, ErrorCode, Result};

@@ -3,40 +3,54 @@ use acm_base::{Error, ErrorCode, Result};
 
 use crate::Repo;
 use crate::backend::Id;
-
-const DEFAULT_BASES: [&str; 5] = ["origin/main", "origin/HEAD", "main", "origin/master", "master"];
+use crate::ci::Ci;
 
 /// Where the change starts.
 #[derive(Clone, Debug)]
 pub struct Base {
     /// `None` in a repository without commits, where everything is new.
     pub name: Option<String>,
+    /// Why this one was taken, where none was asked for.
+    pub why: Option<String>,
     pub(crate) merge_base: Option<Id>,
 }
 
-fn not_found(message: String, hint: impl Into<String>) -> Error {
+impl Base {
+    /// "origin/develop (the default branch of origin)".
+    pub fn described(&self) -> Option<String> {
+        let name = self.name.as_ref()?;
+        Some(self.why.as_ref().map_or_else(|| name.clone(), |why| format!("{name} ({why})")))
+    }
+}
+
+pub(crate) fn not_found(message: String, hint: impl Into<String>) -> Error {
     Error::new(ErrorCode::BaseNotFound, message, hint)
 }
 
 impl Repo {
     pub fn base(&self, asked: Option<&str>) -> Result<Base> {
+        self.base_in(&Ci::of_this_process(), asked)
+    }
+
+    pub fn base_in(&self, ci: &Ci, asked: Option<&str>) -> Result<Base> {
         let Some(head) = &self.head else {
             return match asked {
-                None => Ok(Base { name: None, merge_base: None }),
+                None => Ok(Base { name: None, why: None, merge_base: None }),
                 Some(name) => Err(not_found(
                     format!("The base `{name}` cannot be used: this branch has no commit yet."),
                     "Leave `base` out to treat every file as new.",
                 )),
             };
         };
-        let (name, tip) = match asked {
-            Some(name) => (name, self.named_base(name)?),
-            None => self.default_base()?,
+        let (name, why, tip) = match asked {
+            Some(name) => (name.to_owned(), None, self.named_base(name)?),
+            None => {
+                let found = self.default_base(ci, head)?;
+                (found.name, Some(found.why), found.tip)
+            }
         };
         match self.ask(|git| git.merge_base(&tip, head))? {
-            Some(merge_base) => {
-                Ok(Base { name: Some(name.to_owned()), merge_base: Some(merge_base) })
-            }
+            Some(merge_base) => Ok(Base { name: Some(name), why, merge_base: Some(merge_base) }),
             None if self.ask(|git| git.is_shallow())? => Err(not_found(
                 format!("This shallow clone holds no history that `{name}` and HEAD share."),
                 "Run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions.",
@@ -67,23 +81,8 @@ impl Repo {
         }
     }
 
-    fn default_base(&self) -> Result<(&'static str, Id)> {
-        for name in DEFAULT_BASES {
-            if let Some(id) = self.ask(|git| git.resolve(name))? {
-                return Ok((name, id));
-            }
-        }
-        Err(not_found(
-            format!("No base was given, and none of {} exists.", DEFAULT_BASES.join(", ")),
-            format!(
-                "Pass the branch that this one started from as `base`, or {}.",
-                self.how_to_fetch("origin/main")?
-            ),
-        ))
-    }
-
     /// With a full refspec, because a single-branch clone would otherwise not keep what it fetches.
-    fn how_to_fetch(&self, name: &str) -> Result<String> {
+    pub(crate) fn how_to_fetch(&self, name: &str) -> Result<String> {
         let depth = if self.ask(|git| git.is_shallow())? { " --unshallow" } else { "" };
         let is_commit = name.contains(['~', '^'])
             || name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());

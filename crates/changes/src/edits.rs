@@ -1,5 +1,6 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use acm_base::Result;
@@ -7,11 +8,13 @@ use acm_base::Result;
 use crate::Repo;
 use crate::backend::{Commit, Id};
 
-/// Tells whether git knows of an edit to a file after some moment. It asks git only when asked itself,
-/// and remembers the answers.
+/// Tells whether a file may have had another text at some moment. It asks git only when the times of the
+/// file leave that open, and remembers the answers.
 pub struct Edits<'a> {
     repo: &'a Repo,
     dir: &'a str,
+    /// When this working tree came to be, where the file system says so.
+    created: Option<SystemTime>,
     uncommitted: Option<HashSet<String>>,
     /// The commits that HEAD stood for at a moment; `None` where all of its history is later.
     earlier_heads: HashMap<SystemTime, Option<Vec<Id>>>,
@@ -24,42 +27,77 @@ impl<'a> Edits<'a> {
         Self {
             repo,
             dir,
+            created: repo.ask(|git| git.git_dir()).ok().and_then(|dir| creation_of(&dir)),
             uncommitted: None,
             earlier_heads: HashMap::new(),
             changed_since: HashMap::new(),
         }
     }
 
-    /// Whether `path` has uncommitted changes, or a commit or checkout after `moment` changed it.
+    /// Whether `path`, which was written after `moment`, may have had another text then.
+    ///
+    /// In a working tree that is older than the moment, any later write counts, since git keeps no trace of
+    /// an edit that was stashed or restored. A younger one is a clone or a copy, in which every file is later.
+    /// There a file counts if it has uncommitted changes, or a later commit or checkout changed it.
     pub fn may_postdate(&mut self, path: &str, moment: SystemTime) -> Result<bool> {
-        let (repo, dir) = (self.repo, self.dir);
-        let Some(head) = &repo.head else { return Ok(true) };
-        if self.uncommitted.is_none() {
-            self.uncommitted = Some(
-                repo.to_working_tree(Some(head), dir)?.into_iter().map(|file| file.path).collect(),
-            );
-        }
-        if self.uncommitted.as_ref().is_some_and(|paths| paths.contains(path)) {
+        if self.created.is_some_and(|created| created <= moment) {
             return Ok(true);
+        }
+        Ok(self.known_since(moment)?.is_none_or(|changed| changed.contains(path)))
+    }
+
+    /// The paths that differ from a commit that was checked out at `moment`, deleted ones too. `None` where
+    /// all of the history is later.
+    pub fn known_since(&mut self, moment: SystemTime) -> Result<Option<Changed<'_>>> {
+        let (repo, dir) = (self.repo, self.dir);
+        let Some(head) = &repo.head else { return Ok(None) };
+        if self.uncommitted.is_none() {
+            let files = repo.to_working_tree(Some(head), dir)?;
+            self.uncommitted = Some(files.into_iter().map(|file| file.path).collect());
         }
         if let Entry::Vacant(unknown) = self.earlier_heads.entry(moment) {
             unknown.insert(heads_at(repo, head, moment)?);
         }
-        let Some(commits) = &self.earlier_heads[&moment] else { return Ok(true) };
-        for commit in commits.iter().filter(|commit| *commit != head) {
-            if !self.changed_since.contains_key(commit) {
+        let Some(commits) = &self.earlier_heads[&moment] else { return Ok(None) };
+        for commit in commits {
+            if let Entry::Vacant(unknown) = self.changed_since.entry(commit.clone()) {
                 let differences = repo.ask(|git| git.between(commit, head, dir))?;
-                self.changed_since.insert(
-                    commit.clone(),
-                    differences.into_iter().map(|each| each.path).collect(),
-                );
-            }
-            if self.changed_since[commit].contains(path) {
-                return Ok(true);
+                unknown.insert(differences.into_iter().map(|each| each.path).collect());
             }
         }
-        Ok(false)
+        let committed = commits.iter().map(|commit| &self.changed_since[commit]);
+        Ok(Some(Changed(committed.chain(&self.uncommitted).collect())))
     }
+
+    /// The committed text that `path` had at `moment`.
+    pub fn text_at(&self, path: &str, moment: SystemTime) -> Result<Option<String>> {
+        let Some(head) = &self.repo.head else { return Ok(None) };
+        let commit = heads_at(self.repo, head, moment)?.and_then(|all| all.into_iter().next());
+        let blob = self.repo.ask(|git| git.entry(commit.as_ref().unwrap_or(head), path))?;
+        Ok(self.repo.texts(&[blob.as_deref().map(|blob| (blob, path))])?.pop().flatten())
+    }
+}
+
+/// Paths that git knows to have changed.
+pub struct Changed<'e>(Vec<&'e HashSet<String>>);
+
+impl Changed<'_> {
+    pub fn contains(&self, path: &str) -> bool {
+        self.0.iter().any(|paths| paths.contains(path))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().copied().flatten()
+    }
+}
+
+/// Where a file system keeps no time of creation, the oldest file that git writes only once stands in.
+fn creation_of(git_dir: &Path) -> Option<SystemTime> {
+    let written_once = || {
+        let files = ["description", "commondir", "config"].map(|name| git_dir.join(name));
+        files.iter().filter_map(|file| file.metadata().ok()?.modified().ok()).min()
+    };
+    git_dir.metadata().ok()?.created().ok().or_else(written_once)
 }
 
 fn whole_seconds(moment: SystemTime) -> i64 {

@@ -5,13 +5,17 @@
 
 mod backend;
 mod base;
+mod ci;
+mod default_base;
 mod edits;
 mod lines;
 mod listing;
 mod renames;
 mod repo;
+mod submodules;
 
 pub use base::Base;
+pub use ci::Ci;
 pub use edits::Edits;
 pub use lines::{LineChanges, changed_lines};
 pub use listing::{ChangedFile, Include, Status};

@@ -54,6 +54,11 @@ impl ChangedFile {
         })
     }
 
+    /// A renamed file, taken for a new one.
+    pub fn without_its_past(self) -> Self {
+        Self { status: Status::Added, renamed_from: None, old: None, ..self }
+    }
+
     fn is_new(&self) -> bool {
         matches!(self.status, Status::Added | Status::Untracked)
     }

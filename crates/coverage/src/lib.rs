@@ -10,5 +10,5 @@ mod wanted;
 pub use merge::{distinct_runs, sum};
 pub use model::{Branch, Entry, Format, Function, Record, Report, Statement, Tally, percent};
 pub use read::{parse, read};
-pub use resolve::{Origin, Resolution, resolve};
+pub use resolve::{Claim, Origin, Resolution, resolve};
 pub use wanted::Wanted;

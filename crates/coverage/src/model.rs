@@ -42,6 +42,10 @@ pub struct Record {
     pub tallies: BTreeMap<u32, Tally>,
     /// The length of the measured file, where the format gives it.
     pub line_count: Option<u32>,
+    /// How many functions it says there are, where it says so apart from listing them.
+    pub function_count: Option<u32>,
+    /// It has a branch on no line of the file, as node:test writes for the text of a mock.
+    pub has_unplaced_branch: bool,
     /// A malformed record was skipped, so a line without one may have had a zero.
     pub is_damaged: bool,
 }

@@ -20,6 +20,18 @@ pub struct Origin<'a> {
     pub likely: Vec<&'a str>,
     /// Where else it may have run: packages and workspaces. These count only when one alone fits.
     pub possible: Vec<&'a str>,
+    /// What says that the tests of a folder wrote the report.
+    pub claim_of: &'a dyn Fn(&str) -> Option<Claim>,
+    /// It lies where a runner puts the report of the folder above, and not deeper.
+    pub is_in_usual_place: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// The report's folder is named after it, as `coverage/libs/a` is after `libs/a`.
+    ByPlace,
+    /// Its runner's config names the report's folder.
+    ByConfig,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -186,6 +198,18 @@ impl<'a> Resolver<'a> {
                     .or(best);
             }
         }
+        let rivals = self.rivals(entries);
+        match self.writers(&rivals, entries, best.map_or(0, |(votes, _)| votes))[..] {
+            [] => {}
+            [writer] => {
+                let locate = |entry: &&str| Some(self.located(under(writer).apply(entry)?));
+                return entries.iter().map(locate).collect();
+            }
+            ref several => {
+                let folders = || several.iter().copied();
+                return entries.iter().map(|entry| self.in_exactly_one(entry, folders())).collect();
+            }
+        }
         if best.is_none_or(|(votes, _)| votes < entries.len()) {
             best =
                 self.only_folder_with_all(entries).map(|mapping| (entries.len(), mapping)).or(best);
@@ -195,7 +219,11 @@ impl<'a> Resolver<'a> {
                 |entry: &&str| self.in_exactly_one(entry, self.origin.possible.iter().copied());
             return entries.iter().map(resolve_one).collect();
         };
+        let contested = self.contested(mapping, &rivals, entries);
         let resolve_one = |entry: &&str| {
+            if contested.contains(entry) {
+                return Some(Resolution::Ambiguous);
+            }
             let path = mapping.apply(entry)?;
             let top = paths::join(mapping.folder, entry.split('/').next()?);
             // Concatenated reports mix starting folders. A deleted file is told apart by its top folder.
@@ -208,6 +236,50 @@ impl<'a> Resolver<'a> {
             )
         };
         entries.iter().map(resolve_one).collect()
+    }
+
+    /// The folders below the report's own project in which its paths could start too.
+    fn rivals(&self, entries: &[&str]) -> Vec<&'a str> {
+        let tops: BTreeSet<&str> = entries.iter().filter_map(|it| it.split('/').next()).collect();
+        let has_a_top = |folder: &&str| {
+            let dir = paths::absolute(self.origin.root, folder);
+            tops.iter().any(|top| *top != ".." && dir.join(top).exists())
+        };
+        self.origin.possible.iter().copied().filter(has_a_top).collect()
+    }
+
+    /// The rivals that wrote the report, as far as anything says so. A name alone must not fit worse than the
+    /// `votes` of the report's own project: `coverage/e2e` may be what the tests in `e2e` ran of the app.
+    fn writers(&self, rivals: &[&'a str], entries: &[&str], votes: usize) -> Vec<&'a str> {
+        let wrote_it = |&folder: &&'a str| match (self.origin.claim_of)(folder) {
+            Some(Claim::ByConfig) => true,
+            Some(Claim::ByPlace) => self.votes(Mapping { prefix: "", folder }, entries) >= votes,
+            None => false,
+        };
+        rivals.iter().copied().filter(wrote_it).collect()
+    }
+
+    /// The entries that may as well be a rival's: all, where the report lies in a folder of its own and fits
+    /// a rival as well, and else those that come twice, as in the joined reports of several packages.
+    fn contested<'e>(
+        &self,
+        chosen: Mapping,
+        rivals: &[&str],
+        entries: &[&'e str],
+    ) -> BTreeSet<&'e str> {
+        let rivals = rivals.iter().filter(|folder| **folder != chosen.folder);
+        let rivals: Vec<Mapping> = rivals.map(|&folder| Mapping { prefix: "", folder }).collect();
+        let fits_as_well =
+            |&rival: &Mapping| self.votes(rival, entries) >= self.votes(chosen, entries);
+        if !self.origin.is_in_usual_place
+            && rivals.iter().any(fits_as_well)
+            && (self.origin.claim_of)(chosen.folder) != Some(Claim::ByConfig)
+        {
+            return entries.iter().copied().collect();
+        }
+        let mut seen = BTreeSet::new();
+        let repeated = entries.iter().copied().filter(|entry| !seen.insert(*entry));
+        repeated.filter(|entry| rivals.iter().any(|&it| self.file(it, entry).is_some())).collect()
     }
 
     /// A path that comes twice may be from two packages' reports, joined into one.

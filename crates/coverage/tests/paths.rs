@@ -32,7 +32,14 @@ fn resolved(home: &str, entries: &[&str]) -> Vec<String> {
     let report = parse(&text.replace("$ROOT", root.path().to_str().unwrap()), "report").unwrap();
     let possible =
         [CART, TAX].into_iter().filter(|dir| *dir != home && paths::contains(home, dir)).collect();
-    let origin = Origin { root: root.path(), likely: paths::ancestors(home).collect(), possible };
+    let likely = paths::ancestors(home).collect();
+    let origin = Origin {
+        root: root.path(),
+        likely,
+        possible,
+        claim_of: &|_| None,
+        is_in_usual_place: true,
+    };
     let name = |resolution| match resolution {
         Resolution::File(path) => path,
         Resolution::Missing(path) => format!("missing {path}"),

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use acm_base::process::Host;
 use acm_base::{
-    Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, lock, paths, prose,
+    Boundary, Cancel, Error, ErrorCode, Result, Warning, WarningCode, digest, lock, paths, prose,
 };
-use acm_survey::Inquiry;
+use acm_survey::{Cause, Inquiry, LeftOut};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -67,22 +67,12 @@ impl Settings {
 
     /// With `--root`, refuses a path that resolves outside it.
     pub(crate) fn confine(&self, argument: &str, path: &Path) -> Result<()> {
-        let Some(root) = &self.root else { return Ok(()) };
-        let root = paths::canonical(root).unwrap_or_else(|_| root.clone());
-        let is_inside = path.ancestors().find_map(|start| {
-            let climbs_again =
-                path.strip_prefix(start).is_ok_and(|rest| rest.iter().any(|part| part == ".."));
-            Some(paths::canonical(start).ok()?.starts_with(&root) && !climbs_again)
-        });
-        if is_inside == Some(true) {
-            return Ok(());
-        }
-        let message = format!("`{argument}` leads outside the server's root: {}", path.display());
-        Err(Error::new(
-            ErrorCode::InvalidPath,
-            message,
-            format!("Pass a path inside {}.", root.display()),
-        ))
+        let boundary = self.boundary();
+        if boundary.holds(path) { Ok(()) } else { Err(boundary.refusal(argument, path)) }
+    }
+
+    pub(crate) fn boundary(&self) -> Boundary {
+        Boundary::around(self.root.as_deref())
     }
 
     pub(crate) fn default_dir(&self) -> PathBuf {
@@ -139,6 +129,11 @@ impl<'a> Call<'a> {
 
     pub fn all_warnings(&self) -> Vec<Warning> {
         lock(&self.warnings).iter().cloned().collect()
+    }
+
+    /// As many names as fit in an eighth of the answer.
+    pub fn left_out<'f>(&self, files: impl IntoIterator<Item = (Cause, &'f str)>) -> Vec<LeftOut> {
+        LeftOut::within(LeftOut::by_cause(files), self.settings.max_answer_chars / 8)
     }
 
     /// Forgets the warnings so far that say nothing about this answer.
@@ -202,6 +197,10 @@ impl Inquiry for Call<'_> {
             return Err(no_project(&cwd));
         }
         Ok(cwd)
+    }
+
+    fn boundary(&self) -> Boundary {
+        self.settings.boundary()
     }
 
     fn confine(&self, argument: &str, path: &Path) -> Result<()> {

@@ -19,7 +19,10 @@ const PROMPTS: &[Prompt] = &[
         name: "fill_automation_gaps",
         toolset: "plan",
         description: "Plan the tests that this branch needs, and write them all.",
-        arguments: &[CWD, ("base", "Ref to diff against. Default origin/main.")],
+        arguments: &[
+            CWD,
+            ("base", "Ref to diff against. Default: the branch this one merges into."),
+        ],
         template: include_str!("../templates/fill_automation_gaps.md"),
     },
     Prompt {

@@ -19,8 +19,10 @@ pub(crate) fn describe(settings: &Settings) -> Value {
 
 pub(crate) fn read(uri: &str, settings: &Settings) -> Result<String> {
     match uri {
-        LAYERS => serde_json::to_string(&Config::load(&settings.default_dir())?.layers)
-            .map_err(Error::internal),
+        LAYERS => serde_json::to_string(
+            &Config::load(&settings.default_dir(), &settings.boundary())?.layers,
+        )
+        .map_err(Error::internal),
         PRINCIPLES => Ok(acm_plan::principles().join("\n")),
         _ => Err(Error::new(
             ErrorCode::NotFound,

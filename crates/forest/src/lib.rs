@@ -1,6 +1,7 @@
 //! Which repositories, packages and layers exist. This crate reads manifests and configs, and
 //! never source code or git history.
 
+mod attributes;
 mod config;
 mod detect;
 mod installed;
@@ -12,7 +13,7 @@ mod repository;
 mod walk;
 mod yaml;
 
-pub use config::{Config, DismissedFault, Layer, LayerMatch, Locate, PlaywrightMcp};
+pub use config::{Config, DismissedFault, IgnoreList, Layer, LayerMatch, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
 pub use installed::{Installed, declares_members, has_bin};
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};

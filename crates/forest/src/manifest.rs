@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use acm_base::Boundary;
 use acm_base::text::{self, MIB};
 use serde_json::Value;
 
@@ -10,7 +11,11 @@ pub struct Manifest(Value);
 impl Manifest {
     /// `Ok(None)` where the folder has none.
     pub fn read(dir: &Path) -> Result<Option<Self>, String> {
-        match text::read(&dir.join("package.json"), 8 * MIB) {
+        Self::read_within(dir, &Boundary::default())
+    }
+
+    pub(crate) fn read_within(dir: &Path, boundary: &Boundary) -> Result<Option<Self>, String> {
+        match boundary.read(&dir.join("package.json"), 8 * MIB) {
             Ok(text) => serde_json::from_str(&text)
                 .map(|json| Some(Self(json)))
                 .map_err(|error| error.to_string()),

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use acm_base::{Cancel, Memo, Warning, WarningCode, paths};
+use acm_base::{Boundary, Cancel, Memo, Warning, WarningCode, paths};
+use ignore::gitignore::Gitignore;
 
 use crate::manifest::Manifest;
 use crate::walk::{files_under, folders_in};
@@ -27,6 +28,9 @@ pub struct Repository {
     pub kind: RepoKind,
     /// From the config, by folder.
     pub(crate) test_commands: BTreeMap<String, String>,
+    pub boundary: Boundary,
+    /// The `linguist-generated` patterns of each folder.
+    pub(crate) generated: Memo<Option<Gitignore>>,
     folders: Memo<Folder>,
     listings: Memo<Vec<String>>,
 }
@@ -38,6 +42,8 @@ impl Repository {
             root: root.to_owned(),
             kind,
             test_commands: BTreeMap::new(),
+            boundary: Boundary::default(),
+            generated: Memo::default(),
             folders: Memo::default(),
             listings: Memo::default(),
         }
@@ -45,6 +51,10 @@ impl Repository {
 
     pub fn absolute(&self, path: &str) -> PathBuf {
         paths::absolute(&self.root, path)
+    }
+
+    pub fn read(&self, path: &str, max_bytes: u64) -> std::io::Result<String> {
+        self.boundary.read(&self.absolute(path), max_bytes)
     }
 
     /// The absolute path as a config's patterns and scripts see it: with `/` on every system.
@@ -176,10 +186,11 @@ impl Repository {
     }
 
     fn read_folder(&self, dir: &str) -> Folder {
-        let (manifest, manifest_error) = match Manifest::read(&self.absolute(dir)) {
-            Ok(manifest) => (manifest, None),
-            Err(error) => (Some(Manifest::default()), Some(error)),
-        };
+        let (manifest, manifest_error) =
+            match Manifest::read_within(&self.absolute(dir), &self.boundary) {
+                Ok(manifest) => (manifest, None),
+                Err(error) => (Some(Manifest::default()), Some(error)),
+            };
         let can_have_config =
             manifest.is_some() || dir.is_empty() || self.workspace_dir(dir) == Some(dir);
         let homes: Vec<String> =

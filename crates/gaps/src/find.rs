@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use acm_base::{Error, ErrorCode, Globs, Result, paths};
+use acm_base::{Boundary, Error, ErrorCode, Globs, Result, paths};
 use acm_coverage::Wanted;
 
 const MAX_DEPTH: usize = 5;
@@ -15,6 +15,7 @@ const SUMMARY_NAMES: &[&str] = &["coverage-summary.json", ".last_run.json"];
 /// Folders are relative to `root`.
 pub struct Search<'a> {
     pub root: &'a Path,
+    pub boundary: &'a Boundary,
     pub cwd: &'a str,
     /// A file, a folder or a glob, relative to `cwd`. It replaces the search.
     pub report_path: Option<&'a str>,

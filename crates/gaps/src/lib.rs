@@ -8,9 +8,10 @@ mod observe;
 mod reports;
 mod staleness;
 mod states;
+mod writers;
 
 pub use find::Search;
 pub use gap::{Evidence, Gap};
 pub use infer::Reach;
 pub use reports::{Dated, Reports};
-pub use staleness::{Freshness, Staleness};
+pub use staleness::{Freshness, Staleness, is_written_after};

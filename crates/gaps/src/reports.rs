@@ -8,6 +8,8 @@ use acm_coverage::{Origin, Record, Report, Resolution};
 use rayon::prelude::*;
 
 use crate::Search;
+use crate::staleness::moved_at;
+use crate::writers::ReportPlace;
 
 /// A file's record in one report.
 #[derive(Debug)]
@@ -18,6 +20,8 @@ pub struct Dated {
     /// The package or workspace that holds the report.
     pub home: String,
     pub written: SystemTime,
+    /// Nothing has moved the report or changed its owner since it was written.
+    pub is_untouched: bool,
 }
 
 /// Every usable report in scope, by the file that each entry describes.
@@ -36,6 +40,7 @@ struct Loaded {
     name: String,
     home: String,
     written: SystemTime,
+    is_untouched: bool,
     report: Report,
     resolutions: Vec<Resolution>,
 }
@@ -43,7 +48,13 @@ struct Loaded {
 impl Reports {
     /// A report that cannot be used is a warning beside others that can, and an error where none can.
     pub fn load(search: &Search, cancel: &Cancel) -> Result<Self> {
-        let files = search.files()?;
+        let (files, outside): (Vec<_>, Vec<_>) =
+            search.files()?.into_iter().partition(|file| search.boundary.holds(file));
+        if search.report_path.is_some()
+            && let Some(file) = outside.first()
+        {
+            return Err(search.boundary.refusal("reportPath", file));
+        }
         let is_empty = |file: &Path| {
             search.report_path.is_none()
                 && file.metadata().is_ok_and(|metadata| metadata.len() == 0)
@@ -54,6 +65,11 @@ impl Reports {
             .collect();
         cancel.check()?;
         let mut reports = Self { is_named: search.report_path.is_some(), ..Self::default() };
+        reports.warnings.extend(outside.iter().map(|file| {
+            let message =
+                "It lies outside the server's root, or a link leads there, so it was not read.";
+            Warning::about(paths::shown(search.root, file), WarningCode::ReportUnusable, message)
+        }));
         let mut first_error: Option<Error> = None;
         for (file, result) in results {
             match result {
@@ -77,12 +93,12 @@ impl Reports {
     }
 
     fn add(&mut self, loaded: Loaded) {
-        let Loaded { name, home, written, report, resolutions } = loaded;
+        let Loaded { name, home, written, is_untouched, report, resolutions } = loaded;
         let total = count(report.entries.len(), "entry");
         let (mut ambiguous, mut unmatched) = (Vec::new(), Vec::new());
         for (entry, resolution) in report.entries.into_iter().zip(resolutions) {
-            let dated =
-                Dated { record: entry.record, report: name.clone(), home: home.clone(), written };
+            let (report, home) = (name.clone(), home.clone());
+            let dated = Dated { record: entry.record, report, home, written, is_untouched };
             match resolution {
                 Resolution::File(path) => self.by_file.entry(path).or_default().push(dated),
                 Resolution::Ambiguous => ambiguous.push(entry.path),
@@ -135,6 +151,7 @@ fn load_one(file: &Path, search: &Search) -> Result<Loaded> {
     // Taken before reading, so that a report rewritten meanwhile counts as the older one.
     let written =
         file.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
+    let is_untouched = file.metadata().is_ok_and(|it| moved_at(&it) == Some(written));
     let report = acm_coverage::read(file, &name, search.wanted)?;
 
     let inside = paths::inside(search.root, file);
@@ -142,13 +159,21 @@ fn load_one(file: &Path, search: &Search) -> Result<Loaded> {
     let is_project = |dir: &&str| paths::absolute(search.root, dir).join("package.json").exists();
     let home = paths::ancestors(folder).find(is_project).unwrap_or("");
     let likely: Vec<&str> = paths::ancestors(folder).collect();
-    let below_home: BTreeSet<&str> =
-        search.project_folders.iter().map(String::as_str).chain([search.cwd]).collect();
+    let place = ReportPlace { root: search.root, boundary: search.boundary, folder, home };
+    let mirrored = place.mirrored_folder();
+    let projects = search.project_folders.iter().chain(&mirrored);
+    let below_home: BTreeSet<&str> = projects.map(String::as_str).chain([search.cwd]).collect();
     let possible = below_home
         .into_iter()
         .filter(|dir| paths::contains(home, dir) && !likely.contains(dir))
         .collect();
-    let resolutions =
-        acm_coverage::resolve(&report, &Origin { root: search.root, likely, possible });
-    Ok(Loaded { home: home.to_owned(), name, written, report, resolutions })
+    let origin = Origin {
+        root: search.root,
+        likely,
+        possible,
+        claim_of: &|project| place.claim_of(project),
+        is_in_usual_place: place.is_usual(),
+    };
+    let resolutions = acm_coverage::resolve(&report, &origin);
+    Ok(Loaded { home: home.to_owned(), name, written, is_untouched, report, resolutions })
 }

@@ -1,6 +1,8 @@
 //! Whether a record describes the file as it is now.
 
+use std::fs::Metadata;
 use std::path::Path;
+use std::time::SystemTime;
 
 use acm_base::{Result, paths};
 use acm_changes::Edits;
@@ -12,7 +14,7 @@ use crate::{Dated, Reports};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Staleness {
-    /// The file was edited after the report was written.
+    /// The file was edited, restored or replaced after the report was written.
     Newer,
     /// The records cannot belong to this text, for the reason given.
     Mismatch(String),
@@ -36,11 +38,9 @@ impl<'a> Freshness<'a> {
     ) -> Result<Self> {
         let mut freshness = Self::default();
         let Some(records) = reports.by_file.get(path) else { return Ok(freshness) };
-        let modified =
-            paths::absolute(root, path).metadata().and_then(|metadata| metadata.modified()).ok();
+        let file = paths::absolute(root, path);
         for dated in records {
-            let is_later = modified.is_none_or(|modified| modified > dated.written);
-            if is_later
+            if is_written_after(&file, dated)
                 && edits
                     .as_mut()
                     .map_or(Ok(true), |edits| edits.may_postdate(path, dated.written))?
@@ -71,6 +71,50 @@ impl<'a> Freshness<'a> {
     }
 }
 
+/// A file that was moved into place, or copied with its times, keeps an earlier time of modification. Its time
+/// of change tells, unless the report has a later one too, as after a `chown` of the whole folder.
+pub fn is_written_after(file: &Path, report: &Dated) -> bool {
+    let Ok(metadata) = file.metadata() else { return true };
+    let is_later = |time: SystemTime| time > report.written;
+    metadata.modified().ok().is_none_or(is_later)
+        || report.is_untouched && moved_at(&metadata).is_some_and(is_later)
+}
+
+/// When the file was last written, renamed or given other rights.
+#[cfg(unix)]
+pub(crate) fn moved_at(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanos) =
+        (metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanos))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn moved_at(_: &Metadata) -> Option<SystemTime> {
+    None
+}
+
+/// Why `record` describes none of the functions and branches that the file has.
+fn lacks_the_code(record: &Record, facts: &Facts) -> Option<String> {
+    let live = || facts.regions.iter().filter(|region| !region.is_excluded);
+    let mut functions = live().filter(|region| region.kind == RegionKind::Function);
+    let has_logic = live().any(|it| matches!(it.kind, RegionKind::Function | RegionKind::Arm));
+    let has_code = facts.lines_of_kind(LineKind::Code).next().is_some();
+    if !record.functions.is_empty() || !has_logic || !has_code {
+        return None;
+    }
+    if record.lines.is_empty() {
+        return Some("it has the file's name and none of its lines".to_owned());
+    }
+    // V8 tools leave nameless functions out, so only a named one is sure to be listed.
+    let is_another_text = record.has_unplaced_branch || functions.any(|it| it.name.is_some());
+    let has_all_run = record.lines_run() == record.lines.len();
+    (record.function_count == Some(0) && has_all_run && is_another_text).then(|| {
+        "it has every line as run and none of the file's functions, as node:test reports a mocked module"
+            .to_owned()
+    })
+}
+
 /// Why `record` cannot have been measured on this text.
 fn misfit(record: &Record, facts: &Facts) -> Option<String> {
     let (length, last) = (facts.line_count(), record.last_line());
@@ -81,6 +125,9 @@ fn misfit(record: &Record, facts: &Facts) -> Option<String> {
     // Some V8 tools count the empty line after the last newline.
     if last > length + u32::from(is_contiguous) {
         return Some(format!("it names line {last} and the file has {length}"));
+    }
+    if let Some(reason) = lacks_the_code(record, facts) {
+        return Some(reason);
     }
     if counts_physical_lines(record, facts) {
         let unmeasured =

@@ -26,6 +26,7 @@ fn fixtures() -> PathBuf {
 fn load(project: &str, report: &Path) -> Reports {
     let none = BTreeSet::new();
     let search = Search {
+        boundary: &acm_base::Boundary::default(),
         root: &fixtures().join(project),
         cwd: "",
         report_path: report.to_str(),

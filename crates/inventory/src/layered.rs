@@ -93,6 +93,24 @@ impl<'a> Inventory<'a> {
         })
     }
 
+    /// Among the scripts under `dir` that share a workspace with `path`, without those named as tests, unless
+    /// `path` is one.
+    pub fn importers_besides_tests(&self, dir: &str, path: &str) -> Arc<Importers> {
+        let with_tests = is_named_as_test(path);
+        if self.repo.workspace_dir(dir).is_some() || !self.repo.has_workspaces() {
+            return self.importers(dir, with_tests);
+        }
+        self.importers.get(&format!("{with_tests} outside workspaces {dir}"), || {
+            let is_wanted = |path: &&String| {
+                is_script(path)
+                    && self.repo.workspace_dir(path).is_none()
+                    && (with_tests || !is_named_as_test(path))
+            };
+            let files = self.files(dir).iter().filter(is_wanted).cloned().collect();
+            Importers::among(&self.modules, files)
+        })
+    }
+
     /// The runner configs at or above `dir`.
     pub fn configs(&self, dir: &str) -> Arc<Vec<RunnerConfig>> {
         self.configs.get(dir, || configs_over(&self.modules, dir))

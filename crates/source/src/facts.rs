@@ -131,7 +131,6 @@ pub struct Facts {
     pub export_lines: Vec<u32>,
     pub(crate) imports: Vec<Import>,
     pub traits: Traits,
-    pub is_generated: bool,
     /// Why a script was read as plain lines.
     pub parse_error: Option<String>,
 }

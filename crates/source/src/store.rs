@@ -4,8 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use acm_base::text::{self, MIB};
-use acm_base::{lock, paths};
+use acm_base::text::MIB;
+use acm_base::{Boundary, lock, paths};
 
 use crate::lines::LineIndex;
 use crate::parse::{self, is_script, parse};
@@ -171,18 +171,19 @@ impl Cache {
 /// The files of one repository, as one call sees them: each is read and parsed at most once.
 pub struct Store<'a> {
     root: PathBuf,
+    boundary: Boundary,
     cache: &'a Cache,
     seen: Mutex<HashMap<String, Arc<Source>>>,
 }
 
 impl<'a> Store<'a> {
-    pub fn new(root: &Path, cache: &'a Cache) -> Self {
-        Self { root: root.to_owned(), cache, seen: Mutex::default() }
+    pub fn new(root: &Path, boundary: Boundary, cache: &'a Cache) -> Self {
+        Self { root: root.to_owned(), boundary, cache, seen: Mutex::default() }
     }
 
     /// For another repository, with the same cache.
     pub fn beside(&self, root: &Path) -> Self {
-        Self::new(root, self.cache)
+        Self::new(root, self.boundary.clone(), self.cache)
     }
 
     /// Another version of a file, whose views are kept between calls too.
@@ -195,7 +196,7 @@ impl<'a> Store<'a> {
             return Ok(Arc::clone(source));
         }
         let file = paths::absolute(&self.root, path);
-        let fresh = Source::new(path, text::read(&file, MAX_SOURCE_BYTES)?);
+        let fresh = Source::new(path, self.boundary.read(&file, MAX_SOURCE_BYTES)?);
         let source = self.cache.share(file, fresh);
         Ok(Arc::clone(lock(&self.seen).entry(path.to_owned()).or_insert(source)))
     }

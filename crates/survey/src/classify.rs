@@ -1,6 +1,9 @@
 use acm_base::paths;
 use acm_forest::{FileKind, Package};
-use acm_source::{Facts, Region, RegionKind, Store, is_hook_name, is_script};
+use acm_source::{Facts, Region, RegionKind, Store, is_code, is_hook_name, is_script};
+
+use crate::leaving::tool_config::configures_a_tool;
+use crate::leaving::wiring::holds_logic;
 
 const WIRING_NAMES: &[&str] = &["plugin", "index", "alpha", "legacyExports"];
 const PLATFORM_FOLDERS: &[&str] = &["helm", "charts", ".tekton", "operator", "deploy"];
@@ -23,16 +26,15 @@ const TEST_FOLDERS: &[&str] = &[
 
 /// What a file is, by its code, with its path within its package as a hint.
 pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
-    let file = File {
-        path,
-        inner: package.inner_path(path),
-        name: paths::file_name(path),
-        stem: paths::stem(path),
-        package,
-    };
+    let file = File::new(path, package);
     file.test_or_docs()
         .or_else(|| file.data_or_tooling(store))
         .unwrap_or_else(|| file.script(store))
+}
+
+/// For code whose name says test, docs or tooling, and which is known to be none.
+pub(crate) fn classify_as_product(path: &str, package: &Package, store: &Store) -> FileKind {
+    if is_script(path) { File::new(path, package).script(store) } else { FileKind::Other }
 }
 
 struct File<'a> {
@@ -43,7 +45,12 @@ struct File<'a> {
     package: &'a Package,
 }
 
-impl File<'_> {
+impl<'a> File<'a> {
+    fn new(path: &'a str, package: &'a Package) -> Self {
+        let (name, stem) = (paths::file_name(path), paths::stem(path));
+        Self { path, inner: package.inner_path(path), name, stem, package }
+    }
+
     fn is_under(&self, folders: &[&str]) -> bool {
         paths::has_folder(self.inner, folders)
     }
@@ -55,11 +62,15 @@ impl File<'_> {
     fn test_or_docs(&self) -> Option<FileKind> {
         let name_has = |marks: &[&str]| marks.iter().any(|mark| self.name.contains(mark));
         let is_prose = matches!(paths::extension(self.path), "md" | "mdx")
-            || ["README", "LICENSE"].iter().any(|name| self.name.starts_with(name));
+            || !is_code(self.path)
+                && ["README", "LICENSE"].iter().any(|name| self.name.starts_with(name));
         let is_in_suite = paths::has_folder(self.path, &["e2e-tests"])
             || self.is_outside_src_under(&["e2e", "cypress"])
             || paths::file_name(&self.package.dir) == "e2e";
-        if is_prose || self.is_outside_src_under(&["docs"]) {
+        // Further down, a `docs` folder with code in it is a feature of the product.
+        let is_in_docs = paths::contains("docs", self.inner)
+            || !is_code(self.path) && self.is_outside_src_under(&["docs"]);
+        if is_prose || is_in_docs {
             Some(FileKind::Docs)
         } else if is_in_suite
             || self.name.starts_with("playwright.config.")
@@ -81,15 +92,13 @@ impl File<'_> {
         let is_manifest = PLUGIN_MANIFESTS.contains(&self.name)
             || self.name == "source.json"
                 && paths::parent(paths::parent(self.path)) == "workspaces";
-        let configures_a_tool = !self.is_under(&["src"])
-            && (self.stem.ends_with(".config") || self.name.starts_with('.'));
-        if !is_script(self.path) && self.deploys(store) {
+        if !is_code(self.path) && self.deploys(store) {
             Some(FileKind::Platform)
         } else if is_yaml && self.is_under(&["metadata"]) || is_manifest {
             Some(FileKind::OverlayMetadata)
         } else if is_yaml
-            || !is_script(self.path) && self.name.starts_with("app-config")
-            || is_script(self.path) && configures_a_tool
+            || !is_code(self.path) && self.name.starts_with("app-config")
+            || is_script(self.path) && !self.is_under(&["src"]) && configures_a_tool(self.path)
         {
             Some(FileKind::Config)
         } else {
@@ -141,6 +150,7 @@ impl File<'_> {
         let is_entry = self.package.is_backstage
             && WIRING_NAMES.contains(&self.stem)
             && ["src", "src/alpha"].contains(&paths::parent(self.inner));
+        let is_named_as_wiring = is_entry || self.is_under(&["translations", "generated"]);
         let is_hook = named(is_hook_name) && (is_hook_name(self.stem) || !named(is_component_name))
             || is_frontend && is_hook_name(self.stem)
             || is_frontend && self.stem.starts_with("use-");
@@ -162,9 +172,7 @@ impl File<'_> {
             _ if is_entry && is_backend && has_logic && self.stem == "plugin" => {
                 FileKind::BackendPlugin
             }
-            _ if is_entry || self.is_under(&["translations", "generated"]) => {
-                FileKind::PluginWiring
-            }
+            _ if is_named_as_wiring && !holds_logic(&source) => FileKind::PluginWiring,
             _ if !has_logic && facts.regions.len() == 1 => FileKind::Types,
             _ if !has_logic => FileKind::Constants,
             _ if is_testable_extension => FileKind::ReactComponent,

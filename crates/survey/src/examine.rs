@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use crate::edits::{Edit, drop_moves};
 use crate::scope::ScopedFile;
 use crate::{
-    Examined, Finding, Inquiry, Mode, Project, Scope, ScopeArguments, Skip, SkipCode, Subject,
-    warnings,
+    Cause, Examined, Finding, Inquiry, Mode, Project, Scope, ScopeArguments, Skip, SkipCode,
+    Subject, changed_tests, warnings,
 };
 
 /// Every file in scope, each either excluded or with the state of its lines.
@@ -28,6 +28,8 @@ pub struct Survey {
     pub coverage_source: Option<String>,
     /// The files of those reports.
     pub report_files: Vec<String>,
+    /// What is in scope and is no subject.
+    pub passed_over: Vec<(Cause, String)>,
     /// Where reports were looked for.
     pub(crate) report_folders: BTreeSet<String>,
     /// About the files that have only stale reports.
@@ -78,6 +80,7 @@ impl Survey {
     ) -> Result<Self> {
         let project =
             Project::open(call, arguments.cwd.as_deref(), arguments.workspace.as_deref())?;
+        let project = Arc::new(project);
         let git = project.git()?;
         let scope = Scope::resolve(call, &project, git.as_ref(), arguments, include)?;
         let mut deleted = deleted_scripts(&project, git.as_ref(), &scope.files)?;
@@ -98,7 +101,8 @@ impl Survey {
         })?;
         old_texts.resize(wanted.len(), None);
         let reports = reports?;
-        let leads = leads(call, &project, git.as_ref(), &reports, &wanted)?;
+        let mut history = git.as_ref().map(|git| Edits::new(git, &project.scope));
+        let leads = leads(call, &project, history.as_mut(), &reports, &wanted)?;
         let edits = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
             call.cancel().check()?;
             read(call, &project, file, old_text)
@@ -119,16 +123,17 @@ impl Survey {
         let coverage_source =
             (!reports.names.is_empty()).then(|| acm_base::prose::list(&reports.names, 12));
         let survey = Self {
-            project: Arc::new(project),
+            project: Arc::clone(&project),
             mode: scope.mode,
             description: scope.description,
             subjects,
             coverage_source,
             report_files: reports.names.clone(),
+            passed_over: scope.passed_over,
             report_folders: folders,
             stale: stale.into_iter().flatten().collect(),
         };
-        call.warn(warnings::about_deleted_tests(&survey, &reports));
+        call.warn(changed_tests::warnings(&survey, &reports, history.as_mut(), call.cancel())?);
         call.warn(survey.project.repo.warnings());
         Ok(survey)
     }
@@ -171,12 +176,14 @@ fn subject(file: ScopedFile, finding: Finding) -> Subject {
 
 fn excluded(project: &Project, file: &ScopedFile) -> Option<Skip> {
     if file.change.as_ref().is_some_and(|change| change.status == Status::Deleted) {
-        return Some(Skip::new(&file.path, SkipCode::Deleted, "the file was deleted"));
+        let skip = Skip::new(&file.path, SkipCode::Deleted, "the file was deleted");
+        return Some(skip.because(Cause::Deleted));
     }
-    file.exclusion(project).or_else(|| {
-        let is_link = file.change.is_some() && project.repo.absolute(&file.path).is_symlink();
-        is_link.then(|| Skip::new(&file.path, SkipCode::NonSource, "a symbolic link"))
-    })
+    if file.change.is_some() && project.repo.absolute(&file.path).is_symlink() {
+        let skip = Skip::new(&file.path, SkipCode::NonSource, "a symbolic link");
+        return Some(skip.because(Cause::Link));
+    }
+    file.skip.clone()
 }
 
 /// Workspaces in which nothing is examined are not searched.
@@ -192,17 +199,16 @@ fn report_folders(project: &Project, wanted: &[ScopedFile]) -> BTreeSet<String> 
 fn leads<'a>(
     call: &impl Inquiry,
     project: &Project,
-    git: Option<&Repo>,
+    mut edits: Option<&mut Edits>,
     reports: &'a Reports,
     files: &[ScopedFile],
 ) -> Result<Vec<Lead<'a>>> {
-    let mut edits = git.map(|git| Edits::new(git, &project.scope));
     let reported: HashSet<_> =
         reports.names.iter().map(|name| project.repo.workspace_dir(name)).collect();
     let lead = |file: &ScopedFile| {
         call.cancel().check()?;
         let freshness =
-            Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_mut())?;
+            Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_deref_mut())?;
         // One workspace's report says nothing of another.
         let workspace = project.repo.workspace_dir(&file.path);
         let has_report =
@@ -246,14 +252,6 @@ fn read(
             return Ok(Err(Finding::Unreadable(skip).into()));
         }
     };
-    if source.facts().is_generated {
-        return Ok(Err(Finding::Excluded(Skip::new(
-            &file.path,
-            SkipCode::Generated,
-            "generated code",
-        ))
-        .into()));
-    }
     if let Some(error) = &source.facts().parse_error {
         let message = format!(
             "It could not be parsed ({error}), so every line that may be code counts as code."

@@ -1,10 +1,14 @@
 //! The join of forest, changes, coverage and source: which files are in scope, what kind each is, and the
 //! state of its lines. This crate knows nothing of work items or answers.
 
+mod changed_tests;
 mod classify;
 mod edits;
 mod examine;
 mod inquiry;
+mod leaving;
+mod left_out;
+mod missing_report;
 mod patch;
 mod project;
 mod proof;
@@ -16,6 +20,7 @@ mod warnings;
 pub use classify::classify;
 pub use examine::{Survey, Using};
 pub use inquiry::Inquiry;
+pub use left_out::{Cause, LeftOut};
 pub use patch::Patch;
 pub use project::{Project, load_config, root_of};
 pub use proof::{Hunk, Left, Proof};

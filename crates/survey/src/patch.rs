@@ -6,7 +6,7 @@ use acm_source::is_code;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Examined, Finding, SkipCode, Subject, Survey};
+use crate::{Examined, Finding, Subject, Survey};
 
 #[derive(Clone, Copy, Default, Serialize, JsonSchema)]
 pub struct Patch {
@@ -80,10 +80,9 @@ impl Survey {
             let measured = format!("{covered} covered, {partial} partial, {uncovered} uncovered");
             format!(": {measured} and {unmeasured} unmeasured ({pct}%)")
         });
-        let is_ignored = |subject: &&Subject| subject.is_excluded_as(SkipCode::Ignored);
-        let ignored = match self.subjects.iter().filter(is_ignored).count() {
+        let ignored = match self.left_out().filter(|(cause, _)| cause.hides_code()).count() {
             0 => String::new(),
-            files => format!(", not counting {}", count(files, "ignored file")),
+            files => format!(", not counting code in {} left out", count(files, "file")),
         };
         format!("{lines} in {}{states}{ignored}.", self.description)
     }

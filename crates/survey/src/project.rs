@@ -28,7 +28,7 @@ pub fn root_of(cwd: &Path) -> Option<&Path> {
 }
 
 pub fn load_config(call: &impl Inquiry, cwd: &Path) -> Result<Config> {
-    let config = Config::load(cwd)?;
+    let config = Config::load(cwd, &call.boundary())?;
     call.warn(config.warnings.iter().cloned());
     Ok(config)
 }
@@ -49,10 +49,11 @@ impl Project {
         let cwd = call.cwd(cwd)?;
         let config = load_config(call, &cwd)?;
         let root = root_of(&cwd).unwrap_or(&cwd);
-        let repo = repository_at(root, &config);
+        let mut repo = repository_at(root, &config);
+        repo.boundary = call.boundary();
         let inner = paths::inside(root, &cwd).unwrap_or_default();
         let mut project = Self {
-            store: Store::new(root, &CACHE),
+            store: Store::new(root, call.boundary(), &CACHE),
             scope: inner.clone(),
             cwd: inner,
             packages: Vec::new(),
@@ -197,26 +198,42 @@ impl Project {
         });
         let search = Search {
             root: &self.repo.root,
+            boundary: &self.repo.boundary,
             cwd: &self.cwd,
             report_path,
             names: &self.config.report_names,
             folders,
             wanted,
-            project_folders: &around.flatten().map(str::to_owned).collect(),
+            project_folders: &around
+                .flatten()
+                .map(str::to_owned)
+                .chain(self.nx_projects(call))
+                .collect(),
         };
         let mut reports = Reports::load(&search, call.cancel())?;
-        for name in reports.names.iter().filter(|_| report_path.is_some()) {
-            call.confine("reportPath", &self.repo.root.join(name))?;
-        }
         call.warn(std::mem::take(&mut reports.warnings));
         Ok(reports)
     }
 
+    /// A project of Nx has a `project.json`, and often no manifest.
+    fn nx_projects(&self, call: &impl Inquiry) -> Vec<String> {
+        if !self.repo.absolute("nx.json").is_file() {
+            return Vec::new();
+        }
+        let files = self.repo.files("", call.cancel());
+        let projects = files.iter().filter(|path| paths::file_name(path) == "project.json");
+        projects.map(|path| paths::parent(path).to_owned()).collect()
+    }
+
     /// How to write a report for the code in `dir`.
     pub fn how_to_measure(&self, dir: &str) -> String {
+        format!("Run {}", self.measuring_command(dir))
+    }
+
+    pub(crate) fn measuring_command(&self, dir: &str) -> String {
         match TestSetup::find(&self.repo, dir) {
-            Some(setup) => format!("Run {}", setup.write_report(&self.repo)),
-            None => "Run the tests with coverage".to_owned(),
+            Some(setup) => setup.write_report(&self.repo).to_string(),
+            None => "the tests with coverage".to_owned(),
         }
     }
 }

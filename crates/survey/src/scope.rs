@@ -1,13 +1,14 @@
-use acm_base::{Result, paths, prose};
-use acm_changes::{Base, ChangedFile, Include, Repo};
-use acm_forest::{FileKind, Package, RepoKind};
+use acm_base::{Result, prose};
+use acm_changes::{Base, ChangedFile, Include, Repo, Status};
+use acm_forest::{FileKind, Package};
 use acm_source::is_code;
+use rayon::iter::Either;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::skip::exclusion;
-use crate::{Inquiry, Project, Skip, SkipCode, classify};
+use crate::leaving::Judge;
+use crate::{Cause, Inquiry, Project, Skip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -20,7 +21,7 @@ pub enum Mode {
 pub struct ScopeArguments {
     /// Repository, workspace or package folder.
     pub cwd: Option<String>,
-    /// Ref to diff against. Default origin/main.
+    /// Ref to diff against. Default: the branch this one merges into.
     pub base: Option<String>,
     /// diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
     pub mode: Option<Mode>,
@@ -34,6 +35,8 @@ pub struct ScopedFile {
     pub package: Package,
     /// `None` in workspace mode.
     pub change: Option<ChangedFile>,
+    /// Why it is not examined.
+    pub(crate) skip: Option<Skip>,
 }
 
 /// The files that a call is about.
@@ -41,6 +44,8 @@ pub struct Scope {
     pub mode: Mode,
     pub base: Option<String>,
     pub files: Vec<ScopedFile>,
+    /// What is in scope and gets no row of its own: submodules, and all that a scan leaves out.
+    pub(crate) passed_over: Vec<(Cause, String)>,
     /// Names the files, and why these, for a summary.
     pub description: String,
 }
@@ -61,21 +66,28 @@ impl Scope {
         if arguments.mode == Some(Mode::Workspace) {
             return Ok(Self::scan(call, project, base.name, ""));
         }
-        let changes = git.changes(&base, &project.scope, include)?;
-        call.cancel().check()?;
-        let elsewhere = match changes.is_empty() {
-            true => git.changes(&base, "", Include::EVERYTHING)?.len(),
-            false => 0,
+        let judge = Judge::new(project, call.cancel());
+        let changed_in = |dir, include| -> Result<Vec<ScopedFile>> {
+            let changes = git.changes(&base, dir, include)?.into_par_iter();
+            call.cancel().check()?;
+            Ok(changes
+                .map(|it| ScopedFile::new(project, &judge, it.path.clone(), Some(it)))
+                .collect())
         };
-        if changes.is_empty() && elsewhere == 0 && arguments.mode.is_none() {
-            let why =
-                format!(", scanned as a workspace because nothing has changed{}", against(&base));
-            return Ok(Self::scan(call, project, base.name, &why));
+        let files = changed_in(&project.scope, include)?;
+        let submodules = git.changed_submodules(&base, &project.scope)?;
+        let mut elsewhere = 0;
+        if files.iter().all(ScopedFile::is_stray) && submodules.is_empty() {
+            let others = changed_in("", Include::EVERYTHING)?;
+            elsewhere = others.iter().filter(|file| !file.is_stray()).count();
+            if elsewhere == 0 && arguments.mode.is_none() {
+                let why = format!(
+                    ", scanned as a workspace because nothing has changed{}",
+                    against(&base)
+                );
+                return Ok(Self::scan(call, project, base.name, &why));
+            }
         }
-        let files: Vec<ScopedFile> = changes
-            .into_par_iter()
-            .map(|change| scoped(project, change.path.clone(), Some(change)))
-            .collect();
         let mut description = format!(
             "{} in {}{}",
             prose::count(files.len(), "changed file"),
@@ -85,46 +97,54 @@ impl Scope {
         if elsewhere > 0 {
             description += &format!(" ({elsewhere} outside this scope)");
         }
-        Ok(Self { mode: Mode::Diff, base: base.name, files, description })
+        let passed_over = submodules.into_iter().map(|path| (Cause::Submodule, path)).collect();
+        Ok(Self { mode: Mode::Diff, base: base.name, files, passed_over, description })
     }
 
     fn scan(call: &impl Inquiry, project: &Project, base: Option<String>, why: &str) -> Self {
+        let judge = Judge::new(project, call.cancel());
         let all = project.repo.files(&project.scope, call.cancel());
         let found = all.par_iter().filter(|path| is_code(path) && !call.cancel().is_cancelled());
-        let files = found.map(|path| scoped(project, path.clone(), None));
-        let files: Vec<ScopedFile> = files.filter(|file| file.is_product(project)).collect();
+        let judged = found.map(|path| ScopedFile::new(project, &judge, path.clone(), None));
+        let (files, passed_over): (Vec<ScopedFile>, Vec<(Cause, String)>) =
+            judged.partition_map(|file| match &file.skip {
+                None => Either::Left(file),
+                Some(skip) => Either::Right((skip.cause, file.path)),
+            });
         let description = format!(
             "{} in {}{why}",
             prose::count(files.len(), "source file"),
             project.scope_name()
         );
-        Self { mode: Mode::Workspace, base, files, description }
+        Self { mode: Mode::Workspace, base, files, passed_over, description }
     }
 }
 
 fn against(base: &Base) -> String {
-    base.name.as_ref().map_or_else(String::new, |name| format!(" against {name}"))
-}
-
-fn scoped(project: &Project, path: String, change: Option<ChangedFile>) -> ScopedFile {
-    let package = project.repo.package_of(&path);
-    ScopedFile { kind: classify(&path, &package, &project.store), path, package, change }
+    base.described().map_or_else(String::new, |base| format!(" against {base}"))
 }
 
 impl ScopedFile {
-    pub fn exclusion(&self, project: &Project) -> Option<Skip> {
-        let package = &self.package;
-        let is_dev_host = project.repo.kind == RepoKind::BackstageWorkspaces
-            && package.is_app()
-            && package.dir != project.scope;
-        let reason = "the app that its workspace only develops plugins in";
-        exclusion(&project.config, &self.path, self.kind, package)
-            .or_else(|| is_dev_host.then(|| Skip::new(&self.path, SkipCode::Ignored, reason)))
+    fn new(project: &Project, judge: &Judge, path: String, change: Option<ChangedFile>) -> Self {
+        let package = project.repo.package_of(&path);
+        let (kind, skip) = judge.judge(&path, &package);
+        // Code that moves in from among the tests or the tooling is new to the product.
+        let was_left_out =
+            |old: &String| judge.judge(old, &project.repo.package_of(old)).1.is_some();
+        let change = change.map(|change| {
+            if skip.is_none() && change.renamed_from.as_ref().is_some_and(was_left_out) {
+                change.without_its_past()
+            } else {
+                change
+            }
+        });
+        Self { path, kind, package, change, skip }
     }
 
-    /// A scan leaves out tests and tooling.
-    fn is_product(&self, project: &Project) -> bool {
-        let is_in_src = paths::contains("src", self.package.inner_path(&self.path));
-        (is_in_src || !self.package.is_backstage) && self.exclusion(project).is_none()
+    /// An untracked file that is neither source nor a test, such as a note or a report.
+    fn is_stray(&self) -> bool {
+        let is_untracked = self.change.as_ref().is_some_and(|it| it.status == Status::Untracked);
+        let is_test = self.kind.is_test() && is_code(&self.path);
+        is_untracked && self.skip.is_some() && !is_test
     }
 }

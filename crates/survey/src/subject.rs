@@ -5,7 +5,7 @@ use acm_forest::{FileKind, Package};
 use acm_gaps::Gap;
 use acm_source::Source;
 
-use crate::{Proof, Skip, SkipCode};
+use crate::{Proof, Skip};
 
 /// A file in scope.
 #[derive(Clone)]
@@ -14,12 +14,6 @@ pub struct Subject {
     pub kind: FileKind,
     pub package: Package,
     pub finding: Finding,
-}
-
-impl Subject {
-    pub fn is_excluded_as(&self, code: SkipCode) -> bool {
-        matches!(&self.finding, Finding::Excluded(skip) | Finding::Unreadable(skip) if skip.code == code)
-    }
 }
 
 #[derive(Clone)]

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use acm_base::{Warning, WarningCode, paths, prose};
-use acm_gaps::{Dated, Evidence, Freshness, Reports, Staleness};
+use acm_gaps::{Dated, Evidence, Freshness, Staleness};
 use acm_runners::TestSetup;
 use acm_source::is_code;
 
-use crate::{Project, SkipCode, Survey};
+use crate::missing_report::likely_cause;
+use crate::{Project, Survey};
 
 pub fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness) -> String {
     let cause = match staleness {
-        Staleness::Newer => "the file was edited after it was written",
+        Staleness::Newer => "the file was edited, restored or replaced after it was written",
         Staleness::Mismatch(sign) => sign,
     };
     format!(
@@ -60,8 +61,8 @@ pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
             });
             workspace.unwrap_or(dir)
         });
-        let commands: BTreeSet<String> = dirs.map(|dir| project.how_to_measure(dir)).collect();
-        prose::list(&Vec::from_iter(commands), 3).replace(", Run ", ", ")
+        let commands: BTreeSet<String> = dirs.map(|dir| project.measuring_command(dir)).collect();
+        format!("Run {}", prose::list(&Vec::from_iter(commands), 3))
     };
     let unreported = packages_with(Evidence::NoReport);
     if !unreported.is_empty() {
@@ -70,10 +71,13 @@ pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
         folders.sort_by_key(|dir| !unreported.iter().any(|package| paths::contains(dir, package)));
         let folders: Vec<String> =
             folders.into_iter().map(|dir| prose::code(paths::display(dir))).collect();
+        let causes: BTreeSet<&str> =
+            unreported.iter().map(|dir| likely_cause(project, dir)).collect();
         let message = format!(
-            "No coverage report was found, so lines count as uncovered. Looked for {} in {}. {}, or pass `reportPath`. check_changes and `check` need no report.",
+            "No coverage report was found, so lines count as uncovered. Looked for {} in {}. {} {}, or pass `reportPath`. check_changes and `check` need no report.",
             prose::list(names, 3),
             prose::list(&folders, 6),
+            causes.into_iter().collect::<Vec<_>>().join(" "),
             commands(&unreported),
         );
         warnings.push(Warning::new(WarningCode::NoReport, message));
@@ -98,30 +102,4 @@ pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
         Warning::about(&subject.path, WarningCode::NoBranchData, message)
     }));
     warnings
-}
-
-/// A report still credits a test that was deleted after it. Deleting a file dates its folder.
-pub(crate) fn about_deleted_tests(survey: &Survey, reports: &Reports) -> Vec<Warning> {
-    let project = &survey.project;
-    let Some(written) = reports.by_file.values().flatten().map(|dated| dated.written).min() else {
-        return Vec::new();
-    };
-    let is_later = |path: &str| {
-        let folder = paths::ancestors(paths::parent(path))
-            .find_map(|dir| project.repo.absolute(dir).metadata().ok());
-        folder.and_then(|folder| folder.modified().ok()).is_some_and(|changed| changed > written)
-    };
-    let deleted = survey.subjects.iter().filter(|subject| {
-        subject.kind.is_test()
-            && subject.is_excluded_as(SkipCode::Deleted)
-            && is_later(&subject.path)
-    });
-    let warn = |subject: &crate::Subject| {
-        let message = format!(
-            "This test is deleted, and the report may still count what it ran. {} to be sure.",
-            project.how_to_measure(&subject.package.dir)
-        );
-        Warning::about(&subject.path, WarningCode::ReportStale, message)
-    };
-    deleted.map(warn).collect()
 }

@@ -162,6 +162,20 @@ impl Backend for Executable {
         ])
     }
 
+    fn symbolic_target(&self, name: &str) -> Answer<Option<String>> {
+        let output = self.spawn(&["symbolic-ref", "--quiet", name], b"")?;
+        let target = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+        Ok(output.status.success().then_some(target))
+    }
+
+    fn remotes(&self) -> Answer<Vec<String>> {
+        Ok(self.text(&["remote"])?.lines().map(str::to_owned).collect())
+    }
+
+    fn entry(&self, commit: &str, path: &str) -> Answer<Option<Id>> {
+        self.optional_id(&["rev-parse", "--quiet", "--verify", &format!("{commit}:{path}")])
+    }
+
     fn merge_base(&self, one: &str, other: &str) -> Answer<Option<Id>> {
         self.optional_id(&["merge-base", one, other])
     }
@@ -248,5 +262,9 @@ impl Backend for Executable {
         Ok(self
             .root
             .join(self.text(&["rev-parse", "--git-path", "objects"])?.trim_end_matches('\n')))
+    }
+
+    fn git_dir(&self) -> Answer<PathBuf> {
+        Ok(self.root.join(self.text(&["rev-parse", "--git-dir"])?.trim_end_matches('\n')))
     }
 }

@@ -117,6 +117,22 @@ impl Backend for Library {
         Ok(optional(commit)?.map(|commit| commit.id().to_string()))
     }
 
+    fn symbolic_target(&self, name: &str) -> Answer<Option<String>> {
+        let found = optional(self.repo.find_reference(name))?;
+        let target = found.as_ref().and_then(|found| found.symbolic_target_bytes());
+        Ok(target.map(|target| String::from_utf8_lossy(target).into_owned()))
+    }
+
+    fn remotes(&self) -> Answer<Vec<String>> {
+        let names = self.repo.remotes().map_err(said)?;
+        Ok(names.iter_bytes().map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+    }
+
+    fn entry(&self, commit: &str, path: &str) -> Answer<Option<Id>> {
+        let entry = optional(self.tree(commit)?.get_path(Path::new(path)))?;
+        Ok(entry.map(|entry| entry.id().to_string()))
+    }
+
     fn merge_base(&self, one: &str, other: &str) -> Answer<Option<Id>> {
         Ok(optional(self.repo.merge_base(oid(one)?, oid(other)?))?.map(|id| id.to_string()))
     }
@@ -203,6 +219,10 @@ impl Backend for Library {
 
     fn objects_dir(&self) -> Answer<PathBuf> {
         Ok(self.repo.commondir().join("objects"))
+    }
+
+    fn git_dir(&self) -> Answer<PathBuf> {
+        Ok(self.repo.path().to_owned())
     }
 }
 

@@ -35,6 +35,11 @@ pub(crate) struct Commit {
 /// Every `dir` is a literal repository-relative folder, and `""` means all.
 pub(crate) trait Backend {
     fn resolve(&self, revision: &str) -> Answer<Option<Id>>;
+    /// The full name of the ref that a symbolic one stands for.
+    fn symbolic_target(&self, name: &str) -> Answer<Option<String>>;
+    fn remotes(&self) -> Answer<Vec<String>>;
+    /// The blob, or the commit of a submodule, that `commit` has at `path`.
+    fn entry(&self, commit: &str, path: &str) -> Answer<Option<Id>>;
     fn merge_base(&self, one: &str, other: &str) -> Answer<Option<Id>>;
     fn is_shallow(&self) -> Answer<bool>;
     fn between(&self, from: &str, to: &str, dir: &str) -> Answer<Vec<Difference>>;
@@ -49,4 +54,6 @@ pub(crate) trait Backend {
     /// What HEAD's reflog says was checked out at that time.
     fn checked_out_at(&self, seconds: i64) -> Answer<Option<Id>>;
     fn objects_dir(&self) -> Answer<PathBuf>;
+    /// The git folder of this working tree alone.
+    fn git_dir(&self) -> Answer<PathBuf>;
 }

@@ -10,9 +10,8 @@ use super::numbers::{parse_hits, parse_line};
 use crate::{Branch, Entry, Format, Function, Record, Report, Wanted};
 
 /// Totals, which are recomputed, and records that say nothing about lines.
-const UNUSED: &[&str] = &[
-    "TN", "VER", "LF", "LH", "FNF", "FNH", "BRF", "BRH", "MCDC", "MCF", "MCH", "MRF", "MRH", "KF",
-];
+const UNUSED: &[&str] =
+    &["TN", "VER", "LF", "LH", "FNH", "BRF", "BRH", "MCDC", "MCF", "MCH", "MRF", "MRH", "KF"];
 
 pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
     let mut report = Report::default();
@@ -35,6 +34,7 @@ pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
                 is_wanted = wanted.may_be(rest.trim());
                 report.entries.extend(open.replace(Section::new(rest.trim())).map(Section::finish))
             }
+            "FNF" => open.iter_mut().for_each(|it| it.record.function_count = rest.parse().ok()),
             _ if UNUSED.contains(&kind) => is_cut = kind == "TN" && !report.entries.is_empty(),
             _ if !is_wanted => {}
             _ => {
@@ -114,6 +114,7 @@ impl<'a> Section<'a> {
                 function.hits = function.hits.saturating_add(parse_hits(hits)?);
                 name.clone_into(&mut function.name);
             }
+            "BRDA" if first == "undefined" => self.record.has_unplaced_branch = true,
             "BRDA" => self.add_arm(parse_line(first)?, rest)?,
             _ => return None,
         }

@@ -2,7 +2,7 @@ use acm_base::Result;
 use acm_changes::Include;
 use acm_forest::FileKind;
 use acm_gaps::Evidence;
-use acm_survey::{Examined, Mode, Patch, Subject};
+use acm_survey::{Examined, LeftOut, Mode, Patch, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -27,6 +27,8 @@ pub(super) struct Answer {
     patch: Patch,
     /// Each file with executable lines in scope, those that need a test first.
     gaps: Vec<Gap>,
+    /// The files that the patch does not count, by cause.
+    left_out: Vec<LeftOut>,
     #[serde(flatten)]
     page: Page,
 }
@@ -68,6 +70,7 @@ impl Operation for CoverageGaps {
         let (patch, summary) = (Patch::of(&files), survey.patch_summary());
         let rows: Vec<Gap> =
             files.iter().flat_map(|(subject, examined)| rows_of(call, subject, examined)).collect();
+        let left_out = call.left_out(survey.left_out());
         let pager = request.paging.over(call, rows.len(), survey.fingerprint())?;
         pager.fill_from(rows, |gaps, page| Answer {
             summary: summary.clone(),
@@ -75,6 +78,7 @@ impl Operation for CoverageGaps {
             coverage_source: survey.coverage_source.clone(),
             patch,
             gaps,
+            left_out: left_out.clone(),
             page,
         })
     }

@@ -88,6 +88,7 @@ pub(crate) static COMMANDS: &[&dyn Tool] = &[
     tool::<inventory::save_inventory::SaveInventory>(),
     tool::<commands::report::RenderReport>(),
     tool::<commands::report::RenderCheck>(),
+    tool::<commands::output_file::OutputFile>(),
     tool::<commands::doctor::Doctor>(),
     tool::<commands::init::Init>(),
 ];

@@ -1,9 +1,10 @@
 //! What the two tools that run tests have in common.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use acm_base::{Error, ErrorCode, Result, paths};
-use acm_survey::Survey;
+use acm_survey::{Cause, Survey};
 use acm_verify::{Findings, InScope, Outcome};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +16,16 @@ const DEFAULT_TIMEOUT_MS: u32 = 50_000;
 
 pub(super) fn time_for(timeout_ms: Option<u32>) -> Duration {
     Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into())
+}
+
+/// Unlike a patch, a verdict speaks of code that was only removed or moved, since that is tried undone.
+pub(super) fn left_out_of<'s>(scope: &'s InScope, survey: &'s Survey) -> Vec<(Cause, &'s str)> {
+    let unserved = scope.set_aside.unserved.iter().map(|subject| subject.path.as_str());
+    let judged: HashSet<&str> = unserved.clone().chain(scope.paths()).collect();
+    let others = survey
+        .left_out()
+        .filter(|(cause, path)| *cause == Cause::IgnoreComment || !judged.contains(path));
+    unserved.map(|path| (Cause::NoFaultCanBeServed, path)).chain(others).collect()
 }
 
 /// The files and folders of `sourceFiles`. Without any, all that is in scope is wanted.

@@ -1,6 +1,7 @@
 //! The user's config laid over the defaults. It is read anew on every call.
 
 mod file;
+mod ignore;
 mod layer;
 mod search;
 
@@ -8,8 +9,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use acm_base::text::{self, MIB};
-use acm_base::{Error, Globs, Result, Warning, WarningCode, paths, prose};
+use acm_base::text::MIB;
+use acm_base::{Boundary, Error, Globs, Result, Warning, WarningCode, paths, prose};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -18,23 +19,17 @@ use serde_yaml::Value;
 
 pub use self::file::DismissedFault;
 use self::file::{Document, ForestRow};
+use self::ignore::DefaultIgnore;
+pub use self::ignore::IgnoreList;
 pub use self::layer::{Layer, LayerMatch, Locate};
 pub(crate) use self::search::MAX_FOLDERS_UP;
-use crate::{FileKind, Package, RepoKind};
+use crate::RepoKind;
 
 static DEFAULTS: LazyLock<Result<(Document, DefaultIgnore)>> = LazyLock::new(|| {
     let ignore = serde_yaml::from_str(include_str!("../../../../config/default-ignore.yaml"))
         .map_err(Error::internal)?;
     Ok((file::parse(include_str!("../../../../config/defaults.yaml"), "defaults.yaml")?, ignore))
 });
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct DefaultIgnore {
-    everywhere: Globs,
-    outside_src: Globs,
-    in_backstage_packages: Globs,
-}
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -71,9 +66,9 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn load(cwd: &Path) -> Result<Self> {
+    pub fn load(cwd: &Path, boundary: &Boundary) -> Result<Self> {
         let Some(path) = search::find(cwd) else { return Self::parse("", &cwd.join("none")) };
-        let text = text::read(&path, MIB).map_err(|error| {
+        let text = boundary.read(&path, MIB).map_err(|error| {
             if error.kind() == std::io::ErrorKind::FileTooLarge {
                 return file::past_limit(&path.display().to_string(), &error.to_string());
             }
@@ -177,20 +172,6 @@ impl Config {
     /// Whether this layer's tests are explored with Playwright MCP before they are written.
     pub fn uses_playwright_mcp(&self, layer: &Layer) -> bool {
         layer.playwright_mcp && self.playwright_mcp.enabled
-    }
-
-    pub fn ignores(&self, path: &str, kind: FileKind, package: &Package) -> bool {
-        if let Some(ignore) = &self.ignore {
-            return ignore.matches(path);
-        }
-        let (rules, inside) = (self.default_ignore, package.inner_path(path));
-        // A backend's `plugin.ts` is where its routes and services meet: the integration layer's subject.
-        let is_wiring = package.is_backstage
-            && !package.is_app()
-            && !matches!(kind, FileKind::BackendPlugin | FileKind::BackendRouter);
-        rules.everywhere.matches(path)
-            || !package.is_in_sources(path) && rules.outside_src.matches(inside)
-            || is_wiring && rules.in_backstage_packages.matches(inside)
     }
 }
 

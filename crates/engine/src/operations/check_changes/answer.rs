@@ -6,7 +6,7 @@ use acm_base::{Result, lock, paths};
 use acm_faults::Kind;
 use acm_gaps::Evidence;
 use acm_plan::{Action, Choice, Task};
-use acm_survey::{Finding, Inquiry, Patch, Survey};
+use acm_survey::{Finding, Inquiry, LeftOut, Patch, Survey};
 use acm_verify::{Failure, InScope, Outcome, Status, Tally, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,7 +16,7 @@ use super::summary::Wording;
 use crate::call::Call;
 use crate::fit;
 use crate::operations::planning::{Planned, with_planner};
-use crate::operations::trials::{Counts, Narrowing};
+use crate::operations::trials::{Counts, Narrowing, left_out_of};
 
 /// The items share this many rows of faults, within these bounds for each.
 const FAULTS_OF_ALL_ITEMS: usize = 30;
@@ -39,6 +39,8 @@ pub(crate) struct Answer {
     work_items: Vec<Item>,
     /// Tests that give no results, by package and cause.
     blocked: Vec<Blocked>,
+    /// The files that the verdict does not speak of, by cause.
+    pub left_out: Vec<LeftOut>,
     /// In executable lines.
     patch: Patch,
     tests: Tally,
@@ -175,6 +177,7 @@ impl Page<'_> {
         self.call.warn(status.warnings.iter().cloned());
         let mut survey = status.survey.clone();
         survey.subjects.retain(|subject| self.narrowing.wants(&subject.path));
+        survey.passed_over.retain(|(_, path)| self.narrowing.wants(path));
         if survey.subjects.len() < status.survey.subjects.len() {
             survey.description = format!("{} of {}", survey.subjects.len(), survey.description);
         }
@@ -206,6 +209,7 @@ impl Page<'_> {
             next_step: None,
             work_items: Vec::new(),
             blocked: status.blocked.iter().map(Blocked::new).collect(),
+            left_out: self.call.left_out(left_out_of(self.scope, planned.survey)),
             patch: Patch::of(&planned.survey.code_files()),
             tests: status.findings.tally,
             test_files: TestFiles {

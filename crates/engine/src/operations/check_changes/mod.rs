@@ -28,7 +28,7 @@ pub(super) struct CheckChanges;
 pub(crate) struct Request {
     /// Repository, workspace or package folder.
     cwd: Option<String>,
-    /// Ref to diff against. Default origin/main.
+    /// Ref to diff against. Default: the branch this one merges into.
     base: Option<String>,
     /// diff: changed lines. workspace: all source. Default diff.
     mode: Option<Mode>,

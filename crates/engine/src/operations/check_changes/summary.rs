@@ -5,6 +5,7 @@ use acm_base::prose::{code, count, list};
 use acm_verify::{Blocked, InScope, Outcome, Remark, Status, Verdict};
 
 use crate::operations::planning::Planned;
+use crate::operations::trials::left_out_of;
 use crate::operations::verify_tests::summary::{FAILING_STEP, FLAKY_STEP, catches, reservations};
 
 #[derive(Clone, Copy)]
@@ -55,9 +56,10 @@ impl Wording<'_, '_> {
                 "{title}: a source, a test or a file that they load changed while the tests ran."
             );
         }
-        let unserved = scope.set_aside.unserved.len();
-        let unserved = (unserved > 0)
-            .then(|| format!("{} left out, as the warning says", count(unserved, "file")));
+        let left_out = left_out_of(scope, planned.survey);
+        let unserved = left_out.iter().filter(|(cause, _)| cause.hides_code()).count();
+        let unserved =
+            (unserved > 0).then(|| format!("code in {} left out", count(unserved, "file")));
         if scope.targets.is_empty() {
             let unserved = unserved.map_or(String::new(), |clause| format!("; {clause}"));
             return format!("{title}: there is no code to try among {description}{unserved}.");

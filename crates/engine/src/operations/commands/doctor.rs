@@ -58,7 +58,7 @@ fn base(project: &Project, scope: &ScopeArguments) -> Result<Check> {
     Ok(check(
         "Base",
         Status::Ok,
-        format!("{}, with {changed}", base.name.as_deref().unwrap_or("no commit yet")),
+        format!("{}, with {changed}", base.described().as_deref().unwrap_or("no commit yet")),
     ))
 }
 

@@ -2,4 +2,5 @@
 
 pub(super) mod doctor;
 pub(super) mod init;
+pub(super) mod output_file;
 pub(super) mod report;

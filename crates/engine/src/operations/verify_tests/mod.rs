@@ -4,9 +4,10 @@ pub(super) mod summary;
 
 use std::collections::BTreeSet;
 
-use acm_base::{Error, ErrorCode, Result, WarningCode};
+use acm_base::prose::list;
+use acm_base::{Error, ErrorCode, Result, Warning, WarningCode};
 use acm_changes::Include;
-use acm_survey::{Inquiry, Mode, ScopeArguments, Survey, Using};
+use acm_survey::{Inquiry, LeftOut, Mode, ScopeArguments, Survey, Using};
 use acm_verify::{Clock, Findings, InScope, Processes, Recorder, Trial};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -65,6 +66,27 @@ impl Request {
             files.insert(path);
         }
         Ok(Vec::from_iter(files))
+    }
+
+    /// About code that the request asks for and that the verdict does not speak of.
+    fn left_out_warnings(
+        &self,
+        call: &Call,
+        survey: &Survey,
+        scope: &InScope,
+    ) -> Result<Vec<Warning>> {
+        let narrowing = Narrowing::new(call, survey, self.source_files.as_deref())?;
+        let is_asked_for = |path: &str| match self.work_item_id {
+            Some(_) => scope.paths().contains(&path),
+            None => narrowing.wants(path),
+        };
+        let files =
+            survey.left_out().filter(|(cause, path)| cause.hides_code() && is_asked_for(path));
+        let warn = |LeftOut { reason, files, .. }| {
+            let message = format!("The verdict leaves out code ({reason}): {}.", list(&files, 5));
+            Warning::new(WarningCode::NotVerified, message)
+        };
+        Ok(LeftOut::by_cause(files).into_iter().map(warn).collect())
     }
 
     fn survey(&self, call: &Call) -> Result<Survey> {
@@ -126,6 +148,7 @@ impl Operation for VerifyTests {
                 scope.prepare(&planner, &call.settings.helpers);
             }
             call.warn(scope.warnings.clone());
+            call.warn(request.left_out_warnings(call, survey, &scope)?);
             if let Some(obstacle) = scope.obstacle.clone() {
                 return Answer::new(call, &scope, Findings::blocked(&scope, obstacle));
             }

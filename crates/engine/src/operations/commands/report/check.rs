@@ -44,8 +44,9 @@ impl Operation for RenderCheck {
         check_changes::conduct(call, &check, |check, planned| {
             let view = view::of(call, planned.survey, Some(planned), format == Format::Html)?;
             let facts = serde_json::to_value(&check).map_err(Error::internal)?;
+            let left_out = format.naming(check.left_out.clone(), planned.survey.mode);
             let text = format.render(
-                minijinja::context! { check => facts, ..minijinja::Value::from_serialize(view) },
+                minijinja::context! { check => facts, left_out, ..minijinja::Value::from_serialize(view) },
             )?;
             Ok(Answer { check, text })
         })

@@ -5,7 +5,7 @@ mod view;
 
 use acm_base::Result;
 use acm_changes::Include;
-use acm_survey::ScopeArguments;
+use acm_survey::{LeftOut, Mode, ScopeArguments};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -48,11 +48,13 @@ pub(crate) struct Request {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Answer {
     summary: String,
     text: String,
     /// Why `failUnder` is not met.
     shortfall: Option<String>,
+    left_out: Vec<LeftOut>,
 }
 
 fn within_a_comment(mut text: String) -> String {
@@ -66,6 +68,15 @@ fn within_a_comment(mut text: String) -> String {
 }
 
 impl Format {
+    /// A scan leaves out every test of the repository, and only a page has room for them all.
+    fn naming(self, left_out: Vec<LeftOut>, mode: Mode) -> Vec<LeftOut> {
+        match (self, mode) {
+            (Self::Html, _) => left_out,
+            (_, Mode::Diff) => LeftOut::within(left_out, MOST_MARKDOWN_CHARS / 3),
+            (_, Mode::Workspace) => LeftOut::within(left_out, MOST_MARKDOWN_CHARS / 20),
+        }
+    }
+
     fn render(self, view: minijinja::Value) -> Result<String> {
         let text = match self {
             Self::Markdown => within_a_comment(pages::render("report.md", view)?),
@@ -96,6 +107,7 @@ impl Operation for RenderReport {
             survey_with_evidence(call, &request.scope, request.report_path.as_deref(), include)?;
         let shortfall =
             request.fail_under.and_then(|least| survey.shortfall(f64::from(least) / 100.0));
+        let left_out = LeftOut::by_cause(survey.left_out());
         let mut text = String::new();
         if let Some(format) = request.format {
             let is_page = format == Format::Html;
@@ -104,10 +116,11 @@ impl Operation for RenderReport {
             } else {
                 view::of(call, &survey, None, false)?
             };
+            let left_out = format.naming(left_out.clone(), survey.mode);
             text = format.render(
-                minijinja::context! { shortfall, ..minijinja::Value::from_serialize(view) },
+                minijinja::context! { shortfall, left_out, ..minijinja::Value::from_serialize(view) },
             )?;
         }
-        Ok(Answer { summary: survey.patch_summary(), text, shortfall })
+        Ok(Answer { summary: survey.patch_summary(), text, shortfall, left_out })
     }
 }

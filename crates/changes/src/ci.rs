@@ -1,0 +1,56 @@
+//! What a CI service says of the branch that a change is for.
+
+use acm_base::text::{self, MIB};
+
+/// The variable that names a pull request's base, and one that must be set too where the first has a value
+/// in every run.
+const PULL_REQUEST_BASES: &[(&str, Option<&str>)] = &[
+    ("GITHUB_BASE_REF", None),
+    ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", None),
+    ("BITBUCKET_PR_DESTINATION_BRANCH", None),
+    ("SYSTEM_PULLREQUEST_TARGETBRANCH", None),
+    ("BUILDKITE_PULL_REQUEST_BASE_BRANCH", None),
+    ("CHANGE_TARGET", Some("CHANGE_ID")),
+    ("PULL_BASE_REF", Some("PULL_NUMBER")),
+    ("DRONE_TARGET_BRANCH", Some("DRONE_PULL_REQUEST")),
+    ("TRAVIS_BRANCH", Some("TRAVIS_PULL_REQUEST_BRANCH")),
+];
+const DEFAULT_BRANCHES: &[&str] = &["CI_DEFAULT_BRANCH", "BUILDKITE_PIPELINE_DEFAULT_BRANCH"];
+
+#[derive(Default)]
+pub struct Ci {
+    /// The branch, and the variable that named it.
+    pub(crate) pull_request_base: Option<(String, &'static str)>,
+    /// A CI checkout seldom has `origin/HEAD`.
+    pub(crate) default_branch: Option<String>,
+}
+
+impl Ci {
+    pub(crate) fn of_this_process() -> Self {
+        Self::from_variables(|name| std::env::var(name).ok())
+    }
+
+    pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let value = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let event: serde_json::Value = value("GITHUB_EVENT_PATH")
+            .and_then(|file| text::read(file.as_ref(), 32 * MIB).ok())
+            .and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default();
+        let by_variable = PULL_REQUEST_BASES
+            .iter()
+            .filter(|(_, sign)| sign.is_none_or(|sign| value(sign).is_some()))
+            .find_map(|&(name, _)| Some((branch_of(&value(name)?), name)));
+        let merge_queue = event["merge_group"]["base_ref"].as_str();
+        let default_branch = DEFAULT_BRANCHES.iter().find_map(|name| value(name));
+        Self {
+            pull_request_base: by_variable
+                .or(merge_queue.map(|name| (branch_of(name), "GITHUB_EVENT_PATH"))),
+            default_branch: default_branch
+                .or(event["repository"]["default_branch"].as_str().map(str::to_owned)),
+        }
+    }
+}
+
+fn branch_of(name: &str) -> String {
+    name.strip_prefix("refs/heads/").unwrap_or(name).to_owned()
+}

@@ -1,0 +1,104 @@
+//! Which files in scope are left out. A name only raises the suspicion, and in doubt a file is code.
+
+mod banner;
+mod generated;
+mod product;
+pub(crate) mod tool_config;
+pub(crate) mod wiring;
+
+use acm_base::{Cancel, Memo};
+use acm_forest::{Config, FileKind, IgnoreList, Package, RepoKind};
+use acm_inventory::Inventory;
+use acm_source::{is_code, is_script};
+
+use crate::classify::classify_as_product;
+use crate::{Cause, Project, Skip, SkipCode, classify};
+
+/// Decides for the files of one call, and remembers what it read of their packages.
+pub(crate) struct Judge<'p> {
+    project: &'p Project,
+    inventory: Inventory<'p>,
+    /// By package, the text of the files that may name a generator's output.
+    recipes: Memo<Vec<String>>,
+}
+
+impl<'p> Judge<'p> {
+    pub fn new(project: &'p Project, cancel: &'p Cancel) -> Self {
+        let inventory = Inventory::new(&project.repo, &project.config, &project.store, cancel);
+        Self { project, inventory, recipes: Memo::default() }
+    }
+
+    /// The kind of a file, and why it is not examined, if it is not.
+    pub fn judge(&self, path: &str, package: &Package) -> (FileKind, Option<Skip>) {
+        let store = &self.project.store;
+        let mut kind = classify(path, package, store);
+        let mut skip = self.by_name(path, kind, package);
+        if skip.as_ref().is_some_and(|skip| self.is_product_after_all(skip, package)) {
+            kind = classify_as_product(path, package, store);
+            skip = self.by_name(path, kind, package).filter(|skip| !skip.cause.rests_on_a_name());
+        }
+        let generated = || {
+            let cause = self.generated(path, package)?;
+            Some(Skip::new(path, SkipCode::Generated, "generated code").because(cause))
+        };
+        (kind, skip.or_else(generated))
+    }
+
+    /// As far as its path and kind say.
+    fn by_name(&self, path: &str, kind: FileKind, package: &Package) -> Option<Skip> {
+        let Project { config, repo, scope, .. } = self.project;
+        let skip = |code, cause| {
+            let reason = format!("ignored or non-source kind ({kind})");
+            Some(Skip::new(path, code, reason).because(cause))
+        };
+        let is_wanted = kind.is_source()
+            || kind == FileKind::Other && is_code(path)
+            || is_asked_for(config, path, kind);
+        if !is_wanted {
+            return skip(SkipCode::NonSource, cause_of_kind(path, kind));
+        }
+        if let Some(cause) = self.ignored(path, kind, package) {
+            return skip(SkipCode::Ignored, cause);
+        }
+        if repo.kind == RepoKind::BackstageWorkspaces && package.is_app() && package.dir != *scope {
+            let reason = "the app that its workspace only develops plugins in";
+            return Some(Skip::new(path, SkipCode::Ignored, reason).because(Cause::HostApp));
+        }
+        None
+    }
+
+    fn ignored(&self, path: &str, kind: FileKind, package: &Package) -> Option<Cause> {
+        match self.project.config.list_that_ignores(path, package)? {
+            IgnoreList::User => Some(Cause::IgnoredByConfig),
+            IgnoreList::BuiltOrInstalled => Some(Cause::Built),
+            IgnoreList::Stories => Some(Cause::Story),
+            IgnoreList::Tooling => Some(Cause::Tooling),
+            IgnoreList::DevApp => Some(Cause::DevApp),
+            IgnoreList::Wiring => {
+                // A backend's `plugin.ts` is where its routes and services meet: the integration layer's subject.
+                let serves = matches!(kind, FileKind::BackendPlugin | FileKind::BackendRouter);
+                let source = self.project.store.get(path);
+                let only_wires = source.is_ok_and(|source| !wiring::holds_logic(&source));
+                (!serves && (only_wires || !is_script(path))).then_some(Cause::Wiring)
+            }
+        }
+    }
+}
+
+fn cause_of_kind(path: &str, kind: FileKind) -> Cause {
+    if kind.is_test() {
+        Cause::Test
+    } else if !is_code(path) {
+        Cause::NotCode
+    } else if kind == FileKind::Config {
+        Cause::ToolConfig
+    } else {
+        Cause::Tooling
+    }
+}
+
+/// Whether the user's config sends a file to a layer although it is no source.
+fn is_asked_for(config: &Config, path: &str, kind: FileKind) -> bool {
+    let mut matches = config.layers.iter().filter_map(|layer| layer.matching(path, kind));
+    matches.any(|found| found.by_kind || found.layer.is_custom)
+}

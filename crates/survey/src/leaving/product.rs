@@ -1,0 +1,114 @@
+//! What shows that a file is product code, although its name says test, docs or tooling.
+
+use acm_base::paths;
+use acm_forest::Package;
+use acm_source::is_code;
+
+use super::Judge;
+use crate::{Cause, Skip, classify};
+
+/// A framework makes a route of each file under these, so a folder below is a part of a URL.
+const ROUTE_FOLDERS: &[&str] = &["routes", "pages", "api"];
+/// Folders that say "tests" and are also plausible in a URL.
+const ROUTE_SEGMENTS: &[&str] = &["test", "tests", "spec", "e2e", "cypress"];
+/// Under `app` or `routes`, a file of such a name is a route of Next or SvelteKit.
+const ROUTE_FILES: &[&str] = &["page", "route", "layout", "+page", "+server", "+layout"];
+/// The keys of a manifest that name what a package runs or offers.
+const ENTRY_KEYS: &[&str] = &["main", "module", "browser", "bin", "exports"];
+/// Files at the top of a package that start code by its path.
+const STARTERS: &[&str] = &["index.html", "manifest.json", "action.yml", "action.yaml", "Procfile"];
+const TEST_CALLS: &[&str] = &["describe", "it", "test", "suite", "expect", "expectTypeOf"];
+
+impl Judge<'_> {
+    pub(super) fn is_product_after_all(&self, skip: &Skip, package: &Package) -> bool {
+        let path = skip.file.as_str();
+        if !skip.cause.rests_on_a_name()
+            || !is_code(path)
+            || paths::file_name(path).starts_with('.')
+        {
+            return false;
+        }
+        if skip.cause == Cause::Test {
+            let source = self.project.store.get(path);
+            if source.is_ok_and(|source| calls_a_test_function(&source.text)) {
+                return false;
+            }
+        } else if self.is_entry(path, package) {
+            return true;
+        }
+        skip.cause == Cause::Test && is_routed(package.inner_path(path))
+            || self.is_imported_by_product(path, package)
+    }
+
+    fn is_entry(&self, path: &str, package: &Package) -> bool {
+        let (inner, folder) = (package.inner_path(path), self.project.repo.folder(&package.dir));
+        let declared = folder.manifest.iter().flat_map(|manifest| {
+            let keys = ENTRY_KEYS.iter().map(|key| manifest.key(key).to_string());
+            keys.chain(manifest.script("start").map(str::to_owned))
+        });
+        let starters = STARTERS.iter().filter_map(|name| {
+            Some(self.project.store.get(&paths::join(&package.dir, name)).ok()?.text.clone())
+        });
+        declared.chain(starters).any(|text| text.contains(inner))
+    }
+
+    fn is_imported_by_product(&self, path: &str, package: &Package) -> bool {
+        let is_product = |importer: &str| {
+            let package = self.project.repo.package_of(importer);
+            let kind = classify(importer, &package, &self.project.store);
+            self.by_name(importer, kind, &package).is_none_or(|skip| skip.cause == Cause::Wiring)
+        };
+        let importers = self.inventory.importers_besides_tests(&package.dir, path);
+        importers.of(path).into_iter().any(|(importer, _)| is_product(importer))
+    }
+}
+
+/// `inner` counts from the package.
+fn is_routed(inner: &str) -> bool {
+    let (name, folders) = (paths::file_name(inner), paths::parent(inner).split('/'));
+    let first_name = name.split('.').next().unwrap_or(name);
+    let mut below_routes = folders.skip_while(|folder| !ROUTE_FOLDERS.contains(folder));
+    let is_named_as_test = name.split('.').skip(1).any(|part| ROUTE_SEGMENTS.contains(&part));
+    let is_route_file =
+        ROUTE_FILES.contains(&first_name) && paths::has_folder(inner, &["app", "routes"]);
+    let is_in_suite = inner
+        .split('/')
+        .next()
+        .is_some_and(|top| ROUTE_SEGMENTS.contains(&top) || top.starts_with("e2e"));
+    !is_named_as_test
+        && !is_in_suite
+        && !inner.contains("__")
+        && (is_route_file || below_routes.any(|folder| ROUTE_SEGMENTS.contains(&folder)))
+}
+
+/// Only a line's first word is looked at, so that `pattern.test(text)` is no test.
+fn calls_a_test_function(text: &str) -> bool {
+    text.lines().any(|line| {
+        let line = line.trim_start().trim_start_matches("await ");
+        let mut rests = TEST_CALLS.iter().filter_map(|name| line.strip_prefix(name));
+        rests.any(|rest| {
+            rest.starts_with('(') || rest.starts_with(".each") || rest.starts_with(".describe")
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_folder_below_routes_is_a_part_of_a_url() {
+        for (path, expected) in [
+            ("server/routes/test/start.js", true),
+            ("api/spec/index.ts", true),
+            ("src/app/test-utils/page.tsx", true),
+            ("server/routes/__tests__/helper.js", false),
+            ("server/routes/test/start.test.js", false),
+            ("test/api/test/helper.js", false),
+            ("e2e-tests/pages/e2e/login.ts", false),
+            ("server/test/helper.js", false),
+        ] {
+            assert_eq!(is_routed(path), expected, "{path}");
+        }
+    }
+}
