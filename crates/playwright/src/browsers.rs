@@ -1,6 +1,5 @@
 //! Whether the browsers that a config asks for are on this machine.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -9,10 +8,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::config::{Config, Kind};
+use crate::config::{Config, Launch, Setting};
 
 const ON_PATH: &[&str] =
     &["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"];
+/// Playwright runs a device in WebKit when its name holds one of these.
+const WEBKIT_DEVICES: &[&str] = &["Safari", "iPhone", "iPad", "Blackberry", "BlackBerry", "Kindle", "Galaxy Note", "Galaxy S III"];
 /// Where Playwright looks for a channel: on Linux, on macOS, and below a program folder on Windows.
 const CHANNELS: &[(&str, [&str; 3])] = &[
     (
@@ -56,6 +57,8 @@ pub enum Status {
     // Only the build of another Playwright version is there.
     Outdated,
     Missing,
+    // The project has a channel of Chromium, and runs in Firefox or WebKit.
+    Unsupported,
     // The config works it out when it runs.
     Unknown,
 }
@@ -66,6 +69,7 @@ pub enum Origin {
     Cache,
     Channel,
     Executable,
+    Remote,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -73,6 +77,9 @@ pub struct Browser {
     pub name: String,
     pub source: Origin,
     pub status: Status,
+    /// Those that launch it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub projects: Vec<String>,
 }
 
 pub fn on_path() -> Option<PathBuf> {
@@ -150,47 +157,74 @@ fn channel_status(name: &str) -> Status {
     presence(places.any(|place: PathBuf| place.exists()))
 }
 
-/// `dir` is the config's folder.
+/// The engine that a project runs in, or the setting that keeps it from being known.
+fn engine_of(launch: &Launch) -> Result<&str, &Setting> {
+    if let Some(named) = &launch.browser_name {
+        return named.literal().ok_or(named);
+    }
+    let Some(device) = &launch.device else { return Ok("chromium") };
+    let device = device.literal().ok_or(device)?;
+    if device.contains("Firefox") {
+        Ok("firefox")
+    } else if WEBKIT_DEVICES.iter().any(|sign| device.contains(sign)) {
+        Ok("webkit")
+    } else {
+        Ok("chromium")
+    }
+}
+
+fn browser(name: &str, source: Origin, status: Status) -> Browser {
+    Browser { name: name.to_owned(), source, status, projects: Vec::new() }
+}
+
+fn unknown(setting: &Setting, source: Origin) -> Browser {
+    browser(setting.value.as_deref().unwrap_or_default(), source, Status::Unknown)
+}
+
+/// In the order in which Playwright decides: a server, a path, a channel, and then its own build.
+fn launched_by(launch: &Launch, dir: &Path, core: &Path) -> Browser {
+    if let Some(server) = &launch.connect_options {
+        return unknown(server, Origin::Remote);
+    }
+    if let Some(setting) = &launch.executable_path {
+        let Some(path) = setting.literal() else { return unknown(setting, Origin::Executable) };
+        return browser(path, Origin::Executable, presence(dir.join(path).is_file()));
+    }
+    let engine = match engine_of(launch) {
+        Ok(engine) => engine,
+        Err(setting) => return unknown(setting, Origin::Cache),
+    };
+    if let Some(setting) = &launch.channel {
+        let Some(channel) = setting.literal() else { return unknown(setting, Origin::Channel) };
+        let is_chromium = channel.starts_with("chrom") || channel.starts_with("msedge");
+        let status = if is_chromium && engine != "chromium" {
+            Status::Unsupported
+        } else if matches!(channel, "chromium" | "chrome-for-testing") {
+            in_cache(core, "chromium", false)
+        } else {
+            channel_status(channel)
+        };
+        return browser(channel, Origin::Channel, status);
+    }
+    let is_headless = launch.headless.as_ref().and_then(Setting::literal) != Some("false");
+    browser(engine, Origin::Cache, in_cache(core, engine, is_headless))
+}
+
+/// Each browser once, with the projects that launch it. `dir` is the config's folder.
 pub fn needed(config: Option<&Config>, dir: &Path, core: &Path) -> Vec<Browser> {
-    let values = |key| config.map(|config| config.everywhere(key)).unwrap_or_default();
-    let mut browsers = Vec::new();
-    for (key, source) in [("executablePath", Origin::Executable), ("channel", Origin::Channel)] {
-        for setting in values(key) {
-            let name = setting.value.unwrap_or_default();
-            let status = match source {
-                _ if setting.kind != Kind::Literal => Status::Unknown,
-                Origin::Executable => presence(dir.join(&name).is_file()),
-                _ if name == "chromium" => in_cache(core, "chromium", false),
-                _ => channel_status(&name),
+    let mut browsers: Vec<Browser> = Vec::new();
+    for launch in config.map_or_else(|| vec![Launch::default()], Config::launches) {
+        let unread = launch.unread.as_ref().map(|code| unknown(code, Origin::Cache));
+        for found in [launched_by(&launch, dir, core)].into_iter().chain(unread) {
+            let is_same = |known: &Browser| {
+                (&known.name, known.source, known.status) == (&found.name, found.source, found.status)
             };
-            if browsers.iter().all(|known: &Browser| known.name != name) {
-                browsers.push(Browser { name, source, status });
-            }
+            let at = browsers.iter().position(is_same).unwrap_or_else(|| {
+                browsers.push(found);
+                browsers.len() - 1
+            });
+            browsers[at].projects.extend(launch.project.clone());
         }
     }
-    let of_device = |device: &String| match () {
-        _ if device.contains("Firefox") => "firefox",
-        _ if ["Safari", "iPhone", "iPad"].iter().any(|sign| device.contains(sign)) => "webkit",
-        _ => "chromium",
-    };
-    let mut engines: BTreeSet<&str> =
-        config.map(Config::devices).iter().flatten().map(of_device).collect();
-    let named = values("browserName");
-    engines.extend(
-        ["chromium", "firefox", "webkit"]
-            .into_iter()
-            .filter(|name| named.iter().any(|it| it.value.as_deref() == Some(name))),
-    );
-    engines.extend(engines.is_empty().then_some("chromium"));
-    if !browsers.is_empty() {
-        engines.remove("chromium");
-    }
-    let is_headless = values("headless").iter().all(|it| it.value.as_deref() != Some("false"));
-    let cached = |name: &str| Browser {
-        name: name.to_owned(),
-        source: Origin::Cache,
-        status: in_cache(core, name, is_headless),
-    };
-    browsers.extend(engines.into_iter().map(cached));
     browsers
 }

@@ -1,21 +1,25 @@
 //! How sound a spec is, together with the page objects and fixtures that it imports.
 
+mod judge;
 mod reach;
+mod rule;
 mod rules;
 mod selectors;
+mod vocabulary;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use acm_base::prose::shorten;
 use acm_base::{Error, ErrorCode, Result, Warning, WarningCode};
 use acm_inventory::Inventory;
-use acm_source::{Calls, Source, Store, is_script};
+use acm_source::{CallSite, Calls, Source, Span, Store, is_script};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::judge::{Judgement, Names};
 use self::reach::Reach;
-pub use self::rules::{Rule, Severity};
+pub use self::rule::{Rule, Severity};
 use crate::scaffold::{SKELETON_MARK, TODO_MARK};
 
 const MOST_FILES: usize = 300;
@@ -47,7 +51,7 @@ pub struct Locators {
 #[serde(rename_all = "camelCase")]
 pub struct Assertions {
     pub tests: usize,
-    /// In the tests, and in the helpers that they call.
+    /// In the tests, and in the helpers that they call, without those that cannot fail.
     pub total: usize,
     /// Null without tests.
     pub per_test: Option<f64>,
@@ -70,6 +74,8 @@ pub struct Measures {
 
 pub struct Quality {
     pub measures: Measures,
+    /// How many of the tests that run have no assertion that can be relied on to fail.
+    pub idle_tests: usize,
     /// The spec first.
     pub files: Vec<String>,
     /// The gravest first.
@@ -80,6 +86,13 @@ pub struct Quality {
 struct File {
     source: Arc<Source>,
     calls: Arc<Calls>,
+    judgements: HashMap<Span, Judgement>,
+}
+
+impl File {
+    fn judgement(&self, site: &CallSite) -> Judgement {
+        self.judgements.get(&site.span).copied().unwrap_or_default()
+    }
 }
 
 /// The spec, and the files that it imports, directly or not, which have to do with a browser.
@@ -114,12 +127,14 @@ fn files_of(
         let imported =
             source.imports().iter().filter_map(|import| inventory.resolve(&path, &import.module));
         queue.extend(imported.filter(|path| is_script(path) && seen.insert(path.clone())));
-        let signs = ["playwright", "page.", "getBy", "locator", "expect(", TODO_MARK];
+        let signs = ["playwright", "page.", "getBy", "locator", "expect", TODO_MARK];
         if next == 1 || signs.iter().any(|sign| source.text.contains(sign)) {
-            files.push(File { source, calls });
+            files.push((source, calls));
         }
     }
-    files
+    let names = Names::of(&files.iter().map(|(source, _)| &**source).collect::<Vec<_>>());
+    let judged = |(source, calls): (Arc<Source>, _)| File { judgements: judge::calls_of(&source, &names), source, calls };
+    files.into_iter().map(judged).collect()
 }
 
 fn ratio(part: usize, whole: usize, scale: f64) -> Option<f64> {
@@ -154,7 +169,7 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
     };
     for file in &files {
         for (index, site) in file.calls.sites.iter().enumerate() {
-            let is_semantic = selectors::is_semantic(site);
+            let is_semantic = vocabulary::is_semantic(&site.name);
             locators.semantic += usize::from(is_semantic);
             locators.total += usize::from(is_semantic || selectors::selector_of(site).is_some());
             findings.extend(
@@ -165,9 +180,9 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
     locators.semantic_pct = ratio(locators.semantic, locators.total, 100.0);
 
     let tests = reach.tests();
-    let idle: Vec<_> = tests.iter().filter(|test| test.is_active && !test.can_fail).collect();
-    findings
-        .extend(idle.iter().map(|test| finding(&files[test.file], test.site, Rule::NoAssertion)));
+    let idle: Vec<_> = tests.iter().filter(|test| test.is_active && !test.checks.can_fail).collect();
+    let unexplained = idle.iter().filter(|test| !test.checks.has_flawed_assertion);
+    findings.extend(unexplained.map(|test| finding(&files[test.file], test.site, Rule::NoAssertion)));
     findings.sort_by(|a, b| {
         let key = |it: &Finding| {
             (!it.is_reached, it.severity, it.file != spec, it.file.clone(), it.line, it.rule)
@@ -176,7 +191,7 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
     });
     findings.dedup_by(|a, b| (a.rule, a.line, &a.file) == (b.rule, b.line, &b.file));
 
-    let total = tests.iter().map(|test| test.assertions).sum();
+    let total = tests.iter().map(|test| test.checks.assertions).sum();
     let active = tests.iter().filter(|test| test.is_active).count();
     let has_mark = |file: &File| {
         file.source.text.contains(SKELETON_MARK) || file.source.text.contains(TODO_MARK)
@@ -199,6 +214,7 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
             assertions,
             scaffold: Scaffold { skeleton },
         },
+        idle_tests: idle.len(),
         files: files.iter().map(|file| file.source.path.clone()).collect(),
         findings,
         warnings,

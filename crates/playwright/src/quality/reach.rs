@@ -2,18 +2,29 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use acm_source::{CallSite, Span};
+use acm_source::CallSite;
 
 use super::File;
+use super::judge::{Judgement, Outcome};
+use super::rules::is_always_skipped;
 use super::selectors::makes_locator;
+use super::vocabulary::{claims_to_assert, is_wait};
 
 const MODIFIERS: &[&str] = &["only", "skip", "fixme", "fail", "slow"];
-/// A helper from a package that starts with one of these is taken at its word.
-const ASSERTING: &[&str] = &["expect", "assert", "verify", "validate", "ensure"];
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    site: &'a CallSite,
+    judgement: Judgement,
+}
+
+fn steps_of(file: &File) -> impl Iterator<Item = Step<'_>> {
+    file.calls.sites.iter().map(|site| Step { site, judgement: file.judgement(site) })
+}
 
 pub(super) struct Reach<'a> {
     files: &'a [File],
-    bodies: HashMap<&'a str, Vec<&'a CallSite>>,
+    bodies: HashMap<&'a str, Vec<Step<'a>>>,
     /// Whether every function of a name is `async`.
     is_async: HashMap<&'a str, bool>,
     /// The variables and fields that are given a locator.
@@ -25,9 +36,16 @@ pub(super) struct Test {
     pub file: usize,
     pub site: usize,
     pub is_active: bool,
+    pub checks: Checks,
+}
+
+pub(super) struct Checks {
+    /// Those that cannot fail are left out.
     pub assertions: usize,
     /// It asserts, or waits for something that may not come.
     pub can_fail: bool,
+    /// Where the test cannot fail, the finding on this assertion already says why.
+    pub has_flawed_assertion: bool,
 }
 
 pub(super) fn is_on_test(site: &CallSite) -> bool {
@@ -45,23 +63,14 @@ fn declares_test(site: &CallSite) -> bool {
         && matches!(&site.arguments[..], [title, .., body] if !title.is_function && body.is_function)
 }
 
-/// The call of a matcher, such as `toBeVisible`.
-pub(super) fn is_assertion(site: &CallSite) -> bool {
-    let is_matcher =
-        site.name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    site.receiver.first().is_some_and(|first| {
-        first == "assert" || is_matcher && first.to_lowercase().ends_with("expect")
-    })
-}
-
 impl<'a> Reach<'a> {
     pub fn new(files: &'a [File]) -> Self {
-        let sites = || files.iter().flat_map(|file| &file.calls.sites);
+        let steps = || files.iter().flat_map(steps_of);
         let mut reach = Self {
             files,
             bodies: HashMap::new(),
             is_async: HashMap::new(),
-            locator_names: sites()
+            locator_names: steps().map(|step| step.site)
                 .filter(|site| makes_locator(site))
                 .filter_map(|site| site.stored_as.as_deref())
                 .collect(),
@@ -70,27 +79,31 @@ impl<'a> Reach<'a> {
         for (name, is_async) in files.iter().flat_map(|file| &file.calls.functions) {
             *reach.is_async.entry(name).or_insert(true) &= is_async;
         }
-        for (owner, site) in sites().filter_map(|site| Some((site.owner.as_deref()?, site))) {
-            reach.bodies.entry(owner).or_default().push(site);
+        for (owner, step) in steps().filter_map(|step| Some((step.site.owner.as_deref()?, step))) {
+            reach.bodies.entry(owner).or_default().push(step);
         }
-        let always = files[0].calls.sites.iter().chain(sites().filter(|site| site.owner.is_none()));
-        reach.reached = reach.with_helpers(always.collect()).1;
+        let always = steps_of(&files[0]).chain(steps().filter(|step| step.site.owner.is_none()));
+        reach.reached = reach.with_helpers(always.collect(), |_| true).1;
         reach
     }
 
-    /// `sites` and those of every helper that they lead to, and the names of those helpers.
-    fn with_helpers(&self, mut sites: Vec<&'a CallSite>) -> (Vec<&'a CallSite>, BTreeSet<&'a str>) {
+    /// `steps` and those of every helper that they lead to, and the names of those helpers. A step
+    /// whose outcome is not kept is left out, and leads nowhere.
+    fn with_helpers(&self, mut steps: Vec<Step<'a>>, keeps: fn(Outcome) -> bool) -> (Vec<Step<'a>>, BTreeSet<&'a str>) {
+        let is_kept = |step: &Step| keeps(step.judgement.outcome);
+        steps.retain(is_kept);
         let (mut names, mut next) = (BTreeSet::new(), 0);
-        while let Some(&site) = sites.get(next) {
+        while let Some(&Step { site, .. }) = steps.get(next) {
             next += 1;
             if !self.is_on_locator(site) && names.insert(site.name.as_str()) {
-                sites.extend(self.bodies.get(site.name.as_str()).into_iter().flatten());
+                let body = self.bodies.get(site.name.as_str()).into_iter().flatten();
+                steps.extend(body.copied().filter(is_kept));
             }
         }
         // A helper that is declared inside a test is there twice.
-        sites.sort_by_key(|&site| std::ptr::from_ref(site));
-        sites.dedup_by_key(|site| std::ptr::from_ref(*site));
-        (sites, names)
+        steps.sort_by_key(|step| std::ptr::from_ref(step.site));
+        steps.dedup_by_key(|step| std::ptr::from_ref(step.site));
+        (steps, names)
     }
 
     /// It is a method of Playwright's, whatever helper has the same name.
@@ -116,33 +129,45 @@ impl<'a> Reach<'a> {
         (0..self.files.len()).flat_map(|file| self.tests_in(file)).collect()
     }
 
-    fn tests_in(&self, file: usize) -> Vec<Test> {
-        let sites = &self.files[file].calls.sites;
-        let inside =
-            |span: Span| sites.iter().filter(move |site| span.contains_inclusive(site.span));
+    /// What a test checks, in its own calls and in the helpers that they lead to.
+    fn checks_in(&self, own: Vec<Step<'a>>) -> Checks {
+        let is_foreign = |site: &CallSite| !self.is_async.contains_key(site.name.as_str());
+        let asserts = |step: &&Step| {
+            step.judgement.is_assertion || is_foreign(step.site) && claims_to_assert(&step.site.name)
+        };
+        let waits = |Step { site, .. }: &Step| {
+            is_wait(&site.name)
+                || is_foreign(site) && site.name.starts_with("check") && site.name != "check"
+        };
+        let run = |keeps: fn(Outcome) -> bool| self.with_helpers(own.clone(), keeps).0;
+        let written = run(|_| true);
+        let running = run(|outcome| matches!(outcome, Outcome::FailsTest | Outcome::Unawaited));
+        let failing = run(|outcome| outcome == Outcome::FailsTest);
+        let has_flawed_assertion = written.iter().any(|Step { judgement, .. }| {
+            judgement.is_meant_to_assert && judgement.broken_rule.is_some()
+        }) || running.iter().any(|step| asserts(&step));
+        Checks {
+            assertions: running.iter().filter(asserts).count(),
+            // A wait stands in for an assertion only in a test that did not set out to assert.
+            can_fail: failing.iter().any(|step| asserts(&step))
+                || !has_flawed_assertion && failing.iter().any(waits),
+            has_flawed_assertion,
+        }
+    }
+
+    fn tests_in(&self, index: usize) -> Vec<Test> {
+        let file = &self.files[index];
+        let sites = &file.calls.sites;
         let is_off = |site: &CallSite| is_on_test(site) && matches!(&*site.name, "skip" | "fixme");
-        let test = |(index, site): (usize, &CallSite)| {
-            let (run, _) = self.with_helpers(inside(site.span).collect());
-            let is_foreign = |call: &CallSite| !self.is_async.contains_key(call.name.as_str());
-            let claims = |call: &CallSite| {
-                let rest = ASSERTING.iter().find_map(|verb| call.name.strip_prefix(verb));
-                is_foreign(call) && rest.is_some_and(|rest| rest.starts_with(char::is_uppercase))
-            };
-            let assertions = run.iter().filter(|call| is_assertion(call) || claims(call)).count();
-            let waits = |call: &&CallSite| {
-                let is_wait = call.name.starts_with("waitFor")
-                    && !matches!(&*call.name, "waitForTimeout" | "waitForLoadState");
-                is_wait
-                    || is_foreign(call) && call.name.starts_with("check") && call.name != "check"
-            };
+        let test = |(at, site): (usize, &CallSite)| {
+            let inside: Vec<Step> =
+                steps_of(file).filter(|it| site.span.contains_inclusive(it.site.span)).collect();
+            let skips_itself = inside.iter().any(|step| {
+                step.site.within == Some(at) && is_always_skipped(step.site, &file.source.text)
+            });
             let mut around = std::iter::successors(Some(site), |site| Some(&sites[site.within?]));
-            Test {
-                file,
-                site: index,
-                is_active: !around.any(is_off),
-                assertions,
-                can_fail: assertions > 0 || run.iter().any(waits),
-            }
+            let is_active = !skips_itself && !around.any(is_off);
+            Test { file: index, site: at, is_active, checks: self.checks_in(inside) }
         };
         sites
             .iter()

@@ -1,82 +1,17 @@
-//! The anti-patterns.
+//! The anti-patterns that one call shows.
 
 use acm_source::{CallSite, Fate};
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use super::File;
-use super::reach::{Reach, is_assertion, is_on_test};
+use super::vocabulary::{ACTIONS, COMMON_ACTIONS, READS};
+use super::{File, Rule};
+use super::reach::{Reach, is_on_test};
 use super::selectors::{flaw_of, selector_of};
 
-/// Only Playwright has methods of these names.
-const ACTIONS: &[&str] = &[
-    "click",
-    "dblclick",
-    "goto",
-    "hover",
-    "selectOption",
-    "setInputFiles",
-    "pressSequentially",
-    "dragTo",
-    "uncheck",
-    "waitFor",
-    "waitForURL",
-    "waitForSelector",
-    "waitForLoadState",
-    "waitForTimeout",
-    "waitForResponse",
-    "waitForFunction",
-    "scrollIntoViewIfNeeded",
-];
-/// Lists and sets have these too.
-const COMMON_ACTIONS: &[&str] = &[
-    "fill",
-    "clear",
-    "check",
-    "press",
-    "type",
-    "focus",
-    "tap",
-    "reload",
-    "goBack",
-    "route",
-    "screenshot",
-];
-const RETRYING_MATCHERS: &[&str] = &[
-    "toBeAttached",
-    "toBeChecked",
-    "toBeDisabled",
-    "toBeEditable",
-    "toBeEmpty",
-    "toBeEnabled",
-    "toBeFocused",
-    "toBeHidden",
-    "toBeInViewport",
-    "toBeOK",
-    "toBeVisible",
-    "toContainText",
-    "toContainClass",
-    "toMatchAriaSnapshot",
-    "toPass",
-];
-const READS: &[&str] = &[
-    "textContent",
-    "innerText",
-    "innerHTML",
-    "inputValue",
-    "allTextContents",
-    "allInnerTexts",
-    "isVisible",
-    "isHidden",
-    "isEnabled",
-    "isDisabled",
-    "isChecked",
-    "getAttribute",
-    "count",
-];
 /// Matchers that a retrying one can stand in for.
 const PLAIN_MATCHERS: &[&str] =
     &["toBe", "toEqual", "toStrictEqual", "toContain", "toMatch", "toBeTruthy", "toBeFalsy"];
+/// These hold on to one element, which the page may replace.
+const HANDLES: &[&str] = &["$", "$$", "$eval", "$$eval", "elementHandle", "elementHandles"];
 /// Their callbacks run in the browser, or are tried again.
 const OTHER_WORLDS: &[&str] = &[
     "evaluate",
@@ -89,104 +24,19 @@ const OTHER_WORLDS: &[&str] = &[
     "poll",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Rule {
-    MissingAwait,
-    NoAssertion,
-    FocusedTest,
-    FixedWait,
-    NetworkIdle,
-    ManualTextExtraction,
-    NestedCss,
-    Xpath,
-    StyleClass,
-    SkippedTest,
-    IndexLocator,
-    ForcedAction,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-    Info,
-}
-
-impl Severity {
-    pub(super) fn weight(self) -> f64 {
-        match self {
-            Self::Error => 10.0,
-            Self::Warning => 4.0,
-            Self::Info => 1.0,
-        }
-    }
-}
-
-impl Rule {
-    pub(super) fn severity(self) -> Severity {
-        match self {
-            _ if self <= Self::FixedWait => Severity::Error,
-            _ if self <= Self::SkippedTest => Severity::Warning,
-            _ => Severity::Info,
-        }
-    }
-
-    pub(super) fn remedy(self) -> &'static str {
-        match self {
-            Self::MissingAwait => "Await it, or the test goes on and may end before it settles.",
-            Self::NoAssertion => "Assert what the user then sees, here or in a page object.",
-            Self::FocusedTest => "Remove `.only`, which leaves every other test out.",
-            Self::FixedWait => "Wait for the outcome, with a web-first assertion or `expect.poll`.",
-            Self::NetworkIdle => {
-                "Wait for an element or a response. An app that polls is never idle."
-            }
-            Self::ManualTextExtraction => {
-                "Assert on the locator, with `toHaveText`, `toBeVisible`, `toHaveCount` or the like, which retry."
-            }
-            Self::NestedCss | Self::Xpath => {
-                "Find it by role, label or text, and narrow with `filter`. This breaks when the markup changes."
-            }
-            Self::StyleClass => {
-                "Find it by role, label or test id. The styling library changes this class name."
-            }
-            Self::SkippedTest => {
-                "Mend the test or delete it. If it depends on something, give `test.skip` that condition."
-            }
-            Self::IndexLocator => {
-                "Tell it from its like by name or with `filter`, and not by its place."
-            }
-            Self::ForcedAction => {
-                "Wait until a user could act on it. `force` hides what covers or disables it."
-            }
-        }
-    }
-}
-
 fn around<'f>(file: &'f File, site: &'f CallSite) -> impl Iterator<Item = &'f CallSite> {
     std::iter::successors(Some(site), |site| Some(&file.calls.sites[site.within?])).skip(1)
 }
 
 fn is_promise(site: &CallSite, reach: &Reach) -> bool {
     let name = site.name.as_str();
-    if is_assertion(site) {
-        let is_of_page = name.starts_with("toHave")
-            && !["toHaveLength", "toHaveProperty", "toHaveBeen"]
-                .iter()
-                .any(|plain| name.starts_with(plain));
-        return is_of_page
-            || RETRYING_MATCHERS.contains(&name)
-            || site.receiver.iter().any(|link| matches!(&**link, "poll" | "resolves" | "rejects"));
+    if COMMON_ACTIONS.contains(&name) {
+        return reach.is_on_locator(site);
     }
-    match COMMON_ACTIONS.contains(&name) {
-        true => reach.is_on_locator(site),
-        false => {
-            ACTIONS.contains(&name) && !site.receiver.is_empty()
-                || is_on_test(site) && name == "step"
-                || !is_on_test(site) && reach.is_async_helper(site)
-        }
+    if is_on_test(site) {
+        return name == "step";
     }
+    ACTIONS.contains(&name) && !site.receiver.is_empty() || reach.is_async_helper(site)
 }
 
 fn is_sleep(file: &File, site: &CallSite) -> bool {
@@ -214,8 +64,8 @@ fn is_read_once(file: &File, site: &CallSite) -> bool {
     let (sites, text) = (&file.calls.sites, &file.source.text);
     let is_compared = |expect: &CallSite| {
         let matcher =
-            sites.iter().find(|other| other.span.start == expect.span.start && is_assertion(other));
-        matches!(&*expect.name, "expect" | "soft")
+            sites.iter().find(|other| other.span.start == expect.span.start && file.judgement(other).is_assertion);
+        expect.name != "poll" && !file.judgement(expect).is_assertion
             && matcher.is_some_and(|it| PLAIN_MATCHERS.contains(&&*it.name))
     };
     let is_direct = site
@@ -259,7 +109,7 @@ fn is_by_place(file: &File, index: usize) -> bool {
     }
 }
 
-fn is_always_skipped(site: &CallSite, text: &str) -> bool {
+pub(super) fn is_always_skipped(site: &CallSite, text: &str) -> bool {
     let is_unconditional = match &site.arguments[..] {
         [] => true,
         [first, .., last] if last.is_function && !first.is_function => true,
@@ -290,10 +140,16 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
         && first.and_then(|it| it.text.as_deref()) == Some("networkidle")
         || matches!(name, "goto" | "reload" | "waitForURL" | "waitForNavigation" | "goBack")
             && has_option("networkidle");
+    let of_selector = selector_of(site).and_then(|selector| flaw_of(selector.text.as_deref()?));
+    let takes_selector = selector_of(site).is_some() && name != "locator" && !HANDLES.contains(&name);
     let rules = [
         (site.fate == Fate::Dropped && is_promise(site, reach), Rule::MissingAwait),
         (is_on_test(site) && name == "only", Rule::FocusedTest),
         (is_sleep(file, site), Rule::FixedWait),
+        (name == "pause" && reach.is_on_locator(site), Rule::PagePause),
+        (name == "waitForNavigation", Rule::WaitForNavigation),
+        (HANDLES.contains(&name) && !site.receiver.is_empty(), Rule::ElementHandle),
+        (takes_selector && of_selector.is_none(), Rule::SelectorCall),
         (waits_for_idle, Rule::NetworkIdle),
         (READS.contains(&name) && is_read_once(file, site), Rule::ManualTextExtraction),
         (is_always_skipped(site, text), Rule::SkippedTest),
@@ -304,7 +160,6 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
             Rule::ForcedAction,
         ),
     ];
-    let of_selector = selector_of(site).and_then(|selector| flaw_of(selector.text.as_deref()?));
     let is_broken = move |&(is_broken, _): &(bool, Rule)| is_broken && !is_elsewhere;
-    rules.into_iter().filter(is_broken).map(|(_, rule)| rule).chain(of_selector)
+    rules.into_iter().filter(is_broken).map(|(_, rule)| rule).chain(of_selector).chain(file.judgement(site).broken_rule)
 }

@@ -3,8 +3,8 @@
 use acm_source::{CallSite, Given};
 
 use super::Rule;
+use super::vocabulary::NARROWING;
 
-const SEMANTIC: &[&str] = &["Role", "Label", "Placeholder", "Text", "AltText", "Title", "TestId"];
 /// On a page, each of these takes a selector first.
 const SHORTCUTS: &[&str] = &[
     "click",
@@ -21,13 +21,9 @@ const SHORTCUTS: &[&str] = &[
 /// A styling library makes these class names, and changes them between versions or builds.
 const STYLE_CLASSES: &[&str] = &["Mui", ".css-", ".jss", "makeStyles-", ".sc-"];
 
-pub(super) fn is_semantic(site: &CallSite) -> bool {
-    site.name.strip_prefix("getBy").is_some_and(|what| SEMANTIC.contains(&what))
-}
-
 pub(super) fn makes_locator(site: &CallSite) -> bool {
     let is_maker = |name: &str| name == "locator" || name.starts_with("getBy");
-    let narrows = matches!(&*site.name, "first" | "last" | "nth" | "filter" | "or" | "and");
+    let narrows = NARROWING.contains(&&*site.name);
     is_maker(&site.name) || narrows && site.receiver.iter().any(|name| is_maker(name))
 }
 

@@ -49,19 +49,33 @@ struct Allure {
 
 fn step_for(browser: &Browser, place: &str, system: Option<&str>) -> Option<String> {
     let name = &browser.name;
-    let step = match (browser.status, browser.source) {
-        (Status::Installed | Status::Unknown, _) => return None,
-        (_, Origin::Executable) => {
-            format!("Point `executablePath` at a browser that exists: {} does not.", code(name))
-        }
-        _ => format!("Run `npx playwright install {name}` in {place}."),
+    let projects: Vec<String> = browser.projects.iter().map(|project| code(project)).collect();
+    let users = match &projects[..] {
+        [] => String::new(),
+        [one] => format!(", for the project {one}"),
+        several => format!(", for the projects {}", several.join(", ")),
     };
-    let instead = system.filter(|_| !matches!(&**name, "firefox" | "webkit"));
-    Some(
-        step + &instead.map_or_else(String::new, |path| {
-            format!(" Or set `use.launchOptions.executablePath` to {}.", code(path))
-        }),
-    )
+    let mut step = match (browser.status, browser.source) {
+        (Status::Installed | Status::Unknown, _) => return None,
+        (Status::Unsupported, _) => {
+            return Some(format!(
+                "Keep the channel {} out of the options{users}: Firefox and WebKit refuse it. Set it only in the `use` of Chromium's projects.",
+                code(name)
+            ));
+        }
+        (_, Origin::Executable) => {
+            format!("Point `executablePath` at a browser that exists{users}: {} does not.", code(name))
+        }
+        _ => format!("Run `npx playwright install {name}` in {place}{users}."),
+    };
+    if let Some(path) = system
+        && !matches!(&**name, "firefox" | "webkit")
+    {
+        // At the top of the config, the path would also be given to the other projects' engines.
+        let scope = if projects.is_empty() { "" } else { " in each such project" };
+        step += &format!(" Or set `use.launchOptions.executablePath`{scope} to {}.", code(path));
+    }
+    Some(step)
 }
 
 impl Operation for CheckTestPrerequisites {

@@ -39,7 +39,7 @@ pub(crate) struct Answer {
     page: Page,
 }
 
-fn summary(Quality { measures, findings, files, .. }: &Quality) -> String {
+fn summary(Quality { measures, idle_tests, findings, files, .. }: &Quality) -> String {
     if measures.scaffold.skeleton {
         return "Score 0: it is still a skeleton. Fill in each TODO(scaffold), turn `test.fixme` into `test`, and remove the marker.".to_owned();
     }
@@ -47,8 +47,12 @@ fn summary(Quality { measures, findings, files, .. }: &Quality) -> String {
         .locators
         .semantic_pct
         .map_or("no locators".to_owned(), |pct| format!("{pct}% semantic locators"));
+    let idle = match idle_tests {
+        0 => String::new(),
+        tests => format!(" In {}, no assertion can be relied on to fail.", count(*tests, "test")),
+    };
     format!(
-        "Score {} of 100 over {}: {locators}, {} in {}, and {}.",
+        "Score {} of 100 over {}: {locators}, {} in {}, and {}.{idle}",
         measures.score,
         count(files.len(), "file"),
         count(measures.assertions.total, "assertion"),
@@ -77,7 +81,7 @@ impl Operation for ScoreTestQuality {
         let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
         let quality = quality::score(&spec, &project.store, &inventory)?;
         let summary = summary(&quality);
-        let Quality { measures, files, findings, warnings } = quality;
+        let Quality { measures, files, findings, warnings, .. } = quality;
         call.warn(warnings);
         let places: Vec<_> = findings.iter().map(|it| (&it.file, it.line, &it.code)).collect();
         let pager = request.paging.over(call, findings.len(), places)?;

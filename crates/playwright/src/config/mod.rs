@@ -1,12 +1,16 @@
 //! What a Playwright config says, as it is written. Nothing is evaluated: a computed value is shown as its
 //! code.
 
+mod projects;
+
 use acm_base::prose::{code, shorten};
 use acm_base::{Error, ErrorCode, Result};
 use acm_source::Source;
 use acm_source::script::{Expr, ExprKind, Origin, Pattern, Script, Stmt, visit_expressions};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+pub use self::projects::Launch;
 
 const MOST_STEPS: usize = 20;
 const KNOWN_REPORTERS: &[&str] =
@@ -28,6 +32,12 @@ pub struct Setting {
     pub value: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+}
+
+impl Setting {
+    pub fn literal(&self) -> Option<&str> {
+        if self.kind == Kind::Literal { self.value.as_deref() } else { None }
+    }
 }
 
 pub struct Config<'a> {
@@ -170,17 +180,6 @@ impl<'a> Config<'a> {
         let mut found = Vec::new();
         visit_expressions(&self.script.body, &mut |object, _| {
             found.extend(entry(object, key).map(|value| self.describe(value)))
-        });
-        found
-    }
-
-    /// The names in `devices['…']`.
-    pub fn devices(&self) -> Vec<String> {
-        let mut found = Vec::new();
-        visit_expressions(&self.script.body, &mut |value, _| {
-            if let ["devices", name] = value.path()[..] {
-                found.push(name.to_owned());
-            }
         });
         found
     }
