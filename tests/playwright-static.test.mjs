@@ -39,6 +39,10 @@ test('each anti-pattern is found on its line', async () => {
       "const text = await page.getByRole('alert').innerText(); expect(text).toContain('x');",
     ],
     ['forced-action', "await page.getByRole('button').click({ force: true });"],
+    ['page-pause', 'await page.pause();'],
+    ['wait-for-navigation', 'await page.waitForNavigation();'],
+    ['element-handle', "await page.$eval('h1', (it) => it.id);"],
+    ['selector-call', "await page.waitForSelector('h1');"],
     ['skipped-test', 'test.skip();'],
   ];
   const { antiPatterns } = await score(inTest(cases.map(([, code]) => code).join('\n')));
@@ -88,7 +92,7 @@ test('page objects count, through a fixture and a barrel, as far as the spec cal
 export class Cart {
   async pay() { await this.page.getByRole('button').click(); await this.shows(); }
   async shows() { await expect(this.page.locator('#total')).toBeVisible(); }
-  async unused() { await this.page.waitForTimeout(1); expect(1).toBe(1); }
+  async unused() { await this.page.waitForTimeout(1); expect(this.items).toBe(1); }
 }`,
     },
   );
@@ -257,6 +261,56 @@ test('prerequisites compare the browser cache with what Playwright expects', asy
     assert.deepEqual(await states(), ['cache outdated']);
     write(cache, { [`chromium_headless_shell-${revision}/INSTALLATION_COMPLETE`]: '' });
     assert.equal((await check()).ready, true);
+  });
+});
+
+test("prerequisites judge each project's own browser", async () => {
+  const node = JSON.stringify(process.execPath);
+  const cases = [
+    [
+      "projects: [{ name: 'a', use: { channel: 'chrome' } }, { name: 'b' }]",
+      ['chrome channel a', 'chromium cache b'],
+    ],
+    [
+      `projects: [{ name: 'a', use: { launchOptions: { executablePath: ${node} } } }, { name: 'b', use: devices['Pixel 7'] }]`,
+      [`${process.execPath} executable a`, 'chromium cache b'],
+    ],
+    [
+      `use: { launchOptions: { executablePath: ${node} } }, projects: [{ name: 'a' }, { name: 'b', use: { launchOptions: { slowMo: 1 } } }]`,
+      [`${process.execPath} executable a`, 'chromium cache b'],
+    ],
+    [
+      "use: { channel: 'chrome' }, projects: [{ name: 'a' }, { name: 'b', use: { channel: undefined } }]",
+      ['chrome channel a,b'],
+    ],
+    [
+      "projects: [{ name: 'a', use: { ...safari } }, { name: 'b', use: { ...safari, browserName: 'firefox' } }, { name: 'c' }]",
+      ['webkit cache a', 'firefox cache b', 'chromium cache c'],
+    ],
+    [
+      "projects: [...(process.env.CI ? [{ name: 'a', use: { channel: process.env.C } }] : []), ...[1].map(() => ({ name: 'b' }))]",
+      ['process.env.C channel a', 'chromium cache b'],
+    ],
+  ];
+  await withServer({ env: { PLAYWRIGHT_BROWSERS_PATH: scratch() } }, async ({ call }) => {
+    const { root } = installed({});
+    const check = (settings) => {
+      write(root, {
+        'playwright.config.ts': `const safari = devices['Desktop Safari'];\nexport default { ${settings} };`,
+      });
+      return call('check_test_prerequisites', { cwd: root });
+    };
+    for (const [settings, expected] of cases) {
+      const { browsers } = await check(settings);
+      const found = browsers.map(({ name, source, projects }) => `${name} ${source} ${projects}`);
+      assert.deepEqual(found, expected, settings);
+    }
+    const hidden = await check(cases[1][0]);
+    assert.equal(hidden.ready, false);
+    assert.match(hidden.nextSteps[0], /install chromium` in .*, for the project `b`/);
+    const mixed = await check("use: { channel: 'chrome' }, projects: [{ use: safari }]");
+    assert.deepEqual([mixed.ready, mixed.browsers[0].status], [false, 'unsupported']);
+    assert.match((await check('projects: madeElsewhere()')).summary, /is not checked/);
   });
 });
 

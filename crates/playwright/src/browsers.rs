@@ -13,7 +13,17 @@ use crate::config::{Config, Launch, Setting};
 const ON_PATH: &[&str] =
     &["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"];
 /// Playwright runs a device in WebKit when its name holds one of these.
-const WEBKIT_DEVICES: &[&str] = &["Safari", "iPhone", "iPad", "Blackberry", "BlackBerry", "Kindle", "Galaxy Note", "Galaxy S III"];
+const WEBKIT_DEVICES: &[&str] = &[
+    "Safari",
+    "iPhone",
+    "iPad",
+    "Blackberry",
+    "BlackBerry",
+    "Kindle",
+    "Galaxy Note",
+    "Galaxy S III",
+    "Nokia N9",
+];
 /// Where Playwright looks for a channel: on Linux, on macOS, and below a program folder on Windows.
 const CHANNELS: &[(&str, [&str; 3])] = &[
     (
@@ -217,7 +227,8 @@ pub fn needed(config: Option<&Config>, dir: &Path, core: &Path) -> Vec<Browser> 
         let unread = launch.unread.as_ref().map(|code| unknown(code, Origin::Cache));
         for found in [launched_by(&launch, dir, core)].into_iter().chain(unread) {
             let is_same = |known: &Browser| {
-                (&known.name, known.source, known.status) == (&found.name, found.source, found.status)
+                (&known.name, known.source, known.status)
+                    == (&found.name, found.source, found.status)
             };
             let at = browsers.iter().position(is_same).unwrap_or_else(|| {
                 browsers.push(found);

@@ -104,10 +104,12 @@ impl<'a> Config<'a> {
         let object = self.followed(object);
         let inner = |part| self.lookup(part, key, depth + 1);
         match &object.kind {
-            ExprKind::Object(entries) => entries.iter().rev().find_map(|(name, value)| match name {
-                Some(name) => (name.as_text() == Some(key)).then_some(Found::Value(value)),
-                None => inner(value),
-            }),
+            ExprKind::Object(entries) => {
+                entries.iter().rev().find_map(|(name, value)| match name {
+                    Some(name) => (name.as_text() == Some(key)).then_some(Found::Value(value)),
+                    None => inner(value),
+                })
+            }
             ExprKind::Member(list, device) if list.path().last() == Some(&"devices") => {
                 (key == "defaultBrowserType").then_some(Found::Device(device))
             }

@@ -23,6 +23,9 @@ pub use self::rule::{Rule, Severity};
 use crate::scaffold::{SKELETON_MARK, TODO_MARK};
 
 const MOST_FILES: usize = 300;
+/// An imported file is scored when it holds one of these.
+const BROWSER_SIGNS: &[&str] =
+    &["playwright", "page.", "getBy", "locator", "expect(", ".toBe", ".toHave", TODO_MARK];
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -102,7 +105,7 @@ fn files_of(
     inventory: &Inventory,
     warnings: &mut Vec<Warning>,
 ) -> Vec<File> {
-    let (mut queue, mut files) = (vec![spec.to_owned()], Vec::new());
+    let (mut queue, mut files, mut declaring) = (vec![spec.to_owned()], Vec::new(), Vec::new());
     let mut seen: BTreeSet<String> = queue.iter().cloned().collect();
     let mut next = 0;
     while let Some(path) = queue.get(next).cloned() {
@@ -127,13 +130,23 @@ fn files_of(
         let imported =
             source.imports().iter().filter_map(|import| inventory.resolve(&path, &import.module));
         queue.extend(imported.filter(|path| is_script(path) && seen.insert(path.clone())));
-        let signs = ["playwright", "page.", "getBy", "locator", "expect", TODO_MARK];
-        if next == 1 || signs.iter().any(|sign| source.text.contains(sign)) {
+        let is_scored = next == 1
+            || source.imports_name("expect")
+            || BROWSER_SIGNS.iter().any(|sign| source.text.contains(sign));
+        // A `catch` may hand its error to a helper that has nothing to do with a browser.
+        if is_scored || source.text.contains("throw ") {
+            declaring.push(Arc::clone(&source));
+        }
+        if is_scored {
             files.push((source, calls));
         }
     }
-    let names = Names::of(&files.iter().map(|(source, _)| &**source).collect::<Vec<_>>());
-    let judged = |(source, calls): (Arc<Source>, _)| File { judgements: judge::calls_of(&source, &names), source, calls };
+    let names = Names::of(&declaring);
+    let judged = |(source, calls): (Arc<Source>, _)| File {
+        judgements: judge::calls_of(&source, &names),
+        source,
+        calls,
+    };
     files.into_iter().map(judged).collect()
 }
 
@@ -180,9 +193,11 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
     locators.semantic_pct = ratio(locators.semantic, locators.total, 100.0);
 
     let tests = reach.tests();
-    let idle: Vec<_> = tests.iter().filter(|test| test.is_active && !test.checks.can_fail).collect();
+    let idle: Vec<_> =
+        tests.iter().filter(|test| test.is_active && !test.checks.can_fail).collect();
     let unexplained = idle.iter().filter(|test| !test.checks.has_flawed_assertion);
-    findings.extend(unexplained.map(|test| finding(&files[test.file], test.site, Rule::NoAssertion)));
+    findings
+        .extend(unexplained.map(|test| finding(&files[test.file], test.site, Rule::NoAssertion)));
     findings.sort_by(|a, b| {
         let key = |it: &Finding| {
             (!it.is_reached, it.severity, it.file != spec, it.file.clone(), it.line, it.rule)

@@ -70,7 +70,8 @@ impl<'a> Reach<'a> {
             files,
             bodies: HashMap::new(),
             is_async: HashMap::new(),
-            locator_names: steps().map(|step| step.site)
+            locator_names: steps()
+                .map(|step| step.site)
                 .filter(|site| makes_locator(site))
                 .filter_map(|site| site.stored_as.as_deref())
                 .collect(),
@@ -89,7 +90,11 @@ impl<'a> Reach<'a> {
 
     /// `steps` and those of every helper that they lead to, and the names of those helpers. A step
     /// whose outcome is not kept is left out, and leads nowhere.
-    fn with_helpers(&self, mut steps: Vec<Step<'a>>, keeps: fn(Outcome) -> bool) -> (Vec<Step<'a>>, BTreeSet<&'a str>) {
+    fn with_helpers(
+        &self,
+        mut steps: Vec<Step<'a>>,
+        keeps: fn(Outcome) -> bool,
+    ) -> (Vec<Step<'a>>, BTreeSet<&'a str>) {
         let is_kept = |step: &Step| keeps(step.judgement.outcome);
         steps.retain(is_kept);
         let (mut names, mut next) = (BTreeSet::new(), 0);
@@ -133,7 +138,8 @@ impl<'a> Reach<'a> {
     fn checks_in(&self, own: Vec<Step<'a>>) -> Checks {
         let is_foreign = |site: &CallSite| !self.is_async.contains_key(site.name.as_str());
         let asserts = |step: &&Step| {
-            step.judgement.is_assertion || is_foreign(step.site) && claims_to_assert(&step.site.name)
+            step.judgement.is_assertion
+                || is_foreign(step.site) && claims_to_assert(&step.site.name)
         };
         let waits = |Step { site, .. }: &Step| {
             is_wait(&site.name)
@@ -141,7 +147,9 @@ impl<'a> Reach<'a> {
         };
         let run = |keeps: fn(Outcome) -> bool| self.with_helpers(own.clone(), keeps).0;
         let written = run(|_| true);
-        let running = run(|outcome| matches!(outcome, Outcome::FailsTest | Outcome::Unawaited));
+        let running = run(|outcome| {
+            matches!(outcome, Outcome::FailsTest | Outcome::Unawaited | Outcome::Optional)
+        });
         let failing = run(|outcome| outcome == Outcome::FailsTest);
         let has_flawed_assertion = written.iter().any(|Step { judgement, .. }| {
             judgement.is_meant_to_assert && judgement.broken_rule.is_some()
@@ -159,9 +167,13 @@ impl<'a> Reach<'a> {
         let file = &self.files[index];
         let sites = &file.calls.sites;
         let is_off = |site: &CallSite| is_on_test(site) && matches!(&*site.name, "skip" | "fixme");
+        let steps: Vec<Step> = steps_of(file).collect();
         let test = |(at, site): (usize, &CallSite)| {
-            let inside: Vec<Step> =
-                steps_of(file).filter(|it| site.span.contains_inclusive(it.site.span)).collect();
+            let inside: Vec<Step> = steps
+                .iter()
+                .copied()
+                .filter(|it| site.span.contains_inclusive(it.site.span))
+                .collect();
             let skips_itself = inside.iter().any(|step| {
                 step.site.within == Some(at) && is_always_skipped(step.site, &file.source.text)
             });

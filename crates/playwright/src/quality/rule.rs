@@ -76,7 +76,9 @@ impl Rule {
             Self::UnreachableAssertion => {
                 "It never runs. Remove the exit or condition before it, or call the function that holds it."
             }
-            Self::MissingMatcher => "`expect` checks nothing until a matcher is called, as in `.toBeVisible()`.",
+            Self::MissingMatcher => {
+                "`expect` checks nothing until a matcher is called, as in `.toBeVisible()`."
+            }
             Self::UnusedLocator => {
                 "A locator looks for nothing until it is used. Act on it, or assert with `await expect(locator).toBeVisible()`."
             }
@@ -120,4 +122,3 @@ impl Rule {
         }
     }
 }
-

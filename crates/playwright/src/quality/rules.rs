@@ -2,10 +2,10 @@
 
 use acm_source::{CallSite, Fate};
 
-use super::vocabulary::{ACTIONS, COMMON_ACTIONS, READS};
-use super::{File, Rule};
 use super::reach::{Reach, is_on_test};
 use super::selectors::{flaw_of, selector_of};
+use super::vocabulary::{ACTIONS, COMMON_ACTIONS, READS};
+use super::{File, Rule};
 
 /// Matchers that a retrying one can stand in for.
 const PLAIN_MATCHERS: &[&str] =
@@ -63,9 +63,11 @@ fn is_sleep(file: &File, site: &CallSite) -> bool {
 fn is_read_once(file: &File, site: &CallSite) -> bool {
     let (sites, text) = (&file.calls.sites, &file.source.text);
     let is_compared = |expect: &CallSite| {
-        let matcher =
-            sites.iter().find(|other| other.span.start == expect.span.start && file.judgement(other).is_assertion);
-        expect.name != "poll" && !file.judgement(expect).is_assertion
+        let matcher = sites.iter().find(|other| {
+            other.span.start == expect.span.start && file.judgement(other).is_assertion
+        });
+        expect.name != "poll"
+            && !file.judgement(expect).is_assertion
             && matcher.is_some_and(|it| PLAIN_MATCHERS.contains(&&*it.name))
     };
     let is_direct = site
@@ -141,7 +143,8 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
         || matches!(name, "goto" | "reload" | "waitForURL" | "waitForNavigation" | "goBack")
             && has_option("networkidle");
     let of_selector = selector_of(site).and_then(|selector| flaw_of(selector.text.as_deref()?));
-    let takes_selector = selector_of(site).is_some() && name != "locator" && !HANDLES.contains(&name);
+    let takes_selector =
+        selector_of(site).is_some() && name != "locator" && !HANDLES.contains(&name);
     let rules = [
         (site.fate == Fate::Dropped && is_promise(site, reach), Rule::MissingAwait),
         (is_on_test(site) && name == "only", Rule::FocusedTest),
@@ -161,5 +164,10 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
         ),
     ];
     let is_broken = move |&(is_broken, _): &(bool, Rule)| is_broken && !is_elsewhere;
-    rules.into_iter().filter(is_broken).map(|(_, rule)| rule).chain(of_selector).chain(file.judgement(site).broken_rule)
+    rules
+        .into_iter()
+        .filter(is_broken)
+        .map(|(_, rule)| rule)
+        .chain(of_selector)
+        .chain(file.judgement(site).broken_rule)
 }

@@ -69,7 +69,16 @@ pub(super) const READS: &[&str] = &[
 /// On a locator, each of these gives another.
 pub(super) const NARROWING: &[&str] = &["first", "last", "nth", "filter", "or", "and", "describe"];
 /// Besides the actions and the reads, these give a promise on a page or a locator.
-const QUERIES: &[&str] = &["$", "$eval", "$$eval", "evaluate", "evaluateAll", "boundingBox", "elementHandle", "isEditable"];
+const QUERIES: &[&str] = &[
+    "$",
+    "$eval",
+    "$$eval",
+    "evaluate",
+    "evaluateAll",
+    "boundingBox",
+    "elementHandle",
+    "isEditable",
+];
 /// A helper from a package that starts with one of these is taken at its word.
 const ASSERTING: &[&str] = &["expect", "assert", "verify", "validate", "ensure"];
 const SEMANTIC: &[&str] = &["Role", "Label", "Placeholder", "Text", "AltText", "Title", "TestId"];
@@ -94,8 +103,9 @@ pub(super) fn is_matcher(name: &str) -> bool {
 }
 
 pub(super) fn is_retrying_matcher(name: &str) -> bool {
-    let is_of_value =
-        ["toHaveLength", "toHaveProperty", "toHaveBeen"].iter().any(|plain| name.starts_with(plain));
+    let is_of_value = ["toHaveLength", "toHaveProperty", "toHaveBeen"]
+        .iter()
+        .any(|plain| name.starts_with(plain));
     name.starts_with("toHave") && !is_of_value || RETRYING_MATCHERS.contains(&name)
 }
 

@@ -64,7 +64,10 @@ fn step_for(browser: &Browser, place: &str, system: Option<&str>) -> Option<Stri
             ));
         }
         (_, Origin::Executable) => {
-            format!("Point `executablePath` at a browser that exists{users}: {} does not.", code(name))
+            format!(
+                "Point `executablePath` at a browser that exists{users}: {} does not.",
+                code(name)
+            )
         }
         _ => format!("Run `npx playwright install {name}` in {place}{users}."),
     };

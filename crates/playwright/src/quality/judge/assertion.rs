@@ -58,6 +58,12 @@ impl<'a> Tree<'a, '_> {
             return Some(assertion);
         }
         let (mut object, matcher) = member(&call.callee)?;
+        object = self.resolved(object);
+        // In `shown ? expect(a) : expect(a).not`, either side shows that it is an assertion.
+        let is_chosen = matches!(object, Expression::ConditionalExpression(_));
+        if let Expression::ConditionalExpression(choice) = object {
+            object = &choice.consequent;
+        }
         let mut modifiers = Vec::new();
         while let Some((inner, modifier)) = member(object) {
             modifiers.push(modifier);
@@ -67,10 +73,13 @@ impl<'a> Tree<'a, '_> {
         let manner = match self.value_of(&start.callee) {
             Value::Expect(manner) => manner,
             // A package may export its own `expect` under any name, and the matcher gives it away.
-            Value::Unknown if is_matcher(matcher) && !start.arguments.is_empty() => Manner::default(),
+            Value::Unknown if is_matcher(matcher) && !start.arguments.is_empty() => {
+                Manner::default()
+            }
             _ => return None,
         };
-        let (subject, expected) = (argument(start, 0), argument(call, 0));
+        let subject = if is_chosen { None } else { argument(start, 0) };
+        let expected = argument(call, 0);
         Some(Assertion { call, subject, modifiers, matcher, expected, manner })
     }
 
@@ -88,6 +97,18 @@ impl<'a> Tree<'a, '_> {
             && matches!(self.value_of(&call.callee), Value::Expect(_))
     }
 
+    /// Whether this is a `toPass` around assertions that cannot fail.
+    pub fn retries_in_vain(&self, assertion: &Assertion<'a>) -> bool {
+        let ("toPass", Some(callback)) = (assertion.matcher, assertion.subject) else {
+            return false;
+        };
+        let callback = AstKind::from_expression(callback);
+        let calls = self.inside(callback).filter_map(AstKind::as_call_expression);
+        let mut inner = calls.filter_map(|call| self.assertion(call)).peekable();
+        inner.peek().is_some()
+            && inner.all(|it| matches!(self.outcome_of_assertion(&it), Outcome::Lost(_)))
+    }
+
     pub fn outcome_of_assertion(&self, assertion: &Assertion<'a>) -> Outcome {
         let node = AstKind::CallExpression(assertion.call);
         if self.is_unreachable(node) {
@@ -98,6 +119,14 @@ impl<'a> Tree<'a, '_> {
         }
         if self.is_guarded_by_itself(assertion) {
             return Outcome::Lost(Rule::GuardedAssertion);
+        }
+        if self.runs_only_if_present(assertion) {
+            let asks_if_present = assertion.matcher == "toBeVisible";
+            return if asks_if_present {
+                Outcome::Lost(Rule::GuardedAssertion)
+            } else {
+                Outcome::Optional
+            };
         }
         match self.follow_failure(node, assertion.is_async()) {
             // A soft assertion marks its test as failed and throws nothing, so nothing can catch it.

@@ -93,7 +93,8 @@ impl<'a> Tree<'a, '_> {
             return Some(true);
         }
         if self.plain_code(other) == "expect.anything()" {
-            return (*value != Value::Unknown).then_some(!matches!(value, Value::Null | Value::Undefined));
+            return (*value != Value::Unknown)
+                .then_some(!matches!(value, Value::Null | Value::Undefined));
         }
         let other = self.value_of(other);
         if other.is_literal() { equals_literal(value, &other) } else { None }

@@ -64,12 +64,13 @@ impl<'a> Tree<'a, '_> {
                 .unwrap_or_else(|| self.follow_failure(AstKind::CallExpression(next), true));
         }
         match self.parent(promise) {
-            outer @ AstKind::AwaitExpression(_) if self.is_list(promise) && self.is_unused(outer) => {
+            outer @ AstKind::AwaitExpression(_)
+                if self.is_list(promise) && self.is_unused(outer) =>
+            {
                 Outcome::Unawaited
             }
             outer @ AstKind::AwaitExpression(_) => self.follow_failure(outer, false),
-            AstKind::ExpressionStatement(_) => Outcome::Unawaited,
-            AstKind::UnaryExpression(_) => Outcome::Unawaited,
+            AstKind::ExpressionStatement(_) | AstKind::UnaryExpression(_) => Outcome::Unawaited,
             AstKind::ReturnStatement(_) | AstKind::ArrowFunctionExpression(_) => self
                 .function_around(promise)
                 .map_or(Outcome::FailsTest, |function| self.leave_function(function, true)),
@@ -135,6 +136,9 @@ impl<'a> Tree<'a, '_> {
             return self.leave_expect(call);
         }
         let name = call.callee_name().unwrap_or_default();
+        if self.names.is_swallowing(name) {
+            return SWALLOWED;
+        }
         if TIMERS.contains(&name) {
             let mut around = self.ancestors(node);
             let is_promised = around.any(|outer| outer.as_new_expression().is_some());
@@ -158,7 +162,9 @@ impl<'a> Tree<'a, '_> {
         let mut around = self.ancestors(AstKind::CallExpression(start));
         let end = around.find(|outer| outer.as_static_member_expression().is_none());
         let assertion = end.and_then(AstKind::as_call_expression).and_then(|it| self.assertion(it));
-        assertion.map_or(Outcome::FailsTest, |assertion| self.outcome_of_assertion(&assertion))
+        assertion.map_or(Outcome::FailsTest, |it| {
+            self.follow_failure(AstKind::CallExpression(it.call), it.is_async())
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use oxc_span::GetSpan;
 use super::assertion::Assertion;
 use super::tree::{Tree, always_exits, as_call, member, statements_of};
 use super::value::Value;
+use crate::quality::vocabulary::READS;
 
 /// Each question to a locator, with the matcher that asks the same and the one that asks the opposite.
 const QUESTIONS: &[(&str, &str, &str)] = &[
@@ -132,6 +133,14 @@ impl<'a> Tree<'a, '_> {
     pub fn runs_only_if_present(&self, assertion: &Assertion<'a>) -> bool {
         let Some(subject) = assertion.subject else { return false };
         let node = AstKind::CallExpression(assertion.call);
+        // A wait for the element to go, or a step that deals with it, is rightly optional.
+        let awaits_absence = assertion.has("not")
+            || assertion.matcher == "toBeHidden"
+            || assertion.expected.is_some_and(Expression::is_number_0);
+        let block = self.ancestors_in_function(node).find(|it| it.as_block_statement().is_some());
+        if awaits_absence || block.is_some_and(|block| self.inside(block).any(|it| self.acts(it))) {
+            return false;
+        }
         self.silent_guards(node).into_iter().any(|guard| {
             self.presence_under(guard).is_some_and(|(locator, is_present)| {
                 is_present && self.is_same(locator, subject) && !self.acts_between(guard, node)
@@ -149,16 +158,18 @@ impl<'a> Tree<'a, '_> {
         let mut between = later
             .take_while(|inner| inner.span().start < to)
             .filter(|inner| inner.span().start >= from && inner.span().end <= to);
-        between.any(|inner| {
-            let acts = match inner {
-                AstKind::AwaitExpression(wait) => {
-                    as_call(&wait.argument).and_then(|call| self.assertion(call)).is_none()
-                }
-                AstKind::AssignmentExpression(_) | AstKind::UpdateExpression(_) => true,
-                _ => false,
-            };
-            acts && !is_in_other_branch(inner)
-        })
+        between.any(|inner| self.acts(inner) && !is_in_other_branch(inner))
+    }
+
+    fn acts(&self, node: AstKind<'a>) -> bool {
+        match node {
+            AstKind::AwaitExpression(wait) => !as_call(&wait.argument).is_some_and(|call| {
+                self.assertion(call).is_some()
+                    || call.callee_name().is_some_and(|name| READS.contains(&name))
+            }),
+            AstKind::AssignmentExpression(_) | AstKind::UpdateExpression(_) => true,
+            _ => false,
+        }
     }
 
     fn is_same(&self, one: &'a Expression<'a>, other: &'a Expression<'a>) -> bool {
@@ -174,7 +185,7 @@ impl<'a> Tree<'a, '_> {
     }
 
     /// The locator and the method of `await locator.isVisible().catch(…)`, also through a variable.
-    fn question(&self, code: &'a Expression<'a>) -> Option<(&'a Expression<'a>, &'a str)> {
+    pub fn question(&self, code: &'a Expression<'a>) -> Option<(&'a Expression<'a>, &'a str)> {
         let mut code = self.resolved(code);
         if let Expression::AwaitExpression(wait) = code {
             code = &wait.argument;

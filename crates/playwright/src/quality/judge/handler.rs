@@ -35,7 +35,9 @@ impl<'a> Tree<'a, '_> {
             return None;
         }
         let leaves_on_success = attempt.block.body.iter().any(always_exits);
-        if self.takes_note(node) || leaves_on_success && self.can_fail_after(node) {
+        if self.takes_note(node, origin.span().end)
+            || leaves_on_success && self.can_fail_after(node)
+        {
             return None;
         }
         let mut exits = self.inside(node).filter_map(AstKind::as_return_statement);
@@ -55,13 +57,27 @@ impl<'a> Tree<'a, '_> {
             .or_else(|| Some(handler.get_identifier_reference()?.name.as_str()));
         let is_inline = function.is_function_like();
         if name.is_some_and(|name| self.fails_by_name(name))
-            || is_inline && (self.can_fail(function) || self.takes_note(function))
+            || is_inline && (self.can_fail(function) || self.takes_note(function, 0))
         {
             return None;
         }
         let is_unused = self.is_unused(AstKind::CallExpression(call));
         let gives_nothing = is_inline && self.results(function).iter().all(Option::is_none);
         Some(if is_unused || gives_nothing { SWALLOWED } else { Outcome::Answers })
+    }
+
+    /// Whether a function calls the callback that it is given, and always drops its failure.
+    pub fn swallows_callback(&self, function: AstKind<'a>) -> bool {
+        let Some(parameters) = self.inside(function).find_map(AstKind::as_formal_parameters) else {
+            return false;
+        };
+        let symbols = parameters.items.iter().flat_map(|it| it.pattern.get_symbol_ids());
+        let call_of = |read: AstKind<'a>| {
+            self.parent(read).as_call_expression().filter(|call| call.callee.span() == read.span())
+        };
+        let mut calls =
+            symbols.flat_map(|symbol| self.reads(symbol)).filter_map(call_of).peekable();
+        calls.peek().is_some() && calls.all(|call| self.outcome_of_call(call) == SWALLOWED)
     }
 
     fn fails_by_name(&self, name: &str) -> bool {
@@ -101,8 +117,8 @@ impl<'a> Tree<'a, '_> {
         })
     }
 
-    /// Whether this code sets or adds to something that other code then looks at.
-    fn takes_note(&self, code: AstKind<'a>) -> bool {
+    /// Whether this code, from an offset on, sets or adds to something that other code then looks at.
+    fn takes_note(&self, code: AstKind<'a>, from: u32) -> bool {
         let is_read_later = |name: &IdentifierReference| {
             let mut reads = self.symbol_of(name).into_iter().flat_map(|symbol| self.reads(symbol));
             reads.any(|read| {
@@ -121,7 +137,7 @@ impl<'a> Tree<'a, '_> {
                     AstKind::UpdateExpression(_) => true,
                     _ => matches!(self.chained_call(node), Some((_, "push" | "add" | "set"))),
                 };
-                is_written && is_read_later(name)
+                name.span.start >= from && is_written && is_read_later(name)
             }
             _ => false,
         })
@@ -129,9 +145,9 @@ impl<'a> Tree<'a, '_> {
 
     /// Whether a value is asserted, thrown or returned, or picks a branch that can fail.
     fn decides_failure(&self, read: AstKind<'a>) -> bool {
-        let statement = self.ancestors(read).find(|outer| {
-            outer.is_statement() || matches!(outer, AstKind::VariableDeclaration(_))
-        });
+        let statement = self
+            .ancestors(read)
+            .find(|outer| outer.is_statement() || matches!(outer, AstKind::VariableDeclaration(_)));
         match statement {
             Some(AstKind::ReturnStatement(_) | AstKind::VariableDeclaration(_)) => true,
             Some(other) => self.can_fail(other),

@@ -2,12 +2,14 @@
 
 mod assertion;
 mod constant;
+mod expressions;
 mod failure;
 mod guard;
 mod handler;
 mod names;
 mod tree;
 mod value;
+mod variables;
 
 use std::collections::HashMap;
 
@@ -30,6 +32,8 @@ pub(super) enum Outcome {
     Answers,
     /// Nothing waits for it, so the test may be over before it settles.
     Unawaited,
+    /// It is passed over on a page that lacks its element.
+    Optional,
     /// It cannot fail the test. The rule says why.
     Lost(Rule),
 }
@@ -59,12 +63,20 @@ impl<'a> Tree<'a, '_> {
         let assertion = self.assertion(call);
         let is_unfinished = self.lacks_matcher(call);
         let outcome = match &assertion {
-            Some(assertion) => self.outcome_of_assertion(assertion),
+            Some(assertion) => {
+                // The findings are on the assertions inside it.
+                if self.retries_in_vain(assertion) {
+                    Outcome::Answers
+                } else {
+                    self.outcome_of_assertion(assertion)
+                }
+            }
             None if is_unfinished => Outcome::Lost(Rule::MissingMatcher),
             None => self.outcome_of_call(call),
         };
         let is_assertion = assertion.is_some() || is_unfinished;
-        let is_meant_to_assert = is_assertion || claims_to_assert(name) && self.promises_check(name);
+        let is_meant_to_assert =
+            is_assertion || claims_to_assert(name) && self.promises_check(name);
         let is_dropped = matches!(self.parent(node), AstKind::ExpressionStatement(_))
             || matches!(self.parent(node), AstKind::AwaitExpression(_)) && self.is_unused(node);
 
@@ -73,13 +85,11 @@ impl<'a> Tree<'a, '_> {
             broken_rule = match outcome {
                 Outcome::Lost(rule) => Some(rule),
                 Outcome::Unawaited => Some(Rule::MissingAwait),
+                Outcome::Optional => Some(Rule::ConditionalAssertion),
                 Outcome::Answers | Outcome::FailsTest => None,
             };
         } else if is_dropped && self.only_makes_locator(call) {
             broken_rule = Some(Rule::UnusedLocator);
-        }
-        if outcome == Outcome::FailsTest && assertion.is_some_and(|it| self.runs_only_if_present(&it)) {
-            broken_rule = Some(Rule::ConditionalAssertion);
         }
         Judgement { is_assertion, is_meant_to_assert, outcome, broken_rule }
     }
@@ -94,5 +104,69 @@ impl<'a> Tree<'a, '_> {
         let Some(callee) = call.callee.get_member_expr() else { return false };
         matches!(self.value_of(callee.object()), Value::Page | Value::Locator)
             && self.value_of_call(call) == Value::Locator
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    fn broken_rules(code: &str) -> Vec<Rule> {
+        let text = format!(
+            "test('t', async ({{ page, request }}) => {{ const a = page.locator('a'); {code} }});"
+        );
+        let source = Arc::new(Source::new("a.spec.ts", text));
+        let judgements = calls_of(&source, &Names::of(&[Arc::clone(&source)]));
+        assert!(!judgements.is_empty(), "{code} does not parse");
+        judgements.values().filter_map(|it| it.broken_rule).collect()
+    }
+
+    #[test]
+    fn each_flaw_has_its_rule() {
+        let cases = [
+            (
+                "if (await a.isVisible()) await expect(a).toHaveText('x');",
+                Rule::ConditionalAssertion,
+            ),
+            ("expect((await request.get('/')).ok).toBeTruthy();", Rule::ConstantAssertion),
+            (
+                "const r = await page.goto('/'); expect(r?.ok).toBeTruthy();",
+                Rule::ConstantAssertion,
+            ),
+            ("const b: Page = await open(); expect(b).toBeDefined();", Rule::ConstantAssertion),
+            ("[1].forEach(async () => { await expect(a).toBeVisible(); });", Rule::MissingAwait),
+            ("await [1].map(() => expect(a).toBeVisible());", Rule::MissingAwait),
+            ("page.title().then((title) => expect(title).toBe('x'));", Rule::MissingAwait),
+            ("void expect(a).toBeVisible();", Rule::MissingAwait),
+            ("const unread = expect(a).toBeVisible();", Rule::MissingAwait),
+            ("await Promise.race([expect(a).toBeVisible(), sleep(9)]);", Rule::SwallowedAssertion),
+            ("try { await ui.verifyHeading('x'); } catch {}", Rule::SwallowedAssertion),
+        ];
+        for (code, rule) in cases {
+            assert_eq!(broken_rules(code), [rule], "{code}");
+        }
+    }
+
+    #[test]
+    fn sound_code_breaks_no_rule() {
+        let cases = [
+            "if (await a.isVisible()) await expect(a).toBeHidden();",
+            "if (await a.isVisible()) { await expect(a).toBeEnabled(); await a.click(); }",
+            "if (await a.isVisible()) { await page.reload(); await expect(a).toBeVisible(); }",
+            "expect((await fetch('/')).ok).toBeTruthy();",
+            "{ const request = agent(); expect((await request.get('/')).ok).toBeTruthy(); }",
+            "const b: Locator = (await a.all())[0]; expect(b).toBeDefined();",
+            "class Own { async get() {} } expect(new Map().get('k')).toBeDefined();",
+            "expect(await page.title()).to.be.ok;",
+            "[1].forEach((n) => { expect(n).toBe(read()); });",
+            "try { await ensureClosed(); } catch {}",
+            "const b = c, c = b; expect(b).toBeTruthy();",
+            "function again() { return again() || again(); } expect(again()).toBeTruthy();",
+        ];
+        for code in cases {
+            assert_eq!(broken_rules(code), [], "{code}");
+        }
     }
 }

@@ -2,6 +2,7 @@
 //! as far as all that bear it agree.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use acm_source::Source;
 use oxc_ast::AstKind;
@@ -25,6 +26,8 @@ pub(in crate::quality) struct Names {
     values: HashMap<(Place, String), Value>,
     /// The functions that throw or assert.
     failing: HashSet<String>,
+    /// The functions that drop the failure of their callback.
+    swallowing: HashSet<String>,
 }
 
 /// Plain data is left unknown, since other code may change it, and a test may be about it.
@@ -38,7 +41,7 @@ fn lasting(value: Value) -> Value {
 }
 
 impl Names {
-    pub fn of(sources: &[&Source]) -> Self {
+    pub fn of(sources: &[Arc<Source>]) -> Self {
         let mut known = Self::default();
         for _ in 0..READINGS {
             let mut next = Self::default();
@@ -62,9 +65,12 @@ impl Names {
         }
         if node.is_function_like()
             && let Some(name) = tree.name_of_function(node)
-            && tree.can_fail(node)
         {
-            self.failing.insert(name);
+            if tree.afresh().can_fail(node) {
+                self.failing.insert(name);
+            } else if tree.afresh().swallows_callback(node) {
+                self.swallowing.insert(name);
+            }
         }
     }
 
@@ -85,7 +91,13 @@ impl Names {
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        [Place::Export, Place::Member].iter().any(|&it| self.values.contains_key(&(it, name.to_owned())))
+        [Place::Export, Place::Member]
+            .iter()
+            .any(|&it| self.values.contains_key(&(it, name.to_owned())))
+    }
+
+    pub(super) fn is_swallowing(&self, function: &str) -> bool {
+        self.swallowing.contains(function)
     }
 
     pub(super) fn is_failing(&self, function: &str) -> bool {
@@ -118,6 +130,9 @@ impl<'a> Tree<'a, '_> {
             AstKind::Function(it) if it.is_declaration() && is_top_level() => {
                 (Place::Export, it.name()?.to_string(), self.value_of_function(node))
             }
+            AstKind::Class(it) => {
+                (Place::Export, it.name()?.to_string(), Value::Function(Box::new(Value::OwnObject)))
+            }
             AstKind::ExportSpecifier(it) if it.local.name() != it.exported.name() => {
                 let value = match &it.local {
                     ModuleExportName::IdentifierReference(local) => self.value_of_name(local),
@@ -134,15 +149,14 @@ impl<'a> Tree<'a, '_> {
                 (Place::Member, it.key.name()?.into_owned(), self.value_of_field(it)?)
             }
             AstKind::FormalParameter(it) if it.has_modifier() && !it.optional => {
-                let value = Value::of_type(it.type_annotation.as_deref());
+                let value = self.value_of_type(it.type_annotation.as_deref());
                 (Place::Member, it.pattern.get_identifier_name()?.to_string(), value)
             }
             AstKind::AssignmentExpression(it) => {
                 let target = it.left.as_member_expression()?;
                 (Place::Member, target.static_property_name()?.to_owned(), self.value_of(&it.right))
             }
-            AstKind::ObjectProperty(_) if self.is_option(node) => return None,
-            AstKind::ObjectProperty(it) => {
+            AstKind::ObjectProperty(it) if !self.is_option(node) => {
                 let value = self.value_of(&it.value);
                 let value = if it.kind == PropertyKind::Get { value.returned() } else { value };
                 (Place::Member, it.key.name()?.into_owned(), value)
@@ -178,7 +192,8 @@ impl<'a> Tree<'a, '_> {
 
     /// `cart` for the call of `use` in `cart: async ({ page }, use) => use(new Cart(page))`.
     fn fixture_provided_by(&self, call: &'a CallExpression<'a>) -> Option<String> {
-        let declaration = self.declaration(self.symbol_of(call.callee.get_identifier_reference()?)?);
+        let declaration =
+            self.declaration(self.symbol_of(call.callee.get_identifier_reference()?)?);
         declaration.as_formal_parameter()?;
         let mut around = self.ancestors(self.function_around(declaration)?);
         let property = around.find(|outer| outer.as_array_expression().is_none())?;
