@@ -310,7 +310,8 @@ test("prerequisites judge each project's own browser", async () => {
     assert.match(hidden.nextSteps[0], /install chromium` in .*, for the project `b`/);
     const mixed = await check("use: { channel: 'chrome' }, projects: [{ use: safari }]");
     assert.deepEqual([mixed.ready, mixed.browsers[0].status], [false, 'unsupported']);
-    assert.match((await check('projects: madeElsewhere()')).summary, /is not checked/);
+    for (const unread of ['projects: madeElsewhere()', '...imported'])
+      assert.match((await check(unread)).summary, /is not checked/);
   });
 });
 

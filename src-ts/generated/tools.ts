@@ -1993,7 +1993,7 @@ export interface RunPlaywrightTestAnswer {
     };
     assertions: {
       tests: number;
-      /** In the tests, and in the helpers that they call. */
+      /** In the tests, and in the helpers that they call, without those that cannot fail. */
       total: number;
       /** Null without tests. */
       perTest: number | null;
@@ -2053,7 +2053,7 @@ export interface ScoreTestQualityAnswer {
   };
   assertions: {
     tests: number;
-    /** In the tests, and in the helpers that they call. */
+    /** In the tests, and in the helpers that they call, without those that cannot fail. */
     total: number;
     /** Null without tests. */
     perTest: number | null;
@@ -2068,9 +2068,18 @@ export interface ScoreTestQualityAnswer {
   antiPatterns: {
     rule:
       | 'missing-await'
+      | 'constant-assertion'
+      | 'swallowed-assertion'
+      | 'guarded-assertion'
+      | 'unreachable-assertion'
+      | 'missing-matcher'
+      | 'unused-locator'
       | 'no-assertion'
       | 'focused-test'
       | 'fixed-wait'
+      | 'conditional-assertion'
+      | 'page-pause'
+      | 'wait-for-navigation'
       | 'network-idle'
       | 'manual-text-extraction'
       | 'nested-css'
@@ -2078,7 +2087,9 @@ export interface ScoreTestQualityAnswer {
       | 'style-class'
       | 'skipped-test'
       | 'index-locator'
-      | 'forced-action';
+      | 'forced-action'
+      | 'element-handle'
+      | 'selector-call';
     severity: 'error' | 'warning' | 'info';
     file: string;
     line: number;
@@ -2342,8 +2353,10 @@ export interface CheckTestPrerequisitesAnswer {
   };
   browsers: {
     name: string;
-    source: 'cache' | 'channel' | 'executable';
-    status: 'installed' | 'outdated' | 'missing' | 'unknown';
+    source: 'cache' | 'channel' | 'executable' | 'remote';
+    status: 'installed' | 'outdated' | 'missing' | 'unsupported' | 'unknown';
+    /** Those that launch it. */
+    projects?: string[];
   }[];
   /** A Chromium on PATH, which `launchOptions.executablePath` can name. */
   systemBrowser: string | null;

@@ -105,10 +105,9 @@ impl Operation for CheckTestPrerequisites {
         let core = found
             .as_ref()
             .and_then(|found| beside(&beside(found, "playwright")?, "playwright-core"));
+        let settings = suite.settings();
         let browsers = core
-            .map(|core| {
-                browsers::needed(suite.settings().as_ref(), &suite.absolute_dir(), &core.dir)
-            })
+            .map(|core| browsers::needed(settings.as_ref(), &suite.absolute_dir(), &core.dir))
             .unwrap_or_default();
         let system_browser = browsers::on_path().map(|path| path.display().to_string());
 
@@ -133,6 +132,8 @@ impl Operation for CheckTestPrerequisites {
         };
         if browsers.iter().any(|browser| browser.status == Status::Unknown) {
             summary += "; the config picks a browser as it runs, which is not checked";
+        } else if settings.is_some_and(|settings| !settings.limitations.is_empty()) {
+            summary += "; part of the config cannot be followed, and a browser that it asks for is not checked";
         }
         next_steps.extend(suite.config.is_none().then(|| format!("Add a playwright.config.ts in {place} with `testDir` and `use.baseURL`. Without one, the defaults apply.")));
         let is_own = |found: &Installed| found.home.starts_with(repo.absolute(suite.package_dir()));

@@ -4,7 +4,7 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 
 use super::Outcome;
-use super::tree::{Tree, argument, as_call, member};
+use super::tree::{Tree, argument, as_call, is_async, member};
 use super::value::{Manner, Value};
 use crate::quality::Rule;
 use crate::quality::vocabulary::{is_matcher, is_retrying_matcher};
@@ -22,6 +22,13 @@ pub(super) struct Assertion<'a> {
 }
 
 impl Assertion<'_> {
+    /// An `async` function never throws, and `toThrow` does not wait for its promise.
+    pub fn misses_rejection(&self) -> bool {
+        self.matcher.starts_with("toThrow")
+            && !self.is_async()
+            && self.subject.is_some_and(|it| is_async(AstKind::from_expression(it)))
+    }
+
     pub fn has(&self, modifier: &str) -> bool {
         self.modifiers.contains(&modifier)
     }

@@ -39,6 +39,9 @@ impl<'a> Tree<'a, '_> {
         if assertion.manner.polls {
             value = value.returned().awaited();
         }
+        if assertion.misses_rejection() {
+            return Some(false);
+        }
         if assertion.has("rejects") {
             return None;
         }
@@ -95,6 +98,15 @@ impl<'a> Tree<'a, '_> {
         if self.plain_code(other) == "expect.anything()" {
             return (*value != Value::Unknown)
                 .then_some(!matches!(value, Value::Null | Value::Undefined));
+        }
+        let is_of_type = matches!(
+            (value, &*self.plain_code(other)),
+            (Value::AnyFlag, "expect.any(Boolean)")
+                | (Value::AnyCount, "expect.any(Number)")
+                | (Value::AnyWords, "expect.any(String)")
+        );
+        if is_of_type {
+            return Some(true);
         }
         let other = self.value_of(other);
         if other.is_literal() { equals_literal(value, &other) } else { None }

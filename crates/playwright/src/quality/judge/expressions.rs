@@ -24,9 +24,10 @@ fn playwright_result(name: &str) -> Value {
 
 impl<'a> Tree<'a, '_> {
     pub fn value_of(&self, code: &'a Expression<'a>) -> Value {
-        if self.is_exhausted() {
-            return Value::Unknown;
-        }
+        self.step(|| self.evaluate(code))
+    }
+
+    fn evaluate(&self, code: &'a Expression<'a>) -> Value {
         if let Some(call) = as_call(code) {
             return self.value_of_call(call);
         }
@@ -129,8 +130,9 @@ impl<'a> Tree<'a, '_> {
 
     fn value_of_logical(&self, pair: &'a LogicalExpression<'a>) -> Value {
         let (left, right) = (self.value_of(&pair.left), self.value_of(&pair.right));
-        let is_opposite = self.plain_code(&pair.right).strip_prefix('!')
-            == Some(self.plain_code(&pair.left).as_str());
+        let (one, other) = (self.plain_code(&pair.left), self.plain_code(&pair.right));
+        let is_opposite = other.strip_prefix('!') == Some(&one)
+            || one != other && one.replace(".isVisible(", ".isHidden(") == other;
         match (pair.operator, left.truthiness(), right.truthiness()) {
             (LogicalOperator::And, Some(true), _) => right,
             (LogicalOperator::And, Some(false), _) => left,

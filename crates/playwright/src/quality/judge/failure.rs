@@ -28,13 +28,9 @@ impl<'a> Tree<'a, '_> {
     }
 
     pub fn follow_failure(&self, node: AstKind<'a>, is_promise: bool) -> Outcome {
-        if self.is_exhausted() {
-            Outcome::FailsTest
-        } else if is_promise {
-            self.follow_rejection(node)
-        } else {
-            self.follow_exception(node)
-        }
+        self.step(|| {
+            if is_promise { self.follow_rejection(node) } else { self.follow_exception(node) }
+        })
     }
 
     fn follow_exception(&self, node: AstKind<'a>) -> Outcome {
@@ -163,6 +159,9 @@ impl<'a> Tree<'a, '_> {
         let end = around.find(|outer| outer.as_static_member_expression().is_none());
         let assertion = end.and_then(AstKind::as_call_expression).and_then(|it| self.assertion(it));
         assertion.map_or(Outcome::FailsTest, |it| {
+            if it.misses_rejection() {
+                return Outcome::Unawaited;
+            }
             self.follow_failure(AstKind::CallExpression(it.call), it.is_async())
         })
     }

@@ -84,28 +84,18 @@ impl<'a> Tree<'a, '_> {
 
     /// A loop over an empty list, or a local function that nothing refers to.
     fn is_never_entered(&self, outer: AstKind<'a>, node: AstKind<'a>) -> bool {
-        let name = match (outer, self.parent(outer)) {
-            (AstKind::ForOfStatement(each), _) => {
-                return each.body.span().contains_inclusive(node.span())
-                    && self.plain_code(&each.right) == "[]";
-            }
-            (AstKind::Function(declared), _) if declared.is_declaration() => declared.id.as_ref(),
-            (_, AstKind::VariableDeclarator(declared)) if outer.is_function_like() => {
-                declared.id.get_binding_identifier()
-            }
-            _ => None,
-        };
-        let symbol = name.and_then(|name| name.symbol_id.get());
-        symbol.is_some_and(|symbol| self.reads(symbol).next().is_none())
+        if let AstKind::ForOfStatement(each) = outer {
+            return each.body.span().contains_inclusive(node.span())
+                && self.plain_code(&each.right) == "[]";
+        }
+        outer.is_function_like()
             && self.function_around(outer).is_some()
+            && self.symbol_of_function(outer).is_some_and(|it| self.reads(it).next().is_none())
     }
 
     /// The simple conditions that must hold for this node to run, where the other way fails nothing.
     fn silent_guards(&self, node: AstKind<'a>) -> Vec<Guard<'a>> {
-        let is_silent = |guard: &Guard<'a>| {
-            guard.otherwise.is_none_or(|other| !self.can_fail(self.node_of(other)))
-        };
-        let mut open: Vec<_> = self.guards(node).into_iter().filter(is_silent).collect();
+        let mut open = self.guards(node);
         let mut simple = Vec::new();
         while let Some(guard) = open.pop() {
             match guard.test.get_inner_expression() {
@@ -118,7 +108,20 @@ impl<'a> Tree<'a, '_> {
                 _ => simple.push(guard),
             }
         }
+        simple.retain(|&guard| self.is_silent(guard));
         simple
+    }
+
+    /// Whether the other branch cannot fail, or only asserts that the condition went its way.
+    fn is_silent(&self, guard: Guard<'a>) -> bool {
+        let Some(other) = guard.otherwise.map(|other| self.node_of(other)) else { return true };
+        let reversed = Guard { holds: !guard.holds, ..guard };
+        let calls = self.inside(other).filter_map(AstKind::as_call_expression);
+        let mut assertions = calls.filter_map(|call| self.assertion(call)).peekable();
+        let only_repeats = assertions.peek().is_some()
+            && assertions.all(|it| self.result_under(reversed, &it) == Some(!it.has("not")))
+            && !self.inside(other).any(|it| self.acts(it) || it.as_throw_statement().is_some());
+        only_repeats || !self.can_fail(other)
     }
 
     pub fn is_guarded_by_itself(&self, assertion: &Assertion<'a>) -> bool {

@@ -139,6 +139,8 @@ mod tests {
             ("[1].forEach(async () => { await expect(a).toBeVisible(); });", Rule::MissingAwait),
             ("await [1].map(() => expect(a).toBeVisible());", Rule::MissingAwait),
             ("page.title().then((title) => expect(title).toBe('x'));", Rule::MissingAwait),
+            ("const shows = (it) => expect(it).toBeTruthy(); shows(a);", Rule::ConstantAssertion),
+            ("expect(async () => { await a.click(); }).not.toThrow();", Rule::ConstantAssertion),
             ("void expect(a).toBeVisible();", Rule::MissingAwait),
             ("const unread = expect(a).toBeVisible();", Rule::MissingAwait),
             ("await Promise.race([expect(a).toBeVisible(), sleep(9)]);", Rule::SwallowedAssertion),

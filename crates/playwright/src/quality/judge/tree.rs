@@ -12,11 +12,14 @@ use super::Names;
 
 /// Bindings can refer to each other in a circle, so the work on one question is bounded.
 const MOST_STEPS: u32 = 2_000;
+/// Real chains are far shorter, and each step inside another takes room on the stack.
+const DEEPEST_STEP: u32 = 100;
 
 pub(super) struct Tree<'a, 'r> {
     semantic: &'r Semantic<'a>,
     pub names: &'r Names,
     steps_left: Cell<u32>,
+    depth: Cell<u32>,
 }
 
 /// Gives `None` where the file does not parse.
@@ -27,7 +30,12 @@ pub(super) fn with_bindings<T>(
 ) -> Option<T> {
     let bind = |program: &Program, _| {
         let semantic = SemanticBuilder::new().with_build_nodes(true).build(program).semantic;
-        read(&Tree { semantic: &semantic, names, steps_left: Cell::new(MOST_STEPS) })
+        read(&Tree {
+            semantic: &semantic,
+            names,
+            steps_left: Cell::new(MOST_STEPS),
+            depth: Cell::new(0),
+        })
     };
     with_tree(&source.path, &source.text, bind).ok()
 }
@@ -98,9 +106,17 @@ impl<'a> Tree<'a, '_> {
         self
     }
 
-    /// Takes one step, and says whether there was none left.
-    pub fn is_exhausted(&self) -> bool {
-        self.steps_left.replace(self.steps_left.get().saturating_sub(1)) == 0
+    /// Takes one step of a question. Past the limits, the answer is the default, which blames no code.
+    pub fn step<T: Default>(&self, answer: impl FnOnce() -> T) -> T {
+        let (steps_left, depth) = (self.steps_left.get(), self.depth.get());
+        if steps_left == 0 || depth == DEEPEST_STEP {
+            return T::default();
+        }
+        self.steps_left.set(steps_left - 1);
+        self.depth.set(depth + 1);
+        let found = answer();
+        self.depth.set(depth);
+        found
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = AstKind<'a>> {
@@ -173,6 +189,16 @@ impl<'a> Tree<'a, '_> {
 
     pub fn symbol_of(&self, name: &IdentifierReference) -> Option<SymbolId> {
         self.semantic.scoping().get_reference(name.reference_id.get()?).symbol_id()
+    }
+
+    /// The name of a declared function, or of the variable that a function is given to.
+    pub fn symbol_of_function(&self, function: AstKind<'a>) -> Option<SymbolId> {
+        let name = match (function, self.parent(function)) {
+            (AstKind::Function(declared), _) if declared.is_declaration() => declared.id.as_ref(),
+            (_, AstKind::VariableDeclarator(declared)) => declared.id.get_binding_identifier(),
+            _ => None,
+        };
+        name?.symbol_id.get()
     }
 
     pub fn declaration(&self, symbol: SymbolId) -> AstKind<'a> {

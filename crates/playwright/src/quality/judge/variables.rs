@@ -2,8 +2,9 @@
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
+use oxc_span::GetSpan;
 
-use super::tree::{Tree, as_call, member};
+use super::tree::{Tree, argument, as_call, member};
 use super::value::Value;
 
 impl<'a> Tree<'a, '_> {
@@ -128,12 +129,28 @@ impl<'a> Tree<'a, '_> {
             .is_some_and(|(on, name)| name == wanted && self.value_of(on) == Value::Locator)
     }
 
+    /// A parameter is a locator when every use of its function in this file passes one.
+    fn locator_passed_for(&self, parameter: &'a FormalParameter<'a>) -> Option<Value> {
+        let node = AstKind::FormalParameter(parameter);
+        let all = &self.parent(node).as_formal_parameters()?.items;
+        let place = all.iter().position(|it| it.span == parameter.span)?;
+        let passed = |read: AstKind<'a>| {
+            let call = self.parent(read).as_call_expression()?;
+            let is_callee = call.callee.span() == read.span();
+            if is_callee { Some(self.value_of(argument(call, place)?)) } else { None }
+        };
+        let uses = self.reads(self.symbol_of_function(self.function_around(node)?)?);
+        let value = Value::any_of(uses.map(|read| passed(read).unwrap_or_default()));
+        (value == Value::Locator).then_some(value)
+    }
+
     fn value_of_parameter(&self, parameter: &'a FormalParameter<'a>, name: &str) -> Value {
         if parameter.optional {
             return Value::Unknown;
         }
         let BindingPattern::ObjectPattern(pattern) = &parameter.pattern else {
-            return self.value_of_type(parameter.type_annotation.as_deref());
+            let typed = self.value_of_type(parameter.type_annotation.as_deref());
+            return typed.or_guess(|| self.locator_passed_for(parameter).unwrap_or_default());
         };
         let Some(key) = key_bound_to(pattern, name) else { return Value::Unknown };
         Value::by_name(&key).or_guess(|| self.names.fixture(&key))
