@@ -14,6 +14,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(config) = Config::read(&Source::new("playwright.config.ts", text.to_owned())) {
         config.setting(&["use", "trace"]);
         config.reporters();
-        config.devices();
+        config.launches();
     }
 });
