@@ -17,8 +17,13 @@ fn playwright_result(name: &str) -> Value {
         "waitForResponse" => Value::Response.promised(),
         "screenshot" => Value::Truthy.promised(),
         "url" => Value::Truthy,
-        _ if is_page_promise(name) => Value::Unknown.promised(),
-        _ => Value::Unknown,
+        _ => {
+            if is_page_promise(name) {
+                Value::Unknown.promised()
+            } else {
+                Value::Unknown
+            }
+        }
     }
 }
 
