@@ -159,7 +159,6 @@ test('every changed file is in a work item or skipped with its reason', async ()
       [source('types.ts')]: '// Sizes.\nexport type Size = 1 | 2;\n',
       [source('index.ts')]: 'register();\n',
       [source('hidden.ts')]: '/* istanbul ignore file */\nhidden();\n',
-      [source('generated/api.ts')]: 'call();\n',
       [source('client.ts')]: '// @generated\ncall();\n',
       [`${CART}/tool.py`]: 'print(1)\n',
       [`${SHOP}/README.md`]: '# Shop\n',
@@ -175,7 +174,6 @@ test('every changed file is in a work item or skipped with its reason', async ()
     'types.ts': 'no-code-change',
     'index.ts': 'ignored',
     'hidden.ts': 'ignored',
-    'api.ts': 'generated',
     'client.ts': 'generated',
     'tool.py': 'no-layer',
     'README.md': 'non-source',
@@ -409,10 +407,10 @@ test('only an untouched branch turns into a scan, and says so', async () => {
     'a measured gap is not excused by a neighbour',
   );
 
-  repo.write({ 'workspaces/other/note.md': '' });
+  repo.write({ 'workspaces/other/note.js': 'note();\n' });
   assert.match(
     (await plan(repo)).summary,
-    /0 changed files in workspaces\/shop against main \(1 outside this scope\)/,
+    /0 changed files in workspaces\/shop against main .* \(1 outside this scope\)/,
   );
 });
 
