@@ -69,17 +69,21 @@ impl Globs {
 }
 
 /// Rewrites the extglobs that runner configs are full of as braces. `+(a)` and `*(a)` then match `a` at
-/// most once, which is how they are used.
+/// most once, which is how they are used. `(a|b)` is a choice too, and `(a)` is part of a name.
 fn alternatives_as_braces(pattern: &str) -> String {
-    let start = ["@(", "?(", "+(", "*("].iter().filter_map(|opening| pattern.find(opening)).min();
-    let Some((start, length)) = start.and_then(|start| Some((start, pattern[start..].find(')')?)))
+    let Some((before, (inner, after))) =
+        pattern.split_once('(').and_then(|(before, rest)| Some((before, rest.split_once(')')?)))
     else {
         return pattern.to_owned();
     };
-    let choices = pattern[start + 2..start + length].replace('|', ",");
-    let or_nothing = if pattern[start..].starts_with(['?', '*']) { "," } else { "" };
-    let rest = alternatives_as_braces(&pattern[start + length + 1..]);
-    format!("{}{{{choices}{or_nothing}}}{rest}", &pattern[..start])
+    let rest = alternatives_as_braces(after);
+    let start = match before.strip_suffix(['@', '?', '+', '*']) {
+        Some(start) => start,
+        None if inner.contains('|') && !before.ends_with('!') => before,
+        None => return format!("{before}({inner}){rest}"),
+    };
+    let or_nothing = if before.ends_with(['?', '*']) { "," } else { "" };
+    format!("{start}{{{}{or_nothing}}}{rest}", inner.replace('|', ","))
 }
 
 fn literal_length(pattern: &str) -> usize {
@@ -127,5 +131,6 @@ mod tests {
     fn extglob_alternatives_work() {
         let set = globs(&["**/*.@(test|spec).ts?(x)"]);
         assert!(set.matches("a.spec.ts") && set.matches("b/a.test.tsx") && !set.matches("a.ts"));
+        assert!(globs(&["(shop)/*.(test|spec).ts"]).matches("(shop)/a.spec.ts"));
     }
 }

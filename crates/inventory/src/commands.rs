@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use acm_base::paths;
+use acm_forest::Repository;
 use acm_runners::{Command, Runner, Selection, TestSetup};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -75,29 +76,47 @@ impl Scanner<'_> {
         files: &[&str],
     ) -> Command {
         let repo = self.modules.repo;
+        if let Some(config) = config {
+            return config.run_files(repo, TestSetup::find(repo, dir).as_ref(), files, &[]);
+        }
+        let selection = Selection { files, runner: Some(framework), ..Selection::default() };
+        match TestSetup::find(repo, dir) {
+            Some(setup) if setup.starts(framework, None) => setup.run_files(repo, &selection),
+            _ => framework.run_files(repo, dir, &selection),
+        }
+    }
+}
+
+impl RunnerConfig {
+    /// Whether `setup` starts its runner so that `file` runs.
+    pub fn is_started_by(&self, repo: &Repository, setup: &TestSetup, file: &str) -> bool {
+        setup.narrowed_to(&self.target(repo, &[file])).is_some()
+    }
+
+    /// Through the `usual` script where that reaches this config, else through another, else directly.
+    pub fn run_files(
+        &self,
+        repo: &Repository,
+        usual: Option<&TestSetup>,
+        files: &[&str],
+        look_alikes: &[String],
+    ) -> Command {
+        let (target, framework) = (self.target(repo, files), self.framework);
         // WebdriverIO finds no config unasked.
-        let is_named =
-            |config: &&RunnerConfig| !config.is_default || framework == Runner::Webdriverio;
-        let is_component = |config: &RunnerConfig| {
-            config
-                .projects_of(files[0], "")
-                .all(|project| project.name.as_deref() == Some("component"))
-        };
+        let is_named = !target.is_default || framework == Runner::Webdriverio;
+        let is_component = framework == Runner::Cypress
+            && target.projects.iter().flatten().all(|name| name == "component");
         let selection = Selection {
             files,
             runner: Some(framework),
-            config: config.filter(is_named).map(|config| config.path.as_str()),
-            project: (framework == Runner::Cypress && config.is_some_and(is_component))
-                .then_some("component"),
-            look_alikes: &[],
+            config: is_named.then_some(target.config),
+            project: is_component.then_some("component"),
+            look_alikes,
         };
-        // A script above a config's folder may never reach that config.
-        let applies = |setup: &TestSetup| {
-            setup.starts(framework, selection.config) && (config.is_none() || setup.dir == dir)
-        };
-        match TestSetup::find(repo, dir).filter(applies) {
+        let setup = usual.and_then(|setup| setup.narrowed_to(&target));
+        match setup.or_else(|| TestSetup::meeting(repo, &target)) {
             Some(setup) => setup.run_files(repo, &selection),
-            None => framework.run_files(repo, dir, &selection),
+            None => framework.run_files(repo, target.dir, &selection),
         }
     }
 }

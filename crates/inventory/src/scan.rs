@@ -11,7 +11,7 @@ use acm_source::script::Origin;
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
 
-use crate::config::discover;
+use crate::config::{Project, discover};
 use crate::evaluate::Machine;
 use crate::flatten::flatten;
 use crate::modules::Modules;
@@ -104,6 +104,19 @@ impl<'a> Scanner<'a> {
         indexes.into_iter()
     }
 
+    /// The projects that run a file, as a test or for the tests inside it.
+    fn projects_in<'s>(
+        &'s self,
+        config: &'s RunnerConfig,
+        path: &'s str,
+        absolute: &'s str,
+    ) -> impl Iterator<Item = &'s Project> {
+        let store = self.modules.store;
+        config.projects_loading(path, absolute, move || {
+            store.get(path).is_ok_and(|source| source.text.contains("import.meta.vitest"))
+        })
+    }
+
     fn read(&self, path: &str, options: &ScanOptions) -> Option<ScannedFile> {
         let is_picked = options
             .patterns
@@ -112,7 +125,9 @@ impl<'a> Scanner<'a> {
         let absolute = self.modules.repo.absolute_text(path);
         let matching: Vec<usize> = self
             .near(path)
-            .filter(|&index| self.configs[index].projects_of(path, &absolute).next().is_some())
+            .filter(|&index| {
+                self.projects_in(&self.configs[index], path, &absolute).next().is_some()
+            })
             .collect();
         let is_expected = !matching.is_empty() || is_named_as_test(path);
         if !is_picked.unwrap_or(is_expected) {
@@ -257,8 +272,9 @@ impl<'a> Scanner<'a> {
     fn apply_configs(&self, file: &mut ScannedFile, absolute: &str) {
         let configs: Vec<&RunnerConfig> =
             file.configs.iter().map(|&index| &self.configs[index]).collect();
+        let path = file.path.clone();
         let projects: Vec<_> =
-            configs.iter().flat_map(|config| config.projects_of(&file.path, absolute)).collect();
+            configs.iter().flat_map(|config| self.projects_in(config, &path, absolute)).collect();
         let mut names = HashSet::new();
         let mut refusals = Vec::new();
         for test in &mut file.tests {

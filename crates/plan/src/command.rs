@@ -24,28 +24,48 @@ impl Planner<'_> {
         if layer.needs_browser() {
             return Some(self.spec_command(playwright?, output));
         }
-        let setup =
-            TestSetup::find(self.repo, paths::parent(output)).filter(|_| is_script(output))?;
-        // The file's config says which run is its own, where the script has several.
-        let configs = (setup.invocations().len() > 1).then(|| self.inventory.configs(&setup.dir));
-        let absolute = self.repo.absolute_text(output);
-        let own = configs.iter().flat_map(|configs| configs.iter()).find(|config| {
-            setup.starts(config.framework, config.named_path())
-                && !config.projects_running(output, &absolute).is_empty()
-        });
-        let matches_by_part = setup.starts(Runner::Vitest, None);
-        let selection = Selection {
-            files: &[output],
-            runner: own.map(|config| config.framework),
-            config: own.and_then(RunnerConfig::named_path),
-            project: None,
-            look_alikes: &if matches_by_part {
-                self.look_alikes(&setup.dir, output)
-            } else {
-                Vec::new()
-            },
+        if !is_script(output) {
+            return None;
+        }
+        let usual = TestSetup::find(self.repo, paths::parent(output));
+        let files = &[output];
+        let is_one_backstage_run =
+            |it: &&TestSetup| it.is_backstage() && it.invocations().len() == 1;
+        if let Some(setup) = usual.as_ref().filter(is_one_backstage_run) {
+            return Some(setup.run_files(self.repo, &Selection { files, ..Selection::default() }));
+        }
+        let look_alikes = |is_vitest: bool, dir: &str| {
+            if is_vitest { self.look_alikes(dir, output) } else { Vec::new() }
         };
-        Some(setup.run_files(self.repo, &selection))
+        // The file's config says which run is its own, and that may not be the `test` script's.
+        let configs = self.inventory.configs(&self.repo.package_of(output).dir);
+        if let Some(config) = self.config_running(&configs, usual.as_ref(), output) {
+            let alike = look_alikes(config.framework == Runner::Vitest, config.start_dir());
+            return Some(config.run_files(self.repo, usual.as_ref(), files, &alike));
+        }
+        let Some(setup) = usual else { return Command::under_another_runner(self.repo, output) };
+        let look_alikes = &look_alikes(setup.starts(Runner::Vitest, None), &setup.dir);
+        Some(setup.run_files(self.repo, &Selection { files, look_alikes, ..Selection::default() }))
+    }
+
+    /// The one that the usual script starts, or else the nearest. One that needs a browser comes last.
+    fn config_running<'c>(
+        &self,
+        configs: &'c [RunnerConfig],
+        usual: Option<&TestSetup>,
+        output: &str,
+    ) -> Option<&'c RunnerConfig> {
+        let absolute = self.repo.absolute_text(output);
+        let may_serve = |config: &&RunnerConfig| match config.framework {
+            Runner::Cypress => usual.is_none(),
+            framework => !framework.drives_a_browser(),
+        };
+        let runs_it =
+            |config: &&RunnerConfig| !config.projects_running(output, &absolute).is_empty();
+        configs.iter().filter(may_serve).filter(runs_it).max_by_key(|config| {
+            let is_usual = usual.is_some_and(|it| config.is_started_by(self.repo, it, output));
+            (is_usual, !config.framework.drives_a_browser(), config.dir.len())
+        })
     }
 
     fn spec_command(&self, config_path: &str, output: &str) -> Command {

@@ -44,6 +44,8 @@ pub(crate) fn chore_of(step: &Step, words: &[Word]) -> Option<Chore> {
         "backstage-cli" | "next" | "ng" | "nest" | "vite" => {
             ["lint", "build", "clean"].into_iter().any(has)
         }
+        // SvelteKit's Vite plugin writes the same files when it starts.
+        "svelte-kit" => has("sync"),
         "jest" => has("--clearCache"),
         "vitest" => has("typecheck") || has("bench"),
         _ if dispatches(&step.words, HARMLESS_TASKS) || dispatches(words, HARMLESS_TASKS) => true,

@@ -23,6 +23,24 @@ impl fmt::Display for Command {
     }
 }
 
+impl Command {
+    /// Started from `dir` by `wrappers`, which may read their files there.
+    fn behind(self, repo: &Repository, wrappers: &[Word], dir: &str) -> Self {
+        let mut words = wrappers.to_vec();
+        let is_from_project =
+            |word: &Word| is_from_npm(word) || has_bin(&repo.absolute(dir), &word.text);
+        if let Some(at) = words.iter().position(|word| word.assigns().is_none())
+            && is_from_project(&words[at])
+        {
+            let launcher = if repo.plug_n_play_root(dir).is_some() { "yarn" } else { "npx" };
+            words.insert(at, Word::literal(launcher));
+        }
+        let folder = shell_word(paths::display(&paths::relative(dir, &self.dir)));
+        let inner = shell_word(&format!("cd {folder} && {}", self.text));
+        Self { text: format!("{} sh -c {inner}", line_of(&words)), dir: dir.to_owned() }
+    }
+}
+
 /// The tests that a command is to run. Paths count from the repository's root.
 #[derive(Clone, Copy, Default)]
 pub struct Selection<'s> {
@@ -54,11 +72,10 @@ impl TestSetup {
             )
         };
         let best = self.invocations.iter().rev().max_by_key(fit).unwrap_or(&self.invocations[0]);
-        if let Some(dir) = &best.doubts.needs_script_in {
-            return Command {
-                text: format!("{} run test", self.package_manager),
-                dir: dir.clone(),
-            };
+        if let (Some(dir), None) = (&best.doubts.needs_script_in, &best.outer) {
+            let script = best.doubts.script.as_deref().unwrap_or("test");
+            let text = format!("{} run {}", self.package_manager, shell_word(script));
+            return Command { text, dir: dir.clone() };
         }
         let text = if best.runs_compiled() {
             format!("{} run {}", self.package_manager, shell_word(&self.script))
@@ -68,7 +85,11 @@ impl TestSetup {
                 selection,
             )
         };
-        Command { text, dir: self.dir.clone() }
+        let command = Command { text, dir: self.dir.clone() };
+        match &best.outer {
+            Some((wrappers, dir)) => command.behind(repo, wrappers, dir),
+            None => command,
+        }
     }
 
     /// Runs all tests once, and writes a report where it is looked for.

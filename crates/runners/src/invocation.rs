@@ -2,7 +2,10 @@
 
 use acm_base::{Globs, paths};
 
-use crate::shell::{Word, steps_of};
+use crate::each::borp;
+use crate::parallel::side_by_side;
+use crate::shell::{Step, Word, steps_of};
+use crate::wrappers::from_program;
 use crate::{Argument, Runner};
 
 #[derive(Clone, Debug)]
@@ -11,6 +14,8 @@ pub struct Invocation {
     /// Where the runner starts, after any `cd`.
     pub dir: String,
     pub arguments: Vec<Argument>,
+    /// What `borp` was given, where it stands in front of node:test.
+    pub borp_arguments: Option<Vec<Argument>>,
     /// The earlier commands that are kept, as they were written.
     pub(crate) prelude: Vec<String>,
     /// Variables and wrappers.
@@ -22,6 +27,8 @@ pub struct Invocation {
     pub(crate) is_whole_script: bool,
     /// The user stated a command in which the runner cannot be seen. `program` holds all of it.
     pub(crate) is_opaque: bool,
+    /// The wrappers of a script further up, such as `dotenv -- turbo test`, and that script's folder.
+    pub(crate) outer: Option<(Vec<Word>, String)>,
 }
 
 /// The parts of a script before a run, of which it is not known what they do.
@@ -31,6 +38,8 @@ pub(crate) struct Doubts {
     pub unknown: Option<String>,
     /// One cannot even be copied, so only the script itself does it right. This is that script's folder.
     pub needs_script_in: Option<String>,
+    /// That script's name, where it is not `test`.
+    pub script: Option<String>,
 }
 
 impl Invocation {
@@ -45,32 +54,44 @@ impl Invocation {
             runner,
             dir: dir.to_owned(),
             arguments: runner.profile().syntax.read(rest),
+            borp_arguments: None,
             prelude: Vec::new(),
             before: Vec::new(),
             program,
             doubts: Doubts::default(),
             is_whole_script: false,
             is_opaque: false,
+            outer: None,
         }
     }
 
     /// Where `words` begin with a runner's program.
     pub(crate) fn at(words: &[Word], dir: &str) -> Option<Self> {
-        Runner::ALL.into_iter().find_map(|runner| {
+        let direct = Runner::ALL.into_iter().find_map(|runner| {
             let (program, rest) = words.split_at((runner.profile().program_length)(words)?);
             Some(Self::new(runner, dir, program.to_vec(), rest))
-        })
+        });
+        direct.or_else(|| borp::as_node(words, dir))
     }
 
     /// Those in the text of one script, without following it into others.
     pub fn all_in(script: &str, dir: &str) -> Vec<Self> {
         let find = |words: &[Word]| (0..words.len()).find_map(|at| Self::at(&words[at..], dir));
-        steps_of(script).iter().filter_map(|step| find(&step.words)).collect()
+        let in_step = |step: &Step| match side_by_side(from_program(&step.words)) {
+            Some(commands) => commands.iter().flat_map(|each| Self::all_in(each, dir)).collect(),
+            None => Vec::from_iter(find(&step.words)),
+        };
+        steps_of(script).iter().flat_map(in_step).collect()
     }
 
     /// It is Jest behind `backstage-cli` or one of its wrappers, which run only `src/**/*.test.*`.
     pub fn is_backstage(&self) -> bool {
         crate::each::jest::is_backstage(&self.program)
+    }
+
+    /// It is Jest behind `react-scripts` or one of its wrappers, which make the config themselves.
+    pub fn is_react_scripts(&self) -> bool {
+        crate::each::jest::is_react_scripts(&self.program)
     }
 
     /// It runs the packages below its folder, and no test of its own.
@@ -88,7 +109,8 @@ impl Invocation {
         unnamed.flat_map(|argument| &argument.values).map(String::as_str)
     }
 
-    pub(crate) fn config(&self) -> Option<String> {
+    /// The path that it gives as `--config`.
+    pub fn config(&self) -> Option<String> {
         let named = self.arguments.iter().find(|argument| argument.is_one_of("config"))?;
         Some(paths::normalize(&paths::join(&self.dir, named.values.first()?)))
     }

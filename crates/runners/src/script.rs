@@ -6,6 +6,7 @@ use acm_forest::Repository;
 
 use crate::chores::{Chore, chore_of, dispatches};
 use crate::invocation::{Doubts, Invocation};
+use crate::parallel::side_by_side;
 use crate::shell::{Joint, Step, Word, is_listed, line_of, steps_of};
 use crate::wrappers::{as_wrappers, from_program, without_coverage};
 
@@ -39,8 +40,12 @@ struct Shell {
 /// What a script such as `DB=test turbo test` gives the tests of the packages below it.
 pub(crate) enum Handover {
     Variables(Vec<Word>),
-    /// More than that, such as a wrapper that reads a file. This is the command.
-    Other(String),
+    /// More than that, such as a wrapper that reads a file.
+    Other {
+        command: String,
+        /// Set where these words are all of it, and can stand before another command.
+        wrappers: Option<Vec<Word>>,
+    },
 }
 
 /// Scripts that one command starts, and the words that it adds to them.
@@ -124,6 +129,9 @@ impl<'r> Reader<'r> {
             self.hand_over(step, &words[..at], shell);
         }
         let program = from_program(words);
+        if let Some(commands) = side_by_side(program) {
+            return self.each_of(step, &words[..words.len() - program.len()], &commands, shell);
+        }
         let own_call =
             (0..=words.len() - program.len()).any(|at| self.call(&words[at..], shell).is_some());
         if let Some(chore) = chore_of(step, program).filter(|_| !own_call) {
@@ -140,17 +148,42 @@ impl<'r> Reader<'r> {
         self.pass_over(step, is_joined, shell);
     }
 
+    /// A run that goes on beside something unknown, such as a server, cannot be taken out of its script.
+    fn each_of(&mut self, step: &Step, before: &[Word], commands: &[String], shell: &Shell) {
+        let inner = Shell { wrappers: self.wrappers(step, before, shell), ..shell.clone() };
+        let mut apart = Self::new(self.repo, self.dir, false);
+        apart.steps_left = self.steps_left;
+        commands.iter().for_each(|command| apart.text(command, inner.clone()));
+        self.steps_left = apart.steps_left;
+        self.handover = apart.handover.or(self.handover.take());
+        if apart.found.is_empty() && (apart.doubts.unknown.is_some() || self.keeps_all) {
+            return self.pass_over(step, false, shell);
+        }
+        if apart.doubts.unknown.is_some() {
+            self.give_up(step);
+        }
+        for mut invocation in apart.found {
+            invocation.prelude.splice(..0, self.preparations.iter().cloned());
+            invocation.doubts = self.doubts.clone();
+            invocation.is_whole_script = false;
+            self.found.push(invocation);
+        }
+    }
+
     fn hand_over(&mut self, step: &Step, before: &[Word], shell: &Shell) {
-        let mut given =
-            [&shell.wrappers[..], &as_wrappers(before).unwrap_or(before.to_vec())].concat();
+        let own = as_wrappers(before);
+        let is_copyable = own.is_some() && shell.settings.is_empty();
+        let mut given = [&shell.wrappers[..], &own.unwrap_or(before.to_vec())].concat();
         given.retain(|word| word.text != "cross-env");
         let is_variable = |word: &Word| word.assigns().is_some() && !word.raw.contains('$');
         self.handover = Some(if shell.settings.is_empty() && given.iter().all(is_variable) {
             Handover::Variables(given)
         } else {
-            Handover::Other(
-                [&shell.settings[..], std::slice::from_ref(&step.text)].concat().join(" && "),
-            )
+            let commands = [&shell.settings[..], std::slice::from_ref(&step.text)].concat();
+            Handover::Other {
+                command: commands.join(" && "),
+                wrappers: is_copyable.then_some(given),
+            }
         });
     }
 

@@ -67,7 +67,7 @@ impl TestSetup {
     }
 
     /// In a monorepo, people start the tests from the root, whose script may set what they need.
-    fn inherit(&mut self, repo: &Repository) {
+    pub(crate) fn inherit(&mut self, repo: &Repository) {
         for dir in paths::ancestors(&self.dir) {
             let Some(handover) = Reader::of_script(repo, dir, "test").handover else { continue };
             for invocation in &mut self.invocations {
@@ -76,10 +76,16 @@ impl TestSetup {
                         invocation.before.splice(..0, variables.iter().cloned());
                         invocation.is_whole_script &= variables.is_empty();
                     }
-                    Handover::Other(command) => {
+                    Handover::Other { command, wrappers } => {
+                        let stands_alone = invocation.doubts.needs_script_in.is_none();
+                        invocation.outer = match wrappers {
+                            Some(words) if stands_alone => Some((words.clone(), dir.to_owned())),
+                            _ => None,
+                        };
                         invocation.doubts = Doubts {
                             unknown: Some(command.clone()),
                             needs_script_in: Some(dir.to_owned()),
+                            script: None,
                         };
                     }
                 }
@@ -102,11 +108,17 @@ impl TestSetup {
         if doubts.unknown.is_none() && test.doubts.unknown.is_some() {
             *doubts = Doubts { needs_script_in: Some(dir.to_owned()), ..test.doubts };
         }
-        names.into_iter().find_map(|name| {
-            let mut found = Reader::of_script(repo, dir, name).found;
-            found.iter_mut().for_each(|each| each.is_whole_script = false);
-            (!found.is_empty()).then(|| Self::new(repo, dir, name, found))
-        })
+        names.into_iter().find_map(|name| Self::from_other_script(repo, dir, name))
+    }
+
+    /// No arguments are added to a script other than `test`, so its runner is started directly.
+    pub(crate) fn from_other_script(repo: &Repository, dir: &str, name: &str) -> Option<Self> {
+        let mut found = Reader::of_script(repo, dir, name).found;
+        for each in &mut found {
+            each.is_whole_script = false;
+            each.doubts.script = Some(name.to_owned());
+        }
+        (!found.is_empty()).then(|| Self::new(repo, dir, name, found))
     }
 
     /// A command in which no runner can be followed is run whole, with our arguments at its end.

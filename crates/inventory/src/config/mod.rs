@@ -2,16 +2,23 @@
 //! statically and never executed.
 
 mod discover;
+mod folder;
+mod glob;
 mod jest;
+mod jest_fronts;
+mod members;
 mod others;
 mod playwright;
 mod reader;
+mod version;
 mod vitest;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use acm_base::{Globs, paths};
-use acm_runners::Runner;
+use acm_forest::Repository;
+use acm_runners::{Runner, Target};
 
 pub(crate) use self::discover::{configs_over, discover};
 use crate::modules::Alias;
@@ -21,8 +28,12 @@ use crate::{Diagnostic, Pattern, Test};
 pub(crate) enum Matcher {
     /// Against the path below a folder.
     Glob(String, Arc<Globs>),
+    /// The same, for a glob that needs a regular expression.
+    Extglob(String, Arc<Pattern>),
     /// Against the absolute path.
     Regex(Pattern),
+    /// The last that matches says whether the path is kept.
+    LastOf(Vec<(Matcher, bool)>),
 }
 
 /// One set of test files.
@@ -33,6 +44,10 @@ pub(crate) struct Project {
     pub roots: Vec<String>,
     pub include: Vec<Matcher>,
     pub exclude: Vec<Matcher>,
+    /// Where it is set, Jest sees no file that ends otherwise.
+    pub endings: Option<Vec<String>>,
+    /// The source files that Vitest runs too, if they mention `import.meta.vitest`.
+    pub sources: Option<Box<Project>>,
     pub grep: Vec<Pattern>,
     pub grep_invert: Vec<Pattern>,
 }
@@ -46,13 +61,26 @@ pub struct App {
     pub servers: Vec<(String, Option<String>)>,
 }
 
+/// The config that a runner is started with, where that lists another among its projects.
+#[derive(Clone, Debug)]
+struct Root {
+    path: String,
+    dir: String,
+    is_default: bool,
+}
+
 #[derive(Debug)]
 pub struct RunnerConfig {
     /// A config file, or the `package.json` whose scripts imply one.
     pub path: String,
     pub framework: Runner,
-    /// The runner starts here.
+    /// The folder that it governs. The runner starts here, unless it has a `root`.
     pub dir: String,
+    root: Option<Root>,
+    /// A script in its folder starts its runner.
+    is_started: bool,
+    /// Its `projects` name nothing from where it is.
+    is_lost: bool,
     /// As installed.
     pub version: Option<String>,
     pub app: App,
@@ -69,17 +97,30 @@ pub struct RunnerConfig {
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
+impl Matcher {
+    fn matches(&self, path: &str, absolute: &str) -> bool {
+        match self {
+            Self::Glob(base, globs) => paths::below(base, path).is_some_and(|it| globs.matches(it)),
+            Self::Extglob(base, pattern) => {
+                paths::below(base, path).is_some_and(|it| pattern.is_match(it))
+            }
+            Self::Regex(pattern) => pattern.is_match(absolute),
+            Self::LastOf(rules) => {
+                let last = rules.iter().rfind(|(matcher, _)| matcher.matches(path, absolute));
+                last.is_some_and(|&(_, is_kept)| is_kept)
+            }
+        }
+    }
+}
+
 impl Project {
     fn runs(&self, path: &str, absolute: &str) -> bool {
-        let matches = |matcher: &Matcher| match matcher {
-            Matcher::Glob(base, globs) => {
-                paths::below(base, path).is_some_and(|inner| globs.matches(inner))
-            }
-            Matcher::Regex(pattern) => pattern.is_match(absolute),
-        };
+        let matches = |matcher: &Matcher| matcher.matches(path, absolute);
+        let has_ending = |endings: &Vec<String>| endings.iter().any(|it| path.ends_with(it));
         self.roots.iter().any(|root| paths::contains(root, path))
             && self.include.iter().any(matches)
             && !self.exclude.iter().any(matches)
+            && self.endings.as_ref().is_none_or(has_ending)
     }
 
     /// Playwright's `grep` sees the project, the file, the titles and the tags.
@@ -109,9 +150,39 @@ impl RunnerConfig {
         self.projects.iter().filter(move |project| project.runs(path, absolute))
     }
 
-    /// Its path, where the runner must be told of it.
-    pub fn named_path(&self) -> Option<&str> {
-        (!self.is_default).then_some(&self.path)
+    /// As `projects_of`, with those that run the tests inside a source file. `has_inner_tests` is asked
+    /// last, because it reads the file.
+    pub(crate) fn projects_loading<'a>(
+        &'a self,
+        path: &'a str,
+        absolute: &'a str,
+        has_inner_tests: impl Fn() -> bool + 'a,
+    ) -> impl Iterator<Item = &'a Project> {
+        self.projects.iter().filter(move |project| {
+            project.runs(path, absolute)
+                || project.sources.as_ref().is_some_and(|it| it.runs(path, absolute))
+                    && has_inner_tests()
+        })
+    }
+
+    /// Where its runner starts.
+    pub fn start_dir(&self) -> &str {
+        self.root.as_ref().map_or(&self.dir, |root| &root.dir)
+    }
+
+    /// How its runner has to start for these files to run.
+    pub(crate) fn target(&self, repo: &Repository, files: &[&str]) -> Target<'_> {
+        let (config, is_default) = match &self.root {
+            Some(root) => (&root.path, root.is_default),
+            None => (&self.path, self.is_default),
+        };
+        let names = |path: &&str| {
+            let absolute = repo.absolute_text(path);
+            let projects = self.projects_loading(path, &absolute, || true);
+            projects.filter_map(|project| project.name.clone()).collect()
+        };
+        let projects = files.iter().map(names).collect();
+        Target { runner: self.framework, dir: self.start_dir(), config, is_default, projects }
     }
 
     /// The name, if any, of each project that runs a file.
@@ -133,6 +204,8 @@ impl RunnerConfig {
     }
 
     pub fn project_names(&self) -> Vec<String> {
-        self.projects.iter().filter_map(|project| project.name.clone()).collect()
+        let mut seen = HashSet::new();
+        let names = self.projects.iter().filter_map(|project| project.name.as_ref());
+        names.filter(|name| seen.insert(*name)).cloned().collect()
     }
 }

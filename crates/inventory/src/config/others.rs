@@ -4,7 +4,7 @@ use acm_base::paths;
 
 use super::Project;
 use super::reader::Reader;
-use crate::evaluate::{Object, Value};
+use crate::evaluate::Value;
 
 /// One project, from the globs under `key`.
 fn project(
@@ -54,9 +54,7 @@ pub(super) fn mocha(reader: &mut Reader, config: &Value, given: &Value) {
         .into_iter()
         .map(|spec| if is_folder(&spec) { format!("{spec}/{depth}.{{{endings}}}") } else { spec })
         .collect();
-    let mut whole = Object::default();
-    [config, given, &listing("spec", globs)].iter().for_each(|part| whole.spread(part));
-    let whole = Value::from(whole);
+    let whole = Value::overlaid([config, given, &listing("spec", globs)]);
     project(reader, &whole, &dir, "spec", &[], &["ignore", "exclude"]);
     reader.config.forbids_only =
         ["forbid-only", "forbidOnly"].iter().any(|key| matches!(whole.get(key), Value::Bool(true)));
@@ -124,6 +122,17 @@ pub(super) fn node(reader: &mut Reader, given: &Value) {
     });
     project(reader, &listing("spec", globs), &dir, "spec", &usual, &[]);
     reader.add_setup(given, &dir, &["require", "import"]);
+}
+
+/// borp takes the files of its script and of its config together, and else its `--pattern`.
+pub(super) fn borp(reader: &mut Reader, config: &Value, given: &Value) {
+    let dir = reader.config.dir.clone();
+    let mut globs = [reader.texts(given, "spec"), reader.texts(config, "files")].concat();
+    if globs.is_empty() {
+        globs = reader.texts(given, "pattern");
+    }
+    let whole = Value::overlaid([given, &listing("spec", globs)]);
+    project(reader, &whole, &dir, "spec", &["**/*.test.{js,mjs,cjs,ts,mts,cts}"], &["ignore"]);
 }
 
 /// Only `root` and `preload` of `bunfig.toml` matter, and both are on one line in practice.

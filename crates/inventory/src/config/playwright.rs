@@ -1,7 +1,9 @@
-use super::reader::{Reader, usual};
+use super::reader::Reader;
 use super::{App, Matcher, Project};
 use crate::Pattern;
 use crate::evaluate::Value;
+
+const USUAL: &str = "**/*.@(spec|test).?(c|m)[jt]s?(x)";
 
 pub(super) fn read(reader: &mut Reader, config: &Value) {
     let dir = reader.config.dir.clone();
@@ -10,25 +12,18 @@ pub(super) fn read(reader: &mut Reader, config: &Value) {
     reader.config.app = app(config, &listed[0]);
     for entry in listed {
         // A project's own value replaces the config's.
-        let owner = |key: &str| {
-            if matches!(entry.get(key), Value::Undefined | Value::Unknown) {
-                config
-            } else {
-                &entry
-            }
-        };
+        let owner = |key: &str| if entry.has_own(key) { &entry } else { config };
         let mut roots: Vec<String> = reader
             .texts(owner("testDir"), "testDir")
             .iter()
             .map(|given| reader.path(&dir, given))
             .collect();
         roots.extend(roots.is_empty().then(|| dir.clone()));
-        let wanted = reader.possible(owner("testMatch"), "testMatch");
-        let include = if wanted.is_empty() {
-            vec![usual("", "**/*.{spec,test}.{ext}")]
-        } else {
-            anywhere(reader, &wanted)
-        };
+        let mut wanted = reader.possible(owner("testMatch"), "testMatch");
+        if wanted.is_empty() || owner("testMatch").get("testMatch").may_be_unset() {
+            wanted.push(USUAL.into());
+        }
+        let include = anywhere(reader, &wanted);
         let exclude = anywhere(reader, &Reader::certain(owner("testIgnore"), "testIgnore"));
         let patterns = |key: &str| -> Vec<Pattern> {
             let regex = |value: Value| {
@@ -48,6 +43,7 @@ pub(super) fn read(reader: &mut Reader, config: &Value) {
             exclude,
             grep: patterns("grep"),
             grep_invert: patterns("grepInvert"),
+            ..Project::default()
         });
     }
     reader.config.forbids_only = matches!(config.get("forbidOnly"), Value::Bool(true));

@@ -6,7 +6,8 @@ use std::sync::{Arc, LazyLock};
 use acm_base::{Globs, Memo, paths};
 use acm_runners::Runner;
 
-use super::{App, Matcher, RunnerConfig};
+use super::glob::{self, Dialect};
+use super::{App, Matcher, RunnerConfig, version};
 use crate::evaluate::{Machine, Value};
 use crate::modules::{Modules, read_json};
 use crate::{Diagnostic, Pattern};
@@ -15,7 +16,13 @@ pub(super) const SCRIPT_ENDINGS: &str = "{js,jsx,ts,tsx,mjs,cjs,mts,cts}";
 
 pub(super) struct Reader<'a> {
     pub files: &'a Modules<'a>,
+    /// The folder whose tests are asked for.
+    pub scope: &'a str,
     pub config: RunnerConfig,
+    /// The configs that it lists as projects.
+    pub members: Vec<RunnerConfig>,
+    /// The paths of the configs whose lists led to it.
+    pub listers: Vec<String>,
     unknown_keys: BTreeSet<String>,
 }
 
@@ -33,49 +40,51 @@ pub(super) fn usual(base: &str, pattern: &str) -> Matcher {
 impl<'a> Reader<'a> {
     pub fn new(
         files: &'a Modules<'a>,
+        scope: &'a str,
         framework: Runner,
         path: &str,
         dir: &str,
-        is_default: bool,
     ) -> Self {
-        let package = framework.package().unwrap_or_default();
-        let manifest = |path: String| read_json(files.store, &path);
-        let installed = |dir| {
-            let path = paths::join(dir, &format!("node_modules/{package}/package.json"));
-            Some(manifest(path)?["version"].as_str()?.to_owned())
-        };
-        let version = paths::ancestors(dir).filter(|_| !package.is_empty()).find_map(installed);
-        let declared = |dir| {
-            Some(
-                manifest(paths::join(dir, "package.json"))?["devDependencies"][package]
-                    .as_str()?
-                    .to_owned(),
-            )
-        };
-        let range = version.clone().or_else(|| {
-            paths::ancestors(dir).filter(|_| framework == Runner::Vitest).find_map(declared)
-        });
+        let version = framework.package().and_then(|name| version::installed(files, dir, name));
         let config = RunnerConfig {
             path: path.to_owned(),
             framework,
             dir: dir.to_owned(),
-            major: range.and_then(|range| {
-                range.trim_start_matches(['^', '~', '>', '=']).split('.').next()?.parse().ok()
-            }),
+            root: None,
+            is_started: false,
+            is_lost: false,
+            major: None,
             version,
             app: App::default(),
             projects: Vec::new(),
             setup: Vec::new(),
             aliases: Vec::new(),
-            is_default,
+            is_default: true,
             is_certain: true,
             forbids_only: false,
             diagnostics: Vec::new(),
         };
-        Self { files, config, unknown_keys: BTreeSet::new() }
+        let (members, listers, unknown_keys) = Default::default();
+        let mut reader = Self { files, scope, config, members, listers, unknown_keys };
+        if reader.config.version.is_some() || framework == Runner::Vitest {
+            reader.config.major = reader.major();
+        }
+        reader
     }
 
-    pub fn finish(mut self) -> RunnerConfig {
+    /// Of the installed runner, or else of the one that the project asks for.
+    pub fn major(&self) -> Option<u32> {
+        let config = &self.config;
+        let declared = || version::declared(self.files, &config.dir, config.framework.package()?);
+        version::major(&config.version.clone().or_else(declared)?)
+    }
+
+    pub fn note_unknown(&mut self, key: &str) {
+        self.unknown_keys.insert(key.to_owned());
+    }
+
+    /// The config, and those that it lists.
+    pub fn finish(mut self) -> Vec<RunnerConfig> {
         if !self.unknown_keys.is_empty() {
             let keys = Vec::from_iter(self.unknown_keys).join(", ");
             let message = format!(
@@ -88,7 +97,8 @@ impl<'a> Reader<'a> {
             ));
             self.config.is_certain = false;
         }
-        self.config
+        self.members.push(self.config);
+        self.members
     }
 
     /// What a config file exports under `name`, or by default. A function is called.
@@ -103,15 +113,13 @@ impl<'a> Reader<'a> {
                 .map_err(|error| error.to_string()),
             _ => source.script().map_err(str::to_owned).map(|_| {
                 let mut machine = Machine::new(self.files, None);
+                machine.cwd = Some(self.config.dir.clone());
                 let module = machine.load(path);
                 let exported = [name, "default"]
                     .iter()
                     .map(|name| machine.member(&module, name))
-                    .find(|value| value.truth() == Some(true));
-                match exported.unwrap_or_default() {
-                    function @ Value::Closure(..) => machine.invoke(&function, None),
-                    value => value,
-                }
+                    .find(|value| value.truth() == Some(true) || matches!(value, Value::Either(_)));
+                machine.called_if_function(exported.unwrap_or_default())
             }),
         };
         loaded.unwrap_or_else(|error| {
@@ -128,7 +136,7 @@ impl<'a> Reader<'a> {
     pub fn possible(&mut self, owner: &Value, key: &str) -> Vec<Value> {
         let mut found = Vec::new();
         if !gather(&owner.get(key), &mut found, 8) {
-            self.unknown_keys.insert(key.to_owned());
+            self.note_unknown(key);
         }
         found
     }
@@ -181,15 +189,30 @@ impl<'a> Reader<'a> {
     pub fn matcher(&mut self, base: &str, value: &Value) -> Option<Matcher> {
         let built = match value {
             Value::Regex(regex) => Pattern::new(&regex.0, &regex.1).map(Matcher::Regex),
-            _ => {
-                // The folder is kept out of the glob, where a bracket in its name would be syntax.
-                let whole = self.path(base, value.as_text()?);
-                let base = paths::ancestors(base).find(|dir| paths::contains(dir, &whole))?;
-                Globs::new(vec![paths::below(base, &whole)?.to_owned()])
-                    .map(|globs| Matcher::Glob(base.to_owned(), Arc::new(globs)))
-            }
+            _ => self.glob(base, value.as_text()?)?,
         };
         built.map_err(|error| self.unknown_keys.insert(error)).ok()
+    }
+
+    /// `None` for one that leads out of the repository.
+    fn glob(&self, base: &str, given: &str) -> Option<Result<Matcher, String>> {
+        // In a path, a backslash would be read as a separator.
+        let as_class =
+            |glob: String, sign| glob.replace(&format!("\\{sign}"), &format!("[{sign}]"));
+        let whole = self.path(base, &"[]()".chars().fold(given.to_owned(), as_class));
+        // The folder is kept out of the glob, where a bracket in its name would be syntax.
+        let base = paths::ancestors(base).find(|dir| paths::contains(dir, &whole))?.to_owned();
+        let inner = paths::below(&base, &whole)?;
+        let dialect = match self.config.framework {
+            Runner::Jest | Runner::Vitest => Dialect::Picomatch,
+            Runner::Playwright => Dialect::MinimatchInAnyCase,
+            _ => Dialect::Minimatch,
+        };
+        Some(if inner.contains('(') || dialect == Dialect::MinimatchInAnyCase {
+            glob::compiled(inner, dialect).map(|pattern| Matcher::Extglob(base, pattern))
+        } else {
+            Globs::new(vec![inner.to_owned()]).map(|globs| Matcher::Glob(base, Arc::new(globs)))
+        })
     }
 
     pub fn matchers(&mut self, base: &str, values: &[Value]) -> Vec<Matcher> {
@@ -213,11 +236,10 @@ impl<'a> Reader<'a> {
             .into_iter()
             .filter(|glob| !glob.as_text().is_some_and(|glob| glob.starts_with('!')))
             .collect();
-        let include = if plain.is_empty() {
-            default.iter().map(|glob| usual(base, glob)).collect()
-        } else {
-            self.matchers(base, &plain)
-        };
+        let mut include = self.matchers(base, &plain);
+        if include.is_empty() || owner.get(key).may_be_unset() {
+            include.extend(default.iter().map(|glob| usual(base, glob)));
+        }
         (include, self.matchers(base, &negated))
     }
 }
@@ -233,7 +255,7 @@ fn gather(value: &Value, found: &mut Vec<Value>, depth: usize) -> bool {
             gather(&either.yes, found, depth - 1) & gather(&either.no, found, depth - 1)
         }
         Value::Undefined | Value::Null | Value::Bool(_) => true,
-        Value::Unknown | Value::Foreign(_) => false,
+        Value::Unknown | Value::Foreign(_) | Value::Closure(..) | Value::Module(_) => false,
         known => {
             found.push(known.clone());
             true

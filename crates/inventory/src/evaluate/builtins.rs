@@ -5,9 +5,10 @@ use std::rc::Rc;
 use acm_base::paths;
 
 use super::expressions::same;
-use super::{MOST_PASSES, Machine, Object, Value};
+use super::{MOST_PASSES, Machine, Object, Value, configs};
 use crate::collect;
 
+const BACKSTAGE_PROJECTS: &str = "@backstage/e2e-test-utils/playwright.generateProjects";
 const KNOWN: &[&str] = &[
     "Array",
     "Array.from",
@@ -30,11 +31,8 @@ const KNOWN: &[&str] = &[
     "process.cwd",
     "require.resolve",
     "url.fileURLToPath",
-    "@backstage/e2e-test-utils/playwright.generateProjects",
+    BACKSTAGE_PROJECTS,
 ];
-/// From whichever package, these hand on the config that they are given.
-const CONFIG_WRAPPERS: &[&str] =
-    &["defineConfig", "defineProject", "defineWorkspace", "mergeConfig"];
 
 pub(super) fn global(name: &str) -> Value {
     match name {
@@ -45,12 +43,8 @@ pub(super) fn global(name: &str) -> Value {
     }
 }
 
-fn last_part(name: &str) -> &str {
-    name.rsplit('.').next().unwrap_or(name)
-}
-
 pub(super) fn is_known(name: &str) -> bool {
-    KNOWN.contains(&name) || CONFIG_WRAPPERS.contains(&last_part(name))
+    KNOWN.contains(&name) || configs::is_known(name)
 }
 
 impl Machine<'_> {
@@ -68,8 +62,8 @@ impl Machine<'_> {
             ])
         };
         let file = self.files.repo.absolute_text(&self.source(scope).path);
-        // A runner starts in the folder of its config, which is the first file loaded.
-        let cwd = self.files.repo.absolute_text(paths::parent(&self.modules[0].source.path));
+        let entry_dir = paths::parent(&self.modules[0].source.path);
+        let cwd = self.files.repo.absolute_text(self.cwd.as_deref().unwrap_or(entry_dir));
         Some(match name {
             "Array" if arguments.len() == 1 => Value::list(holes(first.clone())?),
             "Array.from" => {
@@ -139,11 +133,8 @@ impl Machine<'_> {
                 .into(),
             "path.dirname" => paths::parent(first.as_text()?).into(),
             "process.cwd" => cwd.as_str().into(),
-            _ if last_part(name) == "generateProjects" => self.backstage_projects(),
-            _ if CONFIG_WRAPPERS.contains(&last_part(name)) => {
-                arguments.iter().cloned().reduce(|base, patch| merged(&base, &patch, 4))?
-            }
-            _ => return None,
+            BACKSTAGE_PROJECTS => self.backstage_projects(),
+            _ => self.config_made_by(name, arguments)?,
         })
     }
 
@@ -173,24 +164,4 @@ fn resolved(start: &str, steps: &[Value]) -> Option<Value> {
         })
     };
     Some(paths::normalize(&steps.iter().try_fold(start.to_owned(), step)?).as_str().into())
-}
-
-/// As `mergeConfig`: objects merge key by key, and lists are joined.
-fn merged(base: &Value, patch: &Value, depth: usize) -> Value {
-    match (base, patch) {
-        (Value::Object(_), Value::Object(added)) if depth > 0 => {
-            let mut whole = Object::default();
-            whole.spread(base);
-            whole.spread(patch);
-            added.borrow().entries.iter().for_each(|(key, value)| {
-                whole.set(Rc::clone(key), merged(&base.get(key), value, depth - 1))
-            });
-            whole.into()
-        }
-        (Value::List(_), Value::List(_)) => base
-            .items()
-            .zip(patch.items())
-            .map_or(Value::Unknown, |(a, b)| Value::list([a, b].concat())),
-        _ => patch.clone(),
-    }
 }

@@ -49,6 +49,7 @@ impl Machine<'_> {
                 self.tree.helpers.pop();
                 result
             }
+            Value::Returning(result) => Value::clone(result),
             Value::Foreign(name) if ["require", "import"].contains(&&**name) => {
                 let specifier = arguments
                     .first()

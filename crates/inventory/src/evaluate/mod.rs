@@ -4,6 +4,7 @@
 
 mod builtins;
 mod calls;
+mod configs;
 mod expressions;
 mod methods;
 mod statements;
@@ -17,6 +18,7 @@ use acm_runners::Runner;
 use acm_source::script::{Expr, Origin, Script};
 use acm_source::{Source, Span, is_script};
 
+pub(crate) use self::configs::merged;
 pub(crate) use self::value::{List, Object, Value};
 use crate::collect::{self, Tree};
 use crate::modules::{Modules, read_json};
@@ -60,6 +62,8 @@ pub(crate) struct Machine<'a> {
     pub files: &'a Modules<'a>,
     pub tree: Tree,
     pub doubts: Vec<Doubt>,
+    /// Where the runner starts, if that is known. Otherwise the folder of the first file stands in.
+    pub cwd: Option<String>,
     scopes: Vec<Scope>,
     modules: Vec<Module>,
     steps: usize,
@@ -77,6 +81,7 @@ impl<'a> Machine<'a> {
             files,
             tree: Tree::new(framework),
             doubts: Vec::new(),
+            cwd: None,
             scopes: Vec::new(),
             modules: Vec::new(),
             steps: 0,
@@ -112,7 +117,11 @@ impl<'a> Machine<'a> {
         let (file, exports) = (self.files.repo.absolute_text(path), Value::object([]));
         let (record, dir) =
             (Value::object([("exports", exports.clone())]), Value::from(paths::parent(&file)));
+        // Vitest sets this only in the file whose tests it is collecting.
+        let is_collected = module == 0 && self.tree.framework == Some(Runner::Vitest);
+        let vitest = if is_collected { collect::module_api(self, "vitest") } else { None };
         let meta = Value::object([
+            ("vitest", vitest.unwrap_or(Value::Undefined)),
             ("dirname", dir.clone()),
             ("filename", file.as_str().into()),
             ("url", file.as_str().into()),

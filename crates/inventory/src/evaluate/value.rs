@@ -21,6 +21,8 @@ pub(crate) enum Value {
     List(Rc<RefCell<List>>),
     Object(Rc<RefCell<Object>>),
     Closure(Arc<Function>, usize),
+    /// A package's function that gives this, whatever its arguments.
+    Returning(Rc<Value>),
     /// A repository file, by its place among the machine's modules.
     Module(usize),
     /// A global or part of a package, by its dotted name: `Object.keys`, `path.join`.
@@ -126,6 +128,37 @@ impl Value {
         let mut object = Object::default();
         entries.into_iter().for_each(|(key, value)| object.set(key.into(), value));
         object.into()
+    }
+
+    pub fn texts(texts: &[&str]) -> Self {
+        Self::list(texts.iter().map(|&text| text.into()))
+    }
+
+    /// As `{ ...first, ...second }`.
+    pub fn overlaid<'a>(layers: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut object = Object::default();
+        layers.into_iter().for_each(|layer| object.spread(layer));
+        object.into()
+    }
+
+    /// An object of only the keys that it is known to have.
+    pub fn known_part(&self) -> Self {
+        let mut object = Object::default();
+        object.spread(self);
+        Object { is_open: false, ..object }.into()
+    }
+
+    /// Whether the key is written there, though its value may be unknown.
+    pub fn has_own(&self, key: &str) -> bool {
+        !self.known_part().get(key).is_nullish()
+    }
+
+    /// Whether a default may apply in its place.
+    pub fn may_be_unset(&self) -> bool {
+        match self {
+            Self::Either(either) => either.yes.may_be_unset() || either.no.may_be_unset(),
+            _ => self.is_nullish() || !self.is_known(),
+        }
     }
 
     pub fn is_known(&self) -> bool {

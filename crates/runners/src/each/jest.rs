@@ -8,6 +8,7 @@ use crate::command::Writer;
 use crate::shell::Word;
 
 const BACKSTAGE_PROGRAMS: [&str; 3] = ["backstage-cli", "janus-cli", "rhdh-cli"];
+const REACT_PROGRAMS: [&str; 3] = ["react-scripts", "react-app-rewired", "craco"];
 
 pub(crate) static PROFILE: Profile = Profile {
     title: "Jest",
@@ -55,12 +56,14 @@ pub(crate) fn is_backstage(program: &[Word]) -> bool {
     program.first().is_some_and(|word| BACKSTAGE_PROGRAMS.contains(&word.program()))
 }
 
+pub(crate) fn is_react_scripts(program: &[Word]) -> bool {
+    program.first().is_some_and(|word| REACT_PROGRAMS.contains(&word.program()))
+}
+
 fn program_length(words: &[Word]) -> Option<usize> {
     match words.first()?.program() {
         "jest" => Some(1),
-        "react-scripts" | "react-app-rewired" | "craco" => {
-            (text_at(words, 1) == "test").then_some(2)
-        }
+        name if REACT_PROGRAMS.contains(&name) => (text_at(words, 1) == "test").then_some(2),
         _ if is_backstage(words) => {
             (1..3).find(|&at| text_at(words, at) == "test").map(|at| at + 1)
         }

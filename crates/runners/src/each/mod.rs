@@ -1,5 +1,6 @@
 //! One file for each runner, each of which fills in a [`Profile`].
 
+pub(crate) mod borp;
 pub(crate) mod bun;
 pub(crate) mod cypress;
 pub(crate) mod jasmine;

@@ -1,15 +1,18 @@
-//! `node --test`, also as `tsx --test`.
+//! `node --test`, also as `tsx --test` and behind `borp`.
 
-use super::{Driver, Profile};
-use crate::Selection;
+use acm_base::paths;
+
+use super::{Driver, Profile, borp};
 use crate::arguments::{Syntax, Values};
 use crate::command::Writer;
 use crate::shell::Word;
+use crate::{Invocation, Selection};
 
 pub(crate) static PROFILE: Profile = Profile {
     title: "node:test",
     has_globals: false,
     exports_tests: |module| module == "node:test",
+    config: |path| [".borp.yaml", ".borp.yml"].contains(&paths::file_name(path)).then_some(true),
     program: "node",
     program_length,
     syntax: Syntax {
@@ -54,6 +57,11 @@ fn program_length(words: &[Word]) -> Option<usize> {
 /// one file as it is.
 fn run_files(writer: &Writer, selection: &Selection) -> String {
     let files = writer.each("", selection.files);
+    if borp::is_needed_for(writer.invocation, selection.files) {
+        let invocation =
+            Invocation { program: vec![Word::literal("borp")], ..writer.invocation.clone() };
+        return Writer { invocation: &invocation, ..*writer }.around_options("", &files);
+    }
     if selection.files.len() == 1 && files.contains(['[', '{']) {
         return writer.around_options("", &files);
     }

@@ -12,8 +12,8 @@ pub(crate) static PROFILE: Profile = Profile {
     package: Some("vitest"),
     exports_tests: |module| module == "vitest",
     config: |path| {
-        let is_named =
-            ["vitest.config", "vite.config", "vitest.workspace"].contains(&paths::stem(path));
+        let stems = ["vitest.config", "vite.config", "vitest.workspace", "vitest.projects"];
+        let is_named = stems.contains(&paths::stem(path));
         (is_named && (is_code(path) || path.ends_with(".json"))).then_some(true)
     },
     program: "vitest run",
