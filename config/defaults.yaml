@@ -50,16 +50,16 @@ layers:
 
   - id: component
     title: Component
-    description: A React component or page, rendered with Testing Library.
+    description: A component or page of React, Vue, Svelte or Angular, rendered in a test.
     kind: component
     ladder: L3
     cost: s
-    fileKinds: [react-component, react-page]
+    fileKinds: [react-component, react-page, component]
     fileGlobs: ['**/src/{components,pages}/**/*.tsx']
     testGlobs:
       - '**/*.{test,spec}.{tsx,jsx}'
       - '**/__tests__/**/*.{tsx,jsx}'
-    testImports: [render, renderInTestApp, renderWithEffects]
+    testImports: [render, renderInTestApp, renderWithEffects, mount, shallowMount, mountSuspended]
     locate: { neighbor: true, naming: '{basename}.test.{ext}' }
     generator: >-
       Render it with its APIs mocked, find elements by role or label, and assert what the user sees. Use no

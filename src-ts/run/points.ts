@@ -1,5 +1,6 @@
 // The global function that served text calls at each of its points. It tells where the run has got to, and
 // switches the fault on.
+import vm from 'node:vm';
 import type { Adapter } from './adapters/adapter.js';
 import { tell, type Place } from './events.js';
 import { orders } from './orders.js';
@@ -36,5 +37,10 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
   }
 
   const descriptor = { value: reach, configurable: true, writable: true };
-  return (global) => void Object.defineProperty(global, '__automationCoverage', descriptor);
+  return (global) => {
+    // A Vue template cannot see the global object, and it can see `Math`.
+    const math = vm.isContext(global) ? (vm.runInContext('Math', global) as object) : Math;
+    for (const owner of [global, math])
+      Object.defineProperty(owner, '__automationCoverage', descriptor);
+  };
 }

@@ -19,6 +19,7 @@ pub enum WarningCode {
     ManifestUnreadable,
     SourceUnreadable,
     SourceNotParsed,
+    TemplateNotMeasured,
     CodeRemoved,
     NotVerified,
     NotStored,

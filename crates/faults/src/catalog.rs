@@ -52,15 +52,19 @@ impl Catalog {
         if !source.facts().is_parsed() {
             return None;
         }
+        let component = source.facts().component.as_ref();
         let read = with_tree(&source.path, &source.text, |program, _| {
             let bindings = Bindings::of(program);
-            let quiet = Quiet::find(&bindings);
+            let quiet = Quiet::find(&bindings, component);
             let mut faults = operators::apply_all(source, &bindings, &quiet);
             number_repeats(source, &mut faults);
+            let mut comments = Vec::from_iter(program.comments.iter().map(|comment| comment.span));
+            comments.extend(component.into_iter().flat_map(|it| &it.comments));
+            comments.sort_unstable();
             Self {
                 faults: faults.into_iter().map(Arc::new).collect(),
                 quiet: quiet.incidental().collect(),
-                comments: program.comments.iter().map(|comment| comment.span).collect(),
+                comments,
             }
         });
         read.ok()

@@ -39,7 +39,9 @@ const STRYKER: &[(&str, &[Kind])] = &[
 
 /// Whether a line holds one of our own comments that dismiss, and nothing else.
 pub fn is_only_a_dismissal(line: &str) -> bool {
-    line.trim_start().strip_prefix("//").is_some_and(|rest| rest.trim_start().starts_with(MARK))
+    let line = line.trim();
+    let of_markup = || line.strip_prefix("<!--")?.strip_suffix("-->").filter(|it| !it.contains("-->"));
+    line.strip_prefix("//").or_else(of_markup).is_some_and(|rest| rest.trim_start().starts_with(MARK))
 }
 
 /// An entry of the config, for one file.
@@ -92,6 +94,7 @@ impl<'a> Dismissals<'a> {
 
     fn read(&mut self, comment: Span) {
         let words = comment.source_text(&self.source.text);
+        let words = words.trim_start_matches("<!--").trim_end_matches("-->");
         let words = words.trim_start_matches(['/', '*']).trim_end_matches("*/").trim();
         let (order, reason) = words.split_once(':').unwrap_or((words, ""));
         let (line, reason) = (self.source.line_of(comment.start), reason.trim());
@@ -182,6 +185,7 @@ impl<'a> Dismissals<'a> {
         let is_comment = |line: u32, text: &str| {
             facts.line_kind(line) == LineKind::Blank
                 || text.trim_start().trim_start_matches('{').starts_with(['/', '*'])
+                || text.trim_start().starts_with("<!--")
         };
         lines
             .into_iter()

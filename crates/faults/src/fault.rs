@@ -89,6 +89,8 @@ pub enum Deed {
     Stops,
     Renders(Span),
     Shows(Span),
+    /// An element that `v-show` keeps out of sight.
+    Hides(Span),
     /// An attribute, and the element that gets it.
     Passes(Span, Span),
     Calls(Span),

@@ -6,6 +6,7 @@ mod catalog;
 mod circumstances;
 mod dismissal;
 mod fault;
+mod macros;
 mod operators;
 mod quiet;
 mod switch;

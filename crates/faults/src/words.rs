@@ -199,8 +199,14 @@ impl Fault<'_> {
         };
         let guards: Vec<Value> = guards.into_iter().map(|guard| self.condition(guard)).collect();
         let is_in_function = !self.circumstances.function.is_empty();
+        let component = self.source.facts().component.as_ref();
+        let is_rendered = component.is_some_and(|it| {
+            let function = self.circumstances.function;
+            let is_handler = it.parts.iter().any(|part| part.span.contains_inclusive(function) && part.span != it.template);
+            it.is_markup(function) && !is_handler || !is_in_function
+        });
         TEMPLATES
-            .render("conditions.txt", context! { guards, exits => list(&exits, 5), is_in_function })
+            .render("conditions.txt", context! { guards, exits => list(&exits, 5), is_in_function, is_rendered })
     }
 
     fn trigger(&self) -> Option<String> {
@@ -224,6 +230,7 @@ impl Fault<'_> {
             Deed::Stops => ("stops", Some(self.span), None),
             Deed::Renders(name) => ("renders", Some(name), None),
             Deed::Shows(text) => ("shows", Some(text), None),
+            Deed::Hides(name) => ("hides", Some(name), None),
             Deed::Passes(attribute, element) => ("passes", Some(attribute), Some(element)),
             Deed::Calls(call) => ("calls", Some(call), None),
             Deed::Gives(argument, function) => ("gives", Some(argument), Some(function)),

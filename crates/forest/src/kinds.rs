@@ -24,6 +24,7 @@ pub enum FileKind {
     FrontendHook,
     ReactComponent,
     ReactPage,
+    Component,
     BackendService,
     BackendRouter,
     BackendPlugin,

@@ -96,7 +96,8 @@ impl Gap {
             let own: Vec<Reach> = facts.regions_on(line).filter_map(|id| reach(&id)).collect();
             let mut arms =
                 facts.branches_on(line).iter().flat_map(|branch| &branch.arms).filter_map(reach);
-            let state = if own.iter().all(|reach| *reach == Reach::NotRun) {
+            let is_unseen = facts.unseen.contains_key(&line);
+            let state = if is_unseen || own.iter().all(|reach| *reach == Reach::NotRun) {
                 LineState::Uncovered
             } else if !own.contains(&Reach::Ran) {
                 LineState::Unsure

@@ -1,6 +1,7 @@
 //! Whether each line ran. Whatever a current report does not prove to have run is never called covered.
 //! This crate knows nothing of packages or layers.
 
+mod compiled;
 mod find;
 mod gap;
 mod infer;
@@ -8,6 +9,7 @@ mod observe;
 mod reports;
 mod staleness;
 mod states;
+mod template;
 
 pub use find::Search;
 pub use gap::{Evidence, Gap};

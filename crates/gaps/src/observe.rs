@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use acm_coverage::{Record, Tally};
 use acm_source::{Branch, Facts, LineKind, RegionId, RegionKind};
 
-use crate::Reach;
+use crate::{Reach, template};
 
 /// V8 gives a count to every line, closing brackets too. Istanbul counts only where a statement starts.
 pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
@@ -26,7 +26,9 @@ pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
             .keys()
             .any(|&line| matches!(facts.line_kind(line), LineKind::Blank | LineKind::Punctuation))
     };
-    facts.is_parsed() && (is_contiguous && has_idle_lines() || has_closing_lines().unwrap_or(false))
+    // A short component may have neither, and its last line only closes something.
+    let is_all_of_a_component = facts.component.is_some() && last >= facts.line_count().max(2);
+    facts.is_parsed() && (is_contiguous && (is_all_of_a_component || has_idle_lines()) || has_closing_lines().unwrap_or(false))
 }
 
 /// V8 leaves out a nameless function that never ran, and through a source map its lines may count as run.
@@ -65,6 +67,7 @@ pub(crate) fn observe(facts: &Facts, record: &Record, is_physical: bool) -> Vec<
     if !is_physical {
         observer.branches();
     }
+    template::observe(facts, record, is_physical, &mut observer.reach);
     observer.reach
 }
 

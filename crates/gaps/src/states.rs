@@ -1,8 +1,11 @@
 //! The state of each line under one measurement.
 
+use std::borrow::Cow;
+
 use acm_coverage::Record;
 use acm_source::{Facts, LineKind, RegionId, RegionKind};
 
+use crate::compiled::without_compiler_branches;
 use crate::infer::{Reach, infer};
 use crate::observe::{lacks_v8_range, observe, on_line};
 
@@ -20,15 +23,16 @@ pub(crate) enum LineState {
 
 pub(crate) struct Measurement<'a> {
     facts: &'a Facts,
-    record: &'a Record,
+    record: Cow<'a, Record>,
     is_physical: bool,
     pub reach: Vec<Reach>,
 }
 
 impl<'a> Measurement<'a> {
     pub fn new(facts: &'a Facts, record: &'a Record, is_physical: bool) -> Self {
+        let record = without_compiler_branches(facts, record, is_physical);
         let reach = if facts.is_parsed() {
-            infer(facts, observe(facts, record, is_physical))
+            infer(facts, observe(facts, &record, is_physical))
         } else {
             Vec::new()
         };
@@ -38,8 +42,12 @@ impl<'a> Measurement<'a> {
     /// `None` where the line is not code that runs.
     pub fn state(&self, line: u32) -> Option<LineState> {
         let is_code = self.facts.line_kind(line) == LineKind::Code;
+        // A report counts the lines of a template that it knows nothing of.
+        if self.facts.unseen.contains_key(&line) || self.facts.is_markup && !self.facts.is_parsed() {
+            return is_code.then_some(LineState::Uncovered);
+        }
         if self.facts.is_parsed() {
-            return is_code.then(|| self.parsed_state(line));
+            return is_code.then(|| self.template_state(line).unwrap_or_else(|| self.parsed_state(line)));
         }
         // Another language's lines are the report's; a broken script's are whatever may be code.
         let is_script = self.facts.parse_error.is_some();
@@ -50,6 +58,25 @@ impl<'a> Measurement<'a> {
             Some(_) if self.records_a_miss(line) => Some(LineState::Partial),
             Some(_) => Some(LineState::Covered),
         }
+    }
+
+    /// `None` outside a template. The count of such a line may be that of any compiled code, so its regions decide.
+    fn template_state(&self, line: u32) -> Option<LineState> {
+        let (facts, component) = (self.facts, self.facts.component.as_ref()?);
+        if !facts.regions_on(line).any(|id| component.is_in_template(facts.regions[id].span)) {
+            return None;
+        }
+        let own = Vec::from_iter(facts.regions_on(line).map(|id| self.reach[id]));
+        let arms = facts.branches_on(line).iter().flat_map(|branch| &branch.arms);
+        let least = arms.map(|&id| self.reach[id]).chain(own.iter().copied()).min()?;
+        let has_no_count = self.is_physical && self.record.lines.get(&line) == Some(&0);
+        Some(match (own.iter().max()?, least) {
+            (Reach::NotRun, _) => LineState::Uncovered,
+            (Reach::Unknown, _) if has_no_count => LineState::Uncovered,
+            (Reach::Ran, Reach::NotRun) => LineState::Partial,
+            (Reach::Ran, Reach::Ran) if !has_no_count => LineState::Covered,
+            _ => LineState::Unsure,
+        })
     }
 
     fn parsed_state(&self, line: u32) -> LineState {
@@ -85,7 +112,7 @@ impl<'a> Measurement<'a> {
             let starts_inside =
                 |&(first, last): &(u32, u32)| first < region.line && region.line <= last;
             match region.kind {
-                RegionKind::Function => lacks_v8_range(self.facts, self.record, id),
+                RegionKind::Function => lacks_v8_range(self.facts, &self.record, id),
                 RegionKind::Arm => {
                     region.is_value && self.record.unrun_ranges.iter().any(starts_inside)
                 }
@@ -131,7 +158,7 @@ impl<'a> Measurement<'a> {
 
     /// Whether the report has a branch, function or statement on `line` that did not run.
     fn records_a_miss(&self, line: u32) -> bool {
-        let record = self.record;
+        let record = &self.record;
         let branches = on_line(&record.branches, line, |branch| branch.line);
         let lacks_arm =
             (!branches.is_empty()).then(|| branches.iter().any(|branch| branch.arms.contains(&0)));

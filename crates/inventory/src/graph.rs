@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use acm_base::{Result, paths};
-use acm_source::{Import, is_script};
+use acm_source::{Import, is_script_or_component};
 use rayon::prelude::*;
 
 use crate::modules::without_extension;
@@ -115,7 +115,7 @@ impl Scanner<'_> {
 
     fn edges_of(&self, path: &str) -> Edges {
         let mut edges = Edges::default();
-        let Some(source) = is_script(path).then(|| self.modules.store.get(path).ok()).flatten()
+        let Some(source) = is_script_or_component(path).then(|| self.modules.store.get(path).ok()).flatten()
         else {
             return edges;
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use acm_base::{Cancel, Memo, Result, paths};
 use acm_forest::{Config, Layer, LayerKind, Package, Repository};
 use acm_runners::Runner;
-use acm_source::{Import, Source, Store, is_script};
+use acm_source::{Import, Source, Store, is_script_or_component};
 use rayon::prelude::*;
 
 use crate::collect::declares_tests;
@@ -85,7 +85,7 @@ impl<'a> Inventory<'a> {
     pub fn importers(&self, dir: &str, with_tests: bool) -> Arc<Importers> {
         self.importers.get(&format!("{with_tests} {dir}"), || {
             let is_wanted =
-                |path: &&String| is_script(path) && (with_tests || !is_named_as_test(path));
+                |path: &&String| is_script_or_component(path) && (with_tests || !is_named_as_test(path));
             Importers::among(
                 &self.modules,
                 self.files(dir).iter().filter(is_wanted).cloned().collect(),
@@ -177,7 +177,7 @@ impl<'a> Inventory<'a> {
             };
             let files = self.files(dir);
             let scripts =
-                files.par_iter().filter(|file| is_script(file) && !paths::contains(folder, file));
+                files.par_iter().filter(|file| is_script_or_component(file) && !paths::contains(folder, file));
             scripts
                 .filter(|file| self.store.get(file).is_ok_and(|it| names_it(&it)))
                 .cloned()
@@ -208,7 +208,7 @@ impl<'a> Inventory<'a> {
     fn test_file(&self, path: &str) -> Option<TestFile<'a>> {
         let source = self.store.get(path).ok()?;
         let declares = || source.script().is_ok_and(|script| declares_tests(&script.body));
-        if is_script(path) && !is_named_as_test(path) && !declares() {
+        if is_script_or_component(path) && !is_named_as_test(path) && !declares() {
             return None;
         }
         Some(TestFile { path: path.to_owned(), layer: self.layer_of(&source)?, source })

@@ -99,9 +99,12 @@ impl Access {
         let module =
             specifier(output, &paths::join(paths::parent(&source.path), paths::stem(&source.path)))
                 + &ending;
-        let import = (!clause.is_empty()).then(|| {
+        let import = if acm_source::is_component(&source.path) {
+            Some(crate::components::import_of(&source.path, output))
+        } else {
+            (!clause.is_empty()).then(|| {
             format!("import {} from '{}'", clause.join(", "), module.replace('\'', "\\'"))
-        });
+        })};
 
         let is_run =
             |name: &str| owners.contains(name) || exports.iter().any(|(_, local)| *local == name);

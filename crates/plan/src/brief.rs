@@ -4,7 +4,7 @@ use std::sync::Arc;
 use acm_base::prose::{fence_for, line_ranges, list};
 use acm_base::{Result, paths};
 use acm_faults::Fault;
-use acm_source::{Calls, LineKind, Source, Span, is_code, is_script};
+use acm_source::{Calls, LineKind, Source, Span};
 use minijinja::context;
 
 use crate::access::Access;
@@ -84,8 +84,8 @@ impl Planner<'_> {
             is_generic => !layer.is_custom && layer.test_imports.iter().all(|name| mirror.is_none_or(|(test, _)| !test.imports_name(name))),
             needs_cluster => layer.cluster,
             beside => choice.beside.map(|cheaper| &cheaper.title),
-            can_verify => !layer.needs_browser() && is_script(&item.source_file),
-            is_code => is_code(&item.source_file),
+            can_verify => !layer.needs_browser() && self.can_serve(&item.source_file),
+            is_code => choice.subject.is_code(),
             patch_target => self.config.patch_target.to_string(),
             pct => item.file_pct.map(|pct| pct.to_string()),
             uncovered => line_ranges(&bridged(source, &gap.uncovered), MOST_RANGES),

@@ -114,7 +114,7 @@ impl Planner<'_> {
                     route => browser.as_ref().and_then(|browser| Some(&browser.routes.first()?.path)),
                     lines => prose::line_ranges(&open_lines, 12),
                     needs_browser => layer.needs_browser(),
-                    is_script => acm_source::is_script(&subject.path),
+                    is_script => acm_source::is_script_or_component(&subject.path),
                     is_parsed => source.facts().is_parsed(),
                 },
             )?,

@@ -6,6 +6,7 @@ mod approach;
 mod brief;
 mod browser;
 mod command;
+mod components;
 mod examples;
 mod faults;
 mod harness;

@@ -5,6 +5,7 @@ use acm_forest::Layer;
 use acm_source::is_script;
 
 use crate::Choice;
+use crate::components::test_extension;
 
 pub(crate) fn file_name(choice: &Choice) -> String {
     let naming = choice.layer.locate.as_ref().and_then(|locate| locate.naming.clone());
@@ -33,7 +34,7 @@ pub(crate) fn fill(pattern: &str, choice: &Choice, quote: fn(&str) -> String) ->
         "basename" | "feature" => Some(paths::stem(path)),
         "plugin" => Some(paths::file_name(&package.name)),
         "workspace" => Some(package.workspace.as_deref().unwrap_or("")),
-        "ext" => Some(if is_script(path) { paths::extension(path) } else { "ts" }),
+        "ext" => Some(if is_script(path) { paths::extension(path) } else { test_extension(&choice.examined.source) }),
         _ => None,
     };
     let mut parts = pattern.split('{');

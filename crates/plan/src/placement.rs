@@ -60,6 +60,9 @@ impl Planner<'_> {
 
     fn beside_source(&self, choice: &Choice) -> (String, Option<String>) {
         let (subject, layer) = (choice.subject, choice.layer);
+        if let Some(test) = self.test_of_component(choice) {
+            return (test, None);
+        }
         let name = file_name(choice);
         let mut own = self.inventory.namesakes(&subject.package.dir, &subject.path);
         own.retain(|test| {

@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use oxc_ast::ast::{LogicalExpression, LogicalOperator};
 use oxc_span::GetSpan;
 
-use crate::{Import, Traits};
+use crate::{Component, Import, Traits, Unseen};
 
 /// An index into [`Facts::regions`]. A region always comes after its parent.
 pub type RegionId = usize;
@@ -134,6 +135,16 @@ pub struct Facts {
     pub is_generated: bool,
     /// Why a script was read as plain lines.
     pub parse_error: Option<String>,
+    /// A component or an HTML file, whether or not it was parsed.
+    pub is_markup: bool,
+    /// Set for a Vue or Svelte file that was parsed.
+    pub component: Option<Component>,
+    /// The lines of code that were not read, each with the reason.
+    pub unseen: BTreeMap<u32, Unseen>,
+    /// The lines of decorators and of the signatures that they decorate, ascending. A compiler tests their types.
+    pub decorated_lines: Vec<u32>,
+    /// The lines at or just before a `?.` or a `||=`, ascending. Only a compiler makes branches of those.
+    pub optional_lines: Vec<u32>,
 }
 
 impl Facts {

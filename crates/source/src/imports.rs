@@ -3,6 +3,8 @@
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 
+use crate::unseen::written_option;
+
 /// Calls on `jest`, `vi` or Bun's `mock` whose first argument is a module.
 const MOCK_CALLS: &[&str] = &[
     "mock",
@@ -170,6 +172,15 @@ impl<'a> Visit<'a> for Collector {
             self.load(module, matches!(call.callee_name(), Some("mock" | "doMock")));
         }
         walk::walk_call_expression(self, call);
+    }
+
+    /// Angular's compiler makes an import of a component's template.
+    fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
+        if let Some((_, url)) = written_option(decorator, "templateUrl") {
+            let start = if url.starts_with('.') { "" } else { "./" };
+            self.found.push(Import::of(&format!("{start}{url}"), Vec::new()));
+        }
+        walk::walk_decorator(self, decorator);
     }
 
     fn visit_ts_type(&mut self, _: &TSType<'a>) {}

@@ -5,7 +5,8 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
 use crate::lines::{LineIndex, kind_by_look};
-use crate::{Facts, LineKind, ignore_comments, imports, nesting, regions, unparsed};
+use crate::{
+ Component, Dialect, Facts, LineKind, component, ignore_comments, imports, is_component, nesting, regions, unparsed, unseen};
 
 /// oxc recurses on nested code, and a stack overflow ends the process. Threads that parse need this much.
 pub const PARSER_STACK_BYTES: usize = 256 << 20;
@@ -13,7 +14,7 @@ pub const PARSER_STACK_BYTES: usize = 256 << 20;
 const SCRIPTS: &[&str] = &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 const OTHER_CODE: &[&str] = &[
     "astro", "c", "cc", "cpp", "cs", "dart", "ex", "go", "java", "kt", "php", "py", "rb", "rs",
-    "scala", "svelte", "swift", "vue",
+    "scala", "swift",
 ];
 
 /// JavaScript or TypeScript.
@@ -21,14 +22,19 @@ pub fn is_script(path: &str) -> bool {
     SCRIPTS.contains(&paths::extension(path))
 }
 
-/// A script, or a language that is not parsed but that coverage tools measure.
+/// A file that has a syntax tree, and so imports and faults.
+pub fn is_script_or_component(path: &str) -> bool {
+    is_script(path) || is_component(path)
+}
+
+/// A script, a component, or a language that is not parsed but that coverage tools measure.
 pub fn is_code(path: &str) -> bool {
-    is_script(path) || OTHER_CODE.contains(&paths::extension(path))
+    is_script_or_component(path) || OTHER_CODE.contains(&paths::extension(path))
 }
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
-    let mut facts = match is_script(path).then(|| {
-        parse(path, text, |program, index| describe(program, &index))
+    let mut facts = match is_script_or_component(path).then(|| {
+        with_component(path, text, |program, _, component| describe(program, component))
             .and_then(nesting::check_regions)
     }) {
         Some(Ok(facts)) => facts,
@@ -37,6 +43,7 @@ pub(crate) fn facts(path: &str, text: &str) -> Facts {
         }
     };
     facts.is_generated = has_generated_banner(text);
+    facts.is_markup = is_component(path) || paths::extension(path) == "html";
     facts
 }
 
@@ -48,8 +55,13 @@ pub(crate) fn parse<T>(
     with_tree(path, text, |program, _| read(program, LineIndex::new(text)))
 }
 
-fn parser<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> Result<Parser<'a>, String> {
-    let source_type = SourceType::from_path(path).map_err(|error| error.to_string())?;
+/// The tree, and how many errors the parser got past. Where there is no tree, an offset and the cause.
+pub(crate) fn parse_script<'a>(
+    allocator: &'a Allocator,
+    path: &str,
+    text: &'a str,
+) -> Result<(Program<'a>, usize), (u32, String)> {
+    let source_type = SourceType::from_path(path).map_err(|error| (0, error.to_string()))?;
     // Plenty of `.js` files hold JSX, and allowing it misreads nothing else.
     let source_type =
         if source_type.is_javascript() { source_type.with_jsx(true) } else { source_type };
@@ -58,18 +70,7 @@ fn parser<'a>(allocator: &'a Allocator, path: &str, text: &'a str) -> Result<Par
         preserve_parens: false,
         ..ParseOptions::default()
     };
-    Ok(Parser::new(allocator, text, source_type).with_options(options))
-}
-
-/// Hands over the syntax tree, and how many errors the parser got past. The error says why there is no tree.
-pub fn with_tree<T>(
-    path: &str,
-    text: &str,
-    read: impl FnOnce(&Program, usize) -> T,
-) -> Result<T, String> {
-    nesting::check_text(text)?;
-    let allocator = Allocator::default();
-    let parsed = parser(&allocator, path, text)?.parse();
+    let parsed = Parser::new(allocator, text, source_type).with_options(options).parse();
     // At a character that it cannot read, oxc stops as if the file had ended, and does not call that fatal.
     let end = parsed.program.body.last().map_or(0, |last| last.span().end);
     let has_stopped = parsed
@@ -78,15 +79,43 @@ pub fn with_tree<T>(
         .any(|error| error.labels.iter().all(|label| label.offset() >= end));
     if parsed.panicked || has_stopped {
         let Some(error) = parsed.diagnostics.iter().next() else {
-            return Err("a syntax error".to_owned());
+            return Err((0, "a syntax error".to_owned()));
         };
         let offset = error.labels.iter().next().map_or(0, |label| label.offset());
-        return Err(format!("line {}: {}", LineIndex::new(text).line_of(offset), error.message));
+        return Err((offset, error.message.to_string()));
     }
-    Ok(read(&parsed.program, parsed.diagnostics.len()))
+    Ok((parsed.program, parsed.diagnostics.len()))
 }
 
-fn describe(program: &Program, index: &LineIndex) -> Facts {
+/// Hands over the syntax tree, and how many errors the parser got past. The error says why there is no tree.
+pub fn with_tree<T>(
+    path: &str,
+    text: &str,
+    read: impl FnOnce(&Program, usize) -> T,
+) -> Result<T, String> {
+    with_component(path, text, |program, errors, _| read(program, errors))
+}
+
+/// As [`with_tree`], and for a component also what the tree does not say of it.
+pub fn with_component<T>(
+    path: &str,
+    text: &str,
+    read: impl FnOnce(&Program, usize, Option<Component>) -> T,
+) -> Result<T, String> {
+    nesting::check_text(text)?;
+    let allocator = Allocator::default();
+    let parsed = match Dialect::of(path) {
+        Some(dialect) => component::parse(&allocator, dialect, text)
+            .map(|(program, errors, component)| (program, errors, Some(component))),
+        None => parse_script(&allocator, path, text).map(|(program, errors)| (program, errors, None)),
+    };
+    let (program, errors, component) = parsed
+        .map_err(|(offset, cause)| format!("line {}: {cause}", LineIndex::new(text).line_of(offset)))?;
+    Ok(read(&program, errors, component))
+}
+
+fn describe(program: &Program, component: Option<Component>) -> Facts {
+    let index = &LineIndex::new(program.source_text);
     let mut facts = Facts {
         lines: program.source_text.lines().map(kind_by_look).collect(),
         imports: imports::collect(program),
@@ -96,14 +125,15 @@ fn describe(program: &Program, index: &LineIndex) -> Facts {
         regions::add_module(program, &mut facts);
         return facts;
     }
-    regions::collect(program, index, &mut facts);
+    regions::collect(program, component.as_ref(), index, &mut facts);
     for &(line, _) in &facts.tokens {
         if let Some(kind) = facts.lines.get_mut(line as usize - 1) {
             *kind = LineKind::Code;
         }
     }
+    unseen::note(program, component.as_ref(), index, &mut facts);
     ignore_comments::apply(program, index, &mut facts);
-    facts
+    Facts { component, ..facts }
 }
 
 /// Looks only at the comments above the first line of code, and asks for a claim about the file itself:

@@ -10,7 +10,7 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
-use crate::imports;
+use crate::{Component, imports};
 use crate::lines::LineIndex;
 
 const MODIFIERS: &[&str] =
@@ -41,8 +41,8 @@ pub struct Shape {
 impl Shape {
     /// Also without the pieces that `is_left_out` names, and without what only a type checker or a linter
     /// reads: `const` in place of `let`, and words such as `private`.
-    pub fn without(program: &Program, is_left_out: &dyn Fn(Span) -> bool) -> Self {
-        read_without(program, LineIndex::new(program.source_text), Some(is_left_out))
+    pub fn without(program: &Program, component: Option<&Component>, is_left_out: &dyn Fn(Span) -> bool) -> Self {
+        read(program, component, Some(is_left_out))
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -58,18 +58,14 @@ impl Shape {
     }
 }
 
-pub(crate) fn read(program: &Program, index: LineIndex) -> Shape {
-    read_without(program, index, None)
-}
-
-fn read_without(
+pub(crate) fn read(
     program: &Program,
-    index: LineIndex,
+    component: Option<&Component>,
     left_out: Option<&dyn Fn(Span) -> bool>,
 ) -> Shape {
     let mut reader = Reader {
         text: program.source_text,
-        index,
+        index: LineIndex::new(program.source_text),
         shape: Shape::default(),
         cursor: 0,
         owners: Vec::new(),
@@ -77,7 +73,22 @@ fn read_without(
         left_out,
     };
     program.directives.iter().for_each(|directive| reader.visit_directive(directive));
-    program.body.iter().for_each(|statement| reader.top_level(statement));
+    // The tree of a component has its blocks in the order in which they run.
+    let mut statements = Vec::from_iter(&program.body);
+    statements.sort_by_key(|statement| statement.span().start);
+    for statement in statements {
+        match component.filter(|it| it.is_in_template(statement.span())) {
+            Some(component) => reader.template(component),
+            None => reader.top_level(statement),
+        }
+    }
+    // White space has a meaning in a language such as Pug.
+    for (block, _) in component.into_iter().flat_map(|it| &it.unseen) {
+        let lines = (reader.index.line_of(block.start)..).zip(block.source_text(program.source_text).lines());
+        let tokens = lines.map(|(line, text)| Token { hash: hash_of(text), first_line: line, last_line: line });
+        reader.shape.tokens.extend(tokens);
+        reader.shape.tokens.sort_by_key(|token| token.first_line);
+    }
     reader.shape
 }
 
@@ -136,6 +147,26 @@ impl Reader<'_> {
                 Words::NoModifiers("(),;?!")
             }
             _ => Words::AllBut("(),;"),
+        }
+    }
+
+    /// Markup counts word for word, apart from its comments and white space.
+    fn template(&mut self, component: &Component) {
+        let is_mark = |c: char| "<>{}".contains(c);
+        let mut at = component.template.start;
+        while at < component.template.end {
+            let rest = &self.text[at as usize..component.template.end as usize];
+            let starts_here = |spans: &[Span]| spans.binary_search_by_key(&at, |it| it.start).ok().map(|index| spans[index]);
+            if let Some(skipped) = starts_here(&component.comments).or(starts_here(&component.blocks)) {
+                at = skipped.end;
+                continue;
+            }
+            let length = rest.find(|c: char| c.is_ascii_whitespace() || is_mark(c)).unwrap_or(rest.len());
+            let word = Span::sized(at, length.max(1) as u32);
+            if !rest.starts_with(|c: char| c.is_ascii_whitespace()) && !self.is_left_out(word) {
+                self.push(word.source_text(self.text), word);
+            }
+            at = word.end;
         }
     }
 

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use acm_base::text::{self, MIB};
 use acm_base::{lock, paths};
+use oxc_ast::ast::Program;
 
 use crate::lines::LineIndex;
-use crate::parse::{self, is_script, parse};
+use crate::parse::{self, is_script_or_component, parse, with_component};
 use crate::script::{self, Script};
 use crate::{
-    Calls, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls, imports,
+    Calls, Component, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls, imports,
     outline, shape, usages,
 };
 
@@ -62,8 +63,9 @@ impl Source {
 
     /// `None` where it is no script, or does not parse.
     pub fn shape(&self) -> Option<&Shape> {
-        let read = || parse(&self.path, &self.text, shape::read).ok();
-        self.shape.get_or_init(|| is_script(&self.path).then(read)?).as_ref()
+        let shape_of = |program: &Program, _, component: Option<Component>| shape::read(program, component.as_ref(), None);
+        let read = || with_component(&self.path, &self.text, shape_of).ok();
+        self.shape.get_or_init(|| is_script_or_component(&self.path).then(read)?).as_ref()
     }
 
     /// The regions that hold an assertion.
@@ -96,7 +98,7 @@ impl Source {
     /// From whichever view there is already.
     fn known_imports(&self) -> Option<&[Import]> {
         match (self.script.get(), self.facts.get()) {
-            _ if !is_script(&self.path) => Some(&[]),
+            _ if !is_script_or_component(&self.path) => Some(&[]),
             (Some(script), _) => script.as_ref().ok().map(|script| &script.imports[..]),
             (_, Some(facts)) if facts.parse_error.is_none() => Some(&facts.imports),
             _ => {
@@ -120,6 +122,13 @@ impl Source {
         self.imports()
             .iter()
             .any(|import| import.module == name || import.names.iter().any(|found| found == name))
+    }
+
+    /// The paths of the HTML files that its Angular components take as templates.
+    pub fn template_files(&self) -> impl Iterator<Item = String> {
+        let is_of_angular = self.imports_name("@angular/core");
+        let templates = self.imports().iter().filter(move |it| is_of_angular && paths::extension(&it.module) == "html");
+        templates.map(|it| paths::normalize(&paths::join(paths::parent(&self.path), &it.module)))
     }
 
     pub fn line_of(&self, offset: u32) -> u32 {
@@ -188,6 +197,23 @@ impl<'a> Store<'a> {
     /// Another version of a file, whose views are kept between calls too.
     pub fn earlier(&self, path: &str, text: String) -> Arc<Source> {
         self.cache.share(paths::absolute(&self.root, path).join("earlier"), Source::new(path, text))
+    }
+
+    /// The Angular component whose `templateUrl` is `path`. It is looked for beside it, and one folder up.
+    pub fn owner_of_template(&self, path: &str) -> Option<Arc<Source>> {
+        if paths::extension(path) != "html" {
+            return None;
+        }
+        let scripts_in = |dir: &str| {
+            let entries = paths::absolute(&self.root, dir).read_dir().into_iter().flatten().flatten();
+            let mut scripts = Vec::from_iter(entries.map(|it| paths::join(dir, &it.file_name().to_string_lossy())));
+            scripts.retain(|script| paths::extension(script) == "ts");
+            scripts.sort_by_cached_key(|script| (paths::stem(script) != paths::stem(path), script.clone()));
+            scripts
+        };
+        let near = [paths::parent(path), paths::parent(paths::parent(path))].into_iter().flat_map(scripts_in);
+        near.filter_map(|script| self.get(&script).ok())
+            .find(|it| it.text.contains(paths::file_name(path)) && it.template_files().any(|file| file == path))
     }
 
     pub fn get(&self, path: &str) -> io::Result<Arc<Source>> {

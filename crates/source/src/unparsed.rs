@@ -3,15 +3,21 @@
 use acm_base::paths;
 
 use crate::lines::kind_by_look;
-use crate::{Facts, LineKind};
+use crate::unseen::is_idle_markup;
+use crate::{Facts, LineKind, is_component};
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
     let has_hash_comments = matches!(paths::extension(path), "rb" | "py" | "sh" | "yaml" | "yml");
-    let mut in_block_comment = false;
+    let is_markup = is_component(path) || paths::extension(path) == "html";
+    let (mut in_block_comment, mut in_style) = (false, false);
     let kind_of = |line: &str| {
         let line = line.trim();
         let is_inert = if has_hash_comments {
             line.starts_with('#') || line == "end"
+        } else if is_markup {
+            let is_style = in_style || line.starts_with("<style");
+            in_style = is_style && !line.contains("</style") && !line.ends_with("/>");
+            is_style || is_idle_markup(line)
         } else {
             !has_code_outside_comments(line, &mut in_block_comment)
         };

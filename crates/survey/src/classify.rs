@@ -31,6 +31,7 @@ pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
         package,
     };
     file.test_or_docs()
+        .or_else(|| crate::components::is_one(path, store).then_some(FileKind::Component))
         .or_else(|| file.data_or_tooling(store))
         .unwrap_or_else(|| file.script(store))
 }

@@ -129,6 +129,7 @@ impl Survey {
             stale: stale.into_iter().flatten().collect(),
         };
         call.warn(warnings::about_deleted_tests(&survey, &reports));
+        call.warn(crate::components::warnings(&survey));
         call.warn(survey.project.repo.warnings());
         Ok(survey)
     }

@@ -2,6 +2,7 @@
 //! state of its lines. This crate knows nothing of work items or answers.
 
 mod classify;
+mod components;
 mod edits;
 mod examine;
 mod inquiry;

@@ -2,7 +2,6 @@
 
 use acm_base::prose::{code, count, list};
 use acm_gaps::Evidence;
-use acm_source::is_code;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -43,7 +42,7 @@ impl Survey {
     pub fn code_files(&self) -> Vec<(&Subject, &Examined)> {
         let mut files: Vec<_> = self
             .examined()
-            .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
+            .filter(|(subject, examined)| subject.is_code() && examined.gap.has_code())
             .collect();
         files.sort_by_key(|(_, examined)| !examined.gap.is_open());
         files

@@ -17,6 +17,11 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Whether its lines count towards the coverage of a change.
+    pub fn is_code(&self) -> bool {
+        acm_source::is_code(&self.path) || self.kind == FileKind::Component
+    }
+
     pub fn is_excluded_as(&self, code: SkipCode) -> bool {
         matches!(&self.finding, Finding::Excluded(skip) | Finding::Unreadable(skip) if skip.code == code)
     }

@@ -18,6 +18,9 @@ use acm_survey::{Examined, Finding, Subject, Survey, classify};
 use crate::evidence::tests_that_mattered;
 use crate::{Batch, Cache, Obstacle, SetAside, Target, Verdict, compiled};
 
+const COMPONENT_LIMIT: &str =
+    "Faults of Vue and Svelte files are tried only under Vitest, and an Angular template has none.";
+
 #[derive(Default)]
 pub struct InScope<'a> {
     pub targets: Vec<Target<'a>>,
@@ -48,7 +51,7 @@ impl<'a> InScope<'a> {
     ) -> Result<Self> {
         let choice = planner.find_choice(survey, id)?;
         let item = planner.work_item(&choice)?;
-        if choice.layer.needs_browser() || !is_script(&item.source_file) {
+        if choice.layer.needs_browser() || !planner.can_serve(&item.source_file) {
             let how = match (&item.run_command, choice.layer.needs_browser()) {
                 (_, true) => "Call run_playwright_test and score_test_quality instead.".to_owned(),
                 (Some(command), _) => {
@@ -56,8 +59,11 @@ impl<'a> InScope<'a> {
                 }
                 (None, _) => "Run its test yourself.".to_owned(),
             };
-            let advice =
-                format!("No fault can be served to a test of the {} layer. {how}", item.layer_id);
+            let advice = if choice.subject.kind == FileKind::Component && !choice.layer.needs_browser() {
+                format!("{COMPONENT_LIMIT} {how}")
+            } else {
+                format!("No fault can be served to a test of the {} layer. {how}", item.layer_id)
+            };
             return Ok(Self {
                 obstacle: Some(Obstacle::new(Verdict::SetupRequired, advice)),
                 ..Self::default()
@@ -103,7 +109,7 @@ impl<'a> InScope<'a> {
         // A file of constants or re-exports needs no test of its own, and yet a change to it can be undone.
         let can_be_served = |&(subject, _): &(&'a Subject, &'a Examined)| {
             let only_declares = matches!(subject.kind, FileKind::Constants | FileKind::Types);
-            is_script(&subject.path) && (only_declares || has_a_layer(subject))
+            planner.can_serve(&subject.path) && (only_declares || has_a_layer(subject))
         };
         let (files, mut others): (Vec<_>, Vec<_>) = survey
             .examined()
@@ -122,10 +128,15 @@ impl<'a> InScope<'a> {
         });
         scope.set_aside.unserved =
             others.iter().map(|(subject, _)| *subject).chain(unread).collect();
+        // A test could judge these, so the change as a whole is not proven without them.
+        let components = others.iter().filter(|(subject, _)| subject.kind == FileKind::Component);
+        let components = Vec::from_iter(components.map(|(subject, _)| subject.path.as_str()).filter(|path| !planner.can_serve(path)));
+        let why = if components.is_empty() { String::new() } else { format!(" {COMPONENT_LIMIT}") };
+        scope.set_aside.unparsed.extend(components);
         let unserved = Vec::from_iter(scope.set_aside.unserved.iter().map(|subject| &subject.path));
         if !unserved.is_empty() {
             let message = format!(
-                "The verdict leaves out changed code that no fault can be served for: {}.",
+                "The verdict leaves out changed code that no fault can be served for: {}.{why}",
                 list(&unserved, 5)
             );
             scope.warnings.push(Warning::new(WarningCode::NotVerified, message));

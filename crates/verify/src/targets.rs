@@ -28,7 +28,7 @@ pub struct SetAside<'a> {
     pub undoing: Option<usize>,
     /// Lines of logging, telemetry, styling or wording.
     pub quiet_lines: usize,
-    /// Files whose faults are not all known, since a version of them does not parse.
+    /// Files whose faults are not all known, since a version of them, or a template, cannot be read or served.
     pub unparsed: Vec<&'a str>,
     /// Changed code that no fault can be served for, such as a Helm chart or the wiring of an app.
     pub unserved: Vec<&'a Subject>,
@@ -74,7 +74,9 @@ impl<'a> InScope<'a> {
         for &(examined, needs_tests) in files {
             let undoing =
                 if examined.base.is_some() { undone.next().flatten() } else { Some(Vec::new()) };
-            if !examined.source.facts().is_parsed() || undoing.is_none() && !is_refactor {
+            let facts = examined.source.facts();
+            let has_unseen = examined.gap.uncovered.iter().any(|line| facts.unseen.contains_key(line));
+            if !facts.is_parsed() || has_unseen || undoing.is_none() && !is_refactor {
                 self.set_aside.unparsed.push(&examined.source.path);
             }
             self.add_target(examined, needs_tests, undoing.unwrap_or_default(), planner);
@@ -112,6 +114,8 @@ impl<'a> InScope<'a> {
             Vec::new()
         };
         lines.sort_unstable();
+        let has_lines = !lines.is_empty();
+        lines.retain(|line| !facts.unseen.contains_key(line));
 
         let dismissals = planner.dismissals(source);
         let code_lines: Vec<u32> = facts.lines_of_kind(LineKind::Code).collect();
@@ -119,7 +123,7 @@ impl<'a> InScope<'a> {
         self.warnings.extend(dismissals.warnings(&all));
 
         let has_changed =
-            !undoing.is_empty() || needs_tests && (!lines.is_empty() || examined.removes_code);
+            !undoing.is_empty() || needs_tests && (has_lines || examined.removes_code);
         let mut found = acm_faults::on_lines(source, &lines);
         match &mut self.set_aside.undoing {
             Some(left_out) => *left_out += undoing.len(),

@@ -94,6 +94,8 @@ pub(super) struct Finder<'f, 'a> {
     pub claimed: HashSet<Span>,
     /// Code that only tunes or identifies. It has no fault of its own, though a change to it can be undone.
     pub passed_over: Vec<Span>,
+    /// The names of calls that a compiler reads. No fault replaces such a call.
+    pub kept: Vec<Span>,
     /// Edits that are known to change nothing.
     forbidden: HashSet<Edit>,
     /// For each function, what a `?.` in it has already been taken from.
@@ -110,6 +112,7 @@ impl<'f, 'a> Finder<'f, 'a> {
             found: Vec::new(),
             claimed: HashSet::new(),
             passed_over: Vec::new(),
+            kept: Vec::new(),
             forbidden: HashSet::new(),
             tolerated: HashSet::new(),
         }
@@ -122,6 +125,11 @@ impl<'f, 'a> Finder<'f, 'a> {
     /// Short, and marked as code.
     pub fn quote(&self, of: &impl GetSpan) -> String {
         crate::words::quoted(&self.source.excerpt(of.span()))
+    }
+
+    /// Whether a template lets other code stand in place of `span`.
+    pub fn can_replace(&self, span: Span) -> bool {
+        self.source.facts().component.as_ref().is_none_or(|it| it.can_replace(span))
     }
 
     pub fn is_typescript(&self) -> bool {
@@ -284,11 +292,12 @@ impl<'f, 'a> Finder<'f, 'a> {
                 &self.passed_over[..self.passed_over.partition_point(|it| it.start <= span.start)];
             before.last().is_some_and(|it| it.contains_inclusive(span))
         };
+        let loses_a_name = |edit: &Edit| self.kept.iter().any(|name| edit.span.start == name.start && edit.span.end >= name.end);
         // Of two faults with the same edit, the more telling one stays.
         self.found.sort_by_key(|found| Reverse(found.detail.weight));
         let mut edits = self.forbidden;
         self.found.retain(|Found { detail, .. }| {
-            !is_passed_over(detail.edit.span) && edits.insert(detail.edit.clone())
+            !is_passed_over(detail.edit.span) && !loses_a_name(&detail.edit) && edits.insert(detail.edit.clone())
         });
 
         self.found.sort_by_key(|found| found.detail.span.start);

@@ -12,9 +12,9 @@ use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
 /// Attributes that a user meets. So does any handler.
-const TELLING: &[&str] =
+pub(super) const TELLING: &[&str] =
     &["aria-label", "checked", "disabled", "href", "isDisabled", "label", "title", "to"];
-const UNSEEN: &[&str] = &[
+pub(super) const UNSEEN: &[&str] = &[
     "aria-controls",
     "aria-describedby",
     "aria-labelledby",
@@ -41,7 +41,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     }
 }
 
-fn is_decoration(finder: &Finder, deed: Deed) -> bool {
+pub(super) fn is_decoration(finder: &Finder, deed: Deed) -> bool {
     matches!(deed, Deed::Renders(name) if DECORATIONS.iter().any(|word| finder.text(&name).ends_with(word)))
 }
 
@@ -113,7 +113,7 @@ fn pass_over_literals(finder: &mut Finder, value: &Expression) {
     }
 }
 
-fn is_written_out(value: &Expression) -> bool {
+pub(super) fn is_written_out(value: &Expression) -> bool {
     value.get_inner_expression().is_literal() || is_constant(value)
 }
 
@@ -145,7 +145,7 @@ fn child<'a>(finder: &mut Finder<'_, 'a>, child: &JSXChild<'a>) {
 }
 
 /// Branches have their own faults, and `{' '}` is layout.
-fn is_plain(value: &Expression) -> bool {
+pub(super) fn is_plain(value: &Expression) -> bool {
     !matches!(value, Expression::ConditionalExpression(_) | Expression::StringLiteral(_))
         && !matches!(value, Expression::LogicalExpression(it) if it.operator.is_and())
         && !value.is_function()

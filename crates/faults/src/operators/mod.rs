@@ -23,6 +23,7 @@ mod regex;
 mod response;
 mod sorts;
 mod statement;
+mod template;
 mod text;
 mod throw;
 mod twin;
@@ -30,13 +31,14 @@ mod type_tests;
 mod value;
 mod wrapper;
 
-use acm_source::Source;
+use acm_source::{Source, Span};
 use oxc_ast::AstKind;
 use oxc_span::GetSpan;
 
 use self::finder::Finder;
 use crate::bindings::Bindings;
 use crate::fault::Detail;
+use crate::macros;
 use crate::quiet::Quiet;
 
 type Operator = for<'a> fn(&mut Finder<'_, 'a>, AstKind<'a>);
@@ -71,18 +73,26 @@ const OPERATORS: &[Operator] = &[
 /// In source order.
 pub(crate) fn apply_all(source: &Source, bindings: &Bindings, quiet: &Quiet) -> Vec<Detail> {
     let mut finder = Finder::new(source, bindings, quiet);
-    let mut passed_over = 0;
+    let (component, has_macros) = (source.facts().component.as_ref(), macros::are_in(&source.path));
+    let mut passed_over = Span::default();
     for node in bindings.semantic.nodes().iter() {
         let (kind, span) = (node.kind(), node.kind().span());
-        if span.start < passed_over {
+        if passed_over.contains_inclusive(span) {
             continue;
         }
         if quiet.holds(span) || is_for_the_compiler(kind) {
-            passed_over = span.end;
+            passed_over = span;
             continue;
         }
         finder.id = node.id();
-        OPERATORS.iter().for_each(|operator| operator(&mut finder, kind));
+        if has_macros {
+            finder.passed_over.extend(macros::declarations(kind));
+            finder.kept.extend(macros::name_in(kind));
+        }
+        match component {
+            Some(component) if component.is_markup(span) => template::apply(&mut finder, component, kind),
+            _ => OPERATORS.iter().for_each(|operator| operator(&mut finder, kind)),
+        }
     }
     finder.finish()
 }

@@ -9,6 +9,7 @@ mod wording;
 
 use std::collections::BTreeMap;
 
+use acm_source::Component;
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
@@ -34,8 +35,11 @@ pub(crate) struct Quiet {
 const ROUNDS: usize = 4;
 
 impl Quiet {
-    pub fn find(bindings: &Bindings) -> Self {
+    pub fn find(bindings: &Bindings, component: Option<&Component>) -> Self {
         let mut quiet = Self::default();
+        for span in component.into_iter().flat_map(|it| styling::in_template(it, bindings.text)) {
+            quiet.add(span, Reason::Incidental);
+        }
         for node in bindings.semantic.nodes().iter() {
             let (id, node) = (node.id(), node.kind());
             if wiring::is_wiring(node) {

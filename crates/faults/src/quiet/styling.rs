@@ -1,5 +1,6 @@
 //! How things look.
 
+use acm_source::{Component, Part, Role};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_semantic::NodeId;
@@ -48,6 +49,15 @@ fn is_layout(name: &str) -> bool {
 
 fn names_a_style(name: &str) -> bool {
     ATTRIBUTES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+pub(super) fn in_template(component: &Component, text: &str) -> impl Iterator<Item = Span> {
+    let is_style = |part: &&Part| {
+        let Role::Attribute { name, element, .. } = &part.role else { return false };
+        let is_of_html = element.source_text(text).bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+        names_a_style(name) || name.ends_with("-class") || is_of_html && is_layout(name)
+    };
+    component.parts.iter().filter(is_style).map(|part| part.span)
 }
 
 pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) -> Option<Span> {

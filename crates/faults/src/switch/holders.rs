@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
-use acm_source::Span;
+use acm_source::{Component, Span};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
+
+use crate::macros;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -38,8 +40,8 @@ pub(crate) struct Holders {
 }
 
 impl Holders {
-    pub fn of(program: &Program) -> Self {
-        let mut search = Search::default();
+    pub fn of(program: &Program, path: &str, component: Option<&Component>) -> Self {
+        let mut search = Search { component, has_macros: macros::are_in(path), ..Search::default() };
         search.visit_program(program);
         Self { all: search.found }
     }
@@ -57,7 +59,9 @@ impl Holders {
 }
 
 #[derive(Default)]
-struct Search {
+struct Search<'c> {
+    component: Option<&'c Component>,
+    has_macros: bool,
     found: Vec<Holder>,
     current: Option<usize>,
     /// Code that would mean something else in brackets or in a block.
@@ -65,9 +69,9 @@ struct Search {
     statement_start: Option<u32>,
 }
 
-impl Search {
+impl Search<'_> {
     fn hold(&mut self, span: Span, form: Form, walk: impl FnOnce(&mut Self)) {
-        if self.pinned.contains(&span) {
+        if self.pinned.contains(&span) || self.component.is_some_and(|it| !it.can_replace(span)) {
             return walk(self);
         }
         let parent = self.current;
@@ -119,10 +123,15 @@ fn inside(braces: Span) -> Span {
     Span::new(braces.start + 1, braces.end - 1)
 }
 
-impl<'a> Visit<'a> for Search {
+impl<'a> Visit<'a> for Search<'_> {
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
-            AstKind::CallExpression(call) => self.pin_method(&call.callee),
+            AstKind::CallExpression(call) => {
+                self.pin_method(&call.callee);
+                if self.has_macros {
+                    self.pinned.extend(macros::pinned_parts(call));
+                }
+            }
             AstKind::TaggedTemplateExpression(tagged) => self.pin_method(&tagged.tag),
             AstKind::ChainExpression(chain) => match &chain.expression {
                 ChainElement::CallExpression(call) => self.pin_chain(&call.callee),
@@ -168,6 +177,9 @@ impl<'a> Visit<'a> for Search {
     }
 
     fn visit_statement(&mut self, statement: &Statement<'a>) {
+        if self.has_macros {
+            self.pinned.extend(macros::pinned_in(statement));
+        }
         if matches!(statement, Statement::ExpressionStatement(_)) {
             self.statement_start = Some(statement.span().start);
         }
@@ -178,6 +190,9 @@ impl<'a> Visit<'a> for Search {
     }
 
     fn visit_expression(&mut self, value: &Expression<'a>) {
+        if self.has_macros && macros::is_call(value) {
+            self.pin_with_types(value);
+        }
         // A function or a class takes its name from where it stands.
         if value.is_anonymous_function_definition() || value.is_super() {
             return walk::walk_expression(self, value);
@@ -192,6 +207,9 @@ impl<'a> Visit<'a> for Search {
     }
 
     fn visit_function_body(&mut self, body: &FunctionBody<'a>) {
+        if self.component.is_some_and(|it| it.is_markup(body.span)) {
+            return walk::walk_function_body(self, body);
+        }
         let start = body.directives.last().map_or(body.span.start + 1, |last| last.span.end);
         self.hold(Span::new(start, body.span.end - 1), Form::Body, |it| {
             walk::walk_function_body(it, body)
@@ -199,6 +217,9 @@ impl<'a> Visit<'a> for Search {
     }
 
     fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
+        if self.component.is_some_and(|it| it.is_markup(block.span)) {
+            return walk::walk_block_statement(self, block);
+        }
         self.hold(inside(block.span), Form::Body, |it| walk::walk_block_statement(it, block));
     }
 

@@ -5,6 +5,7 @@
 mod holders;
 mod one_line;
 mod probes;
+mod template;
 
 use std::collections::HashSet;
 
@@ -13,7 +14,7 @@ use oxc_ast::ast::{Program, Statement};
 use oxc_span::GetSpan;
 
 pub(crate) use self::holders::{Form, Holders};
-use crate::{Edit, Fault};
+use crate::{Edit, Fault, macros};
 
 /// Copies of code for faults may add this much to a file. The faults that are left get a load of their own.
 const MOST_ADDED_BYTES: usize = 2 << 20;
@@ -38,15 +39,19 @@ type Served = Vec<(String, String)>;
 /// The order of insertions at one offset. Closing brackets are all alike, so only braces need a place.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
+    OpenExpression,
     CloseValue,
     Probe,
     CloseBody,
     /// The holder that comes first in the tree is the outer one.
     Open(usize),
+    CloseExpression,
 }
 
+const POINT: &str = "globalThis.__automationCoverage";
+
 fn point(number: u32) -> String {
-    format!("globalThis.__automationCoverage?.({number})")
+    format!("{POINT}?.({number})")
 }
 
 /// `None` where the source does not parse.
@@ -56,9 +61,17 @@ pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
         return None;
     }
     let placed = with_tree(path, text, |program, errors| {
-        let probes = probes::place(program, facts, points.regions);
+        let mut probes = probes::place(program, source, points.regions);
         let (mut insertions, switches) = switches(source, program, points.switches);
         insertions.extend(probes.insertions.into_iter().map(|(at, text)| (at, Turn::Probe, text)));
+        if let Some(component) = &facts.component {
+            let (more, regions) = template::probes(component, facts, points.regions);
+            insertions.extend(more);
+            probes.regions.extend(regions);
+            for (at, _, code) in &mut insertions {
+                *code = template::written(component, text, *at, code);
+            }
+        }
         insertions.sort_by_key(|(at, turn, _)| (*at, *turn));
         let edits: Vec<Edit> =
             insertions.into_iter().map(|(at, _, text)| Edit::new(Span::empty(at), text)).collect();
@@ -67,7 +80,10 @@ pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
     });
     let (instrumented, usual_errors) = placed.ok()?;
     let checked = with_tree(path, &instrumented.text, |program, errors| {
-        (errors <= usual_errors).then(|| unchecked(program))
+        (errors <= usual_errors).then(|| {
+            // A component's compiler checks no types.
+            if facts.component.is_some() { program.source_text.to_owned() } else { unchecked(program) }
+        })
     });
     match checked.ok().flatten() {
         Some(text) => Some(Instrumented { text, ..instrumented }),
@@ -81,7 +97,9 @@ fn switches(
     program: &Program,
     wanted: &[(u32, &Edit)],
 ) -> (Vec<(u32, Turn, String)>, Vec<u32>) {
-    let holders = if wanted.is_empty() { Holders::default() } else { Holders::of(program) };
+    let component = source.facts().component.as_ref();
+    let holders = if wanted.is_empty() { Holders::default() } else { Holders::of(program, &source.path, component) };
+    let language = component.map_or(source.path.as_str(), |it| it.language);
     // The fault takes on the type of the real code, so that no other file notices it.
     let cast = if program.source_type.is_typescript() { " as never" } else { "" };
     let mut openings = vec![String::new(); holders.all.len()];
@@ -89,7 +107,7 @@ fn switches(
     for &(number, edit) in wanted {
         let found = holders.around(edit.span).find_map(|(index, holder)| {
             let faulty = Edit::apply_all(std::slice::from_ref(edit), &source.text, holder.span);
-            Some((index, one_line::checked(&source.path, &faulty, holder.form.is_value())?))
+            Some((index, one_line::checked(language, &faulty, holder.form.is_value())?))
         });
         let Some((index, faulty)) = found.filter(|_| added < MOST_ADDED_BYTES) else { continue };
         openings[index] += &if holders.all[index].form.is_value() {
@@ -148,20 +166,31 @@ fn unchecked(program: &Program) -> String {
 pub fn served_alone(fault: &Fault, number: u32) -> Option<(Served, Served)> {
     if fault.can_switch() {
         let points = Points { regions: &|_| None, switches: &[(number, &fault.edit)] };
-        let switched = instrument(fault.source, &points).filter(|it| !it.switches.is_empty())?;
-        let served = vec![(fault.source.path.clone(), switched.text)];
-        return Some((served.clone(), served));
+        if let Some(switched) = instrument(fault.source, &points).filter(|it| !it.switches.is_empty()) {
+            let served = vec![(fault.source.path.clone(), switched.text)];
+            return Some((served.clone(), served));
+        }
     }
     let marked = |source: &Source| {
         let points =
             Points { regions: &|id| (id == Facts::MODULE).then_some(number), switches: &[] };
         Some((source.path.clone(), instrument(source, &points)?.text))
     };
-    let both = |(source, edits): &(std::sync::Arc<Source>, Vec<Edit>)| {
+    let both = |source: &Source, edits: &[Edit]| {
         let text = Edit::apply_all(edits, &source.text, Span::new(0, source.text.len() as u32));
         Some((marked(&Source::new(&source.path, text))?, marked(source)?))
     };
-    fault.undoing.as_ref()?.files.iter().map(both).collect()
+    if !fault.can_switch() {
+        return fault.undoing.as_ref()?.files.iter().map(|(source, edits)| both(source, edits)).collect();
+    }
+    // Markup, and what its compiler reads, has no room for a switch. The file is then served with the edit made.
+    let (source, Edit { span, text }) = (fault.source, &fault.edit);
+    let text = match &source.facts().component {
+        Some(component) if !component.is_markup(*span) => component.escaped(&source.text, span.start, text),
+        None if !macros::are_in(&source.path) => return None,
+        _ => text.clone(),
+    };
+    both(source, &[Edit::new(*span, text)]).map(|(on, off)| (vec![on], vec![off]))
 }
 
 /// A decorator may stand before the `export` that a statement starts with.

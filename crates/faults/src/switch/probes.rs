@@ -7,9 +7,10 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
-use acm_source::{Facts, Guard, RegionId, RegionKind, Span};
+use acm_source::{Component, Facts, Freedom, Guard, Region, RegionId, RegionKind, Source, Span};
 
-use super::{point, start_of};
+use super::{point, start_of, template};
+use crate::macros;
 
 #[derive(Default)]
 pub(super) struct Probes {
@@ -22,31 +23,44 @@ pub(super) struct Probes {
 /// `number_of` gives the point of each region that is to have one.
 pub(super) fn place(
     program: &Program,
-    facts: &Facts,
+    source: &Source,
     number_of: &dyn Fn(RegionId) -> Option<u32>,
 ) -> Probes {
+    let (facts, has_macros) = (source.facts(), macros::are_in(&source.path));
+    let component = facts.component.as_ref();
     let mut waiting: HashMap<(Span, Sort), (RegionId, u32)> = HashMap::new();
     for (id, region) in facts.regions.iter().enumerate().skip(1) {
         // The first operand of a chain runs when the chain does.
         if let Some(number) = number_of(id)
             && region.guard != Some(Guard::Always)
+            && component.is_none_or(|it| has_room(it, region))
         {
             waiting.insert((region.span, Sort::of(region.kind)), (id, number));
         }
     }
     let is_needed = !waiting.is_empty();
-    let mut placer = Placer { waiting, insertions: Vec::new(), regions: Vec::new(), owner: None };
+    let mut placer = Placer { waiting, insertions: Vec::new(), regions: Vec::new(), owner: None, component, has_macros };
     if let Some(number) = number_of(Facts::MODULE) {
         let start = program.body.first().map_or(program.source_text.len() as u32, start_of);
         // A file without statements may end in a comment.
         let line_break = if program.body.is_empty() { "\n" } else { "" };
         placer.regions.push(Facts::MODULE);
-        placer.insert(start, format!("{line_break};{};", point(number)));
+        placer.insertions.push(match component {
+            Some(component) => template::module_probe(component, &source.text, number),
+            None => (start, format!("{line_break};{};", point(number))),
+        });
     }
     if is_needed {
         placer.visit_program(program);
     }
     Probes { insertions: placer.insertions, regions: placer.regions }
+}
+
+/// In a template, a point fits into a function or an arm that is written as JavaScript.
+fn has_room(component: &Component, region: &Region) -> bool {
+    let around = component.expression_around(region.span);
+    let is_inside = around.is_some_and(|it| it.freedom != Freedom::Fixed && region.kind == RegionKind::Function);
+    component.can_replace(region.span) || is_inside || region.span.is_empty() && around.is_some_and(|it| it.span.start < region.span.start)
 }
 
 /// One piece of text can be a region of each sort at once.
@@ -67,7 +81,9 @@ impl Sort {
     }
 }
 
-struct Placer {
+struct Placer<'c> {
+    component: Option<&'c Component>,
+    has_macros: bool,
     waiting: HashMap<(Span, Sort), (RegionId, u32)>,
     /// Those at one offset are in the order in which they must stand.
     insertions: Vec<(u32, String)>,
@@ -76,7 +92,7 @@ struct Placer {
     owner: Option<Span>,
 }
 
-impl Placer {
+impl Placer<'_> {
     fn insert(&mut self, offset: u32, text: impl Into<String>) {
         self.insertions.push((offset, text.into()));
     }
@@ -120,16 +136,20 @@ impl Placer {
         self.insert(value.span().end, ")");
     }
 
-    /// A function takes its name from the default that it is, and would lose it behind a comma.
+    /// Behind a comma, a function would lose the name that it takes from its place, and a macro would be unknown.
+    fn must_stand_alone(&self, value: &Expression) -> bool {
+        value.is_anonymous_function_definition() || self.has_macros && macros::is_call(value)
+    }
+
     fn keep_name(&mut self, default: &Expression) {
-        if default.is_anonymous_function_definition() {
+        if self.must_stand_alone(default) {
             self.waiting.remove(&(default.span(), Sort::Arm));
         }
     }
 
     fn field<'a>(&mut self, span: Span, value: Option<&Expression<'a>>) {
         let Some(value) = value else { return };
-        if value.is_anonymous_function_definition() {
+        if self.must_stand_alone(value) {
             return walk::walk_expression(self, value);
         }
         let points = [Sort::Arm, Sort::Statement].map(|sort| self.take(span, sort));
@@ -137,7 +157,7 @@ impl Placer {
     }
 }
 
-impl<'a> Visit<'a> for Placer {
+impl<'a> Visit<'a> for Placer<'_> {
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
             AstKind::MethodDefinition(_)
@@ -160,6 +180,9 @@ impl<'a> Visit<'a> for Placer {
     }
 
     fn visit_statement(&mut self, statement: &Statement<'a>) {
+        if self.component.is_some_and(|it| it.is_markup(statement.span())) {
+            return walk::walk_statement(self, statement);
+        }
         self.statement_at(start_of(statement), statement.span(), Sort::Statement);
         match statement {
             Statement::IfStatement(choice) => {

@@ -65,6 +65,9 @@ impl Reverser<'_> {
         let own_edits = edits.len();
         edits.extend(self.members_for(&chosen));
         let undone = self.with_declarations(&mut edits)?;
+        if !self.new.has_room_for_code && edits.iter().any(|edit| edit.text.starts_with(';')) {
+            return Err(Failure::Invalid);
+        }
 
         let loads = chosen.iter().find_map(|hunk| hunk.loads.clone());
         if loads.is_none()

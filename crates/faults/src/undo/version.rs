@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use acm_source::{Shape, Span, with_tree};
+use acm_source::{Shape, Span, with_component};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_semantic::SymbolId;
@@ -90,15 +90,18 @@ pub(super) struct Version {
     pub errors: usize,
     pub first_statement: u32,
     pub end_of_code: u32,
+    /// A component without a script has none.
+    pub has_room_for_code: bool,
     pub holders: Holders,
     pub pieces: Vec<Piece>,
 }
 
 impl Version {
     pub fn read(path: &str, text: &str) -> Option<Self> {
-        let read = with_tree(path, text, |program, errors| {
+        let read = with_component(path, text, |program, errors, component| {
+            let component = component.as_ref();
             let bindings = Bindings::checked(program);
-            let (quiet, scoping) = (Quiet::find(&bindings), bindings.semantic.scoping());
+            let (quiet, scoping) = (Quiet::find(&bindings, component), bindings.semantic.scoping());
             let is_overwritten = |&id: &SymbolId| {
                 scoping.symbol_flags(id).is_const_variable()
                     && scoping.get_resolved_references(id).any(|it| it.is_write())
@@ -109,10 +112,18 @@ impl Version {
             let globals =
                 scoping.root_unresolved_references().iter().filter(|(_, ids)| is_value(ids));
             let unused = scoping.symbol_ids().filter(|&id| scoping.symbol_is_unused(id));
+            let is_markup = |span| component.is_some_and(|it| it.is_markup(span));
+            // Declarations go back into a script, and where there are two, into the one that sees both.
+            let script = component.and_then(|it| it.scripts.last()).map(|script| script.span);
+            let end_of_code = script.or(program.body.last().map(GetSpan::span)).map_or(0, |span| span.end);
+            let mut units: Vec<Unit> = program.body.iter().flat_map(|statement| units(statement, text)).collect();
+            for unit in units.iter_mut().filter(|unit| is_markup(unit.span)) {
+                unit.statement_start = end_of_code;
+            }
             Self {
                 text: text.to_owned(),
-                shape: Shape::without(program, &|span| quiet.holds(span)),
-                units: program.body.iter().flat_map(|statement| units(statement, text)).collect(),
+                shape: Shape::without(program, component, &|span| quiet.holds(span)),
+                units,
                 links: links(program, &bindings, &quiet),
                 symbols: symbols(&bindings),
                 parameters: bindings
@@ -126,13 +137,15 @@ impl Version {
                 errors: errors
                     + bindings.errors
                     + scoping.symbol_ids().filter(is_overwritten).count(),
-                first_statement: program.body.first().map_or(0, start_of),
-                end_of_code: program.body.last().map_or(0, |last| last.span().end),
-                holders: Holders::of(program),
+                first_statement: script.map(|it| it.start).or(program.body.first().map(start_of)).unwrap_or(0),
+                end_of_code,
+ has_room_for_code: component.is_none() || script.is_some(),
+                holders: Holders::of(program, path, component),
                 pieces: bindings
                     .semantic
                     .nodes()
                     .iter()
+                    .filter(|node| node.kind().as_if_statement().is_some() || !is_markup(node.kind().span()))
                     .filter_map(|node| Piece::of(node.kind()))
                     .collect(),
             }

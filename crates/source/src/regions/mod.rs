@@ -10,13 +10,13 @@ use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 
 use crate::lines::LineIndex;
-use crate::{Branch, Facts, Guard, Region, RegionId, RegionKind, Span};
+use crate::{Branch, Component, Facts, Guard, Region, RegionId, RegionKind, Span};
 
 pub(crate) fn add_module(program: &Program, facts: &mut Facts) {
     facts.regions.push(Region { end: 1, ..blank_region(RegionKind::Module, program.span, 1) });
 }
 
-pub(crate) fn collect(program: &Program, index: &LineIndex, facts: &mut Facts) {
+pub(crate) fn collect(program: &Program, component: Option<&Component>, index: &LineIndex, facts: &mut Facts) {
     add_module(program, facts);
     let mut builder = Builder {
         text: program.source_text,
@@ -26,10 +26,32 @@ pub(crate) fn collect(program: &Program, index: &LineIndex, facts: &mut Facts) {
         class_name: None,
     };
     builder.visit_statements(&program.body);
+    if let Some(component) = component {
+        unchain(component, facts);
+    }
     facts.regions[Facts::MODULE].end = facts.regions.len();
+    for lines in [&mut facts.decorated_lines, &mut facts.optional_lines] {
+        lines.sort_unstable();
+        lines.dedup();
+    }
     facts.tokens.sort_unstable();
     facts.tokens.dedup();
     facts.branches.sort_by_key(|branch| branch.line);
+}
+
+/// One script of a component may run without the other, and no piece of markup keeps the next from rendering.
+fn unchain(component: &Component, facts: &mut Facts) {
+    let script_of = |span: Span| component.scripts.iter().position(|it| it.span.contains_inclusive(span));
+    for id in 1..facts.regions.len() {
+        let region = &facts.regions[id];
+        let is_unchained = |previous: RegionId| {
+            let before = facts.regions[previous].span;
+            component.is_markup(region.span) || component.is_markup(before) || script_of(before) != script_of(region.span)
+        };
+        if region.previous.is_some_and(is_unchained) {
+            facts.regions[id].previous = None;
+        }
+    }
 }
 
 fn blank_region(kind: RegionKind, span: Span, line: u32) -> Region {
@@ -115,6 +137,31 @@ impl Builder<'_> {
         }
     }
 
+    fn note_decorated(&mut self, class: &Class) {
+        let is_decorated = !class.decorators.is_empty();
+        let first = class.decorators.first().map_or(class.span, |first| first.span.merge(class.span));
+        let mut heads = Vec::from_iter(is_decorated.then(|| Span::new(first.start, class.body.span.start)));
+        heads.extend(class.body.body.iter().filter_map(|member| match member {
+            ClassElement::MethodDefinition(method) => {
+                let has_decorator = !method.decorators.is_empty()
+                    || is_decorated && method.kind.is_constructor()
+                    || method.value.params.items.iter().any(|it| !it.decorators.is_empty());
+                has_decorator.then_some(Span::new(method.span.start, method.value.body.as_ref()?.span.start))
+            }
+            ClassElement::PropertyDefinition(field) if !field.decorators.is_empty() => {
+                Some(Span::new(field.span.start, field.value.as_ref().map_or(field.span.end, |it| it.span().start)))
+            }
+            _ => None,
+        }));
+        let lines = heads.iter().flat_map(|head| self.index.line_of(head.start)..=self.index.line_of(head.end));
+        self.facts.decorated_lines.extend(lines);
+    }
+
+    /// A source map may put the start of an expression on the line before.
+    fn note_optional(&mut self, span: Span) {
+        self.facts.optional_lines.extend(self.index.line_of(span.start) - 1..=self.index.line_of(span.end));
+    }
+
     fn record_at(&mut self, offset: u32) {
         self.region().record_line = Some(self.index.line_of(offset));
     }
@@ -129,6 +176,8 @@ impl<'a> Visit<'a> for Builder<'_> {
                 traits.has_jsx = true;
                 traits.note_element(&element.opening_element);
             }
+            AstKind::ChainExpression(chain) => self.note_optional(chain.span),
+            AstKind::Class(class) => self.note_decorated(class),
             AstKind::JSXFragment(_) => traits.has_jsx = true,
             AstKind::StringLiteral(_) | AstKind::TemplateElement(_) | AstKind::JSXText(_) => {
                 self.text_token(node.span())
@@ -234,6 +283,7 @@ impl<'a> Visit<'a> for Builder<'_> {
         if !assignment.operator.is_logical() {
             return walk::walk_assignment_expression(self, assignment);
         }
+        self.note_optional(assignment.span);
         self.visit_assignment_target(&assignment.left);
         self.skippable(assignment.right.span(), |this| this.visit_expression(&assignment.right));
     }

@@ -8,7 +8,7 @@ use acm_gaps::Reach;
 use acm_inventory::is_named_as_test;
 use acm_plan::Planner;
 use acm_runners::Aspect;
-use acm_source::is_script;
+use acm_source::is_script_or_component;
 
 use super::Cache;
 use super::inputs::{COMMON_VARIABLES, Input, Present};
@@ -148,7 +148,7 @@ impl<'r, 'p> Recorder<'r, 'p> {
         let read = readings.map(|reading| {
             let path = reading.path.clone();
             match reading.aspect {
-                Aspect::Content if is_script(&path) => Input::Module(path),
+                Aspect::Content if is_script_or_component(&path) => Input::Module(path),
                 Aspect::Content => Input::Content(path),
                 Aspect::Listing => Input::Listing(path),
                 Aspect::Presence => Input::Presence(path),

@@ -1,0 +1,242 @@
+//! What a record says about a component's template. The runner measured compiled code, and the source map puts
+//! some of it on the wrong line and loses some. So a record counts only where it can belong to nothing else.
+
+use std::ops::RangeInclusive;
+
+use acm_coverage::Record;
+use acm_source::{Branch, Component, Dialect, Facts, Guard, RegionId, RegionKind};
+
+use crate::Reach;
+use crate::observe::on_line;
+
+/// The names that Vue gives a compiled template.
+const RENDER_FUNCTIONS: &[&str] = &["_sfc_render", "_sfc_ssrRender", "render"];
+
+/// Replaces what `reach` says of the template's regions.
+pub(crate) fn observe(facts: &Facts, record: &Record, is_physical: bool, reach: &mut [Reach]) {
+    let Some(component) = &facts.component else { return };
+    let Some(root) = facts.regions.iter().skip(1).position(|it| component.is_in_template(it.span)) else {
+        return;
+    };
+    let root = root + 1;
+    reach[root..].fill(Reach::Unknown);
+    let mut template = Template { facts, component, record, root, reach };
+    if !is_physical {
+        template.choices();
+        if component.dialect == Dialect::Vue {
+            template.functions();
+        } else {
+            template.svelte_choices();
+        }
+        template.own_lines();
+    }
+    if template.reach[root] == Reach::Unknown {
+        template.reach[root] = template.of_root(is_physical);
+    }
+}
+
+/// Code of the template that is sure to have a record.
+struct Expected {
+    /// Where its record may be. The start of compiled code takes the place of the last token before it.
+    lines: RangeInclusive<u32>,
+    /// One for each count of its record.
+    regions: Vec<RegionId>,
+}
+
+/// What all of `hits` agree on.
+fn unanimous(hits: impl Iterator<Item = u64>) -> Reach {
+    let agreed = hits.map(Reach::of).reduce(|one, next| if one == next { one } else { Reach::Unknown });
+    agreed.unwrap_or(Reach::Unknown)
+}
+
+struct Template<'t> {
+    facts: &'t Facts,
+    component: &'t Component,
+    record: &'t Record,
+    /// The template's regions are this and all after it.
+    root: RegionId,
+    reach: &'t mut [Reach],
+}
+
+impl Template<'_> {
+    fn is_markup(&self, id: RegionId) -> bool {
+        self.component.is_markup(self.facts.regions[id].span)
+    }
+
+    /// From the line of the last expression before `offset`.
+    fn window(&self, offset: u32, line: u32) -> RangeInclusive<u32> {
+        let expressions = &self.component.expressions;
+        let before = expressions[..expressions.partition_point(|it| it.span.start < offset)].last();
+        before.map_or(self.facts.regions[self.root].line, |it| it.line).min(line)..=line
+    }
+
+    /// Both lists are in source order, and `recorded` also has the compiler's own. Each region gets what all the
+    /// records that could be its own agree on.
+    fn align(&mut self, expected: &[Expected], recorded: &[(u32, Vec<u64>)]) {
+        let fits = |each: &Expected, at: usize| {
+            each.lines.contains(&recorded[at].0) && each.regions.len() == recorded[at].1.len()
+        };
+        let (mut forwards, mut backwards) = (0..recorded.len(), (0..recorded.len()).rev());
+        let earliest: Option<Vec<usize>> = expected.iter().map(|each| forwards.find(|&at| fits(each, at))).collect();
+        let latest: Option<Vec<usize>> =
+            expected.iter().rev().map(|each| backwards.find(|&at| fits(each, at))).collect();
+        let Some((earliest, latest)) = earliest.zip(latest) else { return };
+        for ((each, first), last) in expected.iter().zip(earliest).zip(latest.into_iter().rev()) {
+            for (arm, &id) in each.regions.iter().enumerate() {
+                let candidates = (first..=last).filter(|&at| fits(each, at));
+                self.reach[id] = unanimous(candidates.map(|at| recorded[at].1[arm]));
+            }
+        }
+    }
+
+    fn choices(&mut self) {
+        let start = |branch: &Branch| {
+            let first = &self.facts.regions[branch.arms[0]];
+            first.guard.and_then(Guard::subject).unwrap_or(first.span).start
+        };
+        // Svelte's `{#if}` may have no record, and a default value becomes a call.
+        let is_recorded = |id: RegionId| {
+            let is_default = matches!(self.facts.regions[id].guard, Some(Guard::Omitted(_)));
+            self.component.dialect == Dialect::Vue || !self.is_markup(id) && !is_default
+        };
+        let is_wanted = |branch: &&Branch| branch.arms.first().is_some_and(|&id| id > self.root && is_recorded(id));
+        let mut branches = Vec::from_iter(self.facts.branches.iter().filter(is_wanted));
+        branches.sort_by_key(|branch| start(branch));
+        let expected = branches
+            .into_iter()
+            .map(|branch| Expected { lines: self.window(start(branch), branch.line), regions: branch.arms.clone() });
+        let recorded = self.record.branches.iter().map(|branch| (branch.line, branch.arms.clone()));
+        self.align(&Vec::from_iter(expected), &Vec::from_iter(recorded));
+    }
+
+    /// Vue makes a function of each loop, handler and slot. That of a slot without parameters has no place.
+    fn functions(&mut self) {
+        let (regions, expressions) = (&self.facts.regions, &self.component.expressions);
+        let head = |id: RegionId| {
+            let region = &regions[id];
+            if self.is_loop_body(id) || region.kind == RegionKind::Function && !self.is_markup(id) {
+                return Some((region.span.start, region.line, id));
+            }
+            let first = expressions.get(expressions.partition_point(|it| it.span.start < region.span.start))?;
+            let is_slot_content = regions[id + 1..region.end]
+                .iter()
+                .any(|inner| inner.span.start <= first.span.start && self.component.is_markup(inner.span));
+            let has_code = region.span.contains_inclusive(first.span) && !is_slot_content;
+            (region.kind == RegionKind::Function && has_code).then_some((region.span.start, first.line, id))
+        };
+        let mut heads = Vec::from_iter((self.root + 1..regions.len()).filter_map(head));
+        heads.sort_unstable();
+        let expected =
+            heads.into_iter().map(|(start, line, id)| Expected { lines: self.window(start, line), regions: vec![id] });
+        let recorded = self.record.functions.iter().map(|function| (function.line, vec![function.hits]));
+        self.align(&Vec::from_iter(expected), &Vec::from_iter(recorded));
+    }
+
+    fn is_loop_body(&self, id: RegionId) -> bool {
+        let region = &self.facts.regions[id];
+        region.kind == RegionKind::Arm && region.guard.is_none() && self.is_markup(id)
+    }
+
+    /// The record of an `{:else if}` lands on the line of the test before it, so only a lone `{#if}` is taken.
+    fn svelte_choices(&mut self) {
+        let regions = &self.facts.regions;
+        let is_chained = |arm: RegionId| {
+            regions.get(arm + 1).is_some_and(|next| next.kind == RegionKind::If && next.span == regions[arm].span)
+        };
+        for branches in self.facts.branches.chunk_by(|one, next| one.line == next.line) {
+            let recorded = on_line(&self.record.branches, branches[0].line, |branch| branch.line);
+            if let [then, otherwise] = branches[0].arms[..]
+                && self.is_markup(then)
+                && !is_chained(otherwise)
+                && !is_chained(regions[regions[then].parent].parent)
+                && recorded.len() == branches.len()
+                && let [taken, passed] = recorded[0].arms[..]
+            {
+                (self.reach[then], self.reach[otherwise]) = (Reach::of(taken), Reach::of(passed));
+            }
+        }
+    }
+
+    /// The innermost region around `id` that may not run when its parent does.
+    fn conditional_around(&self, id: RegionId) -> RegionId {
+        let is_conditional = |&id: &RegionId| {
+            let region = &self.facts.regions[id];
+            !region.is_statement() && region.guard != Some(Guard::Always)
+        };
+        self.facts.enclosing(id).find(is_conditional).unwrap_or(self.root)
+    }
+
+    /// The statements on a line speak for the code that has that line to itself. Vue's markup is left out, since
+    /// its constant parts are worked out when the module loads.
+    fn own_lines(&mut self) {
+        let regions = &self.facts.regions;
+        for (&line, &hits) in &self.record.lines {
+            let mut around = Vec::from_iter(self.facts.regions_on(line).map(|id| self.conditional_around(id)));
+            around.sort_unstable();
+            around.dedup();
+            let Some(&outer) = around.first().filter(|&&id| id >= self.root) else { continue };
+            let statements = on_line(&self.record.statements, line, |statement| statement.line);
+            let agreed = unanimous(statements.iter().map(|statement| statement.hits).chain([hits]));
+            let is_vue = self.component.dialect == Dialect::Vue;
+            let is_shared = around.iter().any(|&id| regions[id].kind == RegionKind::Function && regions[id].line == line && !self.is_markup(id));
+            // The head of a block also holds the statement that declares it.
+            let is_head = regions[outer].line == line && self.starts_in_a_tag(outer);
+            if !is_head && !is_shared && !(is_vue && self.is_markup(outer)) && around.iter().all(|&id| id < regions[outer].end) {
+                self.settle(outer, agreed);
+            }
+            // Every statement of the line ran or none did, and a function's first statement is among them.
+            for id in self.facts.regions_on(line) {
+                let has_record = regions[id].record_line == Some(line) && regions[id].is_statement();
+                if has_record && !self.is_markup(id) && (!statements.is_empty() || hits == 0) {
+                    self.settle(id, agreed);
+                }
+            }
+        }
+    }
+
+    /// Whether it is the body of a block, whose line it shares with the tag that opens it.
+    fn starts_in_a_tag(&self, id: RegionId) -> bool {
+        let regions = &self.facts.regions;
+        id != self.root && regions.get(id + 1).is_none_or(|first| first.span.start != regions[id].span.start || first.kind == RegionKind::If)
+    }
+
+    /// A line may hold nothing but a handler that never ran, so that one line that ran outweighs it.
+    fn settle(&mut self, id: RegionId, reach: Reach) {
+        if reach == Reach::Ran || self.reach[id] == Reach::Unknown && (id != self.root && !self.is_markup(id) || self.is_silent(id)) {
+            self.reach[id] = reach;
+        }
+    }
+
+    /// Whether no statement after its first line ran.
+    fn is_silent(&self, id: RegionId) -> bool {
+        let regions = &self.facts.regions;
+        let last = regions[id..regions[id].end].iter().map(|region| region.line).max().unwrap_or(0);
+        let first = regions[id].line + u32::from(self.starts_in_a_tag(id));
+        first <= last && self.record.lines.range(first..=last).all(|(_, hits)| *hits == 0)
+    }
+
+    /// Whether the template was rendered at all, where nothing inside it says so.
+    fn of_root(&self, is_physical: bool) -> Reach {
+        let (regions, record) = (&self.facts.regions, self.record);
+        let is_declared = |name: &str| regions.iter().any(|region| region.name.as_deref() == Some(name));
+        let is_render = |name: &str| RENDER_FUNCTIONS.contains(&name) && !is_declared(name);
+        if let Some(render) = record.functions.iter().find(|function| is_render(&function.name)) {
+            return Reach::of(render.hits);
+        }
+        // V8 counts every line of a module that was loaded, unless a range says otherwise.
+        if is_physical {
+            return Reach::Unknown;
+        }
+        let is_of_an_instance = |id: &RegionId| {
+            let mut scripts = self.component.scripts.iter().filter(|script| script.is_instance);
+            regions[*id].parent == Facts::MODULE
+                && regions[*id].is_statement()
+                && scripts.any(|script| script.span.contains_inclusive(regions[*id].span))
+        };
+        // The last statement of an instance's script is followed by its first rendering.
+        let by_script = (1..self.root).rev().filter(is_of_an_instance).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
+        let first_line = self.facts.regions.get(self.root + 1).map_or(0, |first| first.line);
+        let statements = on_line(&record.statements, first_line, |statement| statement.line);
+        by_script.unwrap_or_else(|| unanimous(statements.iter().map(|statement| statement.hits)))
+    }
+}
