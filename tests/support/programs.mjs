@@ -10,6 +10,7 @@ export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const PROGRAMS = path.join(PROJECT, 'tests/programs');
 export const OLDER = path.join(PROGRAMS, 'older');
 export const NEWER = path.join(PROGRAMS, 'newer');
+export const COMPONENTS = path.join(PROGRAMS, 'components');
 
 /** What a package needs to be tested by each runner, and how its tests get `it` and `expect`. */
 export const RUNNERS = {
