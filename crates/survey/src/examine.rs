@@ -134,6 +134,7 @@ impl Survey {
             stale: stale.into_iter().flatten().collect(),
         };
         call.warn(changed_tests::warnings(&survey, &reports, history.as_mut(), call.cancel())?);
+        call.warn(crate::components::warnings(&survey));
         call.warn(survey.project.repo.warnings());
         Ok(survey)
     }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use acm_source::{LineKind, is_code};
+use acm_source::LineKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Examined, Finding, Survey};
+use crate::{Examined, Finding, Subject, Survey};
 
 /// Answers list the causes in this order: those most worth a look come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -126,7 +126,7 @@ impl Survey {
             let cause = match &subject.finding {
                 Finding::Excluded(skip) => Some(skip.cause),
                 Finding::Unreadable(_) => None,
-                Finding::Examined(examined) => cause_of(&subject.path, examined),
+                Finding::Examined(examined) => cause_of(subject, examined),
             };
             Some((cause?, subject.path.as_str()))
         });
@@ -134,9 +134,9 @@ impl Survey {
     }
 }
 
-fn cause_of(path: &str, examined: &Examined) -> Option<Cause> {
+fn cause_of(subject: &Subject, examined: &Examined) -> Option<Cause> {
     let facts = examined.source.facts();
-    if !is_code(path) {
+    if !subject.is_code() {
         Some(Cause::NotCode)
     } else if examined.lines.iter().any(|&line| facts.line_kind(line) == LineKind::Excluded) {
         Some(Cause::IgnoreComment)

@@ -3,6 +3,7 @@
 
 mod changed_tests;
 mod classify;
+mod components;
 mod edits;
 mod examine;
 mod inquiry;

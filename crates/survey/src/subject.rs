@@ -16,6 +16,13 @@ pub struct Subject {
     pub finding: Finding,
 }
 
+impl Subject {
+    /// Whether its lines count towards the coverage of a change.
+    pub fn is_code(&self) -> bool {
+        acm_source::is_code(&self.path) || self.kind == FileKind::Component
+    }
+}
+
 #[derive(Clone)]
 pub enum Finding {
     Excluded(Skip),
