@@ -31,11 +31,10 @@ layers:
     locate: { neighbor: true, naming: '{basename}.test.{ext}' }
     generator: >-
       Call the code directly and assert on what it returns or throws. Mock only what leaves the process.
-      Test a hook with renderHook.
 
   - id: integration
     title: Backend integration
-    description: A router or a whole backend plugin, driven over HTTP in process.
+    description: A route handler, a router or a whole backend plugin, driven over HTTP in process.
     kind: integration
     ladder: L2
     cost: s
@@ -45,8 +44,7 @@ layers:
     testImports: [startTestBackend, supertest]
     locate: { neighbor: true, naming: '{basename}.integration.test.{ext}' }
     generator: >-
-      Drive a router with supertest, and boot a Backstage plugin or module with startTestBackend. Assert
-      what a caller sees, such as the status and the body, and not the wiring.
+      Assert what a caller sees, such as the status and the body, and not the wiring.
 
   - id: component
     title: Component

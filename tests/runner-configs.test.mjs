@@ -213,10 +213,15 @@ const TABLE = [
     'projects that name config files',
     'vitest3 vitest4 vitest5',
     vitest(
-      { projects: ['packages/*/vitest.*.config.mjs', './vitest.config.mjs'], include: ['checks/*'] },
+      {
+        projects: ['packages/*/vitest.*.config.mjs', './vitest.config.mjs'],
+        include: ['checks/*'],
+      },
       {
         'packages/a/vitest.unit.config.mjs': modern({ test: UNITS }),
-        'packages/b/vitest.old.config.mjs': modern({ test: { root: 'src', include: ['*.test.js'] } }),
+        'packages/b/vitest.old.config.mjs': modern({
+          test: { root: 'src', include: ['*.test.js'] },
+        }),
       },
     ),
   ],
@@ -242,7 +247,8 @@ const TABLE = [
     vitest(
       { include: [], includeSource: ['lib/**/*.js'], exclude: ['**/old.js'] },
       {
-        'lib/fee.js': "if (import.meta.vitest) { const { it } = import.meta.vitest; it('a', () => {}); }",
+        'lib/fee.js':
+          "if (import.meta.vitest) { const { it } = import.meta.vitest; it('a', () => {}); }",
         'lib/old.js': "if (import.meta.vitest) import.meta.vitest.it('b', () => {});",
         'lib/tax.js': 'export const tax = 1;',
       },
@@ -261,8 +267,18 @@ const TABLE = [
     'a patch merges projects by name',
     'playwright',
     playwright([
-      { projects: [{ name: 'a', testDir: 'packages' }, { name: 'b', testDir: 'src/old' }] },
-      { projects: [{ name: 'a', testMatch: '*.unit.js' }, { name: 'c', testDir: 'checks' }] },
+      {
+        projects: [
+          { name: 'a', testDir: 'packages' },
+          { name: 'b', testDir: 'src/old' },
+        ],
+      },
+      {
+        projects: [
+          { name: 'a', testMatch: '*.unit.js' },
+          { name: 'c', testDir: 'checks' },
+        ],
+      },
     ]),
   ],
   [
@@ -275,7 +291,11 @@ const TABLE = [
 function project({ home, header = '', script }, files, options = '') {
   const tests = TESTS.map((file) => [file, `${header}it('runs', () => {});\n`]);
   const manifest = { scripts: { test: `${script} ${options}` } };
-  return installed({ home, manifest, base: { ...Object.fromEntries(tests), ...PACKAGES, ...files } });
+  return installed({
+    home,
+    manifest,
+    base: { ...Object.fromEntries(tests), ...PACKAGES, ...files },
+  });
 }
 
 async function listedByUs(cwd) {

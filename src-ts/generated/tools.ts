@@ -355,9 +355,11 @@ export interface GenerateTestPlanAnswer {
     }[];
     action: 'create' | 'extend';
     outputPath: string;
+    /** Why that file. */
+    outputReason: string;
     /** An existing test to mirror. */
     template?: string | null;
-    /** The nearest tests of its package that load the source. */
+    /** The tests that load the source and are most about it. */
     relatedTests: string[];
     /** Absent where no runner was found. */
     runCommand?: string | null;
@@ -702,6 +704,7 @@ export interface CoverageGapsAnswer {
       | 'frontend-hook'
       | 'react-component'
       | 'react-page'
+      | 'component'
       | 'backend-service'
       | 'backend-router'
       | 'backend-plugin'
@@ -868,6 +871,7 @@ export interface AnalyzeChangesAnswer {
       | 'frontend-hook'
       | 'react-component'
       | 'react-page'
+      | 'component'
       | 'backend-service'
       | 'backend-router'
       | 'backend-plugin'

@@ -8,6 +8,7 @@ mod base;
 mod ci;
 mod default_base;
 mod edits;
+mod history;
 mod lines;
 mod listing;
 mod renames;

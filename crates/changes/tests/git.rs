@@ -420,6 +420,21 @@ fn the_default_base_is_the_branch_that_a_change_is_merged_into() {
 }
 
 #[test]
+fn history_lists_the_paths_of_each_commit_up_to_a_limit() {
+    let clone = Clone::new(&[]);
+    clone.write("other/b.ts", "c();\n").commit();
+    clone.write("app/a.ts", BEFORE).write("app/é t.ts", "").commit();
+    let shallow = clone.cloned(&["--depth=1"]);
+    for open in [Repo::open_with_library_alone, Repo::open_with_executable_alone] {
+        let repo = open(&clone.root).unwrap();
+        let expected: [&[&str]; 3] = [&["app/a.ts", "app/é t.ts"], &[], &["app/a.ts"]];
+        assert_eq!(repo.recent_changes("app", 9).unwrap(), expected);
+        assert_eq!(repo.recent_changes("", 2).unwrap()[1..], [["other/b.ts"]]);
+        assert!(open(&shallow).unwrap().recent_changes("", 9).unwrap().is_empty());
+    }
+}
+
+#[test]
 fn a_base_is_never_an_option() {
     let clone = Clone::new(&["--ref-format=reftable"]);
     for base in ["--output=made", "-h", "main..feature", "@{upstream}", "nope"] {

@@ -40,8 +40,11 @@ const STRYKER: &[(&str, &[Kind])] = &[
 /// Whether a line holds one of our own comments that dismiss, and nothing else.
 pub fn is_only_a_dismissal(line: &str) -> bool {
     let line = line.trim();
-    let of_markup = || line.strip_prefix("<!--")?.strip_suffix("-->").filter(|it| !it.contains("-->"));
-    line.strip_prefix("//").or_else(of_markup).is_some_and(|rest| rest.trim_start().starts_with(MARK))
+    let of_markup =
+        || line.strip_prefix("<!--")?.strip_suffix("-->").filter(|it| !it.contains("-->"));
+    line.strip_prefix("//")
+        .or_else(of_markup)
+        .is_some_and(|rest| rest.trim_start().starts_with(MARK))
 }
 
 /// An entry of the config, for one file.

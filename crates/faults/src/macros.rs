@@ -6,10 +6,25 @@ use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
 
 /// Their arguments declare what a component takes and gives.
-const DECLARATIONS: &[&str] =
-    &["defineEmits", "defineModel", "defineOptions", "definePageMeta", "defineProps", "defineSlots"];
-const OTHER_MACROS: &[&str] =
-    &["$bindable", "$derived", "$effect", "$host", "$inspect", "$props", "$state", "defineExpose", "withDefaults"];
+const DECLARATIONS: &[&str] = &[
+    "defineEmits",
+    "defineModel",
+    "defineOptions",
+    "definePageMeta",
+    "defineProps",
+    "defineSlots",
+];
+const OTHER_MACROS: &[&str] = &[
+    "$bindable",
+    "$derived",
+    "$effect",
+    "$host",
+    "$inspect",
+    "$props",
+    "$state",
+    "defineExpose",
+    "withDefaults",
+];
 /// Members of a Vue component that declare, as the macros do.
 const OPTIONS: &[&str] = &["components", "directives", "emits", "inheritAttrs", "name", "props"];
 /// Members of a declaration that are code.
@@ -45,7 +60,11 @@ pub(crate) fn pinned_in(statement: &Statement) -> Vec<Span> {
     match statement {
         Statement::ExpressionStatement(it) => match &it.expression {
             Expression::AssignmentExpression(set) if is_call(&set.right) => vec![it.span, set.span],
-            Expression::CallExpression(call) if name_of(call).is_some_and(|name| name != "$effect") => vec![it.span],
+            Expression::CallExpression(call)
+                if name_of(call).is_some_and(|name| name != "$effect") =>
+            {
+                vec![it.span]
+            }
             _ => Vec::new(),
         },
         // Svelte's `$: total = …` also declares `total`.
@@ -68,14 +87,19 @@ pub(crate) fn declarations(node: AstKind) -> Vec<Span> {
     match node {
         AstKind::CallExpression(call) => match name_of(call) {
             Some("$inspect") => vec![call.span],
-            Some(name) if DECLARATIONS.contains(&name) => {
-                call.arguments.iter().filter_map(Argument::as_expression).flat_map(without_behaviour).collect()
-            }
+            Some(name) if DECLARATIONS.contains(&name) => call
+                .arguments
+                .iter()
+                .filter_map(Argument::as_expression)
+                .flat_map(without_behaviour)
+                .collect(),
             _ => Vec::new(),
         },
         AstKind::ExportDefaultDeclaration(export) => {
             let options = match export.declaration.as_expression() {
-                Some(Expression::CallExpression(call)) => call.arguments.first().and_then(Argument::as_expression),
+                Some(Expression::CallExpression(call)) => {
+                    call.arguments.first().and_then(Argument::as_expression)
+                }
                 other => other,
             };
             let Some(Expression::ObjectExpression(options)) = options else { return Vec::new() };
@@ -85,7 +109,10 @@ pub(crate) fn declarations(node: AstKind) -> Vec<Span> {
     }
 }
 
-fn members<'o, 'a>(object: &'o ObjectExpression<'a>, names: &[&str]) -> impl Iterator<Item = &'o ObjectProperty<'a>> {
+fn members<'o, 'a>(
+    object: &'o ObjectExpression<'a>,
+    names: &[&str],
+) -> impl Iterator<Item = &'o ObjectProperty<'a>> {
     let all = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
     all.filter(|member| member.key.static_name().is_some_and(|name| names.contains(&&*name)))
 }

@@ -202,11 +202,16 @@ impl Fault<'_> {
         let component = self.source.facts().component.as_ref();
         let is_rendered = component.is_some_and(|it| {
             let function = self.circumstances.function;
-            let is_handler = it.parts.iter().any(|part| part.span.contains_inclusive(function) && part.span != it.template);
+            let is_handler = it
+                .parts
+                .iter()
+                .any(|part| part.span.contains_inclusive(function) && part.span != it.template);
             it.is_markup(function) && !is_handler || !is_in_function
         });
-        TEMPLATES
-            .render("conditions.txt", context! { guards, exits => list(&exits, 5), is_in_function, is_rendered })
+        TEMPLATES.render(
+            "conditions.txt",
+            context! { guards, exits => list(&exits, 5), is_in_function, is_rendered },
+        )
     }
 
     fn trigger(&self) -> Option<String> {

@@ -28,7 +28,9 @@ pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
     };
     // A short component may have neither, and its last line only closes something.
     let is_all_of_a_component = facts.component.is_some() && last >= facts.line_count().max(2);
-    facts.is_parsed() && (is_contiguous && (is_all_of_a_component || has_idle_lines()) || has_closing_lines().unwrap_or(false))
+    facts.is_parsed()
+        && (is_contiguous && (is_all_of_a_component || has_idle_lines())
+            || has_closing_lines().unwrap_or(false))
 }
 
 /// V8 leaves out a nameless function that never ran, and through a source map its lines may count as run.

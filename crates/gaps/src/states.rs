@@ -43,11 +43,13 @@ impl<'a> Measurement<'a> {
     pub fn state(&self, line: u32) -> Option<LineState> {
         let is_code = self.facts.line_kind(line) == LineKind::Code;
         // A report counts the lines of a template that it knows nothing of.
-        if self.facts.unseen.contains_key(&line) || self.facts.is_markup && !self.facts.is_parsed() {
+        if self.facts.unseen.contains_key(&line) || self.facts.is_markup && !self.facts.is_parsed()
+        {
             return is_code.then_some(LineState::Uncovered);
         }
         if self.facts.is_parsed() {
-            return is_code.then(|| self.template_state(line).unwrap_or_else(|| self.parsed_state(line)));
+            return is_code
+                .then(|| self.template_state(line).unwrap_or_else(|| self.parsed_state(line)));
         }
         // Another language's lines are the report's; a broken script's are whatever may be code.
         let is_script = self.facts.parse_error.is_some();

@@ -15,7 +15,8 @@ const RENDER_FUNCTIONS: &[&str] = &["_sfc_render", "_sfc_ssrRender", "render"];
 /// Replaces what `reach` says of the template's regions.
 pub(crate) fn observe(facts: &Facts, record: &Record, is_physical: bool, reach: &mut [Reach]) {
     let Some(component) = &facts.component else { return };
-    let Some(root) = facts.regions.iter().skip(1).position(|it| component.is_in_template(it.span)) else {
+    let Some(root) = facts.regions.iter().skip(1).position(|it| component.is_in_template(it.span))
+    else {
         return;
     };
     let root = root + 1;
@@ -45,7 +46,8 @@ struct Expected {
 
 /// What all of `hits` agree on.
 fn unanimous(hits: impl Iterator<Item = u64>) -> Reach {
-    let agreed = hits.map(Reach::of).reduce(|one, next| if one == next { one } else { Reach::Unknown });
+    let agreed =
+        hits.map(Reach::of).reduce(|one, next| if one == next { one } else { Reach::Unknown });
     agreed.unwrap_or(Reach::Unknown)
 }
 
@@ -77,7 +79,8 @@ impl Template<'_> {
             each.lines.contains(&recorded[at].0) && each.regions.len() == recorded[at].1.len()
         };
         let (mut forwards, mut backwards) = (0..recorded.len(), (0..recorded.len()).rev());
-        let earliest: Option<Vec<usize>> = expected.iter().map(|each| forwards.find(|&at| fits(each, at))).collect();
+        let earliest: Option<Vec<usize>> =
+            expected.iter().map(|each| forwards.find(|&at| fits(each, at))).collect();
         let latest: Option<Vec<usize>> =
             expected.iter().rev().map(|each| backwards.find(|&at| fits(each, at))).collect();
         let Some((earliest, latest)) = earliest.zip(latest) else { return };
@@ -99,12 +102,15 @@ impl Template<'_> {
             let is_default = matches!(self.facts.regions[id].guard, Some(Guard::Omitted(_)));
             self.component.dialect == Dialect::Vue || !self.is_markup(id) && !is_default
         };
-        let is_wanted = |branch: &&Branch| branch.arms.first().is_some_and(|&id| id > self.root && is_recorded(id));
+        let is_wanted = |branch: &&Branch| {
+            branch.arms.first().is_some_and(|&id| id > self.root && is_recorded(id))
+        };
         let mut branches = Vec::from_iter(self.facts.branches.iter().filter(is_wanted));
         branches.sort_by_key(|branch| start(branch));
-        let expected = branches
-            .into_iter()
-            .map(|branch| Expected { lines: self.window(start(branch), branch.line), regions: branch.arms.clone() });
+        let expected = branches.into_iter().map(|branch| Expected {
+            lines: self.window(start(branch), branch.line),
+            regions: branch.arms.clone(),
+        });
         let recorded = self.record.branches.iter().map(|branch| (branch.line, branch.arms.clone()));
         self.align(&Vec::from_iter(expected), &Vec::from_iter(recorded));
     }
@@ -117,18 +123,26 @@ impl Template<'_> {
             if self.is_loop_body(id) || region.kind == RegionKind::Function && !self.is_markup(id) {
                 return Some((region.span.start, region.line, id));
             }
-            let first = expressions.get(expressions.partition_point(|it| it.span.start < region.span.start))?;
-            let is_slot_content = regions[id + 1..region.end]
-                .iter()
-                .any(|inner| inner.span.start <= first.span.start && self.component.is_markup(inner.span));
+            let first = expressions
+                .get(expressions.partition_point(|it| it.span.start < region.span.start))?;
+            let is_slot_content = regions[id + 1..region.end].iter().any(|inner| {
+                inner.span.start <= first.span.start && self.component.is_markup(inner.span)
+            });
             let has_code = region.span.contains_inclusive(first.span) && !is_slot_content;
-            (region.kind == RegionKind::Function && has_code).then_some((region.span.start, first.line, id))
+            (region.kind == RegionKind::Function && has_code).then_some((
+                region.span.start,
+                first.line,
+                id,
+            ))
         };
         let mut heads = Vec::from_iter((self.root + 1..regions.len()).filter_map(head));
         heads.sort_unstable();
-        let expected =
-            heads.into_iter().map(|(start, line, id)| Expected { lines: self.window(start, line), regions: vec![id] });
-        let recorded = self.record.functions.iter().map(|function| (function.line, vec![function.hits]));
+        let expected = heads.into_iter().map(|(start, line, id)| Expected {
+            lines: self.window(start, line),
+            regions: vec![id],
+        });
+        let recorded =
+            self.record.functions.iter().map(|function| (function.line, vec![function.hits]));
         self.align(&Vec::from_iter(expected), &Vec::from_iter(recorded));
     }
 
@@ -141,7 +155,9 @@ impl Template<'_> {
     fn svelte_choices(&mut self) {
         let regions = &self.facts.regions;
         let is_chained = |arm: RegionId| {
-            regions.get(arm + 1).is_some_and(|next| next.kind == RegionKind::If && next.span == regions[arm].span)
+            regions
+                .get(arm + 1)
+                .is_some_and(|next| next.kind == RegionKind::If && next.span == regions[arm].span)
         };
         for branches in self.facts.branches.chunk_by(|one, next| one.line == next.line) {
             let recorded = on_line(&self.record.branches, branches[0].line, |branch| branch.line);
@@ -171,22 +187,32 @@ impl Template<'_> {
     fn own_lines(&mut self) {
         let regions = &self.facts.regions;
         for (&line, &hits) in &self.record.lines {
-            let mut around = Vec::from_iter(self.facts.regions_on(line).map(|id| self.conditional_around(id)));
+            let mut around =
+                Vec::from_iter(self.facts.regions_on(line).map(|id| self.conditional_around(id)));
             around.sort_unstable();
             around.dedup();
             let Some(&outer) = around.first().filter(|&&id| id >= self.root) else { continue };
             let statements = on_line(&self.record.statements, line, |statement| statement.line);
             let agreed = unanimous(statements.iter().map(|statement| statement.hits).chain([hits]));
             let is_vue = self.component.dialect == Dialect::Vue;
-            let is_shared = around.iter().any(|&id| regions[id].kind == RegionKind::Function && regions[id].line == line && !self.is_markup(id));
+            let is_shared = around.iter().any(|&id| {
+                regions[id].kind == RegionKind::Function
+                    && regions[id].line == line
+                    && !self.is_markup(id)
+            });
             // The head of a block also holds the statement that declares it.
             let is_head = regions[outer].line == line && self.starts_in_a_tag(outer);
-            if !is_head && !is_shared && !(is_vue && self.is_markup(outer)) && around.iter().all(|&id| id < regions[outer].end) {
+            if !is_head
+                && !is_shared
+                && !(is_vue && self.is_markup(outer))
+                && around.iter().all(|&id| id < regions[outer].end)
+            {
                 self.settle(outer, agreed);
             }
             // Every statement of the line ran or none did, and a function's first statement is among them.
             for id in self.facts.regions_on(line) {
-                let has_record = regions[id].record_line == Some(line) && regions[id].is_statement();
+                let has_record =
+                    regions[id].record_line == Some(line) && regions[id].is_statement();
                 if has_record && !self.is_markup(id) && (!statements.is_empty() || hits == 0) {
                     self.settle(id, agreed);
                 }
@@ -197,12 +223,18 @@ impl Template<'_> {
     /// Whether it is the body of a block, whose line it shares with the tag that opens it.
     fn starts_in_a_tag(&self, id: RegionId) -> bool {
         let regions = &self.facts.regions;
-        id != self.root && regions.get(id + 1).is_none_or(|first| first.span.start != regions[id].span.start || first.kind == RegionKind::If)
+        id != self.root
+            && regions.get(id + 1).is_none_or(|first| {
+                first.span.start != regions[id].span.start || first.kind == RegionKind::If
+            })
     }
 
     /// A line may hold nothing but a handler that never ran, so that one line that ran outweighs it.
     fn settle(&mut self, id: RegionId, reach: Reach) {
-        if reach == Reach::Ran || self.reach[id] == Reach::Unknown && (id != self.root && !self.is_markup(id) || self.is_silent(id)) {
+        if reach == Reach::Ran
+            || self.reach[id] == Reach::Unknown
+                && (id != self.root && !self.is_markup(id) || self.is_silent(id))
+        {
             self.reach[id] = reach;
         }
     }
@@ -218,7 +250,8 @@ impl Template<'_> {
     /// Whether the template was rendered at all, where nothing inside it says so.
     fn of_root(&self, is_physical: bool) -> Reach {
         let (regions, record) = (&self.facts.regions, self.record);
-        let is_declared = |name: &str| regions.iter().any(|region| region.name.as_deref() == Some(name));
+        let is_declared =
+            |name: &str| regions.iter().any(|region| region.name.as_deref() == Some(name));
         let is_render = |name: &str| RENDER_FUNCTIONS.contains(&name) && !is_declared(name);
         if let Some(render) = record.functions.iter().find(|function| is_render(&function.name)) {
             return Reach::of(render.hits);
@@ -234,7 +267,11 @@ impl Template<'_> {
                 && scripts.any(|script| script.span.contains_inclusive(regions[*id].span))
         };
         // The last statement of an instance's script is followed by its first rendering.
-        let by_script = (1..self.root).rev().filter(is_of_an_instance).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
+        let by_script = (1..self.root)
+            .rev()
+            .filter(is_of_an_instance)
+            .map(|id| self.reach[id])
+            .find(|it| *it != Reach::Unknown);
         let first_line = self.facts.regions.get(self.root + 1).map_or(0, |first| first.line);
         let statements = on_line(&record.statements, first_line, |statement| statement.line);
         by_script.unwrap_or_else(|| unanimous(statements.iter().map(|statement| statement.hits)))

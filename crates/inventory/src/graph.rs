@@ -33,6 +33,8 @@ const FOLDER_WIDE: &[&str] = &[
 #[derive(Default)]
 struct Edges {
     files: BTreeSet<String>,
+    /// Of a test, those of `files` that it imports itself, and not through its config.
+    own_files: Vec<String>,
     /// Paths without extensions that it asks for, found or not.
     wanted: Vec<String>,
     /// It may load anything whose path starts with one of these.
@@ -76,6 +78,7 @@ impl Scanner<'_> {
 
     fn edges_of_test(&self, test: &ScannedFile, with_hooks: &[&ScannedFile]) -> Edges {
         let mut edges = self.edges_of(&test.path);
+        edges.own_files = edges.files.iter().cloned().collect();
         let (dir, name) = (paths::parent(&test.path), paths::file_name(&test.path));
         edges.prefixes.extend([
             paths::join(dir, &format!("__snapshots__/{name}.snap")),
@@ -115,7 +118,8 @@ impl Scanner<'_> {
 
     fn edges_of(&self, path: &str) -> Edges {
         let mut edges = Edges::default();
-        let Some(source) = is_script_or_component(path).then(|| self.modules.store.get(path).ok()).flatten()
+        let Some(source) =
+            is_script_or_component(path).then(|| self.modules.store.get(path).ok()).flatten()
         else {
             return edges;
         };
@@ -201,6 +205,21 @@ impl Graph {
             )
         });
         found.into_iter().map(|(test, (_, chain))| (test, chain)).collect()
+    }
+
+    /// Those of `tests` whose own imports lead to `source`. A setup file may load it for all the others too.
+    pub(crate) fn importing<'f>(
+        &self,
+        tests: &'f [ScannedFile],
+        source: &str,
+    ) -> Vec<&'f ScannedFile> {
+        let chains = self.reaching(&[source.to_owned()]);
+        let leads_there =
+            |file: &String| chains.get(file.as_str()).is_some_and(|(is_widened, _)| !is_widened);
+        let imports_it = |test: &&ScannedFile| {
+            self.nodes.get(&test.path).is_some_and(|edges| edges.own_files.iter().any(leads_there))
+        };
+        tests.iter().filter(imports_it).collect()
     }
 
     /// The shortest chain for every file, with `true` where it is not one of imports alone.

@@ -13,7 +13,7 @@ use crate::collect::declares_tests;
 use crate::config::configs_over;
 use crate::modules::Modules;
 use crate::names::{is_named_as_test, is_test_support, loose_name};
-use crate::{Graph, Importers, RunnerConfig, ScanOptions, ScannedFile, Scanner};
+use crate::{Graph, Importers, RunnerConfig, ScanOptions, ScannedFile, Scanner, Vocabularies};
 
 #[derive(Clone)]
 pub struct TestFile<'a> {
@@ -24,9 +24,9 @@ pub struct TestFile<'a> {
 
 /// The tests of one repository. A folder is walked when it is first asked about.
 pub struct Inventory<'a> {
-    repo: &'a Repository,
+    pub(crate) repo: &'a Repository,
     layers: Vec<&'a Layer>,
-    store: &'a Store<'a>,
+    pub(crate) store: &'a Store<'a>,
     cancel: &'a Cancel,
     modules: Modules<'a>,
     configs: Memo<Vec<RunnerConfig>>,
@@ -39,6 +39,9 @@ pub struct Inventory<'a> {
     loaders: Memo<Vec<String>>,
     /// By package.
     namesakes: Memo<HashMap<String, Vec<String>>>,
+    pub(crate) vocabularies: Vocabularies,
+    /// By folder.
+    pub(crate) feature_shares: Memo<f64>,
 }
 
 impl<'a> Inventory<'a> {
@@ -62,6 +65,8 @@ impl<'a> Inventory<'a> {
             graphs: Memo::default(),
             loaders: Memo::default(),
             namesakes: Memo::default(),
+            vocabularies: Vocabularies::default(),
+            feature_shares: Memo::default(),
         }
     }
 
@@ -84,8 +89,9 @@ impl<'a> Inventory<'a> {
     /// Among the scripts under `dir`, with or without the tests.
     pub fn importers(&self, dir: &str, with_tests: bool) -> Arc<Importers> {
         self.importers.get(&format!("{with_tests} {dir}"), || {
-            let is_wanted =
-                |path: &&String| is_script_or_component(path) && (with_tests || !is_named_as_test(path));
+            let is_wanted = |path: &&String| {
+                is_script_or_component(path) && (with_tests || !is_named_as_test(path))
+            };
             Importers::among(
                 &self.modules,
                 self.files(dir).iter().filter(is_wanted).cloned().collect(),
@@ -134,7 +140,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// The tests of the workspace that holds `path`, and what they load.
-    fn graph_around(&self, path: &str) -> Arc<Result<(Vec<ScannedFile>, Graph)>> {
+    pub(crate) fn graph_around(&self, path: &str) -> Arc<Result<(Vec<ScannedFile>, Graph)>> {
         let dir = self.repo.workspace_dir(path).unwrap_or("");
         self.graphs.get(dir, || {
             let scanner = Scanner::new(self.repo, self.store, self.cancel, dir);
@@ -148,7 +154,10 @@ impl<'a> Inventory<'a> {
     pub fn related(&self, path: &str, with_browser: bool) -> Result<Vec<String>> {
         let around = self.graph_around(path);
         let (files, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
-        let related = graph.related(files, &[path.to_owned()]).into_iter().map(|(file, _)| file);
+        let changed = [path.to_owned()];
+        let mut related = graph.related(files, &changed);
+        self.vocabularies.rank_behind_an_entry(&mut related, &changed, self.store);
+        let related = related.into_iter().map(|(file, _)| file);
         let wanted = related.filter(|file| with_browser || !file.framework.drives_a_browser());
         Ok(wanted.map(|file| file.path.clone()).collect())
     }
@@ -194,8 +203,9 @@ impl<'a> Inventory<'a> {
                     })
             };
             let files = self.files(dir);
-            let scripts =
-                files.par_iter().filter(|file| is_script_or_component(file) && !paths::contains(folder, file));
+            let scripts = files
+                .par_iter()
+                .filter(|file| is_script_or_component(file) && !paths::contains(folder, file));
             scripts
                 .filter(|file| self.store.get(file).is_ok_and(|it| names_it(&it)))
                 .cloned()

@@ -1,6 +1,8 @@
 //! Which tests exist and what they reach, worked out without running anything. This crate knows nothing
 //! of git or coverage.
 
+mod affinity;
+mod candidates;
 mod collect;
 mod commands;
 mod config;
@@ -14,10 +16,13 @@ mod layered;
 mod modules;
 mod names;
 mod pattern;
+mod ranking;
 mod records;
 mod scan;
 mod summary;
 
+pub use affinity::{Affinity, Topic, names_in, words_of};
+pub use candidates::Candidate;
 pub use commands::RunCommand;
 pub use config::{App, RunnerConfig};
 pub use diagnostic::{Diagnostic, Level};
@@ -27,6 +32,7 @@ pub use importers::Importers;
 pub use layered::{Inventory, TestFile};
 pub use names::{is_named_as_test, is_own_test, is_test_support, subject_of};
 pub use pattern::Pattern;
+pub use ranking::Vocabularies;
 pub use records::{Annotation, State, Suite, Test};
 pub use scan::{ScanOptions, ScannedFile, Scanner};
 pub use summary::Summary;

@@ -28,7 +28,7 @@ fn subject_names(test: &str) -> impl Iterator<Item = &str> {
 /// `router` for `Routers.ts` and for `router.api.test.ts`.
 pub(crate) fn loose_name(path: &str) -> String {
     let first = paths::file_name(path).split('.').next().unwrap_or_default();
-    first.trim_end_matches('s').to_lowercase()
+    first.trim_start_matches('+').trim_end_matches('s').to_lowercase()
 }
 
 /// The folder that a test's folder stands for, with `src` and any test folder left out.
@@ -40,7 +40,7 @@ fn mirrored(dir: &str) -> Vec<&str> {
 
 /// Whether `test` is named for `source`, and lies beside it or in a test folder that mirrors its own.
 pub fn is_own_test(test: &str, source: &str) -> bool {
-    subject_names(test).any(|name| name == paths::stem(source))
+    subject_names(test).any(|name| name == paths::stem(source).trim_start_matches('+'))
         && mirrored(paths::parent(test)) == mirrored(paths::parent(source))
 }
 

@@ -9,7 +9,7 @@ use acm_source::{Outline, is_hook_name};
 use serde::Serialize;
 
 use crate::Choice;
-use crate::window::names_in;
+use acm_inventory::names_in;
 
 const MOST_NAMES: usize = 4;
 const MOST_COLLABORATORS: usize = 5;
@@ -103,8 +103,9 @@ impl Access {
             Some(crate::components::import_of(&source.path, output))
         } else {
             (!clause.is_empty()).then(|| {
-            format!("import {} from '{}'", clause.join(", "), module.replace('\'', "\\'"))
-        })};
+                format!("import {} from '{}'", clause.join(", "), module.replace('\'', "\\'"))
+            })
+        };
 
         let is_run =
             |name: &str| owners.contains(name) || exports.iter().any(|(_, local)| *local == name);

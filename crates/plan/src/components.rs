@@ -19,7 +19,8 @@ impl Planner<'_> {
         let owner = self.store.owner_of_template(&subject.path);
         let path = owner.as_ref().map_or(&subject.path, |owner| &owner.path);
         let is_its_own = |test: &String| {
-            is_own_test(test, path) && self.inventory.test_at(test).is_none_or(|it| !it.layer.needs_browser())
+            is_own_test(test, path)
+                && self.inventory.test_at(test).is_none_or(|it| !it.layer.needs_browser())
         };
         let own = self.inventory.namesakes(&subject.package.dir, path).into_iter().find(is_its_own);
         // Angular's own tools put a spec there.
@@ -31,8 +32,9 @@ impl Planner<'_> {
     pub fn can_serve(&self, path: &str) -> bool {
         let is_under_vitest = || {
             // Where there is no runner yet, the trial says how to set one up.
-            TestSetup::find(self.repo, paths::parent(path))
-                .is_none_or(|setup| setup.invocations().iter().any(|it| it.runner == Runner::Vitest))
+            TestSetup::find(self.repo, paths::parent(path)).is_none_or(|setup| {
+                setup.invocations().iter().any(|it| it.runner == Runner::Vitest)
+            })
         };
         is_script(path) || is_component(path) && is_under_vitest()
     }
@@ -40,18 +42,24 @@ impl Planner<'_> {
 
 /// That of a new test: the language of the component's scripts.
 pub(crate) fn test_extension(source: &Source) -> &'static str {
-    let is_plain = source.facts().component.as_ref().is_some_and(|it| it.language.ends_with(".js") && !it.scripts.is_empty());
+    let is_plain = source
+        .facts()
+        .component
+        .as_ref()
+        .is_some_and(|it| it.language.ends_with(".js") && !it.scripts.is_empty());
     if is_plain { "js" } else { "ts" }
 }
 
 /// How the test at `output` imports a Vue or Svelte file.
 pub(crate) fn import_of(path: &str, output: &str) -> String {
-    let words = paths::stem(path).split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words =
+        paths::stem(path).split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let capitalised = |word: &str| {
         let (first, rest) = word.split_at(word.ceil_char_boundary(1));
         first.to_uppercase() + rest
     };
     let name: String = words.map(capitalised).collect();
-    let name = if name.starts_with(char::is_alphabetic) { name } else { format!("Component{name}") };
+    let name =
+        if name.starts_with(char::is_alphabetic) { name } else { format!("Component{name}") };
     format!("import {name} from '{}'", specifier(output, path).replace('\'', "\\'"))
 }

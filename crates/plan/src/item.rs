@@ -42,10 +42,12 @@ pub struct WorkItem {
     pub faults: Vec<Description>,
     pub action: Action,
     pub output_path: String,
+    /// Why that file.
+    pub output_reason: String,
     /// An existing test to mirror.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
-    /// The nearest tests of its package that load the source.
+    /// The tests that load the source and are most about it.
     pub related_tests: Vec<String>,
     /// Absent where no runner was found.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -75,7 +77,7 @@ pub struct ListedItem {
 
 impl Planner<'_> {
     pub fn listed_item(&self, choice: &Choice) -> ListedItem {
-        let (output_path, _) = self.output_and_template(choice);
+        let output_path = self.site(choice).output;
         ListedItem {
             id: choice.id(),
             layer_id: choice.layer.id.clone(),
@@ -139,6 +141,7 @@ impl Planner<'_> {
             faults,
             action: placement.action,
             output_path: placement.output,
+            output_reason: placement.reason,
             template: placement.template,
             related_tests: self.related_tests(choice),
             run_cwd: acm_base::paths::display(

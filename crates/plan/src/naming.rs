@@ -31,10 +31,15 @@ fn naming_from_globs(layer: &Layer) -> Option<String> {
 pub(crate) fn fill(pattern: &str, choice: &Choice, quote: fn(&str) -> String) -> String {
     let (path, package) = (&choice.subject.path, &choice.subject.package);
     let value_of = |name: &str| match name {
-        "basename" | "feature" => Some(paths::stem(path)),
+        // SvelteKit refuses any file that starts with a plus and is none of its own.
+        "basename" | "feature" => Some(paths::stem(path).trim_start_matches('+')),
         "plugin" => Some(paths::file_name(&package.name)),
         "workspace" => Some(package.workspace.as_deref().unwrap_or("")),
-        "ext" => Some(if is_script(path) { paths::extension(path) } else { test_extension(&choice.examined.source) }),
+        "ext" => Some(if is_script(path) {
+            paths::extension(path)
+        } else {
+            test_extension(&choice.examined.source)
+        }),
         _ => None,
     };
     let mut parts = pattern.split('{');

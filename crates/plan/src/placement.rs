@@ -10,11 +10,27 @@ use acm_source::{Source, is_script};
 use crate::naming::file_name;
 use crate::{Action, Choice, Planner};
 
+const NAMED_FOR_IT: &str = "it is named for the source";
+
 pub struct Placement {
     pub action: Action,
     pub output: String,
     pub template: Option<String>,
     pub command: Option<Command>,
+    pub reason: String,
+}
+
+/// The file for a test, the test to mirror where that file is new, and why that file.
+pub(crate) struct Site {
+    pub output: String,
+    pub template: Option<String>,
+    pub reason: String,
+}
+
+impl Site {
+    pub fn extending(output: String, reason: impl Into<String>) -> Self {
+        Self { output, template: None, reason: reason.into() }
+    }
 }
 
 /// How a test's folder relates to its source's.
@@ -37,8 +53,12 @@ pub(crate) fn nearness(one: &str, other: &str) -> usize {
 }
 
 impl Planner<'_> {
-    pub(crate) fn output_and_template(&self, choice: &Choice) -> (String, Option<String>) {
-        if choice.layer.is_neighbor() { self.beside_source(choice) } else { self.in_suite(choice) }
+    pub(crate) fn site(&self, choice: &Choice) -> Site {
+        if choice.layer.is_neighbor() {
+            return self.beside_source(choice);
+        }
+        let (output, template) = self.in_suite(choice);
+        Site { output, template, reason: "the layer keeps its tests in this folder".to_owned() }
     }
 
     /// Never `create` over a file, whichever layer it belongs to.
@@ -47,7 +67,7 @@ impl Planner<'_> {
     }
 
     pub fn place(&self, choice: &Choice) -> Placement {
-        let (output, template) = self.output_and_template(choice);
+        let Site { output, template, reason } = self.site(choice);
         let action = self.action_for(&output);
         let exists = action == Action::Extend;
         Placement {
@@ -55,13 +75,14 @@ impl Planner<'_> {
             template: if exists && is_script(&output) { Some(output.clone()) } else { template },
             command: self.command(choice, &output),
             output,
+            reason,
         }
     }
 
-    fn beside_source(&self, choice: &Choice) -> (String, Option<String>) {
+    fn beside_source(&self, choice: &Choice) -> Site {
         let (subject, layer) = (choice.subject, choice.layer);
         if let Some(test) = self.test_of_component(choice) {
-            return (test, None);
+            return Site::extending(test, NAMED_FOR_IT);
         }
         let name = file_name(choice);
         let mut own = self.inventory.namesakes(&subject.package.dir, &subject.path);
@@ -77,18 +98,22 @@ impl Planner<'_> {
         let by_name =
             own.iter().find(|own| !layer.is_custom && paths::stem(own) == paths::stem(&name));
         if let Some(own) = at_this_layer.or(by_name) {
-            return (own.clone(), None);
+            return Site::extending(own.clone(), NAMED_FOR_IT);
         }
         let may_move = own.is_empty() && !layer.is_placed_by_user && !layer.is_custom;
+        if let Some(site) = self.site_by_habit(choice) {
+            return site;
+        }
         if may_move && let Some(test) = self.test_to_extend(choice) {
-            return (test, None);
+            return Site::extending(test, "it loads the source, and is named for no other");
         }
         let template = is_script(&name).then(|| self.template(choice)).flatten();
         let name = match layer.is_placed_by_user || layer.is_custom {
             true => name,
             false => self.usual_name(choice, &name, template.as_deref(), own.is_empty()),
         };
-        (self.runnable(choice, self.near_source(choice, &name)), template)
+        let output = self.runnable(choice, self.near_source(choice, &name));
+        Site { output, template, reason: "tests here are named for their source".to_owned() }
     }
 
     /// `routers.ts` may be tested by `router.test.ts`, where no `router.ts` exists.
@@ -203,6 +228,15 @@ impl Planner<'_> {
             Some(Habit::Below(folder)) => paths::join(dir, folder),
             Some(Habit::Beside) | None => dir.to_owned(),
         };
+        // Next would serve a test under `pages` as a page.
+        let from_src =
+            paths::below("src", package.inner_path(&dir)).unwrap_or(package.inner_path(&dir));
+        let dir =
+            if paths::contains("pages", from_src) && self.repo.depends_on(&package.dir, "next") {
+                paths::join(&paths::join(&package.dir, "__tests__"), from_src)
+            } else {
+                dir.clone()
+            };
         let is_backstage =
             TestSetup::find(self.repo, &package.dir).is_some_and(|setup| setup.is_backstage());
         if is_backstage && !paths::contains("src", package.inner_path(&dir)) {

@@ -13,6 +13,7 @@ use acm_survey::{Examined, Finding, Skip, SkipCode, Subject, Survey};
 use rayon::prelude::*;
 
 use crate::examples::{Example, Names};
+use crate::habit::Contender;
 use crate::layers;
 use crate::rank::Risk;
 
@@ -88,6 +89,8 @@ pub struct Planner<'a> {
     pub(crate) signs: Memo<Vec<(String, Names)>>,
     /// For a folder, the paths of its tests from there and in lower case.
     pub(crate) lowered_paths: Memo<Vec<String>>,
+    /// By source.
+    pub(crate) contenders: Memo<Vec<Contender>>,
 }
 
 impl<'a> std::ops::Deref for Planner<'a> {
@@ -108,6 +111,7 @@ impl<'a> Planner<'a> {
             far_examples: Memo::default(),
             signs: Memo::default(),
             lowered_paths: Memo::default(),
+            contenders: Memo::default(),
         }
     }
 

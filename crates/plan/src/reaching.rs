@@ -7,8 +7,8 @@ use acm_inventory::{is_named_as_test, is_own_test, is_test_support, subject_of};
 use acm_source::Source;
 
 use crate::suite::{topic, words};
-use crate::window::names_in;
 use crate::{Choice, Planner};
+use acm_inventory::names_in;
 
 const MOST_RELATED: usize = 3;
 
@@ -33,8 +33,16 @@ impl Planner<'_> {
         tests.map(|(test, distance)| (test.to_owned(), distance)).collect()
     }
 
-    /// Those that were seen to run most of it, or else its own and then the nearest.
+    /// Its own test comes first. Then come those that are most about it, or that were seen to run most of it,
+    /// or else the nearest.
     pub(crate) fn related_tests(&self, choice: &Choice) -> Vec<String> {
+        let contenders = self.contenders(choice);
+        if !contenders.is_empty() {
+            let mut tests: Vec<String> = contenders.iter().map(|test| test.path.clone()).collect();
+            tests.sort_by_key(|test| !is_own_test(test, &choice.subject.path));
+            tests.truncate(MOST_RELATED);
+            return tests;
+        }
         let (path, mut tests) = (&choice.subject.path, self.loading_tests(choice));
         let seen = choice.examined.proof.as_ref().map_or(&[][..], |proof| &proof.tests);
         tests.sort_by_cached_key(|(test, distance)| {

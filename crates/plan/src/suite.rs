@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use acm_base::paths;
-use acm_inventory::{TestFile, is_named_as_test};
+use acm_inventory::{TestFile, is_named_as_test, words_of};
 use acm_source::is_script;
 
 use crate::naming::file_name;
@@ -15,15 +15,7 @@ const FILLER: &[&str] =
 
 /// The words of a name in any case style, in the singular.
 pub(crate) fn words(name: &str) -> BTreeSet<String> {
-    let mut spaced = String::new();
-    for (previous, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));
-        spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
-    }
-    let singular = spaced
-        .split_whitespace()
-        .map(|word| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word));
-    singular.filter(|word| word.len() > 2 && !FILLER.contains(word)).map(str::to_owned).collect()
+    words_of(name).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str())).collect()
 }
 
 /// What a source is about: its name, or its folder's where it has none to speak of.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use acm_base::prose::shorten;
 use acm_faults::Fault;
+use acm_inventory::names_in;
 use acm_source::{LineKind, RegionKind, Source, Span};
 
 /// Only a line of data or of minified code is longer.
@@ -141,10 +142,6 @@ pub(crate) fn around_faults(source: &Source, open: &[u32], faults: &[Fault]) -> 
 
     let omitted = open.iter().copied().filter(|line| !shown.contains(line)).collect();
     Window { text: lines.render(&shown, open), omitted }
-}
-
-pub(crate) fn names_in(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).filter(|word| !word.is_empty())
 }
 
 /// The declarations in its function that a fault's conditions and value come from, the nearest first.

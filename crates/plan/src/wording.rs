@@ -15,6 +15,7 @@ static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
         "browser.md",
         "source.md",
         "harness.md",
+        "libraries.md",
         "part.md",
         "rest.md",
         "failure.txt"

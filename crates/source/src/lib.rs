@@ -22,12 +22,15 @@ mod usages;
 
 pub use calls::{CallSite, Calls, Fate, Given};
 pub use component::{
-    Component, Dialect, Expression, Freedom, Part, Purpose, Role, ScriptBlock, TEMPLATE_NAME, is_component,
+    Component, Dialect, Expression, Freedom, Part, Purpose, Role, ScriptBlock, TEMPLATE_NAME,
+    is_component,
 };
 pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
 pub use outline::{Handle, Mentions, Outline};
-pub use parse::{PARSER_STACK_BYTES, is_code, is_script, is_script_or_component, with_component, with_tree};
+pub use parse::{
+    PARSER_STACK_BYTES, is_code, is_script, is_script_or_component, with_component, with_tree,
+};
 pub use shape::{Declaration, Shape, jsx_text};
 pub use store::{Cache, MAX_SOURCE_BYTES, Source, Store};
 pub use traits::{Traits, is_hook_name, route_of};

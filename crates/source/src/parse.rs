@@ -6,7 +6,9 @@ use oxc_span::{GetSpan, SourceType};
 
 use crate::lines::{LineIndex, kind_by_look};
 use crate::{
- Component, Dialect, Facts, LineKind, component, ignore_comments, imports, is_component, nesting, regions, unparsed, unseen};
+    Component, Dialect, Facts, LineKind, component, ignore_comments, imports, is_component,
+    nesting, regions, unparsed, unseen,
+};
 
 /// oxc recurses on nested code, and a stack overflow ends the process. Threads that parse need this much.
 pub const PARSER_STACK_BYTES: usize = 256 << 20;
@@ -106,10 +108,13 @@ pub fn with_component<T>(
     let parsed = match Dialect::of(path) {
         Some(dialect) => component::parse(&allocator, dialect, text)
             .map(|(program, errors, component)| (program, errors, Some(component))),
-        None => parse_script(&allocator, path, text).map(|(program, errors)| (program, errors, None)),
+        None => {
+            parse_script(&allocator, path, text).map(|(program, errors)| (program, errors, None))
+        }
     };
-    let (program, errors, component) = parsed
-        .map_err(|(offset, cause)| format!("line {}: {cause}", LineIndex::new(text).line_of(offset)))?;
+    let (program, errors, component) = parsed.map_err(|(offset, cause)| {
+        format!("line {}: {cause}", LineIndex::new(text).line_of(offset))
+    })?;
     Ok(read(&program, errors, component))
 }
 

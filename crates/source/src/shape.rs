@@ -10,8 +10,8 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 
-use crate::{Component, imports};
 use crate::lines::LineIndex;
+use crate::{Component, imports};
 
 const MODIFIERS: &[&str] =
     &["const", "let", "override", "private", "protected", "public", "readonly"];
@@ -41,7 +41,11 @@ pub struct Shape {
 impl Shape {
     /// Also without the pieces that `is_left_out` names, and without what only a type checker or a linter
     /// reads: `const` in place of `let`, and words such as `private`.
-    pub fn without(program: &Program, component: Option<&Component>, is_left_out: &dyn Fn(Span) -> bool) -> Self {
+    pub fn without(
+        program: &Program,
+        component: Option<&Component>,
+        is_left_out: &dyn Fn(Span) -> bool,
+    ) -> Self {
         read(program, component, Some(is_left_out))
     }
 
@@ -84,8 +88,13 @@ pub(crate) fn read(
     }
     // White space has a meaning in a language such as Pug.
     for (block, _) in component.into_iter().flat_map(|it| &it.unseen) {
-        let lines = (reader.index.line_of(block.start)..).zip(block.source_text(program.source_text).lines());
-        let tokens = lines.map(|(line, text)| Token { hash: hash_of(text), first_line: line, last_line: line });
+        let lines = (reader.index.line_of(block.start)..)
+            .zip(block.source_text(program.source_text).lines());
+        let tokens = lines.map(|(line, text)| Token {
+            hash: hash_of(text),
+            first_line: line,
+            last_line: line,
+        });
         reader.shape.tokens.extend(tokens);
         reader.shape.tokens.sort_by_key(|token| token.first_line);
     }
@@ -156,12 +165,17 @@ impl Reader<'_> {
         let mut at = component.template.start;
         while at < component.template.end {
             let rest = &self.text[at as usize..component.template.end as usize];
-            let starts_here = |spans: &[Span]| spans.binary_search_by_key(&at, |it| it.start).ok().map(|index| spans[index]);
-            if let Some(skipped) = starts_here(&component.comments).or(starts_here(&component.blocks)) {
+            let starts_here = |spans: &[Span]| {
+                spans.binary_search_by_key(&at, |it| it.start).ok().map(|index| spans[index])
+            };
+            if let Some(skipped) =
+                starts_here(&component.comments).or(starts_here(&component.blocks))
+            {
                 at = skipped.end;
                 continue;
             }
-            let length = rest.find(|c: char| c.is_ascii_whitespace() || is_mark(c)).unwrap_or(rest.len());
+            let length =
+                rest.find(|c: char| c.is_ascii_whitespace() || is_mark(c)).unwrap_or(rest.len());
             let word = Span::sized(at, length.max(1) as u32);
             if !rest.starts_with(|c: char| c.is_ascii_whitespace()) && !self.is_left_out(word) {
                 self.push(word.source_text(self.text), word);

@@ -12,8 +12,8 @@ use crate::lines::LineIndex;
 use crate::parse::{self, is_script_or_component, parse, with_component};
 use crate::script::{self, Script};
 use crate::{
-    Calls, Component, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls, imports,
-    outline, shape, usages,
+    Calls, Component, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls,
+    imports, outline, shape, usages,
 };
 
 pub const MAX_SOURCE_BYTES: u64 = 8 * MIB;
@@ -63,7 +63,9 @@ impl Source {
 
     /// `None` where it is no script, or does not parse.
     pub fn shape(&self) -> Option<&Shape> {
-        let shape_of = |program: &Program, _, component: Option<Component>| shape::read(program, component.as_ref(), None);
+        let shape_of = |program: &Program, _, component: Option<Component>| {
+            shape::read(program, component.as_ref(), None)
+        };
         let read = || with_component(&self.path, &self.text, shape_of).ok();
         self.shape.get_or_init(|| is_script_or_component(&self.path).then(read)?).as_ref()
     }
@@ -127,7 +129,10 @@ impl Source {
     /// The paths of the HTML files that its Angular components take as templates.
     pub fn template_files(&self) -> impl Iterator<Item = String> {
         let is_of_angular = self.imports_name("@angular/core");
-        let templates = self.imports().iter().filter(move |it| is_of_angular && paths::extension(&it.module) == "html");
+        let templates = self
+            .imports()
+            .iter()
+            .filter(move |it| is_of_angular && paths::extension(&it.module) == "html");
         templates.map(|it| paths::normalize(&paths::join(paths::parent(&self.path), &it.module)))
     }
 
@@ -206,15 +211,23 @@ impl<'a> Store<'a> {
             return None;
         }
         let scripts_in = |dir: &str| {
-            let entries = paths::absolute(&self.root, dir).read_dir().into_iter().flatten().flatten();
-            let mut scripts = Vec::from_iter(entries.map(|it| paths::join(dir, &it.file_name().to_string_lossy())));
+            let entries =
+                paths::absolute(&self.root, dir).read_dir().into_iter().flatten().flatten();
+            let mut scripts = Vec::from_iter(
+                entries.map(|it| paths::join(dir, &it.file_name().to_string_lossy())),
+            );
             scripts.retain(|script| paths::extension(script) == "ts");
-            scripts.sort_by_cached_key(|script| (paths::stem(script) != paths::stem(path), script.clone()));
+            scripts.sort_by_cached_key(|script| {
+                (paths::stem(script) != paths::stem(path), script.clone())
+            });
             scripts
         };
-        let near = [paths::parent(path), paths::parent(paths::parent(path))].into_iter().flat_map(scripts_in);
-        near.filter_map(|script| self.get(&script).ok())
-            .find(|it| it.text.contains(paths::file_name(path)) && it.template_files().any(|file| file == path))
+        let near = [paths::parent(path), paths::parent(paths::parent(path))]
+            .into_iter()
+            .flat_map(scripts_in);
+        near.filter_map(|script| self.get(&script).ok()).find(|it| {
+            it.text.contains(paths::file_name(path)) && it.template_files().any(|file| file == path)
+        })
     }
 
     pub fn get(&self, path: &str) -> io::Result<Arc<Source>> {

@@ -23,7 +23,9 @@ pub enum Unseen {
 impl fmt::Display for Unseen {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Language(name) => write!(formatter, "a block in {}, which is not read", code(name)),
+            Self::Language(name) => {
+                write!(formatter, "a block in {}, which is not read", code(name))
+            }
             Self::Elsewhere => write!(formatter, "a block with `src`, which is not followed"),
             Self::Angular => write!(formatter, "an Angular template, which no report measures"),
         }
@@ -31,14 +33,20 @@ impl fmt::Display for Unseen {
 }
 
 /// Makes each of their lines a line of code.
-pub(crate) fn note(program: &Program, component: Option<&Component>, index: &LineIndex, facts: &mut Facts) {
+pub(crate) fn note(
+    program: &Program,
+    component: Option<&Component>,
+    index: &LineIndex,
+    facts: &mut Facts,
+) {
     let mut search = Templates::default();
     if facts.imports.iter().any(|import| import.module == "@angular/core") {
         search.visit_program(program);
     }
     let blocks = component.into_iter().flat_map(|component| component.unseen.clone());
     for (span, why) in blocks.chain(search.inline.into_iter().map(|span| (span, Unseen::Angular))) {
-        let lines = (index.line_of(span.start)..).zip(span.source_text(program.source_text).split('\n'));
+        let lines =
+            (index.line_of(span.start)..).zip(span.source_text(program.source_text).split('\n'));
         for (line, _) in lines.filter(|(_, text)| !is_idle_markup(text)) {
             if let Some(kind) = facts.lines.get_mut(line as usize - 1) {
                 *kind = LineKind::Code;
@@ -52,7 +60,8 @@ pub(crate) fn note(program: &Program, component: Option<&Component>, index: &Lin
 pub(crate) fn is_idle_markup(line: &str) -> bool {
     let line = line.trim();
     let is_one = |opening: &str, closing: &str| {
-        line.starts_with(opening) && line.find(closing).is_some_and(|at| at + closing.len() == line.len())
+        line.starts_with(opening)
+            && line.find(closing).is_some_and(|at| at + closing.len() == line.len())
     };
     matches!(line, "" | "}" | ">" | "/>") || is_one("</", ">") || is_one("<!--", "-->")
 }

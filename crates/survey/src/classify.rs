@@ -2,6 +2,7 @@ use acm_base::paths;
 use acm_forest::{FileKind, Package};
 use acm_source::{Facts, Region, RegionKind, Store, is_code, is_hook_name, is_script};
 
+use crate::Handler;
 use crate::leaving::tool_config::configures_a_tool;
 use crate::leaving::wiring::holds_logic;
 
@@ -168,25 +169,36 @@ impl<'a> File<'a> {
         let is_named_router = lower.ends_with("router") && source.imports_name("express")
             || is_backend && lower == "router";
 
-        match () {
-            _ if traits.makes_backend_plugin => FileKind::BackendPlugin,
-            _ if is_entry && is_backend && has_logic && self.stem == "plugin" => {
-                FileKind::BackendPlugin
-            }
-            _ if is_named_as_wiring && !holds_logic(&source) => FileKind::PluginWiring,
-            _ if !has_logic && facts.regions.len() == 1 => FileKind::Types,
-            _ if !has_logic => FileKind::Constants,
-            _ if is_testable_extension => FileKind::ReactComponent,
-            _ if traits.wires => FileKind::PluginWiring,
-            _ if !is_frontend && (traits.serves_http || is_named_router) => FileKind::BackendRouter,
-            _ if is_hook => FileKind::FrontendHook,
-            _ if is_component && (traits.has_page || self.names_a_page()) => FileKind::ReactPage,
-            _ if is_component => FileKind::ReactComponent,
-            _ if is_backend || !is_frontend && lower.ends_with("service") => {
-                FileKind::BackendService
-            }
-            _ if traits.calls_fetch || self.is_under(&["api"]) => FileKind::FrontendApi,
-            _ => FileKind::UnitLogic,
+        let is_backend_plugin = traits.makes_backend_plugin
+            || is_entry && is_backend && has_logic && self.stem == "plugin";
+        let is_router = !is_frontend && (traits.serves_http || is_named_router);
+
+        if is_backend_plugin {
+            FileKind::BackendPlugin
+        } else if is_named_as_wiring && !holds_logic(&source) {
+            FileKind::PluginWiring
+        } else if !has_logic && facts.regions.len() == 1 {
+            FileKind::Types
+        } else if !has_logic {
+            FileKind::Constants
+        } else if is_testable_extension {
+            FileKind::ReactComponent
+        } else if traits.wires && (self.package.is_backstage || !holds_logic(&source)) {
+            FileKind::PluginWiring
+        } else if is_router || Handler::of(self.inner, &source).is_some() {
+            FileKind::BackendRouter
+        } else if is_hook {
+            FileKind::FrontendHook
+        } else if is_component && (traits.has_page || self.names_a_page()) {
+            FileKind::ReactPage
+        } else if is_component {
+            FileKind::ReactComponent
+        } else if is_backend || !is_frontend && lower.ends_with("service") {
+            FileKind::BackendService
+        } else if traits.calls_fetch || self.is_under(&["api"]) {
+            FileKind::FrontendApi
+        } else {
+            FileKind::UnitLogic
         }
     }
 

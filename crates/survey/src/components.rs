@@ -19,7 +19,9 @@ pub(crate) fn is_one(path: &str, store: &Store) -> bool {
                 && (!source.facts().unseen.is_empty() || source.template_files().next().is_some())
         })
     };
-    is_component(path) || is_script(path) && is_of_angular() || store.owner_of_template(path).is_some()
+    is_component(path)
+        || is_script(path) && is_of_angular()
+        || store.owner_of_template(path).is_some()
 }
 
 /// About the lines in scope that count as uncovered whatever the tests do.
@@ -27,10 +29,14 @@ pub(crate) fn warnings(survey: &Survey) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for (subject, examined) in survey.examined() {
         let facts = examined.source.facts();
-        let is_template_file = subject.kind == FileKind::Component && !facts.is_parsed() && facts.parse_error.is_none();
+        let is_template_file = subject.kind == FileKind::Component
+            && !facts.is_parsed()
+            && facts.parse_error.is_none();
         let mut by_cause: BTreeMap<String, Vec<u32>> = BTreeMap::new();
         for &line in &examined.gap.uncovered {
-            if let Some(cause) = facts.unseen.get(&line).or(is_template_file.then_some(&Unseen::Angular)) {
+            if let Some(cause) =
+                facts.unseen.get(&line).or(is_template_file.then_some(&Unseen::Angular))
+            {
                 by_cause.entry(cause.to_string()).or_default().push(line);
             }
         }

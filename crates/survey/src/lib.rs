@@ -6,6 +6,7 @@ mod classify;
 mod components;
 mod edits;
 mod examine;
+mod handlers;
 mod inquiry;
 mod leaving;
 mod left_out;
@@ -20,6 +21,7 @@ mod warnings;
 
 pub use classify::classify;
 pub use examine::{Survey, Using};
+pub use handlers::Handler;
 pub use inquiry::Inquiry;
 pub use left_out::{Cause, LeftOut};
 pub use patch::Patch;

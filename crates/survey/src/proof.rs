@@ -15,6 +15,8 @@ pub struct Proof {
     pub is_proven: bool,
     /// The tests that run its functions, those that run the most first.
     pub tests: Vec<String>,
+    /// Those of them that run a function with a line in scope.
+    pub tests_of_the_change: Vec<String>,
     /// How many more tests load it, and have yet to run.
     pub waiting_tests: usize,
     pub hunks: Vec<Hunk>,

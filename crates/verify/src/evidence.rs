@@ -79,6 +79,15 @@ pub(crate) fn standing_of<'s>(
     Standing { newcomers, ..Standing::new(scope, related, records) }
 }
 
+/// The innermost function of each line.
+fn functions_around(facts: &Facts, lines: &[u32]) -> BTreeSet<usize> {
+    let function_of = |&line: &u32| {
+        let mut around = facts.enclosing(facts.regions_on(line).last()?);
+        around.find(|&id| facts.regions[id].kind == RegionKind::Function)
+    };
+    lines.iter().filter_map(function_of).collect()
+}
+
 fn is_written_after(planner: &Planner, path: &str, millis: u64) -> bool {
     let written = planner.repo.absolute(path).metadata().and_then(|it| it.modified()).ok();
     let since_epoch = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
@@ -208,6 +217,18 @@ impl Standing<'_> {
             |entry: &Entry| functions.iter().any(|&id| entry.reach_of(id) == Reach::Ran);
         tests.retain(|test| self.entry(target, test).is_some_and(calls_any));
         tests.sort_by_cached_key(|test| Reverse(regions_run(test)));
+        let changed = functions_around(
+            self.scope.targets[target].source.facts(),
+            &self.scope.targets[target].lines,
+        );
+        let calls_changed = |entry: &Entry| {
+            let is_inside =
+                |region: &usize| changed.iter().any(|&id| (id..regions[id].end).contains(region));
+            entry.passed.iter().any(is_inside)
+        };
+        let of_the_change =
+            tests.iter().filter(|test| self.entry(target, test).is_some_and(calls_changed));
+        let tests_of_the_change = of_the_change.cloned().collect();
         let caught = faults.iter().filter(|tried| tried.is_caught()).count();
         let has_all_run = self.gap(target, &self.scope.targets[target].lines).uncovered.is_empty();
         Ok(Proof {
@@ -221,6 +242,7 @@ impl Standing<'_> {
                 && those(Outcome::NotTried).all(|tried| tried.fault.spans_files()),
             left,
             tests,
+            tests_of_the_change,
             waiting_tests: row.left_out.len(),
             hunks: hunks.collect(),
         })

@@ -15,6 +15,8 @@ pub(crate) struct Measured {
     pub tally: Tally,
     /// For each target, what its points say of each region.
     pub reach: Vec<Vec<Reach>>,
+    /// For each target, the regions that ran while this very file did. Unlike `reach`, it may leave some out.
+    pub passed: Vec<Vec<usize>>,
     pub loaded: BTreeSet<String>,
     pub readings: Vec<Reading>,
 }
@@ -44,6 +46,13 @@ pub(crate) fn by_file(
         }
         let targets = scope.targets.iter().enumerate();
         measured.reach = targets.map(|(at, target)| probing.observed(at, target, &hits)).collect();
+        let own_hits =
+            own().flat_map(|run| &run.hits).filter(|(_, it)| it.file.as_ref() == Some(test));
+        let own_hits: BTreeSet<u32> = own_hits.map(|(point, _)| *point).collect();
+        for (at, target) in scope.targets.iter().enumerate() {
+            let observed = probing.observed(at, target, &own_hits).into_iter().enumerate();
+            measured.passed.push(observed.filter(|it| it.1 == Reach::Ran).map(|it| it.0).collect());
+        }
 
         // A runner loads a module once for all files, so only these two kinds can be told apart.
         let unloaded = scope.targets.iter().zip(&measured.reach);

@@ -59,7 +59,9 @@ impl<'a> InScope<'a> {
                 }
                 (None, _) => "Run its test yourself.".to_owned(),
             };
-            let advice = if choice.subject.kind == FileKind::Component && !choice.layer.needs_browser() {
+            let advice = if choice.subject.kind == FileKind::Component
+                && !choice.layer.needs_browser()
+            {
                 format!("{COMPONENT_LIMIT} {how}")
             } else {
                 format!("No fault can be served to a test of the {} layer. {how}", item.layer_id)
@@ -130,7 +132,11 @@ impl<'a> InScope<'a> {
             others.iter().map(|(subject, _)| *subject).chain(unread).collect();
         // A test could judge these, so the change as a whole is not proven without them.
         let components = others.iter().filter(|(subject, _)| subject.kind == FileKind::Component);
-        let components = Vec::from_iter(components.map(|(subject, _)| subject.path.as_str()).filter(|path| !planner.can_serve(path)));
+        let components = Vec::from_iter(
+            components
+                .map(|(subject, _)| subject.path.as_str())
+                .filter(|path| !planner.can_serve(path)),
+        );
         let why = if components.is_empty() { String::new() } else { format!(" {COMPONENT_LIMIT}") };
         scope.set_aside.unparsed.extend(components);
         let unserved = Vec::from_iter(scope.set_aside.unserved.iter().map(|subject| &subject.path));

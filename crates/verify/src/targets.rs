@@ -75,7 +75,8 @@ impl<'a> InScope<'a> {
             let undoing =
                 if examined.base.is_some() { undone.next().flatten() } else { Some(Vec::new()) };
             let facts = examined.source.facts();
-            let has_unseen = examined.gap.uncovered.iter().any(|line| facts.unseen.contains_key(line));
+            let has_unseen =
+                examined.gap.uncovered.iter().any(|line| facts.unseen.contains_key(line));
             if !facts.is_parsed() || has_unseen || undoing.is_none() && !is_refactor {
                 self.set_aside.unparsed.push(&examined.source.path);
             }

@@ -241,6 +241,26 @@ impl Backend for Executable {
         list(&[&format!("--max-count={}", newer + 1)])
     }
 
+    fn recent_changes(&self, head: &str, dir: &str, most: usize) -> Answer<Vec<Vec<String>>> {
+        let count = format!("--max-count={most}");
+        let commits =
+            self.bytes(&["rev-list", "--min-parents=1", "--no-merges", &count, head, "--"], b"")?;
+        let options =
+            ["diff-tree", "--stdin", "--always", "-r", "-z", "--no-renames", "--name-status"];
+        let listing = self.bytes(&[&options[..], &["--", pathspec(dir)]].concat(), &commits)?;
+        let listing = String::from_utf8_lossy(&listing);
+        // A commit's id is followed by a letter and a path for each of its files.
+        let (mut fields, mut changes) = (listing.split_terminator('\0'), Vec::<Vec<String>>::new());
+        while let Some(field) = fields.next() {
+            if field.len() > 1 {
+                changes.push(Vec::new());
+            } else if let Some(paths) = changes.last_mut() {
+                paths.extend(fields.next().map(str::to_owned));
+            }
+        }
+        Ok(changes)
+    }
+
     fn checked_out_at(&self, seconds: i64) -> Answer<Option<Id>> {
         let log = self.text(&[
             "log",

@@ -1,6 +1,7 @@
 //! libgit2. Where it would misread a repository it declines, and the executable answers instead.
 
 use std::cell::RefCell;
+use std::collections::{BinaryHeap, HashSet};
 use std::path::{Path, PathBuf};
 
 use git2::{Delta, Diff, DiffFile, DiffOptions, ErrorCode, FileMode, Index, Oid, Repository, Tree};
@@ -205,6 +206,27 @@ impl Backend for Library {
             next = commit.parent(0).ok().filter(|_| made >= seconds);
         }
         Ok(history)
+    }
+
+    fn recent_changes(&self, head: &str, dir: &str, most: usize) -> Answer<Vec<Vec<String>>> {
+        // libgit2's sorted walk reads all of the history before it gives the first commit.
+        let head = self.repo.find_commit(oid(head)?).map_err(said)?;
+        let mut waiting = BinaryHeap::from([(head.time().seconds(), head.id())]);
+        let (mut seen, mut changes) = (HashSet::new(), Vec::new());
+        while changes.len() < most
+            && let Some((_, id)) = waiting.pop()
+        {
+            let commit = self.repo.find_commit(id).map_err(said)?;
+            let parents: Vec<_> = commit.parents().collect();
+            if let [parent] = &parents[..] {
+                let trees = [parent.tree_id(), commit.tree_id()];
+                let differences = trees::compare(&self.repo, trees, dir).map_err(said)?;
+                changes.push(differences.into_iter().map(|each| each.path).collect());
+            }
+            let unseen = parents.iter().filter(|parent| seen.insert(parent.id()));
+            waiting.extend(unseen.map(|parent| (parent.time().seconds(), parent.id())));
+        }
+        Ok(changes)
     }
 
     fn checked_out_at(&self, seconds: i64) -> Answer<Option<Id>> {

@@ -51,6 +51,8 @@ pub(crate) trait Backend {
     fn read(&self, blobs: &[(&str, &str)], max_bytes: u64) -> Answer<Vec<Option<Vec<u8>>>>;
     /// First parents from `head`, up to and including the first that is older than `seconds`.
     fn history_since(&self, head: &str, seconds: i64) -> Answer<Vec<Commit>>;
+    /// The paths under `dir` of each of the latest commits that has one parent.
+    fn recent_changes(&self, head: &str, dir: &str, most: usize) -> Answer<Vec<Vec<String>>>;
     /// What HEAD's reflog says was checked out at that time.
     fn checked_out_at(&self, seconds: i64) -> Answer<Option<Id>>;
     fn objects_dir(&self) -> Answer<PathBuf>;

@@ -160,7 +160,8 @@ impl<'a> Planned<'a> {
 }
 
 fn unproven_lines(survey: &Survey) -> usize {
-    let scripts = survey.examined().filter(|(subject, _)| acm_source::is_script_or_component(&subject.path));
+    let scripts =
+        survey.examined().filter(|(subject, _)| acm_source::is_script_or_component(&subject.path));
     let untried = scripts.filter(|(_, it)| it.proof.as_ref().is_none_or(|proof| !proof.is_whole));
     let covered = untried.map(|(_, examined)| examined.gap.covered.len());
     if survey.mode == Mode::Diff { covered.sum() } else { 0 }

@@ -292,12 +292,16 @@ impl<'f, 'a> Finder<'f, 'a> {
                 &self.passed_over[..self.passed_over.partition_point(|it| it.start <= span.start)];
             before.last().is_some_and(|it| it.contains_inclusive(span))
         };
-        let loses_a_name = |edit: &Edit| self.kept.iter().any(|name| edit.span.start == name.start && edit.span.end >= name.end);
+        let loses_a_name = |edit: &Edit| {
+            self.kept.iter().any(|name| edit.span.start == name.start && edit.span.end >= name.end)
+        };
         // Of two faults with the same edit, the more telling one stays.
         self.found.sort_by_key(|found| Reverse(found.detail.weight));
         let mut edits = self.forbidden;
         self.found.retain(|Found { detail, .. }| {
-            !is_passed_over(detail.edit.span) && !loses_a_name(&detail.edit) && edits.insert(detail.edit.clone())
+            !is_passed_over(detail.edit.span)
+                && !loses_a_name(&detail.edit)
+                && edits.insert(detail.edit.clone())
         });
 
         self.found.sort_by_key(|found| found.detail.span.start);

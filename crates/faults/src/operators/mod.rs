@@ -90,7 +90,9 @@ pub(crate) fn apply_all(source: &Source, bindings: &Bindings, quiet: &Quiet) -> 
             finder.kept.extend(macros::name_in(kind));
         }
         match component {
-            Some(component) if component.is_markup(span) => template::apply(&mut finder, component, kind),
+            Some(component) if component.is_markup(span) => {
+                template::apply(&mut finder, component, kind)
+            }
             _ => OPERATORS.iter().for_each(|operator| operator(&mut finder, kind)),
         }
     }

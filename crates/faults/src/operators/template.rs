@@ -12,7 +12,8 @@ use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
 /// Empty elements that a user meets. Others are there for their looks.
-const CONTROLS: &[&str] = &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
+const CONTROLS: &[&str] =
+    &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
 /// These say what an element is, and it cannot do without them.
 const ESSENTIAL: &[&str] = &["is", "this", "v-memo"];
 
@@ -22,7 +23,13 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, component: &Component, node
         AstKind::IfStatement(it) => choice(finder, component, it),
         AstKind::ForOfStatement(it) => {
             let (span, deed) = content(component, &it.body);
-            let draft = Draft::new(Kind::Condition, span, deed, Edit::new(it.right.span(), "[]"), Slip::Removed);
+            let draft = Draft::new(
+                Kind::Condition,
+                span,
+                deed,
+                Edit::new(it.right.span(), "[]"),
+                Slip::Removed,
+            );
             finder.add(draft.in_group(finder.outcome_of(span)).minor_if(true));
         }
         AstKind::CallExpression(call) => {
@@ -37,7 +44,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, component: &Component, node
 /// The first thing that a block renders.
 fn content(component: &Component, body: &Statement) -> (Span, Deed) {
     let first = match body {
-        Statement::BlockStatement(block) => block.body.iter().find_map(|it| component.part_at(it.span())),
+        Statement::BlockStatement(block) => {
+            block.body.iter().find_map(|it| component.part_at(it.span()))
+        }
         _ => None,
     };
     match first.map(|part| (part.span, &part.role)) {
@@ -50,8 +59,13 @@ fn content(component: &Component, body: &Statement) -> (Span, Deed) {
 
 fn choice(finder: &mut Finder, component: &Component, choice: &IfStatement) {
     let test = choice.test.span();
-    let forced = |span, deed, text| Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch);
-    let arms = [(Some(&choice.consequent), "false", Guard::Truthy(test)), (choice.alternate.as_ref(), "true", Guard::Falsy(test))];
+    let forced = |span, deed, text| {
+        Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch)
+    };
+    let arms = [
+        (Some(&choice.consequent), "false", Guard::Truthy(test)),
+        (choice.alternate.as_ref(), "true", Guard::Falsy(test)),
+    ];
     for (body, text, guard) in arms {
         let (span, deed) = match body {
             Some(body) => content(component, body),
@@ -71,17 +85,25 @@ fn removed(span: Span, deed: Deed, edit: Edit) -> Draft {
     Draft::new(Kind::Markup, span, deed, edit, Slip::Removed).in_group(Group::Case(span))
 }
 
-fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, call: &CallExpression<'a>) {
+fn part<'a>(
+    finder: &mut Finder<'_, 'a>,
+    component: &Component,
+    part: &Part,
+    call: &CallExpression<'a>,
+) {
     let gone = Edit::new(part.span, "");
     let value = call.arguments.first().and_then(Argument::as_expression);
     match &part.role {
         Role::Element { name, whole, is_empty, is_structural: false } => {
             let (deed, tag) = (Deed::Renders(*name), finder.text(name));
             let is_component = tag.starts_with(char::is_uppercase) || tag.contains(['-', '.']);
-            let is_met = *is_empty && (is_component || CONTROLS.contains(&tag)) && !is_decoration(finder, deed);
+            let is_met = *is_empty
+                && (is_component || CONTROLS.contains(&tag))
+                && !is_decoration(finder, deed);
             // Nothing else may show that a slot, or an arm without a test, was rendered.
             let body = finder.outwards().nth(1).and_then(AstKind::as_function_body);
-            let is_first = body.and_then(|it| it.statements.first()).is_some_and(|it| it.span() == part.span);
+            let is_first =
+                body.and_then(|it| it.statements.first()).is_some_and(|it| it.span() == part.span);
             let is_in_slot = body.is_some_and(|it| it.span != component.template);
             if is_met || is_first && is_in_slot {
                 finder.add(removed(*whole, deed, Edit::new(*whole, "")).spare_if(!is_met));
@@ -89,7 +111,10 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
         }
         Role::Element { .. } => {}
         Role::Text => {
-            let mut words = finder.text(&part.span).split_inclusive(';').map(|it| it.rsplit_once('&').map_or(it, |(text, _)| text));
+            let mut words = finder
+                .text(&part.span)
+                .split_inclusive(';')
+                .map(|it| it.rsplit_once('&').map_or(it, |(text, _)| text));
             if words.any(|text| text.contains(char::is_alphanumeric)) {
                 finder.add(removed(part.span, Deed::Shows(part.span), gone));
             }
@@ -101,7 +126,9 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
         }
         Role::Snippet(code) => finder.add(removed(part.span, Deed::Shows(*code), gone)),
         Role::Attribute { name, element, purpose, values } => {
-            if UNSEEN.contains(&name.as_str()) || *purpose == Purpose::Written && !TELLING.contains(&name.as_str()) {
+            if UNSEEN.contains(&name.as_str())
+                || *purpose == Purpose::Written && !TELLING.contains(&name.as_str())
+            {
                 return finder.passed_over.push(part.span);
             }
             if !ESSENTIAL.contains(&name.as_str()) {
@@ -111,23 +138,47 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
     }
 }
 
-fn attribute(finder: &mut Finder, span: Span, name: &str, element: Span, purpose: Purpose, values: &[Span], value: Option<&Expression>) {
+fn attribute(
+    finder: &mut Finder,
+    span: Span,
+    name: &str,
+    element: Span,
+    purpose: Purpose,
+    values: &[Span],
+    value: Option<&Expression>,
+) {
     let deed = Deed::Passes(span, element);
     let is_telling = TELLING.contains(&name) || purpose != Purpose::Bound;
     match (purpose, values) {
         (Purpose::Callback, _) => {}
         (Purpose::Visibility, &[test]) => {
             for (text, guard) in [("false", Guard::Truthy(test)), ("true", Guard::Falsy(test))] {
-                let deed = if text == "true" { Deed::Hides(element) } else { Deed::Renders(element) };
-                let mut draft = Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch);
+                let deed =
+                    if text == "true" { Deed::Hides(element) } else { Deed::Renders(element) };
+                let mut draft = Draft::new(
+                    Kind::Condition,
+                    span,
+                    deed,
+                    Edit::new(test, text),
+                    Slip::OtherBranch,
+                );
                 draft.guard = Some(guard);
-                finder.add(draft.in_group(if text == "true" { Group::Case(test) } else { Group::Case(span) }));
+                finder.add(draft.in_group(if text == "true" {
+                    Group::Case(test)
+                } else {
+                    Group::Case(span)
+                }));
             }
         }
         // A number that is written into markup is nearly always a size.
-        (Purpose::Bound, [_]) if !is_telling && value.is_some_and(is_written_out) => finder.passed_over.push(span),
+        (Purpose::Bound, [_]) if !is_telling && value.is_some_and(is_written_out) => {
+            finder.passed_over.push(span)
+        }
         // Its members, or its statements, have faults of their own.
-        (Purpose::Bound, [_]) if value.is_some_and(|it| it.is_function() || matches!(it, Expression::ObjectExpression(_))) => {}
+        (Purpose::Bound, [_])
+            if value.is_some_and(|it| {
+                it.is_function() || matches!(it, Expression::ObjectExpression(_))
+            }) => {}
         (Purpose::Bound, [_, ..]) if values.iter().all(|code| finder.can_replace(*code)) => {
             for &code in values {
                 finder.add(removed(span, deed, Edit::new(code, "undefined")).minor_if(!is_telling));

@@ -54,7 +54,10 @@ fn names_a_style(name: &str) -> bool {
 pub(super) fn in_template(component: &Component, text: &str) -> impl Iterator<Item = Span> {
     let is_style = |part: &&Part| {
         let Role::Attribute { name, element, .. } = &part.role else { return false };
-        let is_of_html = element.source_text(text).bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+        let is_of_html = element
+            .source_text(text)
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
         names_a_style(name) || name.ends_with("-class") || is_of_html && is_layout(name)
     };
     component.parts.iter().filter(is_style).map(|part| part.span)

@@ -41,7 +41,8 @@ pub(crate) struct Holders {
 
 impl Holders {
     pub fn of(program: &Program, path: &str, component: Option<&Component>) -> Self {
-        let mut search = Search { component, has_macros: macros::are_in(path), ..Search::default() };
+        let mut search =
+            Search { component, has_macros: macros::are_in(path), ..Search::default() };
         search.visit_program(program);
         Self { all: search.found }
     }

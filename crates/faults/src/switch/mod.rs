@@ -82,7 +82,11 @@ pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
     let checked = with_tree(path, &instrumented.text, |program, errors| {
         (errors <= usual_errors).then(|| {
             // A component's compiler checks no types.
-            if facts.component.is_some() { program.source_text.to_owned() } else { unchecked(program) }
+            if facts.component.is_some() {
+                program.source_text.to_owned()
+            } else {
+                unchecked(program)
+            }
         })
     });
     match checked.ok().flatten() {
@@ -98,7 +102,11 @@ fn switches(
     wanted: &[(u32, &Edit)],
 ) -> (Vec<(u32, Turn, String)>, Vec<u32>) {
     let component = source.facts().component.as_ref();
-    let holders = if wanted.is_empty() { Holders::default() } else { Holders::of(program, &source.path, component) };
+    let holders = if wanted.is_empty() {
+        Holders::default()
+    } else {
+        Holders::of(program, &source.path, component)
+    };
     let language = component.map_or(source.path.as_str(), |it| it.language);
     // The fault takes on the type of the real code, so that no other file notices it.
     let cast = if program.source_type.is_typescript() { " as never" } else { "" };
@@ -166,7 +174,9 @@ fn unchecked(program: &Program) -> String {
 pub fn served_alone(fault: &Fault, number: u32) -> Option<(Served, Served)> {
     if fault.can_switch() {
         let points = Points { regions: &|_| None, switches: &[(number, &fault.edit)] };
-        if let Some(switched) = instrument(fault.source, &points).filter(|it| !it.switches.is_empty()) {
+        if let Some(switched) =
+            instrument(fault.source, &points).filter(|it| !it.switches.is_empty())
+        {
             let served = vec![(fault.source.path.clone(), switched.text)];
             return Some((served.clone(), served));
         }
@@ -181,12 +191,20 @@ pub fn served_alone(fault: &Fault, number: u32) -> Option<(Served, Served)> {
         Some((marked(&Source::new(&source.path, text))?, marked(source)?))
     };
     if !fault.can_switch() {
-        return fault.undoing.as_ref()?.files.iter().map(|(source, edits)| both(source, edits)).collect();
+        return fault
+            .undoing
+            .as_ref()?
+            .files
+            .iter()
+            .map(|(source, edits)| both(source, edits))
+            .collect();
     }
     // Markup, and what its compiler reads, has no room for a switch. The file is then served with the edit made.
     let (source, Edit { span, text }) = (fault.source, &fault.edit);
     let text = match &source.facts().component {
-        Some(component) if !component.is_markup(*span) => component.escaped(&source.text, span.start, text),
+        Some(component) if !component.is_markup(*span) => {
+            component.escaped(&source.text, span.start, text)
+        }
         None if !macros::are_in(&source.path) => return None,
         _ => text.clone(),
     };

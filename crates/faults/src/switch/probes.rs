@@ -39,7 +39,14 @@ pub(super) fn place(
         }
     }
     let is_needed = !waiting.is_empty();
-    let mut placer = Placer { waiting, insertions: Vec::new(), regions: Vec::new(), owner: None, component, has_macros };
+    let mut placer = Placer {
+        waiting,
+        insertions: Vec::new(),
+        regions: Vec::new(),
+        owner: None,
+        component,
+        has_macros,
+    };
     if let Some(number) = number_of(Facts::MODULE) {
         let start = program.body.first().map_or(program.source_text.len() as u32, start_of);
         // A file without statements may end in a comment.
@@ -59,8 +66,11 @@ pub(super) fn place(
 /// In a template, a point fits into a function or an arm that is written as JavaScript.
 fn has_room(component: &Component, region: &Region) -> bool {
     let around = component.expression_around(region.span);
-    let is_inside = around.is_some_and(|it| it.freedom != Freedom::Fixed && region.kind == RegionKind::Function);
-    component.can_replace(region.span) || is_inside || region.span.is_empty() && around.is_some_and(|it| it.span.start < region.span.start)
+    let is_inside = around
+        .is_some_and(|it| it.freedom != Freedom::Fixed && region.kind == RegionKind::Function);
+    component.can_replace(region.span)
+        || is_inside
+        || region.span.is_empty() && around.is_some_and(|it| it.span.start < region.span.start)
 }
 
 /// One piece of text can be a region of each sort at once.

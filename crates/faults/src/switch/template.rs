@@ -17,12 +17,15 @@ pub(super) fn probes(
     for expression in component.expressions.iter().filter(|it| it.freedom == Freedom::Eager) {
         let span = expression.span;
         let mut around = facts.enclosing(facts.region_around(span));
-        let Some(statement) = around.find(|&id| component.is_markup(facts.regions[id].span)) else { continue };
+        let Some(statement) = around.find(|&id| component.is_markup(facts.regions[id].span)) else {
+            continue;
+        };
         let mut point_of = |id: RegionId| number_of(id).filter(|_| regions.insert(id)).map(point);
         let Some(own) = point_of(statement) else { continue };
         let is_arm = |&id: &RegionId| {
             let region = &facts.regions[id];
-            region.parent == statement && component.is_markup(region.span)
+            region.parent == statement
+                && component.is_markup(region.span)
                 && matches!(region.guard, Some(Guard::Truthy(_) | Guard::Falsy(_)))
         };
         let is_choice = facts.regions[statement].kind == RegionKind::If;
@@ -42,7 +45,9 @@ pub(super) fn module_probe(component: &Component, text: &str, number: u32) -> (u
     let point = point(number);
     match (component.scripts.first(), component.dialect) {
         (Some(script), _) => (script.span.start, format!(";{point};")),
-        (None, Dialect::Vue) => (text.len() as u32, format!("<script>{point};export default {{}}</script>")),
+        (None, Dialect::Vue) => {
+            (text.len() as u32, format!("<script>{point};export default {{}}</script>"))
+        }
         (None, Dialect::Svelte) => (text.len() as u32, format!("<script>{point}</script>")),
     }
 }

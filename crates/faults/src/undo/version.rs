@@ -115,8 +115,10 @@ impl Version {
             let is_markup = |span| component.is_some_and(|it| it.is_markup(span));
             // Declarations go back into a script, and where there are two, into the one that sees both.
             let script = component.and_then(|it| it.scripts.last()).map(|script| script.span);
-            let end_of_code = script.or(program.body.last().map(GetSpan::span)).map_or(0, |span| span.end);
-            let mut units: Vec<Unit> = program.body.iter().flat_map(|statement| units(statement, text)).collect();
+            let end_of_code =
+                script.or(program.body.last().map(GetSpan::span)).map_or(0, |span| span.end);
+            let mut units: Vec<Unit> =
+                program.body.iter().flat_map(|statement| units(statement, text)).collect();
             for unit in units.iter_mut().filter(|unit| is_markup(unit.span)) {
                 unit.statement_start = end_of_code;
             }
@@ -137,15 +139,20 @@ impl Version {
                 errors: errors
                     + bindings.errors
                     + scoping.symbol_ids().filter(is_overwritten).count(),
-                first_statement: script.map(|it| it.start).or(program.body.first().map(start_of)).unwrap_or(0),
+                first_statement: script
+                    .map(|it| it.start)
+                    .or(program.body.first().map(start_of))
+                    .unwrap_or(0),
                 end_of_code,
- has_room_for_code: component.is_none() || script.is_some(),
+                has_room_for_code: component.is_none() || script.is_some(),
                 holders: Holders::of(program, path, component),
                 pieces: bindings
                     .semantic
                     .nodes()
                     .iter()
-                    .filter(|node| node.kind().as_if_statement().is_some() || !is_markup(node.kind().span()))
+                    .filter(|node| {
+                        node.kind().as_if_statement().is_some() || !is_markup(node.kind().span())
+                    })
                     .filter_map(|node| Piece::of(node.kind()))
                     .collect(),
             }

@@ -1,5 +1,7 @@
 //! Which repository file an import means. Installed packages are never entered, and need not be there.
 
+mod frameworks;
+mod packages;
 mod tsconfig;
 
 use std::collections::HashMap;
@@ -16,7 +18,6 @@ use crate::Pattern;
 
 const EXTENSIONS: [&str; 9] =
     [".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".json"];
-const OUTPUT_FOLDERS: [&str; 4] = ["dist", "lib", "build", "out"];
 
 /// A runner config's way of renaming imports.
 #[derive(Clone, Debug)]
@@ -78,6 +79,8 @@ pub(crate) struct Modules<'a> {
     tsconfigs: Memo<Option<TsPaths>>,
     /// For each workspace, its packages' folders by name.
     members: Memo<HashMap<String, String>>,
+    /// For each package, the aliases that its framework's config states.
+    framework_aliases: Memo<Vec<(String, String)>>,
 }
 
 impl<'a> Modules<'a> {
@@ -112,6 +115,7 @@ impl<'a> Modules<'a> {
             for_require,
             tsconfigs: Memo::default(),
             members: Memo::default(),
+            framework_aliases: Memo::default(),
         }
     }
 
@@ -152,17 +156,34 @@ impl<'a> Modules<'a> {
                 .as_deref()
                 .and_then(Option::as_ref)
                 .map(|tsconfig| tsconfig.candidates(specifier));
-            mapped.into_iter().flatten().chain(self.by_manifest(dir, specifier)).collect()
+            let named = mapped.into_iter().flatten().chain(self.by_manifest(dir, specifier));
+            named.chain(self.by_framework(dir, specifier)).collect()
         };
-        for candidate in candidates
-            .iter()
-            .map(|candidate| paths::normalize(candidate))
-            .filter(|path| !path.starts_with(".."))
-        {
-            let file = self.lookup("", &format!("./{candidate}"));
+        let mut found = self.first_file(&candidates, resolved);
+        if found.is_none() && specifier.starts_with('.') {
+            found = self.first_file(&self.unbuilt(&paths::normalize(&candidates[0])), resolved);
+        }
+        resolved.files.extend(found);
+    }
+
+    fn first_file(&self, candidates: &[String], resolved: &mut Resolved) -> Option<String> {
+        let candidates = candidates.iter().map(|candidate| paths::normalize(candidate));
+        candidates.filter(|path| !path.starts_with("..")).find_map(|candidate| {
             resolved.wanted.push(without_extension(&candidate).to_owned());
-            if let Some(file) = file {
-                return resolved.files.push(file);
+            self.lookup("", &format!("./{candidate}"))
+        })
+    }
+
+    /// What `require('..')` or `../dist/fee` means where nothing has been built.
+    fn unbuilt(&self, path: &str) -> Vec<String> {
+        if path.starts_with("..") {
+            return Vec::new();
+        }
+        let package = self.repo.package_around(path).dir;
+        match paths::below(&package, path).unwrap_or(path) {
+            "" => self.entries_of(&package, ""),
+            inner => {
+                packages::sources_of(inner).iter().map(|it| paths::join(&package, it)).collect()
             }
         }
     }
@@ -178,43 +199,8 @@ impl<'a> Modules<'a> {
         if specifier.starts_with('#') {
             return self.lookup(dir, specifier).into_iter().collect();
         }
-        let Some((package, subpath)) = self.package_named(dir, specifier) else {
-            return Vec::new();
-        };
-        let manifest =
-            read_json(self.store, &paths::join(&package, "package.json")).unwrap_or_default();
-        let mut declared = Vec::new();
-        let key = if subpath.is_empty() { ".".to_owned() } else { format!("./{subpath}") };
-        match manifest["exports"].get(&key) {
-            Some(targets) => texts_in(targets, &mut declared),
-            None if subpath.is_empty() => ["exports", "source", "main", "module"]
-                .iter()
-                .for_each(|key| texts_in(&manifest[key], &mut declared)),
-            None => declared.push(subpath.to_owned()),
-        }
-        // A package can import itself by name, which has the resolver apply patterns in its `exports`.
-        let exported = self
-            .lookup(&package, specifier)
-            .and_then(|file| Some(paths::below(&package, &file)?.to_owned()));
-        let targets: Vec<String> = exported
-            .into_iter()
-            .chain(declared.iter().map(|target| paths::normalize(target)))
-            .collect();
-        let sources = targets.iter().filter_map(|target| {
-            target.split_once('/').filter(|(top, _)| OUTPUT_FOLDERS.contains(top))
-        });
-        let sources = sources.map(|(_, rest)| paths::join("src", without_extension(rest)));
-        let (built, plain): (Vec<_>, Vec<_>) = targets
-            .iter()
-            .cloned()
-            .partition(|target| OUTPUT_FOLDERS.iter().any(|top| paths::contains(top, target)));
-        let guesses = [paths::join("src", subpath), subpath.to_owned()];
-        sources
-            .chain(plain)
-            .chain(guesses)
-            .chain(built)
-            .map(|inner| paths::join(&package, &inner))
-            .collect()
+        let named = self.package_named(dir, specifier);
+        named.map_or_else(Vec::new, |(package, subpath)| self.entries_of(&package, subpath))
     }
 
     /// The folder of the workspace's package that `specifier` names, and the path within it.
@@ -223,7 +209,13 @@ impl<'a> Modules<'a> {
         let (name, subpath) = specifier.split_at(
             slashes.nth(usize::from(specifier.starts_with('@'))).unwrap_or(specifier.len()),
         );
-        Some((self.members_near(dir).get(name)?.clone(), subpath.trim_start_matches('/')))
+        let is_named = |dir: &&str| {
+            self.repo.folder(dir).manifest.as_ref().is_some_and(|it| it.name() == Some(name))
+        };
+        // A package can import itself by its name, whether or not a workspace lists it.
+        let own = || paths::ancestors(dir).find(is_named).map(str::to_owned);
+        let package = self.members_near(dir).get(name).cloned().or_else(own)?;
+        Some((package, subpath.trim_start_matches('/')))
     }
 
     fn members_near(&self, dir: &str) -> Arc<HashMap<String, String>> {
@@ -240,15 +232,4 @@ impl<'a> Modules<'a> {
 
 pub(crate) fn without_extension(path: &str) -> &str {
     EXTENSIONS.iter().find_map(|extension| path.strip_suffix(extension)).unwrap_or(path)
-}
-
-/// The targets of an `exports` entry under every condition but `types`.
-fn texts_in(value: &serde_json::Value, texts: &mut Vec<String>) {
-    texts.extend(value.as_str().map(str::to_owned));
-    let conditions = value
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(condition, _)| *condition != "types" && !condition.starts_with('.'));
-    conditions.for_each(|(_, inner)| texts_in(inner, texts));
 }

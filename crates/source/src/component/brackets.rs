@@ -25,7 +25,8 @@ pub(super) fn outermost(code: &str) -> impl Iterator<Item = (usize, u8)> {
                 last = byte;
                 continue;
             }
-            let end_of = |mark: &str| code[at..].find(mark).map_or(code.len(), |it| at + it + mark.len());
+            let end_of =
+                |mark: &str| code[at..].find(mark).map_or(code.len(), |it| at + it + mark.len());
             match (byte, bytes.get(at)) {
                 (b'/', Some(b'/')) => at = end_of("\n"),
                 (b'/', Some(b'*')) => at = end_of("*/"),
@@ -70,8 +71,9 @@ fn end_of_literal(bytes: &[u8], start: usize) -> usize {
 pub(super) fn keyword<'c>(code: &'c str, word: &'c str) -> impl Iterator<Item = usize> + 'c {
     let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let gaps = outermost(code).filter(|(_, byte)| byte.is_ascii_whitespace());
-    gaps.map(|(at, _)| at + 1)
-        .filter(move |&at| code[at..].strip_prefix(word).is_some_and(|rest| !rest.starts_with(is_name)))
+    gaps.map(|(at, _)| at + 1).filter(move |&at| {
+        code[at..].strip_prefix(word).is_some_and(|rest| !rest.starts_with(is_name))
+    })
 }
 
 /// Whether all of `code` is one function.
@@ -84,7 +86,10 @@ pub(super) fn is_function(code: &str) -> bool {
 /// Whether it is a name, or a member such as `a.b[c]`.
 pub(super) fn is_path(code: &str) -> bool {
     let is_of_a_path = |(at, byte): (usize, u8)| {
-        byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$.[(".contains(&byte) || code[at..].starts_with("?.")
+        byte.is_ascii_alphanumeric()
+            || !byte.is_ascii()
+            || b"_$.[(".contains(&byte)
+            || code[at..].starts_with("?.")
     };
     !code.ends_with(')') && outermost(code).all(is_of_a_path)
 }

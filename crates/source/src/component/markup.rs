@@ -5,7 +5,8 @@ use super::{Dialect, Mistake, trimmed};
 use crate::Span;
 
 const VOID_ELEMENTS: &[&str] = &[
-    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr",
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
+    "track", "wbr",
 ];
 /// Reading and lowering recurse.
 const MOST_DEPTH: usize = 400;
@@ -16,7 +17,10 @@ pub(super) enum Node {
     Text(Span),
     Tag(Tag),
     /// From `{#…}` to `{/…}`.
-    Block { clauses: Vec<Clause>, end: u32 },
+    Block {
+        clauses: Vec<Clause>,
+        end: u32,
+    },
 }
 
 /// `{…}` or `{{…}}`.
@@ -78,7 +82,8 @@ impl Element {
 
 /// The nodes at the top of the file, and all of its comments.
 pub(super) fn read(text: &str, dialect: Dialect) -> Result<(Vec<Node>, Vec<Span>), Mistake> {
-    let mut reader = Reader { text, dialect, at: 0, depth: 0, is_verbatim: false, comments: Vec::new() };
+    let mut reader =
+        Reader { text, dialect, at: 0, depth: 0, is_verbatim: false, comments: Vec::new() };
     let nodes = reader.nodes()?;
     if !reader.rest().is_empty() {
         return Err((reader.at, "this closes nothing that is open".to_owned()));
@@ -138,7 +143,9 @@ impl<'t> Reader<'t> {
     fn block_mark(&self) -> Option<char> {
         let code = self.rest().strip_prefix('{')?.trim_ascii_start();
         let is_comment = code.starts_with("//") || code.starts_with("/*");
-        code.chars().next().filter(|mark| self.dialect == Dialect::Svelte && "#:/".contains(*mark) && !is_comment)
+        code.chars()
+            .next()
+            .filter(|mark| self.dialect == Dialect::Svelte && "#:/".contains(*mark) && !is_comment)
     }
 
     fn is_at_markup(&self) -> bool {
@@ -156,7 +163,10 @@ impl<'t> Reader<'t> {
         loop {
             self.skip_space();
             let rest = self.rest();
-            if rest.is_empty() || rest.starts_with("</") || matches!(self.block_mark(), Some(':' | '/')) {
+            if rest.is_empty()
+                || rest.starts_with("</")
+                || matches!(self.block_mark(), Some(':' | '/'))
+            {
                 break;
             }
             if rest.starts_with("<!") {
@@ -191,7 +201,8 @@ impl<'t> Reader<'t> {
     fn tag(&mut self) -> Result<Tag, Mistake> {
         let start = self.at;
         let is_end = self.block_mark() == Some('/');
-        let (opening, closing) = if self.dialect == Dialect::Vue { ("{{", "}}") } else { ("{", "}") };
+        let (opening, closing) =
+            if self.dialect == Dialect::Vue { ("{{", "}}") } else { ("{", "}") };
         self.eat(opening);
         let length = if self.dialect == Dialect::Vue || is_end {
             self.distance_to(closing)?
@@ -262,7 +273,8 @@ impl<'t> Reader<'t> {
             if rest.is_empty() {
                 return Err((start, "`>` is missing".to_owned()));
             }
-            if self.dialect == Dialect::Svelte && (rest.starts_with("//") || rest.starts_with("/*")) {
+            if self.dialect == Dialect::Svelte && (rest.starts_with("//") || rest.starts_with("/*"))
+            {
                 let end = if rest.starts_with("//") { "\n" } else { "*/" };
                 let comment = self.take(self.distance_to(end)? + end.len());
                 self.comments.push(trimmed(self.text, comment));
@@ -275,7 +287,12 @@ impl<'t> Reader<'t> {
     fn attribute(&mut self) -> Result<Attribute, Mistake> {
         if self.dialect == Dialect::Svelte && self.is_at_tag() {
             let tag = self.tag()?;
-            return Ok(Attribute { span: tag.span, name: Span::empty(tag.span.start), value: None, tags: vec![tag] });
+            return Ok(Attribute {
+                span: tag.span,
+                name: Span::empty(tag.span.start),
+                value: None,
+                tags: vec![tag],
+            });
         }
         let name = self.take_until(|c| c.is_ascii_whitespace() || "=/>".contains(c));
         let mut attribute = Attribute { span: name, name, value: None, tags: Vec::new() };

@@ -8,7 +8,8 @@ use crate::Span;
 
 const STYLING: &[&str] = &["animate", "class", "in", "out", "style", "transition"];
 /// As a component does, these decide for themselves whether their content is rendered.
-const DEFERRING: &[&str] = &["slot", "svelte:component", "svelte:element", "svelte:fragment", "svelte:self"];
+const DEFERRING: &[&str] =
+    &["slot", "svelte:component", "svelte:element", "svelte:fragment", "svelte:self"];
 
 pub(super) fn nodes(writer: &mut Writer, nodes: &[Node]) -> Result<(), Mistake> {
     nodes.iter().try_for_each(|node| match node {
@@ -35,11 +36,15 @@ fn after(writer: &Writer, code: Span, word: &str) -> Option<Span> {
 /// The code before and after a mark of this length at `at`.
 fn split(writer: &Writer, code: Span, at: usize, length: usize) -> (Span, Span) {
     let mark = Span::sized(code.start + at as u32, length as u32);
-    (trimmed(writer.text, Span::new(code.start, mark.start)), trimmed(writer.text, Span::new(mark.end, code.end)))
+    (
+        trimmed(writer.text, Span::new(code.start, mark.start)),
+        trimmed(writer.text, Span::new(mark.end, code.end)),
+    )
 }
 
 fn tag(writer: &mut Writer, tag: Tag) {
-    let declares = ["@const", "const", "let"].iter().any(|word| after(writer, tag.code, word).is_some());
+    let declares =
+        ["@const", "const", "let"].iter().any(|word| after(writer, tag.code, word).is_some());
     if declares {
         let mark = u32::from(writer.slice(tag.code).starts_with('@'));
         writer.expression(tag.code.shrink_left(mark), Freedom::Inner);
@@ -90,7 +95,8 @@ fn choice(writer: &mut Writer, test: Span, clauses: &[Clause]) -> Result<(), Mis
     for (index, clause) in clauses.iter().enumerate() {
         if index > 0 {
             let start = clause.head.span.start;
-            let rest = after(writer, clause.head.code, ":else").ok_or((start, "only `{:else}` can follow `{#if}`".to_owned()))?;
+            let rest = after(writer, clause.head.code, ":else")
+                .ok_or((start, "only `{:else}` can follow `{#if}`".to_owned()))?;
             writer.write("else ", start);
             if let Some(test) = after(writer, rest, "if") {
                 writer.test(test, Freedom::Eager);
@@ -105,10 +111,13 @@ fn choice(writer: &mut Writer, test: Span, clauses: &[Clause]) -> Result<(), Mis
 fn each(writer: &mut Writer, code: Span, clause: &Clause) -> Result<(), Mistake> {
     let text = writer.slice(code);
     let named = keyword(text, "as").last().map(|at| split(writer, code, at, "as".len()));
-    let counted = || outermost(text).find(|(_, byte)| *byte == b',').map(|(at, _)| split(writer, code, at, 1));
+    let counted = || {
+        outermost(text).find(|(_, byte)| *byte == b',').map(|(at, _)| split(writer, code, at, 1))
+    };
     let (list, rest) = named.or_else(counted).unwrap_or((code, Span::empty(code.end)));
     let bracket = outermost(writer.slice(rest)).find(|(_, byte)| *byte == b'(');
-    let (names, key) = bracket.map_or((rest, Span::empty(rest.end)), |(at, _)| split(writer, rest, at, 0));
+    let (names, key) =
+        bracket.map_or((rest, Span::empty(rest.end)), |(at, _)| split(writer, rest, at, 0));
     writer.each(clause.head.span.start, names, list, Freedom::Eager);
     writer.block(Span::new(key.start, clause.end), |it| {
         if !key.is_empty() {
@@ -124,12 +133,14 @@ fn waiting(writer: &mut Writer, code: Span, clauses: &[Clause]) -> Result<(), Mi
     let settled = ["then", "catch"].into_iter().find_map(|word| {
         keyword(writer.slice(code), word).next().map(|at| split(writer, code, at, word.len()))
     });
-    let (promise, parameter) = settled.map_or((code, None), |(promise, name)| (promise, Some(name)));
+    let (promise, parameter) =
+        settled.map_or((code, None), |(promise, name)| (promise, Some(name)));
     let span = Span::new(clauses[0].head.span.start, promise.end);
     writer.call(span, |it| it.expression(promise, Freedom::Eager));
     deferred(writer, &clauses[0], parameter)?;
     clauses[1..].iter().try_for_each(|clause| {
-        let parameter = [":then", ":catch"].into_iter().find_map(|word| after(writer, clause.head.code, word));
+        let parameter =
+            [":then", ":catch"].into_iter().find_map(|word| after(writer, clause.head.code, word));
         deferred(writer, clause, parameter)
     })
 }
@@ -171,9 +182,16 @@ fn attribute(writer: &mut Writer, element: &Element, attribute: &Attribute) {
     let written = writer.slice(attribute.name);
     let (prefix, _) = written.split_once(':').unwrap_or_default();
     // A component reads a prop only when it needs it, and a handler is looked up when its event comes.
-    let is_plain_element = !is_component(writer.slice(element.name)) && !writer.slice(element.name).contains(':');
-    let usual = if is_plain_element && writer.slice(element.name) != "slot" { Freedom::Eager } else { Freedom::Lazy };
-    let (name, purpose, freedom) = if written.is_empty() && let [code] = &mut values[..] {
+    let is_plain_element =
+        !is_component(writer.slice(element.name)) && !writer.slice(element.name).contains(':');
+    let usual = if is_plain_element && writer.slice(element.name) != "slot" {
+        Freedom::Eager
+    } else {
+        Freedom::Lazy
+    };
+    let (name, purpose, freedom) = if written.is_empty()
+        && let [code] = &mut values[..]
+    {
         if writer.slice(*code).starts_with("...") {
             *code = code.shrink_left("...".len() as u32);
             ("...", Purpose::Bound, Freedom::Lazy)
@@ -187,7 +205,8 @@ fn attribute(writer: &mut Writer, element: &Element, attribute: &Attribute) {
         ("style", Purpose::Bound, Freedom::Fixed)
     } else if prefix == "bind" {
         (written, Purpose::Model, Freedom::Fixed)
-    } else if prefix == "let" || written == "this" || writer.slice(element.name) == "svelte:options" {
+    } else if prefix == "let" || written == "this" || writer.slice(element.name) == "svelte:options"
+    {
         (written, Purpose::Written, Freedom::Fixed)
     } else if prefix == "on" || prefix == "use" || written.starts_with("on") && !values.is_empty() {
         let is_callback = values.first().is_some_and(|code| is_function(writer.slice(*code)));
@@ -197,7 +216,12 @@ fn attribute(writer: &mut Writer, element: &Element, attribute: &Attribute) {
     } else {
         (written, Purpose::Bound, usual)
     };
-    let role = Role::Attribute { name: name.to_owned(), element: element.name, purpose, values: values.clone() };
+    let role = Role::Attribute {
+        name: name.to_owned(),
+        element: element.name,
+        purpose,
+        values: values.clone(),
+    };
     if values.is_empty() {
         return writer.written(attribute.span, role);
     }

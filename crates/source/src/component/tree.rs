@@ -19,7 +19,8 @@ pub(crate) fn parse<'a>(
 ) -> Result<(Program<'a>, usize, Component), Mistake> {
     let (nodes, comments) = markup::read(text, dialect)?;
     let component = Component { comments, ..Component::new(dialect) };
-    let mut writer = Writer { text, lines: LineIndex::new(text), component, mapped: Mapped::default() };
+    let mut writer =
+        Writer { text, lines: LineIndex::new(text), component, mapped: Mapped::default() };
     let elements = nodes.iter().filter_map(|node| match node {
         Node::Element(element) => Some(element),
         _ => None,
@@ -85,7 +86,9 @@ fn note_block(writer: &mut Writer, element: &Element) {
         ("tsx", _) => component.language = "script.tsx",
         ("ts" | "typescript", "script.js") => component.language = "script.ts",
         ("js" | "jsx" | "ts" | "typescript", _) => {}
-        (other, _) => return component.unseen.push((element.content, Unseen::Language(other.to_owned()))),
+        (other, _) => {
+            return component.unseen.push((element.content, Unseen::Language(other.to_owned())));
+        }
     }
     let has = |name| element.attribute(text, name).is_some();
     let is_instance = match component.dialect {

@@ -20,11 +20,15 @@ pub(super) fn nodes(writer: &mut Writer, mut rest: &[Node]) -> Result<(), Mistak
                     taken = chain.len();
                     choice(writer, &chain)?;
                 }
-                Some(name) => return Err((first.span.start, format!("`{name}` follows no `v-if`"))),
+                Some(name) => {
+                    return Err((first.span.start, format!("`{name}` follows no `v-if`")));
+                }
                 None => repeated(writer, first)?,
             },
             Node::Tag(tag) => {
-                writer.part(tag.span, Role::Output(tag.code), |it| it.expression(tag.code, Freedom::Eager));
+                writer.part(tag.span, Role::Output(tag.code), |it| {
+                    it.expression(tag.code, Freedom::Eager)
+                });
             }
             other => writer.written(other.span(), Role::Text),
         }
@@ -84,14 +88,19 @@ fn code_of(writer: &mut Writer, directive: &Attribute) -> Option<(Span, Freedom)
 
 fn required_code(writer: &mut Writer, directive: &Attribute) -> Result<(Span, Freedom), Mistake> {
     let name = writer.slice(directive.name);
-    code_of(writer, directive).ok_or_else(|| (directive.span.start, format!("`{name}` has no value")))
+    code_of(writer, directive)
+        .ok_or_else(|| (directive.span.start, format!("`{name}` has no value")))
 }
 
 fn repeated(writer: &mut Writer, element: &Element) -> Result<(), Mistake> {
-    let Some(directive) = element.attribute(writer.text, "v-for") else { return slotted(writer, element) };
+    let Some(directive) = element.attribute(writer.text, "v-for") else {
+        return slotted(writer, element);
+    };
     let (code, freedom) = required_code(writer, directive)?;
-    let words = ["in", "of"].into_iter().filter_map(|word| keyword(writer.slice(code), word).next());
-    let at = code.start + words.min().ok_or((code.start, "`v-for` lacks `in` or `of`".to_owned()))? as u32;
+    let words =
+        ["in", "of"].into_iter().filter_map(|word| keyword(writer.slice(code), word).next());
+    let at = code.start
+        + words.min().ok_or((code.start, "`v-for` lacks `in` or `of`".to_owned()))? as u32;
     let mut names = trimmed(writer.text, Span::new(code.start, at));
     if writer.slice(names).starts_with('(') && writer.slice(names).ends_with(')') {
         names = names.shrink(1);
@@ -123,12 +132,16 @@ fn slotted(writer: &mut Writer, element: &Element) -> Result<(), Mistake> {
     let is_component = name.starts_with(char::is_uppercase) || name.contains('-');
     let binding = is_component.then(|| pascal_case(name.split('.').next().unwrap_or(name)));
     let slot = slot_directive(writer, element);
-    let is_structure = |name: &str| CHOICES.contains(&name) || name == "v-for" || is_slot_directive(name);
+    let is_structure =
+        |name: &str| CHOICES.contains(&name) || name == "v-for" || is_slot_directive(name);
     let (structure, others): (Vec<&Attribute>, Vec<&Attribute>) =
         element.attributes.iter().partition(|it| is_structure(writer.slice(it.name)));
     writer.opening(element, binding.as_deref(), !structure.is_empty());
     if element.attribute(writer.text, "v-pre").is_some() {
-        writer.written(trimmed(writer.text, Span::new(element.name.end, element.content.end)), Role::Text);
+        writer.written(
+            trimmed(writer.text, Span::new(element.name.end, element.content.end)),
+            Role::Text,
+        );
         return Ok(());
     }
     others.into_iter().for_each(|each| attribute(writer, element, each));
@@ -140,10 +153,9 @@ fn slotted(writer: &mut Writer, element: &Element) -> Result<(), Mistake> {
         return nodes(writer, &element.children);
     }
     // A named slot is rendered, or not, whatever becomes of the default one.
-    let is_named = |writer: &Writer, node: &Node| {
-        matches!(node, Node::Element(it) if writer.slice(it.name) == "template" && slot_directive(writer, it).is_some())
-    };
-    let runs = element.children.chunk_by(|one, next| is_named(writer, one) == is_named(writer, next));
+    let is_named = |writer: &Writer, node: &Node| matches!(node, Node::Element(it) if writer.slice(it.name) == "template" && slot_directive(writer, it).is_some());
+    let runs =
+        element.children.chunk_by(|one, next| is_named(writer, one) == is_named(writer, next));
     for run in Vec::from_iter(runs) {
         if is_named(writer, &run[0]) {
             nodes(writer, run)?;
@@ -151,7 +163,11 @@ fn slotted(writer: &mut Writer, element: &Element) -> Result<(), Mistake> {
         }
         let parameters = slot.and_then(|slot| code_of(writer, slot)).map(|(code, _)| code);
         let start = slot.map_or(run[0].span().start, |slot| slot.span.start);
-        writer.deferred(Span::new(start, element.content.end.min(end_of(run) + 1)), parameters, |it| nodes(it, run))?;
+        writer.deferred(
+            Span::new(start, element.content.end.min(end_of(run) + 1)),
+            parameters,
+            |it| nodes(it, run),
+        )?;
     }
     Ok(())
 }
@@ -193,7 +209,9 @@ fn attribute(writer: &mut Writer, element: &Element, attribute: &Attribute) {
         Purpose::Handler if is_path(text) => (purpose, Freedom::Fixed),
         Purpose::Handler => {
             let freedom = within(Freedom::Lazy);
-            return writer.part(attribute.span, role(purpose), |it| statements(it, attribute.span, code, freedom));
+            return writer.part(attribute.span, role(purpose), |it| {
+                statements(it, attribute.span, code, freedom)
+            });
         }
         _ => (purpose, freedom),
     };

@@ -6,8 +6,14 @@ use crate::Span;
 use crate::lines::LineIndex;
 
 /// Vue decodes these in the code of a template.
-const ENTITIES: &[(&str, &str)] =
-    &[("&amp;", "&"), ("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&apos;", "'")];
+const ENTITIES: &[(&str, &str)] = &[
+    ("&amp;", "&"),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&quot;", "\""),
+    ("&#39;", "'"),
+    ("&apos;", "'"),
+];
 
 struct Segment {
     start: u32,
@@ -38,7 +44,8 @@ impl Mapped {
     /// A node that starts or ends in code of our own does so where that code's origin does.
     pub fn origin(&self, span: Span) -> Span {
         let locate = |offset: u32, byte: u32, edge: fn(Span) -> u32| {
-            let segment = &self.segments[self.segments.partition_point(|it| it.start <= byte).saturating_sub(1)];
+            let segment = &self.segments
+                [self.segments.partition_point(|it| it.start <= byte).saturating_sub(1)];
             if segment.is_copy {
                 (segment.origin.start + (offset - segment.start)).min(segment.origin.end)
             } else {
@@ -75,7 +82,9 @@ impl<'t> Writer<'t> {
         let (mut copied, code) = (span.start, self.slice(span));
         let decodes = self.component.dialect == Dialect::Vue;
         for (at, _) in code.match_indices('&').filter(|_| decodes) {
-            if let Some((entity, sign)) = ENTITIES.iter().find(|(entity, _)| code[at..].starts_with(entity)) {
+            if let Some((entity, sign)) =
+                ENTITIES.iter().find(|(entity, _)| code[at..].starts_with(entity))
+            {
                 let place = Span::sized(span.start + at as u32, entity.len() as u32);
                 self.copy(Span::new(copied, place.start));
                 self.mapped.push(sign, place, false);
@@ -85,7 +94,11 @@ impl<'t> Writer<'t> {
         self.copy(Span::new(copied, span.end));
         // It may end in a comment.
         self.write("\n", span.end);
-        self.component.expressions.push(Expression { span, line: self.lines.line_of(span.start), freedom });
+        self.component.expressions.push(Expression {
+            span,
+            line: self.lines.line_of(span.start),
+            freedom,
+        });
     }
 
     fn copy(&mut self, span: Span) {
@@ -143,7 +156,12 @@ impl<'t> Writer<'t> {
     }
 
     /// Markup that other code may render, or may not.
-    pub fn deferred<T>(&mut self, span: Span, parameters: Option<Span>, fill: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn deferred<T>(
+        &mut self,
+        span: Span,
+        parameters: Option<Span>,
+        fill: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.write("(async(", span.start);
         if let Some(parameters) = parameters {
             self.expression(parameters, Freedom::Fixed);

@@ -16,7 +16,12 @@ pub(crate) fn add_module(program: &Program, facts: &mut Facts) {
     facts.regions.push(Region { end: 1, ..blank_region(RegionKind::Module, program.span, 1) });
 }
 
-pub(crate) fn collect(program: &Program, component: Option<&Component>, index: &LineIndex, facts: &mut Facts) {
+pub(crate) fn collect(
+    program: &Program,
+    component: Option<&Component>,
+    index: &LineIndex,
+    facts: &mut Facts,
+) {
     add_module(program, facts);
     let mut builder = Builder {
         text: program.source_text,
@@ -41,12 +46,15 @@ pub(crate) fn collect(program: &Program, component: Option<&Component>, index: &
 
 /// One script of a component may run without the other, and no piece of markup keeps the next from rendering.
 fn unchain(component: &Component, facts: &mut Facts) {
-    let script_of = |span: Span| component.scripts.iter().position(|it| it.span.contains_inclusive(span));
+    let script_of =
+        |span: Span| component.scripts.iter().position(|it| it.span.contains_inclusive(span));
     for id in 1..facts.regions.len() {
         let region = &facts.regions[id];
         let is_unchained = |previous: RegionId| {
             let before = facts.regions[previous].span;
-            component.is_markup(region.span) || component.is_markup(before) || script_of(before) != script_of(region.span)
+            component.is_markup(region.span)
+                || component.is_markup(before)
+                || script_of(before) != script_of(region.span)
         };
         if region.previous.is_some_and(is_unchained) {
             facts.regions[id].previous = None;
@@ -139,27 +147,37 @@ impl Builder<'_> {
 
     fn note_decorated(&mut self, class: &Class) {
         let is_decorated = !class.decorators.is_empty();
-        let first = class.decorators.first().map_or(class.span, |first| first.span.merge(class.span));
-        let mut heads = Vec::from_iter(is_decorated.then(|| Span::new(first.start, class.body.span.start)));
+        let first =
+            class.decorators.first().map_or(class.span, |first| first.span.merge(class.span));
+        let mut heads =
+            Vec::from_iter(is_decorated.then(|| Span::new(first.start, class.body.span.start)));
         heads.extend(class.body.body.iter().filter_map(|member| match member {
             ClassElement::MethodDefinition(method) => {
                 let has_decorator = !method.decorators.is_empty()
                     || is_decorated && method.kind.is_constructor()
                     || method.value.params.items.iter().any(|it| !it.decorators.is_empty());
-                has_decorator.then_some(Span::new(method.span.start, method.value.body.as_ref()?.span.start))
+                has_decorator
+                    .then_some(Span::new(method.span.start, method.value.body.as_ref()?.span.start))
             }
             ClassElement::PropertyDefinition(field) if !field.decorators.is_empty() => {
-                Some(Span::new(field.span.start, field.value.as_ref().map_or(field.span.end, |it| it.span().start)))
+                Some(Span::new(
+                    field.span.start,
+                    field.value.as_ref().map_or(field.span.end, |it| it.span().start),
+                ))
             }
             _ => None,
         }));
-        let lines = heads.iter().flat_map(|head| self.index.line_of(head.start)..=self.index.line_of(head.end));
+        let lines = heads
+            .iter()
+            .flat_map(|head| self.index.line_of(head.start)..=self.index.line_of(head.end));
         self.facts.decorated_lines.extend(lines);
     }
 
     /// A source map may put the start of an expression on the line before.
     fn note_optional(&mut self, span: Span) {
-        self.facts.optional_lines.extend(self.index.line_of(span.start) - 1..=self.index.line_of(span.end));
+        self.facts
+            .optional_lines
+            .extend(self.index.line_of(span.start) - 1..=self.index.line_of(span.end));
     }
 
     fn record_at(&mut self, offset: u32) {

@@ -13,7 +13,7 @@ use super::inputs::hash;
 use super::record::Record;
 
 /// Part of each checksum, so that another release's records are ignored.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 const ENDING: &str = "result";
 const DRAFT_ENDING: &str = "draft";
 const MOST_BYTES: u64 = 64 * MIB;

@@ -34,6 +34,8 @@ pub(crate) struct Entry {
     pub version: String,
     /// A letter for each region.
     pub reach: String,
+    /// The regions that are known to have run while this very file did. They only guide where a test goes.
+    pub passed: Vec<usize>,
     /// By the fault's signature. A fault that the file does not reach needs none.
     pub marks: BTreeMap<String, Mark>,
 }
@@ -70,7 +72,7 @@ impl Entry {
         Self {
             version: version_of(source),
             reach: reach.iter().filter_map(letter).collect(),
-            marks: BTreeMap::new(),
+            ..Self::default()
         }
     }
 

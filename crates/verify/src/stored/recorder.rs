@@ -165,9 +165,13 @@ impl<'r, 'p> Recorder<'r, 'p> {
         measured: &Measured,
         findings: &Findings,
     ) -> BTreeMap<String, Entry> {
-        let targets = self.scope.targets.iter().zip(&measured.reach);
-        let mut entries: Vec<Entry> =
-            targets.map(|(target, reach)| Entry::new(target.source, reach)).collect();
+        let targets = self.scope.targets.iter().zip(&measured.reach).zip(&measured.passed);
+        let mut entries: Vec<Entry> = targets
+            .map(|((target, reach), passed)| Entry {
+                passed: passed.clone(),
+                ..Entry::new(target.source, reach)
+            })
+            .collect();
         for tried in findings.faults.iter().filter(|tried| !tried.is_from_cursor) {
             let entry = &mut entries[tried.target];
             let is_known = match tried.outcome {

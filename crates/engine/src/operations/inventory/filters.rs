@@ -1,5 +1,5 @@
 use acm_base::{Error, ErrorCode, Result, paths, prose};
-use acm_inventory::{Graph, Pattern, ScannedFile, State, Test};
+use acm_inventory::{Graph, Pattern, ScannedFile, State, Test, Vocabularies};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -78,7 +78,16 @@ impl Filters {
             .map(|source| Pattern::new(source, "i").map_err(refuse))
             .transpose()?;
         let files = match graph.filter(|_| self.has_related()) {
-            Some(graph) => graph.related(&scan.files, &self.changed_files(scan)?),
+            Some(graph) => {
+                let changed = self.changed_files(scan)?;
+                let mut related = graph.related(&scan.files, &changed);
+                Vocabularies::default().rank_behind_an_entry(
+                    &mut related,
+                    &changed,
+                    &scan.project.store,
+                );
+                related
+            }
             None => scan.files.iter().map(|file| (file, Vec::new())).collect(),
         };
         let keeps = |test: &&Test| {
