@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { generateTestPlan } from 'automation-coverage-mcp';
-import { installed, RUNNERS, shell } from './support/programs.mjs';
+import { findTests, generateTestPlan } from 'automation-coverage-mcp';
+import { installed, NEWER, RUNNERS, shell } from './support/programs.mjs';
 import { scratch } from './support/repository.mjs';
 import { COMPONENT, FEE_AFTER } from './support/shop.mjs';
 
@@ -44,3 +44,51 @@ test('under Playwright, exactly the new spec runs, in one project', async () => 
   });
   assert.equal(await whatRuns(repo, 'ui', spec('new')), 'new\n');
 });
+
+/** In each, only the right script sets `NAME` and reaches checks/fee.test.js. */
+const SETUPS = {
+  'a config that another script names': {
+    manifest: {
+      scripts: { test: 'jest', 'test:e2e': 'NAME=own jest --config e2e.json' },
+      jest: { roots: ['src'] },
+    },
+    base: { 'e2e.json': { testRegex: 'checks/', transform: { '\\.js$': '@swc/jest' } } },
+  },
+  'a project that the test script leaves out': {
+    header: "import { it } from 'vitest';\n",
+    manifest: {
+      type: 'module',
+      scripts: { test: 'vitest --project=src', slow: 'NAME=own vitest --project=check*' },
+    },
+    base: {
+      'vitest.config.js': `export default { test: { projects: ['src', 'checks'] } };`,
+      'checks/vitest.config.js': "export { default } from '../vitest.config.js';",
+    },
+  },
+  "a wrapper in the root's script": {
+    home: NEWER,
+    header: "import { it } from 'node:test';\n",
+    manifest: { type: 'module', scripts: { test: 'dotenv -e .env.test -- turbo test' } },
+    base: {
+      '.env.test': 'NAME=own\n',
+      'checks/package.json': { type: 'module', scripts: { test: 'node --test' } },
+    },
+  },
+  'borp, which adds the files of its config': {
+    header: "import { it } from 'node:test';\n",
+    manifest: { type: 'module', scripts: { test: 'NAME=own borp --coverage' } },
+    base: { '.borp.yaml': "files: ['**/*.test.js']\n" },
+  },
+};
+
+for (const [name, { header = '', base, ...project }] of Object.entries(SETUPS)) {
+  test(`the command allows for ${name}`, async () => {
+    const own = noting(header, 'own').replace("'own", "process.env.NAME + '");
+    const tests = { 'checks/fee.test.js': own, 'src/tax.test.js': noting(header, 'other') };
+    const { root } = installed({ ...project, base: { ...base, ...tests } });
+    const { commands } = await findTests({ cwd: root, related: ['checks/fee.test.js'] });
+    const LOG = path.join(scratch(), 'log');
+    for (const { command, cwd } of commands) shell(command, path.join(root, cwd), { LOG });
+    assert.equal(fs.readFileSync(LOG, 'utf8'), 'own\n');
+  });
+}

@@ -4,7 +4,7 @@ import { exec } from 'node:child_process';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
-import { findTests, scanDiagnostics } from 'automation-coverage-mcp';
+import { findTests, generateTestPlan, scanDiagnostics } from 'automation-coverage-mcp';
 import { installed, NEWER, newerNode, OLDER, PROGRAMS, PROJECT } from './support/programs.mjs';
 
 const JEST = { script: 'jest', list: '--listTests --json', read: JSON.parse };
@@ -213,10 +213,15 @@ const TABLE = [
     'projects that name config files',
     'vitest3 vitest4 vitest5',
     vitest(
-      { projects: ['packages/*/vitest.*.config.mjs', './vitest.config.mjs'], include: ['checks/*'] },
+      {
+        projects: ['packages/*/vitest.*.config.mjs', './vitest.config.mjs'],
+        include: ['checks/*'],
+      },
       {
         'packages/a/vitest.unit.config.mjs': modern({ test: UNITS }),
-        'packages/b/vitest.old.config.mjs': modern({ test: { root: 'src', include: ['*.test.js'] } }),
+        'packages/b/vitest.old.config.mjs': modern({
+          test: { root: 'src', include: ['*.test.js'] },
+        }),
       },
     ),
   ],
@@ -242,7 +247,8 @@ const TABLE = [
     vitest(
       { include: [], includeSource: ['lib/**/*.js'], exclude: ['**/old.js'] },
       {
-        'lib/fee.js': "if (import.meta.vitest) { const { it } = import.meta.vitest; it('a', () => {}); }",
+        'lib/fee.js':
+          "if (import.meta.vitest) { const { it } = import.meta.vitest; it('a', () => {}); }",
         'lib/old.js': "if (import.meta.vitest) import.meta.vitest.it('b', () => {});",
         'lib/tax.js': 'export const tax = 1;',
       },
@@ -261,8 +267,18 @@ const TABLE = [
     'a patch merges projects by name',
     'playwright',
     playwright([
-      { projects: [{ name: 'a', testDir: 'packages' }, { name: 'b', testDir: 'src/old' }] },
-      { projects: [{ name: 'a', testMatch: '*.unit.js' }, { name: 'c', testDir: 'checks' }] },
+      {
+        projects: [
+          { name: 'a', testDir: 'packages' },
+          { name: 'b', testDir: 'src/old' },
+        ],
+      },
+      {
+        projects: [
+          { name: 'a', testMatch: '*.unit.js' },
+          { name: 'c', testDir: 'checks' },
+        ],
+      },
     ]),
   ],
   [
@@ -275,7 +291,11 @@ const TABLE = [
 function project({ home, header = '', script }, files, options = '') {
   const tests = TESTS.map((file) => [file, `${header}it('runs', () => {});\n`]);
   const manifest = { scripts: { test: `${script} ${options}` } };
-  return installed({ home, manifest, base: { ...Object.fromEntries(tests), ...PACKAGES, ...files } });
+  return installed({
+    home,
+    manifest,
+    base: { ...Object.fromEntries(tests), ...PACKAGES, ...files },
+  });
 }
 
 async function listedByUs(cwd) {
@@ -306,6 +326,40 @@ describe("we list the runner's own files", { concurrency: 2 }, () => {
         assert.deepEqual(await listedByUs(root), theirs);
         assert.deepEqual(await doubtsAbout(root), []);
       });
+});
+
+// These programs are not among those that the tests install, so their lists are written out.
+describe('the config that a program in front of the runner makes', () => {
+  const CASES = [
+    [
+      'react-scripts test',
+      jest({ testRegex: 'unit' }),
+      '(shop)/h.test.js __tests__/g.js a.test.js b.spec.ts f.slow.test.js old/i.test.js',
+    ],
+    [
+      "borp --ignore '**/old/**' 'src/*.mjs'",
+      { '.borp.yaml': "files: ['src/*/*.test.js']" },
+      '(shop)/h.test.js d.test.mjs',
+      "import { it } from 'node:test';",
+    ],
+    [
+      'jest',
+      {
+        'jest.config.js': `const withNext = require('next/jest')({ dir: './' });
+          module.exports = async () => ({ ...(await withNext({ testRegex: 'c.unit' })()) });`,
+      },
+      'c.unit.js',
+    ],
+  ];
+  for (const [script, files, expected, header] of CASES)
+    test(script, async () => {
+      const { root } = project({ script, header }, files);
+      assert.deepEqual(
+        await listedByUs(root),
+        expected.split(' ').map((file) => `src/${file}`),
+      );
+      assert.deepEqual(await doubtsAbout(root), []);
+    });
 });
 
 describe("a config that cannot be followed gives a diagnostic and the runner's defaults", () => {
@@ -343,4 +397,19 @@ describe("a config that cannot be followed gives a diagnostic and the runner's d
       const codes = (await doubtsAbout(root)).map(({ code }) => code);
       assert.ok(codes.includes('config-value-unknown'), codes.join());
     });
+});
+
+test('a source file with tests inside it still gets a work item', async () => {
+  const inside = "if (import.meta.vitest) import.meta.vitest.it('runs', () => fee(1));\n";
+  const { root: cwd } = installed({
+    manifest: { type: 'module', scripts: { test: 'vitest' } },
+    base: vitest({ includeSource: ['src/*.js'] }),
+    change: { 'src/fee.js': `export function fee(n) {\n  return n * 2;\n}\n${inside}` },
+  });
+  assert.deepEqual(await listedByUs(cwd), ['src/fee.js']);
+  const { workItems } = await generateTestPlan({ cwd });
+  assert.deepEqual(
+    workItems.map((item) => item.sourceFile),
+    ['src/fee.js'],
+  );
 });

@@ -34,7 +34,9 @@ impl Scanner<'_> {
                 |&index| self.configs[index].dir.clone(),
             );
             let is_alike = |other: &ScannedFile| {
-                other.configs.first() == config && other.framework == file.framework
+                other.configs.first() == config
+                    && other.framework == file.framework
+                    && cypress_kind(other) == cypress_kind(file)
             };
             match groups.iter_mut().find(|(known, members)| *known == dir && is_alike(members[0])) {
                 Some((_, members)) => members.push(file),
@@ -85,6 +87,11 @@ impl Scanner<'_> {
             _ => framework.run_files(repo, dir, &selection),
         }
     }
+}
+
+/// One run of Cypress has either end-to-end specs or component specs.
+fn cypress_kind(file: &ScannedFile) -> Option<&String> {
+    if file.framework == Runner::Cypress { file.tests.first()?.projects.first() } else { None }
 }
 
 impl RunnerConfig {

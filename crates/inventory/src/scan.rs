@@ -239,7 +239,15 @@ impl<'a> Scanner<'a> {
             ));
         }
         let mut tree = machine.tree;
-        file.framework = tree.framework.unwrap_or(file.framework);
+        let declared_with = tree.framework.unwrap_or(file.framework);
+        // Of two runners that a file imports, the one whose config runs it counts.
+        let is_run_by = |runner| matching.iter().any(|&at| self.configs[at].framework == runner);
+        let mut imported = source.imports().iter().filter_map(|it| Runner::of_module(&it.module));
+        file.framework = if is_run_by(declared_with) {
+            declared_with
+        } else {
+            imported.find(|&runner| is_run_by(runner)).unwrap_or(declared_with)
+        };
         file.has_root_hooks = matches!(file.framework, Runner::Mocha | Runner::Jasmine)
             && !tree.current().hooks.is_empty();
         flatten(std::mem::take(tree.current()), source, expands, file);

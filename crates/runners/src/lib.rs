@@ -27,6 +27,6 @@ pub use events::{Aspect, Event, Place, Reading, Spent, Status, TestResult, Throw
 pub use invocation::Invocation;
 pub use launch::Launcher;
 pub use orders::{Orders, Pass, Warm};
-pub use runner::Runner;
+pub use runner::{Runner, major_version};
 pub use setup::TestSetup;
 pub use target::Target;

@@ -82,3 +82,8 @@ impl fmt::Display for Runner {
         self.serialize(formatter)
     }
 }
+
+/// Of a version, or of the lowest version in a range such as `^3.2.0`.
+pub fn major_version(range: &str) -> Option<u32> {
+    range.trim_start_matches(['^', '~', '>', '=']).split('.').next()?.parse().ok()
+}

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use acm_forest::{Config, Repository, repository_at};
-use acm_runners::{Runner, Selection, TestSetup};
+use acm_runners::{Command, Runner, Selection, TestSetup};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -112,6 +112,10 @@ fn the_command_to_paste_follows_the_script_and_the_package_manager() {
             "node --env-file .env --test-concurrency 1 --test FILE",
         ),
         ("npm", "tsx --test src/*.test.ts", "npx tsx --test FILE"),
+        ("npm", "borp --coverage -r gh --expose-gc 'src/**'", "npx borp --expose-gc FILE"),
+        ("npm", "svelte-kit sync && vitest", "npx vitest run FILE"),
+        ("npm", "conc -c red,blue 'tsc' 'vitest run'", "npx vitest run FILE"),
+        ("npm", "concurrently -k 'node server.js' jest", "npm run test"),
         ("npm", "A=1 mocha other && A=2 mocha src", "A=2 npx mocha FILE"),
         ("npm", "tsc && node --test \"dist/**/*.test.js\"", "npm run test"),
     ];
@@ -171,6 +175,8 @@ fn verify_keeps_what_the_tests_depend_on() {
             "nyc --temp-dir=/run/nyc -i ts-node/register --silent --instrument=false --check-coverage=false --cache=false mocha",
         ),
         ("node --env-file=.env --test --test-reporter junit test/", "node --env-file=.env"),
+        ("c8 borp -t 100 --expose-gc -p '*.js'", "node --expose-gc"),
+        ("DB=test concurrently -n a,b 'eslint .' 'jest -i'", "DB=test jest -i"),
         (
             "backstage-cli package test --coverage",
             "backstage-cli package test --coverage --watchAll=false",
@@ -237,6 +243,7 @@ fn a_part_that_is_not_understood_is_named() {
         ),
         (json!({ "test": "./scripts/test.sh", "test:unit": "jest" }), "./scripts/test.sh"),
         (json!({ "test": "npm test && jest" }), "npm test"),
+        (json!({ "test": "conc jest npm:db", "db": "mongod" }), "conc jest npm:db"),
     ];
     for (scripts, part) in cases {
         let [advice] = &Project::with_scripts(scripts.clone()).driven()[..] else {
@@ -273,6 +280,20 @@ fn a_package_gets_what_the_root_gives_its_tests() {
                 || expected.starts_with("harmless") && driven[0].contains(expected),
             "{driven:?}"
         );
+    }
+}
+
+#[test]
+fn a_runner_that_is_not_driven_is_still_given_its_file() {
+    let cases = [
+        (json!({ "ava": "^6" }), "npx ava"),
+        (json!({ "tap": "^16.3.0" }), "npx tap --no-check-coverage"),
+        (json!({ "tap": "^21.0.0" }), "npx tap --allow-incomplete-coverage"),
+    ];
+    for (dependencies, expected) in cases {
+        let project = Project::new(json!({}), json!({ "devDependencies": dependencies }), "");
+        let command = Command::under_another_runner(&project.repo, "lib/a.js").unwrap();
+        assert_eq!((command.dir.as_str(), command.text), ("lib", format!("{expected} a.js")));
     }
 }
 

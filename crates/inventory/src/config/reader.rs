@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use acm_base::{Globs, Memo, paths};
-use acm_runners::Runner;
+use acm_runners::{Runner, major_version};
 
 use super::glob::{self, Dialect};
 use super::{App, Matcher, RunnerConfig, version};
@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
     pub fn major(&self) -> Option<u32> {
         let config = &self.config;
         let declared = || version::declared(self.files, &config.dir, config.framework.package()?);
-        version::major(&config.version.clone().or_else(declared)?)
+        major_version(&config.version.clone().or_else(declared)?)
     }
 
     pub fn note_unknown(&mut self, key: &str) {

@@ -33,7 +33,3 @@ fn in_catalog(files: &Modules, dir: &str, catalog: &str, package: &str) -> Optio
     let ranges = workspace["catalogs"].get(name).unwrap_or(&workspace["catalog"]);
     ranges[package].as_str().map(str::to_owned)
 }
-
-pub(super) fn major(range: &str) -> Option<u32> {
-    range.trim_start_matches(['^', '~', '>', '=']).split('.').next()?.parse().ok()
-}

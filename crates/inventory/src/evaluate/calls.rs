@@ -42,11 +42,15 @@ impl Machine<'_> {
             return collect::call(self, &api, &site);
         }
         match &function {
-            Value::Closure(..) => {
-                let values = self.items(arguments, scope);
+            Value::Closure(_, home) => {
+                let (values, nodes) = (self.items(arguments, scope), self.tree.nodes);
                 self.tree.helpers.push((span, scope));
                 let result = self.invoke(&function, (!values.is_open).then_some(&values.items));
                 self.tree.helpers.pop();
+                // The code under test, as in `app.listen(…)`, calls back in ways that are not followed.
+                if !method.is_empty() && self.tree.nodes == nodes && self.is_under_test(*home) {
+                    self.opaque_call("", &site);
+                }
                 result
             }
             Value::Returning(result) => Value::clone(result),
@@ -72,6 +76,10 @@ impl Machine<'_> {
             }
             _ => self.opaque_call(&method, &site),
         }
+    }
+
+    fn is_under_test(&self, scope: usize) -> bool {
+        !self.is_in_entry(scope) && !crate::is_test_support(&self.source(scope).path)
     }
 
     pub(super) fn is_common_js(&self, module: usize) -> bool {
