@@ -61,9 +61,14 @@ const SETUPS = {
       scripts: { test: 'vitest --project=src', slow: 'NAME=own vitest --project=check*' },
     },
     base: {
-      'vitest.config.js': `export default { test: { projects: ['src', 'checks'] } };`,
+      'vitest.config.js': "export default { test: { projects: ['src', 'checks'] } };",
       'checks/vitest.config.js': "export { default } from '../vitest.config.js';",
     },
+  },
+  'a project that no script selects': {
+    header: "import { it } from 'vitest';\n",
+    manifest: { type: 'module', scripts: { test: 'NAME=own vitest --project=src' } },
+    base: { 'vitest.config.js': "export default { test: { projects: ['src', 'checks'] } };" },
   },
   "a wrapper in the root's script": {
     home: NEWER,

@@ -371,6 +371,14 @@ describe("a config that cannot be followed gives a diagnostic and the runner's d
     ['a broken config', 'jest30', { 'jest.config.js': 'module.exports = {' }],
     ['a missing config', 'jest30', {}, '--config gone.js'],
     ['projects that name nothing', 'vitest4', vitest({ projects: ['apps/*'] })],
+    [
+      'projects that list each other',
+      'vitest5',
+      vitest(
+        { projects: ['src'] },
+        { 'src/vitest.config.mjs': modern({ test: { projects: ['..'] } }) },
+      ),
+    ],
     ['a missing workspace file', 'vitest3', vitest({ workspace: './gone.mjs' })],
     ['a missing base', 'vitest4', vitest({ projects: [{ extends: './gone.mjs' }] })],
     [

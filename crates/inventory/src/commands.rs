@@ -97,7 +97,7 @@ fn cypress_kind(file: &ScannedFile) -> Option<&String> {
 impl RunnerConfig {
     /// Whether `setup` starts its runner so that `file` runs.
     pub fn is_started_by(&self, repo: &Repository, setup: &TestSetup, file: &str) -> bool {
-        setup.narrowed_to(&self.target(repo, &[file])).is_some()
+        setup.meets(&self.target(repo, &[file]))
     }
 
     /// Through the `usual` script where that reaches this config, else through another, else directly.
@@ -120,8 +120,7 @@ impl RunnerConfig {
             project: is_component.then_some("component"),
             look_alikes,
         };
-        let setup = usual.and_then(|setup| setup.narrowed_to(&target));
-        match setup.or_else(|| TestSetup::meeting(repo, &target)) {
+        match TestSetup::meeting(repo, usual, &target) {
             Some(setup) => setup.run_files(repo, &selection),
             None => framework.run_files(repo, target.dir, &selection),
         }

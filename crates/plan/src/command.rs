@@ -56,9 +56,11 @@ impl Planner<'_> {
         output: &str,
     ) -> Option<&'c RunnerConfig> {
         let absolute = self.repo.absolute_text(output);
-        let may_serve = |config: &&RunnerConfig| match config.framework {
-            Runner::Cypress => usual.is_none(),
-            framework => !framework.drives_a_browser(),
+        let stated = usual.filter(|it| self.repo.stated_test_command(&it.dir).is_some());
+        let may_serve = |config: &&RunnerConfig| match (stated, config.framework) {
+            (Some(stated), framework) => stated.starts(framework, None),
+            (None, Runner::Cypress) => usual.is_none(),
+            (None, framework) => !framework.drives_a_browser(),
         };
         let runs_it =
             |config: &&RunnerConfig| !config.projects_running(output, &absolute).is_empty();

@@ -172,7 +172,8 @@ impl<'r> Reader<'r> {
 
     fn hand_over(&mut self, step: &Step, before: &[Word], shell: &Shell) {
         let own = as_wrappers(before);
-        let is_copyable = own.is_some() && shell.settings.is_empty();
+        let is_alone = shell.settings.is_empty() && self.doubts.unknown.is_none();
+        let is_copyable = own.is_some() && is_alone;
         let mut given = [&shell.wrappers[..], &own.unwrap_or(before.to_vec())].concat();
         given.retain(|word| word.text != "cross-env");
         let is_variable = |word: &Word| word.assigns().is_some() && !word.raw.contains('$');

@@ -284,6 +284,21 @@ fn a_package_gets_what_the_root_gives_its_tests() {
 }
 
 #[test]
+fn the_command_to_paste_keeps_what_the_root_does_for_its_packages() {
+    let cases = [
+        ("dotenv -- turbo test", "$ npx dotenv -- sh -c 'cd lib && npx mocha a.js'"),
+        ("docker compose up -d && dotenv -- turbo test", "$ npm run test"),
+    ];
+    for (script, expected) in cases {
+        let member = json!({ "scripts": { "test": "mocha" } });
+        let project = Project::new(json!({ "scripts": { "test": script } }), member, "");
+        let selection = Selection { files: &["lib/a.js"], ..Selection::default() };
+        let command = project.setup().unwrap().run_files(&project.repo, &selection);
+        assert_eq!(format!("{}$ {}", command.dir, command.text), expected);
+    }
+}
+
+#[test]
 fn a_runner_that_is_not_driven_is_still_given_its_file() {
     let cases = [
         (json!({ "ava": "^6" }), "npx ava"),

@@ -135,8 +135,8 @@ impl<'f> Folder<'f> {
         let is_for_packages = self.files.repo.depends_on(self.dir, "@backstage/cli")
             && !self.manifest.get("workspaces").is_nullish();
         let is_keyed = |framework: &Runner| {
-            !self.manifest.get(&framework.to_string()).is_nullish()
-                && !(*framework == Runner::Jest && is_for_packages)
+            let has_key = !self.manifest.get(&framework.to_string()).is_nullish();
+            has_key && (*framework != Runner::Jest || !is_for_packages)
         };
         let keyed = [Runner::Jest, Runner::Mocha].into_iter().filter(is_keyed);
         let unnamed = self.starts.iter().filter(|it| it.config.is_none() && !it.has_a_front());

@@ -14,6 +14,8 @@ const LEFT_OUT_BEFORE_4: [&str; 2] = [
     "**/{dist,cypress,.idea,.cache,.output,.temp}/**",
     "**/{karma,rollup,webpack,vite,vitest,jest,ava,babel,nyc,cypress,tsup,build,eslint,prettier}.config.*",
 ];
+/// Bounds the work on configs that list many others, which list many more.
+const MOST_NESTED_LISTS: usize = 3;
 /// In the order in which Vitest looks for them.
 const CONFIG_STEMS: [&str; 2] = ["vitest.config", "vite.config"];
 pub(super) const WORKSPACE_STEMS: [&str; 2] = ["vitest.workspace", "vitest.projects"];
@@ -75,6 +77,12 @@ fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<Strin
         reader.report_no_project();
         return project(reader, config, root, name);
     }
+    let leads_back =
+        |it: &Member| matches!(it, Member::File(path) if reader.listers.contains(path));
+    if members.iter().any(leads_back) || reader.listers.len() > MOST_NESTED_LISTS {
+        reader.note_unknown("projects");
+        return project(reader, config, root, name);
+    }
     reader.add_setup(&config.get("test"), root, &["globalSetup"]);
     for member in members {
         match member {
@@ -82,7 +90,6 @@ fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<Strin
                 project(reader, &Value::Undefined, &dir, Some(name_of(files, &dir)));
             }
             Member::File(path) if path == reader.config.path => project(reader, config, root, None),
-            Member::File(path) if reader.listers.contains(&path) => reader.note_unknown("projects"),
             Member::File(path) => reader.add_member(&path, |member| read_member(member, &path)),
         }
     }
