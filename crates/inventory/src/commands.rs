@@ -34,7 +34,9 @@ impl Scanner<'_> {
                 |&index| self.configs[index].dir.clone(),
             );
             let is_alike = |other: &ScannedFile| {
-                other.configs.first() == config && other.framework == file.framework
+                other.configs.first() == config
+                    && other.framework == file.framework
+                    && cypress_kind(other) == cypress_kind(file)
             };
             match groups.iter_mut().find(|(known, members)| *known == dir && is_alike(members[0])) {
                 Some((_, members)) => members.push(file),
@@ -87,10 +89,15 @@ impl Scanner<'_> {
     }
 }
 
+/// One run of Cypress has either end-to-end specs or component specs.
+fn cypress_kind(file: &ScannedFile) -> Option<&String> {
+    if file.framework == Runner::Cypress { file.tests.first()?.projects.first() } else { None }
+}
+
 impl RunnerConfig {
     /// Whether `setup` starts its runner so that `file` runs.
     pub fn is_started_by(&self, repo: &Repository, setup: &TestSetup, file: &str) -> bool {
-        setup.narrowed_to(&self.target(repo, &[file])).is_some()
+        setup.meets(&self.target(repo, &[file]))
     }
 
     /// Through the `usual` script where that reaches this config, else through another, else directly.
@@ -113,8 +120,7 @@ impl RunnerConfig {
             project: is_component.then_some("component"),
             look_alikes,
         };
-        let setup = usual.and_then(|setup| setup.narrowed_to(&target));
-        match setup.or_else(|| TestSetup::meeting(repo, &target)) {
+        match TestSetup::meeting(repo, usual, &target) {
             Some(setup) => setup.run_files(repo, &selection),
             None => framework.run_files(repo, target.dir, &selection),
         }
