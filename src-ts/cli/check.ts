@@ -40,8 +40,12 @@ function itemLines(item: Answer['workItems'][number], index: number): string[] {
 }
 
 function blockedLines(blocked: Answer['blocked'][number]): string[] {
+  const more = blocked.total - blocked.testFiles.length;
   return [
     `${red(blocked.verdict)} ${inert(`in ${blocked.package}: ${blocked.nextStep}`)}`,
+    ...fields({
+      Files: [...blocked.testFiles, ...(more > 0 ? [`and ${more} more`] : [])].join(', '),
+    }),
     ...failureLines(blocked.failures),
   ];
 }

@@ -12,8 +12,8 @@ use crate::ScannedFile;
 /// long text is held back.
 const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.5;
-/// A word that every test has scores less than this, and must not pass for a strong match where it is the only one.
-const LEAST_BEST_SCORE: f64 = 1.0;
+/// It takes about two rare words to score this. Less must not pass for a strong match, even where it is the best.
+const LEAST_BEST_SCORE: f64 = 4.0;
 /// What each sign is worth. They were fitted to the tests that maintainers extended (docs/accuracy.md).
 const FOR_THE_FUNCTION: f64 = 1.2;
 const FOR_THE_LINES: f64 = 1.8;

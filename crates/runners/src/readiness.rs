@@ -4,7 +4,7 @@ use std::path::Path;
 
 use acm_base::paths;
 use acm_base::prose::{code, shorten};
-use acm_base::text::{self, MIB};
+use acm_base::text::MIB;
 use acm_forest::{Installed, Repository, add_command, has_bin};
 use serde_json::json;
 
@@ -126,7 +126,7 @@ fn installed_version(repo: &Repository, invocation: &Invocation) -> Option<(u32,
         // Under Plug'n'Play only the lock file tells.
         None => {
             let lock = repo.absolute(repo.plug_n_play_root(&invocation.dir)?).join("yarn.lock");
-            let lock = text::read(&lock, 64 * MIB).ok()?;
+            let lock = repo.boundary.read(&lock, 64 * MIB).ok()?;
             major_and_minor(lock.split_once(&format!("resolution: \"{package}@npm:"))?.1)
         }
     }
@@ -142,7 +142,7 @@ fn shadowed_env_file(repo: &Repository, invocation: &Invocation) -> Option<Strin
             .split_once('=')
             .map(|(_, file)| file)
             .or(words.get(at + 1).map(|next| next.text.as_str()))?;
-        let text = text::read(&repo.absolute(&invocation.dir).join(file), MIB).ok()?;
+        let text = repo.boundary.read(&repo.absolute(&invocation.dir).join(file), MIB).ok()?;
         text.lines()
             .any(|line| line.starts_with("NODE_OPTIONS"))
             .then(|| format!("NODE_OPTIONS in {file}"))

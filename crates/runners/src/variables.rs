@@ -1,7 +1,7 @@
 //! The variables that a package manager gives a script.
 
 use acm_base::paths;
-use acm_base::text::{self, MIB};
+use acm_base::text::MIB;
 use acm_forest::Repository;
 
 use crate::TestSetup;
@@ -25,7 +25,7 @@ impl TestSetup {
             }
         }
         let npmrc = paths::ancestors(&self.dir)
-            .find_map(|dir| text::read(&repo.absolute(dir).join(".npmrc"), MIB).ok());
+            .find_map(|dir| repo.read(&paths::join(dir, ".npmrc"), MIB).ok());
         for (key, value) in
             npmrc.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once('='))
         {

@@ -1,6 +1,7 @@
 //! The words in front of a program: variables, launchers such as `npx`, and wrappers such as `dotenv --`.
 
-use acm_base::text::{self, MIB};
+use acm_base::paths;
+use acm_base::text::MIB;
 use acm_forest::Repository;
 
 use crate::shell::{Word, is_listed};
@@ -105,7 +106,7 @@ pub(crate) fn without_coverage(before: &[Word], repo: &Repository, dir: &str) ->
 fn nyc_loads_modules(repo: &Repository, dir: &str) -> bool {
     let folder = repo.folder(dir);
     let in_manifest = folder.manifest.iter().map(|manifest| manifest.key("nyc").to_string());
-    let read = |name: &&str| text::read(&repo.absolute(dir).join(name), MIB).ok();
+    let read = |name: &&str| repo.read(&paths::join(dir, name), MIB).ok();
     let mut configs = in_manifest.chain(NYC_CONFIGS.iter().filter_map(read));
     configs.any(|config| config.contains("require") || config.contains("extends"))
 }

@@ -145,14 +145,22 @@ impl Item {
 }
 
 impl Blocked {
-    fn new(blocked: &acm_verify::Blocked) -> Self {
+    /// A test that an item is to extend comes first, and each file's first failure before any second one.
+    fn new(blocked: &acm_verify::Blocked, outputs: &HashSet<String>) -> Self {
+        let mut tests = blocked.tests.clone();
+        tests.sort_by_key(|test| !outputs.contains(test));
+        let (mut failures, mut seen) = (blocked.failures.clone(), HashSet::new());
+        failures.sort_by_cached_key(|failure| {
+            let is_of_an_item = failure.file.as_ref().is_some_and(|file| outputs.contains(file));
+            (!seen.insert(failure.file.clone()), !is_of_an_item)
+        });
         Self {
             package: paths::display(&blocked.dir).to_owned(),
             verdict: blocked.verdict,
             next_step: super::summary::step_for(blocked),
-            test_files: blocked.tests.iter().take(MOST_BLOCKED_TESTS).cloned().collect(),
+            test_files: tests.into_iter().take(MOST_BLOCKED_TESTS).collect(),
             total: blocked.tests.len(),
-            failures: blocked.failures.iter().take(MOST_FAILURES).cloned().collect(),
+            failures: failures.into_iter().take(MOST_FAILURES).collect(),
         }
     }
 }
@@ -203,12 +211,18 @@ impl Page<'_> {
     fn fill(&self, wording: &Wording, may_go_on: bool) -> Result<Answer> {
         let Wording { status, planned, verdict, .. } = *wording;
         let (choices, mut cursor) = (&planned.plan.choices, lock(&self.cursor));
+        let mut outputs = HashSet::new();
+        if !status.blocked.is_empty() {
+            outputs.extend(
+                choices.iter().map(|choice| planned.planner.listed_item(choice).output_path),
+            );
+        }
         let mut answer = Answer {
             summary: wording.summary(),
             verdict,
             next_step: None,
             work_items: Vec::new(),
-            blocked: status.blocked.iter().map(Blocked::new).collect(),
+            blocked: status.blocked.iter().map(|blocked| Blocked::new(blocked, &outputs)).collect(),
             left_out: self.call.left_out(left_out_of(self.scope, planned.survey)),
             patch: Patch::of(&planned.survey.code_files()),
             tests: status.findings.tally,
