@@ -8,6 +8,7 @@ use acm_source::{Facts, LineKind, RegionId, RegionKind};
 use crate::compiled::without_compiler_branches;
 use crate::infer::{Reach, infer};
 use crate::observe::{lacks_v8_range, observe, on_line};
+use crate::template::{has_range_of_an_instance, is_of_an_instance};
 
 /// Ordered so that, of two measurements, the larger state is what is known of the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,6 +93,9 @@ impl<'a> Measurement<'a> {
             .get(&line)
             .filter(|_| !is_header || self.reach[first] == Reach::Unknown);
         let is_in_doubt = any(Reach::Unknown) || self.record.is_damaged;
+        if own != Some(&0) && self.may_be_only_imported(line) {
+            return LineState::Unsure;
+        }
         match own {
             Some(0) => LineState::Uncovered,
             None if !any(Reach::Ran) && !any(Reach::Unknown) => LineState::Uncovered,
@@ -119,6 +123,10 @@ impl<'a> Measurement<'a> {
                 _ => false,
             }
         })
+    }
+
+    fn may_be_only_imported(&self, line: u32) -> bool {
+        self.is_physical && is_of_an_instance(self.facts, line) && !has_range_of_an_instance(self.facts, &self.record)
     }
 
     fn is_export(&self, line: u32) -> bool {

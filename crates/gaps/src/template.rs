@@ -1,6 +1,7 @@
 //! What a record says about a component's template. The runner measured compiled code, and the source map puts
 //! some of it on the wrong line and loses some. So a record counts only where it can belong to nothing else.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use acm_coverage::Record;
@@ -21,7 +22,9 @@ pub(crate) fn observe(facts: &Facts, record: &Record, is_physical: bool, reach: 
     let root = root + 1;
     reach[root..].fill(Reach::Unknown);
     let mut template = Template { facts, component, record, root, reach };
-    if !is_physical {
+    if is_physical {
+        template.unrun_lines();
+    } else {
         template.choices();
         if component.dialect == Dialect::Vue {
             template.functions();
@@ -33,6 +36,20 @@ pub(crate) fn observe(facts: &Facts, record: &Record, is_physical: bool, reach: 
     if template.reach[root] == Reach::Unknown {
         template.reach[root] = template.of_root(is_physical);
     }
+}
+
+/// V8 counts every line of a component that was only imported. It has ranges only inside code that did run.
+pub(crate) fn has_range_of_an_instance(facts: &Facts, record: &Record) -> bool {
+    record.branches.iter().any(|range| is_of_an_instance(facts, range.line))
+}
+
+/// Whether the line's code runs for each instance, and not when the module loads.
+pub(crate) fn is_of_an_instance(facts: &Facts, line: u32) -> bool {
+    let Some(component) = &facts.component else { return false };
+    facts.regions_on(line).map(|id| facts.regions[id].span).any(|span| {
+        component.is_in_template(span)
+            || component.scripts.iter().any(|script| script.is_instance && script.span.contains_inclusive(span))
+    })
 }
 
 /// Code of the template that is sure to have a record.
@@ -74,7 +91,7 @@ impl Template<'_> {
     /// records that could be its own agree on.
     fn align(&mut self, expected: &[Expected], recorded: &[(u32, Vec<u64>)]) {
         let fits = |each: &Expected, at: usize| {
-            each.lines.contains(&recorded[at].0) && each.regions.len() == recorded[at].1.len()
+            each.lines.contains(&recorded[at].0) && each.regions.len() >= recorded[at].1.len()
         };
         let (mut forwards, mut backwards) = (0..recorded.len(), (0..recorded.len()).rev());
         let earliest: Option<Vec<usize>> = expected.iter().map(|each| forwards.find(|&at| fits(each, at))).collect();
@@ -84,7 +101,11 @@ impl Template<'_> {
         for ((each, first), last) in expected.iter().zip(earliest).zip(latest.into_iter().rev()) {
             for (arm, &id) in each.regions.iter().enumerate() {
                 let candidates = (first..=last).filter(|&at| fits(each, at));
-                self.reach[id] = unanimous(candidates.map(|at| recorded[at].1[arm]));
+                // A record that has lost an arm does not say which.
+                let is_whole = |at: usize| recorded[at].1.len() == each.regions.len();
+                if candidates.clone().all(is_whole) {
+                    self.reach[id] = unanimous(candidates.map(|at| recorded[at].1[arm]));
+                }
             }
         }
     }
@@ -170,49 +191,61 @@ impl Template<'_> {
     /// its constant parts are worked out when the module loads.
     fn own_lines(&mut self) {
         let regions = &self.facts.regions;
+        let mut by_owner: BTreeMap<RegionId, Vec<Reach>> = BTreeMap::new();
         for (&line, &hits) in &self.record.lines {
-            let mut around = Vec::from_iter(self.facts.regions_on(line).map(|id| self.conditional_around(id)));
-            around.sort_unstable();
-            around.dedup();
-            let Some(&outer) = around.first().filter(|&&id| id >= self.root) else { continue };
             let statements = on_line(&self.record.statements, line, |statement| statement.line);
             let agreed = unanimous(statements.iter().map(|statement| statement.hits).chain([hits]));
-            let is_vue = self.component.dialect == Dialect::Vue;
-            let is_shared = around.iter().any(|&id| regions[id].kind == RegionKind::Function && regions[id].line == line && !self.is_markup(id));
-            // The head of a block also holds the statement that declares it.
-            let is_head = regions[outer].line == line && self.starts_in_a_tag(outer);
-            if !is_head && !is_shared && !(is_vue && self.is_markup(outer)) && around.iter().all(|&id| id < regions[outer].end) {
-                self.settle(outer, agreed);
+            // Svelte may declare a handler at the top of the module, and a block beside the tag that opens it.
+            let starts_a_function = self.facts.regions_on(line).flat_map(|id| self.facts.enclosing(id)).any(|id| {
+                regions[id].kind == RegionKind::Function && regions[id].line == line && !self.is_markup(id)
+            });
+            let is_telling = |&id: &RegionId| {
+                let is_head = regions[id].line == line && self.starts_in_a_tag(id);
+                self.component.dialect == Dialect::Svelte && self.is_markup(id) && !is_head && !starts_a_function
+            };
+            if let Some(owner) = self.owner_of(line).filter(is_telling) {
+                by_owner.entry(owner).or_default().push(if hits == 0 { Reach::NotRun } else { agreed });
             }
-            // Every statement of the line ran or none did, and a function's first statement is among them.
-            for id in self.facts.regions_on(line) {
+            // A statement that is written as JavaScript is among those of its line.
+            for id in self.facts.regions_on(line).filter(|&id| id > self.root) {
                 let has_record = regions[id].record_line == Some(line) && regions[id].is_statement();
                 if has_record && !self.is_markup(id) && (!statements.is_empty() || hits == 0) {
-                    self.settle(id, agreed);
+                    self.reach[id] = agreed;
                 }
             }
         }
+        for (id, lines) in by_owner {
+            if self.reach[id] == Reach::Unknown {
+                self.reach[id] = lines.into_iter().max().unwrap_or(Reach::Unknown);
+            }
+        }
+    }
+
+    /// V8 leaves a line at the count of the code around it wherever a range is lost, so only a zero says something.
+    fn unrun_lines(&mut self) {
+        let mut by_owner: BTreeMap<RegionId, Vec<u64>> = BTreeMap::new();
+        for (&line, &hits) in &self.record.lines {
+            let owner = self.owner_of(line).filter(|&id| self.facts.regions[id].line < line);
+            owner.into_iter().for_each(|id| by_owner.entry(id).or_default().push(hits));
+        }
+        for (id, hits) in by_owner {
+            if unanimous(hits.into_iter()) == Reach::NotRun {
+                self.reach[id] = Reach::NotRun;
+            }
+        }
+    }
+
+    /// The one region of the template that must run for any code on the line to.
+    fn owner_of(&self, line: u32) -> Option<RegionId> {
+        let around = self.facts.regions_on(line).map(|id| self.conditional_around(id));
+        let outer = around.clone().min().filter(|&id| id >= self.root)?;
+        (around.max()? < self.facts.regions[outer].end).then_some(outer)
     }
 
     /// Whether it is the body of a block, whose line it shares with the tag that opens it.
     fn starts_in_a_tag(&self, id: RegionId) -> bool {
         let regions = &self.facts.regions;
         id != self.root && regions.get(id + 1).is_none_or(|first| first.span.start != regions[id].span.start || first.kind == RegionKind::If)
-    }
-
-    /// A line may hold nothing but a handler that never ran, so that one line that ran outweighs it.
-    fn settle(&mut self, id: RegionId, reach: Reach) {
-        if reach == Reach::Ran || self.reach[id] == Reach::Unknown && (id != self.root && !self.is_markup(id) || self.is_silent(id)) {
-            self.reach[id] = reach;
-        }
-    }
-
-    /// Whether no statement after its first line ran.
-    fn is_silent(&self, id: RegionId) -> bool {
-        let regions = &self.facts.regions;
-        let last = regions[id..regions[id].end].iter().map(|region| region.line).max().unwrap_or(0);
-        let first = regions[id].line + u32::from(self.starts_in_a_tag(id));
-        first <= last && self.record.lines.range(first..=last).all(|(_, hits)| *hits == 0)
     }
 
     /// Whether the template was rendered at all, where nothing inside it says so.
@@ -223,18 +256,17 @@ impl Template<'_> {
         if let Some(render) = record.functions.iter().find(|function| is_render(&function.name)) {
             return Reach::of(render.hits);
         }
-        // V8 counts every line of a module that was loaded, unless a range says otherwise.
         if is_physical {
-            return Reach::Unknown;
+            return if has_range_of_an_instance(self.facts, record) { Reach::Ran } else { Reach::Unknown };
         }
-        let is_of_an_instance = |id: &RegionId| {
+        let is_of_its_script = |id: &RegionId| {
             let mut scripts = self.component.scripts.iter().filter(|script| script.is_instance);
             regions[*id].parent == Facts::MODULE
                 && regions[*id].is_statement()
                 && scripts.any(|script| script.span.contains_inclusive(regions[*id].span))
         };
         // The last statement of an instance's script is followed by its first rendering.
-        let by_script = (1..self.root).rev().filter(is_of_an_instance).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
+        let by_script = (1..self.root).rev().filter(is_of_its_script).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
         let first_line = self.facts.regions.get(self.root + 1).map_or(0, |first| first.line);
         let statements = on_line(&record.statements, first_line, |statement| statement.line);
         by_script.unwrap_or_else(|| unanimous(statements.iter().map(|statement| statement.hits)))

@@ -5,7 +5,7 @@ use acm_forest::{FileKind, Package};
 use acm_gaps::Gap;
 use acm_source::Source;
 
-use crate::{Proof, Skip, SkipCode};
+use crate::{Proof, Skip};
 
 /// A file in scope.
 #[derive(Clone)]
@@ -20,10 +20,6 @@ impl Subject {
     /// Whether its lines count towards the coverage of a change.
     pub fn is_code(&self) -> bool {
         acm_source::is_code(&self.path) || self.kind == FileKind::Component
-    }
-
-    pub fn is_excluded_as(&self, code: SkipCode) -> bool {
-        matches!(&self.finding, Finding::Excluded(skip) | Finding::Unreadable(skip) if skip.code == code)
     }
 }
 

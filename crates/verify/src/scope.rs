@@ -157,7 +157,10 @@ impl<'a> InScope<'a> {
             let related = related.collect::<Result<Vec<_>>>()?.into_iter().flatten();
             self.tests = Vec::from_iter(related.collect::<BTreeSet<String>>());
         }
-        if self.tests.is_empty() {
+        if self.targets.is_empty() && !self.set_aside.unparsed.is_empty() {
+            let advice = format!("{COMPONENT_LIMIT} Run the tests yourself, and see that they fail without the change.");
+            self.obstacle = Some(Obstacle::new(Verdict::SetupRequired, advice));
+        } else if self.tests.is_empty() {
             let advice = if self.targets.is_empty() {
                 format!(
                     "There is no code to verify among {}. If you expected some, pass another `base`.",

@@ -138,7 +138,7 @@ pub(super) fn body_as_effect<'a>(
     let acts = as_call(value).is_some_and(|call| {
         is_handler || is_ignored || last_name(&call.callee).is_some_and(|name| starts(name, "set"))
     });
-    (acts || value.is_assignment()).then_some(value)
+    (acts || value.is_assignment() || finder.effects.contains(&value.span())).then_some(value)
 }
 
 fn effect<'a>(finder: &mut Finder<'_, 'a>, effect: &Expression<'a>) {

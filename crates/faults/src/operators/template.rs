@@ -13,6 +13,8 @@ use crate::{Deed, Edit, Group, Kind};
 
 /// Empty elements that a user meets. Others are there for their looks.
 const CONTROLS: &[&str] = &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
+/// A module with one of these in its name gives icons.
+const ICON_WORDS: &[&str] = &["icon", "lucide", "phosphor", ".svg"];
 /// These say what an element is, and it cannot do without them.
 const ESSENTIAL: &[&str] = &["is", "this", "v-memo"];
 
@@ -21,7 +23,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, component: &Component, node
     match node {
         AstKind::IfStatement(it) => choice(finder, component, it),
         AstKind::ForOfStatement(it) => {
-            let (span, deed) = content(component, &it.body);
+            let (span, deed) = content(finder, component, &it.body);
             let draft = Draft::new(Kind::Condition, span, deed, Edit::new(it.right.span(), "[]"), Slip::Removed);
             finder.add(draft.in_group(finder.outcome_of(span)).minor_if(true));
         }
@@ -35,9 +37,15 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, component: &Component, node
 }
 
 /// The first thing that a block renders.
-fn content(component: &Component, body: &Statement) -> (Span, Deed) {
+fn content(finder: &Finder, component: &Component, body: &Statement) -> (Span, Deed) {
+    let is_shown = |part: &&Part| match &part.role {
+        Role::Element { name, .. } => finder.text(name) != "template",
+        role => !matches!(role, Role::Attribute { .. }),
+    };
     let first = match body {
-        Statement::BlockStatement(block) => block.body.iter().find_map(|it| component.part_at(it.span())),
+        Statement::BlockStatement(block) => {
+            block.body.iter().filter_map(|it| component.part_at(it.span())).find(is_shown)
+        }
         _ => None,
     };
     match first.map(|part| (part.span, &part.role)) {
@@ -51,10 +59,12 @@ fn content(component: &Component, body: &Statement) -> (Span, Deed) {
 fn choice(finder: &mut Finder, component: &Component, choice: &IfStatement) {
     let test = choice.test.span();
     let forced = |span, deed, text| Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch);
-    let arms = [(Some(&choice.consequent), "false", Guard::Truthy(test)), (choice.alternate.as_ref(), "true", Guard::Falsy(test))];
+    // An `else if` has faults of its own.
+    let otherwise = choice.alternate.as_ref().filter(|it| !matches!(it, Statement::IfStatement(_)));
+    let arms = [(Some(&choice.consequent), "false", Guard::Truthy(test)), (otherwise, "true", Guard::Falsy(test))];
     for (body, text, guard) in arms {
         let (span, deed) = match body {
-            Some(body) => content(component, body),
+            Some(body) => content(finder, component, body),
             None => (Span::new(choice.span.start, test.end), Deed::Skips),
         };
         let mut draft = forced(span, deed, text);
@@ -78,7 +88,9 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
         Role::Element { name, whole, is_empty, is_structural: false } => {
             let (deed, tag) = (Deed::Renders(*name), finder.text(name));
             let is_component = tag.starts_with(char::is_uppercase) || tag.contains(['-', '.']);
-            let is_met = *is_empty && (is_component || CONTROLS.contains(&tag)) && !is_decoration(finder, deed);
+            let import = value.and_then(|it| finder.bindings.import_at_root(it));
+            let is_icon = import.is_some_and(|it| ICON_WORDS.iter().any(|word| it.module.to_lowercase().contains(word)));
+            let is_met = *is_empty && (is_component || CONTROLS.contains(&tag)) && !is_icon && !is_decoration(finder, deed);
             // Nothing else may show that a slot, or an arm without a test, was rendered.
             let body = finder.outwards().nth(1).and_then(AstKind::as_function_body);
             let is_first = body.and_then(|it| it.statements.first()).is_some_and(|it| it.span() == part.span);
@@ -99,7 +111,10 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
                 finder.add(removed(*code, Deed::Shows(*code), Edit::new(*code, "''")));
             }
         }
-        Role::Snippet(code) => finder.add(removed(part.span, Deed::Shows(*code), gone)),
+        Role::Snippet(code) => {
+            finder.effects.insert(*code);
+            finder.add(removed(part.span, Deed::Shows(*code), gone));
+        }
         Role::Attribute { name, element, purpose, values } => {
             if UNSEEN.contains(&name.as_str()) || *purpose == Purpose::Written && !TELLING.contains(&name.as_str()) {
                 return finder.passed_over.push(part.span);
@@ -114,6 +129,9 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
 fn attribute(finder: &mut Finder, span: Span, name: &str, element: Span, purpose: Purpose, values: &[Span], value: Option<&Expression>) {
     let deed = Deed::Passes(span, element);
     let is_telling = TELLING.contains(&name) || purpose != Purpose::Bound;
+    if let (Purpose::Handler | Purpose::Callback, Some(Expression::ArrowFunctionExpression(arrow))) = (purpose, value) {
+        finder.effects.extend(arrow.body.as_expression().map(GetSpan::span));
+    }
     match (purpose, values) {
         (Purpose::Callback, _) => {}
         (Purpose::Visibility, &[test]) => {

@@ -49,19 +49,36 @@ struct Allure {
 
 fn step_for(browser: &Browser, place: &str, system: Option<&str>) -> Option<String> {
     let name = &browser.name;
-    let step = match (browser.status, browser.source) {
-        (Status::Installed | Status::Unknown, _) => return None,
-        (_, Origin::Executable) => {
-            format!("Point `executablePath` at a browser that exists: {} does not.", code(name))
-        }
-        _ => format!("Run `npx playwright install {name}` in {place}."),
+    let projects: Vec<String> = browser.projects.iter().map(|project| code(project)).collect();
+    let users = match &projects[..] {
+        [] => String::new(),
+        [one] => format!(", for the project {one}"),
+        several => format!(", for the projects {}", several.join(", ")),
     };
-    let instead = system.filter(|_| !matches!(&**name, "firefox" | "webkit"));
-    Some(
-        step + &instead.map_or_else(String::new, |path| {
-            format!(" Or set `use.launchOptions.executablePath` to {}.", code(path))
-        }),
-    )
+    let mut step = match (browser.status, browser.source) {
+        (Status::Installed | Status::Unknown, _) => return None,
+        (Status::Unsupported, _) => {
+            return Some(format!(
+                "Keep the channel {} out of the options{users}: Firefox and WebKit refuse it. Set it only in the `use` of Chromium's projects.",
+                code(name)
+            ));
+        }
+        (_, Origin::Executable) => {
+            format!(
+                "Point `executablePath` at a browser that exists{users}: {} does not.",
+                code(name)
+            )
+        }
+        _ => format!("Run `npx playwright install {name}` in {place}{users}."),
+    };
+    if let Some(path) = system
+        && !matches!(&**name, "firefox" | "webkit")
+    {
+        // At the top of the config, the path would also be given to the other projects' engines.
+        let scope = if projects.is_empty() { "" } else { " in each such project" };
+        step += &format!(" Or set `use.launchOptions.executablePath`{scope} to {}.", code(path));
+    }
+    Some(step)
 }
 
 impl Operation for CheckTestPrerequisites {
@@ -88,10 +105,9 @@ impl Operation for CheckTestPrerequisites {
         let core = found
             .as_ref()
             .and_then(|found| beside(&beside(found, "playwright")?, "playwright-core"));
+        let settings = suite.settings();
         let browsers = core
-            .map(|core| {
-                browsers::needed(suite.settings().as_ref(), &suite.absolute_dir(), &core.dir)
-            })
+            .map(|core| browsers::needed(settings.as_ref(), &suite.absolute_dir(), &core.dir))
             .unwrap_or_default();
         let system_browser = browsers::on_path().map(|path| path.display().to_string());
 
@@ -116,6 +132,8 @@ impl Operation for CheckTestPrerequisites {
         };
         if browsers.iter().any(|browser| browser.status == Status::Unknown) {
             summary += "; the config picks a browser as it runs, which is not checked";
+        } else if settings.is_some_and(|settings| !settings.limitations.is_empty()) {
+            summary += "; part of the config cannot be followed, and a browser that it asks for is not checked";
         }
         next_steps.extend(suite.config.is_none().then(|| format!("Add a playwright.config.ts in {place} with `testDir` and `use.baseURL`. Without one, the defaults apply.")));
         let is_own = |found: &Installed| found.home.starts_with(repo.absolute(suite.package_dir()));
