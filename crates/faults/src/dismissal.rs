@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use acm_base::prose::{code, nearest};
 use acm_base::{Warning, WarningCode};
-use acm_source::{LineKind, Source, Span};
+use acm_source::{LineKind, Role, Source, Span};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
@@ -158,9 +158,10 @@ impl<'a> Dismissals<'a> {
             self.source.text[..comment.start as usize].rsplit('\n').next().unwrap_or_default();
         let stands_alone = before.trim().trim_start_matches('{').is_empty();
         let target = if stands_alone { self.line_after(comment) } else { line };
+        let last = self.end_of_tag_on(target).filter(|_| stands_alone).unwrap_or(target);
         let rule = |names| Rule {
             names,
-            lines: target..=target,
+            lines: target..=last,
             reason: reason.to_owned(),
             written_at: Some(line),
             is_strykers: false,
@@ -176,6 +177,16 @@ impl<'a> Dismissals<'a> {
                 Err(_) => self.mistakes.push((line, unknown_kind(word))),
             }
         }
+    }
+
+    /// No comment can stand among the attributes of a template's tag, so one above it speaks for them all.
+    fn end_of_tag_on(&self, line: u32) -> Option<u32> {
+        let parts = &self.source.facts().component.as_ref()?.parts;
+        let ends = parts.iter().filter_map(|part| match part.role {
+            Role::Element { tag_end, .. } if self.source.line_of(part.span.start) == line => Some(tag_end),
+            _ => None,
+        });
+        ends.max().map(|end| self.source.line_of(end))
     }
 
     /// The first line after the comment that is more than another comment.

@@ -267,8 +267,23 @@ impl Template<'_> {
         };
         // The last statement of an instance's script is followed by its first rendering.
         let by_script = (1..self.root).rev().filter(is_of_its_script).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
-        let first_line = self.facts.regions.get(self.root + 1).map_or(0, |first| first.line);
-        let statements = on_line(&record.statements, first_line, |statement| statement.line);
-        by_script.unwrap_or_else(|| unanimous(statements.iter().map(|statement| statement.hits)))
+        by_script.unwrap_or_else(|| self.of_root_by_its_lines())
+    }
+
+    /// Vue's constant parts run as the module loads, and have no branch. Its `return` is on the first line.
+    fn of_root_by_its_lines(&self) -> Reach {
+        let (inside, record) = (&self.facts.regions[self.root..], self.record);
+        let lines = inside[0].line..=inside.iter().map(|region| region.line).max().unwrap_or(0);
+        let mut branches = record.branches.iter().filter(|branch| lines.contains(&branch.line));
+        let first_line = on_line(&record.statements, inside.get(1).map_or(0, |it| it.line), |it| it.line);
+        if branches.any(|branch| branch.arms.iter().any(|hits| *hits > 0))
+            || unanimous(first_line.iter().map(|statement| statement.hits)) == Reach::Ran
+        {
+            Reach::Ran
+        } else if record.lines_run() == 0 {
+            Reach::NotRun
+        } else {
+            Reach::Unknown
+        }
     }
 }

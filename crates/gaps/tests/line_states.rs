@@ -9,8 +9,13 @@ use acm_source::Source;
 /// Each run is LCOV records, separated by spaces.
 #[track_caller]
 fn check(runs: &[&str], marked: &str) -> Gap {
+    check_file("a.tsx", runs, marked)
+}
+
+#[track_caller]
+fn check_file(path: &str, runs: &[&str], marked: &str) -> Gap {
     let lines: Vec<&str> = marked.lines().skip(1).map(|line| &line[1..]).collect();
-    let source = Source::new("a.tsx", lines.join("\n"));
+    let source = Source::new(path, lines.join("\n"));
     let read = |run: &&str| {
         parse(&format!("SF:a\n{}\nend_of_record", run.replace(' ', "\n")), "report")
             .unwrap()
@@ -193,4 +198,63 @@ fn what_an_optional_call_or_a_logical_assignment_may_skip_is_not_called_covered(
 #[test]
 fn a_record_without_lines_proves_nothing() {
     check(&["LF:0"], "\n~start();");
+}
+
+#[test]
+fn a_vue_branch_takes_only_a_record_that_must_be_its_own() {
+    let marked = |arm: char| {
+        format!(
+            "
+ <template>
++  <div>
+~    <p v-if=\"a\">
+{arm}      Yes
+     </p>
+   </div>
+ </template>"
+        )
+    };
+    check_file("a.vue", &["DA:2,1 BRDA:3,0,0,0 BRDA:3,0,1,1"], &marked('-'));
+    check_file("a.vue", &["DA:2,1 BRDA:3,0,0,1 BRDA:3,0,1,0"], &marked('+'));
+    // The second is Vue's cache of constant markup, and the first has lost an arm.
+    check_file("a.vue", &["DA:2,1 BRDA:2,0,0,1 BRDA:2,0,1,1 BRDA:3,1,0,0"], &marked('~'));
+}
+
+#[test]
+fn v8_counts_every_line_of_a_component_that_was_only_imported() {
+    check_file(
+        "a.svelte",
+        &["DA:1,1 DA:2,1 DA:3,1 DA:4,1"],
+        "
+ <script>
+~  const total = load();
+ </script>
+~<p>{total}</p>",
+    );
+}
+
+#[test]
+fn a_svelte_block_goes_by_the_lines_that_it_has_to_itself() {
+    check_file(
+        "a.svelte",
+        &["FN:1,(anonymous_0) FNDA:0,(anonymous_0) DA:1,1 DA:2,0 DA:4,1 DA:6,1"],
+        "
++{#each rows as row}
+-  <li>{row}</li>
+ {:else}
++  <li>None</li>
+ {/each}
+~{#if a}<b>Maybe</b>{/if}",
+    );
+}
+
+#[test]
+fn a_helper_of_the_compiler_is_no_gap_unless_a_real_branch_has_lost_its_record() {
+    let marked = |first: char, second: char| {
+        format!("\n{first}start();\n{second}use(a ? b : c);\n+end();\n ;")
+    };
+    let helper = "FN:1,h FNDA:1,h DA:1,1 DA:2,1 DA:3,1 BRDA:1,0,0,1 BRDA:1,0,1,0";
+    check(&[&format!("{helper} BRDA:2,1,0,1 BRDA:2,1,1,1")], &marked('+', '+'));
+    check(&[&format!("{helper} BRDA:2,1,0,1 BRDA:2,1,1,0")], &marked('+', '~'));
+    check(&[helper], &marked('~', '+'));
 }

@@ -85,7 +85,7 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
     let gone = Edit::new(part.span, "");
     let value = call.arguments.first().and_then(Argument::as_expression);
     match &part.role {
-        Role::Element { name, whole, is_empty, is_structural: false } => {
+        Role::Element { name, whole, is_empty, is_structural: false, .. } => {
             let (deed, tag) = (Deed::Renders(*name), finder.text(name));
             let is_component = tag.starts_with(char::is_uppercase) || tag.contains(['-', '.']);
             let import = value.and_then(|it| finder.bindings.import_at_root(it));

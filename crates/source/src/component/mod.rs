@@ -83,6 +83,8 @@ pub enum Role {
     Element {
         name: Span,
         whole: Span,
+        /// Where that tag ends.
+        tag_end: u32,
         is_empty: bool,
         /// It has a directive that other markup depends on, such as `v-if`.
         is_structural: bool,

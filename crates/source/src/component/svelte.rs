@@ -112,9 +112,10 @@ fn each(writer: &mut Writer, code: Span, clause: &Clause) -> Result<(), Mistake>
     writer.each(clause.head.span.start, names, list, Freedom::Eager);
     writer.block(Span::new(key.start, clause.end), |it| {
         if !key.is_empty() {
-            it.write("(", key.start);
-            it.expression(key, Freedom::Fixed);
-            it.write(");", clause.head.span.end);
+            let (name, element) = ("key".to_owned(), clause.head.span);
+            let role = Role::Attribute { name, element, purpose: Purpose::Bound, values: vec![key] };
+            let span = Span::new(key.start, clause.head.span.end);
+            it.part(span, role, |it| it.expression(key, Freedom::Fixed));
         }
         nodes(it, &clause.children)
     })

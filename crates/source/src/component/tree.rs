@@ -6,7 +6,7 @@ use oxc_ast_visit::VisitMut;
 
 use super::markup::{self, Element, Node};
 use super::writer::{Mapped, Writer};
-use super::{Component, Dialect, Mistake, ScriptBlock, TEMPLATE_NAME, svelte, trimmed, vue};
+use super::{Component, Dialect, Mistake, ScriptBlock, TEMPLATE_NAME, svelte, vue};
 use crate::lines::LineIndex;
 use crate::parse::parse_script;
 use crate::{Span, Unseen};
@@ -101,11 +101,10 @@ fn vue_template(writer: &mut Writer, template: &Element) -> Result<(), Mistake> 
     } else if template.attribute(writer.text, "src").is_some() {
         writer.component.unseen.push((template.span, Unseen::Elsewhere));
     }
-    let span = trimmed(writer.text, template.content);
-    if template.children.is_empty() {
-        return Ok(());
+    match template.children.iter().map(Node::span).reduce(Span::merge) {
+        Some(span) => function(writer, span, |it| vue::nodes(it, &template.children)),
+        None => Ok(()),
     }
-    function(writer, span, |it| vue::nodes(it, &template.children))
 }
 
 fn svelte_template(writer: &mut Writer, nodes: &[Node]) -> Result<(), Mistake> {

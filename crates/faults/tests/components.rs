@@ -1,0 +1,109 @@
+//! The faults of Vue and Svelte files, and the text that serves them. Edits stand between ` ; `, in any order.
+#![expect(clippy::unwrap_used, reason = "test helpers")]
+
+mod support;
+
+use acm_faults::{Dismissals, Edit, Points, instrument, served_alone};
+use acm_source::Source;
+
+use self::support::{all_faults, edit_of};
+
+fn check(path: &str, wrap: fn(&str) -> String, cases: &[(&str, &str)]) {
+    for (text, expected) in cases {
+        let source = Source::new(path, wrap(text));
+        let faults = all_faults(&source);
+        assert!(faults.iter().all(|fault| served_alone(fault, 0).is_some()), "{text}");
+        let mut found = Vec::from_iter(faults.iter().map(edit_of));
+        let mut expected = Vec::from_iter(expected.split(" ; ").filter(|it| !it.is_empty()));
+        found.sort();
+        expected.sort_unstable();
+        assert_eq!(found, expected, "{text}");
+    }
+}
+
+fn in_template(markup: &str) -> String {
+    format!("<template>{markup}</template>")
+}
+
+#[test]
+fn vue_templates() {
+    check(
+        "a.vue",
+        in_template,
+        &[
+            (r#"<p v-if="a" /><p v-else-if="b" />"#, "a → false ; a → true ; b → false ; b → true"),
+            (r#"<p v-for="a in list" :key="a.id + 1" />"#, "list → []"),
+            (r#"<p v-show="a" />"#, "a → false ; a → true"),
+            ("<p>Hi {{ a }} &times;</p>", "Hi → ; a → ''"),
+            (r#"<p :title="a" :class="{ on: a > 1 }" :width="a" id="b" :rows="3" />"#, "a → undefined"),
+            (r#"<p @click="save" />"#, r#"@click="save" →"#),
+            (r#"<p @click="save(a)" />"#, r#"@click="save(a)" → ; a → undefined"#),
+            (r#"<p @click="() => save()" />"#, "save() → undefined"),
+            (r#"<input v-model="a">"#, r#"<input v-model="a"> → ; v-model="a" →"#),
+            ("<Row /><hr><CloseIcon />", "<Row /> →"),
+            ("<Row><hr></Row>", "<hr> →"),
+        ],
+    );
+}
+
+#[test]
+fn svelte_templates() {
+    check(
+        "a.svelte",
+        str::to_owned,
+        &[
+            ("{#if a}<p />{:else}<p />{/if}", "a → false ; a → true"),
+            ("{#each list as a (a.id + 1)}<p />{:else}None{/each}", "list → [] ; None →"),
+            ("{#await a}<hr>{:then b}{b}{/await}", "<hr> → ; b → ''"),
+            ("{@render row(a)}", "{@render row(a)} → ; a → undefined"),
+            ("<p {title} class:on={a > 1} bind:value />", "{title} → ; bind:value →"),
+            ("<a href=\"/{a}/{b}\" onclick={go} />", "a → undefined ; b → undefined ; onclick={go} →"),
+        ],
+    );
+}
+
+#[test]
+fn what_only_declares_has_no_fault() {
+    check(
+        "a.vue",
+        |script| format!("<script setup>{script}</script>"),
+        &[
+            ("defineProps({ a: { type: Number, required: true, default: 1 } })", "1 → 2"),
+            ("const emit = defineEmits(['save'])", ""),
+            ("export default { name: 'A', components: { B }, props: ['a'] }", ""),
+        ],
+    );
+}
+
+fn served(path: &str, text: &str) -> String {
+    let source = Source::new(path, text.to_owned());
+    let faults = all_faults(&source);
+    let switches: Vec<(u32, &Edit)> = (100..).zip(faults.iter().map(|fault| &fault.edit)).collect();
+    let text = instrument(&source, &Points { regions: &|id| Some(id as u32), switches: &switches }).unwrap().text;
+    text.replace(".__automationCoverage?.", "")
+}
+
+#[test]
+fn what_a_compiler_reads_stays_as_it_is_written() {
+    let cases = [
+        ("a.vue", "<script setup>const p = withDefaults(defineProps(), { a: 1 })</script>", "= withDefaults(defineProps(), { a: ("),
+        ("a.vue", r#"<template><p @click="a.save" v-model="b" /></template>"#, r#"@click="a.save" v-model="b""#),
+        ("a.vue", r#"<template><p v-if="a" /></template>"#, r#"v-if="(Math("#),
+        ("a.vue", "<template><p :a='f(\"b\")' /></template>", "&#39;wrong&#39;"),
+        ("a.svelte", "<script>let { a = $bindable(1) } = $props()</script>", "{ a = $bindable(("),
+        ("a.svelte", "<script>$: b = a * 2</script>", ";$: b = ("),
+        ("a.svelte", "{@render row(a)}", "{@render row(("),
+        ("a.svelte.ts", "class A { n = $state(0) }", "n = $state(("),
+    ];
+    for (path, text, kept) in cases {
+        assert!(served(path, text).contains(kept), "{}", served(path, text));
+    }
+}
+
+#[test]
+fn a_comment_of_markup_speaks_for_the_whole_tag_below_it() {
+    let source = Source::new("a.svelte", "<!-- dismiss-fault markup: a slogan -->\n<p\n  {title}\n>\nHi</p>".to_owned());
+    let dismissals = Dismissals::of(&source, std::iter::empty());
+    let reasons = Vec::from_iter(all_faults(&source).iter().map(|fault| dismissals.reason(fault)));
+    assert_eq!(reasons, [Some("a slogan"), None]);
+}
