@@ -17,7 +17,7 @@ import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
 
 const ADVICE = [
   'For all of an item, run: plan --work-item-id <id>',
-  'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason>',
+  'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason> (in a template, as <!-- … -->)',
 ];
 
 function itemLines(item: Answer['workItems'][number], index: number): string[] {

@@ -33,7 +33,7 @@ pub fn is_code(path: &str) -> bool {
 }
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
-    let facts = match is_script_or_component(path).then(|| {
+    let mut facts = match is_script_or_component(path).then(|| {
         with_component(path, text, |program, _, component| describe(program, component))
             .and_then(nesting::check_regions)
     }) {
@@ -42,7 +42,8 @@ pub(crate) fn facts(path: &str, text: &str) -> Facts {
             Facts { parse_error: failed.and_then(Result::err), ..unparsed::facts(path, text) }
         }
     };
-    Facts { is_markup: is_component(path) || paths::extension(path) == "html", ..facts }
+    facts.is_markup = is_component(path) || paths::extension(path) == "html";
+    facts
 }
 
 pub(crate) fn parse<T>(
