@@ -52,8 +52,11 @@ for (const [name, dialect] of Object.entries(DIALECTS)) {
     assert.doesNotMatch(strong.summary, /only broke/);
     assert.equal(repo.git('status', '--porcelain'), ' M src/Basket.test.js\n');
   });
+}
 
-  test(`${name}: a change to the style is none, and one to the template can be undone`, async () => {
+  test('a change to the style is none, and one to the template can be undone', async () => {
+const dialect = DIALECTS.Vue;
+const { file, text } = dialect;
     const repo = basketProject(dialect, {
       base: { [file]: text, ...testsOf(dialect, WEAK) },
       change: { [file]: text.replace('red', 'blue') },
@@ -68,7 +71,6 @@ for (const [name, dialect] of Object.entries(DIALECTS)) {
       ['weak', 'change-undone', 'missed'],
     );
   });
-}
 
 test('related tests are found through a component', async () => {
   const repo = repository({

@@ -3,7 +3,9 @@
 
 mod support;
 
-use acm_faults::{Dismissals, Edit, Points, instrument, served_alone};
+use std::sync::Arc;
+
+use acm_faults::{Before, Dismissals, Edit, Modules, Points, instrument, served_alone, undone};
 use acm_source::Source;
 
 use self::support::{all_faults, edit_of};
@@ -106,4 +108,41 @@ fn a_comment_of_markup_speaks_for_the_whole_tag_below_it() {
     let dismissals = Dismissals::of(&source, std::iter::empty());
     let reasons = Vec::from_iter(all_faults(&source).iter().map(|fault| dismissals.reason(fault)));
     assert_eq!(reasons, [Some("a slogan"), None]);
+}
+
+struct Project;
+
+impl Modules for Project {
+    fn resolve(&self, _: &str, module: &str) -> Option<Arc<Source>> {
+        Some(Arc::new(Source::new(&module[2..], "<p />".to_owned())))
+    }
+
+    fn is_changed(&self, _: &str) -> bool {
+        false
+    }
+}
+
+/// A case is the text before, the text after, and a part of what each fault serves.
+#[test]
+fn a_change_is_undone_in_markup_and_in_scripts() {
+    let cases: [(&str, &str, &[&str]); 6] = [
+        ("<p>Add</p>", "<p>More</p>", &["<p>Add</p>"]),
+        ("<p>{n > 1}</p>", "<p>{n > 2}</p>", &["?(1):(2)"]),
+        ("<p class=\"a\">Add</p>", "<p class=\"b\">Add</p>", &[]),
+        ("<p>\nAdd\n</p>", "{#if a}\n<p>\nAdd\n</p>\n{/if}", &["<p>\nAdd\n</p>"]),
+        ("<script>\nconst a = 1;\n</script>\n{a}", "<script>\n</script>\n{2}", &["const a = 1;;</script>\n{a}"]),
+        (
+            "<script>import A from './A.svelte';</script><A />",
+            "<script>import A from './B.svelte';</script><A />",
+            &["./A.svelte"],
+        ),
+    ];
+    for (before, after, expected) in cases {
+        let [source, now] = [before, after].map(|text| Arc::new(Source::new("a.svelte", text.to_owned())));
+        let file = Before { now: &now, source: &source, path: "a.svelte", removed: &[] };
+        let faults = undone(&[file], &Project).remove(0).unwrap();
+        let served = Vec::from_iter(faults.iter().map(|fault| served_alone(fault, 0).unwrap().0.remove(0).1));
+        let is_as_expected = served.len() == expected.len() && served.iter().zip(expected).all(|(text, part)| text.contains(part));
+        assert!(is_as_expected, "{after}: {served:?}");
+    }
 }

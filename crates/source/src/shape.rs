@@ -238,6 +238,20 @@ impl Reader<'_> {
     }
 }
 
+/// A decorator may stand before the `export` that a class starts with.
+fn start_of(node: AstKind) -> u32 {
+    let class = match node {
+        AstKind::Class(class) => Some(class),
+        AstKind::ExportDefaultDeclaration(export) => match &export.declaration {
+            ExportDefaultDeclarationKind::ClassDeclaration(class) => Some(&**class),
+            _ => None,
+        },
+        _ => None,
+    };
+    let decorator = class.and_then(|class| class.decorators.first());
+    decorator.map_or(u32::MAX, |first| first.span.start).min(node.span().start)
+}
+
 fn never_runs(node: AstKind) -> bool {
     match node {
         AstKind::Function(function) => function.body.is_none(),
@@ -293,8 +307,9 @@ fn child_text(child: &JSXChild) -> Option<String> {
 
 impl<'a> Visit<'a> for Reader<'_> {
     fn enter_node(&mut self, node: AstKind<'a>) {
+        let start = start_of(node);
         if self.muted == 0 {
-            self.words_until(node.span().start);
+            self.words_until(start);
         }
         if self.muted > 0 || never_runs(node) || self.is_left_out(node.span()) {
             self.muted += 1;
@@ -303,7 +318,7 @@ impl<'a> Visit<'a> for Reader<'_> {
         let words = self.words_of(node);
         self.owners.push(words);
         if words != Words::None {
-            self.push(node.ty() as u8, Span::empty(node.span().start));
+            self.push(node.ty() as u8, Span::empty(start));
         }
     }
 
