@@ -26,11 +26,15 @@ pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
             .keys()
             .any(|&line| matches!(facts.line_kind(line), LineKind::Blank | LineKind::Punctuation))
     };
-    // A short component may have neither, and its last line only closes something.
-    let is_all_of_a_component = facts.component.is_some() && last >= facts.line_count().max(2);
-    facts.is_parsed()
-        && (is_contiguous && (is_all_of_a_component || has_idle_lines())
-            || has_closing_lines().unwrap_or(false))
+    if facts.component.is_some() {
+        // It may have no such lines, so it counts as V8's unless something shows that it is not.
+        let is_istanbuls = record.branches.iter().any(|branch| branch.arms.len() > 1)
+            || record.statements.len() > record.lines.len()
+            || record.functions.iter().any(|function| function.name.starts_with("(anonymous"));
+        let has_inert_lines = record.lines.keys().any(|&line| facts.line_kind(line) != LineKind::Code);
+        return !is_istanbuls && (has_inert_lines || mostly_recorded(LineKind::Code) == Some(true));
+    }
+    facts.is_parsed() && (is_contiguous && has_idle_lines() || has_closing_lines().unwrap_or(false))
 }
 
 /// V8 leaves out a nameless function that never ran, and through a source map its lines may count as run.

@@ -36,6 +36,9 @@ pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
 
 /// For code whose name says test, docs or tooling, and which is known to be none.
 pub(crate) fn classify_as_product(path: &str, package: &Package, store: &Store) -> FileKind {
+    if crate::components::is_one(path, store) {
+        return FileKind::Component;
+    }
     if is_script(path) { File::new(path, package).script(store) } else { FileKind::Other }
 }
 

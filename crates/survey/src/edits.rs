@@ -62,6 +62,7 @@ impl Version {
 
 fn opens_comment(line: &str) -> bool {
     line.contains("/*") && !line.contains("/**") && !line.contains("*/")
+        || line.contains("<!--") && !line.contains("-->")
 }
 
 /// Whether any were among them.

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use acm_base::{Warning, WarningCode, paths, prose};
 use acm_gaps::{Dated, Evidence, Freshness, Staleness};
 use acm_runners::TestSetup;
-use acm_source::is_code;
 
 use crate::missing_report::likely_cause;
 use crate::{Project, Survey};
@@ -37,7 +36,7 @@ pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
     let code = || {
         survey
             .examined()
-            .filter(|(subject, examined)| is_code(&subject.path) && examined.gap.has_code())
+            .filter(|(subject, examined)| subject.is_code() && examined.gap.has_code())
             .filter(|(_, examined)| examined.proof.is_none())
     };
     let stale: BTreeSet<&str> = code()

@@ -92,6 +92,8 @@ pub(super) struct Finder<'f, 'a> {
     found: Vec<Found>,
     /// The code that an operator has dealt with as a whole, so that no other spoils its value.
     pub claimed: HashSet<Span>,
+    /// Calls that a template makes for what they do, so that no value stands in for them.
+    pub effects: HashSet<Span>,
     /// Code that only tunes or identifies. It has no fault of its own, though a change to it can be undone.
     pub passed_over: Vec<Span>,
     /// The names of calls that a compiler reads. No fault replaces such a call.
@@ -113,6 +115,7 @@ impl<'f, 'a> Finder<'f, 'a> {
             claimed: HashSet::new(),
             passed_over: Vec::new(),
             kept: Vec::new(),
+            effects: HashSet::new(),
             forbidden: HashSet::new(),
             tolerated: HashSet::new(),
         }

@@ -67,6 +67,9 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
 }
 
 fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
+    if finder.effects.contains(&call.span) {
+        return;
+    }
     let name = finder.text(&call.callee);
     let values: Vec<&Expression> =
         call.arguments.iter().filter_map(Argument::as_expression).collect();
