@@ -36,6 +36,10 @@ impl Boundary {
     /// As [`text::read`], unless a link on the way leads outside. A plain file of the same repository may lie
     /// outside, because a workspace cannot be understood without the manifests and configs above it.
     pub fn read(&self, path: &Path, max_bytes: u64) -> io::Result<String> {
+        Ok(text::decode(&self.read_bytes(path, max_bytes)?))
+    }
+
+    pub fn read_bytes(&self, path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
         if let Some(root) = &self.0 {
             let real = paths::canonical(path)?;
             if !real.starts_with(root) && real != path {
@@ -43,6 +47,6 @@ impl Boundary {
                 return Err(io::Error::new(io::ErrorKind::PermissionDenied, message));
             }
         }
-        text::read(path, max_bytes)
+        text::read_bytes(path, max_bytes)
     }
 }

@@ -1,23 +1,10 @@
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
-/// FNV-1a, which unlike the standard hasher gives the same value in every process and release.
-struct Fnv(u64);
+use fnv::FnvBuildHasher;
 
-impl Hasher for Fnv {
-    fn write(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            self.0 = (self.0 ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3);
-        }
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// Twelve hexadecimal digits that tell values apart. They keep no secret.
+/// Twelve hexadecimal digits that tell values apart. They keep no secret. Users store the ids of faults, so
+/// this takes FNV, which unlike the standard hasher gives the same value in every release.
 pub fn digest(value: impl Hash) -> String {
-    let mut hasher = Fnv(0xCBF2_9CE4_8422_2325);
-    value.hash(&mut hasher);
-    format!("{:012x}", (hasher.finish() ^ hasher.finish() >> 48) & 0xFFFF_FFFF_FFFF)
+    let hash = FnvBuildHasher::default().hash_one(value);
+    format!("{:012x}", (hash ^ hash >> 48) & 0xFFFF_FFFF_FFFF)
 }

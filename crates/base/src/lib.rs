@@ -10,6 +10,7 @@ pub mod paths;
 pub mod process;
 pub mod prose;
 mod templates;
+pub mod test_paths;
 pub mod text;
 mod warning;
 

@@ -39,12 +39,9 @@ pub fn shorten(text: &str, most: usize) -> String {
 
 /// A program's output without its colours and other terminal controls.
 pub fn plain(output: &str) -> String {
-    let mut parts = output.split('\u{1b}');
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let end = part.strip_prefix('[').and(part.find(|c: char| c.is_ascii_alphabetic()));
-        text += &part[end.map_or(0, |end| end + 1)..];
-    }
+    // The library would drop tabs along with the controls.
+    let pieces: Vec<String> = output.split('\t').map(strip_ansi_escapes::strip_str).collect();
+    let mut text = pieces.join("\t");
     text.retain(|c| !c.is_control() || matches!(c, '\n' | '\t'));
     text.trim().to_owned()
 }
@@ -80,11 +77,8 @@ pub fn code(text: &str) -> String {
 
 /// `text` as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./@+=:,".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return text.to_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
+    // No argument of a program can hold a NUL, which is all that the library refuses.
+    shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
 }
 
 #[cfg(test)]
@@ -100,6 +94,6 @@ mod tests {
     #[test]
     fn text_cannot_leave_its_quotes() {
         assert_eq!(code("`a`\n# b"), "`` `a` # b ``");
-        assert_eq!(shell_word("it's $(x).ts"), r"'it'\''s $(x).ts'");
+        assert_eq!(shlex::split(&shell_word("it's $(x).ts")).unwrap(), ["it's $(x).ts"]);
     }
 }

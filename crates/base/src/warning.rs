@@ -16,6 +16,7 @@ pub enum WarningCode {
     NoBranchData,
     ConfigUnknownKey,
     ConfigEntryDropped,
+    ConfigNotUtf8,
     ManifestUnreadable,
     SourceUnreadable,
     SourceNotParsed,

@@ -1,7 +1,7 @@
 use acm_base::prose::shell_word;
 use acm_base::{Error, ErrorCode, Result};
 
-use crate::Repo;
+use crate::Git;
 use crate::backend::Id;
 use crate::ci::Ci;
 
@@ -27,7 +27,7 @@ pub(crate) fn not_found(message: String, hint: impl Into<String>) -> Error {
     Error::new(ErrorCode::BaseNotFound, message, hint)
 }
 
-impl Repo {
+impl Git {
     pub fn base(&self, asked: Option<&str>) -> Result<Base> {
         self.base_in(&Ci::of_this_process(), asked)
     }

@@ -2,7 +2,7 @@
 
 use acm_base::Result;
 
-use crate::Repo;
+use crate::Git;
 use crate::backend::Id;
 use crate::base::not_found;
 use crate::ci::Ci;
@@ -16,7 +16,7 @@ pub(crate) struct DefaultBase {
     pub tip: Id,
 }
 
-impl Repo {
+impl Git {
     pub(crate) fn default_base(&self, ci: &Ci, head: &str) -> Result<DefaultBase> {
         if let Some((branch, variable)) = &ci.pull_request_base {
             return self.pull_request_base(branch, variable);

@@ -2,9 +2,9 @@
 
 use acm_base::Result;
 
-use crate::Repo;
+use crate::Git;
 
-impl Repo {
+impl Git {
     /// The commit that is checked out.
     pub fn head(&self) -> Option<&str> {
         self.head.as_deref()

@@ -3,8 +3,8 @@ use std::collections::BTreeMap;
 use acm_base::{Result, paths, text};
 
 use crate::backend::{Difference, Id};
-use crate::repo::MAX_FILE_BYTES;
-use crate::{Base, Repo, renames};
+use crate::git::MAX_FILE_BYTES;
+use crate::{Base, Git, renames};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -64,7 +64,7 @@ impl ChangedFile {
     }
 }
 
-impl Repo {
+impl Git {
     /// The files under `dir` that differ from the base, in path order.
     pub fn changes(&self, base: &Base, dir: &str, include: Include) -> Result<Vec<ChangedFile>> {
         let mut files = match include.uncommitted {

@@ -3,9 +3,9 @@
 use acm_base::text::{self, MIB};
 use acm_base::{Result, paths};
 
-use crate::{Base, Repo};
+use crate::{Base, Git};
 
-impl Repo {
+impl Git {
     /// The submodules under `dir` that HEAD has at another commit than the base has.
     pub fn changed_submodules(&self, base: &Base, dir: &str) -> Result<Vec<String>> {
         let (Some(from), Some(head)) = (&base.merge_base, &self.head) else {

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use acm_base::ErrorCode;
-use acm_changes::{Ci, Edits, Include, Repo, changed_lines};
+use acm_changes::{Ci, Git, Include, LaterWrites, changed_lines};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
@@ -85,7 +85,7 @@ impl Clone {
     }
 }
 
-fn listed(repo: &Repo, dir: &str, include: Include) -> Vec<String> {
+fn listed(repo: &Git, dir: &str, include: Include) -> Vec<String> {
     let files = repo.changes(&repo.base(None).unwrap(), dir, include).unwrap();
     let files: Vec<_> = files.iter().collect();
     let texts = repo.old_texts(&files).unwrap().into_iter().zip(repo.new_texts(&files).unwrap());
@@ -106,14 +106,14 @@ fn listed(repo: &Repo, dir: &str, include: Include) -> Vec<String> {
 /// For repositories that libgit2 declines: the fallback must be taken, and be right.
 #[track_caller]
 fn check(root: &Path, expected: &[&str]) {
-    for repo in [Repo::open(root), Repo::open_with_executable_alone(root)] {
+    for repo in [Git::open(root), Git::open_with_executable_alone(root)] {
         assert_eq!(listed(&repo.unwrap(), "", Include::EVERYTHING), expected);
     }
 }
 
 #[track_caller]
 fn check_both(root: &Path, dir: &str, include: Include, expected: &[&str]) {
-    for repo in [Repo::open_with_library_alone(root), Repo::open_with_executable_alone(root)] {
+    for repo in [Git::open_with_library_alone(root), Git::open_with_executable_alone(root)] {
         assert_eq!(listed(&repo.unwrap(), dir, include), expected);
     }
 }
@@ -188,7 +188,7 @@ fn one_folder_is_read_from_each_kind_of_index() {
             fs::File::open(path).unwrap().set_modified(staged).unwrap();
         }
         assert_eq!(
-            listed(&Repo::open(&clone.root).unwrap(), "app", Include::EVERYTHING),
+            listed(&Git::open(&clone.root).unwrap(), "app", Include::EVERYTHING),
             expected,
             "{option}"
         );
@@ -231,7 +231,7 @@ fn a_shared_licence_header_is_no_rename() {
     clone.write("a.ts", format!("{header}one();\n")).commit();
     fs::remove_file(clone.root.join("a.ts")).unwrap();
     clone.write("b.ts", format!("{header}two();\n"));
-    let repo = Repo::open(&clone.root).unwrap();
+    let repo = Git::open(&clone.root).unwrap();
     assert_eq!(listed(&repo, "", Include::EVERYTHING)[0], "Deleted a.ts []");
 }
 
@@ -349,7 +349,7 @@ fn the_command_for_a_shallow_clone_mends_it() {
     let clone = Clone::new(&[]);
     for options in [&["--depth=1"][..], &["--depth=1", "--no-single-branch"]] {
         let shallow = clone.cloned(options);
-        let error = Repo::open(&shallow).unwrap().base(Some("origin/main")).unwrap_err();
+        let error = Git::open(&shallow).unwrap().base(Some("origin/main")).unwrap_err();
         assert_eq!(error.code, ErrorCode::BaseNotFound);
         let command =
             error.hint.split('`').find_map(|part| part.strip_prefix("git fetch")).unwrap();
@@ -369,7 +369,7 @@ fn default_base(commands: &[&str], variables: &[(&str, &str)]) -> String {
     let value = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
     let ci = Ci::from_variables(value);
     let [one, other] =
-        [Repo::open_with_library_alone(&clone.root), Repo::open_with_executable_alone(&clone.root)]
+        [Git::open_with_library_alone(&clone.root), Git::open_with_executable_alone(&clone.root)]
             .map(|repo| match repo.unwrap().base_in(&ci, None) {
                 Ok(base) => base.described().unwrap(),
                 Err(error) => error.hint,
@@ -425,7 +425,7 @@ fn history_lists_the_paths_of_each_commit_up_to_a_limit() {
     clone.write("other/b.ts", "c();\n").commit();
     clone.write("app/a.ts", BEFORE).write("app/é t.ts", "").commit();
     let shallow = clone.cloned(&["--depth=1"]);
-    for open in [Repo::open_with_library_alone, Repo::open_with_executable_alone] {
+    for open in [Git::open_with_library_alone, Git::open_with_executable_alone] {
         let repo = open(&clone.root).unwrap();
         let expected: [&[&str]; 3] = [&["app/a.ts", "app/é t.ts"], &[], &["app/a.ts"]];
         assert_eq!(repo.recent_changes("app", 9).unwrap(), expected);
@@ -439,7 +439,7 @@ fn a_base_is_never_an_option() {
     let clone = Clone::new(&["--ref-format=reftable"]);
     for base in ["--output=made", "-h", "main..feature", "@{upstream}", "nope"] {
         assert_eq!(
-            Repo::open(&clone.root).unwrap().base(Some(base)).unwrap_err().code,
+            Git::open(&clone.root).unwrap().base(Some(base)).unwrap_err().code,
             ErrorCode::BaseNotFound,
             "{base}"
         );
@@ -460,10 +460,10 @@ fn edits_after_a_moment_are_told_from_those_before() {
     git_at(1_000_000_200, &["commit", "-am", "Second"]);
     clone.write("dirty.ts", AFTER);
     let edited = |seconds| {
-        [Repo::open_with_library_alone(&clone.root), Repo::open_with_executable_alone(&clone.root)]
+        [Git::open_with_library_alone(&clone.root), Git::open_with_executable_alone(&clone.root)]
             .map(|repo| {
                 let repo = repo.unwrap();
-                let mut edits = Edits::new(&repo, "");
+                let mut edits = LaterWrites::new(&repo, "");
                 ["a.ts", "b.ts", "dirty.ts"]
                     .map(|path| edits.may_postdate(path, at(seconds)).unwrap())
             })

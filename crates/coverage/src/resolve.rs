@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use acm_base::paths;
+use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Report;
@@ -81,7 +82,7 @@ fn is_absolute(path: &str) -> bool {
 /// Reads `file://` URLs and Windows paths as plain ones.
 fn plain_path(written: &str) -> String {
     let mut path = match written.strip_prefix("file://") {
-        Some(url) => paths::normalize(&percent_decoded(url)),
+        Some(url) => paths::normalize(&percent_decode_str(url).decode_utf8_lossy()),
         None => paths::normalize(written),
     };
     if path.starts_with('/') && path.as_bytes().get(2..4) == Some(b":/") {
@@ -91,18 +92,6 @@ fn plain_path(written: &str) -> String {
         drive.make_ascii_uppercase();
     }
     path
-}
-
-fn percent_decoded(url: &str) -> String {
-    let mut parts = url.split('%');
-    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// Entries that start with `prefix` lie under the local `folder`.

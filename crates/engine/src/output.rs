@@ -32,15 +32,20 @@ pub(crate) fn writable(call: &Call, project: &Project, path: &str) -> Result<Pat
 pub(crate) fn write(call: &Call, project: &Project, path: &str, text: &str) -> Result<()> {
     let file = writable(call, project, path)?;
     let file = paths::canonical(&file).unwrap_or(file);
-    let draft = file.with_added_extension(format!("{}.tmp", std::process::id()));
-    let save = || {
-        file.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::File::create_new(&draft)?.write_all(text.as_bytes())?;
-        file.metadata().map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
-        fs::rename(&draft, &file)
+    let save = || -> std::io::Result<()> {
+        let folder = file.parent().unwrap_or(&file);
+        fs::create_dir_all(folder)?;
+        // A file that is made this way gets the user's usual rights, and not a temporary file's narrow ones.
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        draft.write_all(text.as_bytes())?;
+        if let Ok(old) = file.metadata() {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.persist(&file)?;
+        Ok(())
     };
-    let written = save().inspect_err(|_| drop(fs::remove_file(&draft)));
-    written.map_err(|cause| {
+    save().map_err(|cause| {
         Error::new(
             ErrorCode::InvalidPath,
             format!("{path} cannot be written: {cause}."),

@@ -1,12 +1,10 @@
 //! Reports for people. Every value in them is escaped for where it goes.
 
-use acm_base::{Error, Result, prose};
-use minijinja::{AutoEscape, Environment, HtmlEscape, Value};
-use serde::Serialize;
+use std::sync::LazyLock;
 
-macro_rules! templates {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
-}
+use acm_base::{Result, Templates, prose, templates};
+use minijinja::{HtmlEscape, Value};
+use serde::Serialize;
 
 /// Splits prose into its text and its code spans, and joins what `text` and `code` make of them.
 fn by_spans(
@@ -40,32 +38,13 @@ fn annotation_text(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
-pub(crate) fn render(name: &str, values: impl Serialize) -> Result<String> {
-    let mut environment = Environment::new();
-    environment.set_auto_escape_callback(|name| {
-        if name.ends_with(".html") { AutoEscape::Html } else { AutoEscape::None }
-    });
-    environment.set_trim_blocks(true);
-    environment.set_lstrip_blocks(true);
-    environment.add_filter("code", |text: &str| prose::code(text));
-    environment.add_filter("cell", |text: &str| prose::code(text).replace('|', "\\|"));
-    environment.add_filter("markdown", |text: &str| by_spans(text, markdown_text, prose::code));
-    environment.add_filter("prose", |text: &str| {
-        let html = by_spans(
-            text,
-            |text| HtmlEscape(text).to_string(),
-            |code| format!("<code>{}</code>", HtmlEscape(code)),
-        );
-        Value::from_safe_string(html)
-    });
-    environment.add_filter("message", annotation_text);
-    environment.add_filter("property", |text: &str| {
-        annotation_text(text).replace(':', "%3A").replace(',', "%2C")
-    });
-    environment.add_filter("percent", |pct: Option<f64>| {
-        pct.map_or("–".to_owned(), |pct| format!("{pct}%"))
-    });
-    let all = templates!(
+fn html_prose(text: &str) -> Value {
+    let as_code = |code: &str| format!("<code>{}</code>", HtmlEscape(code));
+    Value::from_safe_string(by_spans(text, |text| HtmlEscape(text).to_string(), as_code))
+}
+
+static PAGES: LazyLock<Templates> = LazyLock::new(|| {
+    templates!(
         "page.html",
         "page.css",
         "quality.html",
@@ -74,9 +53,19 @@ pub(crate) fn render(name: &str, values: impl Serialize) -> Result<String> {
         "report.js",
         "report.md",
         "annotations.txt"
-    );
-    for (name, text) in all {
-        environment.add_template(name, text).map_err(Error::internal)?;
-    }
-    environment.get_template(name).and_then(|page| page.render(values)).map_err(Error::internal)
+    )
+    .with_filter("cell", |text: &str| prose::code(text).replace('|', "\\|"))
+    .with_filter("markdown", |text: &str| by_spans(text, markdown_text, prose::code))
+    .with_filter("prose", html_prose)
+    .with_filter("message", annotation_text)
+    .with_filter("property", |text: &str| {
+        annotation_text(text).replace(':', "%3A").replace(',', "%2C")
+    })
+    .with_filter("percent", |pct: Option<f64>| {
+        pct.map_or("–".to_owned(), |pct| format!("{pct}%"))
+    })
+});
+
+pub(crate) fn render(name: &str, values: impl Serialize) -> Result<String> {
+    PAGES.render(name, values)
 }

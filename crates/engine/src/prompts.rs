@@ -1,5 +1,4 @@
-use acm_base::{Error, Result, prose};
-use minijinja::Environment;
+use acm_base::{Error, Result, Templates, prose};
 use serde_json::{Map, Value, json};
 
 use crate::{Settings, arguments};
@@ -91,9 +90,9 @@ pub fn prompt(name: &str, given: Value) -> Result<String> {
         .map(|&(name, _)| (name.to_owned(), json!({ "type": "string" })))
         .collect();
     let given = arguments::check(given, &json!({ "properties": properties }))?;
-    let mut environment = Environment::new();
-    environment.add_filter("as_arguments", |values: minijinja::Value| {
-        prose::code(&json!(values).to_string())
-    });
-    environment.render_str(prompt.template, json!({ "given": given })).map_err(Error::internal)
+    Templates::new(&[(prompt.name, prompt.template)])
+        .with_filter("as_arguments", |values: minijinja::Value| {
+            prose::code(&json!(values).to_string())
+        })
+        .render(prompt.name, json!({ "given": given }))
 }

@@ -186,7 +186,9 @@ impl<'a> Dismissals<'a> {
     fn end_of_tag_on(&self, line: u32) -> Option<u32> {
         let parts = &self.source.facts().component.as_ref()?.parts;
         let ends = parts.iter().filter_map(|part| match part.role {
-            Role::Element { tag_end, .. } if self.source.line_of(part.span.start) == line => Some(tag_end),
+            Role::Element { tag_end, .. } if self.source.line_of(part.span.start) == line => {
+                Some(tag_end)
+            }
             _ => None,
         });
         ends.max().map(|end| self.source.line_of(end))

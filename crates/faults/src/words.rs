@@ -18,13 +18,8 @@ const CONDITION_CHARS: usize = 1_000;
 /// Of the start that two long texts share, this much is shown before they part.
 const LEAD_CHARS: usize = 15;
 
-static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
-    Templates::new(&[
-        ("assertion.txt", include_str!("../templates/assertion.txt")),
-        ("conditions.txt", include_str!("../templates/conditions.txt")),
-        ("fault.txt", include_str!("../templates/fault.txt")),
-    ])
-});
+static TEMPLATES: LazyLock<Templates> =
+    LazyLock::new(|| acm_base::templates!("assertion.txt", "conditions.txt", "fault.txt"));
 
 /// A fault as an answer shows it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]

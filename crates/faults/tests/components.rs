@@ -37,7 +37,10 @@ fn vue_templates() {
             (r#"<p v-for="a in list" :key="a.id + 1" />"#, "list → []"),
             (r#"<p v-show="a" />"#, "a → false ; a → true"),
             ("<p>Hi {{ a }} &times;</p>", "Hi → ; a → ''"),
-            (r#"<p :title="a" :class="{ on: a > 1 }" :width="a" id="b" :rows="3" />"#, "a → undefined"),
+            (
+                r#"<p :title="a" :class="{ on: a > 1 }" :width="a" id="b" :rows="3" />"#,
+                "a → undefined",
+            ),
             (r#"<p @click="save" />"#, r#"@click="save" →"#),
             (r#"<p @click="save(a)" />"#, r#"@click="save(a)" → ; a → undefined"#),
             (r#"<p @click="() => save()" />"#, "save() → undefined"),
@@ -59,7 +62,10 @@ fn svelte_templates() {
             ("{#await a}<hr>{:then b}{b}{/await}", "<hr> → ; b → ''"),
             ("{@render row(a)}", "{@render row(a)} → ; a → undefined"),
             ("<p {title} class:on={a > 1} bind:value />", "{title} → ; bind:value →"),
-            ("<a href=\"/{a}/{b}\" onclick={go} />", "a → undefined ; b → undefined ; onclick={go} →"),
+            (
+                "<a href=\"/{a}/{b}\" onclick={go} />",
+                "a → undefined ; b → undefined ; onclick={go} →",
+            ),
         ],
     );
 }
@@ -81,15 +87,25 @@ fn served(path: &str, text: &str) -> String {
     let source = Source::new(path, text.to_owned());
     let faults = all_faults(&source);
     let switches: Vec<(u32, &Edit)> = (100..).zip(faults.iter().map(|fault| &fault.edit)).collect();
-    let text = instrument(&source, &Points { regions: &|id| Some(id as u32), switches: &switches }).unwrap().text;
+    let text = instrument(&source, &Points { regions: &|id| Some(id as u32), switches: &switches })
+        .unwrap()
+        .text;
     text.replace(".__automationCoverage?.", "")
 }
 
 #[test]
 fn what_a_compiler_reads_stays_as_it_is_written() {
     let cases = [
-        ("a.vue", "<script setup>const p = withDefaults(defineProps(), { a: 1 })</script>", "= withDefaults(defineProps(), { a: ("),
-        ("a.vue", r#"<template><p @click="a.save" v-model="b" /></template>"#, r#"@click="a.save" v-model="b""#),
+        (
+            "a.vue",
+            "<script setup>const p = withDefaults(defineProps(), { a: 1 })</script>",
+            "= withDefaults(defineProps(), { a: (",
+        ),
+        (
+            "a.vue",
+            r#"<template><p @click="a.save" v-model="b" /></template>"#,
+            r#"@click="a.save" v-model="b""#,
+        ),
         ("a.vue", r#"<template><p v-if="a" /></template>"#, r#"v-if="(Math("#),
         ("a.vue", "<template><p :a='f(\"b\")' /></template>", "&#39;wrong&#39;"),
         ("a.svelte", "<script>let { a = $bindable(1) } = $props()</script>", "{ a = $bindable(("),
@@ -104,7 +120,10 @@ fn what_a_compiler_reads_stays_as_it_is_written() {
 
 #[test]
 fn a_comment_of_markup_speaks_for_the_whole_tag_below_it() {
-    let source = Source::new("a.svelte", "<!-- dismiss-fault markup: a slogan -->\n<p\n  {title}\n>\nHi</p>".to_owned());
+    let source = Source::new(
+        "a.svelte",
+        "<!-- dismiss-fault markup: a slogan -->\n<p\n  {title}\n>\nHi</p>".to_owned(),
+    );
     let dismissals = Dismissals::of(&source, std::iter::empty());
     let reasons = Vec::from_iter(all_faults(&source).iter().map(|fault| dismissals.reason(fault)));
     assert_eq!(reasons, [Some("a slogan"), None]);
@@ -130,7 +149,11 @@ fn a_change_is_undone_in_markup_and_in_scripts() {
         ("<p>{n > 1}</p>", "<p>{n > 2}</p>", &["?(1):(2)"]),
         ("<p class=\"a\">Add</p>", "<p class=\"b\">Add</p>", &[]),
         ("<p>\nAdd\n</p>", "{#if a}\n<p>\nAdd\n</p>\n{/if}", &["<p>\nAdd\n</p>"]),
-        ("<script>\nconst a = 1;\n</script>\n{a}", "<script>\n</script>\n{2}", &["const a = 1;;</script>\n{a}"]),
+        (
+            "<script>\nconst a = 1;\n</script>\n{a}",
+            "<script>\n</script>\n{2}",
+            &["const a = 1;;</script>\n{a}"],
+        ),
         (
             "<script>import A from './A.svelte';</script><A />",
             "<script>import A from './B.svelte';</script><A />",
@@ -138,11 +161,15 @@ fn a_change_is_undone_in_markup_and_in_scripts() {
         ),
     ];
     for (before, after, expected) in cases {
-        let [source, now] = [before, after].map(|text| Arc::new(Source::new("a.svelte", text.to_owned())));
+        let [source, now] =
+            [before, after].map(|text| Arc::new(Source::new("a.svelte", text.to_owned())));
         let file = Before { now: &now, source: &source, path: "a.svelte", removed: &[] };
         let faults = undone(&[file], &Project).remove(0).unwrap();
-        let served = Vec::from_iter(faults.iter().map(|fault| served_alone(fault, 0).unwrap().0.remove(0).1));
-        let is_as_expected = served.len() == expected.len() && served.iter().zip(expected).all(|(text, part)| text.contains(part));
+        let served = Vec::from_iter(
+            faults.iter().map(|fault| served_alone(fault, 0).unwrap().0.remove(0).1),
+        );
+        let is_as_expected = served.len() == expected.len()
+            && served.iter().zip(expected).all(|(text, part)| text.contains(part));
         assert!(is_as_expected, "{after}: {served:?}");
     }
 }

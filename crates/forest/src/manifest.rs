@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// A `package.json`. Fields of an unexpected type count as absent.
 #[derive(Debug, Default)]
-pub struct Manifest(Value);
+pub struct Manifest(pub(crate) Value);
 
 impl Manifest {
     /// `Ok(None)` where the folder has none.

@@ -21,6 +21,13 @@ pub struct Folder {
     pub playwright_config: Option<String>,
 }
 
+impl Folder {
+    /// This is null where the folder has no manifest that can be read.
+    pub fn manifest_json(&self) -> &serde_json::Value {
+        self.manifest.as_ref().map_or(&serde_json::Value::Null, |manifest| &manifest.0)
+    }
+}
+
 #[derive(Debug)]
 pub struct Repository {
     pub key: String,
@@ -137,7 +144,7 @@ impl Repository {
 
     /// The folder of a layer whose tests do not lie beside their sources. An `e2e-tests` folder belongs to
     /// the workspace or project that has the Playwright config; any other is counted from the root.
-    pub fn suite_dir(&self, package: &Package, layer: &Layer) -> String {
+    pub fn layer_dir(&self, package: &Package, layer: &Layer) -> String {
         let directory = layer
             .locate
             .as_ref()
@@ -161,7 +168,7 @@ impl Repository {
         match self.config_of_specs(package, layer) {
             _ if layer.is_neighbor() => package.dir.clone(),
             Some(config) => paths::parent(config).to_owned(),
-            None => self.suite_dir(package, layer),
+            None => self.layer_dir(package, layer),
         }
     }
 

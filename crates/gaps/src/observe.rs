@@ -31,7 +31,8 @@ pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
         let is_istanbuls = record.branches.iter().any(|branch| branch.arms.len() > 1)
             || record.statements.len() > record.lines.len()
             || record.functions.iter().any(|function| function.name.starts_with("(anonymous"));
-        let has_inert_lines = record.lines.keys().any(|&line| facts.line_kind(line) != LineKind::Code);
+        let has_inert_lines =
+            record.lines.keys().any(|&line| facts.line_kind(line) != LineKind::Code);
         return !is_istanbuls && (has_inert_lines || mostly_recorded(LineKind::Code) == Some(true));
     }
     facts.is_parsed() && (is_contiguous && has_idle_lines() || has_closing_lines().unwrap_or(false))

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use acm_base::{Result, paths};
-use acm_changes::Edits;
+use acm_changes::LaterWrites;
 use acm_coverage::Record;
 use acm_source::{Facts, LineKind, RegionKind};
 
@@ -34,7 +34,7 @@ impl<'a> Freshness<'a> {
         reports: &'a Reports,
         root: &Path,
         path: &str,
-        mut edits: Option<&mut Edits>,
+        mut edits: Option<&mut LaterWrites>,
     ) -> Result<Self> {
         let mut freshness = Self::default();
         let Some(records) = reports.by_file.get(path) else { return Ok(freshness) };

@@ -128,7 +128,9 @@ impl<'a> Measurement<'a> {
     }
 
     fn may_be_only_imported(&self, line: u32) -> bool {
-        self.is_physical && is_of_an_instance(self.facts, line) && !has_range_of_an_instance(self.facts, &self.record)
+        self.is_physical
+            && is_of_an_instance(self.facts, line)
+            && !has_range_of_an_instance(self.facts, &self.record)
     }
 
     fn is_export(&self, line: u32) -> bool {

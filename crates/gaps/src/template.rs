@@ -49,7 +49,10 @@ pub(crate) fn is_of_an_instance(facts: &Facts, line: u32) -> bool {
     let Some(component) = &facts.component else { return false };
     facts.regions_on(line).map(|id| facts.regions[id].span).any(|span| {
         component.is_in_template(span)
-            || component.scripts.iter().any(|script| script.is_instance && script.span.contains_inclusive(span))
+            || component
+                .scripts
+                .iter()
+                .any(|script| script.is_instance && script.span.contains_inclusive(span))
     })
 }
 
@@ -212,19 +215,30 @@ impl Template<'_> {
             let statements = on_line(&self.record.statements, line, |statement| statement.line);
             let agreed = unanimous(statements.iter().map(|statement| statement.hits).chain([hits]));
             // Svelte may declare a handler at the top of the module, and a block beside the tag that opens it.
-            let starts_a_function = self.facts.regions_on(line).flat_map(|id| self.facts.enclosing(id)).any(|id| {
-                regions[id].kind == RegionKind::Function && regions[id].line == line && !self.is_markup(id)
-            });
+            let starts_a_function =
+                self.facts.regions_on(line).flat_map(|id| self.facts.enclosing(id)).any(|id| {
+                    regions[id].kind == RegionKind::Function
+                        && regions[id].line == line
+                        && !self.is_markup(id)
+                });
             let is_telling = |&id: &RegionId| {
                 let is_head = regions[id].line == line && self.starts_in_a_tag(id);
-                self.component.dialect == Dialect::Svelte && self.is_markup(id) && !is_head && !starts_a_function
+                self.component.dialect == Dialect::Svelte
+                    && self.is_markup(id)
+                    && !is_head
+                    && !starts_a_function
             };
             if let Some(owner) = self.owner_of(line).filter(is_telling) {
-                by_owner.entry(owner).or_default().push(if hits == 0 { Reach::NotRun } else { agreed });
+                by_owner.entry(owner).or_default().push(if hits == 0 {
+                    Reach::NotRun
+                } else {
+                    agreed
+                });
             }
             // A statement that is written as JavaScript is among those of its line.
             for id in self.facts.regions_on(line).filter(|&id| id > self.root) {
-                let has_record = regions[id].record_line == Some(line) && regions[id].is_statement();
+                let has_record =
+                    regions[id].record_line == Some(line) && regions[id].is_statement();
                 if has_record && !self.is_markup(id) && (!statements.is_empty() || hits == 0) {
                     self.reach[id] = agreed;
                 }
@@ -277,7 +291,11 @@ impl Template<'_> {
             return Reach::of(render.hits);
         }
         if is_physical {
-            return if has_range_of_an_instance(self.facts, record) { Reach::Ran } else { Reach::Unknown };
+            return if has_range_of_an_instance(self.facts, record) {
+                Reach::Ran
+            } else {
+                Reach::Unknown
+            };
         }
         let is_of_its_script = |id: &RegionId| {
             let mut scripts = self.component.scripts.iter().filter(|script| script.is_instance);
@@ -286,7 +304,11 @@ impl Template<'_> {
                 && scripts.any(|script| script.span.contains_inclusive(regions[*id].span))
         };
         // The last statement of an instance's script is followed by its first rendering.
-        let by_script = (1..self.root).rev().filter(is_of_its_script).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
+        let by_script = (1..self.root)
+            .rev()
+            .filter(is_of_its_script)
+            .map(|id| self.reach[id])
+            .find(|it| *it != Reach::Unknown);
         by_script.unwrap_or_else(|| self.of_root_by_its_lines())
     }
 
@@ -295,7 +317,8 @@ impl Template<'_> {
         let (inside, record) = (&self.facts.regions[self.root..], self.record);
         let lines = inside[0].line..=inside.iter().map(|region| region.line).max().unwrap_or(0);
         let mut branches = record.branches.iter().filter(|branch| lines.contains(&branch.line));
-        let first_line = on_line(&record.statements, inside.get(1).map_or(0, |it| it.line), |it| it.line);
+        let first_line =
+            on_line(&record.statements, inside.get(1).map_or(0, |it| it.line), |it| it.line);
         if branches.any(|branch| branch.arms.iter().any(|hits| *hits > 0))
             || unanimous(first_line.iter().map(|statement| statement.hits)) == Reach::Ran
         {

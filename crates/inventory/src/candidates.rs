@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use acm_base::test_paths::{BROWSER_FOLDERS, SUPPORT_FOLDERS};
 use acm_base::{Result, paths};
 use acm_source::is_script_or_component;
 
@@ -10,8 +11,6 @@ use crate::{Affinity, Inventory, Topic};
 
 /// Fewer tests than this show no habit.
 const LEAST_TESTS: usize = 4;
-const BROWSER_FOLDERS: &[&str] = &["e2e", "e2e-tests", "cypress", "playwright"];
-const SUPPORT_FOLDERS: &[&str] = &["fixtures", "__fixtures__", "support", "helpers", "__mocks__"];
 
 /// A test file that loads a source.
 pub struct Candidate {

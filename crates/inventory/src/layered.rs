@@ -11,8 +11,9 @@ use rayon::prelude::*;
 
 use crate::collect::declares_tests;
 use crate::config::configs_over;
+use crate::is_named_as_test;
 use crate::modules::Modules;
-use crate::names::{is_named_as_test, is_test_support, loose_name};
+use crate::names::{is_test_support, loose_name};
 use crate::{Graph, Importers, RunnerConfig, ScanOptions, ScannedFile, Scanner, Vocabularies};
 
 #[derive(Clone)]

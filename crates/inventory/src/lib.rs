@@ -21,6 +21,7 @@ mod records;
 mod scan;
 mod summary;
 
+pub use acm_base::test_paths::is_named_as_test;
 pub use affinity::{Affinity, Topic, names_in, words_of};
 pub use candidates::Candidate;
 pub use commands::RunCommand;
@@ -30,7 +31,7 @@ pub use diff::{Change, ChangeKind, diff};
 pub use graph::{Graph, is_folder_wide};
 pub use importers::Importers;
 pub use layered::{Inventory, TestFile};
-pub use names::{is_named_as_test, is_own_test, is_test_support, subject_of};
+pub use names::{is_own_test, is_test_support, subject_of};
 pub use pattern::Pattern;
 pub use ranking::Vocabularies;
 pub use records::{Annotation, State, Suite, Test};

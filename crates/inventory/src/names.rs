@@ -1,12 +1,7 @@
 //! What a test's path says about its subject.
 
 use acm_base::paths;
-
-const TEST_FOLDERS: [&str; 3] = ["__tests__", "tests", "test"];
-
-pub fn is_named_as_test(path: &str) -> bool {
-    [".test.", ".spec.", ".cy."].iter().any(|mark| paths::file_name(path).contains(mark))
-}
+use acm_base::test_paths::TEST_FOLDERS;
 
 /// Whether an import looks like a helper for tests, and not like the code under test.
 pub fn is_test_support(specifier: &str) -> bool {

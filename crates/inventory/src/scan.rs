@@ -11,11 +11,11 @@ use acm_source::script::Origin;
 use acm_source::{Source, Store, is_script};
 use rayon::prelude::*;
 
-use crate::config::{Project, discover};
+use crate::config::{RunnerProject, discover};
 use crate::evaluate::Machine;
 use crate::flatten::flatten;
+use crate::is_named_as_test;
 use crate::modules::Modules;
-use crate::names::is_named_as_test;
 use crate::{Diagnostic, Level, RunnerConfig, State, Suite, Test};
 
 #[derive(Default)]
@@ -110,7 +110,7 @@ impl<'a> Scanner<'a> {
         config: &'s RunnerConfig,
         path: &'s str,
         absolute: &'s str,
-    ) -> impl Iterator<Item = &'s Project> {
+    ) -> impl Iterator<Item = &'s RunnerProject> {
         let store = self.modules.store;
         config.projects_loading(path, absolute, move || {
             store.get(path).is_ok_and(|source| source.text.contains("import.meta.vitest"))

@@ -12,7 +12,7 @@ use acm_source::{Source, is_script};
 use acm_survey::classify;
 use rayon::prelude::*;
 
-use crate::suite::words;
+use crate::layer_folder::words;
 use crate::{Choice, Planner};
 
 /// This many tests of the source's kind show the habits of a package.

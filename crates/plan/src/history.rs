@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use acm_base::Memo;
-use acm_changes::Repo;
+use acm_changes::Git;
 
 use crate::Planner;
 
@@ -34,7 +34,7 @@ impl Planner<'_> {
 
     fn history(&self, dir: &str) -> Arc<Vec<Vec<String>>> {
         let root = &self.repo.root;
-        let Ok(git) = Repo::open(root) else { return Arc::default() };
+        let Ok(git) = Git::open(root) else { return Arc::default() };
         // Deepening a shallow clone adds history, and leaves HEAD where it is.
         let depth = root.join(".git/shallow").metadata().and_then(|file| file.modified()).ok();
         let key = format!("{:?} {depth:?} {dir} {}", git.head(), root.display());

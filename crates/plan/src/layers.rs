@@ -2,7 +2,7 @@
 
 use acm_forest::{Config, FileKind, Layer, LayerMatch, RepoKind};
 
-use acm_survey::{Finding, Subject};
+use acm_survey::{Examination, Subject};
 
 /// The cheapest layer that fits, then the user's own layers and those that see other failures, by cost.
 pub(crate) fn choose<'a>(
@@ -16,7 +16,7 @@ pub(crate) fn choose<'a>(
     // A built-in layer's globs are only a fallback, for source that no layer claims by its kind.
     let is_claimed = matches.iter().any(|found| found.by_kind && !found.layer.is_custom);
     let only_wires =
-        matches!(&subject.finding, Finding::Examined(it) if it.source.facts().traits.wires);
+        matches!(&subject.examination, Examination::Examined(it) if it.source.facts().traits.wires);
     let has_behaviour =
         subject.kind.is_source() && subject.kind != FileKind::Constants && !only_wires;
     matches.retain(|found| found.by_kind || found.layer.is_custom || !is_claimed && has_behaviour);
@@ -24,7 +24,7 @@ pub(crate) fn choose<'a>(
         (found.layer.cost, found.layer.is_custom, !found.by_kind, !found.by_glob)
     });
 
-    let has_left = matches!(&subject.finding, Finding::Examined(it) if it.proof.as_ref().is_some_and(|proof| !proof.left.is_empty()));
+    let has_left = matches!(&subject.examination, Examination::Examined(it) if it.proof.as_ref().is_some_and(|proof| !proof.left.is_empty()));
     if has_left && matches.iter().all(|found| found.layer.needs_browser()) {
         matches.splice(..0, plain(config, repo, subject));
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use acm_base::paths;
+use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS};
 use acm_inventory::{is_named_as_test, is_own_test};
 use acm_runners::{Command, TestSetup};
 use acm_source::{Source, is_script};
@@ -57,7 +58,7 @@ impl Planner<'_> {
         if choice.layer.is_neighbor() {
             return self.beside_source(choice);
         }
-        let (output, template) = self.in_suite(choice);
+        let (output, template) = self.in_layer_folder(choice);
         Site { output, template, reason: "the layer keeps its tests in this folder".to_owned() }
     }
 
@@ -178,8 +179,9 @@ impl Planner<'_> {
         };
         let near =
             [paths::parent(&output).to_owned(), paths::join(paths::parent(&output), "__tests__")];
-        let apart = ["test", "tests", "spec", "__tests__", "e2e"]
-            .into_iter()
+        let apart = TEST_FOLDERS
+            .iter()
+            .chain(&["e2e"])
             .flat_map(|top| [mirrored(top), paths::join(&dir, top)]);
         let stem = paths::stem(paths::stem(&output));
         let names: Vec<String> = [paths::extension(&output), "ts", "js"]
@@ -210,9 +212,8 @@ impl Planner<'_> {
             return paths::join(dir, name);
         }
         let neighbors = self.inventory.paths_under(&package.dir);
-        let is_script_test = |test: &&String| {
-            is_named_as_test(test) && !paths::has_folder(test, &["e2e-tests", "e2e", "cypress"])
-        };
+        let is_script_test =
+            |test: &&String| is_named_as_test(test) && !paths::has_folder(test, BROWSER_FOLDERS);
         let neighbors: Vec<&String> = neighbors.iter().filter(is_script_test).collect();
         let closest = neighbors.iter().map(|test| nearness(test, source)).max();
         let neighbors =
@@ -256,7 +257,7 @@ impl Planner<'_> {
 }
 
 fn habit_of(inner_path: &str) -> Habit<'_> {
-    let is_test_folder = |folder: &str| ["__tests__", "tests", "test", "spec"].contains(&folder);
+    let is_test_folder = |folder: &str| TEST_FOLDERS.contains(&folder);
     match (inner_path.split('/').next().unwrap_or(""), paths::file_name(paths::parent(inner_path)))
     {
         (top, _) if is_test_folder(top) => Habit::Apart(top),

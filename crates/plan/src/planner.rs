@@ -9,7 +9,7 @@ use acm_forest::{Config, FileKind, Layer, LayerMatch, Repository, forest};
 use acm_gaps::Evidence;
 use acm_inventory::{Inventory, is_own_test};
 use acm_source::{LineKind, Store};
-use acm_survey::{Examined, Finding, Skip, SkipCode, Subject, Survey};
+use acm_survey::{Examination, Examined, Skip, SkipCode, Subject, Survey};
 use rayon::prelude::*;
 
 use crate::examples::{Example, Names};
@@ -124,9 +124,9 @@ impl<'a> Planner<'a> {
 
     /// Every subject ends up in at least one choice, or in `skipped`.
     pub fn plan(&self, subjects: &'a [Subject]) -> Plan<'a> {
-        let outcome = |subject: &'a Subject| match &subject.finding {
-            Finding::Excluded(skip) | Finding::Unreadable(skip) => Err(skip.clone()),
-            Finding::Examined(examined) => self.choices(subject, examined),
+        let outcome = |subject: &'a Subject| match &subject.examination {
+            Examination::Excluded(skip) | Examination::Unreadable(skip) => Err(skip.clone()),
+            Examination::Examined(examined) => self.choices(subject, examined),
         };
         // One task for a package, so that what its files share is worked out once.
         let packages: Vec<&[Subject]> =

@@ -6,7 +6,7 @@ use acm_base::paths;
 use acm_inventory::{is_named_as_test, is_own_test, is_test_support, subject_of};
 use acm_source::Source;
 
-use crate::suite::{topic, words};
+use crate::layer_folder::{topic, words};
 use crate::{Choice, Planner};
 use acm_inventory::names_in;
 

@@ -1,14 +1,10 @@
 use std::sync::LazyLock;
 
-use acm_base::{Result, Templates};
+use acm_base::{Result, Templates, templates};
 use serde::Serialize;
 
-macro_rules! templates {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../templates/", $name)))),*] };
-}
-
 static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
-    Templates::new(&templates!(
+    templates!(
         "brief.md",
         "playwright.md",
         "target.md",
@@ -19,7 +15,7 @@ static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
         "part.md",
         "rest.md",
         "failure.txt"
-    ))
+    )
 });
 
 pub(crate) fn render(name: &str, values: impl Serialize) -> Result<String> {

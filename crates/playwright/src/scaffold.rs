@@ -1,7 +1,7 @@
 //! The page-object skeleton of a feature.
 
-use acm_base::{Error, ErrorCode, Result, paths, prose};
-use minijinja::{Environment, context};
+use acm_base::{Error, ErrorCode, Result, Templates, paths, prose};
+use minijinja::context;
 
 pub(crate) const SKELETON_MARK: &str = "@mcp-skeleton";
 pub(crate) const TODO_MARK: &str = "TODO(scaffold)";
@@ -54,10 +54,7 @@ impl<'a> Feature<'a> {
             .iter()
             .map(|(path, text)| (paths::join(dir, &path.replace('*', self.0)), *text));
         let render = |(path, text)| {
-            Ok((
-                path,
-                Environment::new().render_str(text, &values).map_err(Error::internal)? + "\n",
-            ))
+            Ok((path, Templates::new(&[("file", text)]).render("file", &values)? + "\n"))
         };
         std::iter::once((spec.to_owned(), include_str!("../templates/spec.ts.txt")))
             .chain(others)

@@ -8,7 +8,8 @@ fn check(path: &str, marked: &str) {
     let source = Source::new(path, lines.join("\n"));
     assert_eq!(source.facts().parse_error, None);
     let mark = |line: u32| if source.facts().line_kind(line) == LineKind::Code { '>' } else { ' ' };
-    let found: String = (1..).zip(lines).map(|(line, text)| format!("\n{}{text}", mark(line))).collect();
+    let found: String =
+        (1..).zip(lines).map(|(line, text)| format!("\n{}{text}", mark(line))).collect();
     assert_eq!(found, marked);
 }
 
@@ -104,6 +105,11 @@ fn only_markup_and_scripts_give_a_component_its_shape() {
     ];
     for (one, other, is_same) in cases {
         let [one, other] = [one, other].map(|text| Source::new("a.svelte", text.to_owned()));
-        assert_eq!(one.shape().zip(other.shape()).map(|(one, other)| one.is_same(other)), Some(is_same), "{}", one.text);
+        assert_eq!(
+            one.shape().zip(other.shape()).map(|(one, other)| one.is_same(other)),
+            Some(is_same),
+            "{}",
+            one.text
+        );
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
+use acm_base::test_paths::TEST_FOLDERS;
 use acm_base::{Cancel, Result, Warning, WarningCode, paths};
-use acm_changes::Edits;
+use acm_changes::LaterWrites;
 use acm_gaps::{Dated, Evidence, Reports, is_written_after};
 use acm_inventory::{Inventory, is_own_test};
 use acm_source::is_script;
@@ -22,7 +23,7 @@ struct Credit<'s> {
 pub(crate) fn warnings(
     survey: &Survey,
     reports: &Reports,
-    mut edits: Option<&mut Edits>,
+    mut edits: Option<&mut LaterWrites>,
     cancel: &Cancel,
 ) -> Result<Vec<Warning>> {
     let project = &*survey.project;
@@ -61,7 +62,7 @@ fn credits<'s>(survey: &'s Survey, reports: &'s Reports) -> BTreeMap<&'s str, Cr
 struct Search<'s, 'e, 'r> {
     project: &'s Project,
     inventory: &'s Inventory<'s>,
-    edits: Option<&'e mut Edits<'r>>,
+    edits: Option<&'e mut LaterWrites<'r>>,
     home: &'s str,
     credit: Credit<'s>,
 }
@@ -178,7 +179,8 @@ impl Search<'_, '_, '_> {
         let mut warnings = Vec::new();
         for source in &self.credit.sources {
             let package = self.project.repo.package_of(source);
-            let usual = ["test", "tests", "spec"].map(|top| paths::join(&package.dir, top));
+            let usual =
+                Vec::from_iter(TEST_FOLDERS.iter().map(|top| paths::join(&package.dir, top)));
             let beside = paths::join(paths::parent(source), "__tests__");
             let mut folders = usual.iter().chain([&beside]);
             let may_have_lost_one = self.has_later_folder(source)

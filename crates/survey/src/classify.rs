@@ -1,4 +1,5 @@
 use acm_base::paths;
+use acm_base::test_paths::{BROWSER_FOLDERS, SUPPORT_FOLDERS, TEST_FOLDERS, is_named_as_test};
 use acm_forest::{FileKind, Package};
 use acm_source::{Facts, Region, RegionKind, Store, is_code, is_hook_name, is_script};
 
@@ -14,15 +15,6 @@ const PLUGIN_MANIFESTS: &[&str] = &[
     "app-config.dynamic-plugins.yaml",
     "plugin-manifest.json",
     "plugins-list.yaml",
-];
-const TEST_FOLDERS: &[&str] = &[
-    "__tests__",
-    "__fixtures__",
-    "__mocks__",
-    "__testUtils__",
-    "__snapshots__",
-    "test-utils",
-    "testUtils",
 ];
 
 /// What a file is, by its code, with its path within its package as a hint.
@@ -70,7 +62,7 @@ impl<'a> File<'a> {
             || !is_code(self.path)
                 && ["README", "LICENSE"].iter().any(|name| self.name.starts_with(name));
         let is_in_suite = paths::has_folder(self.path, &["e2e-tests"])
-            || self.is_outside_src_under(&["e2e", "cypress"])
+            || self.is_outside_src_under(BROWSER_FOLDERS)
             || paths::file_name(&self.package.dir) == "e2e";
         // Further down, a `docs` folder with code in it is a feature of the product.
         let is_in_docs = paths::contains("docs", self.inner)
@@ -83,11 +75,13 @@ impl<'a> File<'a> {
         {
             Some(FileKind::E2eTest)
         } else {
-            let is_test = name_has(&[".test.", ".spec.", "_test.", "_spec."])
+            let is_test = is_named_as_test(self.path)
+                || name_has(&["_test.", "_spec."])
                 || self.name.starts_with("setupTests.");
             (is_test
-                || self.is_under(TEST_FOLDERS)
-                || self.is_outside_src_under(&["test", "tests", "spec"]))
+                || self.is_under(SUPPORT_FOLDERS)
+                || self.is_under(&["__tests__"])
+                || self.is_outside_src_under(TEST_FOLDERS))
             .then_some(FileKind::UnitTest)
         }
     }

@@ -3,17 +3,17 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use acm_base::{Result, Warning, WarningCode, digest};
-use acm_changes::{ChangedFile, Edits, Include, Repo, Status};
+use acm_changes::{ChangedFile, Git, Include, LaterWrites, Status};
 use acm_coverage::Wanted;
 use acm_gaps::{Freshness, Gap, Reports};
 use acm_source::{Source, is_script};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
-use crate::edits::{Edit, drop_moves};
+use crate::file_change::{FileChange, drop_moves};
 use crate::scope::ScopedFile;
 use crate::{
-    Cause, Examined, Finding, Inquiry, Mode, Project, Scope, ScopeArguments, Skip, SkipCode,
+    Cause, Examination, Examined, Inquiry, Mode, Project, Scope, ScopeArguments, Skip, SkipCode,
     Subject, changed_tests, warnings,
 };
 
@@ -87,7 +87,7 @@ impl Survey {
         let (wanted, mut subjects): (Vec<ScopedFile>, Vec<Subject>) =
             scope.files.into_par_iter().partition_map(|file| match excluded(&project, &file) {
                 None => Either::Left(file),
-                Some(skip) => Either::Right(subject(file, Finding::Excluded(skip))),
+                Some(skip) => Either::Right(subject(file, Examination::Excluded(skip))),
             });
 
         let folders = report_folders(&project, &wanted);
@@ -101,7 +101,7 @@ impl Survey {
         })?;
         old_texts.resize(wanted.len(), None);
         let reports = reports?;
-        let mut history = git.as_ref().map(|git| Edits::new(git, &project.scope));
+        let mut history = git.as_ref().map(|git| LaterWrites::new(git, &project.scope));
         let leads = leads(call, &project, history.as_mut(), &reports, &wanted)?;
         let edits = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
             call.cancel().check()?;
@@ -110,11 +110,11 @@ impl Survey {
         let mut edits = edits.collect::<Result<Vec<_>>>()?;
         drop_moves(&mut edits.iter_mut().flatten().chain(&mut deleted).collect::<Vec<_>>());
         let examined = wanted.into_par_iter().zip(edits).zip(leads).map(|((file, edit), lead)| {
-            let (finding, stale) = edit.map_or_else(
-                |finding| (*finding, None),
+            let (examination, stale) = edit.map_or_else(
+                |examination| (*examination, None),
                 |edit| examine(&project, &file, &edit, lead),
             );
-            (subject(file, finding), stale)
+            (subject(file, examination), stale)
         });
         let (examined, stale): (Vec<Subject>, Vec<Option<Warning>>) = examined.unzip();
         subjects.extend(examined);
@@ -140,8 +140,8 @@ impl Survey {
     }
 
     pub fn examined(&self) -> impl Iterator<Item = (&Subject, &Examined)> {
-        self.subjects.iter().filter_map(|subject| match &subject.finding {
-            Finding::Examined(examined) => Some((subject, examined)),
+        self.subjects.iter().filter_map(|subject| match &subject.examination {
+            Examination::Examined(examined) => Some((subject, examined)),
             _ => None,
         })
     }
@@ -171,8 +171,8 @@ impl Survey {
     }
 }
 
-fn subject(file: ScopedFile, finding: Finding) -> Subject {
-    Subject { path: file.path, kind: file.kind, package: file.package, finding }
+fn subject(file: ScopedFile, examination: Examination) -> Subject {
+    Subject { path: file.path, kind: file.kind, package: file.package, examination }
 }
 
 fn excluded(project: &Project, file: &ScopedFile) -> Option<Skip> {
@@ -200,7 +200,7 @@ fn report_folders(project: &Project, wanted: &[ScopedFile]) -> BTreeSet<String> 
 fn leads<'a>(
     call: &impl Inquiry,
     project: &Project,
-    mut edits: Option<&mut Edits>,
+    mut edits: Option<&mut LaterWrites>,
     reports: &'a Reports,
     files: &[ScopedFile],
 ) -> Result<Vec<Lead<'a>>> {
@@ -222,9 +222,9 @@ fn leads<'a>(
 /// Code may have moved out of these.
 fn deleted_scripts(
     project: &Project,
-    git: Option<&Repo>,
+    git: Option<&Git>,
     files: &[ScopedFile],
-) -> Result<Vec<Edit>> {
+) -> Result<Vec<FileChange>> {
     let sources = files.iter().filter(|file| file.kind.is_source() && is_script(&file.path));
     let deleted: Vec<&ChangedFile> = sources
         .filter_map(|file| file.change.as_ref())
@@ -233,7 +233,7 @@ fn deleted_scripts(
     let texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&deleted))?;
     let emptied = |(file, text): (&&ChangedFile, Option<String>)| {
         let version = |text| project.store.earlier(&file.path, text);
-        Edit::new(text.map(version), Arc::new(Source::new(&file.path, String::new())))
+        FileChange::new(text.map(version), Arc::new(Source::new(&file.path, String::new())))
     };
     deleted.iter().zip(texts).map(emptied).collect()
 }
@@ -243,14 +243,14 @@ fn read(
     project: &Project,
     file: &ScopedFile,
     old_text: Option<String>,
-) -> Result<std::result::Result<Edit, Box<Finding>>> {
+) -> Result<std::result::Result<FileChange, Box<Examination>>> {
     let warn = |code, message: &str| call.warn([Warning::about(&file.path, code, message)]);
     let source = match project.store.get(&file.path) {
         Ok(source) => source,
         Err(error) => {
             warn(WarningCode::SourceUnreadable, &format!("It was not examined: {error}."));
             let skip = Skip::new(&file.path, SkipCode::Ignored, format!("cannot be read: {error}"));
-            return Ok(Err(Finding::Unreadable(skip).into()));
+            return Ok(Err(Examination::Unreadable(skip).into()));
         }
     };
     if let Some(error) = &source.facts().parse_error {
@@ -266,16 +266,16 @@ fn read(
             "Its version at the base cannot be read, so all of its lines count as changed.";
         warn(WarningCode::SourceUnreadable, message);
     }
-    Edit::new(old_text.map(|text| project.store.earlier(&file.path, text)), source).map(Ok)
+    FileChange::new(old_text.map(|text| project.store.earlier(&file.path, text)), source).map(Ok)
 }
 
 /// With a warning where the file has only stale reports.
 fn examine(
     project: &Project,
     file: &ScopedFile,
-    edit: &Edit,
+    edit: &FileChange,
     lead: Lead,
-) -> (Finding, Option<Warning>) {
+) -> (Examination, Option<Warning>) {
     let facts = edit.source().facts();
     let freshness = lead.freshness.by_content(facts);
     let gap = Gap::measure(facts, edit.lines(), &freshness, lead.has_report);
@@ -292,5 +292,5 @@ fn examine(
         base: edit.base(renamed_from.unwrap_or(&file.path)).map(Box::new),
         proof: None,
     };
-    (Finding::Examined(examined), stale)
+    (Examination::Examined(examined), stale)
 }

@@ -6,7 +6,7 @@ use acm_source::LineKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Examined, Finding, Subject, Survey};
+use crate::{Examination, Examined, Subject, Survey};
 
 /// Answers list the causes in this order: those most worth a look come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -123,10 +123,10 @@ impl Survey {
     /// Each file in scope of which the patch counts nothing, or not all.
     pub fn left_out(&self) -> impl Iterator<Item = (Cause, &str)> {
         let of_subjects = self.subjects.iter().filter_map(|subject| {
-            let cause = match &subject.finding {
-                Finding::Excluded(skip) => Some(skip.cause),
-                Finding::Unreadable(_) => None,
-                Finding::Examined(examined) => cause_of(subject, examined),
+            let cause = match &subject.examination {
+                Examination::Excluded(skip) => Some(skip.cause),
+                Examination::Unreadable(_) => None,
+                Examination::Examined(examined) => cause_of(subject, examined),
             };
             Some((cause?, subject.path.as_str()))
         });

@@ -4,8 +4,8 @@
 mod changed_tests;
 mod classify;
 mod components;
-mod edits;
 mod examine;
+mod file_change;
 mod handlers;
 mod inquiry;
 mod leaving;
@@ -29,5 +29,5 @@ pub use project::{Project, load_config, root_of};
 pub use proof::{Hunk, Left, Proof};
 pub use scope::{Mode, Scope, ScopeArguments, ScopedFile};
 pub use skip::{Skip, SkipCode};
-pub use subject::{Base, Examined, Finding, Subject};
+pub use subject::{Base, Examination, Examined, Subject};
 pub use warnings::why_stale;

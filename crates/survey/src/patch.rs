@@ -5,7 +5,7 @@ use acm_gaps::Evidence;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Examined, Finding, Subject, Survey};
+use crate::{Examination, Examined, Subject, Survey};
 
 #[derive(Clone, Copy, Default, Serialize, JsonSchema)]
 pub struct Patch {
@@ -56,7 +56,7 @@ impl Survey {
         let unread = self
             .subjects
             .iter()
-            .filter(|subject| matches!(subject.finding, Finding::Unreadable(_)));
+            .filter(|subject| matches!(subject.examination, Examination::Unreadable(_)));
         let unmeasured: Vec<String> = unmeasured
             .map(|(subject, _)| *subject)
             .chain(unread)

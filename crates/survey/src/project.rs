@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use acm_base::{Error, ErrorCode, Result, paths, prose};
-use acm_changes::{Repo, find_root};
+use acm_changes::{Git, find_root};
 use acm_coverage::Wanted;
 use acm_forest::{Config, Package, Repository, forest, repository_at};
 use acm_gaps::{Reports, Search};
@@ -123,8 +123,8 @@ impl Project {
         if self.scope.is_empty() { "the repository" } else { &self.scope }
     }
 
-    pub fn git(&self) -> Result<Option<Repo>> {
-        find_root(&self.repo.root).map(Repo::open).transpose()
+    pub fn git(&self) -> Result<Option<Git>> {
+        find_root(&self.repo.root).map(Git::open).transpose()
     }
 
     pub fn not_a_repository(&self) -> Error {

@@ -1,5 +1,5 @@
 use acm_base::{Result, prose};
-use acm_changes::{Base, ChangedFile, Include, Repo, Status};
+use acm_changes::{Base, ChangedFile, Git, Include, Status};
 use acm_forest::{FileKind, Package};
 use acm_source::is_code;
 use rayon::iter::Either;
@@ -54,7 +54,7 @@ impl Scope {
     pub fn resolve(
         call: &impl Inquiry,
         project: &Project,
-        git: Option<&Repo>,
+        git: Option<&Git>,
         arguments: &ScopeArguments,
         include: Include,
     ) -> Result<Self> {

@@ -13,7 +13,7 @@ pub struct Subject {
     pub path: String,
     pub kind: FileKind,
     pub package: Package,
-    pub finding: Finding,
+    pub examination: Examination,
 }
 
 impl Subject {
@@ -24,7 +24,7 @@ impl Subject {
 }
 
 #[derive(Clone)]
-pub enum Finding {
+pub enum Examination {
     Excluded(Skip),
     /// It may well hold code that needs a test.
     Unreadable(Skip),

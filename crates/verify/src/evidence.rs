@@ -11,7 +11,7 @@ use acm_faults::Kind;
 use acm_gaps::{Evidence, Gap, Reach};
 use acm_plan::Planner;
 use acm_source::{Facts, LineKind, RegionKind};
-use acm_survey::{Examined, Finding, Hunk, Left, Mode, Proof, Survey};
+use acm_survey::{Examination, Examined, Hunk, Left, Mode, Proof, Survey};
 use rayon::prelude::*;
 
 use crate::standing::{Newcomers, Standing};
@@ -160,8 +160,8 @@ impl Standing<'_> {
             let path = self.path(target);
             let place =
                 amended.subjects.binary_search_by(|subject| subject.path.as_str().cmp(path));
-            let finding = place.ok().map(|place| &mut amended.subjects[place].finding);
-            if let Some(Finding::Examined(examined)) = finding {
+            let examination = place.ok().map(|place| &mut amended.subjects[place].examination);
+            if let Some(Examination::Examined(examined)) = examination {
                 self.amend_lines(target, examined);
                 examined.proof = Some(Arc::new(self.proof(target, &by_target[target])?));
             }

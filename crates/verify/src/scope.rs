@@ -13,7 +13,7 @@ use acm_inventory::is_own_test;
 use acm_plan::Planner;
 use acm_runners::TestSetup;
 use acm_source::{Source, is_script};
-use acm_survey::{Examined, Finding, Subject, Survey, classify};
+use acm_survey::{Examination, Examined, Subject, Survey, classify};
 
 use crate::evidence::tests_that_mattered;
 use crate::{Batch, Cache, Obstacle, SetAside, Target, Verdict, compiled};
@@ -126,7 +126,7 @@ impl<'a> InScope<'a> {
         others.retain(|(_, examined)| examined.gap.has_code() || examined.removes_code);
 
         let unread = survey.subjects.iter().filter(|subject| {
-            is_wanted(&subject.path) && matches!(subject.finding, Finding::Unreadable(_))
+            is_wanted(&subject.path) && matches!(subject.examination, Examination::Unreadable(_))
         });
         scope.set_aside.unserved =
             others.iter().map(|(subject, _)| *subject).chain(unread).collect();
@@ -164,7 +164,9 @@ impl<'a> InScope<'a> {
             self.tests = Vec::from_iter(related.collect::<BTreeSet<String>>());
         }
         if self.targets.is_empty() && !self.set_aside.unparsed.is_empty() {
-            let advice = format!("{COMPONENT_LIMIT} Run the tests yourself, and see that they fail without the change.");
+            let advice = format!(
+                "{COMPONENT_LIMIT} Run the tests yourself, and see that they fail without the change."
+            );
             self.obstacle = Some(Obstacle::new(Verdict::SetupRequired, advice));
         } else if self.tests.is_empty() {
             let advice = if self.targets.is_empty() {

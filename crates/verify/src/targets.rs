@@ -34,12 +34,12 @@ pub struct SetAside<'a> {
     pub unserved: Vec<&'a Subject>,
 }
 
-struct Project<'p, 'a> {
+struct ChangedModules<'p, 'a> {
     survey: &'p Survey,
     planner: &'p Planner<'a>,
 }
 
-impl Modules for Project<'_, '_> {
+impl Modules for ChangedModules<'_, '_> {
     fn resolve(&self, from: &str, module: &str) -> Option<Arc<Source>> {
         self.planner.store.get(&self.planner.inventory.resolve(from, module)?).ok()
     }
@@ -69,7 +69,8 @@ impl<'a> InScope<'a> {
             })
         };
         let changed: Vec<Before> = files.iter().filter_map(before).collect();
-        let mut undone = acm_faults::undone(&changed, &Project { survey, planner }).into_iter();
+        let mut undone =
+            acm_faults::undone(&changed, &ChangedModules { survey, planner }).into_iter();
         self.set_aside.undoing = is_refactor.then_some(0);
         for &(examined, needs_tests) in files {
             let undoing =

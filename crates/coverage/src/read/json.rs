@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::{Flaw, istanbul, simplecov};
+use super::{Unusable, istanbul, simplecov};
 use crate::{Report, Wanted};
 
 pub(super) type Object<'a> = BTreeMap<String, &'a RawValue>;
@@ -13,11 +13,11 @@ pub(super) fn object(value: &RawValue) -> Option<Object<'_>> {
     serde_json::from_str(value.get()).ok()
 }
 
-pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
+pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Unusable> {
     let top: Object = serde_json::from_str(text).map_err(|error| match error.classify() {
-        serde_json::error::Category::Eof => Flaw::Truncated,
-        serde_json::error::Category::Data => Flaw::UnknownFormat,
-        _ => Flaw::Malformed(error.to_string()),
+        serde_json::error::Category::Eof => Unusable::Truncated,
+        serde_json::error::Category::Data => Unusable::UnknownFormat,
+        _ => Unusable::Malformed(error.to_string()),
     })?;
     let member = |name: &str| top.get(name).and_then(|value| object(value));
     if let Some(files) = member("coverageMap") {
@@ -38,5 +38,5 @@ pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
     }
     let is_summary = top.contains_key("testResults")
         || members.any(|totals| has(&totals, &["lines", "line", "covered_percent"]));
-    Err(if is_summary { Flaw::SummaryOnly } else { Flaw::UnknownFormat })
+    Err(if is_summary { Unusable::SummaryOnly } else { Unusable::UnknownFormat })
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 
 use lcov::Record as Classic;
 
-use super::Flaw;
+use super::Unusable;
 use super::numbers::{parse_hits, parse_line};
 use crate::{Branch, Entry, Format, Function, Record, Report, Wanted};
 
@@ -13,7 +13,7 @@ use crate::{Branch, Entry, Format, Function, Record, Report, Wanted};
 const UNUSED: &[&str] =
     &["TN", "VER", "LF", "LH", "FNH", "BRF", "BRH", "MCDC", "MCF", "MCH", "MRF", "MRH", "KF"];
 
-pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
+pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Unusable> {
     let mut report = Report::default();
     let mut open: Option<Section> = None;
     let (mut is_cut, mut is_wanted) = (false, true);
@@ -46,11 +46,11 @@ pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Flaw> {
         }
     }
     if open.is_some() || is_cut {
-        Err(Flaw::Truncated)
+        Err(Unusable::Truncated)
     } else if report.entries.is_empty() {
-        Err(if report.skipped_records == 0 { Flaw::Empty } else { Flaw::UnknownFormat })
+        Err(if report.skipped_records == 0 { Unusable::Empty } else { Unusable::UnknownFormat })
     } else if saw_totals && !saw_lines {
-        Err(Flaw::SummaryOnly)
+        Err(Unusable::SummaryOnly)
     } else {
         Ok(report)
     }

@@ -23,7 +23,7 @@ const LINE_REPORTERS: &str = "Turn on a reporter with line data: `--coverageRepo
 
 /// Why a text is no usable report.
 #[derive(Debug)]
-enum Flaw {
+enum Unusable {
     Empty,
     Truncated,
     SummaryOnly,
@@ -33,7 +33,7 @@ enum Flaw {
 
 /// `name` is how errors call the file.
 pub fn read(path: &Path, name: &str, wanted: &Wanted) -> Result<Report> {
-    let text = text::read(path, MAX_REPORT_BYTES).map_err(|error| {
+    let text = text::read_exactly(path, MAX_REPORT_BYTES).map_err(|error| {
         let (code, hint) = match error.kind() {
             ErrorKind::NotFound => {
                 (ErrorCode::ReportNotFound, "Run the tests with coverage, then call again.")
@@ -59,7 +59,7 @@ pub fn parse(text: &str, name: &str) -> Result<Report> {
 fn parse_wanted(text: &str, name: &str, wanted: &Wanted) -> Result<Report> {
     let body = text.trim_start();
     let report = match body.bytes().next() {
-        None => Err(Flaw::Empty),
+        None => Err(Unusable::Empty),
         Some(b'{' | b'[') => json::read(text, wanted),
         Some(b'<') => xml::read(body),
         Some(_) => lcov::read(body, wanted),
@@ -87,16 +87,16 @@ fn parse_wanted(text: &str, name: &str, wanted: &Wanted) -> Result<Report> {
     report.map_err(|flaw| {
         let run_again = format!("Let the test run finish, or run it again. {LINE_REPORTERS}");
         let (problem, hint) = match flaw {
-            Flaw::Empty => ("is empty".to_owned(), run_again),
-            Flaw::Truncated => {
+            Unusable::Empty => ("is empty".to_owned(), run_again),
+            Unusable::Truncated => {
                 ("is truncated: it ends in the middle of a record".to_owned(), run_again)
             }
-            Flaw::Malformed(cause) => (format!("is malformed: {cause}"), run_again),
-            Flaw::SummaryOnly => (
+            Unusable::Malformed(cause) => (format!("is malformed: {cause}"), run_again),
+            Unusable::SummaryOnly => (
                 "is only a summary: it does not say which lines ran".to_owned(),
                 LINE_REPORTERS.to_owned(),
             ),
-            Flaw::UnknownFormat => (
+            Unusable::UnknownFormat => (
                 "is not Istanbul JSON, LCOV, Cobertura, Clover or SimpleCov".to_owned(),
                 LINE_REPORTERS.to_owned(),
             ),

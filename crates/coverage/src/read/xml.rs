@@ -7,11 +7,11 @@ use quick_xml::Reader;
 use quick_xml::errors::Error as XmlError;
 use quick_xml::events::{BytesStart, Event};
 
-use super::Flaw;
+use super::Unusable;
 use super::numbers::{parse_hits, parse_line};
 use crate::{Entry, Format, Function, Record, Report, Tally};
 
-pub(super) fn read(text: &str) -> Result<Report, Flaw> {
+pub(super) fn read(text: &str) -> Result<Report, Unusable> {
     let mut reader = Reader::from_str(text);
     let mut document = Document::default();
     let mut depth = 0_usize;
@@ -21,12 +21,12 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
             Event::Start(element) | Event::Empty(element)
                 if depth == 0 && element.name().as_ref() != b"coverage" =>
             {
-                return Err(Flaw::UnknownFormat);
+                return Err(Unusable::UnknownFormat);
             }
             Event::Start(element) if element.name().as_ref() == b"source" => {
-                let root = reader.read_text(element.name()).map_err(|_| Flaw::Truncated)?;
+                let root = reader.read_text(element.name()).map_err(|_| Unusable::Truncated)?;
                 let root = quick_xml::escape::unescape(root.trim())
-                    .map_err(|error| Flaw::Malformed(error.to_string()))?;
+                    .map_err(|error| Unusable::Malformed(error.to_string()))?;
                 document.report.source_roots.push(root.into_owned());
             }
             Event::Start(element) => {
@@ -41,9 +41,9 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
                 depth = depth.saturating_sub(1);
                 document.close(element.name().as_ref());
             }
-            Event::Eof if depth > 0 || !document.has_root => return Err(Flaw::Truncated),
+            Event::Eof if depth > 0 || !document.has_root => return Err(Unusable::Truncated),
             Event::Eof if document.claims_lines && !document.has_lines => {
-                return Err(Flaw::SummaryOnly);
+                return Err(Unusable::SummaryOnly);
             }
             Event::Eof => break,
             _ => {}
@@ -57,10 +57,10 @@ pub(super) fn read(text: &str) -> Result<Report, Flaw> {
     Ok(report)
 }
 
-fn flaw_of(error: XmlError) -> Flaw {
+fn flaw_of(error: XmlError) -> Unusable {
     match error {
-        XmlError::Syntax(_) => Flaw::Truncated,
-        other => Flaw::Malformed(other.to_string()),
+        XmlError::Syntax(_) => Unusable::Truncated,
+        other => Unusable::Malformed(other.to_string()),
     }
 }
 

@@ -12,7 +12,8 @@ use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
 /// Empty elements that a user meets. Others are there for their looks.
-const CONTROLS: &[&str] = &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
+const CONTROLS: &[&str] =
+    &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
 /// A module with one of these in its name gives icons.
 const ICON_WORDS: &[&str] = &["icon", "lucide", "phosphor", ".svg"];
 /// These say what an element is, and it cannot do without them.
@@ -24,7 +25,13 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, component: &Component, node
         AstKind::IfStatement(it) => choice(finder, component, it),
         AstKind::ForOfStatement(it) => {
             let (span, deed) = content(finder, component, &it.body);
-            let draft = Draft::new(Kind::Condition, span, deed, Edit::new(it.right.span(), "[]"), Slip::Removed);
+            let draft = Draft::new(
+                Kind::Condition,
+                span,
+                deed,
+                Edit::new(it.right.span(), "[]"),
+                Slip::Removed,
+            );
             finder.add(draft.in_group(finder.outcome_of(span)).minor_if(true));
         }
         AstKind::CallExpression(call) => {
@@ -58,10 +65,15 @@ fn content(finder: &Finder, component: &Component, body: &Statement) -> (Span, D
 
 fn choice(finder: &mut Finder, component: &Component, choice: &IfStatement) {
     let test = choice.test.span();
-    let forced = |span, deed, text| Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch);
+    let forced = |span, deed, text| {
+        Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch)
+    };
     // An `else if` has faults of its own.
     let otherwise = choice.alternate.as_ref().filter(|it| !matches!(it, Statement::IfStatement(_)));
-    let arms = [(Some(&choice.consequent), "false", Guard::Truthy(test)), (otherwise, "true", Guard::Falsy(test))];
+    let arms = [
+        (Some(&choice.consequent), "false", Guard::Truthy(test)),
+        (otherwise, "true", Guard::Falsy(test)),
+    ];
     for (body, text, guard) in arms {
         let (span, deed) = match body {
             Some(body) => content(finder, component, body),
@@ -94,8 +106,13 @@ fn part<'a>(
             let (deed, tag) = (Deed::Renders(*name), finder.text(name));
             let is_component = tag.starts_with(char::is_uppercase) || tag.contains(['-', '.']);
             let import = value.and_then(|it| finder.bindings.import_at_root(it));
-            let is_icon = import.is_some_and(|it| ICON_WORDS.iter().any(|word| it.module.to_lowercase().contains(word)));
-            let is_met = *is_empty && (is_component || CONTROLS.contains(&tag)) && !is_icon && !is_decoration(finder, deed);
+            let is_icon = import.is_some_and(|it| {
+                ICON_WORDS.iter().any(|word| it.module.to_lowercase().contains(word))
+            });
+            let is_met = *is_empty
+                && (is_component || CONTROLS.contains(&tag))
+                && !is_icon
+                && !is_decoration(finder, deed);
             // Nothing else may show that a slot, or an arm without a test, was rendered.
             let body = finder.outwards().nth(1).and_then(AstKind::as_function_body);
             let is_first =
@@ -148,7 +165,11 @@ fn attribute(
 ) {
     let deed = Deed::Passes(span, element);
     let is_telling = TELLING.contains(&name) || purpose != Purpose::Bound;
-    if let (Purpose::Handler | Purpose::Callback, Some(Expression::ArrowFunctionExpression(arrow))) = (purpose, value) {
+    if let (
+        Purpose::Handler | Purpose::Callback,
+        Some(Expression::ArrowFunctionExpression(arrow)),
+    ) = (purpose, value)
+    {
         finder.effects.extend(arrow.body.as_expression().map(GetSpan::span));
     }
     match (purpose, values) {

@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use acm_base::text::MIB;
+use acm_base::text::{self, MIB};
 use acm_base::{Boundary, Error, Globs, Result, Warning, WarningCode, paths, prose};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -68,7 +69,7 @@ pub struct Config {
 impl Config {
     pub fn load(cwd: &Path, boundary: &Boundary) -> Result<Self> {
         let Some(path) = search::find(cwd) else { return Self::parse("", &cwd.join("none")) };
-        let text = boundary.read(&path, MIB).map_err(|error| {
+        let bytes = boundary.read_bytes(&path, MIB).map_err(|error| {
             if error.kind() == std::io::ErrorKind::FileTooLarge {
                 return file::past_limit(&path.display().to_string(), &error.to_string());
             }
@@ -81,7 +82,21 @@ impl Config {
                 &hint,
             )
         })?;
-        Ok(Self { path: Some(path.clone()), ..Self::parse(&text, &path)? })
+        let (mut text, is_malformed) = text::decode_as(UTF_8, &bytes);
+        let mut warnings = Vec::new();
+        // Version 0.2 opened a config in this encoding, and a stored config must open in every later one.
+        if is_malformed {
+            text = text::decode_as(WINDOWS_1252, &bytes).0;
+            let message = "It is not UTF-8, so it was read as Windows-1252. Save it as UTF-8.";
+            warnings.push(Warning::about(
+                path.display().to_string(),
+                WarningCode::ConfigNotUtf8,
+                message,
+            ));
+        }
+        let mut config = Self { path: Some(path.clone()), ..Self::parse(&text, &path)? };
+        config.warnings.extend(warnings);
+        Ok(config)
     }
 
     pub fn parse(text: &str, path: &Path) -> Result<Self> {

@@ -8,7 +8,7 @@ use acm_runners::{Invocation, Runner};
 use super::reader::Reader;
 use super::{RunnerConfig, jest, jest_fronts, others, playwright, vitest};
 use crate::evaluate::Value;
-use crate::modules::{Modules, read_json};
+use crate::modules::Modules;
 
 /// A command in a package script that starts a runner.
 struct Start {
@@ -60,12 +60,13 @@ pub(super) fn configs_in(
     paths: &[&str],
 ) -> Vec<RunnerConfig> {
     let manifest_path = paths::join(dir, "package.json");
-    let json = read_json(files.store, &manifest_path).unwrap_or_default();
+    let home = files.repo.folder(dir);
+    let json = home.manifest_json();
     let scripts =
         json["scripts"].as_object().into_iter().flatten().filter_map(|(_, script)| script.as_str());
     let starts =
         scripts.flat_map(|script| Invocation::all_in(script, dir)).map(Start::of).collect();
-    let manifest = Value::from(&json);
+    let manifest = Value::from(json);
     let folder = Folder { files, scope, dir, paths, manifest_path, manifest, starts };
     let mut configs = folder.made_by_a_front().map(Reader::finish).unwrap_or_default();
     for ((framework, path), is_default) in folder.in_use(!configs.is_empty()) {

@@ -3,7 +3,7 @@ use acm_runners::Runner;
 
 use super::members::Member;
 use super::reader::{Reader, usual};
-use super::{Matcher, Project};
+use super::{Matcher, RunnerProject};
 use crate::Pattern;
 use crate::evaluate::Value;
 use crate::modules::{Alias, Modules};
@@ -37,8 +37,10 @@ pub(super) fn config_in(files: &Modules, dir: &str) -> Option<String> {
 
 /// The options in a file. A `package.json` has them under `jest`.
 pub(super) fn load(reader: &mut Reader, path: &str) -> Value {
-    let loaded = reader.load(path, "default");
-    if paths::file_name(path) == "package.json" { loaded.get("jest") } else { loaded }
+    if paths::file_name(path) == "package.json" {
+        return Value::from(&reader.files.repo.folder(paths::parent(path)).manifest_json()["jest"]);
+    }
+    reader.load(path, "default")
 }
 
 pub(super) fn add_setup_of_script(reader: &mut Reader, given: &Value) {
@@ -183,7 +185,8 @@ fn project(reader: &mut Reader, config: &Value, root: &str) {
     let endings = config.get("moduleFileExtensions").items().and_then(|endings| {
         endings.iter().map(|ending| Some(format!(".{}", ending.as_text()?))).collect()
     });
-    let project = Project { name, roots, include, exclude, endings, ..Project::default() };
+    let project =
+        RunnerProject { name, roots, include, exclude, endings, ..RunnerProject::default() };
     reader.config.projects.push(project);
     reader.add_setup(config, root, &SETUP_KEYS);
     add_loading(reader, config, root);

@@ -38,7 +38,7 @@ pub(crate) enum Matcher {
 
 /// One set of test files.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Project {
+pub(crate) struct RunnerProject {
     pub name: Option<String>,
     /// A file must lie under one of these folders.
     pub roots: Vec<String>,
@@ -47,7 +47,7 @@ pub(crate) struct Project {
     /// Where it is set, Jest sees no file that ends otherwise.
     pub endings: Option<Vec<String>>,
     /// The source files that Vitest runs too, if they mention `import.meta.vitest`.
-    pub sources: Option<Box<Project>>,
+    pub sources: Option<Box<RunnerProject>>,
     pub grep: Vec<Pattern>,
     pub grep_invert: Vec<Pattern>,
 }
@@ -85,7 +85,7 @@ pub struct RunnerConfig {
     pub version: Option<String>,
     pub app: App,
     pub(crate) major: Option<u32>,
-    pub(crate) projects: Vec<Project>,
+    pub(crate) projects: Vec<RunnerProject>,
     /// The absolute paths of what is loaded before any test.
     pub(crate) setup: Vec<String>,
     pub(crate) aliases: Vec<Alias>,
@@ -113,7 +113,7 @@ impl Matcher {
     }
 }
 
-impl Project {
+impl RunnerProject {
     fn runs(&self, path: &str, absolute: &str) -> bool {
         let matches = |matcher: &Matcher| matcher.matches(path, absolute);
         let has_ending = |endings: &Vec<String>| endings.iter().any(|it| path.ends_with(it));
@@ -146,7 +146,7 @@ impl RunnerConfig {
         &'a self,
         path: &'a str,
         absolute: &'a str,
-    ) -> impl Iterator<Item = &'a Project> {
+    ) -> impl Iterator<Item = &'a RunnerProject> {
         self.projects.iter().filter(move |project| project.runs(path, absolute))
     }
 
@@ -157,7 +157,7 @@ impl RunnerConfig {
         path: &'a str,
         absolute: &'a str,
         has_inner_tests: impl Fn() -> bool + 'a,
-    ) -> impl Iterator<Item = &'a Project> {
+    ) -> impl Iterator<Item = &'a RunnerProject> {
         self.projects.iter().filter(move |project| {
             project.runs(path, absolute)
                 || project.sources.as_ref().is_some_and(|it| it.runs(path, absolute))

@@ -2,7 +2,7 @@
 
 use acm_base::paths;
 
-use super::Project;
+use super::RunnerProject;
 use super::reader::Reader;
 use crate::evaluate::Value;
 
@@ -19,11 +19,11 @@ fn project(
     ignore_keys
         .iter()
         .for_each(|key| exclude.extend(reader.matchers(base, &Reader::certain(owner, key))));
-    reader.config.projects.push(Project {
+    reader.config.projects.push(RunnerProject {
         roots: vec![String::new()],
         include,
         exclude,
-        ..Project::default()
+        ..RunnerProject::default()
     });
 }
 
@@ -66,7 +66,8 @@ pub(super) fn jasmine(reader: &mut Reader, config: &Value) {
     let base = reader.path(&dir, config.get("spec_dir").as_text().unwrap_or(""));
     project(reader, config, &base, "spec_files", &["spec/**/*[sS]pec.{js,mjs}"], &[]);
     let helpers = reader.globs(config, "helpers", &base, &[]).0;
-    let helpers = Project { roots: vec![String::new()], include: helpers, ..Project::default() };
+    let helpers =
+        RunnerProject { roots: vec![String::new()], include: helpers, ..RunnerProject::default() };
     let found =
         acm_forest::files_under(&reader.files.repo.root, &base, reader.files.cancel, |path| {
             helpers.runs(path, "")

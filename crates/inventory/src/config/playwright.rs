@@ -1,5 +1,5 @@
 use super::reader::Reader;
-use super::{App, Matcher, Project};
+use super::{App, Matcher, RunnerProject};
 use crate::Pattern;
 use crate::evaluate::Value;
 
@@ -36,14 +36,14 @@ pub(super) fn read(reader: &mut Reader, config: &Value) {
             Reader::certain(owner(key), key).into_iter().filter_map(regex).collect()
         };
         let name = entry.get("name").as_text().map(str::to_owned);
-        reader.config.projects.push(Project {
+        reader.config.projects.push(RunnerProject {
             name,
             roots,
             include,
             exclude,
             grep: patterns("grep"),
             grep_invert: patterns("grepInvert"),
-            ..Project::default()
+            ..RunnerProject::default()
         });
     }
     reader.config.forbids_only = matches!(config.get("forbidOnly"), Value::Bool(true));

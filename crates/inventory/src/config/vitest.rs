@@ -2,7 +2,7 @@
 
 use acm_base::paths;
 
-use super::Project;
+use super::RunnerProject;
 use super::members::Member;
 use super::reader::Reader;
 use crate::Pattern;
@@ -203,11 +203,11 @@ fn project(reader: &mut Reader, config: &Value, root: &str, usual_name: Option<S
     // Most configs that are not known in full have no such key, so it is only read where it is written.
     let sources = if test.has_own("includeSource") {
         let (sources, left_out) = reader.globs(&test, "includeSource", &base, &[]);
-        Some(Box::new(Project {
+        Some(Box::new(RunnerProject {
             roots: vec![String::new()],
             include: sources,
             exclude: [&exclude[..], &left_out].concat(),
-            ..Project::default()
+            ..RunnerProject::default()
         }))
     } else {
         None
@@ -215,13 +215,13 @@ fn project(reader: &mut Reader, config: &Value, root: &str, usual_name: Option<S
     let name = [test.get("name"), test.get("name").get("label")]
         .iter()
         .find_map(|name| name.as_text().map(str::to_owned));
-    reader.config.projects.push(Project {
+    reader.config.projects.push(RunnerProject {
         name: name.or(usual_name),
         roots: vec![String::new()],
         include,
         exclude,
         sources,
-        ..Project::default()
+        ..RunnerProject::default()
     });
     reader.config.forbids_only |= matches!(test.get("allowOnly"), Value::Bool(false));
     reader.add_setup(&test, root, &["setupFiles", "globalSetup"]);

@@ -3,7 +3,7 @@
 use acm_base::paths;
 use serde_json::Value;
 
-use super::{Modules, read_json, without_extension};
+use super::{Modules, without_extension};
 
 const OUTPUT_FOLDERS: [&str; 6] = ["dist", "lib", "build", "out", "esm", "cjs"];
 /// Below an output folder, these only tell one format of a build from another.
@@ -14,9 +14,8 @@ const SOURCE_FOLDERS: [&str; 4] = ["src", "src/lib", "source", "lib"];
 impl Modules<'_> {
     /// The paths that `subpath` of the package in `package` may stand for. Its source comes before its build.
     pub(super) fn entries_of(&self, package: &str, subpath: &str) -> Vec<String> {
-        let manifest =
-            read_json(self.store, &paths::join(package, "package.json")).unwrap_or_default();
-        let targets = declared_targets(&manifest, subpath);
+        let folder = self.repo.folder(package);
+        let targets = declared_targets(folder.manifest_json(), subpath);
         let sources = targets.iter().flat_map(|target| sources_of(target));
         let (built, plain): (Vec<_>, Vec<_>) = targets.iter().cloned().partition(|it| is_built(it));
         let is_checked_in = |target: &String| {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use self::handles::Handles;
 pub(crate) use self::routes::Route;
 use self::siblings::Elsewhere;
-use crate::suite::{topic, words};
+use crate::layer_folder::{topic, words};
 use crate::{Choice, Planner};
 
 const MOST_PAGE_OBJECTS: usize = 4;

@@ -7,7 +7,7 @@ use serde_json::Value;
 pub(super) struct Report {
     #[serde(default)]
     pub config: Config,
-    pub suites: Vec<Suite>,
+    pub suites: Vec<Group>,
     #[serde(default)]
     pub errors: Vec<TestError>,
     pub status: Option<String>,
@@ -22,10 +22,10 @@ pub(super) struct Config {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Suite {
+pub(super) struct Group {
     pub title: String,
     pub specs: Vec<Spec>,
-    pub suites: Vec<Suite>,
+    pub suites: Vec<Group>,
 }
 
 #[derive(Default, Deserialize)]

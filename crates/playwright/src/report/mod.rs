@@ -120,7 +120,7 @@ impl Report {
         Ok(report)
     }
 
-    fn add(&mut self, suite: json::Suite, titles: &str, shown: &dyn Fn(&str) -> String) {
+    fn add(&mut self, suite: json::Group, titles: &str, shown: &dyn Fn(&str) -> String) {
         for spec in suite.specs {
             self.entries.extend(spec.tests.into_iter().map(|test| Entry {
                 test: Test {

@@ -122,7 +122,8 @@ fn each(writer: &mut Writer, code: Span, clause: &Clause) -> Result<(), Mistake>
     writer.block(Span::new(key.start, clause.end), |it| {
         if !key.is_empty() {
             let (name, element) = ("key".to_owned(), clause.head.span);
-            let role = Role::Attribute { name, element, purpose: Purpose::Bound, values: vec![key] };
+            let role =
+                Role::Attribute { name, element, purpose: Purpose::Bound, values: vec![key] };
             let span = Span::new(key.start, clause.head.span.end);
             it.part(span, role, |it| it.expression(key, Freedom::Fixed));
         }

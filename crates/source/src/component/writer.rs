@@ -126,7 +126,8 @@ impl<'t> Writer<'t> {
     pub fn opening(&mut self, element: &Element, binding: Option<&str>, is_structural: bool) {
         let (name, whole, is_empty) = (element.name, element.span, element.children.is_empty());
         let is_name = |it: &&str| it.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
-        let role = Role::Element { name, whole, tag_end: element.content.start, is_empty, is_structural };
+        let role =
+            Role::Element { name, whole, tag_end: element.content.start, is_empty, is_structural };
         self.part(Span::new(whole.start, name.end), role, |this| {
             this.mapped.push(binding.filter(is_name).unwrap_or("''"), name, false);
         });

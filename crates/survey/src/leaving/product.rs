@@ -1,6 +1,7 @@
 //! What shows that a file is product code, although its name says test, docs or tooling.
 
 use acm_base::paths;
+use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS};
 use acm_forest::Package;
 use acm_source::is_code;
 
@@ -9,8 +10,6 @@ use crate::{Cause, Skip, classify};
 
 /// A framework makes a route of each file under these, so a folder below is a part of a URL.
 const ROUTE_FOLDERS: &[&str] = &["routes", "pages", "api"];
-/// Folders that say "tests" and are also plausible in a URL.
-const ROUTE_SEGMENTS: &[&str] = &["test", "tests", "spec", "e2e", "cypress"];
 /// Under `app` or `routes`, a file of such a name is a route of Next or SvelteKit.
 const ROUTE_FILES: &[&str] = &["page", "route", "layout", "+page", "+server", "+layout"];
 /// The keys of a manifest that name what a package runs or offers.
@@ -63,22 +62,23 @@ impl Judge<'_> {
     }
 }
 
+fn says_test(name: &str) -> bool {
+    TEST_FOLDERS.contains(&name) || BROWSER_FOLDERS.contains(&name)
+}
+
 /// `inner` counts from the package.
 fn is_routed(inner: &str) -> bool {
     let (name, folders) = (paths::file_name(inner), paths::parent(inner).split('/'));
     let first_name = name.split('.').next().unwrap_or(name);
     let mut below_routes = folders.skip_while(|folder| !ROUTE_FOLDERS.contains(folder));
-    let is_named_as_test = name.split('.').skip(1).any(|part| ROUTE_SEGMENTS.contains(&part));
+    let is_named_as_test = name.split('.').skip(1).any(|part| says_test(part));
     let is_route_file =
         ROUTE_FILES.contains(&first_name) && paths::has_folder(inner, &["app", "routes"]);
-    let is_in_suite = inner
-        .split('/')
-        .next()
-        .is_some_and(|top| ROUTE_SEGMENTS.contains(&top) || top.starts_with("e2e"));
+    let is_in_suite = inner.split('/').next().is_some_and(|top| says_test(top));
     !is_named_as_test
         && !is_in_suite
         && !inner.contains("__")
-        && (is_route_file || below_routes.any(|folder| ROUTE_SEGMENTS.contains(&folder)))
+        && (is_route_file || below_routes.any(|folder| says_test(folder)))
 }
 
 /// Only a line's first word is looked at, so that `pattern.test(text)` is no test.

@@ -6,7 +6,7 @@ use acm_base::{Result, lock, paths};
 use acm_faults::Kind;
 use acm_gaps::Evidence;
 use acm_plan::{Action, Choice, Task};
-use acm_survey::{Finding, Inquiry, LeftOut, Patch, Survey};
+use acm_survey::{Examination, Inquiry, LeftOut, Patch, Survey};
 use acm_verify::{Failure, InScope, Outcome, Status, Tally, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -265,8 +265,8 @@ impl Page<'_> {
 /// Code that cannot be read, or a branch whose only work needs a browser or a cluster, is no pass.
 fn verdict_of(status: &Status, scope: &InScope, survey: &Survey, unverifiable: usize) -> Verdict {
     let is_pass = matches!(status.verdict, Verdict::Proven | Verdict::NoFaults);
-    let mut findings = survey.subjects.iter().map(|subject| &subject.finding);
-    if is_pass && findings.any(|finding| matches!(finding, Finding::Unreadable(_))) {
+    let mut findings = survey.subjects.iter().map(|subject| &subject.examination);
+    if is_pass && findings.any(|examination| matches!(examination, Examination::Unreadable(_))) {
         Verdict::Incomplete
     } else if is_pass && scope.targets.is_empty() && unverifiable > 0 {
         Verdict::SetupRequired

@@ -1,7 +1,7 @@
 //! Each file's merged record and its status.
 
 use acm_base::{Error, Globs, Result, Warning, WarningCode, paths};
-use acm_changes::Edits;
+use acm_changes::LaterWrites;
 use acm_coverage::{Record, distinct_runs, sum};
 use acm_forest::files_under;
 use acm_gaps::{Dated, Freshness, Reports, Staleness};
@@ -55,7 +55,7 @@ pub(super) fn measure(
     query: Query,
 ) -> Result<Vec<Measured>> {
     let git = project.git()?;
-    let mut edits = git.as_ref().map(|git| Edits::new(git, &project.scope));
+    let mut edits = git.as_ref().map(|git| LaterWrites::new(git, &project.scope));
     let in_scope = reports.by_file.keys().filter(|path| paths::contains(&project.scope, path));
     let by_time = in_scope.map(|path| {
         Ok((path, Freshness::by_time(reports, &project.repo.root, path, edits.as_mut())?))

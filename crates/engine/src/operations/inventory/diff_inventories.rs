@@ -148,7 +148,7 @@ impl Operation for DiffInventories {
 
 fn read(call: &Call, project: &Project, argument: &str, given: &str) -> Result<Saved> {
     let file = project.repo.absolute(&project.path_argument(call, argument, given)?);
-    let text = text::read(&file, MAX_INVENTORY_BYTES).map_err(|error| {
+    let text = text::read_exactly(&file, MAX_INVENTORY_BYTES).map_err(|error| {
         let code = match error.kind() {
             ErrorKind::NotFound => ErrorCode::NotFound,
             ErrorKind::FileTooLarge => ErrorCode::LimitExceeded,

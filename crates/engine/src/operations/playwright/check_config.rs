@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Place, Suite};
+use super::{Place, PlaywrightSetup};
 use crate::call::Call;
 use crate::operation::Operation;
 
@@ -93,7 +93,7 @@ impl Operation for CheckPlaywrightConfig {
     }
 
     fn run(call: &Call, request: Place) -> Result<Answer> {
-        let suite = Suite::open(call, &request)?;
+        let suite = PlaywrightSetup::open(call, &request)?;
         let source = suite.config.as_ref().ok_or_else(|| {
             let message = format!(
                 "There is no playwright.config.* at or above {}.",

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::run_test::NativeReport;
-use super::{Place, Suite};
+use super::{Place, PlaywrightSetup};
 use crate::call::Call;
 use crate::operation::Operation;
 
@@ -95,7 +95,7 @@ impl Operation for CheckTestPrerequisites {
     }
 
     fn run(call: &Call, request: Place) -> Result<Answer> {
-        let suite = Suite::open(call, &request)?;
+        let suite = PlaywrightSetup::open(call, &request)?;
         let (repo, found) = (&suite.project.repo, suite.playwright());
         let cli = found.as_ref().and_then(|found| found.bin("playwright"));
         // pnpm keeps each dependency beside the real folder of the package that needs it.

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Place, Suite};
+use super::{Place, PlaywrightSetup};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::output;
@@ -60,7 +60,7 @@ pub(crate) struct Answer {
 
 type Outcome = (Status, String, Option<String>);
 
-impl Suite {
+impl PlaywrightSetup {
     /// The script of the local Allure, and whether that is Allure 2.
     pub(super) fn allure(&self) -> Option<(PathBuf, bool)> {
         let mut found = ["allure", "allure-commandline"]
@@ -91,7 +91,7 @@ impl Suite {
     }
 }
 
-fn dashboard(call: &Call, suite: &Suite) -> Result<Outcome> {
+fn dashboard(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
     let (inventory, config) = (suite.inventory(call), suite.config_path());
     let mut rows = Vec::new();
     for path in inventory.files(&suite.dir).iter().filter(|path| acm_source::is_script(path)) {
@@ -137,7 +137,7 @@ fn dashboard(call: &Call, suite: &Suite) -> Result<Outcome> {
     ))
 }
 
-fn allure(call: &Call, suite: &Suite) -> Result<Outcome> {
+fn allure(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
     let Some((cli, is_old)) = suite.allure() else {
         return Ok((
             Status::SetupRequired,
@@ -200,7 +200,7 @@ impl Operation for GenerateTestReport {
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
         let (suite, kind) =
-            (Suite::open(call, &request.place)?, request.kind.unwrap_or(Kind::Quality));
+            (PlaywrightSetup::open(call, &request.place)?, request.kind.unwrap_or(Kind::Quality));
         let (status, summary, path) = match (
             kind,
             suite.report("html").or_else(|| suite.latest_html_report()),

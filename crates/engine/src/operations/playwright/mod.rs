@@ -34,14 +34,14 @@ pub(crate) struct Place {
     config_path: Option<String>,
 }
 
-struct Suite {
+struct PlaywrightSetup {
     project: Project,
     config: Option<Arc<Source>>,
     /// Where Playwright starts: the config's folder, else the package's.
     dir: String,
 }
 
-impl Suite {
+impl PlaywrightSetup {
     fn open(call: &Call, place: &Place) -> Result<Self> {
         let project = Self::project(call, place.cwd.as_deref())?;
         let near = project.cwd.clone();

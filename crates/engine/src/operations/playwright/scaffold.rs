@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Place, Suite};
+use super::{Place, PlaywrightSetup};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::output;
@@ -40,7 +40,7 @@ pub(crate) struct Answer {
 }
 
 /// The folder of the skeleton and the path of its spec, and whether the config runs that.
-fn place(call: &Call, suite: &Suite, feature: &str) -> (String, String, bool) {
+fn place(call: &Call, suite: &PlaywrightSetup, feature: &str) -> (String, String, bool) {
     let (inventory, config_path) = (suite.inventory(call), suite.config_path());
     let configs = inventory.configs(&suite.dir);
     let config = configs.iter().find(|config| Some(&config.path) == config_path.as_ref());
@@ -84,7 +84,7 @@ impl Operation for ScaffoldTestDomain {
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
         let feature = Feature::new(&request.feature)?;
-        let suite = Suite::open(call, &request.place)?;
+        let suite = PlaywrightSetup::open(call, &request.place)?;
         let (project, (dir, spec_path, is_run)) =
             (&suite.project, place(call, &suite, &request.feature));
         let files = feature.files(&dir, &spec_path, project.repo.is_module(&dir))?;

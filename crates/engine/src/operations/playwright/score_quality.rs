@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Suite, spec_argument};
+use super::{PlaywrightSetup, spec_argument};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
@@ -76,7 +76,7 @@ impl Operation for ScoreTestQuality {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let project = Suite::project(call, request.cwd.as_deref())?;
+        let project = PlaywrightSetup::project(call, request.cwd.as_deref())?;
         let spec = spec_argument(call, &project, &request.spec_path)?;
         let inventory = Inventory::new(&project.repo, &project.config, &project.store, call.cancel);
         let quality = quality::score(&spec, &project.store, &inventory)?;

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Suite;
+use super::PlaywrightSetup;
 use crate::call::{Call, PROJECT_ROOT};
 use crate::operation::Operation;
 
@@ -38,11 +38,14 @@ impl Operation for SetProjectRoot {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let project = Suite::project(call, Some(&request.path)).map_err(|mut error| {
-            (error.message, error.hint) =
-                (error.message.replace("`cwd`", "`path`"), error.hint.replace("`cwd`", "`path`"));
-            error
-        })?;
+        let project =
+            PlaywrightSetup::project(call, Some(&request.path)).map_err(|mut error| {
+                (error.message, error.hint) = (
+                    error.message.replace("`cwd`", "`path`"),
+                    error.hint.replace("`cwd`", "`path`"),
+                );
+                error
+            })?;
         let dir = project.repo.absolute(&project.cwd);
         *lock(&PROJECT_ROOT) = Some(dir.clone());
         Ok(Answer {

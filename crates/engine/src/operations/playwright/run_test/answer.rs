@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::call::Call;
 use crate::fit;
-use crate::operations::playwright::Suite;
+use crate::operations::playwright::PlaywrightSetup;
 use crate::operations::playwright::history::Run;
 
 const SUMMARY_CHARS: usize = 6_000;
@@ -102,7 +102,7 @@ struct Budget {
 }
 
 impl NativeReport {
-    pub(in crate::operations::playwright) fn all(suite: &Suite) -> Vec<Self> {
+    pub(in crate::operations::playwright) fn all(suite: &PlaywrightSetup) -> Vec<Self> {
         suite.native_reports().into_iter().map(|(kind, path)| Self { kind, path }).collect()
     }
 }
@@ -166,7 +166,7 @@ fn next_step(status: Status, run: &Run, ended: &Ended) -> Option<&'static str> {
 }
 
 impl Answer {
-    pub(super) fn without_playwright(suite: &Suite, spec: &str) -> Self {
+    pub(super) fn without_playwright(suite: &PlaywrightSetup, spec: &str) -> Self {
         Self {
             summary: "Setup required: Playwright is not installed in this project.".to_owned(),
             status: Status::SetupRequired,
@@ -192,7 +192,7 @@ impl Answer {
 
     pub(super) fn new(
         call: &Call,
-        suite: &Suite,
+        suite: &PlaywrightSetup,
         spec: &str,
         run: &Run,
         ended: &Ended,

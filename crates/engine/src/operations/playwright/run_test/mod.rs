@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use self::answer::Answer;
 pub(super) use self::answer::NativeReport;
-use super::{Place, Suite, history, spec_argument};
+use super::{Place, PlaywrightSetup, history, spec_argument};
 use crate::call::Call;
 use crate::operation::Operation;
 
@@ -49,7 +49,7 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    fn arguments(&self, suite: &Suite, spec: &str) -> Vec<String> {
+    fn arguments(&self, suite: &PlaywrightSetup, spec: &str) -> Vec<String> {
         let repo = &suite.project.repo;
         let pattern = match repo.absolute(spec).is_dir() {
             true => format!("^{}/", literal_pattern(&repo.absolute_text(spec))),
@@ -86,10 +86,10 @@ impl Operation for RunPlaywrightTest {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let project = Suite::project(call, request.place.cwd.as_deref())?;
+        let project = PlaywrightSetup::project(call, request.place.cwd.as_deref())?;
         let spec = spec_argument(call, &project, &request.spec_path)?;
         let near = if project.repo.absolute(&spec).is_dir() { &spec } else { paths::parent(&spec) };
-        let suite = Suite::around(call, project, &request.place, near)?;
+        let suite = PlaywrightSetup::around(call, project, &request.place, near)?;
         let Some(cli) = suite.playwright().and_then(|found| found.bin("playwright")) else {
             return Ok(Answer::without_playwright(&suite, &spec));
         };

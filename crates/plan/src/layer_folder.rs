@@ -26,7 +26,7 @@ pub(crate) fn topic(path: &str) -> BTreeSet<String> {
 
 impl Planner<'_> {
     /// The spec to write in, and the one to mirror.
-    pub(crate) fn in_suite(&self, choice: &Choice) -> (String, Option<String>) {
+    pub(crate) fn in_layer_folder(&self, choice: &Choice) -> (String, Option<String>) {
         let (subject, layer) = (choice.subject, choice.layer);
         let name = file_name(choice);
         let mut specs = self.inventory.tests_under(&self.repo.tests_dir(&subject.package, layer));
@@ -37,7 +37,7 @@ impl Planner<'_> {
             let is_alike = is_script(&name) == is_named_as_test(&spec.path);
             is_fit && is_alike && self.would_run(choice, &spec.path) != Some(false)
         });
-        let usual = paths::join(&self.repo.suite_dir(&subject.package, layer), &name);
+        let usual = paths::join(&self.repo.layer_dir(&subject.package, layer), &name);
         let Some(neighbor) = specs.iter().rev().max_by_key(|spec| closeness(choice, spec)) else {
             return (self.runnable(choice, usual), None);
         };

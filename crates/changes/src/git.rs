@@ -12,7 +12,7 @@ pub fn find_root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").is_file() || dir.join(".git/HEAD").exists())
 }
 
-pub struct Repo {
+pub struct Git {
     pub(crate) root: PathBuf,
     library: Option<Library>,
     executable: Option<Executable>,
@@ -20,7 +20,7 @@ pub struct Repo {
     pub(crate) head: Option<Id>,
 }
 
-impl Repo {
+impl Git {
     pub fn open(root: &Path) -> Result<Self> {
         Self::with(root, Library::open(root).ok(), Some(Executable::new(root)))
     }
@@ -67,6 +67,9 @@ impl Repo {
             return Ok(vec![None; blobs.len()]);
         }
         let mut contents = self.ask(|git| git.read(&present, MAX_FILE_BYTES))?.into_iter();
-        Ok(blobs.iter().map(|blob| blob.and_then(|_| contents.next()?).map(text::decode)).collect())
+        Ok(blobs
+            .iter()
+            .map(|blob| blob.and_then(|_| contents.next()?).as_deref().map(text::decode))
+            .collect())
     }
 }

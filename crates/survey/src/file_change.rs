@@ -17,7 +17,7 @@ struct Version {
     source: Arc<Source>,
 }
 
-pub(super) struct Edit {
+pub(super) struct FileChange {
     old: Option<Version>,
     new: Version,
     changes: LineChanges,
@@ -76,7 +76,7 @@ fn take_out(lines: &mut Vec<u32>, ranges: &[Range<u32>]) -> bool {
     lines.len() < before
 }
 
-impl Edit {
+impl FileChange {
     pub fn new(old: Option<Arc<Source>>, new: Arc<Source>) -> Result<Self> {
         let changes = changed_lines(old.as_ref().map(|old| old.text.as_str()), &new.text)?;
         let (old, new) = (old.map(|source| Version { source }), Version { source: new });
@@ -141,7 +141,7 @@ impl Edit {
 }
 
 /// Leaves out the declarations that only went from one place to another, in one file or between two.
-pub(super) fn drop_moves(edits: &mut [&mut Edit]) {
+pub(super) fn drop_moves(edits: &mut [&mut FileChange]) {
     let left: HashSet<&str> = edits
         .iter()
         .filter_map(|edit| Some(edit.old.as_ref()?.heads(&edit.changes.removed)))

@@ -5,13 +5,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use acm_base::Result;
 
-use crate::Repo;
+use crate::Git;
 use crate::backend::{Commit, Id};
 
 /// Tells whether a file may have had another text at some moment. It asks git only when the times of the
 /// file leave that open, and remembers the answers.
-pub struct Edits<'a> {
-    repo: &'a Repo,
+pub struct LaterWrites<'a> {
+    repo: &'a Git,
     dir: &'a str,
     /// When this working tree came to be, where the file system says so.
     created: Option<SystemTime>,
@@ -21,9 +21,9 @@ pub struct Edits<'a> {
     changed_since: HashMap<Id, HashSet<String>>,
 }
 
-impl<'a> Edits<'a> {
+impl<'a> LaterWrites<'a> {
     /// Only files under `dir` may be asked about.
-    pub fn new(repo: &'a Repo, dir: &'a str) -> Self {
+    pub fn new(repo: &'a Git, dir: &'a str) -> Self {
         Self {
             repo,
             dir,
@@ -105,7 +105,7 @@ fn whole_seconds(moment: SystemTime) -> i64 {
 }
 
 /// The last commit of this branch by then, and whatever was checked out then.
-fn heads_at(repo: &Repo, head: &str, moment: SystemTime) -> Result<Option<Vec<Id>>> {
+fn heads_at(repo: &Git, head: &str, moment: SystemTime) -> Result<Option<Vec<Id>>> {
     let seconds = whole_seconds(moment);
     let history = repo.ask(|git| git.history_since(head, seconds))?;
     let Some(last) = history.into_iter().find(|commit| !is_later(repo, commit, moment)) else {
@@ -119,7 +119,7 @@ fn heads_at(repo: &Repo, head: &str, moment: SystemTime) -> Result<Option<Vec<Id
 }
 
 /// A commit's date has whole seconds. Within the same second, its object file tells which came first.
-fn is_later(repo: &Repo, commit: &Commit, moment: SystemTime) -> bool {
+fn is_later(repo: &Git, commit: &Commit, moment: SystemTime) -> bool {
     if commit.seconds != whole_seconds(moment) {
         return commit.seconds > whole_seconds(moment);
     }
