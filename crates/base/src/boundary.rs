@@ -50,3 +50,28 @@ impl Boundary {
         text::read_bytes(path, max_bytes)
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_path_is_held_only_where_it_resolves_inside() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("root");
+        std::fs::create_dir(&root).unwrap();
+        symlink(folder.path(), root.join("up")).unwrap();
+        symlink(folder.path().join("absent"), root.join("dangling")).unwrap();
+        for (path, is_held) in [
+            ("new/a.ts", true),
+            ("up/root/a.ts", true),
+            ("up/a.ts", false),
+            ("dangling", false),
+            ("new/../../a.ts", false),
+        ] {
+            assert_eq!(Boundary::around(Some(&root)).holds(&root.join(path)), is_held, "{path}");
+        }
+    }
+}

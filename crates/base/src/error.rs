@@ -2,6 +2,9 @@ use serde::Serialize;
 
 use crate::prose;
 
+/// A hint lists this many known names, which is enough for all built-in layers and a few more.
+const MOST_CHOICES_SHOWN: usize = 15;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Callers branch on these names, so none is ever renamed or removed.
@@ -57,11 +60,14 @@ impl Error {
 
     /// Refuses a name that is not among `known`, and offers the nearest one that is.
     pub fn unknown_name(what: &str, given: &str, known: &[&str]) -> Self {
-        let choices = prose::list(known, 15);
+        let choices = prose::list(known, MOST_CHOICES_SHOWN);
         let hint = match prose::nearest(given, known) {
             Some(nearest) => format!("Did you mean `{nearest}`? Known: {choices}."),
             None => format!("There is no {what} here; leave it out."),
         };
-        Self::invalid_input(format!("Unknown {what} `{}`.", prose::shorten(given, 200)), hint)
+        Self::invalid_input(
+            format!("Unknown {what} `{}`.", prose::shorten(given, prose::MOST_QUOTED_CHARS)),
+            hint,
+        )
     }
 }

@@ -5,8 +5,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Memo;
 
+/// These two limits are far above any real list, and keep the time to compile one short.
 const MOST_PATTERNS: usize = 5_000;
 const MOST_BYTES: usize = 4_096;
+/// The cache holds the lists of several repositories, and stays small in a server that runs for days.
+const MOST_REMEMBERED: usize = 256;
 
 /// Case-sensitive patterns over `/`-separated paths. `*` stops at a `/`, and a pattern that starts
 /// with `!` takes matches away.
@@ -30,7 +33,7 @@ impl Globs {
             ));
         }
         static COMPILED: LazyLock<Memo<Result<Globs, String>>> =
-            LazyLock::new(|| Memo::of_at_most(256));
+            LazyLock::new(|| Memo::of_at_most(MOST_REMEMBERED));
         Result::clone(&COMPILED.get(&format!("{patterns:?}"), || Self::compile(patterns)))
     }
 

@@ -9,6 +9,7 @@ mod memo;
 pub mod paths;
 pub mod process;
 pub mod prose;
+mod rank;
 mod templates;
 pub mod test_paths;
 pub mod text;

@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+/// A message quotes this much of a user's name, path or code: enough to find it, and about two lines.
+pub const MOST_QUOTED_CHARS: usize = 200;
+
 /// "1 file", "2 files".
 pub fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix("ry")) {
@@ -56,7 +59,7 @@ pub fn without_stack(output: &str) -> String {
 }
 
 pub fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
-    let given = shorten(given, 200).to_lowercase();
+    let given = shorten(given, MOST_QUOTED_CHARS).to_lowercase();
     let likeness = |name: &str| strsim::jaro_winkler(&given, &name.to_lowercase());
     known.iter().copied().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum WarningCode {
     NotRestored,
@@ -33,7 +33,42 @@ pub enum WarningCode {
     WarningsOmitted,
 }
 
+crate::order_by_rank!(WarningCode);
+
 impl WarningCode {
+    /// An answer lists its warnings from the lowest rank up.
+    fn rank(self) -> u8 {
+        match self {
+            Self::NotRestored => 0,
+            Self::AnswerCut => 1,
+            Self::NoReport => 2,
+            Self::ReportUnusable => 3,
+            Self::ReportStale => 4,
+            Self::NotInReport => 5,
+            Self::ReportPathsAmbiguous => 6,
+            Self::ReportPathsUnmatched => 7,
+            Self::ReportRecordsSkipped => 8,
+            Self::NoBranchData => 9,
+            Self::ConfigUnknownKey => 10,
+            Self::ConfigEntryDropped => 11,
+            Self::ConfigNotUtf8 => 12,
+            Self::ManifestUnreadable => 13,
+            Self::SourceUnreadable => 14,
+            Self::SourceNotParsed => 15,
+            Self::TemplateNotMeasured => 16,
+            Self::CodeRemoved => 17,
+            Self::NotVerified => 18,
+            Self::NotStored => 19,
+            Self::StoredInPart => 20,
+            Self::DismissalUnused => 21,
+            Self::TraceUnreadable => 22,
+            Self::SpecNotMatched => 23,
+            Self::InventoriesDiffer => 24,
+            Self::InventoryIncomplete => 25,
+            Self::WarningsOmitted => 26,
+        }
+    }
+
     /// These mean nothing to a call that measures for itself.
     pub fn is_about_evidence(self) -> bool {
         matches!(

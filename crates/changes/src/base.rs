@@ -5,6 +5,9 @@ use crate::Git;
 use crate::backend::Id;
 use crate::ci::Ci;
 
+/// Git abbreviates a commit's id to at least this many digits, so a shorter name is taken for a branch.
+const SHORTEST_COMMIT_ID: usize = 7;
+
 /// Where the change starts.
 #[derive(Clone, Debug)]
 pub struct Base {
@@ -49,9 +52,9 @@ impl Git {
                 (found.name, Some(found.why), found.tip)
             }
         };
-        match self.ask(|git| git.merge_base(&tip, head))? {
+        match self.ask(|backend| backend.merge_base(&tip, head))? {
             Some(merge_base) => Ok(Base { name: Some(name), why, merge_base: Some(merge_base) }),
-            None if self.ask(|git| git.is_shallow())? => Err(not_found(
+            None if self.ask(|backend| backend.is_shallow())? => Err(not_found(
                 format!("This shallow clone holds no history that `{name}` and HEAD share."),
                 "Run `git fetch --unshallow`, or check out with `fetch-depth: 0` in GitHub Actions.",
             )),
@@ -72,7 +75,7 @@ impl Git {
             ));
         }
         // Git dies on some revisions that do not exist, such as an upstream that was never set.
-        match self.ask(|git| git.resolve(name)).ok().flatten() {
+        match self.ask(|backend| backend.resolve(name)).ok().flatten() {
             Some(id) => Ok(id),
             None => Err(not_found(
                 message,
@@ -83,9 +86,10 @@ impl Git {
 
     /// With a full refspec, because a single-branch clone would otherwise not keep what it fetches.
     pub(crate) fn how_to_fetch(&self, name: &str) -> Result<String> {
-        let depth = if self.ask(|git| git.is_shallow())? { " --unshallow" } else { "" };
+        let depth = if self.ask(|backend| backend.is_shallow())? { " --unshallow" } else { "" };
         let is_commit = name.contains(['~', '^'])
-            || name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            || name.len() >= SHORTEST_COMMIT_ID
+                && name.bytes().all(|byte| byte.is_ascii_hexdigit());
         if is_commit {
             return Ok(format!("fetch more history with `git fetch{depth}`"));
         }

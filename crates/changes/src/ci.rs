@@ -2,6 +2,8 @@
 
 use acm_base::text::{self, MIB};
 
+/// GitHub limits the payload of an event to 25 MB.
+const MAX_EVENT_BYTES: u64 = 32 * MIB;
 /// The variable that names a pull request's base, and one that must be set too where the first has a value
 /// in every run.
 const PULL_REQUEST_BASES: &[(&str, Option<&str>)] = &[
@@ -33,7 +35,7 @@ impl Ci {
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         let value = |name: &str| variable(name).filter(|value| !value.is_empty());
         let event: serde_json::Value = value("GITHUB_EVENT_PATH")
-            .and_then(|file| text::read(file.as_ref(), 32 * MIB).ok())
+            .and_then(|file| text::read(file.as_ref(), MAX_EVENT_BYTES).ok())
             .and_then(|text| serde_json::from_str(&text).ok())
             .unwrap_or_default();
         let by_variable = PULL_REQUEST_BASES

@@ -25,7 +25,7 @@ impl Git {
         for remote in self.remotes_by_rank()? {
             let Some(found) = self.default_of(&remote, ci)? else { continue };
             // A project that was made from a template may keep that as `upstream`.
-            if self.ask(|git| git.merge_base(&found.tip, head))?.is_some() {
+            if self.ask(|backend| backend.merge_base(&found.tip, head))?.is_some() {
                 return Ok(found);
             }
             unrelated = Some(found);
@@ -70,7 +70,7 @@ impl Git {
     /// `upstream`, then `origin`, then a remote of another name if it is the only one.
     fn remotes_by_rank(&self) -> Result<Vec<String>> {
         let mut ranked = vec!["upstream".to_owned(), "origin".to_owned()];
-        if let [only] = &self.ask(|git| git.remotes())?[..]
+        if let [only] = &self.ask(|backend| backend.remotes())?[..]
             && !ranked.contains(only)
         {
             ranked.push(only.clone());
@@ -86,7 +86,7 @@ impl Git {
         stated.extend(self.head_of("origin")?);
 
         // A clone of someone's working copy takes whatever was checked out there for the default.
-        let current = self.ask(|git| git.symbolic_target("HEAD"))?;
+        let current = self.ask(|backend| backend.symbolic_target("HEAD"))?;
         let current = current.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));
         let is_own_feature = |branch: &String| {
             Some(branch.as_str()) == current
@@ -110,7 +110,7 @@ impl Git {
     /// The branch that `<remote>/HEAD` stands for.
     fn head_of(&self, remote: &str) -> Result<Option<String>> {
         let prefix = format!("refs/remotes/{remote}/");
-        let target = self.ask(|git| git.symbolic_target(&format!("{prefix}HEAD")))?;
+        let target = self.ask(|backend| backend.symbolic_target(&format!("{prefix}HEAD")))?;
         Ok(target.and_then(|target| Some(target.strip_prefix(&prefix)?.to_owned())))
     }
 
@@ -120,7 +120,7 @@ impl Git {
         candidates: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Option<DefaultBase>> {
         for (name, why) in candidates {
-            if let Some(tip) = self.ask(|git| git.resolve(&name))? {
+            if let Some(tip) = self.ask(|backend| backend.resolve(&name))? {
                 return Ok(Some(DefaultBase { name, why, tip }));
             }
         }

@@ -5,6 +5,7 @@ use acm_base::{Error, ErrorCode, Result};
 
 use crate::backend::{Answer, Backend, Executable, Id, Library};
 
+/// A larger file is a bundle or data, and comparing its lines would only cost time.
 pub(crate) const MAX_FILE_BYTES: u64 = 8 * MIB;
 
 /// The top of the working tree that holds `dir`: a clone, a linked worktree or a submodule.
@@ -35,9 +36,9 @@ impl Git {
     }
 
     fn with(root: &Path, library: Option<Library>, executable: Option<Executable>) -> Result<Self> {
-        let mut repo = Self { root: root.to_owned(), library, executable, head: None };
-        repo.head = repo.ask(|git| git.resolve("HEAD"))?;
-        Ok(repo)
+        let mut git = Self { root: root.to_owned(), library, executable, head: None };
+        git.head = git.ask(|backend| backend.resolve("HEAD"))?;
+        Ok(git)
     }
 
     /// Asks libgit2, and the executable where libgit2 fails or declines.
@@ -45,9 +46,9 @@ impl Git {
         let first = self
             .library
             .as_ref()
-            .map_or_else(|| Err("libgit2 cannot open it".to_owned()), |git| question(git));
+            .map_or_else(|| Err("libgit2 cannot open it".to_owned()), |library| question(library));
         let answer = match (first, &self.executable) {
-            (Err(_), Some(git)) => question(git),
+            (Err(_), Some(executable)) => question(executable),
             (answer, _) => answer,
         };
         answer.map_err(|cause| {
@@ -66,10 +67,12 @@ impl Git {
         if present.is_empty() {
             return Ok(vec![None; blobs.len()]);
         }
-        let mut contents = self.ask(|git| git.read(&present, MAX_FILE_BYTES))?.into_iter();
-        Ok(blobs
-            .iter()
-            .map(|blob| blob.and_then(|_| contents.next()?).as_deref().map(text::decode))
-            .collect())
+        let mut contents = self.ask(|backend| backend.read(&present, MAX_FILE_BYTES))?.into_iter();
+        let mut texts = Vec::new();
+        for blob in blobs {
+            let content = if blob.is_some() { contents.next().flatten() } else { None };
+            texts.push(content.as_deref().map(text::decode));
+        }
+        Ok(texts)
     }
 }

@@ -14,6 +14,6 @@ impl Git {
     /// over, and so is the oldest commit of a shallow clone.
     pub fn recent_changes(&self, dir: &str, most: usize) -> Result<Vec<Vec<String>>> {
         let Some(head) = &self.head else { return Ok(Vec::new()) };
-        self.ask(|git| git.recent_changes(head, dir, most))
+        self.ask(|backend| backend.recent_changes(head, dir, most))
     }
 }

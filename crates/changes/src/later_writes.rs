@@ -11,7 +11,7 @@ use crate::backend::{Commit, Id};
 /// Tells whether a file may have had another text at some moment. It asks git only when the times of the
 /// file leave that open, and remembers the answers.
 pub struct LaterWrites<'a> {
-    repo: &'a Git,
+    git: &'a Git,
     dir: &'a str,
     /// When this working tree came to be, where the file system says so.
     created: Option<SystemTime>,
@@ -23,11 +23,11 @@ pub struct LaterWrites<'a> {
 
 impl<'a> LaterWrites<'a> {
     /// Only files under `dir` may be asked about.
-    pub fn new(repo: &'a Git, dir: &'a str) -> Self {
+    pub fn new(git: &'a Git, dir: &'a str) -> Self {
         Self {
-            repo,
+            git,
             dir,
-            created: repo.ask(|git| git.git_dir()).ok().and_then(|dir| creation_of(&dir)),
+            created: git.ask(|backend| backend.git_dir()).ok().and_then(|dir| creation_of(&dir)),
             uncommitted: None,
             earlier_heads: HashMap::new(),
             changed_since: HashMap::new(),
@@ -49,19 +49,19 @@ impl<'a> LaterWrites<'a> {
     /// The paths that differ from a commit that was checked out at `moment`, deleted ones too. `None` where
     /// all of the history is later.
     pub fn known_since(&mut self, moment: SystemTime) -> Result<Option<Changed<'_>>> {
-        let (repo, dir) = (self.repo, self.dir);
-        let Some(head) = &repo.head else { return Ok(None) };
+        let (git, dir) = (self.git, self.dir);
+        let Some(head) = &git.head else { return Ok(None) };
         if self.uncommitted.is_none() {
-            let files = repo.to_working_tree(Some(head), dir)?;
+            let files = git.to_working_tree(Some(head), dir)?;
             self.uncommitted = Some(files.into_iter().map(|file| file.path).collect());
         }
         if let Entry::Vacant(unknown) = self.earlier_heads.entry(moment) {
-            unknown.insert(heads_at(repo, head, moment)?);
+            unknown.insert(heads_at(git, head, moment)?);
         }
         let Some(commits) = &self.earlier_heads[&moment] else { return Ok(None) };
         for commit in commits {
             if let Entry::Vacant(unknown) = self.changed_since.entry(commit.clone()) {
-                let differences = repo.ask(|git| git.between(commit, head, dir))?;
+                let differences = git.ask(|backend| backend.between(commit, head, dir))?;
                 unknown.insert(differences.into_iter().map(|each| each.path).collect());
             }
         }
@@ -71,10 +71,10 @@ impl<'a> LaterWrites<'a> {
 
     /// The committed text that `path` had at `moment`.
     pub fn text_at(&self, path: &str, moment: SystemTime) -> Result<Option<String>> {
-        let Some(head) = &self.repo.head else { return Ok(None) };
-        let commit = heads_at(self.repo, head, moment)?.and_then(|all| all.into_iter().next());
-        let blob = self.repo.ask(|git| git.entry(commit.as_ref().unwrap_or(head), path))?;
-        Ok(self.repo.texts(&[blob.as_deref().map(|blob| (blob, path))])?.pop().flatten())
+        let Some(head) = &self.git.head else { return Ok(None) };
+        let commit = heads_at(self.git, head, moment)?.and_then(|all| all.into_iter().next());
+        let blob = self.git.ask(|backend| backend.entry(commit.as_ref().unwrap_or(head), path))?;
+        Ok(self.git.texts(&[blob.as_deref().map(|blob| (blob, path))])?.pop().flatten())
     }
 }
 
@@ -105,26 +105,27 @@ fn whole_seconds(moment: SystemTime) -> i64 {
 }
 
 /// The last commit of this branch by then, and whatever was checked out then.
-fn heads_at(repo: &Git, head: &str, moment: SystemTime) -> Result<Option<Vec<Id>>> {
+fn heads_at(git: &Git, head: &str, moment: SystemTime) -> Result<Option<Vec<Id>>> {
     let seconds = whole_seconds(moment);
-    let history = repo.ask(|git| git.history_since(head, seconds))?;
-    let Some(last) = history.into_iter().find(|commit| !is_later(repo, commit, moment)) else {
+    let history = git.ask(|backend| backend.history_since(head, seconds))?;
+    let Some(last) = history.into_iter().find(|commit| !is_later(git, commit, moment)) else {
         return Ok(None);
     };
     // The reflog is a bonus: it may be absent, or name a commit that has been pruned.
-    let checked_out = repo
-        .ask(|git| git.checked_out_at(seconds)?.map_or(Ok(None), |id| git.resolve(&id)))
+    let checked_out = git
+        .ask(|backend| backend.checked_out_at(seconds)?.map_or(Ok(None), |id| backend.resolve(&id)))
         .unwrap_or(None);
     Ok(Some(std::iter::once(last.id).chain(checked_out).collect()))
 }
 
 /// A commit's date has whole seconds. Within the same second, its object file tells which came first.
-fn is_later(repo: &Git, commit: &Commit, moment: SystemTime) -> bool {
+fn is_later(git: &Git, commit: &Commit, moment: SystemTime) -> bool {
     if commit.seconds != whole_seconds(moment) {
         return commit.seconds > whole_seconds(moment);
     }
     let (fan_out, rest) = commit.id.split_at(2);
-    let object = repo.ask(|git| git.objects_dir()).map(|objects| objects.join(fan_out).join(rest));
+    let object =
+        git.ask(|backend| backend.objects_dir()).map(|objects| objects.join(fan_out).join(rest));
     let written = object.ok().and_then(|file| file.metadata().ok()?.modified().ok());
     written.is_some_and(|written| written > moment && whole_seconds(written) <= commit.seconds + 1)
 }

@@ -38,12 +38,17 @@ pub struct ChangedFile {
 
 impl ChangedFile {
     fn new(difference: Difference, exists: bool, committed: Option<Id>) -> Option<Self> {
-        let status = match (&difference.old, exists) {
-            (None, false) => return None,
-            (Some(_), false) => Status::Deleted,
-            (Some(_), true) => Status::Modified,
-            (None, true) if difference.is_untracked => Status::Untracked,
-            (None, true) => Status::Added,
+        let existed = difference.old.is_some();
+        let status = if existed && exists {
+            Status::Modified
+        } else if existed {
+            Status::Deleted
+        } else if !exists {
+            return None;
+        } else if difference.is_untracked {
+            Status::Untracked
+        } else {
+            Status::Added
         };
         Some(Self {
             path: difference.path,
@@ -67,9 +72,10 @@ impl ChangedFile {
 impl Git {
     /// The files under `dir` that differ from the base, in path order.
     pub fn changes(&self, base: &Base, dir: &str, include: Include) -> Result<Vec<ChangedFile>> {
-        let mut files = match include.uncommitted {
-            true => self.to_working_tree(base.merge_base.as_deref(), dir)?,
-            false => self.to_head(base, dir)?,
+        let mut files = if include.uncommitted {
+            self.to_working_tree(base.merge_base.as_deref(), dir)?
+        } else {
+            self.to_head(base, dir)?
         };
         if include.untracked && !include.uncommitted {
             let untracked = self.to_working_tree(self.head.as_deref(), dir)?;
@@ -118,11 +124,12 @@ impl Git {
         let (Some(from), Some(head)) = (&base.merge_base, &self.head) else {
             return Ok(Vec::new());
         };
-        let files =
-            self.ask(|git| git.between(from, head, dir))?.into_iter().filter_map(|difference| {
+        let files = self.ask(|backend| backend.between(from, head, dir))?.into_iter().filter_map(
+            |difference| {
                 let committed = difference.new.clone();
                 ChangedFile::new(difference, committed.is_some(), committed)
-            });
+            },
+        );
         Ok(files.collect())
     }
 
@@ -139,9 +146,9 @@ impl Git {
                 .map(|each| (each.path.clone(), each))
                 .collect()
         };
-        let mut unstaged = by_path(self.ask(|git| git.unstaged(dir))?);
+        let mut unstaged = by_path(self.ask(|backend| backend.unstaged(dir))?);
         let (mut files, mut changed_twice) = (Vec::new(), Vec::new());
-        for (path, staged) in by_path(self.ask(|git| git.staged(from, dir))?) {
+        for (path, staged) in by_path(self.ask(|backend| backend.staged(from, dir))?) {
             match unstaged.remove(&path) {
                 Some(_) => changed_twice.extend(ChangedFile::new(staged, self.exists(&path), None)),
                 None => {

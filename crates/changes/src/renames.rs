@@ -8,8 +8,12 @@ use acm_base::paths;
 
 /// Past this many candidates, a line such as `}` is too common to be worth comparing.
 const MAX_FILES_PER_LINE: usize = 500;
-const IDENTICAL: usize = 1001;
-const LEAST_PER_MILLE: usize = 500;
+/// A score is the share of the larger file that both have, in thousandths.
+const ALL_SHARED: usize = 1000;
+/// An exact copy beats a file that has the same lines in another order, or with other comments.
+const IDENTICAL: usize = ALL_SHARED + 1;
+/// Git's default threshold for a rename is also one half.
+const LEAST_SCORE: usize = ALL_SHARED / 2;
 
 pub(crate) struct Candidate {
     pub path: String,
@@ -55,11 +59,12 @@ pub(crate) fn pair(gone: &[Candidate], arrived: &[Candidate]) -> Vec<(usize, usi
                 .flatten()
                 .for_each(|&(from, theirs)| *shared.entry(from).or_default() += weight.min(theirs));
         }
-        let alike =
-            shared.into_iter().map(|(from, bytes)| (from, 1000 * bytes / size.max(sizes[from])));
+        let alike = shared
+            .into_iter()
+            .map(|(from, bytes)| (from, ALL_SHARED * bytes / size.max(sizes[from])));
         let identical =
             by_text.get(file.text.as_str()).into_iter().flatten().map(|&from| (from, IDENTICAL));
-        for (from, score) in alike.chain(identical).filter(|&(_, score)| score >= LEAST_PER_MILLE) {
+        for (from, score) in alike.chain(identical).filter(|&(_, score)| score >= LEAST_SCORE) {
             let keeps_name = paths::file_name(&gone[from].path) == paths::file_name(&file.path);
             matches.push((Reverse((score, keeps_name)), from, to));
         }
@@ -75,4 +80,24 @@ pub(crate) fn pair(gone: &[Candidate], arrived: &[Candidate]) -> Vec<(usize, usi
         }
     }
     pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deleted_file_is_paired_with_the_likest_new_one() {
+        let file = |path: &str, text: &str| Candidate { path: path.into(), text: text.into() };
+        let old = "// The licence is long.\none\ntwo\n";
+        for (arrived, expected) in [
+            (vec![file("b.ts", "one\nsix\n")], vec![(0, 0)]),
+            (vec![file("b.ts", "one\nsix\nten\n")], vec![]),
+            (vec![file("b.ts", "// The licence is long.\nsix\n")], vec![]),
+            (vec![file("b.ts", "two\none\n"), file("c.ts", old)], vec![(0, 1)]),
+            (vec![file("b.ts", old), file("moved/a.ts", old)], vec![(0, 1)]),
+        ] {
+            assert_eq!(pair(&[file("a.ts", old)], &arrived), expected, "{}", arrived[0].text);
+        }
+    }
 }

@@ -19,7 +19,8 @@ impl Git {
             if paths::contains(dir, &path)
                 && !path.starts_with("..")
                 && !path.starts_with('/')
-                && self.ask(|git| Ok(git.entry(from, &path)? != git.entry(head, &path)?))?
+                && self
+                    .ask(|backend| Ok(backend.entry(from, &path)? != backend.entry(head, &path)?))?
             {
                 changed.push(path);
             }

@@ -85,10 +85,10 @@ impl Clone {
     }
 }
 
-fn listed(repo: &Git, dir: &str, include: Include) -> Vec<String> {
-    let files = repo.changes(&repo.base(None).unwrap(), dir, include).unwrap();
+fn listed(git: &Git, dir: &str, include: Include) -> Vec<String> {
+    let files = git.changes(&git.base(None).unwrap(), dir, include).unwrap();
     let files: Vec<_> = files.iter().collect();
-    let texts = repo.old_texts(&files).unwrap().into_iter().zip(repo.new_texts(&files).unwrap());
+    let texts = git.old_texts(&files).unwrap().into_iter().zip(git.new_texts(&files).unwrap());
     let row =
         |(file, (old, new)): (&&acm_changes::ChangedFile, (Option<String>, Option<String>))| {
             let from =
@@ -106,15 +106,15 @@ fn listed(repo: &Git, dir: &str, include: Include) -> Vec<String> {
 /// For repositories that libgit2 declines: the fallback must be taken, and be right.
 #[track_caller]
 fn check(root: &Path, expected: &[&str]) {
-    for repo in [Git::open(root), Git::open_with_executable_alone(root)] {
-        assert_eq!(listed(&repo.unwrap(), "", Include::EVERYTHING), expected);
+    for git in [Git::open(root), Git::open_with_executable_alone(root)] {
+        assert_eq!(listed(&git.unwrap(), "", Include::EVERYTHING), expected);
     }
 }
 
 #[track_caller]
 fn check_both(root: &Path, dir: &str, include: Include, expected: &[&str]) {
-    for repo in [Git::open_with_library_alone(root), Git::open_with_executable_alone(root)] {
-        assert_eq!(listed(&repo.unwrap(), dir, include), expected);
+    for git in [Git::open_with_library_alone(root), Git::open_with_executable_alone(root)] {
+        assert_eq!(listed(&git.unwrap(), dir, include), expected);
     }
 }
 
@@ -231,8 +231,8 @@ fn a_shared_licence_header_is_no_rename() {
     clone.write("a.ts", format!("{header}one();\n")).commit();
     fs::remove_file(clone.root.join("a.ts")).unwrap();
     clone.write("b.ts", format!("{header}two();\n"));
-    let repo = Git::open(&clone.root).unwrap();
-    assert_eq!(listed(&repo, "", Include::EVERYTHING)[0], "Deleted a.ts []");
+    let git = Git::open(&clone.root).unwrap();
+    assert_eq!(listed(&git, "", Include::EVERYTHING)[0], "Deleted a.ts []");
 }
 
 #[test]
@@ -370,7 +370,7 @@ fn default_base(commands: &[&str], variables: &[(&str, &str)]) -> String {
     let ci = Ci::from_variables(value);
     let [one, other] =
         [Git::open_with_library_alone(&clone.root), Git::open_with_executable_alone(&clone.root)]
-            .map(|repo| match repo.unwrap().base_in(&ci, None) {
+            .map(|git| match git.unwrap().base_in(&ci, None) {
                 Ok(base) => base.described().unwrap(),
                 Err(error) => error.hint,
             });
@@ -426,10 +426,10 @@ fn history_lists_the_paths_of_each_commit_up_to_a_limit() {
     clone.write("app/a.ts", BEFORE).write("app/é t.ts", "").commit();
     let shallow = clone.cloned(&["--depth=1"]);
     for open in [Git::open_with_library_alone, Git::open_with_executable_alone] {
-        let repo = open(&clone.root).unwrap();
+        let git = open(&clone.root).unwrap();
         let expected: [&[&str]; 3] = [&["app/a.ts", "app/é t.ts"], &[], &["app/a.ts"]];
-        assert_eq!(repo.recent_changes("app", 9).unwrap(), expected);
-        assert_eq!(repo.recent_changes("", 2).unwrap()[1..], [["other/b.ts"]]);
+        assert_eq!(git.recent_changes("app", 9).unwrap(), expected);
+        assert_eq!(git.recent_changes("", 2).unwrap()[1..], [["other/b.ts"]]);
         assert!(open(&shallow).unwrap().recent_changes("", 9).unwrap().is_empty());
     }
 }
@@ -461,11 +461,11 @@ fn edits_after_a_moment_are_told_from_those_before() {
     clone.write("dirty.ts", AFTER);
     let edited = |seconds| {
         [Git::open_with_library_alone(&clone.root), Git::open_with_executable_alone(&clone.root)]
-            .map(|repo| {
-                let repo = repo.unwrap();
-                let mut edits = LaterWrites::new(&repo, "");
+            .map(|git| {
+                let git = git.unwrap();
+                let mut writes = LaterWrites::new(&git, "");
                 ["a.ts", "b.ts", "dirty.ts"]
-                    .map(|path| edits.may_postdate(path, at(seconds)).unwrap())
+                    .map(|path| writes.may_postdate(path, at(seconds)).unwrap())
             })
     };
     assert_eq!(edited(1_000_000_100), [[true, false, true]; 2]);

@@ -1,7 +1,6 @@
 use std::collections::BTreeMap;
 
-/// From the richest to the poorest in detail.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     #[default]
     Istanbul,
@@ -9,6 +8,21 @@ pub enum Format {
     Lcov,
     Cobertura,
     Clover,
+}
+
+acm_base::order_by_rank!(Format);
+
+impl Format {
+    /// A format with more detail has a lower rank, and is kept where one run was written in several.
+    fn rank(self) -> u8 {
+        match self {
+            Self::Istanbul => 0,
+            Self::SimpleCov => 1,
+            Self::Lcov => 2,
+            Self::Cobertura => 3,
+            Self::Clover => 4,
+        }
+    }
 }
 
 #[derive(Debug, Default)]

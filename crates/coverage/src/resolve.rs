@@ -169,7 +169,10 @@ impl<'a> Resolver<'a> {
     }
 
     fn on_this_machine(&self, entry: &str) -> Option<Resolution> {
-        let file = Some(Path::new(entry)).filter(|file| file.is_absolute())?;
+        let file = Path::new(entry);
+        if !file.is_absolute() {
+            return None;
+        }
         let path = paths::inside(self.origin.root, file)
             .or_else(|| paths::inside(self.origin.root, &paths::canonical(file).ok()?))?;
         Some(self.located(path))
@@ -182,9 +185,10 @@ impl<'a> Resolver<'a> {
         for mapping in self.origin.likely.iter().copied().map(under) {
             let most = best.map_or(0, |(votes, _)| votes);
             if most < entries.len() {
-                best = Some((self.votes(mapping, entries), mapping))
-                    .filter(|&(votes, _)| votes > most)
-                    .or(best);
+                let votes = self.votes(mapping, entries);
+                if votes > most {
+                    best = Some((votes, mapping));
+                }
             }
         }
         let rivals = self.rivals(entries);
@@ -303,7 +307,9 @@ impl<'a> Resolver<'a> {
             |winners: &[Mapping]| winners.first().map_or(0, |&first| self.votes(first, entries));
         if votes(&winners) < entries.len() {
             let others = self.best_mappings(entries, &self.origin.possible);
-            winners = if votes(&others) > votes(&winners) { others } else { winners };
+            if votes(&others) > votes(&winners) {
+                winners = others;
+            }
         }
         let resolve_one = |entry: &&str| match winners[..] {
             [only] => only.apply(entry).map(|path| self.located(path)),

@@ -83,9 +83,7 @@ pub enum Ladder {
 }
 
 /// From cheap to dear.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cost {
     Ms,
@@ -93,4 +91,18 @@ pub enum Cost {
     S,
     Min,
     Cluster,
+}
+
+acm_base::order_by_rank!(Cost);
+
+impl Cost {
+    /// A cheaper layer has a lower rank.
+    fn rank(self) -> u8 {
+        match self {
+            Self::Ms => 0,
+            Self::S => 1,
+            Self::Min => 2,
+            Self::Cluster => 3,
+        }
+    }
 }

@@ -4,6 +4,9 @@ use acm_base::Boundary;
 use acm_base::text::{self, MIB};
 use serde_json::Value;
 
+/// No real manifest comes near this size, so a larger one is reported and not parsed.
+const MAX_MANIFEST_BYTES: u64 = 8 * MIB;
+
 /// A `package.json`. Fields of an unexpected type count as absent.
 #[derive(Debug, Default)]
 pub struct Manifest(pub(crate) Value);
@@ -15,7 +18,7 @@ impl Manifest {
     }
 
     pub(crate) fn read_within(dir: &Path, boundary: &Boundary) -> Result<Option<Self>, String> {
-        match boundary.read(&dir.join("package.json"), 8 * MIB) {
+        match boundary.read(&dir.join("package.json"), MAX_MANIFEST_BYTES) {
             Ok(text) => serde_json::from_str(&text)
                 .map(|json| Some(Self(json)))
                 .map_err(|error| error.to_string()),

@@ -23,6 +23,8 @@ const BACKSTAGE_MEMBERS: [&str; 2] = ["plugins/*", "packages/*"];
 const OVERLAY_SMOKE_DIR: &str = "smoke-tests-native";
 /// How deep a `**` in a member glob reaches.
 const MAX_MEMBER_DEPTH: usize = 6;
+/// Projects that no monorepo declares are looked for as deep as `apps/web`. Deeper manifests are mostly fixtures.
+const MAX_PROJECT_DEPTH: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Package {
@@ -83,8 +85,9 @@ impl Repository {
 
     /// The package that answers for the files of a folder.
     pub fn package_around(&self, dir: &str) -> Package {
-        let workspace = self.workspace_dir(dir);
-        if let Some(workspace) = workspace.filter(|_| self.kind == RepoKind::OverlayWorkspaces) {
+        if self.kind == RepoKind::OverlayWorkspaces
+            && let Some(workspace) = self.workspace_dir(dir)
+        {
             let suite = self.workspace_members(workspace).pop();
             return self.package_at(suite.as_deref().unwrap_or(workspace));
         }
@@ -101,15 +104,14 @@ impl Repository {
         let folder = self.folder(dir);
         let manifest = folder.manifest.as_ref();
         let workspace = self.workspace_dir(dir).map(paths::file_name);
-        let (place, name) = match workspace.filter(|_| self.kind == RepoKind::OverlayWorkspaces) {
-            Some(workspace) => (
-                dir.trim_start_matches("workspaces/"),
-                Some(format!("{workspace}-overlay-e2e")).filter(|_| dir.ends_with("/e2e-tests")),
-            ),
-            None if self.kind == RepoKind::OverlayWorkspaces && dir == OVERLAY_SMOKE_DIR => {
-                (dir, Some("overlay-native-smoke".to_owned()))
-            }
-            None => (paths::display(dir), manifest.and_then(Manifest::name).map(str::to_owned)),
+        let is_overlay = self.kind == RepoKind::OverlayWorkspaces;
+        let (place, name) = if is_overlay && let Some(workspace) = workspace {
+            let name = dir.ends_with("/e2e-tests").then(|| format!("{workspace}-overlay-e2e"));
+            (dir.trim_start_matches("workspaces/"), name)
+        } else if is_overlay && dir == OVERLAY_SMOKE_DIR {
+            (dir, Some("overlay-native-smoke".to_owned()))
+        } else {
+            (paths::display(dir), manifest.and_then(Manifest::name).map(str::to_owned))
         };
         let role = manifest.and_then(Manifest::role);
         Package {
@@ -153,7 +155,7 @@ impl Repository {
         if is_alone && !has_own_code {
             // Unrelated projects side by side, such as `frontend/` and `backend/`.
             let is_manifest = |path: &str| paths::file_name(path) == "package.json";
-            for project in files_within(&self.root, "", 2, cancel, is_manifest)
+            for project in files_within(&self.root, "", MAX_PROJECT_DEPTH, cancel, is_manifest)
                 .iter()
                 .map(|path| paths::parent(path))
             {

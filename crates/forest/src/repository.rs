@@ -138,8 +138,11 @@ impl Repository {
 
     /// The config that runs the specs of `layer` for `package`.
     pub fn config_of_specs<'a>(&self, package: &'a Package, layer: &'a Layer) -> Option<&'a str> {
+        if !layer.needs_browser() {
+            return None;
+        }
         let own = layer.playwright_config.as_deref().filter(|path| self.absolute(path).is_file());
-        own.or(package.playwright_config.as_deref()).filter(|_| layer.needs_browser())
+        own.or(package.playwright_config.as_deref())
     }
 
     /// The folder of a layer whose tests do not lie beside their sources. An `e2e-tests` folder belongs to
@@ -151,22 +154,24 @@ impl Repository {
             .and_then(|locate| locate.directory.as_deref())
             .unwrap_or("e2e-tests");
         let directory = paths::normalize(directory);
+        if !directory.starts_with("e2e-tests") {
+            return directory;
+        }
         let beside_config =
             package.playwright_config.as_deref().map(|config| match paths::parent(config) {
                 dir if SUITE_FOLDERS.contains(&paths::file_name(dir)) => paths::parent(dir),
                 dir => dir,
             });
-        let owner = self
-            .workspace_dir(&package.dir)
-            .or(beside_config)
-            .filter(|_| directory.starts_with("e2e-tests"));
+        let owner = self.workspace_dir(&package.dir).or(beside_config);
         paths::join(owner.unwrap_or(""), &directory)
     }
 
     /// The folder under which the tests of `layer` that serve `package` are.
     pub fn tests_dir(&self, package: &Package, layer: &Layer) -> String {
+        if layer.is_neighbor() {
+            return package.dir.clone();
+        }
         match self.config_of_specs(package, layer) {
-            _ if layer.is_neighbor() => package.dir.clone(),
             Some(config) => paths::parent(config).to_owned(),
             None => self.layer_dir(package, layer),
         }

@@ -9,10 +9,12 @@ use acm_base::{Cancel, Memo, paths};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use rayon::prelude::*;
 
+/// The cache holds the rules of several repositories, and stays small in a server that runs for days.
+const MOST_REMEMBERED: usize = 256;
 const NEVER_SOURCE: &[&str] = &["node_modules", ".git", ".yarn"];
 
 /// By their text. The workspaces of a repository mostly have the same.
-static COMPILED: LazyLock<Memo<Gitignore>> = LazyLock::new(|| Memo::of_at_most(256));
+static COMPILED: LazyLock<Memo<Gitignore>> = LazyLock::new(|| Memo::of_at_most(MOST_REMEMBERED));
 
 /// Each set of rules with the folder that it counts from, the weakest first.
 type Rules = Vec<(String, Arc<Gitignore>)>;
@@ -55,8 +57,10 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn own_rules(&self, dir: &str) -> Option<(String, Arc<Gitignore>)> {
-        self.is_repository
-            .then(|| rules_in(&paths::absolute(self.root, dir).join(".gitignore"), dir))?
+        if !self.is_repository {
+            return None;
+        }
+        rules_in(&paths::absolute(self.root, dir).join(".gitignore"), dir)
     }
 
     fn files(&self, dir: &str, above: &Rules, depth: usize) -> Vec<String> {
@@ -70,7 +74,7 @@ impl Walk<'_> {
         if depth > 0 && has(".git") || self.cancel.is_cancelled() {
             return Vec::new();
         }
-        let own = has(".gitignore").then(|| self.own_rules(dir)).flatten();
+        let own = if has(".gitignore") { self.own_rules(dir) } else { None };
         let rules = own.map(|own| [&above[..], &[own]].concat());
         let rules = rules.as_ref().unwrap_or(above);
         let is_kept = |path: &str, is_dir| {

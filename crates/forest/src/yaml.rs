@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Variant
 
 /// A value counts as its text and this much more.
 const BYTES_PER_VALUE: usize = 64;
+/// This is eight times the largest file that is read, which leaves room for any ordinary use of aliases.
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
 /// The scanner's time grows with the square of their depth, which only scanning can tell.
 const MAX_BRACKETS: usize = 5_000;

@@ -2,13 +2,23 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An error means that tests may be absent or will not run; a warning, that a value is approximate.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Error,
     Warning,
+}
+
+acm_base::order_by_rank!(Level);
+
+impl Level {
+    /// Errors are listed before warnings.
+    fn rank(self) -> u8 {
+        match self {
+            Self::Error => 0,
+            Self::Warning => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]

@@ -31,7 +31,7 @@ const MATCHES: [(&str, &[&str]); 6] = [
     ("fullName", &["fullName"]),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ChangeKind {
     Added,
@@ -127,11 +127,12 @@ fn compare(
     };
     // A skip that loses its condition is newly a skip wherever the condition did not hold.
     let lost_condition = is_off(old) && !old["condition"].is_null() && new["condition"].is_null();
-    let state_kind = match (is_off(old), is_off(new)) {
-        (false, true) => ChangeKind::NewlySkipped,
-        (true, true) if lost_condition => ChangeKind::NewlySkipped,
-        (true, false) => ChangeKind::ReEnabled,
-        _ => ChangeKind::StateChanged,
+    let state_kind = if is_off(new) && (!is_off(old) || lost_condition) {
+        ChangeKind::NewlySkipped
+    } else if is_off(old) && !is_off(new) {
+        ChangeKind::ReEnabled
+    } else {
+        ChangeKind::StateChanged
     };
     let hashes: &[&str] = if compares_hashes { &["bodyHash"] } else { &[] };
     let aspects: [(ChangeKind, &[&'static str]); 6] = [
@@ -156,7 +157,9 @@ fn compare(
             .copied()
             .filter(|key| old.get(key).zip(new.get(key)).is_some_and(|(a, b)| a != b))
             .collect();
-        change.kinds.extend((!differing.is_empty()).then_some(kind));
+        if !differing.is_empty() {
+            change.kinds.push(kind);
+        }
         change.changed_fields.extend(differing);
     }
     (!change.kinds.is_empty()).then(|| Change {

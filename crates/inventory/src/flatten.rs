@@ -123,14 +123,11 @@ impl Flattener<'_> {
     }
 
     fn without_tags(&self, title: &str) -> String {
-        match title.split_whitespace().any(|word| self.is_tag(word)) {
-            true => title
-                .split_whitespace()
-                .filter(|word| !self.is_tag(word))
-                .collect::<Vec<_>>()
-                .join(" "),
-            false => title.to_owned(),
+        if !title.split_whitespace().any(|word| self.is_tag(word)) {
+            return title.to_owned();
         }
+        let words: Vec<&str> = title.split_whitespace().filter(|word| !self.is_tag(word)).collect();
+        words.join(" ")
     }
 
     /// The first 16 digits of SHA-256 over the compact JSON of its identity and its ordinal among equals.
@@ -153,10 +150,13 @@ impl Flattener<'_> {
     /// nearest wins.
     fn deciding_mark<'n>(chain: &[&'n Node]) -> Option<(&'n Mark, &'static str)> {
         let source = |depth: usize| {
-            [(0, "test"), (chain.len() - 1, "file")]
-                .iter()
-                .find(|(at, _)| *at == depth)
-                .map_or("suite", |found| found.1)
+            if depth == 0 {
+                "test"
+            } else if depth == chain.len() - 1 {
+                "file"
+            } else {
+                "suite"
+            }
         };
         let marks = chain
             .iter()
@@ -254,7 +254,9 @@ impl Flattener<'_> {
         };
         test.set_state(state);
         let is_unexpanded = !self.expands && is_repeated;
-        self.file.diagnostics.extend(doubt_about(&test, is_unexpanded).filter(|_| case_index == 0));
+        if case_index == 0 {
+            self.file.diagnostics.extend(doubt_about(&test, is_unexpanded));
+        }
         self.file.tests.push(test);
     }
 }

@@ -110,7 +110,9 @@ impl Scanner<'_> {
             let mock =
                 paths::join(paths::parent(file), &format!("__mocks__/{}", paths::file_name(file)));
             edges.wanted.push(without_extension(&mock).to_owned());
-            edges.files.extend(self.modules.repo.absolute(&mock).is_file().then_some(mock));
+            if self.modules.repo.absolute(&mock).is_file() {
+                edges.files.insert(mock);
+            }
         }
         edges.files.extend(resolved.files);
         edges.wanted.extend(resolved.wanted);
@@ -118,9 +120,10 @@ impl Scanner<'_> {
 
     fn edges_of(&self, path: &str) -> Edges {
         let mut edges = Edges::default();
-        let Some(source) =
-            is_script_or_component(path).then(|| self.modules.store.get(path).ok()).flatten()
-        else {
+        if !is_script_or_component(path) {
+            return edges;
+        }
+        let Ok(source) = self.modules.store.get(path) else {
             return edges;
         };
         let own_package = || {
@@ -129,17 +132,19 @@ impl Scanner<'_> {
                 .to_owned()
         };
         for Import { module, is_computed, .. } in source.imports() {
-            match (is_computed, module.starts_with('.')) {
-                (false, _) => self.add(path, module, &mut edges),
-                (true, true) => edges.prefixes.push(
-                    paths::normalize(&paths::join(paths::parent(path), &format!("{module}_")))
-                        .trim_end_matches('_')
-                        .to_owned(),
-                ),
-                (true, false) => edges.prefixes.extend(module.is_empty().then(own_package)),
+            if !is_computed {
+                self.add(path, module, &mut edges);
+            } else if module.starts_with('.') {
+                // The `_` stands for the computed part, and keeps a closing slash from being dropped.
+                let pattern = paths::join(paths::parent(path), &format!("{module}_"));
+                edges.prefixes.push(paths::normalize(&pattern).trim_end_matches('_').to_owned());
+            } else if module.is_empty() {
+                edges.prefixes.push(own_package());
             }
         }
-        edges.prefixes.extend(source.is_broken().then(own_package));
+        if source.is_broken() {
+            edges.prefixes.push(own_package());
+        }
         edges
     }
 }

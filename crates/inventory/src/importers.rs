@@ -21,21 +21,21 @@ impl Importers {
         for (index, file) in files.iter().enumerate() {
             let bare = without_extension(file);
             by_specifier.insert(bare, index);
-            bare.strip_suffix("/index").map(|dir| by_specifier.entry(dir).or_insert(index));
+            if let Some(dir) = bare.strip_suffix("/index") {
+                by_specifier.entry(dir).or_insert(index);
+            }
         }
         let by_name: Memo<Option<usize>> = Memo::default();
-        let find = |from: &str, module: &str| match module.starts_with('.') {
-            true => {
+        let find = |from: &str, module: &str| {
+            if module.starts_with('.') {
                 let path = paths::normalize(&paths::join(paths::parent(from), module));
                 by_specifier.get(without_extension(&path)).copied()
+            } else {
+                *by_name.get(module, || {
+                    let resolved = modules.resolve(from, module).files;
+                    resolved.iter().find_map(|file| files.binary_search(file).ok())
+                })
             }
-            false => *by_name.get(module, || {
-                modules
-                    .resolve(from, module)
-                    .files
-                    .iter()
-                    .find_map(|file| files.binary_search(file).ok())
-            }),
         };
         let imported: Vec<HashSet<usize>> = files
             .par_iter()

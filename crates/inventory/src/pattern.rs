@@ -1,5 +1,6 @@
 use fancy_regex::{Regex, RegexBuilder};
 
+/// A pattern for paths or titles needs far fewer steps. The limit stops one that would run for minutes.
 const MOST_BACKTRACKS: usize = 100_000;
 
 /// A JavaScript regular expression. A match that takes too long counts as none.

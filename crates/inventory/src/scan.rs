@@ -73,11 +73,12 @@ impl<'a> Scanner<'a> {
 
     /// In path order. A file that is not run, or not read, comes with its diagnostic and no tests.
     pub fn scan(&self, options: &ScanOptions) -> Result<Vec<ScannedFile>> {
-        let files = self
-            .scripts
-            .par_iter()
-            .filter(|_| !self.modules.cancel.is_cancelled())
-            .filter_map(|path| self.read(path, options));
+        let files = self.scripts.par_iter().filter_map(|path| {
+            if self.modules.cancel.is_cancelled() {
+                return None;
+            }
+            self.read(path, options)
+        });
         let files = files
             .filter(|file| options.framework.is_none_or(|wanted| wanted == file.framework))
             .collect();
@@ -259,14 +260,13 @@ impl<'a> Scanner<'a> {
 
     /// Where a config of its runner surely leaves it out, it is no test of this project.
     fn mark_unclaimed(&self, file: &mut ScannedFile, is_picked: bool) {
-        let around = self.near(&file.path).map(|index| &self.configs[index]).filter(|config| {
+        let mut around = self.near(&file.path).map(|index| &self.configs[index]).filter(|config| {
             config.framework == file.framework && paths::contains(&config.dir, &file.path)
         });
-        let Some(nearest) =
-            around.clone().next().filter(|_| around.clone().all(|config| config.is_certain))
-        else {
+        if around.clone().any(|config| !config.is_certain) {
             return;
-        };
+        }
+        let Some(nearest) = around.next() else { return };
         if !is_picked {
             (file.tests, file.suites, file.diagnostics) = Default::default();
         }
@@ -292,7 +292,9 @@ impl<'a> Scanner<'a> {
                 .filter_map(|project| project.name.clone())
                 .collect::<Vec<_>>()
             {
-                test.projects.extend((!test.projects.contains(&name)).then_some(name));
+                if !test.projects.contains(&name) {
+                    test.projects.push(name);
+                }
             }
             if test.is_only && configs.iter().any(|config| config.forbids_only) {
                 refusals.push(test.diagnostic(

@@ -48,8 +48,12 @@ pub(crate) fn chore_of(step: &Step, words: &[Word]) -> Option<Chore> {
         "svelte-kit" => has("sync"),
         "jest" => has("--clearCache"),
         "vitest" => has("typecheck") || has("bench"),
-        _ if dispatches(&step.words, HARMLESS_TASKS) || dispatches(words, HARMLESS_TASKS) => true,
-        _ => is_listed(name, CHECKS) || is_listed(name, BUILDS),
+        _ => {
+            dispatches(&step.words, HARMLESS_TASKS)
+                || dispatches(words, HARMLESS_TASKS)
+                || is_listed(name, CHECKS)
+                || is_listed(name, BUILDS)
+        }
     };
     (is_harmless && !program.is_own_script() && !step.writes_a_file).then_some(Chore::Harmless)
 }

@@ -183,25 +183,28 @@ impl Writer<'_> {
         let needs_launcher = |&(at, word): &(usize, &Word)| match word.text.as_str() {
             "node" => is_plug_n_play,
             "bun" => false,
-            _ if at == program => !word.is_path(),
-            name => is_from_npm(word) || at == first && has_bin(&self.repo.absolute(dir), name),
+            name => {
+                if at == program {
+                    return !word.is_path();
+                }
+                is_from_npm(word) || at == first && has_bin(&self.repo.absolute(dir), name)
+            }
         };
         let Some((at, word)) = words.iter().enumerate().find(needs_launcher) else { return };
         let is_own = |name: &str| self.repo.depends_on(dir, name);
         let package = self.invocation.runner.package();
-        let launcher = match self.setup.package_manager {
-            // Yarn finds only what this very package depends on. `-T` looks in the root's.
-            _ if is_plug_n_play
-                && word.text != "node"
+        let launcher = if is_plug_n_play {
+            // Yarn finds only what this very package depends on. `-T` looks in the root's dependencies.
+            let is_from_root = word.text != "node"
                 && !package.is_none_or(is_own)
-                && !self.invocation.is_backstage() =>
-            {
-                "yarn run -T"
+                && !self.invocation.is_backstage();
+            if is_from_root { "yarn run -T" } else { "yarn" }
+        } else {
+            match self.setup.package_manager {
+                "pnpm" => "pnpm exec",
+                "bun" => "bunx",
+                _ => "npx",
             }
-            _ if is_plug_n_play => "yarn",
-            "pnpm" => "pnpm exec",
-            "bun" => "bunx",
-            _ => "npx",
         };
         words.splice(at..at, launcher.split(' ').map(Word::literal));
     }

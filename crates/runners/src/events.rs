@@ -5,6 +5,9 @@ use std::path::Path;
 use acm_base::text::{self, MIB};
 use serde::Deserialize;
 
+/// The events of a run are held in memory whole, so a larger file is not read.
+const MAX_EVENTS_BYTES: u64 = 512 * MIB;
+
 #[derive(Debug, Deserialize)]
 #[serde(tag = "event", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Event {
@@ -144,7 +147,7 @@ pub struct Thrown {
 impl Event {
     /// In the order in which they were told. A process that was killed may have left half a line.
     pub fn read_all(file: &Path) -> Vec<Self> {
-        let text = text::read(file, 512 * MIB).unwrap_or_default();
+        let text = text::read(file, MAX_EVENTS_BYTES).unwrap_or_default();
         text.lines().filter_map(|line| Self::read(line.as_bytes())).collect()
     }
 

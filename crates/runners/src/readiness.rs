@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use acm_base::paths;
-use acm_base::prose::{code, shorten};
+use acm_base::prose::{MOST_QUOTED_CHARS, code, shorten};
 use acm_base::text::MIB;
 use acm_forest::{Installed, Repository, add_command, has_bin};
 use serde_json::json;
@@ -11,6 +11,9 @@ use serde_json::json;
 use crate::launch::quoted;
 use crate::shell::Word;
 use crate::{Invocation, Launcher, Runner, TestSetup};
+
+/// The lock file of a large monorepo has several megabytes, and this leaves ample room.
+const MAX_LOCK_FILE_BYTES: u64 = 64 * MIB;
 
 impl TestSetup {
     /// One for each start of a runner. An error says what to do.
@@ -46,7 +49,7 @@ impl TestSetup {
         {
             return Err(format!(
                 "The script that runs the tests in {place} has a part that is neither kept nor known to be harmless: {}. Without it the tests could reach the wrong data, so nothing was run. {}",
-                code(&shorten(&part, 200)),
+                code(&shorten(&part, MOST_QUOTED_CHARS)),
                 self.how_to_state("the command that runs the tests")
             ));
         }
@@ -126,7 +129,7 @@ fn installed_version(repo: &Repository, invocation: &Invocation) -> Option<(u32,
         // Under Plug'n'Play only the lock file tells.
         None => {
             let lock = repo.absolute(repo.plug_n_play_root(&invocation.dir)?).join("yarn.lock");
-            let lock = repo.boundary.read(&lock, 64 * MIB).ok()?;
+            let lock = repo.boundary.read(&lock, MAX_LOCK_FILE_BYTES).ok()?;
             major_and_minor(lock.split_once(&format!("resolution: \"{package}@npm:"))?.1)
         }
     }

@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::each::{self, Profile};
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Runner {
     Jest,
@@ -21,7 +19,24 @@ pub enum Runner {
     Bun,
 }
 
+acm_base::order_by_rank!(Runner);
+
 impl Runner {
+    /// The configs of one folder are listed, and tried for a file, from the lowest rank up.
+    fn rank(self) -> u8 {
+        match self {
+            Self::Jest => 0,
+            Self::Vitest => 1,
+            Self::Playwright => 2,
+            Self::Mocha => 3,
+            Self::Jasmine => 4,
+            Self::Cypress => 5,
+            Self::Webdriverio => 6,
+            Self::Node => 7,
+            Self::Bun => 8,
+        }
+    }
+
     pub(crate) const ALL: [Self; 9] = [
         Self::Jest,
         Self::Vitest,

@@ -132,9 +132,9 @@ impl<'r> Reader<'r> {
         if let Some(commands) = side_by_side(program) {
             return self.each_of(step, &words[..words.len() - program.len()], &commands, shell);
         }
-        let own_call =
+        let calls_own_script =
             (0..=words.len() - program.len()).any(|at| self.call(&words[at..], shell).is_some());
-        if let Some(chore) = chore_of(step, program).filter(|_| !own_call) {
+        if !calls_own_script && let Some(chore) = chore_of(step, program) {
             return self.chore(step, chore, is_joined, shell);
         }
         for at in 0..words.len() {

@@ -136,9 +136,15 @@ fn read_word(chars: &mut Peekable<Chars>) -> Word {
     {
         word.raw.push(c);
         let inside = open.last().copied();
+        if inside == Some(c) {
+            open.pop();
+            continue;
+        }
+        if inside == Some('\'') {
+            word.text.push(c);
+            continue;
+        }
         match c {
-            _ if inside == Some(c) => drop(open.pop()),
-            _ if inside == Some('\'') => word.text.push(c),
             '\\' => {
                 let escaped = chars.next();
                 word.raw.extend(escaped);
@@ -156,4 +162,24 @@ fn read_word(chars: &mut Peekable<Chars>) -> Word {
 /// `names` has spaces between them.
 pub(crate) fn is_listed(name: &str, names: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_is_split_as_a_shell_splits_it() {
+        for (script, expected) in [
+            ("a b && c; d | e", "a,b c d e"),
+            (r#"a 'b && \c' "it's" d\;e"#, r"a,b && \c,it's,d;e"),
+            ("a $(b; c) d", "a,$b; c,d"),
+            ("a > out.txt 2>&1 # b", "a"),
+        ] {
+            let words = |step: Step| step.words.into_iter().map(|word| word.text).collect();
+            let steps: Vec<Vec<String>> = steps_of(script).into_iter().map(words).collect();
+            let steps: Vec<String> = steps.iter().map(|words| words.join(",")).collect();
+            assert_eq!(steps.join(" "), expected);
+        }
+    }
 }

@@ -42,11 +42,13 @@ fn launcher_length(words: &[Word]) -> usize {
 /// The words from the first program on, past variables and a launcher.
 pub(crate) fn from_program(words: &[Word]) -> &[Word] {
     let rest = &words[words.iter().take_while(|word| word.assigns().is_some()).count()..];
-    match rest {
-        [first, more @ ..] if first.text == "cross-env" => from_program(more),
-        _ if launcher_length(rest) < rest.len() => &rest[launcher_length(rest)..],
-        _ => rest,
+    if let [first, more @ ..] = rest
+        && first.text == "cross-env"
+    {
+        return from_program(more);
     }
+    let length = launcher_length(rest);
+    if length < rest.len() { &rest[length..] } else { rest }
 }
 
 pub(crate) fn is_from_npm(word: &Word) -> bool {

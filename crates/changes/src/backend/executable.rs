@@ -216,11 +216,10 @@ impl Backend for Executable {
         let read_one = |(&(id, path), is_filtered): (&(&str, &str), bool)| {
             let Some(stored) = next_object(&mut rest) else { return Ok(None) };
             // A batch cannot serve filtered content: its headers give the size before the filter.
-            let content = match is_filtered {
-                true => {
-                    self.bytes(&["cat-file", "--filters", &format!("--path={path}"), id], b"")?
-                }
-                false => stored.to_vec(),
+            let content = if is_filtered {
+                self.bytes(&["cat-file", "--filters", &format!("--path={path}"), id], b"")?
+            } else {
+                stored.to_vec()
             };
             Ok((content.len() as u64 <= max_bytes).then_some(content))
         };

@@ -18,7 +18,7 @@ pub(crate) struct Library {
     scope: RefCell<String>,
 }
 
-fn said(error: git2::Error) -> String {
+fn message_of(error: git2::Error) -> String {
     error.message().to_owned()
 }
 
@@ -32,12 +32,12 @@ fn optional<T>(result: Result<T, git2::Error>) -> Answer<Option<T>> {
         {
             Ok(None)
         }
-        Err(error) => Err(said(error)),
+        Err(error) => Err(message_of(error)),
     }
 }
 
 fn oid(id: &str) -> Answer<Oid> {
-    Oid::from_str(id).map_err(said)
+    Oid::from_str(id).map_err(message_of)
 }
 
 fn options(dir: &str) -> DiffOptions {
@@ -73,7 +73,7 @@ impl Library {
     pub fn open(root: &Path) -> Answer<Self> {
         // As git does. Hashing each object again would take a tenth of the time.
         git2::opts::strict_hash_verification(false);
-        let repo = Repository::open(root).map_err(said)?;
+        let repo = Repository::open(root).map_err(message_of)?;
         if repo.config().and_then(|config| config.get_bool("core.sparseCheckout")).unwrap_or(false)
         {
             return Err("libgit2 takes the files outside a sparse checkout for deleted".to_owned());
@@ -87,7 +87,7 @@ impl Library {
     }
 
     fn tree(&self, commit: &str) -> Answer<Tree<'_>> {
-        self.repo.find_commit(oid(commit)?).and_then(|commit| commit.tree()).map_err(said)
+        self.repo.find_commit(oid(commit)?).and_then(|commit| commit.tree()).map_err(message_of)
     }
 
     /// One with at least the entries under `dir`. It becomes the repository's, in memory only, or libgit2
@@ -101,14 +101,12 @@ impl Library {
         };
         if *self.scope.borrow() != dir && !ignores_case() {
             let file = self.repo.path().join("index");
-            let scoped = Some(dir)
-                .filter(|dir| !dir.is_empty())
-                .and_then(|dir| scoped_index::read(&file, dir));
-            let mut index = scoped.map_or_else(|| Index::open(&file), Ok).map_err(said)?;
-            self.repo.set_index(&mut index).map_err(said)?;
+            let scoped = if dir.is_empty() { None } else { scoped_index::read(&file, dir) };
+            let mut index = scoped.map_or_else(|| Index::open(&file), Ok).map_err(message_of)?;
+            self.repo.set_index(&mut index).map_err(message_of)?;
             self.scope.replace(dir.to_owned());
         }
-        self.repo.index().map_err(said)
+        self.repo.index().map_err(message_of)
     }
 }
 
@@ -125,7 +123,7 @@ impl Backend for Library {
     }
 
     fn remotes(&self) -> Answer<Vec<String>> {
-        let names = self.repo.remotes().map_err(said)?;
+        let names = self.repo.remotes().map_err(message_of)?;
         Ok(names.iter_bytes().map(|name| String::from_utf8_lossy(name).into_owned()).collect())
     }
 
@@ -143,7 +141,8 @@ impl Backend for Library {
     }
 
     fn between(&self, from: &str, to: &str, dir: &str) -> Answer<Vec<Difference>> {
-        trees::compare(&self.repo, [self.tree(from)?.id(), self.tree(to)?.id()], dir).map_err(said)
+        trees::compare(&self.repo, [self.tree(from)?.id(), self.tree(to)?.id()], dir)
+            .map_err(message_of)
     }
 
     fn staged(&self, from: Option<&str>, dir: &str) -> Answer<Vec<Difference>> {
@@ -153,7 +152,7 @@ impl Backend for Library {
             &self
                 .repo
                 .diff_tree_to_index(from.as_ref(), Some(&index), Some(&mut options(dir)))
-                .map_err(said)?,
+                .map_err(message_of)?,
         ))
     }
 
@@ -161,8 +160,10 @@ impl Backend for Library {
         let mut options = options(dir);
         options.include_untracked(true).recurse_untracked_dirs(true).include_ignored(true);
         let index = self.index(dir)?;
-        let diff =
-            self.repo.diff_index_to_workdir(Some(&index), Some(&mut options)).map_err(said)?;
+        let diff = self
+            .repo
+            .diff_index_to_workdir(Some(&index), Some(&mut options))
+            .map_err(message_of)?;
         let mut negations = Negations::new(&self.root);
         for delta in diff.deltas() {
             let path = path_of(&delta.new_file());
@@ -185,42 +186,42 @@ impl Backend for Library {
     }
 
     fn read(&self, blobs: &[(&str, &str)], max_bytes: u64) -> Answer<Vec<Option<Vec<u8>>>> {
-        let objects = self.repo.odb().map_err(said)?;
+        let objects = self.repo.odb().map_err(message_of)?;
         let read_one = |&(id, path): &(&str, &str)| {
             self.attributes.refuse_converted(&self.repo, path)?;
-            let (size, _) = objects.read_header(oid(id)?).map_err(said)?;
+            let (size, _) = objects.read_header(oid(id)?).map_err(message_of)?;
             if size as u64 > max_bytes {
                 return Ok(None);
             }
-            Ok(Some(objects.read(oid(id)?).map_err(said)?.data().to_vec()))
+            Ok(Some(objects.read(oid(id)?).map_err(message_of)?.data().to_vec()))
         };
         blobs.iter().map(read_one).collect()
     }
 
     fn history_since(&self, head: &str, seconds: i64) -> Answer<Vec<Commit>> {
         let mut history = Vec::new();
-        let mut next = Some(self.repo.find_commit(oid(head)?).map_err(said)?);
+        let mut next = Some(self.repo.find_commit(oid(head)?).map_err(message_of)?);
         while let Some(commit) = next {
             let made = commit.time().seconds();
             history.push(Commit { id: commit.id().to_string(), seconds: made });
-            next = commit.parent(0).ok().filter(|_| made >= seconds);
+            next = if made >= seconds { commit.parent(0).ok() } else { None };
         }
         Ok(history)
     }
 
     fn recent_changes(&self, head: &str, dir: &str, most: usize) -> Answer<Vec<Vec<String>>> {
         // libgit2's sorted walk reads all of the history before it gives the first commit.
-        let head = self.repo.find_commit(oid(head)?).map_err(said)?;
+        let head = self.repo.find_commit(oid(head)?).map_err(message_of)?;
         let mut waiting = BinaryHeap::from([(head.time().seconds(), head.id())]);
         let (mut seen, mut changes) = (HashSet::new(), Vec::new());
         while changes.len() < most
             && let Some((_, id)) = waiting.pop()
         {
-            let commit = self.repo.find_commit(id).map_err(said)?;
+            let commit = self.repo.find_commit(id).map_err(message_of)?;
             let parents: Vec<_> = commit.parents().collect();
             if let [parent] = &parents[..] {
                 let trees = [parent.tree_id(), commit.tree_id()];
-                let differences = trees::compare(&self.repo, trees, dir).map_err(said)?;
+                let differences = trees::compare(&self.repo, trees, dir).map_err(message_of)?;
                 changes.push(differences.into_iter().map(|each| each.path).collect());
             }
             let unseen = parents.iter().filter(|parent| seen.insert(parent.id()));
@@ -231,10 +232,10 @@ impl Backend for Library {
 
     fn checked_out_at(&self, seconds: i64) -> Answer<Option<Id>> {
         // Asking libgit2 for a reflog that does not exist would create it.
-        if !self.repo.reference_has_log("HEAD").map_err(said)? {
+        if !self.repo.reference_has_log("HEAD").map_err(message_of)? {
             return Ok(None);
         }
-        let log = self.repo.reflog("HEAD").map_err(said)?;
+        let log = self.repo.reflog("HEAD").map_err(message_of)?;
         let entry = log.iter().find(|entry| entry.committer().when().seconds() <= seconds);
         Ok(entry.map(|entry| entry.id_new().to_string()))
     }

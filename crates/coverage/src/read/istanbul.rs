@@ -141,7 +141,10 @@ fn record_of(file: &File, skipped: &mut usize) -> Record {
 
     let unrun_range = |(id, branch): (&Key, &Option<Declared>)| {
         let [only] = file.b.get(id)?.as_deref()? else { return None };
-        let range = branch.as_ref()?.loc.as_ref().filter(|_| only.hits() == Some(0))?;
+        if only.hits() != Some(0) {
+            return None;
+        }
+        let range = branch.as_ref()?.loc.as_ref()?;
         Some((range.place()?.0, range.end.as_ref()?.line.line()?))
     };
     record.unrun_ranges = file.branch_map.iter().filter_map(unrun_range).collect();

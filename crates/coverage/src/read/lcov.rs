@@ -35,10 +35,12 @@ pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Unusable> {
                 report.entries.extend(open.replace(Section::new(rest.trim())).map(Section::finish))
             }
             "FNF" => open.iter_mut().for_each(|it| it.record.function_count = rest.parse().ok()),
-            _ if UNUSED.contains(&kind) => is_cut = kind == "TN" && !report.entries.is_empty(),
-            _ if !is_wanted => {}
             _ => {
-                if open.as_mut().and_then(|section| section.add(line, kind, rest)).is_none() {
+                if UNUSED.contains(&kind) {
+                    is_cut = kind == "TN" && !report.entries.is_empty();
+                } else if is_wanted
+                    && open.as_mut().and_then(|section| section.add(line, kind, rest)).is_none()
+                {
                     report.skipped_records += 1;
                     open.iter_mut().for_each(|section| section.record.is_damaged |= kind == "DA");
                 }

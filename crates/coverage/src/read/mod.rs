@@ -15,6 +15,7 @@ use acm_base::{Error, ErrorCode, Result, prose};
 
 use crate::{Report, Wanted};
 
+/// A report is held in memory whole, so a larger one could end the server.
 const MAX_REPORT_BYTES: u64 = 1024 * MIB;
 /// No source file that is read can have more lines.
 const MAX_LINE: u32 = 10_000_000;
@@ -79,14 +80,14 @@ fn parse_wanted(text: &str, name: &str, wanted: &Wanted) -> Result<Report> {
             format!(
                 "The coverage report {name} names line {} of {}, and the limit is {MAX_LINE}.",
                 entry.record.last_line(),
-                prose::shorten(&entry.path, 200)
+                prose::shorten(&entry.path, prose::MOST_QUOTED_CHARS)
             ),
             "The report is damaged. Run the tests with coverage again.",
         ));
     }
-    report.map_err(|flaw| {
+    report.map_err(|unusable| {
         let run_again = format!("Let the test run finish, or run it again. {LINE_REPORTERS}");
-        let (problem, hint) = match flaw {
+        let (problem, hint) = match unusable {
             Unusable::Empty => ("is empty".to_owned(), run_again),
             Unusable::Truncated => {
                 ("is truncated: it ends in the middle of a record".to_owned(), run_again)

@@ -16,7 +16,7 @@ pub(super) fn read(text: &str) -> Result<Report, Unusable> {
     let mut document = Document::default();
     let mut depth = 0_usize;
     loop {
-        let event = reader.read_event().map_err(flaw_of)?;
+        let event = reader.read_event().map_err(why_unusable)?;
         match &event {
             Event::Start(element) | Event::Empty(element)
                 if depth == 0 && element.name().as_ref() != b"coverage" =>
@@ -57,7 +57,7 @@ pub(super) fn read(text: &str) -> Result<Report, Unusable> {
     Ok(report)
 }
 
-fn flaw_of(error: XmlError) -> Unusable {
+fn why_unusable(error: XmlError) -> Unusable {
     match error {
         XmlError::Syntax(_) => Unusable::Truncated,
         other => Unusable::Malformed(other.to_string()),

@@ -9,6 +9,9 @@ use serde_yaml::Value;
 
 use super::{Layer, Locate};
 
+/// The parser's message may quote a whole value. This leaves room for its list of allowed names.
+const MOST_CAUSE_CHARS: usize = 600;
+
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 #[schemars(deny_unknown_fields, title = ".automation-coverage.yaml")]
@@ -91,7 +94,7 @@ pub(super) fn invalid(name: &str, line: Option<usize>, cause: &str, hint: &str) 
     let place = line.map_or_else(|| name.to_owned(), |line| format!("{name}, line {line}"));
     Error::new(
         ErrorCode::ConfigInvalid,
-        format!("The config {place}: {}", prose::shorten(cause, 600)),
+        format!("The config {place}: {}", prose::shorten(cause, MOST_CAUSE_CHARS)),
         hint,
     )
 }

@@ -106,7 +106,15 @@ impl Api {
             (_, "mergeTests") => {
                 api = Self { method: Some("extend".to_owned()), ..Self::new(Role::Test) }
             }
-            _ if Self::named(name).is_some() => return named_api(name).unwrap_or_default(),
+            _ => return named_api(name).unwrap_or_else(|| self.modified(name)),
+        }
+        api.into()
+    }
+
+    /// Applies a member that is no function of the runner, such as `skip` or `each`.
+    fn modified(&self, name: &str) -> Value {
+        let mut api = self.clone();
+        match (self.role, name) {
             (Role::Module, "skip" | "todo" | "only") => return Self::new(Role::Test).member(name),
             (Role::Module, _) => return Value::Foreign(format!("runner.{name}").into()),
             (_, "skip") => api.marks.push(Mark::new(State::Skip)),
@@ -185,9 +193,10 @@ fn by_name(machine: &mut Machine, callee: &Value, site: &Site) -> Option<Api> {
         }
         _ => None,
     };
-    let name = exported
-        .or(Some(*root).filter(is_declaring))
-        .filter(|_| !origin.is_known() && !members.contains(&"()"))?;
+    if origin.is_known() || members.contains(&"()") {
+        return None;
+    }
+    let name = exported.or(Some(*root).filter(is_declaring))?;
     let api =
         members.iter().try_fold(Api::named(name)?, |api, member| match api.member(member) {
             Value::Api(next) => Some((*next).clone()),

@@ -90,7 +90,10 @@ pub(super) fn mark(
     Mark {
         state,
         condition: (!conditions.is_empty()).then(|| {
-            prose::shorten(&conditions.iter().map(grouped).collect::<Vec<_>>().join(" && "), 200)
+            prose::shorten(
+                &conditions.iter().map(grouped).collect::<Vec<_>>().join(" && "),
+                prose::MOST_QUOTED_CHARS,
+            )
         }),
         has_dynamic_reason: reason.is_some() && known.is_none(),
         reason: known.or_else(|| Some(machine.excerpt(reason?.span, scope))),
@@ -114,8 +117,11 @@ impl Reader<'_, '_> {
             Value::Api(api) => Some(api.role),
             Value::Foreign(origin) if origin.ends_with(".expect") => Some(Role::Expect),
             Value::Foreign(origin) if origin.ends_with(".test") => Some(Role::Test),
-            _ if ["test", "it"].contains(&name) => Some(Role::Test),
-            _ => ["expect", "assert"].contains(&name).then_some(Role::Expect),
+            _ => match name {
+                "test" | "it" => Some(Role::Test),
+                "expect" | "assert" => Some(Role::Expect),
+                _ => None,
+            },
         }
     }
 
@@ -134,8 +140,11 @@ impl Reader<'_, '_> {
                 .map(|first| this.machine.evaluate(first, this.scope))
                 .unwrap_or_default()
         };
+        if self.is_assertion(path) {
+            self.node.expect_count += 1;
+            return;
+        }
         match last {
-            _ if self.is_assertion(path) => self.node.expect_count += 1,
             "pending"
                 if path.len() == 1
                     && !self.machine.tree.is(Runner::Vitest)
@@ -150,7 +159,13 @@ impl Reader<'_, '_> {
                     .collect();
                 self.node.annotations.extend(values.iter().filter_map(annotation));
             }
-            _ if !(is_own && is_direct || is_parameter && path == ["skip"]) => {}
+            _ => {}
+        }
+        let is_about_the_test = is_own && is_direct || is_parameter && path == ["skip"];
+        if !is_about_the_test {
+            return;
+        }
+        match last {
             "skip" => self.add_mark(State::Skip, span, arguments, conditions),
             "fixme" => self.add_mark(State::Fixme, span, arguments, conditions),
             "todo" => self.add_mark(State::Todo, span, arguments, conditions),

@@ -11,6 +11,7 @@ use super::{Mark, Node, body, table};
 use crate::evaluate::{Doubt, MOST_PASSES, Machine, Value};
 use crate::{Diagnostic, State};
 
+/// No real file declares this many tests and suites. The limit bounds the memory that nested tables take.
 const MOST_NODES: usize = 20_000;
 
 pub(crate) fn call(machine: &mut Machine, api: &Api, site: &Site) -> Value {
@@ -24,10 +25,11 @@ pub(crate) fn call(machine: &mut Machine, api: &Api, site: &Site) -> Value {
         (_, Some("extend")) => return Api::new(Role::Test).into(),
         (_, Some("each" | "for")) => return api.with_table(first(machine)),
         (_, Some(method @ ("skipIf" | "runIf" | "if" | "todoIf" | "failingIf"))) => {
-            let state = [("todoIf", State::Todo), ("failingIf", State::ExpectedToFail)]
-                .iter()
-                .find(|(name, _)| *name == method)
-                .map_or(State::Skip, |found| found.1);
+            let state = match method {
+                "todoIf" => State::Todo,
+                "failingIf" => State::ExpectedToFail,
+                _ => State::Skip,
+            };
             let (value, mut api) = (first(machine), Api { method: None, ..api.clone() });
             let text = site
                 .arguments
@@ -80,10 +82,13 @@ fn mark_suite(machine: &mut Machine, state: State, values: &[Value], site: &Site
             _ => body::UNSTATED.to_owned(),
         })
         .collect();
-    match values
-        .first()
-        .map_or(Some(true), |test| test.truth().filter(|_| !matches!(test, Value::Closure(..))))
-    {
+    let holds = match values.first() {
+        None => Some(true),
+        // Playwright calls a function with the fixtures, so its result is not known.
+        Some(Value::Closure(..)) => None,
+        Some(test) => test.truth(),
+    };
+    match holds {
         Some(false) => return,
         Some(true) => {}
         None => conditions.push(machine.excerpt(site.arguments[0].span, site.scope)),
@@ -104,7 +109,7 @@ fn declare(machine: &mut Machine, api: &Api, site: &Site) {
         values.len() != 1 || machine.tree.is(Runner::Playwright) || machine.tree.is_test_imported;
     let marks_suite =
         api.role == Role::Test && !has_title && is_modifier && !machine.tree.is(Runner::Node);
-    if let Some(mark) = api.marks.first().filter(|_| marks_suite) {
+    if marks_suite && let Some(mark) = api.marks.first() {
         return mark_suite(machine, mark.state, &values, site);
     }
     let has_title = has_title || values.first().is_some_and(|first| !first.is_known());
@@ -114,8 +119,8 @@ fn declare(machine: &mut Machine, api: &Api, site: &Site) {
         .find(|value| is_function(value))
         .or_else(|| values[rest..].iter().find(|value| !value.is_known()));
     let mut node = new_node(machine, api, site);
-    (node.title, node.written_title) =
-        title(machine, values.first().filter(|_| has_title), site, callback);
+    let title_value = if has_title { values.first() } else { None };
+    (node.title, node.written_title) = title(machine, title_value, site, callback);
     node.timeout = values[rest..].last().and_then(Value::as_number);
     for (options, written) in values.iter().zip(site.arguments).skip(rest) {
         apply_options(options, Some((machine, written, site.scope)), &mut node);
@@ -194,8 +199,10 @@ fn title(
     // A function or a class stands for its name.
     let known = if value.is_primitive() {
         value.text()
+    } else if value.is_known() {
+        value.get("name").as_text().map(str::to_owned)
     } else {
-        value.get("name").as_text().filter(|_| value.is_known()).map(str::to_owned)
+        None
     };
     let text = machine.excerpt(written.span, site.scope);
     let written = match &written.kind {

@@ -2,11 +2,16 @@
 
 use crate::evaluate::Value;
 
+/// No title shows JSON that nests deeper. The limit ends an object that holds itself.
 const MOST_DEPTH: usize = 6;
 /// Node breaks a longer value over several lines.
 const NODE_WIDTH: usize = 72;
 /// Vitest shortens a longer one.
 const VITEST_WIDTH: usize = 40;
+/// Node sets a list of more items in columns.
+const NODE_MOST_ITEMS: usize = 6;
+/// Jest and JSON shorten nothing, so this limit only bounds the memory that a title takes.
+const MOST_BYTES: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {
@@ -19,7 +24,10 @@ pub(super) enum Style {
 }
 
 pub(crate) fn json_text(value: &Value) -> Option<String> {
-    show(value, Style::Json, MOST_DEPTH).filter(|_| !matches!(value, Value::Undefined))
+    if matches!(value, Value::Undefined) {
+        return None;
+    }
+    show(value, Style::Json, MOST_DEPTH)
 }
 
 /// Lists and objects are opened `depth` levels deep.
@@ -32,9 +40,9 @@ pub(super) fn show(value: &Value, style: Style, depth: usize) -> Option<String> 
             parts.join(if style == Style::Json { "," } else { ", " })
         );
         let fits = match style {
-            Style::Node => whole.len() <= NODE_WIDTH && parts.len() <= 6,
+            Style::Node => whole.len() <= NODE_WIDTH && parts.len() <= NODE_MOST_ITEMS,
             Style::Vitest => whole.len() < VITEST_WIDTH,
-            _ => whole.len() < 10_000,
+            _ => whole.len() < MOST_BYTES,
         };
         fits.then_some(whole)
     };

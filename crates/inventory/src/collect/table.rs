@@ -7,14 +7,18 @@ use super::display::{Style, json_text, show};
 use crate::evaluate::Value;
 
 const PLACEHOLDERS: &str = "sdifjoOp";
+/// Vitest 5 shortens a value at 40 characters, which may include two quotes.
+const VITEST_5_WIDTH: usize = 38;
 
 /// Rows are spread only where every one is a list. `None` where that is not known.
 pub(super) fn arguments(rows: &[Value], index: usize) -> Option<Vec<Value>> {
     let is_list = |row: &Value| matches!(row, Value::List(_));
-    match (rows.iter().all(is_list), rows.iter().any(|row| row.is_known() && !is_list(row))) {
-        (true, _) => rows[index].items(),
-        (false, true) => Some(vec![rows[index].clone()]),
-        (false, false) => None,
+    if rows.iter().all(is_list) {
+        rows[index].items()
+    } else if rows.iter().any(|row| row.is_known() && !is_list(row)) {
+        Some(vec![rows[index].clone()])
+    } else {
+        None
     }
 }
 
@@ -105,6 +109,9 @@ fn variable(tree: &Tree, after: &str, row: &Value) -> Option<(Option<String>, us
         .next()
         .unwrap_or_default();
     let is_vitest = tree.is(Runner::Vitest);
+    if !row.is_known() {
+        return None;
+    }
     let applies = match row {
         Value::Object(_) if is_vitest => true,
         // Jest replaces only the row's own keys, and also where one is just the start of a longer word.
@@ -117,8 +124,7 @@ fn variable(tree: &Tree, after: &str, row: &Value) -> Option<(Option<String>, us
             }
         }
         Value::List(_) => is_vitest && written.starts_with(|c: char| c.is_ascii_digit()),
-        _ if row.is_known() => false,
-        _ => return None,
+        _ => false,
     };
     if !applies || written.is_empty() {
         return Some((None, 0));
@@ -127,14 +133,16 @@ fn variable(tree: &Tree, after: &str, row: &Value) -> Option<(Option<String>, us
         return None;
     }
     let value = written.split('.').fold(row.clone(), |value, key| value.get(key));
-    let text = match value.is_primitive() {
-        true if !is_vitest => value.text(),
-        _ if !is_vitest => show(&value, Style::Jest, 1),
-        // Vitest 5 prints values in a way of its own.
-        is_primitive if tree.framework_major.is_some_and(|major| major >= 5) => {
-            value.text().filter(|text| is_primitive && text.len() < 38)
+    let text = if !is_vitest {
+        if value.is_primitive() { value.text() } else { show(&value, Style::Jest, 1) }
+    } else if tree.framework_major.is_some_and(|major| major >= 5) {
+        // Vitest 5 prints values in a way of its own, which is known only for short primitives.
+        if !value.is_primitive() {
+            return None;
         }
-        _ => show(&value, Style::Vitest, 2),
+        value.text().filter(|text| text.len() < VITEST_5_WIDTH)
+    } else {
+        show(&value, Style::Vitest, 2)
     };
     Some((Some(text?), written.len()))
 }

@@ -10,8 +10,8 @@ use super::RunnerConfig;
 use super::folder::configs_in;
 use crate::modules::Modules;
 
-pub(super) fn names_in(files: &Modules, dir: &str) -> Vec<String> {
-    let entries = files.repo.absolute(dir).read_dir().into_iter().flatten().flatten();
+pub(super) fn names_in(modules: &Modules, dir: &str) -> Vec<String> {
+    let entries = modules.repo.absolute(dir).read_dir().into_iter().flatten().flatten();
     entries
         .filter_map(|entry| entry.file_name().into_string().ok())
         .map(|name| paths::join(dir, &name))
@@ -19,14 +19,14 @@ pub(super) fn names_in(files: &Modules, dir: &str) -> Vec<String> {
 }
 
 /// The configs in `dir` and in the folders above it.
-pub(crate) fn configs_over(files: &Modules, dir: &str) -> Vec<RunnerConfig> {
-    discover(files, &paths::join(dir, "_"), &[])
+pub(crate) fn configs_over(modules: &Modules, dir: &str) -> Vec<RunnerConfig> {
+    discover(modules, &paths::join(dir, "_"), &[])
 }
 
 /// From `found`, the files under `dir`, and from the folders above it.
-pub(crate) fn discover(files: &Modules, dir: &str, found: &[String]) -> Vec<RunnerConfig> {
+pub(crate) fn discover(modules: &Modules, dir: &str, found: &[String]) -> Vec<RunnerConfig> {
     let above = paths::ancestors(dir).skip(1).flat_map(|dir| {
-        [names_in(files, dir), names_in(files, &paths::join(dir, "spec/support"))].concat()
+        [names_in(modules, dir), names_in(modules, &paths::join(dir, "spec/support"))].concat()
     });
     let is_wanted = |path: &String| {
         paths::file_name(path) == "package.json" || Runner::of_config(path).is_some()
@@ -45,7 +45,7 @@ pub(crate) fn discover(files: &Modules, dir: &str, found: &[String]) -> Vec<Runn
             .or_default()
             .push(path);
     }
-    let in_folder = |(folder, paths): (&str, Vec<&str>)| configs_in(files, dir, folder, &paths);
+    let in_folder = |(folder, paths): (&str, Vec<&str>)| configs_in(modules, dir, folder, &paths);
     once_each(by_dir.into_par_iter().flat_map_iter(in_folder).collect())
 }
 

@@ -25,7 +25,9 @@ impl Start {
         for argument in invocation.borp_arguments.as_ref().unwrap_or(&invocation.arguments) {
             let values = options.entry(argument.name.as_deref().unwrap_or("spec")).or_default();
             values.extend(argument.values.iter().map(|value| Value::from(value.as_str())));
-            values.extend(argument.values.is_empty().then_some(Value::Bool(true)));
+            if argument.values.is_empty() {
+                values.push(Value::Bool(true));
+            }
         }
         let one_or_many = |mut values: Vec<Value>| {
             if values.len() == 1 { values.remove(0) } else { Value::list(values) }
@@ -42,7 +44,7 @@ impl Start {
 }
 
 struct Folder<'f> {
-    files: &'f Modules<'f>,
+    modules: &'f Modules<'f>,
     scope: &'f str,
     dir: &'f str,
     /// The config files that lie there.
@@ -54,20 +56,20 @@ struct Folder<'f> {
 
 /// `paths` are the manifest and the config files in `dir`. `scope` is the folder whose tests are asked for.
 pub(super) fn configs_in(
-    files: &Modules,
+    modules: &Modules,
     scope: &str,
     dir: &str,
     paths: &[&str],
 ) -> Vec<RunnerConfig> {
     let manifest_path = paths::join(dir, "package.json");
-    let home = files.repo.folder(dir);
+    let home = modules.repo.folder(dir);
     let json = home.manifest_json();
     let scripts =
         json["scripts"].as_object().into_iter().flatten().filter_map(|(_, script)| script.as_str());
     let starts =
         scripts.flat_map(|script| Invocation::all_in(script, dir)).map(Start::of).collect();
     let manifest = Value::from(json);
-    let folder = Folder { files, scope, dir, paths, manifest_path, manifest, starts };
+    let folder = Folder { modules, scope, dir, paths, manifest_path, manifest, starts };
     let mut configs = folder.made_by_a_front().map(Reader::finish).unwrap_or_default();
     for ((framework, path), is_default) in folder.in_use(!configs.is_empty()) {
         configs.extend(folder.read(framework, &path, is_default));
@@ -77,7 +79,7 @@ pub(super) fn configs_in(
 
 impl<'f> Folder<'f> {
     fn reader(&self, framework: Runner, path: &str) -> Reader<'f> {
-        let mut reader = Reader::new(self.files, self.scope, framework, path, self.dir);
+        let mut reader = Reader::new(self.modules, self.scope, framework, path, self.dir);
         reader.config.is_started = self.starts.iter().any(|it| it.invocation.runner == framework);
         reader
     }
@@ -126,14 +128,14 @@ impl<'f> Folder<'f> {
             }
         }
         for start in self.starts.iter().filter(|start| !start.has_a_front()) {
-            let exists = |path: &&String| self.files.repo.absolute(path).is_file();
+            let exists = |path: &&String| self.modules.repo.absolute(path).is_file();
             if let Some(path) = start.config.as_ref().filter(exists) {
                 let is_default = *path == self.manifest_path;
                 wanted.entry((start.invocation.runner, path.clone())).or_insert(is_default);
             }
         }
         // The `jest` key of a Backstage workspace is for its packages.
-        let is_for_packages = self.files.repo.depends_on(self.dir, "@backstage/cli")
+        let is_for_packages = self.modules.repo.depends_on(self.dir, "@backstage/cli")
             && !self.manifest.get("workspaces").is_nullish();
         let is_keyed = |framework: &Runner| {
             let has_key = !self.manifest.get(&framework.to_string()).is_nullish();
@@ -164,7 +166,7 @@ impl<'f> Folder<'f> {
     fn is_read(&self, framework: Runner, path: &str) -> bool {
         let is_started = self.plain_starts(framework).next().is_some();
         let mentions = |words: &[&str]| {
-            let source = self.files.store.get(path);
+            let source = self.modules.store.get(path);
             source.is_ok_and(|source| words.iter().any(|word| source.text.contains(word)))
         };
         let has_workspace = vitest::WORKSPACE_STEMS.iter().any(|stem| self.has_stem(stem));
@@ -194,10 +196,15 @@ impl<'f> Folder<'f> {
                 Value::Undefined
             }
             Runner::Vitest if is_manifest => vitest::config_from_above(reader),
-            _ if is_manifest => self.manifest.get(&framework.to_string()),
-            Runner::Jest => jest::load(reader, path),
-            Runner::Webdriverio => reader.load(path, "config"),
-            _ => reader.load(path, "default"),
+            Runner::Jest if !is_manifest => jest::load(reader, path),
+            Runner::Webdriverio if !is_manifest => reader.load(path, "config"),
+            _ => {
+                if is_manifest {
+                    self.manifest.get(&framework.to_string())
+                } else {
+                    reader.load(path, "default")
+                }
+            }
         }
     }
 

@@ -10,6 +10,7 @@ use crate::Pattern;
 /// Each `!(…)` doubles the expression after it, and each group is one more level of recursion.
 const MOST_NEGATIONS: usize = 4;
 const MOST_GROUPS: usize = 64;
+/// The cache holds the globs of several repositories, and stays small in a server that runs for days.
 const MOST_REMEMBERED: usize = 256;
 const ANY_NAME: &str = "[^/]*";
 

@@ -25,20 +25,22 @@ pub(super) const OPTIONS: [&str; 6] =
     ["rootDir", "roots", "testMatch", "testRegex", "testPathIgnorePatterns", "projects"];
 
 /// The config that Jest finds in a folder.
-pub(super) fn config_in(files: &Modules, dir: &str) -> Option<String> {
+pub(super) fn config_in(modules: &Modules, dir: &str) -> Option<String> {
     let is_config = |path: &String| Runner::of_config(path) == Some((Runner::Jest, true));
     let is_keyed = || {
-        let folder = files.repo.folder(dir);
+        let folder = modules.repo.folder(dir);
         folder.manifest.as_ref().is_some_and(|manifest| !manifest.key("jest").is_null())
     };
-    let file = super::discover::names_in(files, dir).into_iter().find(is_config);
+    let file = super::discover::names_in(modules, dir).into_iter().find(is_config);
     file.or_else(|| is_keyed().then(|| paths::join(dir, "package.json")))
 }
 
 /// The options in a file. A `package.json` has them under `jest`.
 pub(super) fn load(reader: &mut Reader, path: &str) -> Value {
     if paths::file_name(path) == "package.json" {
-        return Value::from(&reader.files.repo.folder(paths::parent(path)).manifest_json()["jest"]);
+        return Value::from(
+            &reader.modules.repo.folder(paths::parent(path)).manifest_json()["jest"],
+        );
     }
     reader.load(path, "default")
 }
@@ -76,8 +78,9 @@ pub(super) fn read(reader: &mut Reader, config: &Value, given: &Value) {
         Some(text) if text.starts_with("<rootDir>") => reader.absolute(&root, text).as_str().into(),
         _ => entry.clone(),
     };
-    let (entries, files): (Vec<Value>, _) = (listed.iter().map(from_cwd).collect(), reader.files);
-    let members = reader.members_named(&entries, &cwd, |dir| config_in(files, dir));
+    let (entries, modules): (Vec<Value>, _) =
+        (listed.iter().map(from_cwd).collect(), reader.modules);
+    let members = reader.members_named(&entries, &cwd, |dir| config_in(modules, dir));
     let inline: Vec<&Value> = listed.iter().filter(|entry| entry.as_text().is_none()).collect();
     if members.is_empty() && inline.is_empty() {
         reader.report_no_project();
@@ -114,7 +117,7 @@ fn with_preset(reader: &mut Reader, config: &Value, root: &str) -> Value {
     let is_path = name.starts_with(['.', '<', '/']);
     let name = if is_path { reader.absolute(root, name) } else { name.to_owned() };
     let from = paths::join(root, "package.json");
-    let find = |specifier: &str| reader.files.resolve(&from, specifier).files.into_iter().next();
+    let find = |specifier: &str| reader.modules.resolve(&from, specifier).files.into_iter().next();
     let Some(path) = find(&format!("{name}/jest-preset")).or_else(|| find(&name)) else {
         return config.clone();
     };
@@ -178,7 +181,9 @@ fn project(reader: &mut Reader, config: &Value, root: &str) {
     let exclude = by_patterns(reader, &ignored, root);
     let mut roots: Vec<String> =
         reader.texts(config, "roots").iter().map(|given| reader.path(root, given)).collect();
-    roots.extend(roots.is_empty().then(|| root.to_owned()));
+    if roots.is_empty() {
+        roots.push(root.to_owned());
+    }
     let name = [config.get("displayName"), config.get("displayName").get("name")]
         .iter()
         .find_map(|name| name.as_text().map(str::to_owned));

@@ -9,7 +9,7 @@ use crate::evaluate::{Value, merged};
 /// The root's `jest` key, then what Backstage sets, then the package's own `jest` key.
 pub(super) fn backstage(reader: &mut Reader, manifest: &Value) -> Value {
     let workspace = paths::ancestors(&reader.config.dir).find_map(|dir| {
-        let folder = reader.files.repo.folder(dir);
+        let folder = reader.modules.repo.folder(dir);
         let manifest = folder.manifest.as_ref()?;
         (!manifest.key("workspaces").is_null()).then(|| Value::from(manifest.key("jest")))
     });
@@ -39,7 +39,7 @@ pub(super) fn react_scripts(reader: &mut Reader, manifest: &Value) -> Value {
         ("moduleFileExtensions", Value::texts(&["js", "jsx", "ts", "tsx"])),
     ]);
     let config = Value::overlaid([&defaults, &manifest.get("jest")]);
-    let names = super::discover::names_in(reader.files, &reader.config.dir);
+    let names = super::discover::names_in(reader.modules, &reader.config.dir);
     let Some(path) = names.iter().find(|path| paths::stem(path) == "craco.config") else {
         return config;
     };

@@ -33,7 +33,7 @@ impl Reader<'_> {
         found.sort();
         found.dedup();
         let member = |path: String| {
-            if self.files.repo.absolute(&path).is_dir() {
+            if self.modules.repo.absolute(&path).is_dir() {
                 return Some(config_in(&path).map_or(Member::Folder(path), Member::File));
             }
             let is_config = acm_source::is_script(&path) || paths::extension(&path) == "json";
@@ -44,7 +44,7 @@ impl Reader<'_> {
 
     /// The files and folders that a glob names.
     fn entries(&mut self, glob: &str) -> Vec<String> {
-        let repo = self.files.repo;
+        let repo = self.modules.repo;
         if glob.starts_with("..") || glob.starts_with('/') {
             return Vec::new();
         }
@@ -57,7 +57,8 @@ impl Reader<'_> {
         if paths::file_name(parent) == "**" {
             folders.extend(repo.folders_matching("", paths::parent(parent)));
         }
-        let names = folders.iter().flat_map(|folder| super::discover::names_in(self.files, folder));
+        let names =
+            folders.iter().flat_map(|folder| super::discover::names_in(self.modules, folder));
         let mut found: Vec<String> = names.filter(|path| matcher.matches(path, "")).collect();
         found.extend(repo.folders_matching("", glob));
         found.retain(|path| paths::file_name(path) != "node_modules");
@@ -69,10 +70,10 @@ impl Reader<'_> {
         let (config, folder) = (&self.config, paths::parent(path));
         // A package's own config says nothing of the folders beside that package.
         let is_apart = !paths::contains(folder, self.scope) && !paths::contains(self.scope, folder);
-        if is_apart && self.files.repo.has_manifest(folder) {
+        if is_apart && self.modules.repo.has_manifest(folder) {
             return;
         }
-        let mut member = Reader::new(self.files, self.scope, config.framework, path, &config.dir);
+        let mut member = Reader::new(self.modules, self.scope, config.framework, path, &config.dir);
         member.config.root = Some(config.root.clone().unwrap_or_else(|| Root {
             path: config.path.clone(),
             dir: config.dir.clone(),

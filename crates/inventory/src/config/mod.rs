@@ -126,11 +126,12 @@ impl RunnerProject {
     /// Playwright's `grep` sees the project, the file, the titles and the tags.
     pub fn keeps(&self, test: &Test) -> bool {
         let text = || {
+            let titles = [&test.suite_path[..], std::slice::from_ref(&test.title)].concat();
             format!(
                 "{} {} {} {}",
                 self.name.as_deref().unwrap_or(""),
                 test.file_name,
-                test.full_name.replace(" > ", " "),
+                titles.join(" "),
                 test.tags.join(" ")
             )
         };

@@ -48,8 +48,10 @@ pub(super) fn mocha(reader: &mut Reader, config: &Value, given: &Value) {
         "*"
     };
     let mut specs = both(reader, "spec");
-    specs.extend(specs.is_empty().then(|| "test".to_owned()));
-    let is_folder = |spec: &str| reader.files.repo.absolute(&reader.path(&dir, spec)).is_dir();
+    if specs.is_empty() {
+        specs.push("test".to_owned());
+    }
+    let is_folder = |spec: &str| reader.modules.repo.absolute(&reader.path(&dir, spec)).is_dir();
     let globs: Vec<String> = specs
         .into_iter()
         .map(|spec| if is_folder(&spec) { format!("{spec}/{depth}.{{{endings}}}") } else { spec })
@@ -69,11 +71,11 @@ pub(super) fn jasmine(reader: &mut Reader, config: &Value) {
     let helpers =
         RunnerProject { roots: vec![String::new()], include: helpers, ..RunnerProject::default() };
     let found =
-        acm_forest::files_under(&reader.files.repo.root, &base, reader.files.cancel, |path| {
+        acm_forest::files_under(&reader.modules.repo.root, &base, reader.modules.cancel, |path| {
             helpers.runs(path, "")
         });
     reader.config.setup.extend(
-        found.iter().map(|path| reader.files.repo.absolute(path).to_string_lossy().into_owned()),
+        found.iter().map(|path| reader.modules.repo.absolute(path).to_string_lossy().into_owned()),
     );
     reader.add_setup(config, &dir, &["requires"]);
 }
@@ -110,7 +112,7 @@ pub(super) fn webdriverio(reader: &mut Reader, config: &Value) {
 pub(super) fn node(reader: &mut Reader, given: &Value) {
     let dir = reader.config.dir.clone();
     let usual = ["**/{*.test,*-test,*_test,test-*,test}.{ext}", "**/test/**/*.{ext}"];
-    let is_folder = |spec: &str| reader.files.repo.absolute(&reader.path(&dir, spec)).is_dir();
+    let is_folder = |spec: &str| reader.modules.repo.absolute(&reader.path(&dir, spec)).is_dir();
     let specs = Reader::certain(given, "spec").into_iter().filter_map(|spec| spec.text());
     let globs: Vec<String> = specs
         .map(|spec| if is_folder(&spec) { format!("{spec}/**/*.{{js,cjs,mjs}}") } else { spec })
@@ -140,7 +142,7 @@ pub(super) fn borp(reader: &mut Reader, config: &Value, given: &Value) {
 pub(super) fn bun(reader: &mut Reader) {
     let dir = reader.config.dir.clone();
     let text = reader
-        .files
+        .modules
         .store
         .get(&paths::join(&dir, "bunfig.toml"))
         .map(|source| source.text.clone())

@@ -8,7 +8,9 @@ const USUAL: &str = "**/*.@(spec|test).?(c|m)[jt]s?(x)";
 pub(super) fn read(reader: &mut Reader, config: &Value) {
     let dir = reader.config.dir.clone();
     let mut listed = reader.possible(config, "projects");
-    listed.extend(listed.is_empty().then(|| Value::object([])));
+    if listed.is_empty() {
+        listed.push(Value::object([]));
+    }
     reader.config.app = app(config, &listed[0]);
     for entry in listed {
         // A project's own value replaces the config's.
@@ -18,7 +20,9 @@ pub(super) fn read(reader: &mut Reader, config: &Value) {
             .iter()
             .map(|given| reader.path(&dir, given))
             .collect();
-        roots.extend(roots.is_empty().then(|| dir.clone()));
+        if roots.is_empty() {
+            roots.push(dir.clone());
+        }
         let mut wanted = reader.possible(owner("testMatch"), "testMatch");
         if wanted.is_empty() || owner("testMatch").get("testMatch").may_be_unset() {
             wanted.push(USUAL.into());
@@ -73,10 +77,9 @@ fn app(config: &Value, project: &Value) -> App {
         (command.unwrap_or_else(|| "…".to_owned()), texts(&server.get("url")).pop().or_else(port))
     };
     let servers = alternatives(&config.get("webServer"));
+    let own_urls = urls(project);
     App {
-        base_urls: Some(urls(project))
-            .filter(|urls| !urls.is_empty())
-            .unwrap_or_else(|| urls(config)),
+        base_urls: if own_urls.is_empty() { urls(config) } else { own_urls },
         servers: servers.iter().flat_map(Value::one_or_many).map(|each| server(&each)).collect(),
     }
 }

@@ -12,10 +12,12 @@ use crate::evaluate::{Machine, Value};
 use crate::modules::{Modules, read_json};
 use crate::{Diagnostic, Pattern};
 
+/// Lists and conditions nest at most this deep in one key. The limit ends a list that holds itself.
+const MOST_NESTING: usize = 8;
 pub(super) const SCRIPT_ENDINGS: &str = "{js,jsx,ts,tsx,mjs,cjs,mts,cts}";
 
 pub(super) struct Reader<'a> {
-    pub files: &'a Modules<'a>,
+    pub modules: &'a Modules<'a>,
     /// The folder whose tests are asked for.
     pub scope: &'a str,
     pub config: RunnerConfig,
@@ -39,13 +41,13 @@ pub(super) fn usual(base: &str, pattern: &str) -> Matcher {
 
 impl<'a> Reader<'a> {
     pub fn new(
-        files: &'a Modules<'a>,
+        modules: &'a Modules<'a>,
         scope: &'a str,
         framework: Runner,
         path: &str,
         dir: &str,
     ) -> Self {
-        let version = framework.package().and_then(|name| version::installed(files, dir, name));
+        let version = framework.package().and_then(|name| version::installed(modules, dir, name));
         let config = RunnerConfig {
             path: path.to_owned(),
             framework,
@@ -65,7 +67,7 @@ impl<'a> Reader<'a> {
             diagnostics: Vec::new(),
         };
         let (members, listers, unknown_keys) = Default::default();
-        let mut reader = Self { files, scope, config, members, listers, unknown_keys };
+        let mut reader = Self { modules, scope, config, members, listers, unknown_keys };
         if reader.config.version.is_some() || framework == Runner::Vitest {
             reader.config.major = reader.major();
         }
@@ -75,7 +77,7 @@ impl<'a> Reader<'a> {
     /// Of the installed runner, or else of the one that the project asks for.
     pub fn major(&self) -> Option<u32> {
         let config = &self.config;
-        let declared = || version::declared(self.files, &config.dir, config.framework.package()?);
+        let declared = || version::declared(self.modules, &config.dir, config.framework.package()?);
         major_version(&config.version.clone().or_else(declared)?)
     }
 
@@ -103,24 +105,18 @@ impl<'a> Reader<'a> {
 
     /// What a config file exports under `name`, or by default. A function is called.
     pub fn load(&mut self, path: &str, name: &str) -> Value {
-        let Ok(source) = self.files.store.get(path) else { return Value::Unknown };
+        let Ok(source) = self.modules.store.get(path) else { return Value::Unknown };
         let loaded = match paths::extension(path) {
-            "json" | "jsonc" => read_json(self.files.store, path)
+            "json" | "jsonc" => read_json(self.modules.store, path)
                 .ok_or_else(|| "it is not valid JSON".to_owned())
                 .map(|json| Value::from(&json)),
             "yaml" | "yml" => serde_yaml::from_str::<serde_json::Value>(&source.text)
                 .map(|json| Value::from(&json))
                 .map_err(|error| error.to_string()),
-            _ => source.script().map_err(str::to_owned).map(|_| {
-                let mut machine = Machine::new(self.files, None);
-                machine.cwd = Some(self.config.dir.clone());
-                let module = machine.load(path);
-                let exported = [name, "default"]
-                    .iter()
-                    .map(|name| machine.member(&module, name))
-                    .find(|value| value.truth() == Some(true) || matches!(value, Value::Either(_)));
-                machine.called_if_function(exported.unwrap_or_default())
-            }),
+            _ => match source.script() {
+                Ok(_) => Ok(self.exported(path, name)),
+                Err(error) => Err(error.to_owned()),
+            },
         };
         loaded.unwrap_or_else(|error| {
             self.config.diagnostics.push(Diagnostic::error(
@@ -132,10 +128,21 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn exported(&self, path: &str, name: &str) -> Value {
+        let mut machine = Machine::new(self.modules, None);
+        machine.cwd = Some(self.config.dir.clone());
+        let module = machine.load(path);
+        let exported = [name, "default"]
+            .iter()
+            .map(|name| machine.member(&module, name))
+            .find(|value| value.truth() == Some(true) || matches!(value, Value::Either(_)));
+        machine.called_if_function(exported.unwrap_or_default())
+    }
+
     /// Every value that `key` may hold, out of lists and unknown conditions. Empty where it is not set.
     pub fn possible(&mut self, owner: &Value, key: &str) -> Vec<Value> {
         let mut found = Vec::new();
-        if !gather(&owner.get(key), &mut found, 8) {
+        if !gather(&owner.get(key), &mut found, MOST_NESTING) {
             self.note_unknown(key);
         }
         found
@@ -164,18 +171,18 @@ impl<'a> Reader<'a> {
     pub fn path(&self, base: &str, given: &str) -> String {
         let given =
             given.strip_prefix("<rootDir>").map_or(given, |rest| rest.trim_start_matches('/'));
-        paths::inside(&self.files.repo.root, given.as_ref())
+        paths::inside(&self.modules.repo.root, given.as_ref())
             .unwrap_or_else(|| paths::normalize(&paths::join(base, given)))
     }
 
     pub fn absolute(&self, base: &str, given: &str) -> String {
-        self.files.repo.absolute(&self.path(base, given)).to_string_lossy().into_owned()
+        self.modules.repo.absolute(&self.path(base, given)).to_string_lossy().into_owned()
     }
 
     pub fn add_setup(&mut self, owner: &Value, base: &str, keys: &[&str]) {
         let mut found = Vec::new();
         for key in keys {
-            gather(&owner.get(key), &mut found, 8);
+            gather(&owner.get(key), &mut found, MOST_NESTING);
         }
         let paths: Vec<String> = found
             .iter()
@@ -246,10 +253,16 @@ impl<'a> Reader<'a> {
 
 /// False where something unknown was met.
 fn gather(value: &Value, found: &mut Vec<Value>, depth: usize) -> bool {
+    if depth == 0 {
+        return false;
+    }
     match value {
-        _ if depth == 0 => false,
         Value::List(list) => {
-            list.borrow().items.iter().filter(|item| !gather(item, found, depth - 1)).count() == 0
+            let mut is_known = true;
+            for item in &list.borrow().items {
+                is_known &= gather(item, found, depth - 1);
+            }
+            is_known
         }
         Value::Either(either) => {
             gather(&either.yes, found, depth - 1) & gather(&either.no, found, depth - 1)

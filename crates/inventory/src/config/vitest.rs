@@ -22,15 +22,15 @@ pub(super) const WORKSPACE_STEMS: [&str; 2] = ["vitest.workspace", "vitest.proje
 /// The options of a script that replace the config's choice of files.
 pub(super) const OPTIONS: [&str; 2] = ["root", "dir"];
 
-fn first_named(files: &Modules, dir: &str, stems: &[&str]) -> Option<String> {
-    let mut names = super::discover::names_in(files, dir);
+fn first_named(modules: &Modules, dir: &str, stems: &[&str]) -> Option<String> {
+    let mut names = super::discover::names_in(modules, dir);
     names.retain(|path| acm_runners::Runner::of_config(path).is_some());
     stems.iter().find_map(|stem| names.iter().find(|path| paths::stem(path) == *stem).cloned())
 }
 
 /// The config that Vitest finds in a folder.
-pub(super) fn config_in(files: &Modules, dir: &str) -> Option<String> {
-    first_named(files, dir, &CONFIG_STEMS)
+pub(super) fn config_in(modules: &Modules, dir: &str) -> Option<String> {
+    first_named(modules, dir, &CONFIG_STEMS)
 }
 
 fn is_at_least(reader: &Reader, major: u32) -> bool {
@@ -43,7 +43,7 @@ fn is_before(reader: &Reader, major: u32) -> bool {
 
 /// For a folder without a config. Before version 5, Vitest takes the nearest one above it.
 pub(super) fn config_from_above(reader: &mut Reader) -> Value {
-    let found = paths::ancestors(&reader.config.dir).find_map(|dir| config_in(reader.files, dir));
+    let found = paths::ancestors(&reader.config.dir).find_map(|dir| config_in(reader.modules, dir));
     match found {
         Some(path) if !is_at_least(reader, 5) => {
             reader.config.setup.push(reader.absolute("", &path));
@@ -70,8 +70,8 @@ fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<Strin
     if listed.is_empty() {
         return project(reader, config, root, name);
     }
-    let files = reader.files;
-    let members = reader.members_named(&listed, root, |dir| config_in(files, dir));
+    let modules = reader.modules;
+    let members = reader.members_named(&listed, root, |dir| config_in(modules, dir));
     let inline: Vec<&Value> = listed.iter().filter(|entry| entry.as_text().is_none()).collect();
     if members.is_empty() && inline.is_empty() {
         reader.report_no_project();
@@ -87,7 +87,7 @@ fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<Strin
     for member in members {
         match member {
             Member::Folder(dir) => {
-                project(reader, &Value::Undefined, &dir, Some(name_of(files, &dir)));
+                project(reader, &Value::Undefined, &dir, Some(name_of(modules, &dir)));
             }
             Member::File(path) if path == reader.config.path => project(reader, config, root, None),
             Member::File(path) => reader.add_member(&path, |member| read_member(member, &path)),
@@ -103,7 +103,7 @@ fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<Strin
 /// Gives the member's root.
 fn read_member(reader: &mut Reader, path: &str) -> String {
     let (config, folder) = (reader.load(path, "default"), paths::parent(path));
-    let name = Some(name_of(reader.files, folder));
+    let name = Some(name_of(reader.modules, folder));
     if is_at_least(reader, 5) {
         let root = own_root(reader, &config, folder);
         read_from(reader, &config, &root, name);
@@ -117,8 +117,8 @@ fn read_member(reader: &mut Reader, path: &str) -> String {
     root
 }
 
-fn name_of(files: &Modules, dir: &str) -> String {
-    let folder = files.repo.folder(dir);
+fn name_of(modules: &Modules, dir: &str) -> String {
+    let folder = modules.repo.folder(dir);
     let name = folder.manifest.as_ref().and_then(|manifest| manifest.name());
     name.unwrap_or(paths::file_name(dir)).to_owned()
 }
@@ -133,7 +133,7 @@ fn listed_projects(reader: &mut Reader, config: &Value, root: &str) -> Vec<Value
     let path = match test.get("workspace") {
         Value::List(_) => return reader.possible(&test, "workspace"),
         Value::Text(given) => Some(reader.path(root, &given)),
-        _ => first_named(reader.files, paths::parent(&reader.config.path), &WORKSPACE_STEMS),
+        _ => first_named(reader.modules, paths::parent(&reader.config.path), &WORKSPACE_STEMS),
     };
     let Some(path) = path else { return listed };
     reader.config.setup.push(reader.absolute("", &path));
@@ -250,7 +250,7 @@ fn aliases(reader: &mut Reader, config: &Value, root: &str) {
             // Vite reads `/src` from the project's root.
             let is_local = to.starts_with("./")
                 || to.starts_with('/')
-                    && !std::path::Path::new(to).starts_with(&reader.files.repo.root);
+                    && !std::path::Path::new(to).starts_with(&reader.modules.repo.root);
             let to = if is_local {
                 reader.absolute(root, to.trim_start_matches('/'))
             } else {

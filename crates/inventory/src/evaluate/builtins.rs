@@ -61,9 +61,9 @@ impl Machine<'_> {
                 length.as_number().filter(|length| *length <= MOST_PASSES as f64)? as usize
             ])
         };
-        let file = self.files.repo.absolute_text(&self.source(scope).path);
-        let entry_dir = paths::parent(&self.modules[0].source.path);
-        let cwd = self.files.repo.absolute_text(self.cwd.as_deref().unwrap_or(entry_dir));
+        let file = self.modules.repo.absolute_text(&self.source(scope).path);
+        let entry_dir = paths::parent(&self.loaded[0].source.path);
+        let cwd = self.modules.repo.absolute_text(self.cwd.as_deref().unwrap_or(entry_dir));
         Some(match name {
             "Array" if arguments.len() == 1 => Value::list(holes(first.clone())?),
             "Array.from" => {
@@ -140,9 +140,9 @@ impl Machine<'_> {
 
     /// Backstage makes a Playwright project of each package that has an `e2e-tests` folder.
     fn backstage_projects(&self) -> Value {
-        let (repo, dir) = (self.files.repo, paths::parent(&self.modules[0].source.path));
+        let (repo, dir) = (self.modules.repo, paths::parent(&self.loaded[0].source.path));
         let packages = repo
-            .packages_near(dir, self.files.cancel)
+            .packages_near(dir, self.modules.cancel)
             .into_iter()
             .filter(|package| paths::contains(dir, &package.dir));
         let suites = packages

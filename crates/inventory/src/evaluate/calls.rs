@@ -61,7 +61,7 @@ impl Machine<'_> {
                     .unwrap_or_default();
                 match specifier.as_text().map(|specifier| self.import(specifier, scope)) {
                     Some(Value::Module(module)) if self.is_common_js(module) => {
-                        self.modules[module].record.get("exports")
+                        self.loaded[module].record.get("exports")
                     }
                     other => other.unwrap_or_default(),
                 }
@@ -83,7 +83,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_common_js(&self, module: usize) -> bool {
-        self.modules[module]
+        self.loaded[module]
             .source
             .script()
             .is_ok_and(|script| script.exports.is_empty() && script.star_exports.is_empty())
@@ -99,7 +99,10 @@ impl Machine<'_> {
         {
             if LOOP_METHODS.contains(&method) {
                 let callback = self.evaluate(argument, site.scope);
-                self.passes(None, |this, _, _| (this.invoke(&callback, None), Flow::Next).1);
+                self.passes(None, |this, _, _| {
+                    this.invoke(&callback, None);
+                    Flow::Next
+                });
             } else if argument.as_function().is_some_and(|function| {
                 collect::declares_tests(&function.body) || fills_a_list(&function.body)
             }) {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use acm_source::script::{Expr, ExprKind};
 
-use super::{Doubt, List, MOST_PASSES, Machine, Object, Value, negated};
+use super::{Doubt, List, MOST_ITEMS, Machine, Object, Value, negated};
 
 impl Machine<'_> {
     pub fn evaluate(&mut self, expression: &Expr, scope: usize) -> Value {
@@ -36,11 +36,9 @@ impl Machine<'_> {
             ExprKind::Object(entries) => self.object(entries, scope),
             ExprKind::Member(object, key) => {
                 let object = self.evaluate(object, scope);
+                let Some(key) = self.evaluate(key, scope).text() else { return Value::Unknown };
                 // Reading from nothing would throw, so the object must be other than it seems.
-                self.evaluate(key, scope)
-                    .text()
-                    .filter(|_| !object.is_nullish())
-                    .map_or(Value::Unknown, |key| self.member(&object, &key))
+                if object.is_nullish() { Value::Unknown } else { self.member(&object, &key) }
             }
             ExprKind::Call(callee, arguments) => {
                 self.call(expression.span, callee, arguments, scope)
@@ -94,8 +92,7 @@ impl Machine<'_> {
                 continue;
             };
             let spread = self.evaluate(inner, scope);
-            match spread.items().filter(|items| list.items.len() + items.len() <= 10 * MOST_PASSES)
-            {
+            match spread.items().filter(|items| list.items.len() + items.len() <= MOST_ITEMS) {
                 Some(items) => {
                     self.steps += items.len();
                     list.items.extend(items);
@@ -209,14 +206,19 @@ pub(super) fn same(left: &Value, right: &Value) -> Option<bool> {
     })
 }
 
+/// Works out `==`. A comparison that would convert one side to another type is not known.
+fn loosely_same(left: &Value, right: &Value) -> Option<bool> {
+    let is_same = same(left, right)?;
+    if left.is_nullish() || right.is_nullish() {
+        return Some(left.is_nullish() == right.is_nullish());
+    }
+    (std::mem::discriminant(left) == std::mem::discriminant(right)).then_some(is_same)
+}
+
 fn binary(operator: &str, left: &Value, right: &Value) -> Value {
     let equal = match operator {
         "===" | "!==" => same(left, right),
-        "==" | "!=" if left.is_nullish() || right.is_nullish() => {
-            same(left, right).map(|_| left.is_nullish() == right.is_nullish())
-        }
-        "==" | "!=" => same(left, right)
-            .filter(|_| std::mem::discriminant(left) == std::mem::discriminant(right)),
+        "==" | "!=" => loosely_same(left, right),
         _ => None,
     };
     if let Some(equal) = equal {
@@ -224,9 +226,10 @@ fn binary(operator: &str, left: &Value, right: &Value) -> Value {
     }
     let (Some(a), Some(b)) = (left.as_number(), right.as_number()) else {
         let joins_text = operator == "+" && (left.as_text().is_some() || right.as_text().is_some());
-        return Machine::text_value(
-            left.text().zip(right.text()).filter(|_| joins_text).map(|(a, b)| a + &b),
-        );
+        if !joins_text {
+            return Value::Unknown;
+        }
+        return Machine::text_value(left.text().zip(right.text()).map(|(a, b)| a + &b));
     };
     match operator {
         "+" => Value::Number(a + b),

@@ -4,9 +4,11 @@ use acm_source::script::Expr;
 
 use super::expressions::same;
 use super::statements::Flow;
-use super::{List, MOST_PASSES, Machine, Value};
+use super::{List, MOST_ITEMS, MOST_PASSES, Machine, Value};
 use crate::Pattern;
 
+/// A replacement may be put in at every character, so a long one would multiply the size of a text.
+const MOST_REPLACEMENT_BYTES: usize = 200;
 /// They change a list in a way that is not followed.
 const UNFOLLOWED_CHANGES: &[&str] = &[
     "sort",
@@ -50,10 +52,13 @@ impl Machine<'_> {
             }
             Value::List(_) => self.list_method(object, name, &given.items),
             Value::Text(text) if !given.is_open => text_method(text, name, &given.items),
-            _ => object
-                .text()
-                .filter(|_| name == "toString" && arguments.is_empty())
-                .map(|text| text.as_str().into()),
+            _ => {
+                if name == "toString" && arguments.is_empty() {
+                    object.text().map(|text| text.as_str().into())
+                } else {
+                    None
+                }
+            }
         };
         Some(result.unwrap_or_default())
     }
@@ -85,8 +90,10 @@ impl Machine<'_> {
                     !item.is_known() || matches!(item, Value::List(_)) && item.items().is_none();
                 flat.items.extend(item.one_or_many());
             }
+            if !flat.is_open && flat.items.len() > MOST_ITEMS {
+                return None;
+            }
             Some(Value::from(flat))
-                .filter(|flat| flat.items().is_none_or(|items| items.len() <= 10 * MOST_PASSES))
         };
         match name {
             "forEach" | "map" => Some(Value::list(self.mapped(list.items(), first)?)),
@@ -114,7 +121,7 @@ impl Machine<'_> {
             "concat" => flattened([std::slice::from_ref(list), arguments].concat()),
             "slice" => Some(Value::list(sliced(&list.items()?, arguments)?.to_vec())),
             "fill" if arguments.len() == 1 => {
-                Some(Value::list(list.items()?.iter().map(|_| first.clone())))
+                Some(Value::list(vec![first.clone(); list.items()?.len()]))
             }
             "join" => Some(Self::text_value(list.joined(if first.is_nullish() {
                 ","
@@ -168,8 +175,9 @@ fn text_method(text: &str, name: &str, arguments: &[Value]) -> Option<Value> {
         "slice" => sliced(&chars, arguments)?.iter().collect(),
         "charAt" => chars.get(arguments.first()?.as_number()? as usize).into_iter().collect(),
         "replace" | "replaceAll" => {
-            let replacement = argument(1)
-                .filter(|replacement| !replacement.contains('$') && replacement.len() < 200)?;
+            let replacement = argument(1).filter(|replacement| {
+                !replacement.contains('$') && replacement.len() < MOST_REPLACEMENT_BYTES
+            })?;
             match arguments.first()? {
                 Value::Regex(regex) => {
                     let most = usize::from(!regex.1.contains('g'));

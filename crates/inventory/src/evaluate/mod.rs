@@ -13,7 +13,7 @@ mod value;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use acm_base::paths;
+use acm_base::{paths, prose};
 use acm_runners::Runner;
 use acm_source::script::{Expr, Origin, Script};
 use acm_source::{Source, Span, is_script};
@@ -23,10 +23,15 @@ pub(crate) use self::value::{List, Object, Value};
 use crate::collect::{self, Tree};
 use crate::modules::{Modules, read_json};
 
+/// This is far more than a real test file takes, and it ends nested loops that would run for minutes.
 const MOST_STEPS: usize = 2_000_000;
+/// Calls and imports nest at most this deep, so that endless recursion cannot overflow our own stack.
 const MOST_DEPTH: usize = 48;
 /// For one loop, table or list.
 pub(crate) const MOST_PASSES: usize = 1_000;
+/// A spread or `concat` may join several full tables. The limit stops a list that doubles in a loop.
+const MOST_ITEMS: usize = 10 * MOST_PASSES;
+/// No title or path is this long. The limit stops a text that doubles in a loop.
 const MOST_TEXT_BYTES: usize = 20_000;
 
 /// Why the code being followed may not run, or may run any number of times.
@@ -59,13 +64,13 @@ struct Module {
 }
 
 pub(crate) struct Machine<'a> {
-    pub files: &'a Modules<'a>,
+    pub modules: &'a Modules<'a>,
     pub tree: Tree,
     pub doubts: Vec<Doubt>,
     /// Where the runner starts, if that is known. Otherwise the folder of the first file stands in.
     pub cwd: Option<String>,
     scopes: Vec<Scope>,
-    modules: Vec<Module>,
+    loaded: Vec<Module>,
     steps: usize,
     depth: usize,
     /// Counts changes to lists, objects and the tree, which must not be made twice.
@@ -76,14 +81,14 @@ pub(crate) struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// `framework` is the runner assumed until an import names one.
-    pub fn new(files: &'a Modules<'a>, framework: Option<Runner>) -> Self {
+    pub fn new(modules: &'a Modules<'a>, framework: Option<Runner>) -> Self {
         Self {
-            files,
+            modules,
             tree: Tree::new(framework),
             doubts: Vec::new(),
             cwd: None,
             scopes: Vec::new(),
-            modules: Vec::new(),
+            loaded: Vec::new(),
             steps: 0,
             depth: 0,
             effects: 0,
@@ -101,20 +106,23 @@ impl<'a> Machine<'a> {
 
     /// Follows a file's top level, once.
     pub fn load(&mut self, path: &str) -> Value {
-        if let Some(known) = self.modules.iter().position(|module| module.source.path == path) {
+        if let Some(known) = self.loaded.iter().position(|module| module.source.path == path) {
             return Value::Module(known);
         }
-        if !is_script(path) {
-            let json =
-                read_json(self.files.store, path).filter(|_| paths::extension(path) == "json");
-            return json.as_ref().map_or(Value::Unknown, Value::from);
+        if paths::extension(path) == "json" {
+            return read_json(self.modules.store, path)
+                .as_ref()
+                .map_or(Value::Unknown, Value::from);
         }
-        let Ok(source) = self.files.store.get(path) else { return Value::Unknown };
-        let Some(script) = source.script().ok().filter(|_| self.depth < MOST_DEPTH) else {
+        if !is_script(path) || self.depth >= MOST_DEPTH {
+            return Value::Unknown;
+        }
+        let Ok(source) = self.modules.store.get(path) else { return Value::Unknown };
+        let Ok(script) = source.script() else {
             return Value::Unknown;
         };
-        let (module, scope) = (self.modules.len(), self.scopes.len());
-        let (file, exports) = (self.files.repo.absolute_text(path), Value::object([]));
+        let (module, scope) = (self.loaded.len(), self.scopes.len());
+        let (file, exports) = (self.modules.repo.absolute_text(path), Value::object([]));
         let (record, dir) =
             (Value::object([("exports", exports.clone())]), Value::from(paths::parent(&file)));
         // Vitest sets this only in the file whose tests it is collecting.
@@ -142,7 +150,7 @@ impl<'a> Machine<'a> {
                 .map(|(name, origin)| (name.clone(), Slot::Import(origin.clone()))),
         );
         self.scopes.push(Scope { parent: None, module, names, doubts: 0 });
-        self.modules.push(Module { source: Arc::clone(&source), scope, record });
+        self.loaded.push(Module { source: Arc::clone(&source), scope, record });
 
         // A module runs once and for certain, whatever the code that first needs it is under.
         let doubts = std::mem::take(&mut self.doubts);
@@ -158,7 +166,7 @@ impl<'a> Machine<'a> {
         if let Some(api) = collect::module_api(self, specifier) {
             return api;
         }
-        match self.files.resolve(&self.source(scope).path, specifier).files.first() {
+        match self.modules.resolve(&self.source(scope).path, specifier).files.first() {
             None => Value::Foreign(specifier.trim_start_matches("node:").into()),
             Some(_) if self.needs_import.is_some() => {
                 self.needs_import = Some(true);
@@ -189,11 +197,10 @@ impl<'a> Machine<'a> {
             return None;
         }
         seen.push(module);
-        let (source, scope) =
-            (Arc::clone(&self.modules[module].source), self.modules[module].scope);
+        let (source, scope) = (Arc::clone(&self.loaded[module].source), self.loaded[module].scope);
         let script: &Script = source.script().ok()?;
         if self.is_common_js(module) {
-            let exports = self.modules[module].record.get("exports");
+            let exports = self.loaded[module].record.get("exports");
             let value = if name == "default" { exports } else { self.member(&exports, name) };
             return Some(value).filter(|value| !matches!(value, Value::Undefined));
         }
@@ -204,7 +211,10 @@ impl<'a> Machine<'a> {
             None => script.star_exports.iter().find_map(|specifier| {
                 match self.import(specifier, scope) {
                     Value::Module(other) => self.export(other, name, seen),
-                    package => foreign.replace(self.member(&package, name)).and(None),
+                    package => {
+                        foreign = Some(self.member(&package, name));
+                        None
+                    }
                 }
             }),
         };
@@ -286,7 +296,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn source(&self, scope: usize) -> &Arc<Source> {
-        &self.modules[self.scopes[scope].module].source
+        &self.loaded[self.scopes[scope].module].source
     }
 
     /// Whether `scope` lies in the file that was loaded first.
@@ -295,7 +305,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn excerpt(&self, span: Span, scope: usize) -> String {
-        acm_base::prose::shorten(&self.source(scope).excerpt(span), 200)
+        prose::shorten(&self.source(scope).excerpt(span), prose::MOST_QUOTED_CHARS)
     }
 
     pub fn doubting<T>(&mut self, doubt: Doubt, follow: impl FnOnce(&mut Self) -> T) -> T {
@@ -313,9 +323,11 @@ impl<'a> Machine<'a> {
 
 /// `!(a && b)`, `!a`, and `a` for `!a`.
 pub(crate) fn negated(condition: &str) -> String {
-    match (condition.contains(' '), condition.strip_prefix('!')) {
-        (true, _) => format!("!({condition})"),
-        (false, Some(positive)) => positive.to_owned(),
-        (false, None) => format!("!{condition}"),
+    if condition.contains(' ') {
+        return format!("!({condition})");
+    }
+    match condition.strip_prefix('!') {
+        Some(positive) => positive.to_owned(),
+        None => format!("!{condition}"),
     }
 }

@@ -6,6 +6,12 @@ use acm_source::script::Function;
 
 use crate::collect::Api;
 
+/// No real dotted name is this long. The limit stops `node = node.parent` from growing one in a loop.
+const MOST_NAME_BYTES: usize = 200;
+/// JavaScript prints a number outside these two bounds with an exponent.
+const EXPONENT_FROM: f64 = 1e21;
+const EXPONENT_BELOW: f64 = 1e-6;
+
 /// A JavaScript value, as far as it is known without running anything.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Value {
@@ -253,7 +259,7 @@ impl Value {
             Self::Closure(function, _) if key == "name" => {
                 function.name.as_deref().map_or(Self::Unknown, Self::from)
             }
-            Self::Foreign(name) if name.len() < 200 => {
+            Self::Foreign(name) if name.len() < MOST_NAME_BYTES => {
                 Self::Foreign(format!("{name}.{key}").into())
             }
             Self::Either(either) => {
@@ -298,8 +304,10 @@ impl Value {
         let part = |item: &Self| {
             if item.is_nullish() {
                 Some(String::new())
+            } else if item.is_primitive() {
+                item.text()
             } else {
-                item.is_primitive().then(|| item.text())?
+                None
             }
         };
         Some(self.items()?.iter().map(part).collect::<Option<Vec<_>>>()?.join(separator))
@@ -310,8 +318,8 @@ fn number_text(number: f64) -> Option<String> {
     match number.abs() {
         0.0 => Some("0".to_owned()),
         f64::INFINITY => Some(if number > 0.0 { "Infinity" } else { "-Infinity" }.to_owned()),
-        size if size >= 1e21 => Some(format!("{number:e}").replace('e', "e+")),
-        size if size < 1e-6 => Some(format!("{number:e}")),
+        size if size >= EXPONENT_FROM => Some(format!("{number:e}").replace('e', "e+")),
+        size if size < EXPONENT_BELOW => Some(format!("{number:e}")),
         _ => Some(number.to_string()),
     }
 }

@@ -5,6 +5,7 @@ use acm_base::paths;
 use acm_source::Store;
 use serde_json::Value;
 
+/// Real chains of `extends` are two or three long. The limit ends a cycle.
 const MOST_EXTENDS: usize = 8;
 
 #[derive(Debug, Default)]
@@ -39,19 +40,18 @@ impl TsPaths {
             .paths
             .take()
             .or_else(|| Some((dir.to_owned(), options["paths"].as_object()?.clone())));
+        if depth == 0 {
+            return Some(());
+        }
         let parents =
             json["extends"].as_array().into_iter().flatten().rev().chain([&json["extends"]]);
         // A root config often only lists the configs that hold the options.
-        let references = json["references"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|each| &each["path"])
-            .filter(|_| options.is_null());
+        let references = if options.is_null() { json["references"].as_array() } else { None };
+        let references = references.into_iter().flatten().map(|each| &each["path"]);
         for other in parents
             .chain(references)
             .filter_map(Value::as_str)
-            .filter(|other| other.starts_with('.') && depth > 0)
+            .filter(|other| other.starts_with('.'))
         {
             [near(other), near(other) + ".json"]
                 .iter()

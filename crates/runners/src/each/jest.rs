@@ -46,7 +46,7 @@ pub(crate) static PROFILE: Profile = Profile {
         is_given_files: false,
         arguments: |start| {
             let watches_unasked = start.invocation.program.len() > 1;
-            watches_unasked.then(|| "--watchAll=false".to_owned()).into_iter().collect()
+            if watches_unasked { vec!["--watchAll=false".to_owned()] } else { Vec::new() }
         },
     }),
     ..Profile::USUAL
@@ -61,14 +61,14 @@ pub(crate) fn is_react_scripts(program: &[Word]) -> bool {
 }
 
 fn program_length(words: &[Word]) -> Option<usize> {
-    match words.first()?.program() {
-        "jest" => Some(1),
-        name if REACT_PROGRAMS.contains(&name) => (text_at(words, 1) == "test").then_some(2),
-        _ if is_backstage(words) => {
-            (1..3).find(|&at| text_at(words, at) == "test").map(|at| at + 1)
-        }
-        _ => None,
+    if is_react_scripts(words) {
+        return (text_at(words, 1) == "test").then_some(2);
     }
+    if is_backstage(words) {
+        // The command is `backstage-cli test`, `backstage-cli package test` or `backstage-cli repo test`.
+        return (1..3).find(|&at| text_at(words, at) == "test").map(|at| at + 1);
+    }
+    (words.first()?.program() == "jest").then_some(1)
 }
 
 /// `backstage-cli` and `react-scripts` watch by default. `CI=true` would stop that too, but it also sends
