@@ -12,7 +12,7 @@ impl Boundary {
         Self(root.map(|root| paths::canonical(root).unwrap_or_else(|_| root.to_owned())))
     }
 
-    /// The error for an `argument` whose `path` it does not hold.
+    /// Makes the error for an `argument` whose `path` lies outside.
     pub fn refusal(&self, argument: &str, path: &Path) -> Error {
         Error::new(
             ErrorCode::InvalidPath,
@@ -33,8 +33,9 @@ impl Boundary {
         !climbs_again && paths::canonical(existing).is_ok_and(|real| real.starts_with(root))
     }
 
-    /// As [`text::read`], unless a link on the way leads outside. A plain file of the same repository may lie
-    /// outside, because a workspace cannot be understood without the manifests and configs above it.
+    /// Reads like [`text::read`], unless a link on the way leads outside. A plain file of the same
+    /// repository may lie outside, because a workspace cannot be understood without the manifests and
+    /// configs above it.
     pub fn read(&self, path: &Path, max_bytes: u64) -> io::Result<String> {
         Ok(text::decode(&self.read_bytes(path, max_bytes)?))
     }

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::{Error, ErrorCode, Result};
 
-/// Set by the caller to stop a request. Long loops poll it.
+/// A flag that the caller sets to stop a request. Long loops poll it.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 

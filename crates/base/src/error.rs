@@ -35,9 +35,9 @@ pub enum ErrorCode {
 #[error("{message}")]
 pub struct Error {
     pub code: ErrorCode,
-    /// The cause, naming the file or argument.
+    /// The message gives the cause, and names the file or argument.
     pub message: String,
-    /// The next step.
+    /// The hint gives the next step.
     pub hint: String,
 }
 

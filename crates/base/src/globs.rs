@@ -20,7 +20,7 @@ pub struct Globs {
 }
 
 impl Globs {
-    /// How the error for too many or too long patterns starts.
+    /// The error for too many or too long patterns starts with this text.
     pub const PAST_LIMIT: &str = "it is past the limit";
 
     pub fn new(patterns: Vec<String>) -> Result<Self, String> {
@@ -60,7 +60,7 @@ impl Globs {
         self.set.is_match(path) && self.specificity(path).is_some()
     }
 
-    /// How many literal characters the closest matching pattern has.
+    /// Counts the literal characters of the most specific pattern that matches.
     pub fn specificity(&self, path: &str) -> Option<usize> {
         let hits = self.set.matches(path);
         let patterns = hits.iter().map(|&index| &self.patterns[index]);

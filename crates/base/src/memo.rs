@@ -21,7 +21,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<T> Memo<T> {
-    /// For one that outlives a call. It starts afresh when it is full.
+    /// Makes a memo that may outlive a call. It starts afresh when it is full.
     pub fn of_at_most(most: usize) -> Self {
         Self { known: Mutex::default(), most }
     }

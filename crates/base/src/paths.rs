@@ -17,7 +17,7 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-/// The file name without its last extension.
+/// Gives the file name without its last extension.
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
@@ -27,12 +27,12 @@ pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-/// `dir`, then each folder above it, ending with the root.
+/// Gives `dir`, then each folder above it, ending with the root.
 pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
 }
 
-/// What follows `dir` in `path`, where `path` is `dir` or lies under it.
+/// Gives what follows `dir` in `path`, if `path` is `dir` or lies under it.
 pub fn below<'a>(dir: &str, path: &'a str) -> Option<&'a str> {
     match path.strip_prefix(dir)? {
         rest if dir.is_empty() || rest.is_empty() => Some(rest),
@@ -49,7 +49,7 @@ pub fn has_folder(path: &str, names: &[&str]) -> bool {
     parent(path).split('/').any(|folder| names.contains(&folder))
 }
 
-/// The way from the folder `from` to `path`, with `..` where needed.
+/// Gives the way from the folder `from` to `path`, with `..` where needed.
 pub fn relative(from: &str, path: &str) -> String {
     let shared = ancestors(from).enumerate().find_map(|(up, dir)| Some((up, below(dir, path)?)));
     shared.map_or_else(|| path.to_owned(), |(up, rest)| format!("{}{rest}", "../".repeat(up)))
@@ -74,14 +74,14 @@ pub fn normalize(path: &str) -> String {
     format!("{root}{}", parts.join("/"))
 }
 
-/// `path` relative to `root`, where it lies inside it.
+/// Makes `path` relative to `root`, if it lies inside it.
 pub fn inside(root: &Path, path: &Path) -> Option<String> {
     let parts: Vec<_> =
         path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
     Some(parts.join("/"))
 }
 
-/// `path` as answers show it: relative where it lies inside `root`.
+/// Writes `path` as answers show it: relative if it lies inside `root`, and otherwise as it is.
 pub fn shown(root: &Path, path: &Path) -> String {
     inside(root, path).unwrap_or_else(|| path.display().to_string())
 }

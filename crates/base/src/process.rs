@@ -12,9 +12,9 @@ use crate::{Error, ErrorCode, Result, prose};
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Program {
-    /// The arguments of Node, which no shell sees.
+    /// Node is started with these arguments, which no shell sees.
     Node(Vec<String>),
-    /// A line for the shell that runs package scripts, with `node_modules/.bin` on its `PATH`.
+    /// The shell of package scripts runs this line, with `node_modules/.bin` on its `PATH`.
     Script(String),
 }
 
@@ -32,12 +32,12 @@ pub struct Run {
     pub cwd: PathBuf,
     /// An empty value takes a variable away.
     pub env: Vec<(String, String)>,
-    /// Loaded by every Node process of the run, before its own code.
+    /// Every Node process of the run loads this file before its own code.
     pub preload: Option<PathBuf>,
     pub timeout_ms: u64,
-    /// How long it gets to clean up after an interrupt.
+    /// The program gets this long to clean up after an interrupt.
     pub grace_ms: u64,
-    /// Removed if the caller dies during the run.
+    /// This folder is removed if the caller dies during the run.
     pub scratch: PathBuf,
     pub watch: Option<Watch>,
 }
@@ -46,30 +46,30 @@ pub struct Run {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Watch {
-    /// The guard's notes of what the run changed.
+    /// The guard notes here what the run changed.
     pub journal: PathBuf,
-    /// Told of a change that could not be undone.
+    /// A change that could not be undone is reported in this file.
     pub events: PathBuf,
-    /// Otherwise it is undone only where it is cut short.
+    /// If this is false, the run's changes are undone only when it is cut short.
     pub is_always_undone: bool,
-    /// Its processes are ended when they use more than this together.
+    /// The run's processes are ended when together they use more memory than this.
     pub most_bytes: Option<u64>,
-    /// They are also ended once this file exists.
+    /// The run's processes are also ended once this file exists.
     pub stop: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ended {
-    /// `None` where a signal ended it.
+    /// This is `None` if a signal ended the program.
     pub exit_code: Option<i32>,
     pub is_timed_out: bool,
     pub is_out_of_memory: bool,
-    /// The most memory that a watched run was seen to use.
+    /// This is the most memory that a watched run was seen to use.
     pub peak_bytes: u64,
-    /// The memory of the machine, or of its container.
+    /// This is the memory of the machine, or of its container.
     pub machine_bytes: u64,
-    /// The end of each stream.
+    /// Only the end of each stream is kept.
     pub stdout: String,
     pub stderr: String,
     pub millis: u64,
@@ -80,7 +80,7 @@ impl Ended {
         Duration::from_millis(self.millis)
     }
 
-    /// The likeliest place of a complaint, as plain text.
+    /// Gives the program's error output, or else its normal output, as plain text without stack frames.
     pub fn complaint(&self, most: usize) -> String {
         let stream = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
         prose::shorten(&prose::without_stack(stream), most)
@@ -93,8 +93,8 @@ pub trait Host: Sync {
 
     fn progress(&self, message: &str);
 
-    /// Gives the caller `reply`, as JSON, and blocks until a later call goes on with this one. `None` where
-    /// none does. A run may be under way meanwhile.
+    /// Gives the caller `reply`, as JSON, and blocks until a later call goes on with this one. The result
+    /// is `None` if no call does. A run may be under way meanwhile.
     fn pause(&self, _reply: &str) -> Option<GoAhead> {
         None
     }
@@ -119,7 +119,7 @@ impl Scratch {
         self.0.path()
     }
 
-    /// The path of a file in it, for an argument or a variable.
+    /// Gives the path of a file in the folder, for an argument or a variable.
     pub fn file(&self, name: &str) -> String {
         self.path().join(name).display().to_string()
     }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 /// A message quotes this much of a user's name, path or code: enough to find it, and about two lines.
 pub const MOST_QUOTED_CHARS: usize = 200;
 
-/// "1 file", "2 files".
+/// Writes "1 file" or "2 files".
 pub fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix("ry")) {
         (1, _) => format!("1 {noun}"),
@@ -14,7 +14,7 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
-/// "a, b and 3 more".
+/// Writes "a, b and 3 more".
 pub fn list<T: Display>(items: &[T], most: usize) -> String {
     let shown: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
     match items.len() - shown.len() {
@@ -23,7 +23,7 @@ pub fn list<T: Display>(items: &[T], most: usize) -> String {
     }
 }
 
-/// "3, 7-9" for ascending line numbers.
+/// Writes "3, 7-9" for ascending line numbers.
 pub fn line_ranges(lines: &[u32], most: usize) -> String {
     let range = |run: &[u32]| match run {
         [first, .., last] => format!("{first}-{last}"),
@@ -40,7 +40,7 @@ pub fn shorten(text: &str, most: usize) -> String {
     }
 }
 
-/// A program's output without its colours and other terminal controls.
+/// Gives a program's output without its colours and other terminal controls.
 pub fn plain(output: &str) -> String {
     // The library would drop tabs along with the controls.
     let pieces: Vec<String> = output.split('\t').map(strip_ansi_escapes::strip_str).collect();
@@ -49,7 +49,7 @@ pub fn plain(output: &str) -> String {
     text.trim().to_owned()
 }
 
-/// [`plain`], and without stack frames and blank lines.
+/// Works like [`plain`], and also drops stack frames and blank lines.
 pub fn without_stack(output: &str) -> String {
     let is_frame = |line: &str| line.starts_with(' ') && line.trim_start().starts_with("at ");
     let text = plain(output);
@@ -64,13 +64,13 @@ pub fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
     known.iter().copied().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-/// A run of backticks, at least `least` long, that `text` cannot close.
+/// Gives a run of at least `least` backticks that `text` cannot close.
 pub fn fence_for(text: &str, least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(least.max(longest + 1))
 }
 
-/// `text` as a Markdown code span on one line.
+/// Writes `text` as a Markdown code span on one line.
 pub fn code(text: &str) -> String {
     let text = text.replace(char::is_control, " ");
     let fence = fence_for(&text, 1);
@@ -78,7 +78,7 @@ pub fn code(text: &str) -> String {
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
-/// `text` as one word of a POSIX shell command.
+/// Writes `text` as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> String {
     // No argument of a program can hold a NUL, which is all that the library refuses.
     shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()

@@ -2,11 +2,11 @@
 
 use crate::paths;
 
-/// These hold tests that run in a process. The commonest comes first.
+/// These folders hold tests that run in a process. The commonest comes first.
 pub const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "__tests__"];
-/// These hold tests that drive a browser.
+/// These folders hold tests that drive a browser.
 pub const BROWSER_FOLDERS: &[&str] = &["e2e-tests", "e2e", "cypress"];
-/// These hold what tests use, and say so even among the sources.
+/// These folders hold what tests use, even when they lie among the sources.
 pub const SUPPORT_FOLDERS: &[&str] =
     &["__fixtures__", "__mocks__", "__snapshots__", "__testUtils__", "test-utils", "testUtils"];
 

@@ -69,7 +69,8 @@ impl WarningCode {
         }
     }
 
-    /// These mean nothing to a call that measures for itself.
+    /// Whether the warning is about existing measurements, and so means nothing to a call that measures for
+    /// itself.
     pub fn is_about_evidence(self) -> bool {
         matches!(
             self,

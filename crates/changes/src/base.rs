@@ -11,15 +11,15 @@ const SHORTEST_COMMIT_ID: usize = 7;
 /// Where the change starts.
 #[derive(Clone, Debug)]
 pub struct Base {
-    /// `None` in a repository without commits, where everything is new.
+    /// This is `None` in a repository without commits, where everything is new.
     pub name: Option<String>,
-    /// Why this one was taken, where none was asked for.
+    /// This says why the base was chosen, if the caller named none.
     pub why: Option<String>,
     pub(crate) merge_base: Option<Id>,
 }
 
 impl Base {
-    /// "origin/develop (the default branch of origin)".
+    /// Gives a text such as "origin/develop (the default branch of origin)".
     pub fn described(&self) -> Option<String> {
         let name = self.name.as_ref()?;
         Some(self.why.as_ref().map_or_else(|| name.clone(), |why| format!("{name} ({why})")))
@@ -84,7 +84,8 @@ impl Git {
         }
     }
 
-    /// With a full refspec, because a single-branch clone would otherwise not keep what it fetches.
+    /// Advises a fetch. It has a full refspec, because a single-branch clone would otherwise not keep what
+    /// it fetches.
     pub(crate) fn how_to_fetch(&self, name: &str) -> Result<String> {
         let depth = if self.ask(|backend| backend.is_shallow())? { " --unshallow" } else { "" };
         let is_commit = name.contains(['~', '^'])

@@ -1,11 +1,11 @@
-//! What a CI service says of the branch that a change is for.
+//! Reads what a CI service says of the branch that a change is for.
 
 use acm_base::text::{self, MIB};
 
 /// GitHub limits the payload of an event to 25 MB.
 const MAX_EVENT_BYTES: u64 = 32 * MIB;
-/// The variable that names a pull request's base, and one that must be set too where the first has a value
-/// in every run.
+/// Each entry is a variable that names a pull request's base. If that has a value in every run, a second
+/// variable must be set too.
 const PULL_REQUEST_BASES: &[(&str, Option<&str>)] = &[
     ("GITHUB_BASE_REF", None),
     ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", None),
@@ -21,7 +21,7 @@ const DEFAULT_BRANCHES: &[&str] = &["CI_DEFAULT_BRANCH", "BUILDKITE_PIPELINE_DEF
 
 #[derive(Default)]
 pub struct Ci {
-    /// The branch, and the variable that named it.
+    /// The pair holds the branch, and the variable that named it.
     pub(crate) pull_request_base: Option<(String, &'static str)>,
     /// A CI checkout seldom has `origin/HEAD`.
     pub(crate) default_branch: Option<String>,

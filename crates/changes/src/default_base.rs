@@ -1,4 +1,4 @@
-//! The branch that a change would be merged into, where the caller names none.
+//! Finds the branch that a change would be merged into, when the caller names none.
 
 use acm_base::Result;
 
@@ -7,7 +7,7 @@ use crate::backend::Id;
 use crate::base::not_found;
 use crate::ci::Ci;
 
-/// The usual names of a default branch, the likeliest first.
+/// These are the usual names of a default branch, the likeliest first.
 const TRUNKS: [&str; 4] = ["main", "master", "develop", "trunk"];
 
 pub(crate) struct DefaultBase {
@@ -67,7 +67,7 @@ impl Git {
         }
     }
 
-    /// `upstream`, then `origin`, then a remote of another name if it is the only one.
+    /// Lists `upstream`, then `origin`, then a remote of another name if it is the only one.
     fn remotes_by_rank(&self) -> Result<Vec<String>> {
         let mut ranked = vec!["upstream".to_owned(), "origin".to_owned()];
         if let [only] = &self.ask(|backend| backend.remotes())?[..]
@@ -107,14 +107,14 @@ impl Git {
         )
     }
 
-    /// The branch that `<remote>/HEAD` stands for.
+    /// Gives the branch that `<remote>/HEAD` stands for.
     fn head_of(&self, remote: &str) -> Result<Option<String>> {
         let prefix = format!("refs/remotes/{remote}/");
         let target = self.ask(|backend| backend.symbolic_target(&format!("{prefix}HEAD")))?;
         Ok(target.and_then(|target| Some(target.strip_prefix(&prefix)?.to_owned())))
     }
 
-    /// The first that exists, of some names that each come with why it would be the base.
+    /// Gives the first candidate that exists. Each is a name, and the reason why it would be the base.
     fn first_of(
         &self,
         candidates: impl IntoIterator<Item = (String, String)>,

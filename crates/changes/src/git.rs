@@ -8,7 +8,7 @@ use crate::backend::{Answer, Backend, Executable, Id, Library};
 /// A larger file is a bundle or data, and comparing its lines would only cost time.
 pub(crate) const MAX_FILE_BYTES: u64 = 8 * MIB;
 
-/// The top of the working tree that holds `dir`: a clone, a linked worktree or a submodule.
+/// Finds the top of the working tree that holds `dir`: a clone, a linked worktree or a submodule.
 pub fn find_root(dir: &Path) -> Option<&Path> {
     dir.ancestors().find(|dir| dir.join(".git").is_file() || dir.join(".git/HEAD").exists())
 }
@@ -17,7 +17,7 @@ pub struct Git {
     pub(crate) root: PathBuf,
     library: Option<Library>,
     executable: Option<Executable>,
-    /// `None` before the first commit.
+    /// This is `None` before the first commit.
     pub(crate) head: Option<Id>,
 }
 
@@ -26,7 +26,7 @@ impl Git {
         Self::with(root, Library::open(root).ok(), Some(Executable::new(root)))
     }
 
-    /// For checking the two backends against each other.
+    /// Tests use this to check the two backends against each other.
     pub fn open_with_library_alone(root: &Path) -> Result<Self> {
         Self::with(root, Library::open(root).ok(), None)
     }
@@ -61,7 +61,7 @@ impl Git {
         })
     }
 
-    /// The decoded text of each `(blob, path)` that is present and not too large.
+    /// Gives the decoded text of each `(blob, path)` that is present and not too large.
     pub(crate) fn texts(&self, blobs: &[Option<(&str, &str)>]) -> Result<Vec<Option<String>>> {
         let present: Vec<(&str, &str)> = blobs.iter().flatten().copied().collect();
         if present.is_empty() {

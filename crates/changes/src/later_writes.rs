@@ -13,10 +13,11 @@ use crate::backend::{Commit, Id};
 pub struct LaterWrites<'a> {
     git: &'a Git,
     dir: &'a str,
-    /// When this working tree came to be, where the file system says so.
+    /// This is when the working tree was created, if the file system says so.
     created: Option<SystemTime>,
     uncommitted: Option<HashSet<String>>,
-    /// The commits that HEAD stood for at a moment; `None` where all of its history is later.
+    /// This maps a moment to the commits that HEAD stood for then, or to `None` if all of the history is
+    /// later.
     earlier_heads: HashMap<SystemTime, Option<Vec<Id>>>,
     changed_since: HashMap<Id, HashSet<String>>,
 }
@@ -46,8 +47,8 @@ impl<'a> LaterWrites<'a> {
         Ok(self.known_since(moment)?.is_none_or(|changed| changed.contains(path)))
     }
 
-    /// The paths that differ from a commit that was checked out at `moment`, deleted ones too. `None` where
-    /// all of the history is later.
+    /// Gives the paths that differ from a commit that was checked out at `moment`, deleted ones too. The
+    /// result is `None` if all of the history is later.
     pub fn known_since(&mut self, moment: SystemTime) -> Result<Option<Changed<'_>>> {
         let (git, dir) = (self.git, self.dir);
         let Some(head) = &git.head else { return Ok(None) };
@@ -69,7 +70,7 @@ impl<'a> LaterWrites<'a> {
         Ok(Some(Changed(committed.chain(&self.uncommitted).collect())))
     }
 
-    /// The committed text that `path` had at `moment`.
+    /// Gives the committed text that `path` had at `moment`.
     pub fn text_at(&self, path: &str, moment: SystemTime) -> Result<Option<String>> {
         let Some(head) = &self.git.head else { return Ok(None) };
         let commit = heads_at(self.git, head, moment)?.and_then(|all| all.into_iter().next());
@@ -104,7 +105,7 @@ fn whole_seconds(moment: SystemTime) -> i64 {
     moment.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
 }
 
-/// The last commit of this branch by then, and whatever was checked out then.
+/// Gives the last commit of this branch before `moment`, and the commit that was checked out then.
 fn heads_at(git: &Git, head: &str, moment: SystemTime) -> Result<Option<Vec<Id>>> {
     let seconds = whole_seconds(moment);
     let history = git.ask(|backend| backend.history_since(head, seconds))?;

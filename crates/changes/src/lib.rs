@@ -1,4 +1,4 @@
-//! What changed in a git repository. This crate knows nothing of languages, coverage or packages.
+//! Finds what changed in a git repository. This crate knows nothing of languages, coverage or packages.
 //!
 //! A backend only lists differing paths and reads blobs. Renames and changed lines are worked out once,
 //! above the backends and on decoded text, so that libgit2 and the `git` executable cannot disagree.

@@ -5,15 +5,15 @@ use git2::{DiffOptions, Patch};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineChanges {
-    /// Ascending, numbered as in the new text.
+    /// These lines ascend, and are numbered as in the new text.
     pub added: Vec<u32>,
-    /// Ascending, numbered as in the old text.
+    /// These lines ascend, and are numbered as in the old text.
     pub removed: Vec<u32>,
-    /// Each as its lines in the old text and in the new.
+    /// Each hunk has its lines in the old text and its lines in the new.
     pub hunks: Vec<(Range<u32>, Range<u32>)>,
 }
 
-/// The lines that `git diff -U0` would show.
+/// Finds the lines that `git diff -U0` would show.
 pub fn changed_lines(old: Option<&str>, new: &str) -> Result<LineChanges> {
     let Some(old) = old else {
         let breaks = new.bytes().map(|byte| u32::from(byte == b'\n')).sum::<u32>();

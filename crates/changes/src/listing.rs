@@ -14,7 +14,7 @@ pub enum Status {
     Untracked,
 }
 
-/// How far past the base the change reaches.
+/// The kinds of uncommitted work that count as part of the change.
 #[derive(Clone, Copy, Debug)]
 pub struct Include {
     pub uncommitted: bool,
@@ -32,7 +32,7 @@ pub struct ChangedFile {
     pub status: Status,
     pub renamed_from: Option<String>,
     old: Option<Id>,
-    /// Set where the change ends at HEAD and not in the working tree.
+    /// This blob is set if the change ends at HEAD, and not in the working tree.
     committed: Option<Id>,
 }
 
@@ -59,7 +59,7 @@ impl ChangedFile {
         })
     }
 
-    /// A renamed file, taken for a new one.
+    /// Treats a renamed file as a new one.
     pub fn without_its_past(self) -> Self {
         Self { status: Status::Added, renamed_from: None, old: None, ..self }
     }
@@ -70,7 +70,7 @@ impl ChangedFile {
 }
 
 impl Git {
-    /// The files under `dir` that differ from the base, in path order.
+    /// Lists the files under `dir` that differ from the base, in path order.
     pub fn changes(&self, base: &Base, dir: &str, include: Include) -> Result<Vec<ChangedFile>> {
         let mut files = if include.uncommitted {
             self.to_working_tree(base.merge_base.as_deref(), dir)?
@@ -89,7 +89,8 @@ impl Git {
         Ok(files)
     }
 
-    /// Each file as it was at the base; `None` where it is new, too large or missing from the clone.
+    /// Reads each file as it was at the base. One that is new, too large or missing from the clone is
+    /// `None`.
     pub fn old_texts(&self, files: &[&ChangedFile]) -> Result<Vec<Option<String>>> {
         let blobs = files.iter().map(|file| {
             Some((file.old.as_deref()?, file.renamed_from.as_deref().unwrap_or(&file.path)))
@@ -97,7 +98,7 @@ impl Git {
         self.texts(&blobs.collect::<Vec<_>>())
     }
 
-    /// Each file as it is where the change ends; `None` where it cannot be read.
+    /// Reads each file as it is where the change ends. One that cannot be read is `None`.
     pub fn new_texts(&self, files: &[&ChangedFile]) -> Result<Vec<Option<String>>> {
         let blobs: Vec<_> = files
             .iter()

@@ -1,5 +1,6 @@
-//! Pairs deleted files with new ones. As in git, half of the larger file must be shared. Unlike git, an
-//! untracked file can be the new one, and comments do not count: a licence header is no likeness.
+//! Pairs deleted files with new ones. As in git, half of the larger file must be shared. Unlike in git, an
+//! untracked file can be the new one, and comments do not count, since unrelated files share a licence
+//! header.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -20,7 +21,7 @@ pub(crate) struct Candidate {
     pub text: String,
 }
 
-/// Bytes of the file for each distinct line.
+/// Counts how many bytes of the file each distinct line takes.
 fn weights(text: &str) -> HashMap<&str, usize> {
     let mut weights = HashMap::new();
     for line in text
@@ -33,7 +34,7 @@ fn weights(text: &str) -> HashMap<&str, usize> {
     weights
 }
 
-/// Indexes `(gone, arrived)`, each used at most once.
+/// Gives pairs of indexes into `gone` and `arrived`. Each index is used at most once.
 pub(crate) fn pair(gone: &[Candidate], arrived: &[Candidate]) -> Vec<(usize, usize)> {
     let mut by_text: HashMap<&str, Vec<usize>> = HashMap::new();
     let mut by_line: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();

@@ -6,7 +6,7 @@ use acm_base::{Result, paths};
 use crate::{Base, Git};
 
 impl Git {
-    /// The submodules under `dir` that HEAD has at another commit than the base has.
+    /// Lists the submodules under `dir` that HEAD has at another commit than the base has.
     pub fn changed_submodules(&self, base: &Base, dir: &str) -> Result<Vec<String>> {
         let (Some(from), Some(head)) = (&base.merge_base, &self.head) else {
             return Ok(Vec::new());

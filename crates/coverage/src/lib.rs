@@ -1,5 +1,5 @@
-//! Coverage reports: reading them, finding which file each entry means, and merging entries. This crate
-//! never looks inside a source file.
+//! Reads coverage reports, finds which file each entry means, and merges entries. This crate never looks
+//! inside a source file.
 
 mod merge;
 mod model;

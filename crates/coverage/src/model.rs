@@ -28,15 +28,15 @@ impl Format {
 #[derive(Debug, Default)]
 pub struct Report {
     pub entries: Vec<Entry>,
-    /// Malformed records that were passed over.
+    /// This many malformed records were passed over.
     pub skipped_records: usize,
-    /// Folders that the report says its relative paths start from.
+    /// The report says that its relative paths start from these folders.
     pub source_roots: Vec<String>,
 }
 
 #[derive(Debug)]
 pub struct Entry {
-    /// As the report writes it.
+    /// This is the path as the report writes it.
     pub path: String,
     pub record: Record,
 }
@@ -45,20 +45,21 @@ pub struct Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Record {
     pub format: Format,
-    /// Hits by line, as the runner counts them.
+    /// This maps a line to its hits, as the runner counts them.
     pub lines: BTreeMap<u32, u64>,
     pub statements: Vec<Statement>,
     pub functions: Vec<Function>,
     pub branches: Vec<Branch>,
-    /// The first and last lines of one-armed branches that never ran: V8's ranges of text.
+    /// V8 reports a range of text that never ran as a branch with one arm. Each pair is its first and last
+    /// line.
     pub unrun_ranges: Vec<(u32, u32)>,
-    /// From the formats that do not say which arm was taken.
+    /// These come from the formats that do not say which arm was taken. The key is a line.
     pub tallies: BTreeMap<u32, Tally>,
-    /// The length of the measured file, where the format gives it.
+    /// This is the length of the measured file, if the format gives it.
     pub line_count: Option<u32>,
-    /// How many functions it says there are, where it says so apart from listing them.
+    /// This is the report's total of functions, if it states one apart from its list.
     pub function_count: Option<u32>,
-    /// It has a branch on no line of the file, as node:test writes for the text of a mock.
+    /// The report has a branch on no line of the file, as node:test writes for the text of a mock.
     pub has_unplaced_branch: bool,
     /// A malformed record was skipped, so a line without one may have had a zero.
     pub is_damaged: bool,
@@ -80,7 +81,7 @@ pub struct Function {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Branch {
     pub line: u32,
-    /// Hits for each arm.
+    /// Each entry is the hits of one arm.
     pub arms: Vec<u64>,
 }
 
@@ -117,12 +118,12 @@ impl Record {
         self.lines.values().filter(|&&hits| hits > 0).count()
     }
 
-    /// The share of line records that ran.
+    /// Gives the percentage of the recorded lines that ran.
     pub fn pct(&self) -> f64 {
         percent(self.lines_run(), self.lines.len()).unwrap_or(100.0)
     }
 
-    /// The last line that any record names.
+    /// Gives the last line that any record names.
     pub fn last_line(&self) -> u32 {
         let lasts = [
             self.lines.keys().next_back().copied(),
@@ -133,7 +134,7 @@ impl Record {
     }
 }
 
-/// Cut to two decimals, as Istanbul prints it. There is no share of nothing.
+/// Gives a percentage that is cut to two decimals, as Istanbul prints it, or `None` if `whole` is zero.
 pub fn percent(part: usize, whole: usize) -> Option<f64> {
     (10_000 * part).checked_div(whole).map(|hundredths| hundredths as f64 / 100.0)
 }

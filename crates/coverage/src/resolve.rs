@@ -11,40 +11,41 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::Report;
 
-/// How many entries may each propose a foreign root. All of them vote.
+/// A sample of this many entries proposes roots from another machine, since each proposal costs many looks
+/// at the disk. All entries then vote.
 const PROPOSERS: usize = 24;
 
 /// Where a report's paths may start from. All folders are relative to `root`.
 pub struct Origin<'a> {
     pub root: &'a Path,
-    /// Where the runner probably ran, likeliest first: the report's folder and its ancestors.
+    /// The runner probably ran in the report's folder or one above it. The likeliest comes first.
     pub likely: Vec<&'a str>,
-    /// Where else it may have run: packages and workspaces. These count only when one alone fits.
+    /// The runner may also have run in these packages and workspaces. They count only when one alone fits.
     pub possible: Vec<&'a str>,
-    /// What says that the tests of a folder wrote the report.
+    /// This tells whether anything suggests that the tests of a folder wrote the report.
     pub claim_of: &'a dyn Fn(&str) -> Option<Claim>,
-    /// It lies where a runner puts the report of the folder above, and not deeper.
+    /// The report lies where a runner puts the report of the folder above, and not deeper.
     pub is_in_usual_place: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
-    /// The report's folder is named after it, as `coverage/libs/a` is after `libs/a`.
+    /// The report's folder is named after the project's folder, as `coverage/libs/a` is after `libs/a`.
     ByPlace,
-    /// Its runner's config names the report's folder.
+    /// The config of the project's runner names the report's folder.
     ByConfig,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resolution {
     File(String),
-    /// It lies under the report's root, and there is no such file now.
+    /// The path lies under the report's root, and there is no such file now.
     Missing(String),
     Ambiguous,
     Unmatched,
 }
 
-/// One resolution for each entry, in order.
+/// Gives one resolution for each entry, in order.
 pub fn resolve(report: &Report, origin: &Origin) -> Vec<Resolution> {
     let resolver = Resolver { origin, files: RefCell::default() };
     let written: Vec<String> = report
@@ -124,7 +125,7 @@ struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    /// `path` as the disk spells it, where it is a file. macOS may write an accent as two characters.
+    /// Gives `path` as the disk spells it, if it is a file. macOS may write an accent as two characters.
     fn on_disk(&self, path: &str) -> Option<String> {
         let find = || {
             let composed = (!path.is_ascii()).then(|| [path.nfc().collect(), path.nfd().collect()]);
@@ -231,7 +232,7 @@ impl<'a> Resolver<'a> {
         entries.iter().map(resolve_one).collect()
     }
 
-    /// The folders below the report's own project in which its paths could start too.
+    /// Finds the rivals, which are the other folders in which the report's paths could start too.
     fn rivals(&self, entries: &[&str]) -> Vec<&'a str> {
         let tops: BTreeSet<&str> = entries.iter().filter_map(|it| it.split('/').next()).collect();
         let has_a_top = |folder: &&str| {
@@ -241,8 +242,9 @@ impl<'a> Resolver<'a> {
         self.origin.possible.iter().copied().filter(has_a_top).collect()
     }
 
-    /// The rivals that wrote the report, as far as anything says so. A name alone must not fit worse than the
-    /// `votes` of the report's own project: `coverage/e2e` may be what the tests in `e2e` ran of the app.
+    /// Gives the rivals that a config or a folder's name says wrote the report. A name alone counts only if
+    /// the rival fits at least `votes` entries, because `coverage/e2e` may be what the tests in `e2e` ran
+    /// of the app.
     fn writers(&self, rivals: &[&'a str], entries: &[&str], votes: usize) -> Vec<&'a str> {
         let wrote_it = |&folder: &&'a str| match (self.origin.claim_of)(folder) {
             Some(Claim::ByConfig) => true,
@@ -252,8 +254,9 @@ impl<'a> Resolver<'a> {
         rivals.iter().copied().filter(wrote_it).collect()
     }
 
-    /// The entries that may as well be a rival's: all, where the report lies in a folder of its own and fits
-    /// a rival as well, and else those that come twice, as in the joined reports of several packages.
+    /// Gives the entries that may as well belong to a rival. All may, if the report lies in a folder of its
+    /// own and fits a rival as well. Otherwise only those that come twice may, as in the joined reports of
+    /// several packages.
     fn contested<'e>(
         &self,
         chosen: Mapping,
@@ -301,7 +304,8 @@ impl<'a> Resolver<'a> {
     /// The root that matches most entries wins, and of those the one that keeps most of each path.
     fn under_one_foreign_root(&self, entries: &[&str]) -> Vec<Option<Resolution>> {
         let mut winners = self.best_mappings(entries, &self.origin.likely);
-        // Among likely folders the nearest is the answer; among possible ones a tie is a doubt.
+        // Among likely folders the nearest wins a tie. Among possible folders a tie makes the entries
+        // ambiguous.
         winners.truncate(1);
         let votes =
             |winners: &[Mapping]| winners.first().map_or(0, |&first| self.votes(first, entries));

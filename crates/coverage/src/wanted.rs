@@ -7,7 +7,7 @@ use acm_base::paths;
 #[derive(Debug)]
 pub enum Wanted {
     All,
-    /// By file name, since an entry's folder is not known until the whole report is.
+    /// These are file names only, because an entry's folder is not known until the whole report is read.
     Named(HashSet<String>),
 }
 

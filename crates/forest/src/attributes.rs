@@ -1,4 +1,4 @@
-//! `linguist-generated` in `.gitattributes`, with which a repository says that a tool wrote a file.
+//! Reads `linguist-generated` in `.gitattributes`, with which a repository says that a tool wrote a file.
 
 use acm_base::paths;
 use acm_base::text::MIB;
@@ -6,7 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::Repository;
 
-/// The patterns of one file, in which a negated one takes the attribute away again.
+/// Compiles the patterns of one file. A negated pattern takes the attribute away again.
 pub(crate) fn generated_patterns(text: &str) -> Option<Gitignore> {
     let mut patterns = GitignoreBuilder::new(".");
     for line in text.lines().map(str::trim).filter(|line| !line.starts_with(['#', '!'])) {

@@ -8,7 +8,7 @@ use crate::config::MAX_FOLDERS_UP;
 use crate::walk::{common_git_dir, folders_in};
 use crate::{Config, RepoKind, Repository, declares_members};
 
-/// Folder name, key and kind.
+/// Each entry is a folder's name, its key and its kind.
 const KNOWN_CLONES: &[(&str, &str, RepoKind)] = &[
     ("rhdh-plugins", "plugins", RepoKind::BackstageWorkspaces),
     ("community-plugins", "community", RepoKind::BackstageWorkspaces),
@@ -20,7 +20,7 @@ const KNOWN_CLONES: &[(&str, &str, RepoKind)] = &[
 ];
 const OWN_KEY: &str = "cwd";
 
-/// The repository at `root`, under the key and kind that it has in the forest.
+/// Gives the repository at `root`, with the key and kind that it has in the forest.
 pub fn repository_at(root: &Path, config: &Config) -> Repository {
     let mut repository = identify(root, config);
     repository.test_commands = config.test_commands.clone();
@@ -38,7 +38,8 @@ fn identify(root: &Path, config: &Config) -> Repository {
     }
 }
 
-/// The configured repositories, or else the sibling clones, and always the one at `own_root`.
+/// Gives the configured repositories, or else the sibling clones. The one at `own_root` is always among
+/// them.
 pub fn forest(cwd: &Path, own_root: Option<&Path>, config: &Config) -> Vec<Repository> {
     let mut forest: Vec<Repository> = config
         .forest
@@ -78,7 +79,7 @@ fn siblings_above(start: &Path) -> Option<Vec<Repository>> {
     })
 }
 
-/// The clone that a linked worktree belongs to.
+/// Gives the clone that a linked worktree belongs to.
 fn main_clone(root: &Path) -> Option<PathBuf> {
     let shared = common_git_dir(root).filter(|dir| dir.ends_with(".git"))?;
     Some(shared.parent().filter(|clone| *clone != root)?.to_owned())

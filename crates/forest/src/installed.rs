@@ -1,4 +1,4 @@
-//! The npm packages that are installed for a folder.
+//! Finds the npm packages that are installed for a folder.
 
 use std::path::{Path, PathBuf};
 
@@ -6,14 +6,14 @@ use crate::manifest::Manifest;
 
 #[derive(Debug)]
 pub struct Installed {
-    /// The folder whose `node_modules` has it.
+    /// The package lies in the `node_modules` of this folder.
     pub home: PathBuf,
     pub dir: PathBuf,
     manifest: Manifest,
 }
 
 impl Installed {
-    /// The copy that Node would load from `dir`.
+    /// Finds the copy that Node would load from `dir`.
     pub fn find(dir: &Path, package: &str) -> Option<Self> {
         dir.ancestors().find_map(|home| {
             let dir = home.join("node_modules").join(package);
@@ -25,7 +25,7 @@ impl Installed {
         self.manifest.version()
     }
 
-    /// The script behind one of its commands.
+    /// Gives the script behind one of the package's commands.
     pub fn bin(&self, name: &str) -> Option<PathBuf> {
         Some(self.dir.join(self.manifest.bin(name)?)).filter(|script| script.is_file())
     }

@@ -1,4 +1,4 @@
-//! The closed vocabularies of the config file and of answers.
+//! The fixed sets of names that the config file and the answers use.
 
 use std::fmt;
 

@@ -1,5 +1,5 @@
-//! Which repositories, packages and layers exist. This crate reads manifests and configs, and
-//! never source code or git history.
+//! Finds which repositories, packages and layers exist. This crate reads manifests and configs, and never
+//! source code or git history.
 
 mod attributes;
 mod config;

@@ -12,7 +12,7 @@ const MAX_MANIFEST_BYTES: u64 = 8 * MIB;
 pub struct Manifest(pub(crate) Value);
 
 impl Manifest {
-    /// `Ok(None)` where the folder has none.
+    /// Gives `Ok(None)` if the folder has no manifest.
     pub fn read(dir: &Path) -> Result<Option<Self>, String> {
         Self::read_within(dir, &Boundary::default())
     }
@@ -58,7 +58,7 @@ impl Manifest {
         self.0["scripts"][name].as_str()
     }
 
-    /// Each name and its text, in the order of the file.
+    /// Gives each script's name and text, in the order of the file.
     pub fn scripts(&self) -> impl Iterator<Item = (&str, &str)> {
         let scripts = self.0["scripts"].as_object().into_iter().flatten();
         scripts.filter_map(|(name, text)| Some((name.as_str(), text.as_str()?)))
@@ -76,7 +76,7 @@ impl Manifest {
         ["dependencies", "devDependencies"].iter().any(|list| !self.0[list][package].is_null())
     }
 
-    /// The globs of the member packages of the monorepo in `dir`, for npm, yarn, pnpm and Lerna.
+    /// Gives the globs of the member packages of the monorepo in `dir`, for npm, yarn, pnpm and Lerna.
     pub fn member_globs(manifest: Option<&Self>, dir: &Path) -> Vec<String> {
         let strings = |list: &Value| -> Vec<String> {
             list.as_array()

@@ -12,12 +12,12 @@ const LOCK_FILES: &[(&str, &str)] = &[
 ];
 
 impl Repository {
-    /// The folder at or above `dir` in which Yarn has installed packages without a `node_modules`.
+    /// Finds the folder at or above `dir` in which Yarn has installed packages without a `node_modules`.
     pub fn plug_n_play_root<'d>(&self, dir: &'d str) -> Option<&'d str> {
         paths::ancestors(dir).find(|dir| self.absolute(dir).join(".pnp.cjs").exists())
     }
 
-    /// As a manifest or a lock file at or above `dir` names it.
+    /// Gives the package manager that the nearest manifest or lock file at or above `dir` names.
     pub fn package_manager(&self, dir: &str) -> Option<&'static str> {
         let found = paths::ancestors(dir).find_map(|dir| {
             let folder = self.folder(dir);
@@ -31,7 +31,7 @@ impl Repository {
     }
 }
 
-/// The command that adds development packages to a project.
+/// Writes the command that adds development packages to a project.
 pub fn add_command(package_manager: &str, packages: &str) -> String {
     let verb = if package_manager == "npm" { "install" } else { "add" };
     format!("{package_manager} {verb} -D {packages}")

@@ -21,7 +21,7 @@ const ROLES: &[&str] = &[
 ];
 const BACKSTAGE_MEMBERS: [&str; 2] = ["plugins/*", "packages/*"];
 const OVERLAY_SMOKE_DIR: &str = "smoke-tests-native";
-/// How deep a `**` in a member glob reaches.
+/// A `**` in a member glob reaches this deep, so that it does not walk every folder of source code.
 const MAX_MEMBER_DEPTH: usize = 6;
 /// Projects that no monorepo declares are looked for as deep as `apps/web`. Deeper manifests are mostly fixtures.
 const MAX_PROJECT_DEPTH: usize = 2;
@@ -30,38 +30,39 @@ const MAX_PROJECT_DEPTH: usize = 2;
 pub struct Package {
     pub id: String,
     pub name: String,
-    /// Relative to the repository's root.
+    /// This path counts from the repository's root.
     pub dir: String,
     pub workspace: Option<String>,
-    /// Its Backstage role, or `unknown`.
+    /// This is the package's Backstage role, or `unknown`.
     pub role: &'static str,
     pub is_backstage: bool,
-    /// It has the kit that renders one extension of Backstage's frontend system without an app.
+    /// The package has the kit that renders one extension of Backstage's frontend system without an app.
     pub can_test_extensions: bool,
     pub playwright_config: Option<String>,
 }
 
 impl Package {
-    /// A whole Backstage app or backend, and not a part of one.
+    /// Whether this is a whole Backstage app or backend, and not a part of one.
     pub fn is_app(&self) -> bool {
         matches!(self.role, "frontend" | "backend")
     }
 
-    /// Inside these folders, one called `docs`, `deploy` or `test` is a feature like any other.
+    /// Whether `path` lies in a source folder. There, a folder called `docs`, `deploy` or `test` is a
+    /// feature like any other.
     pub fn is_in_sources(&self, path: &str) -> bool {
         let inner = self.inner_path(path);
         paths::has_folder(inner, &["src"])
             || ["app", "pages", "lib"].iter().any(|top| paths::contains(top, inner))
     }
 
-    /// `path` relative to the package, where it lies inside it.
+    /// Makes `path` relative to the package, if it lies inside it.
     pub fn inner_path<'a>(&self, path: &'a str) -> &'a str {
         paths::below(&self.dir, path).unwrap_or(path)
     }
 }
 
 impl Repository {
-    /// The packages of the workspace that holds `dir`, or of the whole repository where none does.
+    /// Gives the packages of the workspace that holds `dir`, or of the whole repository if none does.
     pub fn packages_near(&self, dir: &str, cancel: &Cancel) -> Vec<Package> {
         let own_workspace = self.workspace_dir(dir);
         let workspaces: Vec<String> = match own_workspace {
@@ -78,12 +79,13 @@ impl Repository {
         dirs.par_iter().map(|dir| self.package_at(dir)).collect()
     }
 
-    /// The package that answers for `path`: the nearest manifest above it, else the repository itself.
+    /// Gives the package that owns `path`: that of the nearest manifest above it, or else the repository
+    /// itself.
     pub fn package_of(&self, path: &str) -> Package {
         self.package_around(paths::parent(path))
     }
 
-    /// The package that answers for the files of a folder.
+    /// Gives the package that owns the files of a folder.
     pub fn package_around(&self, dir: &str) -> Package {
         if self.kind == RepoKind::OverlayWorkspaces
             && let Some(workspace) = self.workspace_dir(dir)
@@ -153,7 +155,7 @@ impl Repository {
             members.push(String::new());
         }
         if is_alone && !has_own_code {
-            // Unrelated projects side by side, such as `frontend/` and `backend/`.
+            // The repository may hold unrelated projects side by side, such as `frontend/` and `backend/`.
             let is_manifest = |path: &str| paths::file_name(path) == "package.json";
             for project in files_within(&self.root, "", MAX_PROJECT_DEPTH, cancel, is_manifest)
                 .iter()
@@ -166,7 +168,7 @@ impl Repository {
         members
     }
 
-    /// The folders with a manifest that the monorepo in `dir` declares, or that match `usual`.
+    /// Gives the folders that have a manifest, and that the monorepo in `dir` declares or `usual` matches.
     fn members(&self, dir: &str, usual: &[&str]) -> Vec<String> {
         let declared =
             Manifest::member_globs(self.folder(dir).manifest.as_ref(), &self.absolute(dir));
@@ -189,7 +191,7 @@ impl Repository {
             .collect()
     }
 
-    /// Relative to `dir`.
+    /// Finds the folders that `glob` names. The glob and the results count from `dir`.
     pub fn folders_matching(&self, dir: &str, glob: &str) -> Vec<String> {
         let is_literal = |part: &&str| !part.contains(['*', '?', '[', '{', '(']);
         let start = glob.split('/').take_while(is_literal).collect::<Vec<_>>().join("/");

@@ -12,7 +12,7 @@ use crate::{Layer, Package, RepoKind};
 const SUITE_FOLDERS: [&str; 2] = ["e2e-tests", "e2e"];
 const PLAYWRIGHT_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
 
-/// What is read of one folder, once per call.
+/// The facts about one folder, which are read once in a call.
 #[derive(Debug, Default)]
 pub struct Folder {
     /// A manifest that cannot be read still marks a package.
@@ -33,10 +33,10 @@ pub struct Repository {
     pub key: String,
     pub root: PathBuf,
     pub kind: RepoKind,
-    /// From the config, by folder.
+    /// The config states these commands. The key is a folder.
     pub(crate) test_commands: BTreeMap<String, String>,
     pub boundary: Boundary,
-    /// The `linguist-generated` patterns of each folder.
+    /// The key is a folder, and the value holds its `linguist-generated` patterns.
     pub(crate) generated: Memo<Option<Gitignore>>,
     folders: Memo<Folder>,
     listings: Memo<Vec<String>>,
@@ -64,12 +64,12 @@ impl Repository {
         self.boundary.read(&self.absolute(path), max_bytes)
     }
 
-    /// The absolute path as a config's patterns and scripts see it: with `/` on every system.
+    /// Gives the absolute path as a config's patterns and scripts see it: with `/` on every system.
     pub fn absolute_text(&self, path: &str) -> String {
         self.absolute(path).to_string_lossy().replace('\\', "/")
     }
 
-    /// The files under `dir` that git would not ignore, in path order. No folder is walked twice.
+    /// Lists the files under `dir` that git would not ignore, in path order. No folder is walked twice.
     pub fn files(&self, dir: &str, cancel: &Cancel) -> Arc<Vec<String>> {
         self.listings.get(dir, || {
             let Some(all) = paths::ancestors(dir).find_map(|above| self.listings.known(above))
@@ -82,7 +82,7 @@ impl Repository {
         })
     }
 
-    /// The command that the user has stated for the tests in `dir` and below it.
+    /// Gives the command that the user has stated for the tests in `dir` and below it.
     pub fn stated_test_command(&self, dir: &str) -> Option<&str> {
         self.test_commands.get(dir).map(String::as_str)
     }
@@ -91,7 +91,7 @@ impl Repository {
         self.folder(dir).manifest.is_some()
     }
 
-    /// Whether it is split into independent `workspaces/<name>` folders.
+    /// Whether the repository may be split into independent `workspaces/<name>` folders.
     pub fn has_workspaces(&self) -> bool {
         self.kind != RepoKind::Generic
     }
@@ -100,18 +100,18 @@ impl Repository {
         if self.has_workspaces() { folders_in(&self.root.join("workspaces")) } else { Vec::new() }
     }
 
-    /// `workspaces/<name>`, for a path in or under it.
+    /// Gives `workspaces/<name>` for a path in or under that folder.
     pub fn workspace_dir<'a>(&self, path: &'a str) -> Option<&'a str> {
         paths::ancestors(path)
             .find(|dir| self.has_workspaces() && paths::parent(dir) == "workspaces")
     }
 
-    /// The nearest Playwright config at or above `dir`, or in an `e2e-tests` or `e2e` folder there.
+    /// Finds the nearest Playwright config at or above `dir`, or in an `e2e-tests` or `e2e` folder there.
     pub fn playwright_config(&self, dir: &str) -> Option<String> {
         paths::ancestors(dir).find_map(|dir| self.folder(dir).playwright_config.clone())
     }
 
-    /// As [`Self::playwright_config`], and also in a folder without a manifest.
+    /// Works like [`Self::playwright_config`], and also looks in folders without a manifest.
     pub fn nearest_playwright_config(&self, dir: &str) -> Option<String> {
         paths::ancestors(dir).find_map(|dir| {
             self.config_in(dir).or_else(|| self.folder(dir).playwright_config.clone())
@@ -136,7 +136,7 @@ impl Repository {
             == Some(true)
     }
 
-    /// The config that runs the specs of `layer` for `package`.
+    /// Gives the Playwright config that runs the specs of `layer` for `package`.
     pub fn config_of_specs<'a>(&self, package: &'a Package, layer: &'a Layer) -> Option<&'a str> {
         if !layer.needs_browser() {
             return None;
@@ -145,8 +145,8 @@ impl Repository {
         own.or(package.playwright_config.as_deref())
     }
 
-    /// The folder of a layer whose tests do not lie beside their sources. An `e2e-tests` folder belongs to
-    /// the workspace or project that has the Playwright config; any other is counted from the root.
+    /// Gives the folder of a layer whose tests do not lie beside their sources. An `e2e-tests` folder
+    /// belongs to the workspace or project that has the Playwright config. Any other counts from the root.
     pub fn layer_dir(&self, package: &Package, layer: &Layer) -> String {
         let directory = layer
             .locate
@@ -166,7 +166,7 @@ impl Repository {
         paths::join(owner.unwrap_or(""), &directory)
     }
 
-    /// The folder under which the tests of `layer` that serve `package` are.
+    /// Gives the folder that holds the tests of `layer` for `package`.
     pub fn tests_dir(&self, package: &Package, layer: &Layer) -> String {
         if layer.is_neighbor() {
             return package.dir.clone();
@@ -177,7 +177,7 @@ impl Repository {
         }
     }
 
-    /// About the manifests that were needed so far and could not be read.
+    /// Warns of each manifest that was needed so far and could not be read.
     pub fn warnings(&self) -> Vec<Warning> {
         let warn = |(dir, folder): (String, Arc<Folder>)| {
             let message = format!(

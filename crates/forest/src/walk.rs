@@ -13,7 +13,7 @@ use rayon::prelude::*;
 const MOST_REMEMBERED: usize = 256;
 const NEVER_SOURCE: &[&str] = &["node_modules", ".git", ".yarn"];
 
-/// By their text. The workspaces of a repository mostly have the same.
+/// The key is a file's whole text, since the workspaces of a repository mostly have the same rules.
 static COMPILED: LazyLock<Memo<Gitignore>> = LazyLock::new(|| Memo::of_at_most(MOST_REMEMBERED));
 
 /// Each set of rules with the folder that it counts from, the weakest first.
@@ -30,7 +30,7 @@ fn rules_in(file: &Path, dir: &str) -> Option<(String, Arc<Gitignore>)> {
     Some((dir.to_owned(), COMPILED.get(&text, compile)))
 }
 
-/// The git folder of the working tree at `root`.
+/// Finds the git folder of the working tree at `root`.
 pub fn git_dir(root: &Path) -> Option<PathBuf> {
     let Ok(link) = text::read(&root.join(".git"), MIB) else {
         return Some(root.join(".git")).filter(|dir| dir.is_dir());
@@ -38,7 +38,7 @@ pub fn git_dir(root: &Path) -> Option<PathBuf> {
     Some(root.join(link.strip_prefix("gitdir:")?.trim()))
 }
 
-/// The git folder that all worktrees of a clone share.
+/// Finds the git folder that all worktrees of a clone share.
 pub(crate) fn common_git_dir(root: &Path) -> Option<PathBuf> {
     let own = git_dir(root)?;
     let shared = text::read(&own.join("commondir"), MIB).unwrap_or_default();
@@ -50,7 +50,7 @@ struct Walk<'a> {
     cancel: &'a Cancel,
     /// Outside a repository, a `.gitignore` means nothing.
     is_repository: bool,
-    /// How many folders deep it goes.
+    /// The walk goes this many folders deep.
     depth: usize,
     wanted: &'a (dyn Fn(&str) -> bool + Sync),
 }
@@ -104,7 +104,7 @@ impl Walk<'_> {
     }
 }
 
-/// The regular files under `dir` that git would not ignore and that `wanted` accepts, in path order.
+/// Lists the regular files under `dir` that git would not ignore and that `wanted` accepts, in path order.
 /// Symbolic links and nested repositories are not entered.
 pub fn files_under(
     root: &Path,
@@ -137,7 +137,7 @@ pub(crate) fn files_within(
     files
 }
 
-/// The names of the folders in `dir`, sorted, without hidden ones and installed packages.
+/// Lists the names of the folders in `dir`, sorted, without hidden ones and installed packages.
 pub(crate) fn folders_in(dir: &Path) -> Vec<String> {
     let entries = dir.read_dir().into_iter().flatten().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));

@@ -9,10 +9,12 @@ use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Variant
 const BYTES_PER_VALUE: usize = 64;
 /// This is eight times the largest file that is read, which leaves room for any ordinary use of aliases.
 const MAX_EXPANDED_BYTES: usize = 8 << 20;
-/// The scanner's time grows with the square of their depth, which only scanning can tell.
+/// The scanner's time grows with the square of the brackets' depth. Only scanning can tell that depth, so
+/// their number is limited instead.
 const MAX_BRACKETS: usize = 5_000;
 
-/// What a document may still expand to. Reading with it builds nothing.
+/// The bytes that a document may still expand to. Reading a document with it counts them and builds
+/// nothing.
 #[derive(Clone, Copy)]
 struct Allowance<'a>(&'a Cell<Option<usize>>);
 
@@ -75,7 +77,7 @@ impl<'de> Visitor<'de> for Allowance<'_> {
     }
 }
 
-/// The limit that `text` is past. A syntax error is left for the real reading to report.
+/// Names the limit that `text` is past, if any. A syntax error is left for the real reading to report.
 pub(crate) fn excess(text: &str) -> Option<String> {
     if text.matches(['[', '{']).count() > MAX_BRACKETS {
         return Some(format!("it has more than {MAX_BRACKETS} brackets"));

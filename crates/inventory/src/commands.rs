@@ -1,4 +1,4 @@
-//! The commands that run a set of test files.
+//! Writes the commands that run a set of test files.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ pub struct RunCommand {
 }
 
 impl Scanner<'_> {
-    /// One for each config, in the order of the files.
+    /// Gives one command for each config, in the order of the files.
     pub fn commands(&self, files: &[&ScannedFile]) -> Vec<RunCommand> {
         let mut groups: Vec<(String, Vec<&ScannedFile>)> = Vec::new();
         for &file in files {
@@ -46,7 +46,7 @@ impl Scanner<'_> {
         groups.iter().map(|(dir, members)| self.run_command(dir, members)).collect()
     }
 
-    /// For files that share their config and runner.
+    /// Writes the command for files that share their config and runner.
     fn run_command(&self, dir: &str, files: &[&ScannedFile]) -> RunCommand {
         let (config, framework) =
             (files[0].configs.first().map(|&index| &self.configs[index]), files[0].framework);
@@ -100,7 +100,8 @@ impl RunnerConfig {
         setup.meets(&self.target(repo, &[file]))
     }
 
-    /// Through the `usual` script where that reaches this config, else through another, else directly.
+    /// Writes the command for `files`. It uses the `usual` script if that reaches this config, or else
+    /// another script, or else the runner itself.
     pub fn run_files(
         &self,
         repo: &Repository,
@@ -109,7 +110,7 @@ impl RunnerConfig {
         look_alikes: &[String],
     ) -> Command {
         let (target, framework) = (self.target(repo, files), self.framework);
-        // WebdriverIO finds no config unasked.
+        // WebdriverIO must always be given its config.
         let is_named = !target.is_default || framework == Runner::Webdriverio;
         let is_component = framework == Runner::Cypress
             && target.projects.iter().flatten().all(|name| name == "component");

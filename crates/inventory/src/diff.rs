@@ -1,4 +1,5 @@
-//! What changed between two saved inventories. Records are plain JSON, so any version's can be read.
+//! Finds what changed between two saved inventories. Records are plain JSON, so those of any version can be
+//! read.
 
 use std::collections::HashMap;
 
@@ -21,7 +22,7 @@ const METADATA_KEYS: [&str; 11] = [
     "framework",
 ];
 
-/// The ways to pair records, the surest first: a name for each, and the keys that must be equal.
+/// These are the ways to pair records, the surest first. Each has a name, and the keys that must be equal.
 const MATCHES: [(&str, &[&str]); 6] = [
     ("id", &["id"]),
     ("bodyHash", &["bodyHash"]),
@@ -58,8 +59,8 @@ pub struct Change {
     pub changed_fields: Vec<&'static str>,
 }
 
-/// In the order of the later inventory, then the removals. Records that cannot be paired uniquely are an
-/// addition and a removal; a move to another line is no change.
+/// Lists the changes in the order of the later inventory, and then the removals. Records that cannot be
+/// paired uniquely are an addition and a removal. A move to another line is no change.
 pub fn diff(before: &[Value], after: &[Value], compares_hashes: bool) -> Vec<Change> {
     let mut partners: Vec<Option<(usize, &str)>> = vec![None; after.len()];
     let mut is_taken = vec![false; before.len()];
@@ -96,7 +97,8 @@ fn copy(record: Option<&Value>) -> Option<serde_json::Map<String, Value>> {
     record?.as_object().cloned()
 }
 
-/// The one record for each key, or `None` where several share it. An empty body is no likeness.
+/// Maps each key to its one record, or to `None` where several share it. Two empty bodies do not count as
+/// alike.
 fn unique_by(
     records: &[Value],
     keys: &[&str],
@@ -151,7 +153,7 @@ fn compare(
         changed_fields: Vec::new(),
     };
     for (kind, keys) in aspects {
-        // A key that one version does not write says nothing.
+        // A key is compared only if both records have it, since another version may not write it.
         let differing: Vec<&str> = keys
             .iter()
             .copied()

@@ -1,4 +1,4 @@
-//! From the tree of a file to its records.
+//! Turns the tree of a file into its records of suites and tests.
 
 use std::collections::HashMap;
 
@@ -61,9 +61,9 @@ struct Flattener<'a> {
     expands: bool,
     file: &'a mut ScannedFile,
     above: Vec<Ancestor>,
-    /// How often each identity has been seen.
+    /// This counts how often each identity has been seen.
     ordinals: HashMap<String, usize>,
-    /// How many records each call has made.
+    /// This counts the records that each call has made.
     cases: HashMap<String, usize>,
 }
 
@@ -130,7 +130,8 @@ impl Flattener<'_> {
         words.join(" ")
     }
 
-    /// The first 16 digits of SHA-256 over the compact JSON of its identity and its ordinal among equals.
+    /// An id is the first 16 digits of SHA-256 over the compact JSON of the node's identity and its ordinal
+    /// among nodes with that identity.
     fn id(&mut self, node: &Node) -> String {
         let (path, title) = (&self.file.path, self.without_tags(shown_title(node)));
         let parents: Vec<String> = self.titles().map(|title| self.without_tags(title)).collect();
@@ -146,8 +147,8 @@ impl Flattener<'_> {
         hash[..8].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// An unconditional mark beats a conditional one and any disabling beats an expected failure; then the
-    /// nearest wins.
+    /// Picks the mark that gives a test its state. An unconditional mark beats a conditional one, and a
+    /// skip beats an expected failure. Among equals, the nearest wins.
     fn deciding_mark<'n>(chain: &[&'n Node]) -> Option<(&'n Mark, &'static str)> {
         let source = |depth: usize| {
             if depth == 0 {

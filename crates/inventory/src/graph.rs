@@ -1,4 +1,4 @@
-//! Which files each test file loads, across packages.
+//! Works out which files each test file loads, across packages.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::modules::without_extension;
 use crate::{ScannedFile, Scanner, is_own_test};
 
-/// A change to one of these, by the start of its name, may change how anything in its folder runs.
+/// A change to a file whose name starts with one of these may change how anything in its folder runs.
 const FOLDER_WIDE: &[&str] = &[
     "package.json",
     "package-lock.json",
@@ -33,26 +33,26 @@ const FOLDER_WIDE: &[&str] = &[
 #[derive(Default)]
 struct Edges {
     files: BTreeSet<String>,
-    /// Of a test, those of `files` that it imports itself, and not through its config.
+    /// A test imports these of its `files` itself, and not through its config.
     own_files: Vec<String>,
-    /// Paths without extensions that it asks for, found or not.
+    /// The file asks for these paths, whether or not they exist. They have no extensions.
     wanted: Vec<String>,
-    /// It may load anything whose path starts with one of these.
+    /// The file may load anything whose path starts with one of these.
     prefixes: Vec<String>,
 }
 
 pub struct Graph {
     nodes: BTreeMap<String, Edges>,
-    /// For each file, those that load it.
+    /// This maps each file to the files that load it.
     importers: HashMap<String, Vec<String>>,
-    /// For each path without an extension, the files that ask for it.
+    /// This maps each path without an extension to the files that ask for it.
     askers: HashMap<String, Vec<String>>,
-    /// For each start of a path, the files that may load anything with it.
+    /// This maps each start of a path to the files that may load anything with that start.
     by_prefix: HashMap<String, Vec<String>>,
 }
 
 impl Scanner<'_> {
-    /// Everything that `tests` load, with their configs and setup files.
+    /// Finds everything that `tests` load, with their configs and setup files.
     pub fn graph(&self, tests: &[ScannedFile]) -> Result<Graph> {
         let with_hooks: Vec<&ScannedFile> =
             tests.iter().filter(|test| test.has_root_hooks).collect();
@@ -168,14 +168,15 @@ impl Graph {
         }
     }
 
-    /// Also for a file that is gone, or that a mock or an index stands for.
+    /// Gives the files that ask for `file`, even if it is deleted, or is a mock or an index.
     fn asking_for(&self, file: &str) -> BTreeSet<&str> {
         let bare = without_extension(file);
         let names = [Some(bare), bare.strip_suffix("/index")].into_iter().flatten();
         names.filter_map(|name| self.askers.get(name)).flatten().map(String::as_str).collect()
     }
 
-    /// `file` is a folder of each, a folder-wide file above it, or something that it loads by a computed name.
+    /// Gives the files that `file` affects without an import. It may be their folder, a folder-wide file
+    /// above them, or something that they load by a computed name.
     fn governed_by(&self, file: &str) -> BTreeSet<&str> {
         let dir = if is_folder_wide(file) { paths::parent(file) } else { file };
         let from_dir = self.nodes.range(dir.to_owned()..).map(|(path, _)| path);
@@ -187,9 +188,9 @@ impl Graph {
         inside.chain(computing).map(String::as_str).collect()
     }
 
-    /// The tests that reach one of `changed`, each with the chain of files from it to that one. A file's own
-    /// test comes first, then the shortest chains, then the tests that are only affected as a whole.
-    /// `tests` are in path order.
+    /// Gives the tests that reach one of `changed`, each with the chain of files that leads there. A file's
+    /// own test comes first, then the shortest chains, then the tests that are affected without an import.
+    /// `tests` must be in path order.
     pub fn related<'f>(
         &self,
         tests: &'f [ScannedFile],
@@ -212,7 +213,7 @@ impl Graph {
         found.into_iter().map(|(test, (_, chain))| (test, chain)).collect()
     }
 
-    /// Those of `tests` whose own imports lead to `source`. A setup file may load it for all the others too.
+    /// Gives the tests whose own imports lead to `source`. A setup file that loads it does not count.
     pub(crate) fn importing<'f>(
         &self,
         tests: &'f [ScannedFile],
@@ -227,7 +228,8 @@ impl Graph {
         tests.iter().filter(imports_it).collect()
     }
 
-    /// The shortest chain for every file, with `true` where it is not one of imports alone.
+    /// Gives every affected file its shortest chain. The flag is true if the chain is not made of imports
+    /// alone.
     fn reaching(&self, changed: &[String]) -> HashMap<&str, (bool, Vec<String>)> {
         let mut chains: HashMap<&str, (bool, Vec<String>)> = HashMap::new();
         for is_widened in [false, true] {
@@ -263,7 +265,7 @@ impl Graph {
         chains
     }
 
-    /// Every file that `test` loads, sorted.
+    /// Gives every file that `test` loads, sorted.
     pub fn dependencies(&self, test: &str) -> Vec<String> {
         let (mut seen, mut stack) = (BTreeSet::new(), vec![test]);
         while let Some(path) = stack.pop() {

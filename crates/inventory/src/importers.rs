@@ -1,5 +1,5 @@
-//! Who imports whom among some files. It is far cheaper than the [`Graph`](crate::Graph), and knows
-//! nothing of runner configs or other packages, so it informs a brief and never selects tests.
+//! Works out which of some files import which. This is far cheaper than the [`Graph`](crate::Graph), and
+//! knows nothing of runner configs or other packages, so it informs a brief and never selects tests.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -10,7 +10,7 @@ use crate::modules::{Modules, without_extension};
 
 pub struct Importers {
     files: Vec<String>,
-    /// For each file, those that import it and do not mock it.
+    /// Each entry lists the files that import the file at that index and do not mock it.
     importers: Vec<Vec<usize>>,
 }
 
@@ -56,7 +56,7 @@ impl Importers {
         Self { files, importers }
     }
 
-    /// The files that load `path`, directly or not, the nearest first and with their distances.
+    /// Gives the files that load `path`, directly or not, with their distances. The nearest comes first.
     pub fn of(&self, path: &str) -> Vec<(&str, usize)> {
         let start = self.files.binary_search_by(|file| file.as_str().cmp(path)).ok();
         let mut seen: HashSet<usize> = start.into_iter().collect();

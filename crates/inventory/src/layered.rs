@@ -1,4 +1,4 @@
-//! Test files by layer, for planning.
+//! Sorts test files into layers, for planning.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -34,14 +34,14 @@ pub struct Inventory<'a> {
     test_paths: Memo<Vec<String>>,
     tests: Memo<Option<TestFile<'a>>>,
     importers: Memo<Importers>,
-    /// By workspace.
+    /// The key is a workspace's folder.
     graphs: Memo<Result<(Vec<ScannedFile>, Graph)>>,
-    /// By the folder that they may load.
+    /// The key is the folder that the listed scripts may load.
     loaders: Memo<Vec<String>>,
-    /// By package.
+    /// The key is a package's folder.
     namesakes: Memo<HashMap<String, Vec<String>>>,
     pub(crate) vocabularies: Vocabularies,
-    /// By folder.
+    /// The key is a folder.
     pub(crate) feature_shares: Memo<f64>,
 }
 
@@ -71,7 +71,7 @@ impl<'a> Inventory<'a> {
         }
     }
 
-    /// The files under `dir` that look like tests by their paths.
+    /// Gives the files under `dir` that look like tests by their paths.
     pub fn paths_under(&self, dir: &str) -> Arc<Vec<String>> {
         let is_test =
             |path: &&String| self.layers.iter().any(|layer| layer.test_globs.matches(path));
@@ -82,12 +82,12 @@ impl<'a> Inventory<'a> {
         self.repo.files(dir, self.cancel)
     }
 
-    /// The repository file that an import in `from` means.
+    /// Gives the repository file that an import in `from` means.
     pub fn resolve(&self, from: &str, specifier: &str) -> Option<String> {
         self.modules.resolve(from, specifier).files.into_iter().next()
     }
 
-    /// Among the scripts under `dir`, with or without the tests.
+    /// Works out the imports among the scripts under `dir`, with or without the tests.
     pub fn importers(&self, dir: &str, with_tests: bool) -> Arc<Importers> {
         self.importers.get(&format!("{with_tests} {dir}"), || {
             let is_wanted = |path: &&String| {
@@ -100,8 +100,8 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    /// Among the scripts under `dir` that share a workspace with `path`, without those named as tests, unless
-    /// `path` is one.
+    /// Works out the imports among the scripts under `dir` that share a workspace with `path`. Tests are
+    /// left out, unless `path` is one.
     pub fn importers_besides_tests(&self, dir: &str, path: &str) -> Arc<Importers> {
         let with_tests = is_named_as_test(path);
         if self.repo.workspace_dir(dir).is_some() || !self.repo.has_workspaces() {
@@ -118,13 +118,13 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    /// The runner configs at or above `dir`.
+    /// Gives the runner configs at or above `dir`.
     pub fn configs(&self, dir: &str) -> Arc<Vec<RunnerConfig>> {
         self.configs.get(dir, || configs_over(&self.modules, dir))
     }
 
-    /// Whether a config at or above `dir` would run a test at `path`: the Playwright config given, or else
-    /// one that needs no browser. `None` where no config can say.
+    /// Whether a config at or above `dir` would run a test at `path`. Only the given Playwright config is
+    /// asked, or else those that need no browser. The result is `None` if no config can say.
     pub fn would_run(&self, dir: &str, path: &str, playwright: Option<&str>) -> Option<bool> {
         let configs = self.configs(dir);
         let configs: Vec<_> = configs
@@ -140,7 +140,7 @@ impl<'a> Inventory<'a> {
             .then_some(runs)
     }
 
-    /// The tests of the workspace that holds `path`, and what they load.
+    /// Gives the tests of the workspace that holds `path`, and what they load.
     pub(crate) fn graph_around(&self, path: &str) -> Arc<Result<(Vec<ScannedFile>, Graph)>> {
         let dir = self.repo.workspace_dir(path).unwrap_or("");
         self.graphs.get(dir, || {
@@ -151,7 +151,7 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    /// The test files of its workspace that load `path`, the nearest first.
+    /// Gives the test files of the same workspace that load `path`, the nearest first.
     pub fn related(&self, path: &str, with_browser: bool) -> Result<Vec<String>> {
         let around = self.graph_around(path);
         let (files, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
@@ -163,14 +163,14 @@ impl<'a> Inventory<'a> {
         Ok(wanted.map(|file| file.path.clone()).collect())
     }
 
-    /// What imports and configs say that `test` loads.
+    /// Gives the files that `test` loads, as far as imports and configs say.
     pub fn dependencies(&self, test: &str) -> Result<Vec<String>> {
         let around = self.graph_around(test);
         let (_, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
         Ok(graph.dependencies(test))
     }
 
-    /// The tests under `dir` whose name is like that of `source`, whatever its case, number and suffixes.
+    /// Gives the tests under `dir` that are named like `source`, apart from case, a plural and suffixes.
     pub fn namesakes(&self, dir: &str, source: &str) -> Vec<String> {
         let index = self.namesakes.get(dir, || {
             let mut index: HashMap<String, Vec<String>> = HashMap::new();
@@ -182,8 +182,8 @@ impl<'a> Inventory<'a> {
         index.get(&loose_name(source)).cloned().unwrap_or_default()
     }
 
-    /// For a file that nothing imports, such as a migration: the scripts under `dir` that name its folder in a
-    /// string, and so may load all that is in it.
+    /// Finds who may load a file that nothing imports, such as a migration. These are the scripts under
+    /// `dir` that name its folder in a string.
     pub fn loaders_by_name(&self, dir: &str, path: &str) -> Arc<Vec<String>> {
         let folder = paths::parent(path);
         let is_plain_folder = folder == dir || paths::file_name(folder) == "src";
@@ -214,7 +214,7 @@ impl<'a> Inventory<'a> {
         })
     }
 
-    /// `None` where it is no test.
+    /// Gives `None` if the file is no test.
     pub fn test_at(&self, path: &str) -> Option<TestFile<'a>> {
         Option::clone(&self.tests.get(path, || self.test_file(path)))
     }
@@ -223,7 +223,8 @@ impl<'a> Inventory<'a> {
         self.paths_under(dir).par_iter().filter_map(|path| self.test_at(path)).collect()
     }
 
-    /// The tests of `layer` that serve `package`: its own, or those of the suite that the layer names.
+    /// Gives the tests of `layer` that serve `package`: its own, or those in the folder that the layer
+    /// names.
     pub fn tests_of(&self, package: &Package, layer: &Layer) -> Vec<TestFile<'a>> {
         let mut tests = self.tests_under(&self.repo.tests_dir(package, layer));
         tests.retain(|test| test.layer.id == layer.id);
@@ -233,7 +234,7 @@ impl<'a> Inventory<'a> {
         tests
     }
 
-    /// `None` for a helper that only lives among tests.
+    /// Gives `None` for a helper that only lives among tests.
     fn test_file(&self, path: &str) -> Option<TestFile<'a>> {
         let source = self.store.get(path).ok()?;
         let declares = || source.script().is_ok_and(|script| declares_tests(&script.body));
@@ -243,7 +244,8 @@ impl<'a> Inventory<'a> {
         Some(TestFile { path: path.to_owned(), layer: self.layer_of(&source)?, source })
     }
 
-    /// The layer of a file that a runner runs. One that no layer's globs name goes by its runner.
+    /// Gives the layer of a file that a runner runs. If no layer claims the file, the first that suits its
+    /// runner does.
     pub fn layer_of_run(&self, path: &str, framework: Runner) -> Option<&'a Layer> {
         let is_fit = |layer: &&Layer| {
             layer.needs_browser() == framework.drives_a_browser() || layer.is_custom

@@ -1,5 +1,5 @@
-//! Which tests exist and what they reach, worked out without running anything. This crate knows nothing
-//! of git or coverage.
+//! Works out which tests exist and what they reach, without running anything. This crate knows nothing of
+//! git or coverage.
 
 mod affinity;
 mod candidates;

@@ -1,4 +1,4 @@
-//! What a test's path says about its subject.
+//! Tells from a test's path which source file it is about.
 
 use acm_base::paths;
 use acm_base::test_paths::TEST_FOLDERS;
@@ -9,8 +9,8 @@ pub fn is_test_support(specifier: &str) -> bool {
     ["test", "fixture", "helper", "harness", "setup"].iter().any(|word| specifier.contains(word))
 }
 
-/// `price` for `price.integration.test.ts`, and `user.service` for `user.service.spec.ts`, as candidates
-/// from the longest to the shortest.
+/// Gives the names that a test's source may have, the longest first. For `price.integration.test.ts` they
+/// are `price.integration` and `price`.
 fn subject_names(test: &str) -> impl Iterator<Item = &str> {
     let name = paths::stem(test);
     let name = name.strip_suffix(".test").or_else(|| name.strip_suffix(".spec")).unwrap_or(name);
@@ -20,13 +20,13 @@ fn subject_names(test: &str) -> impl Iterator<Item = &str> {
     std::iter::once(name).chain(unqualified.map(|(name, _)| name))
 }
 
-/// `router` for `Routers.ts` and for `router.api.test.ts`.
+/// Gives `router` for `Routers.ts` and for `router.api.test.ts`.
 pub(crate) fn loose_name(path: &str) -> String {
     let first = paths::file_name(path).split('.').next().unwrap_or_default();
     first.trim_start_matches('+').trim_end_matches('s').to_lowercase()
 }
 
-/// The folder that a test's folder stands for, with `src` and any test folder left out.
+/// Gives the parts of a folder's path without `src` and any test folder.
 fn mirrored(dir: &str) -> Vec<&str> {
     dir.split('/')
         .filter(|folder| !folder.is_empty() && *folder != "src" && !TEST_FOLDERS.contains(folder))
@@ -39,7 +39,7 @@ pub fn is_own_test(test: &str, source: &str) -> bool {
         && mirrored(paths::parent(test)) == mirrored(paths::parent(source))
 }
 
-/// The paths that the source of `test` may have, likeliest first.
+/// Gives the paths that the source of `test` may have, the likeliest first.
 pub fn subject_of(test: &str) -> impl Iterator<Item = String> {
     let dir = paths::parent(test);
     let dir = if TEST_FOLDERS.contains(&paths::file_name(dir)) { paths::parent(dir) } else { dir };

@@ -1,4 +1,4 @@
-//! Tests and suites as answers and saved inventories give them.
+//! The records of tests and suites, as answers and saved inventories show them.
 
 use acm_runners::Runner;
 use schemars::JsonSchema;

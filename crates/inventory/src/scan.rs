@@ -1,4 +1,4 @@
-//! Which files under a folder are tests, under which runner, and what they declare.
+//! Finds which files under a folder are tests, under which runner, and what they declare.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -21,7 +21,8 @@ use crate::{Diagnostic, Level, RunnerConfig, State, Suite, Test};
 #[derive(Default)]
 pub struct ScanOptions {
     pub framework: Option<Runner>,
-    /// Against the path below the scanned folder. They pick files whether or not a config runs them.
+    /// These globs match the path below the scanned folder, and pick files whether or not a config runs
+    /// them.
     pub patterns: Option<Globs>,
     pub expands_cases: bool,
 }
@@ -30,9 +31,9 @@ pub struct ScanOptions {
 pub struct ScannedFile {
     pub path: String,
     pub framework: Runner,
-    /// The configs that run it, by their place in [`Scanner::configs`], the likeliest first.
+    /// These are the indexes in [`Scanner::configs`] of the configs that run the file, the likeliest first.
     pub configs: Vec<usize>,
-    /// Mocha and Jasmine run these around the tests of every file.
+    /// The file has hooks at its top level, which Mocha and Jasmine run around the tests of every file.
     pub(crate) has_root_hooks: bool,
     pub suites: Vec<Suite>,
     pub tests: Vec<Test>,
@@ -43,9 +44,9 @@ pub struct Scanner<'a> {
     pub(crate) modules: Modules<'a>,
     dir: String,
     scripts: Vec<String>,
-    /// The deepest first.
+    /// The config of the deepest folder comes first.
     pub configs: Vec<RunnerConfig>,
-    /// The places in `configs` of those that start in a folder, or look for tests in it.
+    /// This maps a folder to the indexes of the configs that start in it, or look for tests in it.
     by_folder: HashMap<String, Vec<usize>>,
 }
 
@@ -71,7 +72,8 @@ impl<'a> Scanner<'a> {
         Self { modules, dir: dir.to_owned(), scripts, configs, by_folder }
     }
 
-    /// In path order. A file that is not run, or not read, comes with its diagnostic and no tests.
+    /// Lists the test files in path order. A file that is not run, or not read, has a diagnostic and no
+    /// tests.
     pub fn scan(&self, options: &ScanOptions) -> Result<Vec<ScannedFile>> {
         let files = self.scripts.par_iter().filter_map(|path| {
             if self.modules.cancel.is_cancelled() {
@@ -96,7 +98,8 @@ impl<'a> Scanner<'a> {
         configs.flat_map(|config| &config.diagnostics)
     }
 
-    /// The only configs that may have to do with a file, so that a scan does not try each for each.
+    /// Gives the only configs that may concern a file, so that a scan does not try every config on every
+    /// file.
     fn near(&self, path: &str) -> impl Iterator<Item = usize> + Clone + use<> {
         let found = paths::ancestors(path).filter_map(|folder| self.by_folder.get(folder));
         let mut indexes: Vec<usize> = found.flatten().copied().collect();
@@ -105,7 +108,7 @@ impl<'a> Scanner<'a> {
         indexes.into_iter()
     }
 
-    /// The projects that run a file, as a test or for the tests inside it.
+    /// Gives the projects that run a file, as a test or for the tests inside it.
     fn projects_in<'s>(
         &'s self,
         config: &'s RunnerConfig,
@@ -178,7 +181,7 @@ impl<'a> Scanner<'a> {
         (has_news || !file.configs.is_empty() && is_named_as_test(path)).then_some(file)
     }
 
-    /// The runner to assume until an import names one.
+    /// Picks the runner to assume until an import names one.
     fn likely_framework(
         &self,
         path: &str,
@@ -258,7 +261,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Where a config of its runner surely leaves it out, it is no test of this project.
+    /// Drops the tests of a file that its runner's configs surely leave out, and reports it.
     fn mark_unclaimed(&self, file: &mut ScannedFile, is_picked: bool) {
         let mut around = self.near(&file.path).map(|index| &self.configs[index]).filter(|config| {
             config.framework == file.framework && paths::contains(&config.dir, &file.path)

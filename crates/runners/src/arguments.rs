@@ -4,7 +4,7 @@ use crate::shell::Word;
 
 #[derive(Clone, Debug, Default)]
 pub struct Argument {
-    /// An option's long name, without dashes. `None` for a file or a pattern.
+    /// This is an option's long name, without dashes. A file or a pattern has none.
     pub name: Option<String>,
     pub values: Vec<String>,
     pub(crate) words: Vec<Word>,
@@ -12,12 +12,12 @@ pub struct Argument {
 
 /// How a runner reads its command line. Each list is names with spaces between them.
 pub(crate) struct Syntax {
-    /// Pairs such as `c=config`.
+    /// This lists short and long names in pairs, such as `c=config`.
     pub short: &'static str,
     pub values: Values,
-    /// These take every word up to the next option.
+    /// These options take every word up to the next option.
     pub lists: &'static str,
-    /// These keep the runner waiting, or choose tests by something other than their names.
+    /// These options keep the runner waiting, or choose tests by something other than their names.
     pub choosers: &'static str,
 }
 
@@ -44,7 +44,7 @@ impl Argument {
         }
     }
 
-    /// Also in its negated form.
+    /// Whether this is one of the named options, or its `--no-` form.
     pub(crate) fn is_one_of(&self, names: &str) -> bool {
         let name = self.name.as_deref().map(|name| name.strip_prefix("no-").unwrap_or(name));
         name.is_some_and(|name| is_among(name, names))

@@ -1,18 +1,18 @@
-//! The commands of a test script that are no test run, and what leaving them out would do.
+//! Knows the commands of a test script that are no test run, and what leaving them out would do.
 
 use acm_base::paths;
 
 use crate::shell::{Step, Word, is_listed};
 
-/// These read the code or run other tests, and hand nothing on.
+/// These programs read the code or run other tests, and leave nothing that the tests need.
 const CHECKS: &str = "eslint oxlint biome prettier oxfmt dprint standard semistandard ts-standard xo \
     stylelint markdownlint markdownlint-cli2 remark cspell knip publint attw depcheck madge sherif tslint \
     jshint tsd tstyche flow svelte-check size-limit license-checker lockfile-lint playwright cypress ava \
     tap echo printf true exit clear pwd";
-/// These write a build, or check types. Tests that load a build are told so when they run.
+/// These programs write a build, or check types. A test that loads a build is reported when it runs.
 const BUILDS: &str = "tsc tsgo vue-tsc tsup tsdown unbuild obuild rollup rolldown esbuild babel swc \
     webpack microbundle tshy";
-/// These only start the scripts of other packages.
+/// These programs only start the scripts of other packages.
 const DISPATCHERS: &str = "turbo nx lerna";
 const FOR_MEMBERS: &str =
     "-r --recursive -F --filter -w -ws --workspace --workspaces workspace workspaces";
@@ -21,15 +21,15 @@ const DISPOSABLE: [&str; 7] = ["coverage", ".nyc_output", "dist", "build", "lib"
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Chore {
-    /// It sets up the shell of its own script.
+    /// The command sets up the shell of its own script.
     Sets,
-    /// It makes a folder, and can be repeated.
+    /// The command makes a folder, and can be repeated.
     Prepares,
-    /// Without it, the tests get the same variables and reach the same things.
+    /// The tests get the same variables and reach the same things without the command.
     Harmless,
 }
 
-/// `words` are those of `step` from its program on. `None` where nothing is known of it.
+/// `words` are those of `step` from its program on. The result is `None` for an unknown command.
 pub(crate) fn chore_of(step: &Step, words: &[Word]) -> Option<Chore> {
     let Some((program, rest)) = words.split_first() else { return Some(Chore::Sets) };
     let has = |text: &str| rest.iter().any(|word| word.text == text);

@@ -1,4 +1,4 @@
-//! Commands for a person or an agent to paste.
+//! Writes commands for a person or an agent to paste.
 
 use std::fmt;
 
@@ -13,7 +13,7 @@ use crate::{Argument, Invocation, Runner, TestSetup};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
     pub text: String,
-    /// Where to run it, relative to the repository's root.
+    /// The command runs in this folder, which counts from the repository's root.
     pub dir: String,
 }
 
@@ -24,7 +24,8 @@ impl fmt::Display for Command {
 }
 
 impl Command {
-    /// Started from `dir` by `wrappers`, which may read their files there.
+    /// Puts `wrappers` in front of the command. They start in `dir`, because they may read their files
+    /// there.
     fn behind(self, repo: &Repository, wrappers: &[Word], dir: &str) -> Self {
         let mut words = wrappers.to_vec();
         let is_from_project =
@@ -46,10 +47,10 @@ impl Command {
 pub struct Selection<'s> {
     pub files: &'s [&'s str],
     pub runner: Option<Runner>,
-    /// Given where the runner would not find it by itself.
+    /// This is set if the runner would not find the config by itself.
     pub config: Option<&'s str>,
     pub project: Option<&'s str>,
-    /// Other tests whose paths contain that of one of the files.
+    /// The paths of these other tests contain the path of one of the files.
     pub look_alikes: &'s [String],
 }
 
@@ -61,7 +62,7 @@ pub(crate) struct Writer<'w> {
 }
 
 impl TestSetup {
-    /// Runs just these tests where the runner allows it, once, and exits.
+    /// Writes a command that runs just these tests, where the runner allows it, and then exits.
     pub fn run_files(&self, repo: &Repository, selection: &Selection) -> Command {
         let fit = |invocation: &&Invocation| {
             (
@@ -92,7 +93,7 @@ impl TestSetup {
         }
     }
 
-    /// Runs all tests once, and writes a report where it is looked for.
+    /// Writes a command that runs all tests once, and puts a report where it is looked for.
     pub fn write_report(&self, repo: &Repository) -> Command {
         let invocation = &self.invocations[0];
         let text =
@@ -100,7 +101,7 @@ impl TestSetup {
         Command { text, dir: self.dir.clone() }
     }
 
-    /// Whether a script of it starts `runner` with `config`, or with none.
+    /// Whether the setup starts `runner`. If `config` is given, the runner must be started with it.
     pub fn starts(&self, runner: Runner, config: Option<&str>) -> bool {
         let fits = |each: &Invocation| config.is_none() || each.config().as_deref() == config;
         self.invocations.iter().any(|each| each.runner == runner && fits(each))
@@ -108,7 +109,7 @@ impl TestSetup {
 }
 
 impl Runner {
-    /// As [`TestSetup::run_files`], where no script starts it.
+    /// Works like [`TestSetup::run_files`], for a runner that no script starts.
     pub fn run_files(self, repo: &Repository, dir: &str, selection: &Selection) -> Command {
         let mut invocation = Invocation::bare(self, dir);
         let config = selection.config.map(|config| paths::relative(dir, config));
@@ -124,14 +125,14 @@ impl Writer<'_> {
         if inner.starts_with('-') { format!("./{inner}") } else { inner }
     }
 
-    /// Each file as a word, after `prefix`.
+    /// Writes each file as one shell word after `prefix`.
     pub fn each(&self, prefix: &str, files: &[&str]) -> String {
         let words =
             files.iter().map(|file| format!("{prefix}{}", shell_word(&self.relative(file))));
         words.collect::<Vec<_>>().join(" ")
     }
 
-    /// Through the `test` script itself, where arguments can be added to it.
+    /// Writes a call of the `test` script itself, if arguments can be added to it.
     pub fn through_script(&self, arguments: &str) -> Option<String> {
         let invocation = self.invocation;
         if !invocation.is_whole_script || self.options().count() < invocation.arguments.len() {
@@ -144,7 +145,7 @@ impl Writer<'_> {
         })
     }
 
-    /// The script's own start of the runner, with `first` before its options and `last` after them.
+    /// Writes the script's own start of the runner, with `first` before its options and `last` after them.
     pub fn around_options(&self, first: &str, last: &str) -> String {
         let invocation = self.invocation;
         let mut words = [&invocation.before[..], &invocation.program].concat();
@@ -164,7 +165,7 @@ impl Writer<'_> {
         format!("{} {script}", if is_plug_n_play { "yarn exec" } else { "npx -c" })
     }
 
-    /// For a runner that measures nothing itself.
+    /// Writes the coverage command for a runner that measures nothing itself.
     pub fn report_through_c8(&self) -> String {
         format!("npx c8 --reporter=json {} test", self.setup.package_manager)
     }

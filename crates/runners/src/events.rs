@@ -1,4 +1,4 @@
-//! What a run tells of itself, in the same words under every runner. `src-ts/run/events.ts` writes it.
+//! The events of a run, which are the same under every runner. `src-ts/run/events.ts` writes them.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ const MAX_EVENTS_BYTES: u64 = 512 * MIB;
 pub enum Event {
     /// The runner got as far as its tests.
     Started {
-        /// Its test files see the same copy of a module, so one may depend on what another did.
+        /// The test files see the same copy of a module, so one may depend on what another did.
         shares_modules: bool,
     },
     /// The adapter cannot drive the runner as it is set up.
@@ -38,7 +38,7 @@ pub enum Event {
         file: Option<String>,
         error: Thrown,
     },
-    /// A test was still running when the patience ran out.
+    /// A test was still running when `Orders::patience_ms` ran out.
     Hung,
     /// The guard stopped what a fault was about to do.
     Stopped {
@@ -76,34 +76,34 @@ pub enum Event {
 pub struct Reading {
     pub path: String,
     pub aspect: Aspect,
-    /// The test file that was running.
+    /// This test file was running at the time.
     pub file: Option<String>,
 }
 
-/// What was seen of a path.
+/// The part of a path's state that a test looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Aspect {
     Content,
     Listing,
     Presence,
-    /// Anything in or below a folder.
+    /// The test may depend on anything in or below a folder.
     Tree,
 }
 
-/// What one test of a loaded file did. Without a `place`, what its hooks or its load did.
+/// What one test of a loaded file did. Without a `place`, it describes the file's hooks or its loading.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Spent {
-    /// Among the file's tests.
+    /// This is the test's index among the file's tests.
     pub place: Option<usize>,
     pub title: Option<String>,
-    /// The switches that it reached.
+    /// The test reached these switches.
     pub points: Vec<u32>,
-    /// How often it passed any point.
+    /// The test passed a point this many times.
     pub steps: u64,
     pub millis: f64,
-    /// The part of that in which it did not wait.
+    /// This is the part of `millis` in which the test did not wait.
     pub busy_millis: f64,
 }
 
@@ -118,7 +118,7 @@ pub struct Place {
 #[serde(rename_all = "camelCase")]
 pub enum Status {
     Passed,
-    /// It failed, and passed when the runner tried it again.
+    /// The test failed, and passed when the runner tried it again.
     Retried,
     Failed,
     /// A hook failed. The title is that of its suite.
@@ -145,7 +145,8 @@ pub struct Thrown {
 }
 
 impl Event {
-    /// In the order in which they were told. A process that was killed may have left half a line.
+    /// Reads the events in the order in which they were written. A process that was killed may have left
+    /// half a line.
     pub fn read_all(file: &Path) -> Vec<Self> {
         let text = text::read(file, MAX_EVENTS_BYTES).unwrap_or_default();
         text.lines().filter_map(|line| Self::read(line.as_bytes())).collect()

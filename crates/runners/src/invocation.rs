@@ -11,39 +11,42 @@ use crate::{Argument, Runner};
 #[derive(Clone, Debug)]
 pub struct Invocation {
     pub runner: Runner,
-    /// Where the runner starts, after any `cd`.
+    /// The runner starts in this folder, after any `cd`.
     pub dir: String,
     pub arguments: Vec<Argument>,
-    /// What `borp` was given, where it stands in front of node:test.
+    /// These are the arguments of `borp`, if that stands in front of node:test.
     pub borp_arguments: Option<Vec<Argument>>,
-    /// The earlier commands that are kept, as they were written.
+    /// These earlier commands of the script are kept, as they were written.
     pub(crate) prelude: Vec<String>,
-    /// Variables and wrappers.
+    /// These variables and wrappers stand before the program.
     pub(crate) before: Vec<Word>,
-    /// Such as `vitest run`, or `backstage-cli package test`.
+    /// These words start the runner, such as `vitest run` or `backstage-cli package test`.
     pub(crate) program: Vec<Word>,
     pub(crate) doubts: Doubts,
-    /// The script is nothing else, so a package manager can add arguments to it.
+    /// The script holds nothing but this command, so a package manager can add arguments to it.
     pub(crate) is_whole_script: bool,
     /// The user stated a command in which the runner cannot be seen. `program` holds all of it.
     pub(crate) is_opaque: bool,
-    /// The wrappers of a script further up, such as `dotenv -- turbo test`, and that script's folder.
+    /// The pair holds the wrappers of a script further up, such as `dotenv -- turbo test`, and that
+    /// script's folder.
     pub(crate) outer: Option<(Vec<Word>, String)>,
 }
 
-/// The parts of a script before a run, of which it is not known what they do.
+/// The parts of a script that come before a run and whose effect is not known.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Doubts {
-    /// The first of them. Verify does not run them with every fault unless the user has stated them.
+    /// This is the first such part. Verify does not run these parts with every fault unless the user has
+    /// stated them.
     pub unknown: Option<String>,
-    /// One cannot even be copied, so only the script itself does it right. This is that script's folder.
+    /// This is the script's folder, if a part cannot even be copied and only the script itself runs it
+    /// correctly.
     pub needs_script_in: Option<String>,
-    /// That script's name, where it is not `test`.
+    /// This is the script's name, if it is not `test`.
     pub script: Option<String>,
 }
 
 impl Invocation {
-    /// The runner, started without a script.
+    /// Makes the invocation of a runner that no script starts.
     pub(crate) fn bare(runner: Runner, dir: &str) -> Self {
         let program = runner.profile().program.split(' ').map(Word::literal).collect();
         Self::new(runner, dir, program, &[])
@@ -65,7 +68,7 @@ impl Invocation {
         }
     }
 
-    /// Where `words` begin with a runner's program.
+    /// Reads an invocation, if `words` begin with a runner's program.
     pub(crate) fn at(words: &[Word], dir: &str) -> Option<Self> {
         let direct = Runner::ALL.into_iter().find_map(|runner| {
             let (program, rest) = words.split_at((runner.profile().program_length)(words)?);
@@ -74,7 +77,7 @@ impl Invocation {
         direct.or_else(|| borp::as_node(words, dir))
     }
 
-    /// Those in the text of one script, without following it into others.
+    /// Finds the invocations in the text of one script, without following it into others.
     pub fn all_in(script: &str, dir: &str) -> Vec<Self> {
         let find = |words: &[Word]| (0..words.len()).find_map(|at| Self::at(&words[at..], dir));
         let in_step = |step: &Step| match side_by_side(from_program(&step.words)) {
@@ -84,17 +87,19 @@ impl Invocation {
         steps_of(script).iter().flat_map(in_step).collect()
     }
 
-    /// It is Jest behind `backstage-cli` or one of its wrappers, which run only `src/**/*.test.*`.
+    /// Whether this is Jest behind `backstage-cli` or one of its wrappers, which run only
+    /// `src/**/*.test.*`.
     pub fn is_backstage(&self) -> bool {
         crate::each::jest::is_backstage(&self.program)
     }
 
-    /// It is Jest behind `react-scripts` or one of its wrappers, which make the config themselves.
+    /// Whether this is Jest behind `react-scripts` or one of its wrappers, which make the config
+    /// themselves.
     pub fn is_react_scripts(&self) -> bool {
         crate::each::jest::is_react_scripts(&self.program)
     }
 
-    /// It runs the packages below its folder, and no test of its own.
+    /// Whether the command runs the tests of the packages below its folder, and none of its own.
     pub fn is_for_members(&self) -> bool {
         self.is_backstage() && self.program.iter().any(|word| word.text == "repo")
     }
@@ -103,13 +108,13 @@ impl Invocation {
         if self.is_backstage() { "Backstage" } else { self.runner.title() }
     }
 
-    /// The files and patterns that it is given.
+    /// Gives the files and patterns among the arguments.
     pub(crate) fn patterns(&self) -> impl Iterator<Item = &str> {
         let unnamed = self.arguments.iter().filter(|argument| argument.name.is_none());
         unnamed.flat_map(|argument| &argument.values).map(String::as_str)
     }
 
-    /// The path that it gives as `--config`.
+    /// Gives the path of the `--config` option.
     pub fn config(&self) -> Option<String> {
         let named = self.arguments.iter().find(|argument| argument.is_one_of("config"))?;
         Some(paths::normalize(&paths::join(&self.dir, named.values.first()?)))
@@ -124,7 +129,7 @@ impl Invocation {
         })
     }
 
-    /// It is given the output of a compiler, so no source file can be named.
+    /// Whether the runner is given only the output of a compiler, so that no source file can be named.
     pub(crate) fn runs_compiled(&self) -> bool {
         let is_output = |pattern: &str| {
             let path = paths::normalize(pattern);

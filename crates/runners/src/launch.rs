@@ -1,4 +1,4 @@
-//! The command line and the variables of one run for verify.
+//! Writes the command line and the variables of one run for verify.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ pub struct Launcher {
     pub(crate) needs_yarn: bool,
 }
 
-/// For the shell that runs scripts on this system.
+/// Quotes a word for the shell that runs scripts on this system.
 pub(crate) fn quoted(text: &str) -> String {
     if cfg!(windows) { format!("\"{text}\"") } else { shell_word(text) }
 }
@@ -37,19 +37,19 @@ impl Launcher {
         self.invocation.title()
     }
 
-    /// The versions of its runner that are known to work.
+    /// Names the versions of the runner that are known to work.
     pub fn versions(&self) -> &'static str {
         self.driver.versions
     }
 
-    /// False where the script surely leaves `test` out. Otherwise only a run can tell.
+    /// This is false if the script surely leaves `test` out. Otherwise only a run can tell.
     pub fn may_run(&self, test: &str) -> bool {
         let mut patterns = self.invocation.patterns().peekable();
         let is_open = patterns.peek().is_none() || patterns.any(|pattern| pattern.starts_with('$'));
         !self.driver.is_given_files || is_open || self.invocation.names(test)
     }
 
-    /// False where its command may also start a service, or prepare one.
+    /// This is false if the command may also start a service, or prepare one.
     pub fn only_starts_the_runner(&self) -> bool {
         let Invocation { prelude, before, is_opaque, .. } = &self.invocation;
         let only_sets =
@@ -57,7 +57,7 @@ impl Launcher {
         !is_opaque && prelude.iter().all(only_sets) && before.iter().all(|word| word.text != "--")
     }
 
-    /// The files of the repository that its command names, such as a config or a file of variables.
+    /// Gives the files of the repository that the command names, such as a config or a file of variables.
     pub fn files_named(&self, repo: &Repository) -> Vec<String> {
         let Invocation { prelude, before, program, arguments, dir, .. } = &self.invocation;
         let options = arguments.iter().filter(|it| it.name.is_some()).flat_map(|it| &it.words);
@@ -75,7 +75,8 @@ impl Launcher {
         let mut env = self.env.clone();
         env.push(("AUTOMATION_COVERAGE_ORDERS".to_owned(), file.display().to_string()));
         if !orders.served.is_empty() {
-            // These would keep the served text, or hand out an earlier text in its place.
+            // These variables turn off caches that would keep the served text, or hand out an earlier text
+            // in its place.
             let caches = [
                 "BABEL_DISABLE_CACHE",
                 "TSX_DISABLE_CACHE",
@@ -93,7 +94,7 @@ impl Launcher {
         })
     }
 
-    /// The kept commands of the user's script, as they were written, and then our arguments.
+    /// Writes the kept commands of the user's script as they were, and then our arguments.
     pub fn script(&self, tests: &[PathBuf], folder: &Path) -> String {
         let (invocation, driver) = (&self.invocation, self.driver);
         let kept = invocation.arguments.iter().filter(|argument| match argument.name {
@@ -120,8 +121,8 @@ impl Launcher {
         if self.needs_yarn { format!("yarn exec {}", quoted(&script)) } else { script }
     }
 
-    /// A script that sets `NODE_OPTIONS` would unload the guard. A wrapper that runs under Node has the
-    /// guard, which puts itself back.
+    /// Gives the variables and wrappers. A script that sets `NODE_OPTIONS` would unload the guard, so the
+    /// guard is added to that value. Under a wrapper such as `cross-env`, the guard puts itself back.
     fn before(&self, folder: &Path) -> Vec<Word> {
         let mut words = self.invocation.before.clone();
         let set_by_shell = words.iter_mut().take_while(|word| word.text != "cross-env");

@@ -1,5 +1,5 @@
-//! All that is known of each test runner: how to spot it, how a package's scripts start it, which command
-//! runs a file, and how to drive it. `each/` has one file for a runner. This crate reads no source code.
+//! This crate knows each test runner: how to spot it, how a package's scripts start it, which command runs
+//! a file, and how to drive it. `each/` has one file for a runner. The crate reads no source code.
 
 mod arguments;
 mod chores;

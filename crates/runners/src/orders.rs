@@ -5,31 +5,31 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-/// Paths are absolute.
+/// The orders for one run. All paths are absolute.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Orders {
     pub root: PathBuf,
     pub tests: Vec<PathBuf>,
-    /// For a file, the one that holds the text which the module loader gets in its place.
+    /// The key is a source file, and the value is the file whose text the module loader gets in its place.
     pub served: BTreeMap<PathBuf, PathBuf>,
-    /// The point in the served text that is switched on. The guard then stops what the real code did not do.
+    /// This point of the served text is switched on. The guard then stops what the real code did not do.
     pub fault: Option<u32>,
-    /// Points from this one on are told once for each test, and the others once for each test file.
+    /// Points from this one on are reported once for each test, and the others once for each test file.
     pub first_point_by_test: u32,
     /// Under a fault, the failure of one of these tests, each a file and a title, skips the rest.
     pub witnesses: Vec<(PathBuf, String)>,
-    /// How much longer than its own limit a test may take.
+    /// A test may take this much longer than its own limit.
     pub patience_ms: u64,
-    /// Set where each test file is to stay loaded after its first run.
+    /// This is set if each test file is to stay loaded after its first run.
     pub warm: Option<Warm>,
-    /// Tells the runs of one trial apart.
+    /// This number tells the runs of one trial apart.
     pub serial: usize,
-    /// Where the run's events go.
+    /// The run writes its events to this file.
     pub events: PathBuf,
-    /// What all runs on the real code have done so far.
+    /// This file lists what all runs on the real code have done so far.
     pub record: PathBuf,
-    /// The folder that holds what is needed to undo this run.
+    /// This folder holds what is needed to undo the run.
     pub journal: PathBuf,
 }
 
@@ -47,11 +47,11 @@ pub struct Warm {
 #[serde(rename_all = "camelCase")]
 pub struct Pass {
     pub fault: Option<u32>,
-    /// By their place in the file.
+    /// These are the indexes of the tests in the file.
     pub tests: Vec<usize>,
     /// The test file and the project's modules are evaluated anew first.
     pub reloads: bool,
-    /// As in `Orders`, in whose place these stand until the next reload.
+    /// This replaces `Orders::served` until the next reload.
     pub served: BTreeMap<PathBuf, PathBuf>,
     pub patience_ms: u64,
     /// A test that passes more points than this is in a runaway loop.
@@ -59,7 +59,7 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// In place of a pass, it lets the runner go on to its next file.
+    /// This line is sent in place of a pass, and lets the runner go on to its next file.
     pub const END: &str = "\"end\"\n";
 
     pub fn line(&self) -> String {

@@ -1,4 +1,4 @@
-//! Runners whose configs are not read and whose runs are not verified, but which can be given one file.
+//! Writes commands for runners whose configs are not read and whose runs are not verified.
 
 use acm_base::paths;
 use acm_base::prose::shell_word;
@@ -6,7 +6,7 @@ use acm_forest::Repository;
 
 use crate::{Command, major_version};
 
-/// The package that a project depends on, and the words that come before the file.
+/// Each entry is the package that a project depends on, and the words that come before the file.
 const COMMANDS: [(&str, &str); 4] = [
     ("ava", "ava"),
     ("tap", "tap"),
@@ -15,7 +15,7 @@ const COMMANDS: [(&str, &str); 4] = [
 ];
 
 impl Command {
-    /// From the nearest package above `file` that depends on such a runner.
+    /// Writes the command for `file` in the nearest package above it that depends on such a runner.
     pub fn under_another_runner(repo: &Repository, file: &str) -> Option<Self> {
         paths::ancestors(paths::parent(file)).find_map(|dir| {
             let (package, start) = COMMANDS.iter().find(|(name, _)| repo.depends_on(dir, name))?;

@@ -1,4 +1,4 @@
-//! The commands that `concurrently` starts side by side.
+//! Reads the commands that `concurrently` starts side by side.
 
 use crate::arguments::{Syntax, Values};
 use crate::shell::{Word, is_listed};
@@ -14,7 +14,7 @@ const SYNTAX: Syntax = Syntax {
     choosers: "",
 };
 
-/// `None` where `words` do not begin with that program.
+/// Gives `None` unless `words` begin with `concurrently`.
 pub(crate) fn side_by_side(words: &[Word]) -> Option<Vec<String>> {
     let (program, rest) = words.split_first()?;
     if !is_listed(&program.text, "concurrently conc") {

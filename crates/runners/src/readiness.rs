@@ -16,7 +16,7 @@ use crate::{Invocation, Launcher, Runner, TestSetup};
 const MAX_LOCK_FILE_BYTES: u64 = 64 * MIB;
 
 impl TestSetup {
-    /// One for each start of a runner. An error says what to do.
+    /// Gives one launcher for each start of a runner. An error says what the user can do.
     pub fn launchers(&self, repo: &Repository, adapters: &Path) -> Vec<Result<Launcher, String>> {
         self.invocations
             .iter()
@@ -117,7 +117,7 @@ fn supported() -> String {
     drivers.map(|driver| driver.versions).collect::<Vec<_>>().join(", ")
 }
 
-/// The major and the minor version of the runner's package.
+/// Gives the major and the minor version of the runner's package.
 fn installed_version(repo: &Repository, invocation: &Invocation) -> Option<(u32, u32)> {
     let package = invocation.runner.package()?;
     let major_and_minor = |version: &str| {
@@ -126,7 +126,7 @@ fn installed_version(repo: &Repository, invocation: &Invocation) -> Option<(u32,
     };
     match Installed::find(&repo.absolute(&invocation.dir), package) {
         Some(installed) => major_and_minor(installed.version()?),
-        // Under Plug'n'Play only the lock file tells.
+        // Under Plug'n'Play, only the lock file tells the version.
         None => {
             let lock = repo.absolute(repo.plug_n_play_root(&invocation.dir)?).join("yarn.lock");
             let lock = repo.boundary.read(&lock, MAX_LOCK_FILE_BYTES).ok()?;

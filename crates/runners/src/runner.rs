@@ -63,12 +63,12 @@ impl Runner {
         }
     }
 
-    /// The runner whose test functions `module` exports.
+    /// Gives the runner whose test functions `module` exports.
     pub fn of_module(module: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|runner| (runner.profile().exports_tests)(module))
     }
 
-    /// The runner whose config a file is by its name, and whether the runner finds it unasked.
+    /// Tells by a file's name whose config it is, and whether that runner finds it without `--config`.
     pub fn of_config(path: &str) -> Option<(Self, bool)> {
         Self::ALL.into_iter().find_map(|runner| Some((runner, (runner.profile().config)(path)?)))
     }
@@ -77,7 +77,7 @@ impl Runner {
         self.profile().title
     }
 
-    /// The npm package whose version is the runner's.
+    /// Gives the npm package whose version is the runner's.
     pub fn package(self) -> Option<&'static str> {
         self.profile().package
     }
@@ -98,7 +98,7 @@ impl fmt::Display for Runner {
     }
 }
 
-/// Of a version, or of the lowest version in a range such as `^3.2.0`.
+/// Gives the major number of a version, or of the lowest version in a range such as `^3.2.0`.
 pub fn major_version(range: &str) -> Option<u32> {
     range.trim_start_matches(['^', '~', '>', '=']).split('.').next()?.parse().ok()
 }

@@ -10,7 +10,7 @@ use crate::parallel::side_by_side;
 use crate::shell::{Joint, Step, Word, is_listed, line_of, steps_of};
 use crate::wrappers::{as_wrappers, from_program, without_coverage};
 
-/// Bounds the work on scripts that call each other.
+/// No real script has this many commands. The limit bounds the work on scripts that call each other.
 const MOST_STEPS: usize = 500;
 
 pub(crate) struct Reader<'r> {
@@ -19,11 +19,11 @@ pub(crate) struct Reader<'r> {
     keeps_all: bool,
     dir: &'r str,
     steps_left: usize,
-    /// Commands whose effect outlives the script that holds them.
+    /// These commands have an effect that outlives the script which holds them.
     preparations: Vec<String>,
     pub found: Vec<Invocation>,
     pub doubts: Doubts,
-    /// Set where the script has other packages run their tests.
+    /// This is set if the script makes other packages run their tests.
     pub handover: Option<Handover>,
 }
 
@@ -33,17 +33,18 @@ struct Shell {
     dir: String,
     settings: Vec<String>,
     wrappers: Vec<Word>,
-    /// The names of the scripts that led here.
+    /// These are the names of the scripts that led here.
     callers: Vec<String>,
 }
 
 /// What a script such as `DB=test turbo test` gives the tests of the packages below it.
 pub(crate) enum Handover {
     Variables(Vec<Word>),
-    /// More than that, such as a wrapper that reads a file.
+    /// The script gives more than variables, such as a wrapper that reads a file.
     Other {
         command: String,
-        /// Set where these words are all of it, and can stand before another command.
+        /// This is set if these words are all that the script gives, and they can stand before another
+        /// command.
         wrappers: Option<Vec<Word>>,
     },
 }
@@ -122,7 +123,7 @@ impl<'r> Reader<'r> {
         }
     }
 
-    /// `is_joined` says that `||` or `|` follows it.
+    /// `is_joined` says that `||` or `|` follows the step.
     fn step(&mut self, step: &Step, is_joined: bool, shell: &mut Shell) {
         let words = &step.words[..];
         if let Some(at) = (0..words.len()).find(|&at| dispatches(&words[at..], "test")) {
@@ -188,7 +189,7 @@ impl<'r> Reader<'r> {
         });
     }
 
-    /// A command that is not understood is copied as it is, where that means the same.
+    /// Copies a command that is not understood, if the copy does the same as the original.
     fn pass_over(&mut self, step: &Step, is_joined: bool, shell: &Shell) {
         if step.is_apart || is_joined || step.joint != Joint::Then || !shell.wrappers.is_empty() {
             return self.give_up(step);
@@ -228,7 +229,7 @@ impl<'r> Reader<'r> {
         }
     }
 
-    /// The wrappers of the calling scripts, and then those of `step`.
+    /// Gives the wrappers of the calling scripts, and then those of `step`.
     fn wrappers(&mut self, step: &Step, before: &[Word], shell: &Shell) -> Vec<Word> {
         let own = as_wrappers(before).unwrap_or_else(|| {
             self.doubt(step);
@@ -269,7 +270,7 @@ impl<'r> Reader<'r> {
         }
     }
 
-    /// Where `words` begin with a call of this package's own scripts.
+    /// Reads a call of this package's own scripts, if `words` begin with one.
     fn call(&self, words: &[Word], shell: &Shell) -> Option<Call> {
         let (program, rest) = words.split_first()?;
         let is_quiet =
@@ -295,7 +296,8 @@ impl<'r> Reader<'r> {
         let rest: Vec<&Word> = rest.skip_while(is_quiet).collect();
         let added = match rest.split_first() {
             Some((first, added)) if first.text == "--" => added,
-            // npm keeps these for itself, and `--workspaces` or `--prefix` would mean another script.
+            // npm keeps these options for itself, and `--workspaces` or `--prefix` would mean another
+            // script.
             Some((first, _)) if program.text == "npm" && first.text.starts_with('-') => {
                 return None;
             }
@@ -305,7 +307,8 @@ impl<'r> Reader<'r> {
         exists.then(|| Call { scripts: vec![name.clone()], added: line_of(added.iter().copied()) })
     }
 
-    /// As `npm-run-all` reads `test:*`. `None` where there is none.
+    /// Finds the scripts that a pattern of `npm-run-all` names, such as `test:*`. The result is `None` if
+    /// there are none.
     fn scripts_matching(&self, pattern: &str, shell: &Shell) -> Option<Vec<String>> {
         let glob = Globs::new(vec![pattern.replace(':', "/")]).ok()?;
         let folder = self.repo.folder(&shell.dir);

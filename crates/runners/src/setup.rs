@@ -12,17 +12,17 @@ const IN_DEPENDENCIES: [Runner; 3] = [Runner::Vitest, Runner::Jest, Runner::Moch
 
 #[derive(Clone, Debug)]
 pub struct TestSetup {
-    /// Where the script runs.
+    /// The script runs in this folder.
     pub dir: String,
     pub package_manager: &'static str,
-    /// The name of the script, for the variables that a package manager sets.
+    /// A package manager puts this name of the script into a variable.
     pub(crate) script: String,
     /// A script may start runners several times. There is at least one.
     pub(crate) invocations: Vec<Invocation>,
 }
 
 impl TestSetup {
-    /// From the nearest folder at or above `dir` that names a runner.
+    /// Finds the setup of the nearest folder at or above `dir` that names a runner.
     pub fn find(repo: &Repository, dir: &str) -> Option<Self> {
         let by_dependency = paths::ancestors(dir).find_map(|dir| {
             let is_there =
@@ -93,7 +93,7 @@ impl TestSetup {
         }
     }
 
-    /// From `test`, or where that starts no runner, from a script such as `test:unit`.
+    /// Reads the `test` script. If that starts no runner, a script such as `test:unit` stands in.
     fn by_script(repo: &Repository, dir: &str, doubts: &mut Doubts) -> Option<Self> {
         let test = Reader::of_script(repo, dir, "test");
         if !test.found.is_empty() {
@@ -150,7 +150,7 @@ impl TestSetup {
         }
     }
 
-    /// The command that installs what a runner needs to write a coverage report, where that is missing.
+    /// Gives the command that installs what a runner needs to write a coverage report, if that is missing.
     pub fn missing_for_reports(&self, repo: &Repository, runner: Runner) -> Option<String> {
         let (packages, dir) = (runner.profile().coverage_packages, repo.absolute(&self.dir));
         let is_there =
@@ -165,7 +165,7 @@ impl TestSetup {
         &self.invocations
     }
 
-    /// The one that is started first.
+    /// Gives the runner that is started first.
     pub fn runner(&self) -> Runner {
         self.invocations[0].runner
     }

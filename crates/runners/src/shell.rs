@@ -8,26 +8,26 @@ use acm_base::prose::shell_word;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Word {
-    /// Without its quotes.
+    /// This is the word without its quotes.
     pub text: String,
-    /// As it was written, so that a shell expands it as it would in the script.
+    /// This is the word as it was written, so that a shell expands it as it would in the script.
     pub raw: String,
 }
 
 impl Word {
-    /// One of ours, which no shell expands.
+    /// Makes a word that is quoted so that no shell expands it.
     pub fn literal(text: &str) -> Self {
         Self { text: text.to_owned(), raw: shell_word(text) }
     }
 
-    /// The `NAME` of `NAME=value`.
+    /// Gives the `NAME` of `NAME=value`.
     pub fn assigns(&self) -> Option<&str> {
         let (name, _) = self.text.split_once('=')?;
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         (is_name && !name.is_empty()).then_some(name)
     }
 
-    /// `jest`, for `jest` and for `./node_modules/jest/bin/jest.js`.
+    /// Gives `jest` for both `jest` and `./node_modules/jest/bin/jest.js`.
     pub fn program(&self) -> &str {
         let name = paths::file_name(&self.text);
         let endings = [".js", ".mjs", ".cjs", ".cmd"];
@@ -51,7 +51,7 @@ pub(crate) fn line_of<'w>(words: impl IntoIterator<Item = &'w Word>) -> String {
 /// What joins a command to the one before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Joint {
-    /// `&&`, `;` or a new line.
+    /// The joint is `&&`, `;` or a new line.
     #[default]
     Then,
     Or,
@@ -62,12 +62,12 @@ pub(crate) enum Joint {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Step {
     pub joint: Joint,
-    /// Without its redirections.
+    /// The words leave out the command's redirections.
     pub words: Vec<Word>,
-    /// With them.
+    /// The text keeps the command's redirections.
     pub text: String,
     pub writes_a_file: bool,
-    /// It is in brackets or in the background, so what it sets is not simply handed on.
+    /// The command is in brackets or in the background, so later commands may not see what it sets.
     pub is_apart: bool,
 }
 
@@ -129,7 +129,7 @@ fn read_redirection(arrow: char, chars: &mut Peekable<Chars>, step: &mut Step) {
 
 fn read_word(chars: &mut Peekable<Chars>) -> Word {
     let mut word = Word::default();
-    // What closes each quote or substitution that is open, the innermost last.
+    // This stack holds the closing character of each open quote or substitution.
     let mut open: Vec<char> = Vec::new();
     while let Some(c) = chars
         .next_if(|&c| !open.is_empty() || !ends_a_word(c) || c == '(' && word.raw.ends_with('$'))
@@ -159,7 +159,7 @@ fn read_word(chars: &mut Peekable<Chars>) -> Word {
     word
 }
 
-/// `names` has spaces between them.
+/// Whether `name` is in `names`, a list with spaces between its entries.
 pub(crate) fn is_listed(name: &str, names: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)
 }

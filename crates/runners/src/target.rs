@@ -12,7 +12,7 @@ pub struct Target<'t> {
     pub config: &'t str,
     /// The runner finds the config without `--config`.
     pub is_default: bool,
-    /// For each file, the names of the projects that run it.
+    /// Each entry names the projects that run one of the files.
     pub projects: Vec<Vec<String>>,
 }
 
@@ -47,8 +47,8 @@ impl TestSetup {
         self.invocations.iter().any(|each| target.is_met_by(each))
     }
 
-    /// How to meet `target`, where `usual` is what runs the tests of that folder as a rule. `None` where no
-    /// script has anything to give the run.
+    /// Finds a setup that meets `target`. `usual` is the setup that normally runs the tests of that folder.
+    /// The result is `None` if no script is of use to the run.
     pub fn meeting(repo: &Repository, usual: Option<&Self>, target: &Target) -> Option<Self> {
         let Some(usual) = usual.filter(|usual| usual.starts(target.runner, None)) else {
             return Self::by_any_script(repo, target);
@@ -62,7 +62,7 @@ impl TestSetup {
         Self::by_any_script(repo, target).or_else(|| usual.aimed_at(target))
     }
 
-    /// Only those of its starts that meet `target`.
+    /// Keeps only the invocations that meet `target`.
     fn narrowed_to(&self, target: &Target) -> Option<Self> {
         let mut narrowed = self.clone();
         narrowed.invocations.retain(|each| target.is_met_by(each));
@@ -81,7 +81,7 @@ impl TestSetup {
         Some(setup)
     }
 
-    /// Its start of the runner with the target's config, so that its variables and wrappers are not lost.
+    /// Gives the script's invocation the target's config, so that its variables and wrappers are not lost.
     fn aimed_at(&self, target: &Target) -> Option<Self> {
         let mut aimed = self.invocations.iter().find(|it| it.runner == target.runner)?.clone();
         if aimed.is_backstage() || aimed.is_react_scripts() {

@@ -1,4 +1,4 @@
-//! The variables that a package manager gives a script.
+//! Rebuilds the variables that a package manager gives a script.
 
 use acm_base::paths;
 use acm_base::text::MIB;
@@ -7,14 +7,15 @@ use acm_forest::Repository;
 use crate::TestSetup;
 
 impl TestSetup {
-    /// What `npm test` adds to the environment, apart from `PATH`. An empty value takes a variable away.
+    /// Gives what `npm test` adds to the environment, apart from `PATH`. An empty value takes a variable
+    /// away.
     pub(crate) fn variables(&self, repo: &Repository) -> Vec<(String, String)> {
         let dir = repo.absolute(&self.dir);
         let mut env = vec![
             ("npm_lifecycle_event".to_owned(), self.script.clone()),
             ("npm_package_json".to_owned(), dir.join("package.json").display().to_string()),
             ("INIT_CWD".to_owned(), dir.display().to_string()),
-            // Either would make a runner write files, or take itself for a part of our caller's run.
+            // Each of these would make a runner write files, or take itself for a part of our caller's run.
             ("UPDATE_SNAPSHOT".to_owned(), String::new()),
             ("NODE_TEST_CONTEXT".to_owned(), String::new()),
             ("NODE_V8_COVERAGE".to_owned(), String::new()),

@@ -1,4 +1,5 @@
-//! The words in front of a program: variables, launchers such as `npx`, and wrappers such as `dotenv --`.
+//! Reads the words in front of a program: variables, launchers such as `npx`, and wrappers such as `dotenv
+//! --`.
 
 use acm_base::paths;
 use acm_base::text::MIB;
@@ -6,13 +7,14 @@ use acm_forest::Repository;
 
 use crate::shell::{Word, is_listed};
 
-/// Wrappers that come from an npm package.
+/// These wrappers come from an npm package.
 const FROM_NPM: &str = "cross-env dotenv dotenvx env-cmd dotenv-flow nyc c8 tsx ts-node";
 const FROM_THE_SYSTEM: &str = "env node exec time timeout nice xvfb-run";
 /// These run a program somewhere else, where no fault and no guard would follow it.
 const ELSEWHERE: &str =
     "docker docker-compose podman ssh kubectl sudo npm yarn pnpm turbo nx lerna";
-/// They only find a program, as `node_modules/.bin` on `PATH` does. The longest come first.
+/// These launchers only find a program, as `node_modules/.bin` on `PATH` does. The longest come first,
+/// because the first match wins.
 const LAUNCHERS: [&[&str]; 12] = [
     &["npm", "exec", "--"],
     &["npx", "--no-install"],
@@ -39,7 +41,7 @@ fn launcher_length(words: &[Word]) -> usize {
     launcher.map_or(0, |launcher| launcher.len())
 }
 
-/// The words from the first program on, past variables and a launcher.
+/// Gives the words from the first program on, past variables and a launcher.
 pub(crate) fn from_program(words: &[Word]) -> &[Word] {
     let rest = &words[words.iter().take_while(|word| word.assigns().is_some()).count()..];
     if let [first, more @ ..] = rest
@@ -60,7 +62,8 @@ fn is_known(word: &Word) -> bool {
     !word.is_own_script() && (is_listed(name, FROM_NPM) || is_listed(name, FROM_THE_SYSTEM))
 }
 
-/// `before` without its launchers. `None` unless it surely runs the words after it, on this machine.
+/// Gives `before` without its launchers, or `None` unless it surely runs the following words on this
+/// machine.
 pub(crate) fn as_wrappers(before: &[Word]) -> Option<Vec<Word>> {
     let (mut kept, mut rest) = (Vec::new(), before);
     while let Some(first) = rest.first() {

@@ -1,4 +1,4 @@
-//! The `git` executable. Only plumbing and porcelain v2 are used, with every option that the user's
+//! Asks the `git` executable. Only plumbing and porcelain v2 are used, with every option that the user's
 //! config could change pinned, and none of them writes the index.
 
 use std::io::Write;
@@ -7,7 +7,7 @@ use std::process::{Command, Output, Stdio};
 
 use super::{Answer, Backend, Commit, Difference, Id};
 
-/// A hook that starts the server passes these on, and they would name another repository.
+/// A hook that starts the server passes these variables on, and they would name another repository.
 const LOCATION_VARIABLES: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -72,7 +72,7 @@ impl Executable {
         Ok(String::from_utf8_lossy(&self.bytes(args, b"")?).into_owned())
     }
 
-    /// For commands whose exit code 1 means "there is none".
+    /// Runs a command that prints an id, and whose exit code 1 means that there is none.
     fn optional_id(&self, args: &[&str]) -> Answer<Option<Id>> {
         let output = self.spawn(args, b"")?;
         if output.status.code() == Some(1) {
@@ -123,7 +123,7 @@ fn blob(id: &str) -> Option<Id> {
     id.bytes().any(|digit| digit != b'0').then(|| id.to_owned())
 }
 
-/// One entry of `git status --porcelain=v2`, where the working tree differs from the index.
+/// Reads one entry of `git status --porcelain=v2`, if the working tree differs from the index.
 fn unstaged_entry(entry: &str) -> Option<Difference> {
     let difference = |path: &str, old, is_untracked| {
         Some(Difference { path: path.to_owned(), old, new: None, is_untracked })

@@ -1,4 +1,4 @@
-//! libgit2. Where it would misread a repository it declines, and the executable answers instead.
+//! Asks libgit2. Where that would misread a repository, this backend declines and the executable answers.
 
 use std::cell::RefCell;
 use std::collections::{BinaryHeap, HashSet};
@@ -14,7 +14,7 @@ pub(crate) struct Library {
     repo: Repository,
     attributes: Attributes,
     root: PathBuf,
-    /// The folder that the repository's index is cut down to.
+    /// The loaded index has only the entries of this folder.
     scope: RefCell<String>,
 }
 
@@ -71,7 +71,7 @@ fn differences(diff: &Diff) -> Vec<Difference> {
 
 impl Library {
     pub fn open(root: &Path) -> Answer<Self> {
-        // As git does. Hashing each object again would take a tenth of the time.
+        // Git does not verify hashes here either. Hashing each object again would take a tenth of the time.
         git2::opts::strict_hash_verification(false);
         let repo = Repository::open(root).map_err(message_of)?;
         if repo.config().and_then(|config| config.get_bool("core.sparseCheckout")).unwrap_or(false)
@@ -90,8 +90,8 @@ impl Library {
         self.repo.find_commit(oid(commit)?).and_then(|commit| commit.tree()).map_err(message_of)
     }
 
-    /// One with at least the entries under `dir`. It becomes the repository's, in memory only, or libgit2
-    /// would load the whole to look for attributes.
+    /// Gives an index with at least the entries under `dir`. It replaces the repository's index in memory
+    /// only, or libgit2 would load the whole index to look for attributes.
     fn index(&self, dir: &str) -> Answer<Index> {
         let ignores_case = || {
             self.repo

@@ -13,16 +13,16 @@ pub(crate) use library::Library;
 /// An object id in hexadecimal.
 pub(crate) type Id = String;
 
-/// What the backend said when it could not answer.
+/// A backend's answer. The error is what the backend said when it could not answer.
 pub(crate) type Answer<T> = Result<T, String>;
 
 /// A path that differs between two states. Submodules are never listed.
 #[derive(Clone, Debug)]
 pub(crate) struct Difference {
     pub path: String,
-    /// The blob on the older side, where there is one.
+    /// This is the blob on the older side, if there is one.
     pub old: Option<Id>,
-    /// The blob on the newer side, where that side is a commit.
+    /// This is the blob on the newer side, if that side is a commit.
     pub new: Option<Id>,
     pub is_untracked: bool,
 }
@@ -35,27 +35,29 @@ pub(crate) struct Commit {
 /// Every `dir` is a literal repository-relative folder, and `""` means all.
 pub(crate) trait Backend {
     fn resolve(&self, revision: &str) -> Answer<Option<Id>>;
-    /// The full name of the ref that a symbolic one stands for.
+    /// Gives the full name of the ref that a symbolic one stands for.
     fn symbolic_target(&self, name: &str) -> Answer<Option<String>>;
     fn remotes(&self) -> Answer<Vec<String>>;
-    /// The blob, or the commit of a submodule, that `commit` has at `path`.
+    /// Gives the blob, or the commit of a submodule, that `commit` has at `path`.
     fn entry(&self, commit: &str, path: &str) -> Answer<Option<Id>>;
     fn merge_base(&self, one: &str, other: &str) -> Answer<Option<Id>>;
     fn is_shallow(&self) -> Answer<bool>;
     fn between(&self, from: &str, to: &str, dir: &str) -> Answer<Vec<Difference>>;
-    /// From a commit, or from nothing, to the index.
+    /// Compares a commit, or an empty tree, with the index.
     fn staged(&self, from: Option<&str>, dir: &str) -> Answer<Vec<Difference>>;
-    /// From the index to the working tree, with untracked files.
+    /// Compares the index with the working tree, and lists untracked files too.
     fn unstaged(&self, dir: &str) -> Answer<Vec<Difference>>;
-    /// Each `(blob, path)` as it would be checked out, or `None` where it is missing or over `max_bytes`.
+    /// Reads each `(blob, path)` as it would be checked out. One that is missing or over `max_bytes` is
+    /// `None`.
     fn read(&self, blobs: &[(&str, &str)], max_bytes: u64) -> Answer<Vec<Option<Vec<u8>>>>;
-    /// First parents from `head`, up to and including the first that is older than `seconds`.
+    /// Follows first parents from `head`, up to and including the first commit that is older than
+    /// `seconds`.
     fn history_since(&self, head: &str, seconds: i64) -> Answer<Vec<Commit>>;
-    /// The paths under `dir` of each of the latest commits that has one parent.
+    /// Lists the paths under `dir` that each of the latest commits with one parent changed.
     fn recent_changes(&self, head: &str, dir: &str, most: usize) -> Answer<Vec<Vec<String>>>;
-    /// What HEAD's reflog says was checked out at that time.
+    /// Gives the commit that HEAD's reflog says was checked out at that time.
     fn checked_out_at(&self, seconds: i64) -> Answer<Option<Id>>;
     fn objects_dir(&self) -> Answer<PathBuf>;
-    /// The git folder of this working tree alone.
+    /// Gives the git folder of this working tree alone.
     fn git_dir(&self) -> Answer<PathBuf>;
 }

@@ -7,10 +7,11 @@ use git2::{ObjectType, Oid, Repository};
 
 use super::Difference;
 
-/// A file and a folder may have one name, each on one side.
+/// The key is a name and whether it is a folder, because one side may have a file and the other a folder of
+/// that name.
 type Entries = BTreeMap<(String, bool), [Option<(Oid, i32)>; 2]>;
 
-/// The paths under `dir` that differ, in order.
+/// Lists the paths under `dir` that differ, in order.
 pub(super) fn compare(
     repo: &Repository,
     trees: [Oid; 2],

@@ -18,7 +18,7 @@ type ById<'a, T> = BTreeMap<Key<'a>, T>;
 #[serde(default, rename_all = "camelCase")]
 struct File<'a> {
     path: Option<String>,
-    /// A `FileCoverage` that was serialised without `toJSON`.
+    /// The fields are in here if a `FileCoverage` was serialised without `toJSON`.
     #[serde(borrow)]
     data: Option<Box<File<'a>>>,
     statement_map: Option<ById<'a, Option<Location>>>,
@@ -72,7 +72,7 @@ impl Declared {
     }
 }
 
-/// The entry, and how many records it lost.
+/// Reads one entry, and counts the records that it had to skip.
 fn entry_of(key: &str, raw: &RawValue, wanted: &Wanted) -> (Option<Entry>, usize) {
     if !wanted.may_be(key) {
         return (Some(Entry { path: key.to_owned(), record: Record::default() }), 0);
@@ -100,7 +100,7 @@ pub(super) fn read(files: &Object, wanted: &Wanted) -> Report {
     }
 }
 
-/// The well-formed items of a map, in source order. Ids are not in that order, but they break ties.
+/// Gives the well-formed items of a map in source order. Ids are not in that order, but they break ties.
 fn in_source_order<'a, T, U>(
     map: &'a ById<'a, Option<T>>,
     skipped: &mut usize,

@@ -1,5 +1,5 @@
-//! LCOV, line by line. The `lcov` crate reads the classic records; the dialects that it rejects or
-//! misreads are read here.
+//! Reads LCOV line by line. The `lcov` crate reads the classic records, and this file reads the dialects
+//! that the crate rejects or misreads.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -9,7 +9,7 @@ use super::Unusable;
 use super::numbers::{parse_hits, parse_line};
 use crate::{Branch, Entry, Format, Function, Record, Report, Wanted};
 
-/// Totals, which are recomputed, and records that say nothing about lines.
+/// These records are totals, which are recomputed, or say nothing about lines.
 const UNUSED: &[&str] =
     &["TN", "VER", "LF", "LH", "FNH", "BRF", "BRH", "MCDC", "MCF", "MCH", "MRF", "MRH", "KF"];
 
@@ -61,11 +61,12 @@ pub(super) fn read(text: &str, wanted: &Wanted) -> Result<Report, Unusable> {
 struct Section<'a> {
     path: &'a str,
     record: Record,
-    /// Counts for each function name. Names repeat, and their counts come in the order of their `FN`s.
+    /// This maps a function's name to its counts. Names repeat, and their counts come in the order of their
+    /// `FN`s.
     counts_by_name: HashMap<String, VecDeque<u64>>,
-    /// `FNL` records: each index names a place in `record.functions`.
+    /// This maps the index of an `FNL` record to a place in `record.functions`.
     indexed_functions: HashMap<&'a str, usize>,
-    /// Each line and block names a place in `record.branches`.
+    /// This maps a line and a block to a place in `record.branches`.
     blocks: HashMap<(u32, &'a str), usize>,
 }
 
@@ -81,7 +82,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// `None` where the record is malformed.
+    /// Adds one record, or gives `None` if it is malformed.
     fn add(&mut self, line: &str, kind: &str, rest: &'a str) -> Option<()> {
         let (first, rest) = rest.split_once(',')?;
         match kind {

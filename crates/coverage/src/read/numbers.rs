@@ -1,4 +1,4 @@
-//! Counts and line numbers as producers really write them.
+//! Reads counts and line numbers as the tools really write them.
 
 use serde::{Deserialize, Deserializer};
 

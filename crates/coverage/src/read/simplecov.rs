@@ -1,4 +1,4 @@
-//! SimpleCov's `.resultset.json`, old and new, and its JSON formatter's `coverage.json`.
+//! Reads SimpleCov's `.resultset.json`, old and new, and its JSON formatter's `coverage.json`.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Cobertura and Clover. Both have a `<coverage>` root, and their other elements do not clash, so one
+//! Reads Cobertura and Clover. Both have a `<coverage>` root, and their other elements do not clash, so one
 //! pass reads either. Entities that a DOCTYPE declares are never expanded.
 
 use std::collections::HashMap;
@@ -79,7 +79,7 @@ struct Document {
     places: HashMap<String, usize>,
     file: Option<usize>,
     in_method: bool,
-    /// The open method's name and hits, until its first line says where it is.
+    /// This holds the open method's name and hits, until its first line says where it is.
     method: Option<(String, Option<u64>)>,
     has_root: bool,
     claims_lines: bool,
@@ -137,7 +137,7 @@ impl Document {
         }));
     }
 
-    /// `None` where the line is malformed.
+    /// Adds one line, or gives `None` if it is malformed.
     fn add_line(&mut self, element: &BytesStart) -> Option<()> {
         let record = &mut self.report.entries[self.file?].record;
         if record.format == Format::Clover {
@@ -183,7 +183,7 @@ fn add_clover_line(record: &mut Record, element: &BytesStart) -> Option<()> {
             let name = attribute(element, "name").unwrap_or_default();
             record.functions.push(Function { line, name, hits: hits? });
         }
-        // Istanbul's dialect: the numbers of arms that were and were not taken.
+        // Istanbul writes the numbers of arms that were and were not taken.
         (_, Some(hits), Some((taken, untaken))) => {
             keep_most_hits(record, line, hits);
             record.tallies.insert(
@@ -191,7 +191,7 @@ fn add_clover_line(record: &mut Record, element: &BytesStart) -> Option<()> {
                 Tally { taken: arms(taken)?, total: arms(taken.checked_add(untaken)?)? },
             );
         }
-        // Clover's own: how often the condition was true and false.
+        // Clover itself writes how often the condition was true and false.
         (_, None, Some((when_true, when_false))) => {
             keep_most_hits(record, line, when_true.saturating_add(when_false));
             record.branches.push(crate::Branch { line, arms: vec![when_true, when_false] });

@@ -1,4 +1,4 @@
-//! The YAML document: its shape, and what serde_yaml gets wrong about it.
+//! Describes the YAML document, and mends what serde_yaml gets wrong about it.
 
 use std::collections::BTreeMap;
 
@@ -85,7 +85,8 @@ pub(super) struct PlaywrightKeys {
 
 pub(super) struct Document {
     pub file: File,
-    /// The same content untyped, which still tells a key that was given from one that was not.
+    /// This is the same content without types, which still tells a key that was given from one that was
+    /// not.
     pub tree: Value,
     pub warnings: Vec<Warning>,
 }

@@ -1,4 +1,4 @@
-//! Which list, the user's or a default one, says that a file needs no test.
+//! Tells which list, the user's or a default one, says that a file needs no test.
 
 use acm_base::Globs;
 use serde::Deserialize;
@@ -18,7 +18,7 @@ pub(super) struct DefaultIgnore {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IgnoreList {
-    /// `coverage.ignore`.
+    /// The user's `coverage.ignore` matches the file.
     User,
     BuiltOrInstalled,
     Stories,

@@ -56,7 +56,7 @@ pub struct Locate {
     pub naming: Option<String>,
 }
 
-/// Why a layer is for a file.
+/// A layer that suits a file, and the reasons why.
 #[derive(Clone, Copy)]
 pub struct LayerMatch<'a> {
     pub layer: &'a Layer,
@@ -67,7 +67,7 @@ pub struct LayerMatch<'a> {
 impl Layer {
     pub fn matching(&self, path: &str, kind: FileKind) -> Option<LayerMatch<'_>> {
         let by_kind = self.file_kinds.contains(&kind);
-        // A glob over a folder does not mean the tests in it.
+        // A glob that covers a whole folder is not meant for the tests in it.
         let by_glob = !kind.is_test() && self.file_globs.matches(path);
         let is_match = (by_kind || by_glob) && !self.exclude_globs.matches(path);
         is_match.then_some(LayerMatch { layer: self, by_kind, by_glob })
@@ -77,7 +77,7 @@ impl Layer {
         self.repo_kinds.is_empty() || self.repo_kinds.contains(&repo)
     }
 
-    /// Whether its tests lie near their source, and not in a folder of their own.
+    /// Whether the layer's tests lie near their source, and not in a folder of their own.
     pub fn is_neighbor(&self) -> bool {
         self.locate.as_ref().is_none_or(|locate| locate.neighbor)
     }

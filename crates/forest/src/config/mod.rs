@@ -1,4 +1,4 @@
-//! The user's config laid over the defaults. It is read anew on every call.
+//! Lays the user's config over the defaults. The config is read anew on every call.
 
 mod file;
 mod ignore;
@@ -49,9 +49,9 @@ pub(crate) struct ListedRepository {
 
 #[derive(Debug)]
 pub struct Config {
-    /// `None` where the defaults apply.
+    /// This is `None` if there is no config file, and only the defaults apply.
     pub path: Option<PathBuf>,
-    /// Empty where the forest is to be detected.
+    /// This is empty if the forest is to be detected.
     pub(crate) forest: Vec<ListedRepository>,
     pub(crate) test_commands: BTreeMap<String, String>,
     pub dismissed_faults: Vec<DismissedFault>,
@@ -61,7 +61,7 @@ pub struct Config {
     default_ignore: &'static DefaultIgnore,
     pub playwright_mcp: PlaywrightMcp,
     pub disabled_layers: Vec<String>,
-    /// The enabled layers: the built-in ones, then the user's.
+    /// These are the enabled layers: first the built-in ones, then the user's.
     pub layers: Vec<Layer>,
     pub warnings: Vec<Warning>,
 }
@@ -160,7 +160,7 @@ impl Config {
         })
     }
 
-    /// Of the YAML file, for editors.
+    /// Gives the schema of the YAML file, for editors.
     pub fn schema() -> schemars::Schema {
         let without_format =
             RecursiveTransform(|schema: &mut schemars::Schema| drop(schema.remove("format")));

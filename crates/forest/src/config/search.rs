@@ -1,16 +1,17 @@
-//! Where the config file is, and how the paths in it are spelt.
+//! Finds the config file, and expands the paths in it.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use acm_base::paths;
 
-/// How far up a config file or a forest is looked for.
+/// A config file or a forest is looked for this many folders up, which reaches above any real package.
 pub(crate) const MAX_FOLDERS_UP: usize = 12;
 pub(super) const VARIABLE: &str = "AUTOMATION_COVERAGE_CONFIG";
 const NAMES: [&str; 2] = [".automation-coverage.yaml", "automation-coverage.yaml"];
 
-/// The first hit wins. A file named by the variable counts even when it is missing, to be reported.
+/// The first file that exists wins. A file that the variable names counts even if it is missing, so that it
+/// is reported.
 pub(super) fn find(cwd: &Path) -> Option<PathBuf> {
     if let Some(named) = env::var(VARIABLE).ok().filter(|named| !named.is_empty()) {
         return Some(cwd.join(expand(&named).unwrap_or_else(|_| PathBuf::from(&named))));

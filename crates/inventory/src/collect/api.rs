@@ -43,14 +43,14 @@ pub(crate) struct Api {
     pub(super) marks: Vec<Mark>,
     pub(super) is_only: bool,
     pub(super) mode: Option<Mode>,
-    /// The last member, where it is no modifier: `each`, `configure`.
+    /// This is the last member in the chain, if that is no modifier: `each` or `configure`.
     pub(super) method: Option<String>,
     pub(super) table: Option<Value>,
     /// `.for` hands over a row whole, where `.each` spreads it.
     pub(super) keeps_rows: bool,
 }
 
-/// A call, as it is written.
+/// A call as it is written in the source, with the scope that it is evaluated in.
 pub(crate) struct Site<'a> {
     pub span: Span,
     pub scope: usize,
@@ -141,7 +141,7 @@ impl Api {
     }
 }
 
-/// The global of this name.
+/// Gives the runner's global function of this name, such as `describe` or `xit`.
 pub(crate) fn named_api(name: &str) -> Option<Value> {
     Api::named(name).map(Value::from)
 }
@@ -157,11 +157,11 @@ pub(crate) fn module_api(machine: &mut Machine, specifier: &str) -> Option<Value
     Some(Api::new(if framework == Runner::Node { Role::Test } else { Role::Module }).into())
 }
 
-/// The runner's function that `callee` is, if any.
+/// Gives the runner's function that `callee` stands for, if any.
 pub(crate) fn api_of(machine: &mut Machine, callee: &Value, site: &Site) -> Option<Api> {
     match callee {
         Value::Api(api) => Some((**api).clone()),
-        // `const maybe = hasDocker ? describe : describe.skip`
+        // This case reads code such as `const maybe = hasDocker ? describe : describe.skip`.
         Value::Either(either) => {
             let (yes, no) =
                 (api_of(machine, &either.yes, site)?, api_of(machine, &either.no, site)?);
@@ -181,7 +181,7 @@ pub(crate) fn api_of(machine: &mut Machine, callee: &Value, site: &Site) -> Opti
     }
 }
 
-/// A `test` that cannot be traced to a runner, such as one from a package of fixtures, is taken at its word.
+/// Recognises a `test` by its name where it cannot be traced to a runner, as with a package of fixtures.
 fn by_name(machine: &mut Machine, callee: &Value, site: &Site) -> Option<Api> {
     let written = site.callee.path();
     let (root, members) = written.split_first()?;
@@ -202,7 +202,7 @@ fn by_name(machine: &mut Machine, callee: &Value, site: &Site) -> Option<Api> {
             Value::Api(next) => Some((*next).clone()),
             _ => None,
         })?;
-    // `test.run()` on a loop's variable is no runner's.
+    // A variable that is only named `test`, as in `test.run()` in a loop, is not the runner's function.
     let is_package = matches!(callee, Value::Foreign(_));
     let takes_callback = site.arguments.iter().any(|argument| argument.as_function().is_some());
     let is_factory = api.method.as_deref().is_some_and(|method| FACTORIES.contains(&method));

@@ -1,4 +1,4 @@
-//! What the body of a test or a hook says about it. A body is read, and not followed.
+//! Reads the skips, assertions and steps in the body of a test or a hook. The body is not evaluated.
 
 use acm_base::{digest, prose};
 use acm_runners::Runner;
@@ -12,7 +12,7 @@ use super::{Mark, Node};
 use crate::State;
 use crate::evaluate::{Machine, Value, negated};
 
-/// The condition of a mark in a loop, a `case` or a `catch`.
+/// This text stands for the condition of a mark in a loop, a `case` or a `catch`.
 pub(super) const UNSTATED: &str = "(decided at run time)";
 
 /// Whether `body` calls something named like a runner's function with a callback.
@@ -44,7 +44,7 @@ pub(super) fn read(machine: &mut Machine, callback: &Value, node: &mut Node) -> 
         node.fixtures = fixtures(function);
     }
 
-    // Its own variables hide the file's, and are unknown.
+    // The body's own variables hide those of the file, and their values are unknown.
     let scope = machine.scope_in(*outer);
     let parameters: Vec<&str> = function.parameters.iter().flat_map(Pattern::names).collect();
     let locals = function.body.iter().flat_map(|statement| {
@@ -106,12 +106,12 @@ struct Reader<'a, 'm> {
     node: &'a mut Node,
     parameters: Vec<&'a str>,
     scope: usize,
-    /// What lies inside these belongs to other tests.
+    /// The calls inside these spans belong to subtests, and not to this test.
     subtests: Vec<Span>,
 }
 
 impl Reader<'_, '_> {
-    /// Looks a name up only where it is cheap or promising, because that may read another file.
+    /// Tells which of the runner's functions a name stands for, without reading another file.
     fn role(&mut self, name: &str) -> Option<Role> {
         match self.machine.peek(name, self.scope) {
             Value::Api(api) => Some(api.role),
@@ -193,7 +193,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// `expect(x)`, `assert.equal(a, b)`, `t.assert.ok(x)` and Cypress's `.should(…)`, but not `expect.any(x)`.
+    /// Accepts `expect(x)`, `assert.equal(a, b)`, `t.assert.ok(x)` and Cypress's `.should(…)`, but not
+    /// `expect.any(x)`.
     fn is_assertion(&mut self, path: &[&str]) -> bool {
         match *path {
             [name] | [name, "soft" | "poll"] => {
@@ -205,8 +206,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// `skip()`, `skip(reason)` or `skip(condition, reason)`. Only a literal decides a condition, because a
-    /// hook may set a variable before the test runs.
+    /// Reads `skip()`, `skip(reason)` or `skip(condition, reason)`. Only a literal decides a condition,
+    /// because a hook may set a variable before the test runs.
     fn add_mark(&mut self, state: State, span: Span, arguments: &[Expr], around: &[Condition]) {
         let excerpt = |span| self.machine.excerpt(span, self.scope);
         let mut conditions: Vec<String> = around

@@ -1,4 +1,4 @@
-//! Calls of a runner's functions while a file loads.
+//! Turns the calls of a runner's functions into the suites and tests of a tree.
 
 use acm_base::digest;
 use acm_runners::Runner;
@@ -104,7 +104,7 @@ fn declare(machine: &mut Machine, api: &Api, site: &Site) {
     let has_title = values
         .first()
         .is_some_and(|first| first.as_text().is_some() || values.iter().skip(1).any(is_function));
-    // Elsewhere, `it.skip(title)` declares a test whose title is not known.
+    // Under other runners, `it.skip(title)` declares a test whose title is not known.
     let is_modifier =
         values.len() != 1 || machine.tree.is(Runner::Playwright) || machine.tree.is_test_imported;
     let marks_suite =
@@ -182,7 +182,7 @@ fn new_node(machine: &mut Machine, api: &Api, site: &Site) -> Node {
     }
 }
 
-/// The title where it is known, and as it is written.
+/// Gives the title's value if that is known, and the title as it is written.
 fn title(
     machine: &Machine,
     value: Option<&Value>,
@@ -216,7 +216,7 @@ fn title(
     (known, written)
 }
 
-/// What a runner makes of a declaration without a body, and what makes it refuse a file.
+/// Reports a declaration for which the runner refuses the file, and gives a test without a body its state.
 fn check(machine: &mut Machine, node: &mut Node, callback: Option<&Value>, site: &Site) {
     let (path, line) =
         (machine.source(site.scope).path.clone(), line_of(machine, site.span, site.scope));
@@ -267,7 +267,7 @@ fn add(
         is_test && body::read(machine, callback, &mut node) && machine.tree.is(Runner::Node);
     machine.tree.open(node);
     if has_subtests {
-        // The context's `test` is the runner's. Its `skip` was read with the body.
+        // The context's `test` declares subtests. The context's `skip` was already read with the body.
         machine.invoke(callback, Some(&[Value::object([("test", Api::new(Role::Test).into())])]));
     } else if !is_test {
         machine.invoke(callback, arguments);

@@ -1,4 +1,5 @@
-//! Values as the runners print them in titles. `None` wherever the exact text is not certain.
+//! Prints values as the runners do in titles. A function gives `None` wherever the exact text is not
+//! certain.
 
 use crate::evaluate::Value;
 
@@ -6,7 +7,7 @@ use crate::evaluate::Value;
 const MOST_DEPTH: usize = 6;
 /// Node breaks a longer value over several lines.
 const NODE_WIDTH: usize = 72;
-/// Vitest shortens a longer one.
+/// Vitest shortens a value that is longer than this.
 const VITEST_WIDTH: usize = 40;
 /// Node sets a list of more items in columns.
 const NODE_MOST_ITEMS: usize = 6;
@@ -16,9 +17,9 @@ const MOST_BYTES: usize = 10_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {
     Json,
-    /// Jest's `pretty-format`, minified.
+    /// This is the minified form of Jest's `pretty-format`.
     Jest,
-    /// Node's `inspect`.
+    /// This is the form of Node's `inspect`.
     Node,
     Vitest,
 }

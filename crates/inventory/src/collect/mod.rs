@@ -1,4 +1,4 @@
-//! What each runner's `describe`, `test` and their modifiers do when a file is loaded.
+//! Works out what each runner's `describe`, `test` and their modifiers do when a file is loaded.
 
 mod api;
 mod body;

@@ -1,4 +1,4 @@
-//! The options that a test or a suite is declared with.
+//! Reads the options that a test or a suite is declared with.
 
 use acm_source::script::{Expr, ExprKind};
 
@@ -6,7 +6,7 @@ use super::{Mark, Mode, Node, body};
 use crate::evaluate::{Machine, Value, negated};
 use crate::{Annotation, State};
 
-/// A mark that applies when a condition is true, or with `is_reversed` when it is false.
+/// Makes a mark that applies when a condition is true, or with `is_reversed` when it is false.
 pub(super) fn mark_if(
     state: State,
     truth: Option<bool>,
@@ -22,7 +22,7 @@ pub(super) fn mark_if(
     }
 }
 
-/// The options objects of Playwright, Vitest, node:test, Bun and Cypress, whose keys do not clash.
+/// Reads an options object of Playwright, Vitest, node:test, Bun or Cypress. Their keys do not clash.
 pub(super) fn apply_options(
     options: &Value,
     written: Option<(&Machine, &Expr, usize)>,

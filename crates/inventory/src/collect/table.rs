@@ -1,4 +1,4 @@
-//! The title and the arguments that `.each` gives a row.
+//! Works out the title and the arguments that `.each` gives a row.
 
 use acm_runners::Runner;
 
@@ -10,7 +10,8 @@ const PLACEHOLDERS: &str = "sdifjoOp";
 /// Vitest 5 shortens a value at 40 characters, which may include two quotes.
 const VITEST_5_WIDTH: usize = 38;
 
-/// Rows are spread only where every one is a list. `None` where that is not known.
+/// Gives the arguments of one row, or `None` if they are unknown. Rows are spread only if every one is a
+/// list.
 pub(super) fn arguments(rows: &[Value], index: usize) -> Option<Vec<Value>> {
     let is_list = |row: &Value| matches!(row, Value::List(_));
     if rows.iter().all(is_list) {
@@ -42,7 +43,7 @@ pub(super) fn title(tree: &Tree, pattern: &str, rows: &[Value], index: usize) ->
         title += &rest[..start];
         let (sign, after) = rest[start..].split_at(1);
         let (text, length) = match (sign, after.chars().next()) {
-            // Some versions of Vitest print a value after it.
+            // Some versions of Vitest print a value after `%%`.
             ("%", Some('%')) if is_vitest => return None,
             ("%", Some('%')) => (Some("%".to_owned()), 1),
             ("%", Some('#')) => (Some(index.to_string()), 1),
@@ -102,7 +103,7 @@ fn placeholder(kind: char, value: &Value, is_vitest: bool) -> Option<String> {
     }
 }
 
-/// The text for `$user.name` at the start of `after`, and how much of `after` it replaces.
+/// Gives the text for `$user.name` at the start of `after`, and how many bytes of `after` it replaces.
 fn variable(tree: &Tree, after: &str, row: &Value) -> Option<(Option<String>, usize)> {
     let written = after
         .split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '.'))

@@ -3,7 +3,7 @@ use acm_source::Span;
 
 use crate::{Annotation, Diagnostic, State};
 
-/// A skip, or the like.
+/// A modifier that gives a test another state, such as `skip`, `todo` or `fail`.
 #[derive(Clone, Debug)]
 pub(crate) struct Mark {
     pub state: State,
@@ -29,15 +29,15 @@ pub(crate) enum Mode {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
     pub is_test: bool,
-    /// `None` where it is not known.
+    /// This is `None` where the title is not known without running the file.
     pub title: Option<String>,
-    /// The title before any value is put in.
+    /// This is the title before any value is put in.
     pub written_title: String,
-    /// The same for all the nodes that one call makes in a table or a loop.
+    /// This id is the same for all the nodes that one call makes in a table or a loop.
     pub site: String,
-    /// The call in the test file that leads here.
+    /// This spans the call in the test file that leads to the declaration.
     pub span: Span,
-    /// `path:line`, where it is declared in another file.
+    /// This is `path:line` where a helper in another file declares the node.
     pub declared_at: Option<String>,
     pub marks: Vec<Mark>,
     pub is_only: bool,
@@ -57,24 +57,24 @@ pub(crate) struct Node {
     pub is_in_loop: bool,
     pub is_in_condition: bool,
     pub is_in_function: bool,
-    /// It stands for a number of cases that is not known.
+    /// The node stands for an unknown number of cases.
     pub is_uncounted: bool,
-    /// How many doubts there were when it opened.
+    /// The machine had this many doubts when the node was opened.
     pub doubts: usize,
     pub children: Vec<Node>,
 }
 
 pub(crate) struct Tree {
     pub framework: Option<Runner>,
-    /// Whether `test` came from an import.
+    /// The file imports `test` from a place that could not be traced to a runner.
     pub is_test_imported: bool,
-    /// Vitest 5 no longer quotes the strings that it puts in titles.
+    /// The runner's major version matters because Vitest 5 no longer quotes the strings in titles.
     pub framework_major: Option<u32>,
-    /// The file, then each suite that is being declared.
+    /// This stack holds the file, and then each suite that is being declared.
     open: Vec<Node>,
     pub nodes: usize,
     pub loops: usize,
-    /// The calls of helper functions that are being followed, with their scopes.
+    /// This stack holds the calls of helper functions that are being followed, with their scopes.
     pub helpers: Vec<(Span, usize)>,
     pub diagnostics: Vec<Diagnostic>,
     /// The runner refuses the whole file.

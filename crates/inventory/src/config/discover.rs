@@ -18,12 +18,12 @@ pub(super) fn names_in(modules: &Modules, dir: &str) -> Vec<String> {
         .collect()
 }
 
-/// The configs in `dir` and in the folders above it.
+/// Finds the configs in `dir` and in the folders above it.
 pub(crate) fn configs_over(modules: &Modules, dir: &str) -> Vec<RunnerConfig> {
     discover(modules, &paths::join(dir, "_"), &[])
 }
 
-/// From `found`, the files under `dir`, and from the folders above it.
+/// Finds the configs among `found`, which are the files under `dir`, and in the folders above `dir`.
 pub(crate) fn discover(modules: &Modules, dir: &str, found: &[String]) -> Vec<RunnerConfig> {
     let above = paths::ancestors(dir).skip(1).flat_map(|dir| {
         [names_in(modules, dir), names_in(modules, &paths::join(dir, "spec/support"))].concat()
@@ -49,7 +49,8 @@ pub(crate) fn discover(modules: &Modules, dir: &str, found: &[String]) -> Vec<Ru
     once_each(by_dir.into_par_iter().flat_map_iter(in_folder).collect())
 }
 
-/// A config that another lists is found twice. It stands alone only where a script of its own can run it.
+/// Drops duplicates. A config that another lists is found twice, and stands alone only if a script of its
+/// own can run it.
 fn once_each(mut configs: Vec<RunnerConfig>) -> Vec<RunnerConfig> {
     let key = |config: &RunnerConfig| (config.framework, config.path.clone());
     let stands_alone = |it: &RunnerConfig| it.root.is_none() && it.is_started && !it.is_lost;

@@ -1,4 +1,4 @@
-//! The configs of one folder: its config files, and those that its scripts name or imply.
+//! Reads the configs of one folder: its config files, and those that its scripts name or imply.
 
 use std::collections::BTreeMap;
 
@@ -13,9 +13,9 @@ use crate::modules::Modules;
 /// A command in a package script that starts a runner.
 struct Start {
     invocation: Invocation,
-    /// Its options by name, and its other words under `spec`.
+    /// This object holds the command's options by name, and its other words under `spec`.
     given: Value,
-    /// The path that it gives as `--config`.
+    /// This is the path that the command gives as `--config`.
     config: Option<String>,
 }
 
@@ -36,7 +36,7 @@ impl Start {
         Self { given: Value::object(given), config: invocation.config(), invocation }
     }
 
-    /// Its program makes Jest's config, and reads no `jest.config.*` of its own accord.
+    /// Whether the program makes Jest's config itself, and so does not look for a `jest.config.*`.
     fn has_a_front(&self) -> bool {
         self.invocation.is_react_scripts()
             || self.invocation.is_backstage() && self.config.is_none()
@@ -47,7 +47,7 @@ struct Folder<'f> {
     modules: &'f Modules<'f>,
     scope: &'f str,
     dir: &'f str,
-    /// The config files that lie there.
+    /// These are the manifest and the config files in `dir`.
     paths: &'f [&'f str],
     manifest_path: String,
     manifest: Value,
@@ -84,7 +84,7 @@ impl<'f> Folder<'f> {
         reader
     }
 
-    /// The starts of a runner that look for a config themselves, or name one.
+    /// Gives the starts of a runner that name a config, or leave the runner to find one.
     fn plain_starts(&self, framework: Runner) -> impl Iterator<Item = &Start> {
         self.starts.iter().filter(move |it| it.invocation.runner == framework && !it.has_a_front())
     }
@@ -93,7 +93,7 @@ impl<'f> Folder<'f> {
         self.paths.iter().any(|path| paths::stem(path) == stem)
     }
 
-    /// The config of `backstage-cli` or `react-scripts`.
+    /// Reads the config that `backstage-cli` or `react-scripts` makes for Jest.
     fn made_by_a_front(&self) -> Option<Reader<'f>> {
         let script = self.manifest.get("scripts").get("test");
         let in_test = Invocation::all_in(script.as_text().unwrap_or_default(), self.dir);
@@ -117,7 +117,7 @@ impl<'f> Folder<'f> {
         Some(reader)
     }
 
-    /// The runner and path of each config, and whether the runner finds it unasked.
+    /// Gives the runner and path of each config, and whether the runner finds it without `--config`.
     fn in_use(&self, has_a_front: bool) -> BTreeMap<(Runner, String), bool> {
         let mut wanted = BTreeMap::new();
         for &path in self.paths {
@@ -150,7 +150,8 @@ impl<'f> Folder<'f> {
                 wanted.insert((framework, self.manifest_path.clone()), true);
             }
         }
-        // A config that is not there is reported where the runner would otherwise go unmentioned.
+        // A script may name a config that is missing. The manifest stands in for it, so that it is
+        // reported.
         for start in self.starts.iter().filter(|start| !start.has_a_front()) {
             let framework = start.invocation.runner;
             let is_mentioned = framework == Runner::Jest && has_a_front
@@ -261,7 +262,8 @@ fn read_for_starts(reader: &mut Reader, config: &Value, starts: &[&Start]) {
     }
 }
 
-/// Each different set of `names` that the scripts give, and `Undefined` for none. There is at least one.
+/// Gives each different set of the options in `names` that the scripts pass. `Undefined` stands for no
+/// options, so the list is never empty.
 fn distinct_options(starts: &[&Start], names: &[&str]) -> Vec<Value> {
     let mut distinct = BTreeMap::new();
     for start in starts {

@@ -1,5 +1,5 @@
-//! The globs of runner configs as regular expressions, for what [`acm_base::Globs`] cannot say: groups,
-//! repeats, `!(…)` and matching in any case.
+//! Turns the globs of runner configs into regular expressions, for what [`acm_base::Globs`] cannot say:
+//! groups, repeats, `!(…)` and matching in any case.
 
 use std::sync::{Arc, LazyLock};
 
@@ -17,11 +17,11 @@ const ANY_NAME: &str = "[^/]*";
 /// The library that a runner matches with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
-    /// Jest and Vitest: `(a|b)` is a group.
+    /// Jest and Vitest use this one, in which `(a|b)` is a group.
     Picomatch,
-    /// Mocha and the rest: a bracket with no sign before it is part of a name.
+    /// Mocha and most others use this one, in which a bracket with no sign before it is part of a name.
     Minimatch,
-    /// Playwright.
+    /// Playwright uses this one, which ignores case.
     MinimatchInAnyCase,
 }
 
@@ -57,7 +57,7 @@ impl Dialect {
         regex
     }
 
-    /// The expression for the start of `glob`, and what follows that start.
+    /// Translates the first part of `glob`, and also gives the text after that part.
     fn first_part(self, glob: &str, starts_a_name: bool) -> (String, &str) {
         let mut chars = glob.chars();
         let (first, rest) = (chars.next().unwrap_or_default(), chars.as_str());
@@ -97,7 +97,8 @@ impl Dialect {
         format!("(?:{})", each.join("|"))
     }
 
-    /// `!(choices)after`. Picomatch mostly refuses every name that only starts with one of the choices.
+    /// Translates `!(choices)after`. Picomatch mostly refuses every name that only starts with one of the
+    /// choices.
     fn all_but(self, choices: &[&str], after: &str, is_whole: bool) -> String {
         let (refused, tail) = (self.one_of(choices), self.translate(after, is_whole));
         let is_extension = after.strip_prefix('.').is_some_and(|it| !it.contains(['.', '/']));
@@ -114,7 +115,7 @@ impl Dialect {
     }
 }
 
-/// The choices of the `(a|b)` or `{a,b}` that `text` starts with, and what follows it.
+/// Splits the `(a|b)` or `{a,b}` at the start of `text` into its choices, and also gives what follows it.
 fn group(text: &str, opening: char) -> Option<(Vec<&str>, &str)> {
     let (closing, separator) = if opening == '(' { (')', '|') } else { ('}', ',') };
     let inner = text.strip_prefix(opening)?;
@@ -137,7 +138,7 @@ fn group(text: &str, opening: char) -> Option<(Vec<&str>, &str)> {
     None
 }
 
-/// The `[a-z]` or `[!a]` that `text` starts with. A `]` that comes first is a member.
+/// Translates the `[a-z]` or `[!a]` at the start of `text`. A `]` that comes first is a member.
 fn class(text: &str) -> Option<(String, &str)> {
     let inner = text.strip_prefix('[')?;
     let (negation, inner) = inner.strip_prefix(['!', '^']).map_or(("", inner), |it| ("^/", it));

@@ -20,11 +20,11 @@ const SETUP_KEYS: [&str; 7] = [
     "snapshotSerializers",
     "resolver",
 ];
-/// The options of a script that replace the config's choice of files.
+/// These options of a script replace the config's choice of files.
 pub(super) const OPTIONS: [&str; 6] =
     ["rootDir", "roots", "testMatch", "testRegex", "testPathIgnorePatterns", "projects"];
 
-/// The config that Jest finds in a folder.
+/// Gives the config that Jest finds in a folder.
 pub(super) fn config_in(modules: &Modules, dir: &str) -> Option<String> {
     let is_config = |path: &String| Runner::of_config(path) == Some((Runner::Jest, true));
     let is_keyed = || {
@@ -35,7 +35,7 @@ pub(super) fn config_in(modules: &Modules, dir: &str) -> Option<String> {
     file.or_else(|| is_keyed().then(|| paths::join(dir, "package.json")))
 }
 
-/// The options in a file. A `package.json` has them under `jest`.
+/// Loads Jest's options from a file. A `package.json` has them under `jest`.
 pub(super) fn load(reader: &mut Reader, path: &str) -> Value {
     if paths::file_name(path) == "package.json" {
         return Value::from(
@@ -73,7 +73,7 @@ pub(super) fn read(reader: &mut Reader, config: &Value, given: &Value) {
         return project(reader, &whole, &root);
     }
     reader.add_setup(&config, &root, &["globalSetup", "globalTeardown"]);
-    // `<rootDir>` is the root's, and any other path counts from where Jest starts.
+    // `<rootDir>` means the root config's folder, and any other path counts from where Jest starts.
     let from_cwd = |entry: &Value| match entry.as_text() {
         Some(text) if text.starts_with("<rootDir>") => reader.absolute(&root, text).as_str().into(),
         _ => entry.clone(),
@@ -110,7 +110,7 @@ fn root_of(reader: &mut Reader, config: &Value, home: &str) -> String {
     reader.texts(config, "rootDir").first().map_or(home.to_owned(), |root| reader.path(home, root))
 }
 
-/// The config over its preset, where that is a file of the repository.
+/// Lays the config over its preset, if the preset is a file of the repository.
 fn with_preset(reader: &mut Reader, config: &Value, root: &str) -> Value {
     let preset = config.get("preset");
     let Some(name) = preset.as_text() else { return config.clone() };
@@ -122,7 +122,7 @@ fn with_preset(reader: &mut Reader, config: &Value, root: &str) -> Value {
         return config.clone();
     };
     reader.config.setup.push(reader.absolute("", &path));
-    // What a preset takes from an installed package is read no more than that package's own preset is.
+    // Installed packages are never read, so whatever the preset takes from one is left out.
     let preset = reader.load(&path, "default").known_part();
     let joined = ["setupFiles", "setupFilesAfterEnv", "modulePathIgnorePatterns"];
     let both = |key: &str| crate::evaluate::merged(&preset.get(key), &config.known_part().get(key));
@@ -197,7 +197,7 @@ fn project(reader: &mut Reader, config: &Value, root: &str) {
     add_loading(reader, config, root);
 }
 
-/// How the tests' imports are found and compiled.
+/// Adds the aliases and transforms with which Jest finds and compiles the tests' imports.
 fn add_loading(reader: &mut Reader, config: &Value, root: &str) {
     let absolute_root = reader.absolute(root, "");
     if let Value::Object(mappings) = config.get("moduleNameMapper") {

@@ -1,4 +1,4 @@
-//! The configs that `backstage-cli` and `react-scripts` make for Jest.
+//! Rebuilds the configs that `backstage-cli` and `react-scripts` make for Jest.
 
 use acm_base::paths;
 
@@ -6,7 +6,7 @@ use super::jest;
 use super::reader::Reader;
 use crate::evaluate::{Value, merged};
 
-/// The root's `jest` key, then what Backstage sets, then the package's own `jest` key.
+/// Merges the root's `jest` key, what Backstage sets, and the package's own `jest` key. The last one wins.
 pub(super) fn backstage(reader: &mut Reader, manifest: &Value) -> Value {
     let workspace = paths::ancestors(&reader.config.dir).find_map(|dir| {
         let folder = reader.modules.repo.folder(dir);

@@ -1,5 +1,5 @@
-//! The folders and config files that a list of `projects` names. Each file is a config of its own, so that
-//! its aliases and setup files stay with its tests, but its runner starts at the config that lists it.
+//! Finds the folders and config files that a list of `projects` names. Each file is a config of its own, so
+//! that its aliases and setup files stay with its tests, but its runner starts at the config that lists it.
 
 use acm_base::paths;
 
@@ -9,13 +9,13 @@ use crate::Diagnostic;
 use crate::evaluate::Value;
 
 pub(super) enum Member {
-    /// It has no config.
+    /// The folder has no config.
     Folder(String),
     File(String),
 }
 
 impl Reader<'_> {
-    /// What the texts among `entries` name, counted from `base`. `config_in` finds a folder's config.
+    /// Finds what the texts among `entries` name, counted from `base`. `config_in` finds a folder's config.
     pub fn members_named(
         &mut self,
         entries: &[Value],
@@ -42,7 +42,7 @@ impl Reader<'_> {
         found.into_iter().filter_map(member).collect()
     }
 
-    /// The files and folders that a glob names.
+    /// Finds the files and folders that a glob names.
     fn entries(&mut self, glob: &str) -> Vec<String> {
         let repo = self.modules.repo;
         if glob.starts_with("..") || glob.starts_with('/') {
@@ -88,7 +88,8 @@ impl Reader<'_> {
         self.members.extend(member.finish());
     }
 
-    /// For a list of projects that names nothing: the runner would stop, or the list was misread.
+    /// Reports a list of projects that names nothing. Either the runner would stop, or the list was
+    /// misread.
     pub fn report_no_project(&mut self) {
         let message =
             "Its `projects` name no config or folder, so the runner's default files are listed.";

@@ -1,5 +1,5 @@
-//! Runner configs, as far as they say which files are tests and what those load. They are evaluated
-//! statically and never executed.
+//! Reads runner configs, as far as they say which files are tests and what those load. A config is
+//! evaluated statically and never executed.
 
 mod discover;
 mod folder;
@@ -26,17 +26,17 @@ use crate::{Diagnostic, Pattern, Test};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Matcher {
-    /// Against the path below a folder.
+    /// The glob is matched against the path below the folder.
     Glob(String, Arc<Globs>),
-    /// The same, for a glob that needs a regular expression.
+    /// This is like `Glob`, for a glob that needs a regular expression.
     Extglob(String, Arc<Pattern>),
-    /// Against the absolute path.
+    /// The pattern is matched against the absolute path.
     Regex(Pattern),
-    /// The last that matches says whether the path is kept.
+    /// The last matcher that matches says whether the path is kept.
     LastOf(Vec<(Matcher, bool)>),
 }
 
-/// One set of test files.
+/// One set of test files that a config selects.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RunnerProject {
     pub name: Option<String>,
@@ -44,9 +44,9 @@ pub(crate) struct RunnerProject {
     pub roots: Vec<String>,
     pub include: Vec<Matcher>,
     pub exclude: Vec<Matcher>,
-    /// Where it is set, Jest sees no file that ends otherwise.
+    /// If this is set, Jest sees only the files that have one of these endings.
     pub endings: Option<Vec<String>>,
-    /// The source files that Vitest runs too, if they mention `import.meta.vitest`.
+    /// Vitest also runs these source files, if they mention `import.meta.vitest`.
     pub sources: Option<Box<RunnerProject>>,
     pub grep: Vec<Pattern>,
     pub grep_invert: Vec<Pattern>,
@@ -55,9 +55,9 @@ pub(crate) struct RunnerProject {
 /// What a Playwright config says of the app under test. `$NAME` stands for an environment variable.
 #[derive(Debug, Default)]
 pub struct App {
-    /// The first that is set counts.
+    /// The first address that is set at run time is the one that counts.
     pub base_urls: Vec<String>,
-    /// Each command, and the address that it serves.
+    /// Each entry is a command and the address that it serves.
     pub servers: Vec<(String, Option<String>)>,
 }
 
@@ -71,25 +71,25 @@ struct Root {
 
 #[derive(Debug)]
 pub struct RunnerConfig {
-    /// A config file, or the `package.json` whose scripts imply one.
+    /// This is a config file, or the `package.json` whose scripts imply one.
     pub path: String,
     pub framework: Runner,
-    /// The folder that it governs. The runner starts here, unless it has a `root`.
+    /// The config governs this folder. The runner starts here, unless the config has a `root`.
     pub dir: String,
     root: Option<Root>,
-    /// A script in its folder starts its runner.
+    /// A script in the config's folder starts its runner.
     is_started: bool,
-    /// Its `projects` name nothing from where it is.
+    /// The config lists `projects`, and none of them was found.
     is_lost: bool,
-    /// As installed.
+    /// This is the version of the installed runner.
     pub version: Option<String>,
     pub app: App,
     pub(crate) major: Option<u32>,
     pub(crate) projects: Vec<RunnerProject>,
-    /// The absolute paths of what is loaded before any test.
+    /// The runner loads these absolute paths before any test.
     pub(crate) setup: Vec<String>,
     pub(crate) aliases: Vec<Alias>,
-    /// The runner finds it without `--config`.
+    /// The runner finds the config without `--config`.
     pub(crate) is_default: bool,
     /// Every value that selects files is known.
     pub(crate) is_certain: bool,
@@ -151,8 +151,8 @@ impl RunnerConfig {
         self.projects.iter().filter(move |project| project.runs(path, absolute))
     }
 
-    /// As `projects_of`, with those that run the tests inside a source file. `has_inner_tests` is asked
-    /// last, because it reads the file.
+    /// Gives the projects of `projects_of`, and those that run the tests inside a source file.
+    /// `has_inner_tests` is asked last, because it reads the file.
     pub(crate) fn projects_loading<'a>(
         &'a self,
         path: &'a str,
@@ -166,12 +166,12 @@ impl RunnerConfig {
         })
     }
 
-    /// Where its runner starts.
+    /// Gives the folder in which the runner starts.
     pub fn start_dir(&self) -> &str {
         self.root.as_ref().map_or(&self.dir, |root| &root.dir)
     }
 
-    /// How its runner has to start for these files to run.
+    /// Says how the runner has to start for these files to run.
     pub(crate) fn target(&self, repo: &Repository, files: &[&str]) -> Target<'_> {
         let (config, is_default) = match &self.root {
             Some(root) => (&root.path, root.is_default),
@@ -186,12 +186,12 @@ impl RunnerConfig {
         Target { runner: self.framework, dir: self.start_dir(), config, is_default, projects }
     }
 
-    /// The name, if any, of each project that runs a file.
+    /// Gives the name, if any, of each project that runs a file.
     pub fn projects_running(&self, path: &str, absolute: &str) -> Vec<Option<String>> {
         self.projects_of(path, absolute).map(|project| project.name.clone()).collect()
     }
 
-    /// The folders that its tests lie in.
+    /// Gives the folders that the config's tests lie in.
     pub fn test_dirs(&self) -> Vec<&str> {
         let mut dirs: Vec<&str> =
             self.projects.iter().flat_map(|project| &project.roots).map(String::as_str).collect();
@@ -199,7 +199,7 @@ impl RunnerConfig {
         dirs
     }
 
-    /// What a title must match to be run in the first project that runs a file.
+    /// Gives the pattern that a title must match in the first project that runs a file.
     pub fn title_filter(&self, path: &str, absolute: &str) -> Option<String> {
         Some(self.projects_of(path, absolute).next()?.grep.first()?.0.as_str().to_owned())
     }

@@ -1,4 +1,4 @@
-//! The runners whose configs are little more than a list of files.
+//! Reads the configs that are little more than a list of files.
 
 use acm_base::paths;
 
@@ -6,7 +6,7 @@ use super::RunnerProject;
 use super::reader::Reader;
 use crate::evaluate::Value;
 
-/// One project, from the globs under `key`.
+/// Adds one project, whose files the globs under `key` select.
 fn project(
     reader: &mut Reader,
     owner: &Value,
@@ -117,7 +117,7 @@ pub(super) fn node(reader: &mut Reader, given: &Value) {
     let globs: Vec<String> = specs
         .map(|spec| if is_folder(&spec) { format!("{spec}/**/*.{{js,cjs,mjs}}") } else { spec })
         .collect();
-    // Compiled tests are listed from their sources, which no pattern names.
+    // A script that runs compiled tests names none of their sources, so its globs cannot rule a file out.
     reader.config.is_certain = !globs.iter().any(|glob| {
         ["dist", "build/", "out/", "lib/"]
             .iter()

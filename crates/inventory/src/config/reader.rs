@@ -1,4 +1,4 @@
-//! What the readers of all runners' configs share.
+//! Holds what the readers of all runners' configs share.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
@@ -18,17 +18,17 @@ pub(super) const SCRIPT_ENDINGS: &str = "{js,jsx,ts,tsx,mjs,cjs,mts,cts}";
 
 pub(super) struct Reader<'a> {
     pub modules: &'a Modules<'a>,
-    /// The folder whose tests are asked for.
+    /// The caller asked for the tests of this folder.
     pub scope: &'a str,
     pub config: RunnerConfig,
-    /// The configs that it lists as projects.
+    /// The config lists these other configs as its projects.
     pub members: Vec<RunnerConfig>,
-    /// The paths of the configs whose lists led to it.
+    /// These are the paths of the configs whose lists led to this one.
     pub listers: Vec<String>,
     unknown_keys: BTreeSet<String>,
 }
 
-/// The runners' defaults, which hundreds of packages share and which are slow to compile.
+/// Compiles a runner's default glob once, because hundreds of packages share it and compiling is slow.
 pub(super) fn usual(base: &str, pattern: &str) -> Matcher {
     static COMPILED: LazyLock<Memo<Globs>> = LazyLock::new(Memo::default);
     Matcher::Glob(
@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
         reader
     }
 
-    /// Of the installed runner, or else of the one that the project asks for.
+    /// Gives the major version of the installed runner, or else of the one that the project asks for.
     pub fn major(&self) -> Option<u32> {
         let config = &self.config;
         let declared = || version::declared(self.modules, &config.dir, config.framework.package()?);
@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
         self.unknown_keys.insert(key.to_owned());
     }
 
-    /// The config, and those that it lists.
+    /// Gives the configs that this one lists, and then the config itself.
     pub fn finish(mut self) -> Vec<RunnerConfig> {
         if !self.unknown_keys.is_empty() {
             let keys = Vec::from_iter(self.unknown_keys).join(", ");
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         self.members
     }
 
-    /// What a config file exports under `name`, or by default. A function is called.
+    /// Gives what a config file exports under `name`, or by default. An exported function is called.
     pub fn load(&mut self, path: &str, name: &str) -> Value {
         let Ok(source) = self.modules.store.get(path) else { return Value::Unknown };
         let loaded = match paths::extension(path) {
@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
         machine.called_if_function(exported.unwrap_or_default())
     }
 
-    /// Every value that `key` may hold, out of lists and unknown conditions. Empty where it is not set.
+    /// Gives every value that `key` may hold, from lists and from both sides of unknown conditions.
     pub fn possible(&mut self, owner: &Value, key: &str) -> Vec<Value> {
         let mut found = Vec::new();
         if !gather(&owner.get(key), &mut found, MOST_NESTING) {
@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
         found
     }
 
-    /// The values that `key` holds under every condition: what excludes a file must be sure.
+    /// Gives the values that `key` holds under every condition. Only these may exclude a file.
     pub fn certain(owner: &Value, key: &str) -> Vec<Value> {
         let values = match owner.get(key) {
             Value::List(list) => list.borrow().items.clone(),
@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
             .collect()
     }
 
-    /// A config's path as a repository path. `<rootDir>` and relative paths count from `base`.
+    /// Turns a config's path into a repository path. `<rootDir>` and relative paths count from `base`.
     pub fn path(&self, base: &str, given: &str) -> String {
         let given =
             given.strip_prefix("<rootDir>").map_or(given, |rest| rest.trim_start_matches('/'));
@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
         self.config.setup.extend(paths);
     }
 
-    /// A glob that counts from `base`, or a regular expression.
+    /// Compiles a regular expression, or a glob that counts from `base`.
     pub fn matcher(&mut self, base: &str, value: &Value) -> Option<Matcher> {
         let built = match value {
             Value::Regex(regex) => Pattern::new(&regex.0, &regex.1).map(Matcher::Regex),
@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
         built.map_err(|error| self.unknown_keys.insert(error)).ok()
     }
 
-    /// `None` for one that leads out of the repository.
+    /// Gives `None` for a glob that leads out of the repository.
     fn glob(&self, base: &str, given: &str) -> Option<Result<Matcher, String>> {
         // In a path, a backslash would be read as a separator.
         let as_class =
@@ -226,7 +226,8 @@ impl<'a> Reader<'a> {
         values.iter().filter_map(|value| self.matcher(base, value)).collect()
     }
 
-    /// The globs of `key`, or else the runner's default, and those among them that start with `!`.
+    /// Gives the globs that include files and those that start with `!`. The runner's default includes
+    /// files where `key` may be unset.
     pub fn globs(
         &mut self,
         owner: &Value,
@@ -251,7 +252,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// False where something unknown was met.
+/// Adds the possible values to `found`, and says whether all of them were known.
 fn gather(value: &Value, found: &mut Vec<Value>, depth: usize) -> bool {
     if depth == 0 {
         return false;

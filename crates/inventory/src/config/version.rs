@@ -1,4 +1,4 @@
-//! Which version of a runner a folder has, installed or not.
+//! Finds which version of a runner a folder uses, whether or not it is installed.
 
 use acm_base::paths;
 
@@ -11,7 +11,7 @@ pub(super) fn installed(modules: &Modules, dir: &str, package: &str) -> Option<S
     })
 }
 
-/// The range in the nearest manifest that has one.
+/// Gives the version range from the nearest manifest that has one.
 pub(super) fn declared(modules: &Modules, dir: &str, package: &str) -> Option<String> {
     let range = paths::ancestors(dir).find_map(|dir| {
         let folder = modules.repo.folder(dir);

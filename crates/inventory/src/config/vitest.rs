@@ -14,12 +14,12 @@ const LEFT_OUT_BEFORE_4: [&str; 2] = [
     "**/{dist,cypress,.idea,.cache,.output,.temp}/**",
     "**/{karma,rollup,webpack,vite,vitest,jest,ava,babel,nyc,cypress,tsup,build,eslint,prettier}.config.*",
 ];
-/// Bounds the work on configs that list many others, which list many more.
+/// This limit bounds the work on configs that list many others, which list many more.
 const MOST_NESTED_LISTS: usize = 3;
-/// In the order in which Vitest looks for them.
+/// Vitest looks for these names in this order.
 const CONFIG_STEMS: [&str; 2] = ["vitest.config", "vite.config"];
 pub(super) const WORKSPACE_STEMS: [&str; 2] = ["vitest.workspace", "vitest.projects"];
-/// The options of a script that replace the config's choice of files.
+/// These options of a script replace the config's choice of files.
 pub(super) const OPTIONS: [&str; 2] = ["root", "dir"];
 
 fn first_named(modules: &Modules, dir: &str, stems: &[&str]) -> Option<String> {
@@ -28,7 +28,7 @@ fn first_named(modules: &Modules, dir: &str, stems: &[&str]) -> Option<String> {
     stems.iter().find_map(|stem| names.iter().find(|path| paths::stem(path) == *stem).cloned())
 }
 
-/// The config that Vitest finds in a folder.
+/// Gives the config that Vitest finds in a folder.
 pub(super) fn config_in(modules: &Modules, dir: &str) -> Option<String> {
     first_named(modules, dir, &CONFIG_STEMS)
 }
@@ -41,7 +41,7 @@ fn is_before(reader: &Reader, major: u32) -> bool {
     reader.config.major.is_some_and(|own| own < major)
 }
 
-/// For a folder without a config. Before version 5, Vitest takes the nearest one above it.
+/// Loads the config for a folder that has none. Before version 5, Vitest takes the nearest one above it.
 pub(super) fn config_from_above(reader: &mut Reader) -> Value {
     let found = paths::ancestors(&reader.config.dir).find_map(|dir| config_in(reader.modules, dir));
     match found {
@@ -64,7 +64,7 @@ pub(super) fn read(reader: &mut Reader, config: &Value, given: &Value) {
     read_from(reader, &config, &root, None);
 }
 
-/// `name` is that of a config which another one lists.
+/// `name` is the default name of the project, where another config lists this one.
 fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<String>) {
     let listed = listed_projects(reader, config, root);
     if listed.is_empty() {
@@ -100,7 +100,7 @@ fn read_from(reader: &mut Reader, config: &Value, root: &str, name: Option<Strin
     }
 }
 
-/// Gives the member's root.
+/// Reads a config that another one lists, and gives its root folder.
 fn read_member(reader: &mut Reader, path: &str) -> String {
     let (config, folder) = (reader.load(path, "default"), paths::parent(path));
     let name = Some(name_of(reader.modules, folder));
@@ -123,7 +123,8 @@ fn name_of(modules: &Modules, dir: &str) -> String {
     name.unwrap_or(paths::file_name(dir)).to_owned()
 }
 
-/// From `projects` since version 3, and from `workspace` or a workspace file until then.
+/// Reads the list from `projects` since version 3, and from `workspace` or a workspace file before version
+/// 4.
 fn listed_projects(reader: &mut Reader, config: &Value, root: &str) -> Vec<Value> {
     let test = config.get("test");
     let listed = if is_before(reader, 3) { Vec::new() } else { reader.possible(&test, "projects") };
@@ -141,7 +142,8 @@ fn listed_projects(reader: &mut Reader, config: &Value, root: &str) -> Vec<Value
     reader.possible(&workspace, "workspace")
 }
 
-/// What an inline project starts from. Since version 5 that is its config, unless it says otherwise.
+/// Gives what an inline project inherits. Since version 5 that is its config, unless the project says
+/// otherwise.
 fn inherited(reader: &mut Reader, config: &Value, entry: &Value, root: &str) -> Value {
     let base = match entry.get("extends") {
         Value::Text(given) => {
@@ -163,7 +165,7 @@ fn own_root(reader: &mut Reader, config: &Value, from: &str) -> String {
     given.first().map_or(from.to_owned(), |given| reader.path(from, given))
 }
 
-/// `test` with the lists that it imports from `vitest/config` written out.
+/// Writes out the default lists that `test` imports from `vitest/config`.
 fn with_defaults_spelt_out(reader: &Reader, test: &Value) -> Value {
     let left_out: &[&str] = if is_before(reader, 4) { &LEFT_OUT_BEFORE_4 } else { &[] };
     let spelt_out = |item: &Value| match item {
@@ -200,7 +202,7 @@ fn project(reader: &mut Reader, config: &Value, root: &str, usual_name: Option<S
         exclude
             .extend(reader.matchers(&base, &[glob.into(), format!("{glob}/**").as_str().into()]));
     }
-    // Most configs that are not known in full have no such key, so it is only read where it is written.
+    // A config that is known only in part seldom has this key, so an unknown part is not taken to set it.
     let sources = if test.has_own("includeSource") {
         let (sources, left_out) = reader.globs(&test, "includeSource", &base, &[]);
         Some(Box::new(RunnerProject {

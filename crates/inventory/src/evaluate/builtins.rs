@@ -1,4 +1,4 @@
-//! The globals and package functions whose results are known.
+//! Evaluates the globals and package functions whose results are known.
 
 use std::rc::Rc;
 

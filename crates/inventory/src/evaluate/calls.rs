@@ -47,7 +47,8 @@ impl Machine<'_> {
                 self.tree.helpers.push((span, scope));
                 let result = self.invoke(&function, (!values.is_open).then_some(&values.items));
                 self.tree.helpers.pop();
-                // The code under test, as in `app.listen(…)`, calls back in ways that are not followed.
+                // The code under test, as in `app.listen(…)`, may call a callback in ways that are not
+                // followed.
                 if !method.is_empty() && self.tree.nodes == nodes && self.is_under_test(*home) {
                     self.opaque_call("", &site);
                 }

@@ -1,12 +1,13 @@
-//! The functions of packages that make a runner's config.
+//! Evaluates the functions with which packages make a runner's config.
 
 use std::rc::Rc;
 
 use super::{List, Machine, Object, Value};
 
-/// Deep enough for `test.browser.instances`, and it ends the merging of an object that holds itself.
+/// This is deep enough for `test.browser.instances`, and it ends the merging of an object that holds
+/// itself.
 const MOST_MERGED_LEVELS: usize = 4;
-/// From whichever package, these hand on the config that they are given first.
+/// These functions give back their first argument as the config, whichever package they come from.
 const WRAPPERS: &[&str] = &[
     "defineProject",
     "defineWorkspace",
@@ -18,14 +19,14 @@ const WRAPPERS: &[&str] = &[
 ];
 const NEXT_JEST: &[&str] =
     &["next/jest", "next/jest.js", "next/jest.default", "next/jest.js.default"];
-/// The function that `next/jest` gives back.
+/// This name stands for the function that `next/jest` gives back.
 const MADE_BY_NEXT_JEST: &str = "next/jest()";
 
 fn last_part(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
 }
 
-/// These only choose a transform.
+/// The presets of ts-jest only choose a transform.
 fn is_ts_jest_preset(name: &str) -> bool {
     name.starts_with("ts-jest.create") && name.ends_with("Preset")
 }
@@ -58,7 +59,7 @@ impl Machine<'_> {
         let configs = arguments.iter().cloned();
         match last_part(name) {
             "mergeConfig" => configs.take(2).reduce(|base, patch| merged(&base, &patch)),
-            // Only Playwright's takes more than one.
+            // Only Playwright's `defineConfig` takes more than one config.
             "defineConfig" => configs.reduce(|base, patch| patched(&base, &patch)),
             other if WRAPPERS.contains(&other) => arguments.first().cloned(),
             _ => None,
@@ -75,7 +76,7 @@ impl Machine<'_> {
     }
 }
 
-/// As Vite's `mergeConfig`: objects merge key by key, and lists are joined.
+/// Merges as Vite's `mergeConfig` does: objects merge key by key, and lists are joined.
 pub(crate) fn merged(base: &Value, patch: &Value) -> Value {
     merged_to_depth(base, patch, MOST_MERGED_LEVELS)
 }
@@ -113,7 +114,7 @@ fn merged_to_depth(base: &Value, patch: &Value, depth: usize) -> Value {
     whole.into()
 }
 
-/// The items of both. What is no list counts as one item, so an unknown side stays in sight.
+/// Joins two lists. A side that is no list counts as one item, so that an unknown side is not lost.
 fn joined(first: &Value, second: &Value) -> Value {
     let mut whole = List::default();
     for side in [first, second] {
@@ -133,7 +134,8 @@ fn joined(first: &Value, second: &Value) -> Value {
     whole.into()
 }
 
-/// As Playwright's `defineConfig`: the patch replaces lists, but for servers and projects.
+/// Merges as Playwright's `defineConfig` does: the patch replaces lists, except those of servers and
+/// projects.
 fn patched(base: &Value, patch: &Value) -> Value {
     let combined = Value::object([
         ("use", Value::overlaid([&base.get("use"), &patch.get("use")])),

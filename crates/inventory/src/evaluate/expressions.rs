@@ -83,7 +83,8 @@ impl Machine<'_> {
         self.doubting(Doubt::Condition(Some(condition)), |this| this.evaluate(expression, scope))
     }
 
-    /// An open list still holds the items that may be in it, for a config's patterns.
+    /// Evaluates items and spreads. An unknown spread makes the list open, and the known items stay,
+    /// because a config's patterns need them.
     pub(super) fn items(&mut self, given: &[Expr], scope: usize) -> List {
         let mut list = List::default();
         for item in given {
@@ -138,7 +139,7 @@ impl Machine<'_> {
         }
     }
 
-    /// What may or may not have been assigned is unknown from then on.
+    /// An assignment that may not run leaves its target unknown, or one of two values.
     fn assign(&mut self, target: &Expr, value: Value, scope: usize) {
         self.effects += 1;
         match &target.kind {
@@ -193,7 +194,7 @@ fn unary(operator: &str, operand: Value) -> Value {
     known.unwrap_or_default()
 }
 
-/// `===`, where both sides are known well enough.
+/// Works out `===`, if both sides are known well enough.
 pub(super) fn same(left: &Value, right: &Value) -> Option<bool> {
     let is_comparable =
         left.is_known() && right.is_known() && (left.is_primitive() || right.is_primitive());

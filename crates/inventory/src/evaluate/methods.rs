@@ -1,4 +1,4 @@
-//! The methods of arrays and strings that tables and titles are built with.
+//! Evaluates the methods of arrays and strings that tables and titles are built with.
 
 use acm_source::script::Expr;
 
@@ -9,7 +9,7 @@ use crate::Pattern;
 
 /// A replacement may be put in at every character, so a long one would multiply the size of a text.
 const MOST_REPLACEMENT_BYTES: usize = 200;
-/// They change a list in a way that is not followed.
+/// These methods change a list in a way that is not followed.
 const UNFOLLOWED_CHANGES: &[&str] = &[
     "sort",
     "splice",
@@ -25,7 +25,7 @@ const UNFOLLOWED_CHANGES: &[&str] = &[
 ];
 
 impl Machine<'_> {
-    /// `None` where `object` is neither a list nor a text.
+    /// Calls a method. The result is `None` unless `object` is a list, a text or a number.
     pub(super) fn method(
         &mut self,
         object: &Value,
@@ -63,7 +63,7 @@ impl Machine<'_> {
         Some(result.unwrap_or_default())
     }
 
-    /// What `callback` gives for each item.
+    /// Gives the result of `callback` for each item.
     pub(super) fn mapped(
         &mut self,
         items: Option<Vec<Value>>,

@@ -27,7 +27,8 @@ use crate::modules::{Modules, read_json};
 const MOST_STEPS: usize = 2_000_000;
 /// Calls and imports nest at most this deep, so that endless recursion cannot overflow our own stack.
 const MOST_DEPTH: usize = 48;
-/// For one loop, table or list.
+/// One loop or table is followed for this many rows. A longer one gets a single record, which keeps answers
+/// small.
 pub(crate) const MOST_PASSES: usize = 1_000;
 /// A spread or `concat` may join several full tables. The limit stops a list that doubles in a loop.
 const MOST_ITEMS: usize = 10 * MOST_PASSES;
@@ -45,7 +46,7 @@ pub(crate) enum Doubt {
 enum Slot {
     Value(Value),
     Import(Origin),
-    /// A constant that needs another file, which is read only if the constant is.
+    /// The constant needs another file, which is read only when the constant is used.
     Deferred(Arc<Expr>),
 }
 
@@ -59,7 +60,7 @@ struct Scope {
 struct Module {
     source: Arc<Source>,
     scope: usize,
-    /// CommonJS's `module`.
+    /// This is the value of CommonJS's `module`.
     record: Value,
 }
 
@@ -67,15 +68,16 @@ pub(crate) struct Machine<'a> {
     pub modules: &'a Modules<'a>,
     pub tree: Tree,
     pub doubts: Vec<Doubt>,
-    /// Where the runner starts, if that is known. Otherwise the folder of the first file stands in.
+    /// The runner starts in this folder. If it is not known, the folder of the first file stands in.
     pub cwd: Option<String>,
     scopes: Vec<Scope>,
     loaded: Vec<Module>,
     steps: usize,
     depth: usize,
-    /// Counts changes to lists, objects and the tree, which must not be made twice.
+    /// This counts the changes to lists, objects and the tree. Code that made one must not be evaluated
+    /// again.
     pub effects: usize,
-    /// Set while other files must not be read; true once one was needed.
+    /// This is `Some` while other files must not be read, and turns true once one was needed.
     needs_import: Option<bool>,
 }
 
@@ -152,7 +154,7 @@ impl<'a> Machine<'a> {
         self.scopes.push(Scope { parent: None, module, names, doubts: 0 });
         self.loaded.push(Module { source: Arc::clone(&source), scope, record });
 
-        // A module runs once and for certain, whatever the code that first needs it is under.
+        // A module runs once and for certain, even if the code that first needs it is in doubt.
         let doubts = std::mem::take(&mut self.doubts);
         self.depth += 1;
         script.side_effects.iter().for_each(|specifier| drop(self.import(specifier, scope)));
@@ -191,7 +193,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// `None` where the module has no such export.
+    /// Gives an export's value, or `None` if the module has no such export.
     fn export(&mut self, module: usize, name: &str, seen: &mut Vec<usize>) -> Option<Value> {
         if seen.contains(&module) || self.depth >= MOST_DEPTH {
             return None;
@@ -267,7 +269,7 @@ impl<'a> Machine<'a> {
                 return self.origin(origin, home);
             }
             Slot::Import(origin) => {
-                // Unknown meanwhile, which ends a cycle.
+                // The name is unknown while its import is followed, which ends a cycle.
                 self.define(name, Value::Unknown, home);
                 self.origin(origin, home)
             }
@@ -280,7 +282,7 @@ impl<'a> Machine<'a> {
         value
     }
 
-    /// As `lookup`, but unknown where that would read another file.
+    /// Looks a name up like `lookup`, but gives an unknown value where that would read another file.
     pub fn peek(&mut self, name: &str, scope: usize) -> Value {
         let outer = self.needs_import.replace(false);
         let value = self.lookup(name, scope);
@@ -321,7 +323,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// `!(a && b)`, `!a`, and `a` for `!a`.
+/// Negates the text of a condition: `a && b` becomes `!(a && b)`, `a` becomes `!a`, and `!a` becomes `a`.
 pub(crate) fn negated(condition: &str) -> String {
     if condition.contains(' ') {
         return format!("!({condition})");

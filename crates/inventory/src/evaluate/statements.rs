@@ -11,7 +11,7 @@ pub(crate) enum Flow {
     Throw,
     Break,
     Continue,
-    /// It may have left the function or the loop, so what follows is in doubt.
+    /// The code may have left the function or the loop, so what follows is in doubt.
     MayHaveLeft,
 }
 
@@ -50,7 +50,8 @@ impl Machine<'_> {
         self.block(body, inner)
     }
 
-    /// A `throw` under a doubt is a guard against misuse, and casts no doubt on what follows.
+    /// Follows a block that may not run, and says whether it may leave early. A `throw` there is taken for
+    /// a guard against misuse, and casts no doubt on what follows.
     fn maybe(&mut self, doubt: Doubt, body: &[Stmt], scope: usize) -> bool {
         !matches!(
             self.doubting(doubt, |this| this.inner_block(body, scope)),
@@ -120,7 +121,8 @@ impl Machine<'_> {
         Flow::Next
     }
 
-    /// One pass for each item and its index, or a single doubtful one where the items are unknown or too many.
+    /// Makes one pass for each item and its index, or a single doubtful pass if the items are unknown or
+    /// too many.
     pub(super) fn passes(
         &mut self,
         items: Option<Vec<Value>>,
@@ -182,7 +184,7 @@ impl Machine<'_> {
             return flow;
         }
         self.passes(None, |this, _, _| {
-            // First, so that the counter is unknown in the body.
+            // The update comes first, so that the counter is unknown in the body.
             update.iter().for_each(|update| drop(this.evaluate(update, scope)));
             this.inner_block(body, scope)
         })
@@ -239,7 +241,7 @@ impl Machine<'_> {
         }
     }
 
-    /// For an array pattern or a function's parameters.
+    /// Binds the names of an array pattern, or a function's parameters.
     pub(super) fn bind_items(
         &mut self,
         patterns: &[Option<&Pattern>],

@@ -22,12 +22,12 @@ pub(crate) enum Value {
     Bool(bool),
     Number(f64),
     Text(Rc<str>),
-    /// A source and its flags.
+    /// The pair holds the source and the flags.
     Regex(Rc<(String, String)>),
     List(Rc<RefCell<List>>),
     Object(Rc<RefCell<Object>>),
     Closure(Arc<Function>, usize),
-    /// A package's function that gives this, whatever its arguments.
+    /// A package's function that returns this value, whatever its arguments.
     Returning(Rc<Value>),
     /// A repository file, by its place among the machine's modules.
     Module(usize),
@@ -73,7 +73,7 @@ impl Object {
         }
     }
 
-    /// As `{ ...this, ...other }`.
+    /// Adds the keys of `other`, as `{ ...this, ...other }` does.
     pub fn spread(&mut self, other: &Value) {
         match other {
             Value::Object(other) => {
@@ -140,14 +140,14 @@ impl Value {
         Self::list(texts.iter().map(|&text| text.into()))
     }
 
-    /// As `{ ...first, ...second }`.
+    /// Merges objects as `{ ...first, ...second }` does.
     pub fn overlaid<'a>(layers: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut object = Object::default();
         layers.into_iter().for_each(|layer| object.spread(layer));
         object.into()
     }
 
-    /// An object of only the keys that it is known to have.
+    /// Gives an object that has only the keys which this value is known to have.
     pub fn known_part(&self) -> Self {
         let mut object = Object::default();
         object.spread(self);
@@ -159,7 +159,7 @@ impl Value {
         !self.known_part().get(key).is_nullish()
     }
 
-    /// Whether a default may apply in its place.
+    /// Whether the value may be missing at run time, so that a default would apply.
     pub fn may_be_unset(&self) -> bool {
         match self {
             Self::Either(either) => either.yes.may_be_unset() || either.no.may_be_unset(),
@@ -206,7 +206,7 @@ impl Value {
         }
     }
 
-    /// The items of a list or a text, where all of them are there.
+    /// Gives the items of a list or the characters of a text, if all of them are known to be there.
     pub fn items(&self) -> Option<Vec<Self>> {
         match self {
             Self::List(list) => (!list.borrow().is_open).then(|| list.borrow().items.clone()),
@@ -215,7 +215,7 @@ impl Value {
         }
     }
 
-    /// The items of a list that is known in full, else the value alone.
+    /// Gives the items of a list that is known in full, or else the value alone.
     pub fn one_or_many(&self) -> Vec<Self> {
         match self {
             Self::List(list) if !list.borrow().is_open => list.borrow().items.clone(),
@@ -237,7 +237,7 @@ impl Value {
         }
     }
 
-    /// A property of plain data.
+    /// Reads a property of plain data. Modules and runner functions need `Machine::member`.
     pub fn get(&self, key: &str) -> Self {
         let absent = |is_open| if is_open { Self::Unknown } else { Self::Undefined };
         match self {
@@ -286,7 +286,7 @@ impl Value {
         Self::Either(Rc::new(Either { condition, yes, no }))
     }
 
-    /// `String(value)`.
+    /// Converts the value as `String(value)` does.
     pub fn text(&self) -> Option<String> {
         match self {
             Self::Undefined => Some("undefined".to_owned()),

@@ -1,12 +1,12 @@
-//! The aliases that a framework sets up by itself. Its generated tsconfig, which would list them, is not in a
-//! fresh clone.
+//! Applies the aliases that a framework sets up by itself. Its generated tsconfig would list them, but a
+//! fresh clone has none.
 
 use acm_base::paths;
 use acm_source::script::{Expr, ExprKind, visit_expressions};
 
 use super::Modules;
 
-/// An alias, and the folders of its package that it may stand for: those of SvelteKit, Nuxt and Vue's tools.
+/// SvelteKit, Nuxt and Vue's tools define these aliases. Each comes with the folders that it may stand for.
 const USUAL: &[(&str, &[&str])] = &[
     ("$lib", &["src/lib"]),
     ("@", &["src", "app", ""]),
@@ -15,7 +15,7 @@ const USUAL: &[(&str, &[&str])] = &[
     ("~~", &[""]),
     ("#shared", &["shared"]),
 ];
-/// Each may have an `alias` object, whose paths count from its folder.
+/// Each of these configs may have an `alias` object, whose paths count from its folder.
 const CONFIGS: &[&str] =
     &["svelte.config.js", "svelte.config.ts", "nuxt.config.ts", "nuxt.config.js"];
 
@@ -55,7 +55,7 @@ fn entries(object: &Expr) -> impl Iterator<Item = (&str, &Expr)> {
     entries.iter().filter_map(|(key, value)| Some((key.as_ref()?.as_text()?, value)))
 }
 
-/// The text itself, or the one in `resolve(__dirname, 'src')` or `fileURLToPath(new URL('./src', …))`.
+/// Reads a path from a text, from `resolve(__dirname, 'src')` or from `fileURLToPath(new URL('./src', …))`.
 fn path_in(value: &Expr) -> Option<&str> {
     match &value.kind {
         ExprKind::Call(_, arguments) => arguments.iter().find_map(path_in),

@@ -1,4 +1,5 @@
-//! Which repository file an import means. Installed packages are never entered, and need not be there.
+//! Finds the repository file that an import means. Installed packages are never entered, and need not be
+//! there.
 
 mod frameworks;
 mod packages;
@@ -22,11 +23,11 @@ const EXTENSIONS: [&str; 9] =
 /// A runner config's way of renaming imports.
 #[derive(Clone, Debug)]
 pub(crate) enum Alias {
-    /// Vite: the specifier is this, or starts with it and a slash.
+    /// Vite replaces a specifier that equals the first text, or starts with it and a slash.
     Prefix(String, String),
-    /// Vite: the matching part is replaced.
+    /// Vite replaces the part of a specifier that matches.
     Part(Pattern, String),
-    /// Jest: the whole specifier is replaced.
+    /// Jest replaces the whole of a specifier that matches.
     Whole(Pattern, String),
 }
 
@@ -64,7 +65,7 @@ impl Alias {
 #[derive(Debug, Default)]
 pub(crate) struct Resolved {
     pub files: Vec<String>,
-    /// The paths that were tried, without extensions. A deleted file is recognised by them.
+    /// These paths were tried, and have no extensions. A deleted file is recognised by them.
     pub wanted: Vec<String>,
 }
 
@@ -72,14 +73,14 @@ pub(crate) struct Modules<'a> {
     pub repo: &'a Repository,
     pub store: &'a Store<'a>,
     pub cancel: &'a Cancel,
-    /// Each applies to the files under its folder.
+    /// Each alias applies to the files under its folder.
     pub aliases: Vec<(String, Alias)>,
     resolver: Resolver,
     for_require: Resolver,
     tsconfigs: Memo<Option<TsPaths>>,
-    /// For each workspace, its packages' folders by name.
+    /// The key is a workspace's folder, and the value maps the names of its packages to their folders.
     members: Memo<HashMap<String, String>>,
-    /// For each package, the aliases that its framework's config states.
+    /// The key is a package's folder, and the value lists the aliases that its framework's config states.
     framework_aliases: Memo<Vec<(String, String)>>,
 }
 
@@ -122,7 +123,7 @@ impl<'a> Modules<'a> {
     pub fn resolve(&self, from: &str, specifier: &str) -> Resolved {
         let mut resolved = Resolved::default();
         let aliases = self.aliases.iter().filter(|(dir, _)| paths::contains(dir, from));
-        // All count, because a file may be run by several configs.
+        // Every alias counts, because a file may be run by several configs.
         for renamed in aliases.filter_map(|(_, alias)| alias.apply(specifier)) {
             self.find(paths::parent(from), &renamed, &mut resolved);
         }
@@ -174,7 +175,7 @@ impl<'a> Modules<'a> {
         })
     }
 
-    /// What `require('..')` or `../dist/fee` means where nothing has been built.
+    /// Gives the sources that `require('..')` or `../dist/fee` may mean when nothing has been built.
     fn unbuilt(&self, path: &str) -> Vec<String> {
         if path.starts_with("..") {
             return Vec::new();
@@ -194,7 +195,8 @@ impl<'a> Modules<'a> {
             .filter(|path| !paths::has_folder(path, &["node_modules"]))
     }
 
-    /// `#imports`, and the packages of the same workspace by name. Their source comes before their build.
+    /// Resolves `#imports`, and the names of packages in the same workspace. A source comes before its
+    /// build.
     fn by_manifest(&self, dir: &str, specifier: &str) -> Vec<String> {
         if specifier.starts_with('#') {
             return self.lookup(dir, specifier).into_iter().collect();
@@ -203,7 +205,7 @@ impl<'a> Modules<'a> {
         named.map_or_else(Vec::new, |(package, subpath)| self.entries_of(&package, subpath))
     }
 
-    /// The folder of the workspace's package that `specifier` names, and the path within it.
+    /// Gives the folder of the workspace's package that `specifier` names, and the path within it.
     fn package_named<'s>(&self, dir: &str, specifier: &'s str) -> Option<(String, &'s str)> {
         let mut slashes = specifier.match_indices('/').map(|(at, _)| at);
         let (name, subpath) = specifier.split_at(

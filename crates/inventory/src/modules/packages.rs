@@ -1,4 +1,4 @@
-//! The source behind a package's entry, which its manifest often names only as a build that is not there.
+//! Finds the source behind a package's entry. A manifest often names only a build, which may not be there.
 
 use acm_base::paths;
 use serde_json::Value;
@@ -12,7 +12,7 @@ const FORMAT_FOLDERS: [&str; 6] = ["esm", "cjs", "es", "commonjs", "mjs", "src"]
 const SOURCE_FOLDERS: [&str; 4] = ["src", "src/lib", "source", "lib"];
 
 impl Modules<'_> {
-    /// The paths that `subpath` of the package in `package` may stand for. Its source comes before its build.
+    /// Gives the paths that `subpath` of the package may stand for. A source comes before its build.
     pub(super) fn entries_of(&self, package: &str, subpath: &str) -> Vec<String> {
         let folder = self.repo.folder(package);
         let targets = declared_targets(folder.manifest_json(), subpath);
@@ -46,7 +46,7 @@ fn is_built(target: &str) -> bool {
     OUTPUT_FOLDERS.iter().any(|top| paths::contains(top, target))
 }
 
-/// Where the source of a built file may be. Both count from the package.
+/// Gives the places where the source of a built file may be. All paths count from the package.
 pub(super) fn sources_of(target: &str) -> Vec<String> {
     let Some((_, rest)) = target.split_once('/').filter(|(top, _)| OUTPUT_FOLDERS.contains(top))
     else {
@@ -81,7 +81,7 @@ fn declared_targets(manifest: &Value, subpath: &str) -> Vec<String> {
     targets.iter().map(|target| paths::normalize(target)).collect()
 }
 
-/// The targets of an `exports` entry under every condition but `types`.
+/// Collects the targets of an `exports` entry under every condition but `types`.
 fn texts_in(value: &Value, texts: &mut Vec<String>) {
     texts.extend(value.as_str().map(str::to_owned));
     value.as_array().into_iter().flatten().for_each(|fallback| texts_in(fallback, texts));

@@ -1,4 +1,4 @@
-//! `baseUrl` and `paths`. They are read here because oxc_resolver gives up on a tsconfig that extends a
+//! Reads `baseUrl` and `paths`. oxc_resolver cannot do it, because it gives up on a tsconfig that extends a
 //! package which is not installed, as every Backstage workspace's does on a fresh clone.
 
 use acm_base::paths;
@@ -11,7 +11,7 @@ const MOST_EXTENDS: usize = 8;
 #[derive(Debug, Default)]
 pub(super) struct TsPaths {
     base_url: Option<String>,
-    /// The folder of the config that declares them, and the patterns.
+    /// The pair holds the folder of the config that declares the patterns, and the patterns.
     paths: Option<(String, serde_json::Map<String, Value>)>,
 }
 
@@ -30,7 +30,7 @@ impl TsPaths {
         Some(found)
     }
 
-    /// What is set already wins, so a config is read before those that it extends.
+    /// A value that is already set wins, so a config is read before those that it extends.
     fn fill(&mut self, store: &Store, path: &str, depth: usize) -> Option<()> {
         let (json, dir) = (read_json(store, path)?, paths::parent(path));
         let near = |other: &str| paths::normalize(&paths::join(dir, other));
@@ -60,7 +60,7 @@ impl TsPaths {
         Some(())
     }
 
-    /// The repository paths that `specifier` may stand for, best first.
+    /// Gives the repository paths that `specifier` may stand for, the best first.
     pub fn candidates(&self, specifier: &str) -> Vec<String> {
         let mut candidates = Vec::new();
         if let Some((dir, patterns)) = &self.paths {

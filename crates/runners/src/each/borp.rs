@@ -15,7 +15,7 @@ const SYNTAX: Syntax = Syntax {
     choosers: "",
 };
 
-/// The start of node:test that `words` stand for, where they begin with `borp`.
+/// Gives the start of node:test that `words` stand for, if they begin with `borp`.
 pub(crate) fn as_node(words: &[Word], dir: &str) -> Option<Invocation> {
     let (program, rest) = words.split_first()?;
     if program.program() != "borp" {

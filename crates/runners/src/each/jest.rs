@@ -1,4 +1,4 @@
-//! Jest, also behind `backstage-cli` and `react-scripts`.
+//! Describes Jest, also behind `backstage-cli` and `react-scripts`.
 
 use acm_base::paths;
 
@@ -41,7 +41,8 @@ pub(crate) static PROFILE: Profile = Profile {
     driver: Some(Driver {
         oldest_major: 27,
         versions: "Jest 27 to 30",
-        // The adapter overrules the rest. As options, they would void the user's transform cache.
+        // The adapter overrules all other settings. Passing them as options would void the user's transform
+        // cache.
         overruled: "watch watchAll since successCache",
         is_given_files: false,
         arguments: |start| {

@@ -1,4 +1,4 @@
-//! One file for each runner, each of which fills in a [`Profile`].
+//! Each runner has one file here, which fills in a [`Profile`].
 
 pub(crate) mod borp;
 pub(crate) mod bun;
@@ -27,41 +27,43 @@ pub(crate) struct Profile {
     pub drives_a_browser: bool,
     /// Whether a module of this name exports its test functions.
     pub exports_tests: fn(&str) -> bool,
-    /// For a path that is its config, whether it finds that unasked.
+    /// This gives `None` unless the path is a config, and then whether the runner finds it without
+    /// `--config`.
     pub config: fn(&str) -> Option<bool>,
-    /// The words that start it where no script does.
+    /// These words start the runner where no script does.
     pub program: &'static str,
-    /// How many of the first words of a command start it. Its arguments follow.
+    /// This tells how many of a command's first words start the runner. The runner's arguments follow them.
     pub program_length: fn(&[Word]) -> Option<usize>,
     pub syntax: Syntax,
     pub run_files: fn(&Writer, &Selection) -> String,
     pub write_report: fn(&Writer) -> String,
-    /// It writes a report only with one of these, if there are any.
+    /// If this list has packages, the runner needs one of them to write a report.
     pub coverage_packages: &'static [&'static str],
-    /// `None` where tests cannot be verified under it.
+    /// This is `None` if tests cannot be verified under the runner.
     pub driver: Option<Driver>,
 }
 
 /// How verify starts a runner. The adapter of the same name in `src-ts/run/adapters` does the rest.
 pub(crate) struct Driver {
     pub oldest_major: u32,
-    /// The versions that are known to work, for a message.
+    /// Messages name these versions, which are known to work.
     pub versions: &'static str,
-    /// The options of a script that write files, or choose how a run reports and ends.
+    /// Verify drops these options of a script, because they write files, or choose how a run reports and
+    /// ends.
     pub overruled: &'static str,
-    /// It is given the test files in place of the script's patterns. Otherwise its adapter picks them out
-    /// of those that the script would run.
+    /// The runner is given the test files in place of the script's patterns. Otherwise its adapter picks
+    /// them out of those that the script would run.
     pub is_given_files: bool,
-    /// What is added to the script's arguments.
+    /// This gives the arguments that are added to the script's own.
     pub arguments: fn(&Start) -> Vec<String>,
 }
 
 /// What a driver's arguments may depend on.
 pub(crate) struct Start<'s> {
     pub invocation: &'s Invocation,
-    /// The folder of our reporters.
+    /// This folder holds our reporters.
     pub adapters: &'s Path,
-    /// Of the installed runner.
+    /// This is the major and minor version of the installed runner.
     pub version: Option<(u32, u32)>,
 }
 
@@ -88,7 +90,8 @@ fn is_code(path: &str) -> bool {
     endings.contains(&paths::extension(path)) && !path.ends_with(".d.ts")
 }
 
-/// For names such as `playwright.ci.config.ts`. Only `playwright.config.ts` is found unasked.
+/// Recognises a config such as `playwright.ci.config.ts`. The runner finds only `playwright.config.ts` by
+/// itself.
 fn config_named(path: &str, start: &str, mark: &str) -> Option<bool> {
     let stem = paths::stem(path);
     let is_a_part = stem.contains("shared") || stem.contains("base");
@@ -96,7 +99,7 @@ fn config_named(path: &str, start: &str, mark: &str) -> Option<bool> {
     is_config.then(|| stem == format!("{start}{mark}"))
 }
 
-/// The text of the word at `index`, or nothing.
+/// Gives the text of the word at `index`, or an empty text.
 fn text_at(words: &[Word], index: usize) -> &str {
     words.get(index).map_or("", |word| &word.text)
 }

@@ -1,4 +1,4 @@
-//! `node --test`, also as `tsx --test` and behind `borp`.
+//! Describes `node --test`, also as `tsx --test` and behind `borp`.
 
 use acm_base::paths;
 

@@ -42,12 +42,12 @@ fn escaped(path: &str) -> String {
     path.chars().flat_map(escape).collect()
 }
 
-/// A regular expression that matches `text` alone.
+/// Writes a regular expression that matches `text` literally.
 pub fn literal_pattern(text: &str) -> String {
     escaped(text).replace('.', "\\.")
 }
 
-/// The argument that makes Playwright run this one file.
+/// Writes the argument that makes Playwright run this one file.
 pub fn exact_spec_pattern(absolute: &str) -> String {
     format!("^{}$", literal_pattern(absolute))
 }

@@ -41,7 +41,8 @@ pub(crate) static PROFILE: Profile = Profile {
             let fixed = "--run --no-cache --allowOnly --passWithNoTests --coverage.enabled=false";
             let reporter =
                 format!("--reporter={}", start.adapters.join("vitest-reporter.mjs").display());
-            // Its cache of modules on disk is keyed by the real text, and would keep the served text under it.
+            // Vitest's cache of modules on disk is keyed by the real text, and would keep the served text
+            // under that key.
             let cache = match start.version {
                 Some(version) if version >= (5, 0) => Some("--fsModuleCache=false"),
                 Some((4, _)) => Some("--experimental.fsModuleCache=false"),
@@ -58,7 +59,7 @@ fn program_length(words: &[Word]) -> Option<usize> {
     (words.first()?.program() == "vitest").then_some(1 + usize::from(has_mode))
 }
 
-/// What makes it run once and exit.
+/// Gives the word that makes Vitest run once and exit.
 fn mode(writer: &Writer) -> &'static str {
     let invocation = writer.invocation;
     match text_at(&invocation.program, 1) {

@@ -7,7 +7,7 @@ pub(crate) static PROFILE: Profile = Profile {
     drives_a_browser: true,
     config: |path| config_named(path, "wdio", ".conf"),
     program: "wdio run",
-    // Its config is a word of its own, and no option.
+    // WebdriverIO takes its config as a word of its own, and not as an option.
     syntax: Syntax { choosers: "config", ..Syntax::PLAIN },
     run_files: |writer, selection| {
         let config = selection.config.map(|config| writer.each("", &[config]));
