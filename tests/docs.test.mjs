@@ -6,7 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { listLayers } from 'automation-coverage-mcp';
 import { BIN } from './support/client.mjs';
-import { installed, PROJECT, RUNNERS, shell } from './support/programs.mjs';
+import { GUIDES, installed, PROJECT, RUNNERS, shell } from './support/programs.mjs';
 import { scratch, write } from './support/repository.mjs';
 import { FEE_AFTER } from './support/shop.mjs';
 
@@ -17,11 +17,13 @@ const pages = [
   .filter((page) => page.endsWith('.md'))
   .map((page) => ({ page, text: fs.readFileSync(path.join(PROJECT, page), 'utf8') }));
 const blocks = (language) =>
-  pages.flatMap(({ text }) =>
-    [...text.matchAll(new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``, 'g'))].map(
-      (match) => match[1],
-    ),
-  );
+  pages
+    .filter(({ page }) => !GUIDES.includes(page))
+    .flatMap(({ text }) =>
+      [...text.matchAll(new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``, 'g'))].map(
+        (match) => match[1],
+      ),
+    );
 
 function sample() {
   const repo = installed({

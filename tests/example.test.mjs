@@ -31,9 +31,10 @@ test('following the plan closes its gaps', async () => {
     [path.join(project, 'examples/shop/demo.mjs'), folder],
     { encoding: 'utf8', stdio: 'pipe' },
   );
-  const quotes = [
-    ...fs.readFileSync(path.join(project, 'README.md'), 'utf8').matchAll(/```text\n([^]*?)```/g),
+  const quotesIn = (page) => [
+    ...fs.readFileSync(path.join(project, page), 'utf8').matchAll(/```text\n([^]*?)```/g),
   ];
+  const quotes = [...quotesIn('README.md'), quotesIn('docs/planning.md')[0]];
   assert.equal(quotes.length, 3);
   for (const [, quoted] of quotes)
     assert.ok(printed.includes(quoted.trim()), `the README quotes other output than:\n${printed}`);

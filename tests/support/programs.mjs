@@ -8,6 +8,8 @@ import { repository } from './repository.mjs';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export const PROGRAMS = path.join(PROJECT, 'tests/programs');
+/** These pages are followed step by step, in this order. */
+export const GUIDES = ['docs/guide.md', 'docs/missed-faults.md'];
 export const OLDER = path.join(PROGRAMS, 'older');
 export const NEWER = path.join(PROGRAMS, 'newer');
 export const COMPONENTS = path.join(PROGRAMS, 'components');
