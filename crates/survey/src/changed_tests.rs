@@ -14,7 +14,7 @@ use crate::{Project, Survey, classify};
 
 /// The files in scope that the reports of one folder show to have run.
 struct Credit<'s> {
-    /// The oldest of those reports.
+    /// The oldest report of the folder.
     report: &'s Dated,
     sources: Vec<&'s str>,
 }
@@ -23,15 +23,20 @@ struct Credit<'s> {
 pub(crate) fn warnings(
     survey: &Survey,
     reports: &Reports,
-    mut edits: Option<&mut LaterWrites>,
+    mut later_writes: Option<&mut LaterWrites>,
     cancel: &Cancel,
 ) -> Result<Vec<Warning>> {
     let project = &*survey.project;
     let inventory = Inventory::new(&project.repo, &project.config, &project.store, cancel);
     let mut warnings = Vec::new();
     for (home, credit) in credits(survey, reports) {
-        let mut search =
-            Search { project, inventory: &inventory, edits: edits.as_deref_mut(), home, credit };
+        let mut search = Search {
+            project,
+            inventory: &inventory,
+            later_writes: later_writes.as_deref_mut(),
+            home,
+            credit,
+        };
         warnings.extend(search.warnings()?);
     }
     Ok(warnings)
@@ -62,7 +67,7 @@ fn credits<'s>(survey: &'s Survey, reports: &'s Reports) -> BTreeMap<&'s str, Cr
 struct Search<'s, 'e, 'r> {
     project: &'s Project,
     inventory: &'s Inventory<'s>,
-    edits: Option<&'e mut LaterWrites<'r>>,
+    later_writes: Option<&'e mut LaterWrites<'r>>,
     home: &'s str,
     credit: Credit<'s>,
 }
@@ -72,7 +77,7 @@ impl Search<'_, '_, '_> {
         let (edited, deleted) = (self.edited_tests()?, self.deleted_tests()?);
         let mut warnings = Vec::new();
         for (tests, fate) in [(&edited, "changed"), (&deleted, "was deleted")] {
-            for test in self.those_that_matter(tests)? {
+            for test in self.tests_that_matter(tests)? {
                 let message = format!(
                     "This test {fate} after {} was written, which may still count what it ran before. {} to be sure.",
                     self.credit.report.report,
@@ -82,7 +87,7 @@ impl Search<'_, '_, '_> {
             }
         }
         if warnings.is_empty() {
-            warnings.extend(self.orphans()?);
+            warnings.extend(self.warnings_of_untested_sources()?);
         }
         Ok(warnings)
     }
@@ -91,7 +96,8 @@ impl Search<'_, '_, '_> {
         self.credit.report.written
     }
 
-    /// A report above the scope also holds what other folders' tests ran, and those are not searched.
+    /// The folder to search for tests. A report above the scope also holds what other folders' tests ran, and those
+    /// are not searched.
     fn folder(&self) -> &str {
         if paths::contains(self.home, &self.project.scope) {
             &self.project.scope
@@ -111,9 +117,9 @@ impl Search<'_, '_, '_> {
             let file = self.project.repo.absolute(test);
             if is_written_after(&file, self.credit.report)
                 && self
-                    .edits
+                    .later_writes
                     .as_mut()
-                    .map_or(Ok(true), |edits| edits.may_postdate(test, written))?
+                    .map_or(Ok(true), |later_writes| later_writes.may_postdate(test, written))?
             {
                 edited.push(test.clone());
             }
@@ -123,8 +129,8 @@ impl Search<'_, '_, '_> {
 
     fn deleted_tests(&mut self) -> Result<Vec<String>> {
         let written = self.written();
-        let Some(edits) = &mut self.edits else { return Ok(Vec::new()) };
-        let changed = edits.known_since(written)?;
+        let Some(later_writes) = &mut self.later_writes else { return Ok(Vec::new()) };
+        let changed = later_writes.known_since(written)?;
         let changed: BTreeSet<String> = changed.iter().flat_map(|it| it.paths()).cloned().collect();
         let is_deleted_later = |path: &String| {
             paths::contains(self.folder(), path)
@@ -135,15 +141,15 @@ impl Search<'_, '_, '_> {
         Ok(changed.into_iter().filter(is_deleted_later).collect())
     }
 
-    /// Adding or deleting a file dates its folder.
+    /// Whether the file's folder changed after the report, as it does when a file is added or deleted.
     fn has_later_folder(&self, path: &str) -> bool {
         let folder = paths::ancestors(paths::parent(path))
             .find_map(|dir| self.project.repo.absolute(dir).metadata().ok());
         folder.and_then(|it| it.modified().ok()).is_some_and(|changed| changed > self.written())
     }
 
-    /// Those that load a credited file, or may have done so before they changed.
-    fn those_that_matter<'t>(&self, tests: &'t [String]) -> Result<Vec<&'t String>> {
+    /// Keeps the tests that load a credited file, or may have done so before they changed.
+    fn tests_that_matter<'t>(&self, tests: &'t [String]) -> Result<Vec<&'t String>> {
         if tests.is_empty() {
             return Ok(Vec::new());
         }
@@ -161,10 +167,10 @@ impl Search<'_, '_, '_> {
         Ok(mattering)
     }
 
-    /// Whether its committed text loads a file of the repository that it does not load now.
+    /// Whether the test's committed text loads a file of the repository that the test does not load now.
     fn has_lost_an_import(&self, test: &str) -> Result<bool> {
-        let Some(edits) = &self.edits else { return Ok(false) };
-        let Some(text) = edits.text_at(test, self.written())? else { return Ok(false) };
+        let Some(later_writes) = &self.later_writes else { return Ok(false) };
+        let Some(text) = later_writes.text_at(test, self.written())? else { return Ok(false) };
         let (then, now) =
             (self.project.store.earlier(test, text), self.project.store.get(test).ok());
         let mut lost = then
@@ -175,7 +181,7 @@ impl Search<'_, '_, '_> {
     }
 
     /// Git knows nothing of a test that was written, run and deleted without a commit.
-    fn orphans(&self) -> Result<Vec<Warning>> {
+    fn warnings_of_untested_sources(&self) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
         for source in &self.credit.sources {
             let package = self.project.repo.package_of(source);

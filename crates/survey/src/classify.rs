@@ -26,7 +26,7 @@ pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
         .unwrap_or_else(|| file.script(store))
 }
 
-/// For code whose name says test, docs or tooling, and which is known to be none.
+/// Classifies a file that is known to be product code, although its name says test, docs or tooling.
 pub(crate) fn classify_as_product(path: &str, package: &Package, store: &Store) -> FileKind {
     if crate::components::is_one(path, store) {
         return FileKind::Component;
@@ -105,15 +105,18 @@ impl<'a> File<'a> {
         }
     }
 
-    /// A script under `.ci` that deploys with Helm or the operator, or what it deploys from.
+    /// Whether the file is a chart, a script under `.ci` that deploys with Helm or the operator, or an input of
+    /// such a script.
     fn deploys(&self, store: &Store) -> bool {
         let is_chart = self.name == "Chart.yaml" || self.is_outside_src_under(PLATFORM_FOLDERS);
         let is_input =
             || self.is_under(&["value_files", "resources", "manifest", "install-methods"]);
         let runs_helm = || {
-            let source = store.get(self.path).ok().filter(|_| self.name.ends_with(".sh"));
+            if !self.name.ends_with(".sh") {
+                return false;
+            }
             let is_named = self.name.contains("helm") || self.name.contains("operator");
-            source.is_some_and(|source| {
+            store.get(self.path).is_ok_and(|source| {
                 is_named
                     || ["helm upgrade", "helm install", "helm::"]
                         .iter()
@@ -123,7 +126,7 @@ impl<'a> File<'a> {
         is_chart || paths::has_folder(self.path, &[".ci"]) && (is_input() || runs_helm())
     }
 
-    /// What the code does decides, and the path where the code leaves it open.
+    /// Classifies a script by what its code does, and by its path where the code does not decide.
     fn script(&self, store: &Store) -> FileKind {
         let Ok(source) = store.get(self.path) else { return FileKind::UnitLogic };
         let (facts, role) = (source.facts(), self.package.role);
@@ -199,7 +202,7 @@ impl<'a> File<'a> {
         }
     }
 
-    /// By the last word of the name: `HomePage` is a page, and `PageSizeSelect` is not.
+    /// The last word of the name decides: `HomePage` is a page, and `PageSizeSelect` is not.
     fn names_a_page(&self) -> bool {
         let name = if self.stem == "index" {
             paths::file_name(paths::parent(self.path))

@@ -11,7 +11,7 @@ use crate::Survey;
 
 const MOST_RANGES: usize = 6;
 
-/// A Vue or Svelte file, an Angular component, or the template of one.
+/// Whether this is a Vue or Svelte file, an Angular component, or the template of one.
 pub(crate) fn is_one(path: &str, store: &Store) -> bool {
     let is_of_angular = || {
         store.get(path).is_ok_and(|source| {
@@ -24,7 +24,7 @@ pub(crate) fn is_one(path: &str, store: &Store) -> bool {
         || store.owner_of_template(path).is_some()
 }
 
-/// About the lines in scope that count as uncovered whatever the tests do.
+/// Warns of the lines in scope that count as uncovered whatever the tests do.
 pub(crate) fn warnings(survey: &Survey) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for (subject, examined) in survey.examined() {

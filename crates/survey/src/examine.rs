@@ -17,6 +17,9 @@ use crate::{
     Subject, changed_tests, warnings,
 };
 
+/// A monorepo can have a report for each package, and their names must not crowd out the answer.
+const MOST_NAMED_REPORTS: usize = 12;
+
 /// Every file in scope, each either excluded or with the state of its lines.
 #[derive(Clone)]
 pub struct Survey {
@@ -28,11 +31,11 @@ pub struct Survey {
     pub coverage_source: Option<String>,
     /// The files of those reports.
     pub report_files: Vec<String>,
-    /// What is in scope and is no subject.
+    /// The files in scope that get no `Subject`, each with the cause.
     pub passed_over: Vec<(Cause, String)>,
-    /// Where reports were looked for.
+    /// The folders in which reports were looked for.
     pub(crate) report_folders: BTreeSet<String>,
-    /// About the files that have only stale reports.
+    /// A warning for each file that has only stale reports.
     pub(crate) stale: Vec<Warning>,
 }
 
@@ -65,8 +68,8 @@ impl<'a> Using<'a> {
     }
 }
 
-/// What git and the reports say of a file. Only one thread may ask git, so this is gathered first.
-struct Lead<'a> {
+/// Which of a file's reports are older than the file. Only one thread may ask git, so this is gathered first.
+struct Dating<'a> {
     freshness: Freshness<'a>,
     has_report: bool,
 }
@@ -101,27 +104,29 @@ impl Survey {
         })?;
         old_texts.resize(wanted.len(), None);
         let reports = reports?;
-        let mut history = git.as_ref().map(|git| LaterWrites::new(git, &project.scope));
-        let leads = leads(call, &project, history.as_mut(), &reports, &wanted)?;
-        let edits = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
+        let mut later_writes = git.as_ref().map(|git| LaterWrites::new(git, &project.scope));
+        let datings = date_reports(call, &project, later_writes.as_mut(), &reports, &wanted)?;
+        let file_changes = wanted.par_iter().zip(old_texts).map(|(file, old_text)| {
             call.cancel().check()?;
             read(call, &project, file, old_text)
         });
-        let mut edits = edits.collect::<Result<Vec<_>>>()?;
-        drop_moves(&mut edits.iter_mut().flatten().chain(&mut deleted).collect::<Vec<_>>());
-        let examined = wanted.into_par_iter().zip(edits).zip(leads).map(|((file, edit), lead)| {
-            let (examination, stale) = edit.map_or_else(
-                |examination| (*examination, None),
-                |edit| examine(&project, &file, &edit, lead),
-            );
-            (subject(file, examination), stale)
-        });
+        let mut file_changes = file_changes.collect::<Result<Vec<_>>>()?;
+        drop_moves(&mut file_changes.iter_mut().flatten().chain(&mut deleted).collect::<Vec<_>>());
+        let examined = wanted.into_par_iter().zip(file_changes).zip(datings).map(
+            |((file, file_change), dating)| {
+                let (examination, stale) = file_change.map_or_else(
+                    |examination| (*examination, None),
+                    |file_change| examine(&project, &file, &file_change, dating),
+                );
+                (subject(file, examination), stale)
+            },
+        );
         let (examined, stale): (Vec<Subject>, Vec<Option<Warning>>) = examined.unzip();
         subjects.extend(examined);
         subjects.sort_by(|a, b| a.path.cmp(&b.path));
 
-        let coverage_source =
-            (!reports.names.is_empty()).then(|| acm_base::prose::list(&reports.names, 12));
+        let coverage_source = (!reports.names.is_empty())
+            .then(|| acm_base::prose::list(&reports.names, MOST_NAMED_REPORTS));
         let survey = Self {
             project: Arc::clone(&project),
             mode: scope.mode,
@@ -133,7 +138,12 @@ impl Survey {
             report_folders: folders,
             stale: stale.into_iter().flatten().collect(),
         };
-        call.warn(changed_tests::warnings(&survey, &reports, history.as_mut(), call.cancel())?);
+        call.warn(changed_tests::warnings(
+            &survey,
+            &reports,
+            later_writes.as_mut(),
+            call.cancel(),
+        )?);
         call.warn(crate::components::warnings(&survey));
         call.warn(survey.project.repo.warnings());
         Ok(survey)
@@ -151,12 +161,12 @@ impl Survey {
         warnings::about_evidence(self)
     }
 
-    /// Changes whenever a file in scope, or what is known of its lines, does.
+    /// A digest that changes whenever a file in scope changes, or what is known of its lines.
     pub fn fingerprint(&self) -> String {
         let paths: Vec<&str> = self.subjects.iter().map(|subject| subject.path.as_str()).collect();
         let examined: Vec<&Examined> = self.examined().map(|(_, examined)| examined).collect();
         let states = examined.par_iter().map(|each| {
-            // Several times as fast as `digest`, and a cursor need not outlive a release.
+            // `DefaultHasher` is several times as fast as `digest`, and a cursor need not outlive a release.
             let left = each.proof.as_ref().map(|proof| (proof.left.len(), proof.caught));
             let state = (
                 &each.source.text,
@@ -197,29 +207,33 @@ fn report_folders(project: &Project, wanted: &[ScopedFile]) -> BTreeSet<String> 
     folders
 }
 
-fn leads<'a>(
+fn date_reports<'a>(
     call: &impl Inquiry,
     project: &Project,
-    mut edits: Option<&mut LaterWrites>,
+    mut later_writes: Option<&mut LaterWrites>,
     reports: &'a Reports,
     files: &[ScopedFile],
-) -> Result<Vec<Lead<'a>>> {
+) -> Result<Vec<Dating<'a>>> {
     let reported: HashSet<_> =
         reports.names.iter().map(|name| project.repo.workspace_dir(name)).collect();
-    let lead = |file: &ScopedFile| {
+    let dating = |file: &ScopedFile| {
         call.cancel().check()?;
-        let freshness =
-            Freshness::by_time(reports, &project.repo.root, &file.path, edits.as_deref_mut())?;
+        let freshness = Freshness::by_time(
+            reports,
+            &project.repo.root,
+            &file.path,
+            later_writes.as_deref_mut(),
+        )?;
         // One workspace's report says nothing of another.
         let workspace = project.repo.workspace_dir(&file.path);
         let has_report =
             reports.is_named || reported.contains(&None) || reported.contains(&workspace);
-        Ok(Lead { freshness, has_report })
+        Ok(Dating { freshness, has_report })
     };
-    files.iter().map(lead).collect()
+    files.iter().map(dating).collect()
 }
 
-/// Code may have moved out of these.
+/// The scripts that the change deletes. Code may have moved out of them into other files.
 fn deleted_scripts(
     project: &Project,
     git: Option<&Git>,
@@ -269,27 +283,27 @@ fn read(
     FileChange::new(old_text.map(|text| project.store.earlier(&file.path, text)), source).map(Ok)
 }
 
-/// With a warning where the file has only stale reports.
+/// Gives the state of the file's lines, and a warning where the file has only stale reports.
 fn examine(
     project: &Project,
     file: &ScopedFile,
-    edit: &FileChange,
-    lead: Lead,
+    file_change: &FileChange,
+    dating: Dating,
 ) -> (Examination, Option<Warning>) {
-    let facts = edit.source().facts();
-    let freshness = lead.freshness.by_content(facts);
-    let gap = Gap::measure(facts, edit.lines(), &freshness, lead.has_report);
+    let facts = file_change.source().facts();
+    let freshness = dating.freshness.by_content(facts);
+    let gap = Gap::measure(facts, file_change.lines(), &freshness, dating.has_report);
     let stale =
         if gap.has_code() { warnings::stale(project, &file.path, &freshness) } else { None };
     let renamed_from = file.change.as_ref().and_then(|change| change.renamed_from.as_deref());
     let examined = Examined {
-        source: Arc::clone(edit.source()),
-        lines: edit.lines().to_vec(),
-        is_moved: renamed_from.is_some() || edit.is_moved,
-        is_reformatted: edit.is_reformatted,
-        removes_code: !gap.has_code() && edit.removes_code(),
+        source: Arc::clone(file_change.source()),
+        lines: file_change.lines().to_vec(),
+        is_moved: renamed_from.is_some() || file_change.is_moved,
+        is_reformatted: file_change.is_reformatted,
+        removes_code: !gap.has_code() && file_change.removes_code(),
         gap,
-        base: edit.base(renamed_from.unwrap_or(&file.path)).map(Box::new),
+        base: file_change.base(renamed_from.unwrap_or(&file.path)).map(Box::new),
         proof: None,
     };
     (Examination::Examined(examined), stale)

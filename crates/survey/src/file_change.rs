@@ -65,7 +65,7 @@ fn opens_comment(line: &str) -> bool {
         || line.contains("<!--") && !line.contains("-->")
 }
 
-/// Whether any were among them.
+/// Takes the lines in `ranges` out of `lines`, and says whether there were any.
 fn take_out(lines: &mut Vec<u32>, ranges: &[Range<u32>]) -> bool {
     let before = lines.len();
     lines.retain(|line| {
@@ -80,12 +80,12 @@ impl FileChange {
     pub fn new(old: Option<Arc<Source>>, new: Arc<Source>) -> Result<Self> {
         let changes = changed_lines(old.as_ref().map(|old| old.text.as_str()), &new.text)?;
         let (old, new) = (old.map(|source| Version { source }), Version { source: new });
-        let mut edit = Self { old, new, changes, is_reformatted: false, is_moved: false };
-        let woken = edit.uncommented();
-        edit.drop_reformatted();
-        edit.changes.added.extend(woken);
-        edit.changes.added.sort_unstable();
-        Ok(edit)
+        let mut file = Self { old, new, changes, is_reformatted: false, is_moved: false };
+        let woken = file.uncommented();
+        file.drop_reformatted();
+        file.changes.added.extend(woken);
+        file.changes.added.sort_unstable();
+        Ok(file)
     }
 
     pub fn source(&self) -> &Arc<Source> {
@@ -96,13 +96,13 @@ impl FileChange {
         &self.changes.added
     }
 
-    /// `path` is where the file was.
+    /// The file as it was at the base, where its path was `path`.
     pub fn base(&self, path: &str) -> Option<Base> {
         let source = Arc::clone(&self.old.as_ref()?.source);
         Some(Base { source, path: path.to_owned(), removed: self.changes.removed.clone() })
     }
 
-    /// Code whose comment marks were taken away is as new as any, though its own lines are untouched.
+    /// The lines whose comment marks were taken away. They count as new code, although their own text is untouched.
     fn uncommented(&self) -> Vec<u32> {
         let LineChanges { added, removed, .. } = &self.changes;
         let Some(old) = self.old.as_ref().filter(|old| old.texts(removed).any(opens_comment))
@@ -118,10 +118,13 @@ impl FileChange {
     }
 
     fn drop_reformatted(&mut self) {
-        let is_doubtful = !self.changes.removed.is_empty()
+        let may_be_reformatted = !self.changes.removed.is_empty()
             && self.changes.added.iter().any(|&line| self.new.is_code(line));
-        let old = self.old.as_ref().filter(|_| is_doubtful).and_then(Version::shape);
-        let Some((old, new)) = old.and_then(|old| Some((old, self.new.shape()?))) else { return };
+        if !may_be_reformatted {
+            return;
+        }
+        let Some(old) = self.old.as_ref().and_then(Version::shape) else { return };
+        let Some(new) = self.new.shape() else { return };
         let is_same = old.is_same(new);
         let same =
             self.changes.hunks.iter().filter(|(was, is)| is_same || old.on(was).eq(new.on(is)));
@@ -130,7 +133,8 @@ impl FileChange {
         self.is_reformatted = take_out(&mut self.changes.added, &is);
     }
 
-    /// Also by commenting code out, moving a brace, adding an `else`, or turning `catch` into `finally`.
+    /// Whether the change takes code away. Commenting code out counts too, as does moving a brace, adding an
+    /// `else`, or turning `catch` into `finally`.
     pub fn removes_code(&self) -> bool {
         let Some(old) = &self.old else { return false };
         match (old.shape(), self.new.shape()) {
@@ -141,32 +145,32 @@ impl FileChange {
 }
 
 /// Leaves out the declarations that only went from one place to another, in one file or between two.
-pub(super) fn drop_moves(edits: &mut [&mut FileChange]) {
-    let left: HashSet<&str> = edits
+pub(super) fn drop_moves(files: &mut [&mut FileChange]) {
+    let left: HashSet<&str> = files
         .iter()
-        .filter_map(|edit| Some(edit.old.as_ref()?.heads(&edit.changes.removed)))
+        .filter_map(|file| Some(file.old.as_ref()?.heads(&file.changes.removed)))
         .flatten()
         .collect();
     if left.is_empty() {
         return;
     }
-    let heads: HashSet<&str> = edits
+    let heads: HashSet<&str> = files
         .iter()
-        .flat_map(|edit| edit.new.heads(&edit.changes.added))
+        .flat_map(|file| file.new.heads(&file.changes.added))
         .filter(|head| left.contains(head))
         .collect();
-    let candidates = |version: &Version, lines: &[u32]| match version
-        .heads(lines)
-        .any(|head| heads.contains(head))
-    {
-        true => version.declarations_on(lines),
-        false => Vec::new(),
+    let candidates = |version: &Version, lines: &[u32]| {
+        if version.heads(lines).any(|head| heads.contains(head)) {
+            version.declarations_on(lines)
+        } else {
+            Vec::new()
+        }
     };
-    let (gone, come): (Vec<_>, Vec<_>) = edits
+    let (gone, come): (Vec<_>, Vec<_>) = files
         .par_iter()
-        .map(|edit| {
-            let gone = edit.old.as_ref().map(|old| candidates(old, &edit.changes.removed));
-            (gone.unwrap_or_default(), candidates(&edit.new, &edit.changes.added))
+        .map(|file| {
+            let gone = file.old.as_ref().map(|old| candidates(old, &file.changes.removed));
+            (gone.unwrap_or_default(), candidates(&file.new, &file.changes.added))
         })
         .unzip();
     let hashes = |all: &[Vec<(u64, Range<u32>)>]| {
@@ -176,8 +180,50 @@ pub(super) fn drop_moves(edits: &mut [&mut FileChange]) {
     let ranges = |found: Vec<(u64, Range<u32>)>| -> Vec<Range<u32>> {
         found.into_iter().filter(|(hash, _)| moved.contains(hash)).map(|(_, lines)| lines).collect()
     };
-    for ((edit, gone), come) in edits.iter_mut().zip(gone).zip(come) {
-        edit.is_moved = take_out(&mut edit.changes.removed, &ranges(gone))
-            | take_out(&mut edit.changes.added, &ranges(come));
+    for ((file, gone), come) in files.iter_mut().zip(gone).zip(come) {
+        file.is_moved = take_out(&mut file.changes.removed, &ranges(gone))
+            | take_out(&mut file.changes.added, &ranges(come));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn change(old: &str, new: &str) -> FileChange {
+        let source = |text: &str| Arc::new(Source::new("a.ts", text.to_owned()));
+        FileChange::new(Some(source(old)), source(new)).unwrap()
+    }
+
+    #[test]
+    fn only_code_that_runs_differently_counts_as_changed() {
+        let cases: [(&str, &str, &[u32]); 4] = [
+            ("a();\nb(1);\n", "a();\nb(2);\n", &[2]),
+            ("a(1, 2);\n", "a(\n  1,\n  2,\n);\n", &[]),
+            ("const n = a();\n", "const n: number = a();\n", &[]),
+            ("/*\na();\n*/\n", "a();\n", &[1]),
+        ];
+        for (old, new, lines) in cases {
+            assert_eq!(change(old, new).lines(), lines, "{new}");
+        }
+    }
+
+    #[test]
+    fn code_that_is_deleted_or_commented_out_is_removed() {
+        for (new, is_removed) in
+            [("a();\n", true), ("a();\n// b();\n", true), ("a();\nb();\n", false)]
+        {
+            assert_eq!(change("a();\n// Note.\nb();\n", new).removes_code(), is_removed, "{new}");
+        }
+    }
+
+    #[test]
+    fn a_function_has_moved_only_if_it_arrives_unchanged() {
+        let function = |result: u8| format!("function fee() {{\n  return {result};\n}}\n");
+        for (result, is_moved) in [(1, true), (2, false)] {
+            let (mut from, mut to) = (change(&function(1), ""), change("", &function(result)));
+            drop_moves(&mut [&mut from, &mut to]);
+            assert_eq!((to.is_moved, to.lines().is_empty()), (is_moved, is_moved));
+        }
     }
 }

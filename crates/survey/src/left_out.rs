@@ -8,8 +8,11 @@ use serde::Serialize;
 
 use crate::{Examination, Examined, Subject, Survey};
 
-/// Answers list the causes in this order: those most worth a look come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+/// In JSON, a name also costs two quotes and a comma.
+const CHARS_AROUND_A_NAME: usize = 3;
+
+/// Why a file, or a part of it, is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     NoFaultCanBeServed,
@@ -36,6 +39,33 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// Answers list the causes by this rank, so that those most worth a look come first.
+    fn rank(self) -> u8 {
+        match self {
+            Self::NoFaultCanBeServed => 0,
+            Self::IgnoreComment => 1,
+            Self::IgnoredByConfig => 2,
+            Self::GeneratorMarker => 3,
+            Self::GeneratedByAttribute => 4,
+            Self::GeneratorOutput => 5,
+            Self::Tooling => 6,
+            Self::Wiring => 7,
+            Self::HostApp => 8,
+            Self::DevApp => 9,
+            Self::Story => 10,
+            Self::Built => 11,
+            Self::Link => 12,
+            Self::Submodule => 13,
+            Self::OnlyRemoves => 14,
+            Self::Moved => 15,
+            Self::ToolConfig => 16,
+            Self::NoCodeChange => 17,
+            Self::Deleted => 18,
+            Self::NotCode => 19,
+            Self::Test => 20,
+        }
+    }
+
     fn reason(self) -> &'static str {
         match self {
             Self::NoFaultCanBeServed => "no fault can be served for it",
@@ -62,7 +92,7 @@ impl Cause {
         }
     }
 
-    /// Only the name of the file or its folder speaks for these, so other evidence overrules them.
+    /// Whether only the name of the file or its folder shows this cause, so that other evidence overrules it.
     pub(crate) fn rests_on_a_name(self) -> bool {
         matches!(self, Self::Tooling | Self::DevApp | Self::Story | Self::ToolConfig | Self::Test)
     }
@@ -88,9 +118,10 @@ pub struct LeftOut {
 
 impl LeftOut {
     pub fn by_cause<'f>(files: impl IntoIterator<Item = (Cause, &'f str)>) -> Vec<Self> {
-        let mut grouped: BTreeMap<Cause, Vec<String>> = BTreeMap::new();
+        let mut grouped: BTreeMap<u8, (Cause, Vec<String>)> = BTreeMap::new();
         for (cause, path) in files {
-            grouped.entry(cause).or_default().push(path.to_owned());
+            let (_, files) = grouped.entry(cause.rank()).or_insert((cause, Vec::new()));
+            files.push(path.to_owned());
         }
         let group = |(cause, files): (Cause, Vec<String>)| Self {
             cause,
@@ -98,7 +129,7 @@ impl LeftOut {
             total: files.len(),
             files,
         };
-        grouped.into_iter().map(group).collect()
+        grouped.into_values().map(group).collect()
     }
 
     /// Keeps the names that fit in `chars`, taking one from each cause in turn.
@@ -107,8 +138,7 @@ impl LeftOut {
         let longest = all.iter().map(|group| group.files.len()).max().unwrap_or(0);
         for turn in 0..longest {
             for (group, kept) in all.iter().zip(&mut kept).filter(|(_, kept)| **kept == turn) {
-                // A name costs its quotes and a comma too.
-                let cost = group.files.get(turn).map(|name| name.len() + 3);
+                let cost = group.files.get(turn).map(|name| name.len() + CHARS_AROUND_A_NAME);
                 if let Some(left) = cost.and_then(|cost| chars.checked_sub(cost)) {
                     (chars, *kept) = (left, turn + 1);
                 }
@@ -120,7 +150,7 @@ impl LeftOut {
 }
 
 impl Survey {
-    /// Each file in scope of which the patch counts nothing, or not all.
+    /// The files in scope that the patch leaves out, wholly or in part.
     pub fn left_out(&self) -> impl Iterator<Item = (Cause, &str)> {
         let of_subjects = self.subjects.iter().filter_map(|subject| {
             let cause = match &subject.examination {
@@ -148,5 +178,20 @@ fn cause_of(subject: &Subject, examined: &Examined) -> Option<Cause> {
         Some(Cause::Moved)
     } else {
         Some(Cause::NoCodeChange)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn causes_that_hide_code_come_first_and_each_gets_a_name_in_turn() {
+        let files = [(Cause::Test, "t1"), (Cause::Tooling, "s1"), (Cause::Tooling, "s2")];
+        for (chars, names) in [(4, "|"), (5, "s1|"), (10, "s1|t1"), (15, "s1 s2|t1")] {
+            let groups = LeftOut::within(LeftOut::by_cause(files), chars);
+            let kept: Vec<String> = groups.iter().map(|group| group.files.join(" ")).collect();
+            assert_eq!((kept.join("|").as_str(), groups[0].total), (names, 2), "{chars}");
+        }
     }
 }

@@ -5,10 +5,10 @@ use acm_runners::{Runner, TestSetup};
 
 use crate::Project;
 
-/// What runners write that has no lines in it.
+/// Runners also write these outputs, which say nothing of single lines.
 const POOR_OUTPUTS: &[&str] = &["index.html", "lcov-report", "coverage-summary.json"];
 
-/// A sentence about the tests of the package in `dir`.
+/// Says in one sentence why the tests of the package in `dir` may have left no report.
 pub(crate) fn likely_cause(project: &Project, dir: &str) -> &'static str {
     let Some(setup) = TestSetup::find(&project.repo, dir) else {
         return "No script or dependency names a test runner.";

@@ -38,7 +38,7 @@ impl Patch {
 }
 
 impl Survey {
-    /// The files with executable lines in scope, those that need a test first.
+    /// The files with executable lines in scope. Files that need a test come first.
     pub fn code_files(&self) -> Vec<(&Subject, &Examined)> {
         let mut files: Vec<_> = self
             .examined()
@@ -48,7 +48,7 @@ impl Survey {
         files
     }
 
-    /// Why the patch does not reach `least` percent. No share of unmeasured code passes.
+    /// Why the patch does not reach `least` percent. Any unmeasured code fails it, whatever the percentage.
     pub fn shortfall(&self, least: f64) -> Option<String> {
         let files = self.code_files();
         let unmeasured =

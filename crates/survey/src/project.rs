@@ -16,7 +16,7 @@ use crate::Inquiry;
 
 static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
 
-/// From a plugin up to the root of a repository of workspaces.
+/// A plugin lies this many folders deep in a repository of workspaces, counting the root.
 const LEVELS_TO_ROOT: usize = 5;
 
 /// The top of the git repository, or else of the outermost npm project nearby.
@@ -37,10 +37,10 @@ pub struct Project {
     pub config: Config,
     pub repo: Repository,
     pub store: Store<'static>,
-    /// Relative to the repository's root, like `scope`.
+    /// `cwd` and `scope` are relative to the repository's root.
     pub cwd: String,
     pub scope: String,
-    /// Those of the workspace in scope, or of the whole repository.
+    /// The packages of the workspace in scope, or of the whole repository.
     pub packages: Vec<Package>,
 }
 
@@ -84,7 +84,8 @@ impl Project {
         Ok(project)
     }
 
-    /// A folder under `workspaces/`, or where there are none a package, which is what npm calls a workspace.
+    /// Finds the named folder under `workspaces/`. A repository without those has its packages searched, because
+    /// npm calls a package a workspace.
     fn workspace_dir(&self, call: &impl Inquiry, name: &str) -> Result<String> {
         if find_root(&self.repo.root).is_none() && !self.repo.has_manifest("") {
             return Err(self.not_a_repository());
@@ -132,11 +133,10 @@ impl Project {
         let clones: Vec<PathBuf> =
             forest(&cwd, None, &self.config).into_iter().map(|clone| clone.root).collect();
         let clones: Vec<_> = clones.iter().map(|root| root.display()).collect();
-        let hint = match clones.is_empty() {
-            true => "Pass a folder inside your clone as `cwd`.".to_owned(),
-            false => {
-                format!("Pass a folder inside one clone as `cwd`: {}.", prose::list(&clones, 7))
-            }
+        let hint = if clones.is_empty() {
+            "Pass a folder inside your clone as `cwd`.".to_owned()
+        } else {
+            format!("Pass a folder inside one clone as `cwd`: {}.", prose::list(&clones, 7))
         };
         Error::new(
             ErrorCode::NotARepository,
@@ -149,9 +149,8 @@ impl Project {
     pub fn path_argument(&self, call: &impl Inquiry, name: &str, given: &str) -> Result<String> {
         let from_cwd = self.repo.absolute(&self.cwd).join(given);
         // Answers give paths from the root, and an agent passes them back as they are.
-        let path = Some(self.repo.root.join(given))
-            .filter(|from_root| from_root.exists() && !from_cwd.exists())
-            .unwrap_or(from_cwd);
+        let from_root = self.repo.root.join(given);
+        let path = if from_root.exists() && !from_cwd.exists() { from_root } else { from_cwd };
         call.confine(name, &path)?;
         let real = paths::canonical(&path)
             .unwrap_or_else(|_| paths::normalize(&path.to_string_lossy()).into());
@@ -166,8 +165,8 @@ impl Project {
         })
     }
 
-    /// Where reports are looked for: the scope and the packages in it that `wanted` accepts, and the
-    /// projects above those. So never a sibling workspace.
+    /// The folders in which reports are looked for: the scope, the packages in it that `wanted` accepts, and the
+    /// projects above those. A sibling workspace is never among them.
     pub fn report_folders(&self, wanted: impl Fn(&Package) -> bool) -> BTreeSet<String> {
         let dirs = self
             .in_scope()

@@ -3,7 +3,7 @@
 use acm_faults::Detached;
 
 pub struct Proof {
-    /// The faults that ask for work, the most telling first.
+    /// The faults that a test must still catch. The most telling come first.
     pub left: Vec<Left>,
     /// Every fault that no test reaches, and every one that is missed. One of `left` stands for several.
     pub unreached: Vec<Detached>,
@@ -13,11 +13,11 @@ pub struct Proof {
     pub is_whole: bool,
     /// Whether nothing at all is left to try or to write.
     pub is_proven: bool,
-    /// The tests that run its functions, those that run the most first.
+    /// The tests that run the file's functions. Tests that run more of them come first.
     pub tests: Vec<String>,
-    /// Those of them that run a function with a line in scope.
+    /// The tests among `tests` that run a function with a line in scope.
     pub tests_of_the_change: Vec<String>,
-    /// How many more tests load it, and have yet to run.
+    /// How many more tests load the file, and have yet to run.
     pub waiting_tests: usize,
     pub hunks: Vec<Hunk>,
 }

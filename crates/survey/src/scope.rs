@@ -33,9 +33,9 @@ pub struct ScopedFile {
     pub path: String,
     pub kind: FileKind,
     pub package: Package,
-    /// `None` in workspace mode.
+    /// This is `None` in workspace mode.
     pub change: Option<ChangedFile>,
-    /// Why it is not examined.
+    /// Why the file is not examined, if it is not.
     pub(crate) skip: Option<Skip>,
 }
 
@@ -46,7 +46,7 @@ pub struct Scope {
     pub files: Vec<ScopedFile>,
     /// What is in scope and gets no row of its own: submodules, and all that a scan leaves out.
     pub(crate) passed_over: Vec<(Cause, String)>,
-    /// Names the files, and why these, for a summary.
+    /// The words with which a summary names these files, such as "3 changed files in the repository".
     pub description: String,
 }
 
@@ -141,7 +141,7 @@ impl ScopedFile {
         Self { path, kind, package, change, skip }
     }
 
-    /// An untracked file that is neither source nor a test, such as a note or a report.
+    /// Whether this is an untracked file that is neither source nor a test, such as a note or a report.
     fn is_stray(&self) -> bool {
         let is_untracked = self.change.as_ref().is_some_and(|it| it.status == Status::Untracked);
         let is_test = self.kind.is_test() && is_code(&self.path);

@@ -1,9 +1,11 @@
+use std::cmp::Ordering;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Cause;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SkipCode {
     NoLayer,
@@ -16,6 +18,36 @@ pub enum SkipCode {
     Deleted,
     Generated,
     NonSource,
+}
+
+impl SkipCode {
+    /// Answers list skipped files by this rank, so that those which may still need a test come first.
+    fn rank(self) -> u8 {
+        match self {
+            Self::NoLayer => 0,
+            Self::DeletionOnly => 1,
+            Self::Ignored => 2,
+            Self::HasTest => 3,
+            Self::Covered => 4,
+            Self::NoCodeChange => 5,
+            Self::Moved => 6,
+            Self::Deleted => 7,
+            Self::Generated => 8,
+            Self::NonSource => 9,
+        }
+    }
+}
+
+impl Ord for SkipCode {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
+    }
+}
+
+impl PartialOrd for SkipCode {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl std::fmt::Display for SkipCode {

@@ -26,7 +26,7 @@ impl Subject {
 #[derive(Clone)]
 pub enum Examination {
     Excluded(Skip),
-    /// It may well hold code that needs a test.
+    /// The file cannot be read, and may well hold code that needs a test.
     Unreadable(Skip),
     Examined(Examined),
 }
@@ -41,16 +41,17 @@ pub struct Examined {
     pub is_moved: bool,
     /// Changed lines were left out because only their layout or their types differ.
     pub is_reformatted: bool,
-    /// Set only where no code was added.
+    /// Whether the change takes code away and adds none.
     pub removes_code: bool,
-    /// `None` for a new file, and in workspace mode.
+    /// The file before the change. It is `None` for a new file, and in workspace mode.
     pub base: Option<Box<Base>>,
-    /// Set where stored results say how its tests did against its faults.
+    /// How the file's tests did against its faults, where stored results say so.
     pub proof: Option<Arc<Proof>>,
 }
 
 impl Examined {
-    /// Once all faults were tried, a branch that did not run counts only through a fault in it.
+    /// Whether the file needs a test. Once all faults were tried, a branch that did not run counts only through a
+    /// fault in it.
     pub fn needs_work(&self) -> bool {
         match &self.proof {
             Some(proof) if !proof.left.is_empty() => true,
@@ -72,6 +73,6 @@ impl Examined {
 pub struct Base {
     pub source: Arc<Source>,
     pub path: String,
-    /// Its lines that are gone, without those that were only moved or laid out anew.
+    /// The lines that the change removes, without those that were only moved or reformatted.
     pub removed: Vec<u32>,
 }

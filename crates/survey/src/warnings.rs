@@ -21,13 +21,12 @@ pub fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness) -> Str
     )
 }
 
-/// Where a file has only stale reports.
+/// The warning for a file that has only stale reports.
 pub(crate) fn stale(project: &Project, path: &str, freshness: &Freshness) -> Option<Warning> {
-    let (dated, staleness) = freshness
-        .stale
-        .iter()
-        .max_by_key(|(dated, _)| dated.written)
-        .filter(|_| freshness.current.is_empty())?;
+    if !freshness.current.is_empty() {
+        return None;
+    }
+    let (dated, staleness) = freshness.stale.iter().max_by_key(|(dated, _)| dated.written)?;
     Some(Warning::about(path, WarningCode::ReportStale, why_stale(project, dated, staleness)))
 }
 

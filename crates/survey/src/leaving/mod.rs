@@ -1,8 +1,11 @@
-//! Which files in scope are left out. A name only raises the suspicion, and in doubt a file is code.
+//! Which files in scope are left out. Other evidence can overrule a file's name, and in doubt a file counts as
+//! code.
 
 mod banner;
 mod generated;
 mod product;
+#[cfg(test)]
+mod tests;
 pub(crate) mod tool_config;
 pub(crate) mod wiring;
 
@@ -18,7 +21,7 @@ use crate::{Cause, Project, Skip, SkipCode, classify};
 pub(crate) struct Judge<'p> {
     project: &'p Project,
     inventory: Inventory<'p>,
-    /// By package, the text of the files that may name a generator's output.
+    /// The texts that may name a generator's output. The key is a package's folder.
     recipes: Memo<Vec<String>>,
 }
 
@@ -44,7 +47,7 @@ impl<'p> Judge<'p> {
         (kind, skip.or_else(generated))
     }
 
-    /// As far as its path and kind say.
+    /// Why a file is left out, as far as its path and its kind say.
     fn by_name(&self, path: &str, kind: FileKind, package: &Package) -> Option<Skip> {
         let Project { config, repo, scope, .. } = self.project;
         let skip = |code, cause| {

@@ -10,7 +10,7 @@ use crate::{Cause, Skip, classify};
 
 /// A framework makes a route of each file under these, so a folder below is a part of a URL.
 const ROUTE_FOLDERS: &[&str] = &["routes", "pages", "api"];
-/// Under `app` or `routes`, a file of such a name is a route of Next or SvelteKit.
+/// Under `app` or `routes`, a file with one of these names is a route of Next or SvelteKit.
 const ROUTE_FILES: &[&str] = &["page", "route", "layout", "+page", "+server", "+layout"];
 /// The keys of a manifest that name what a package runs or offers.
 const ENTRY_KEYS: &[&str] = &["main", "module", "browser", "bin", "exports"];
@@ -66,19 +66,19 @@ fn says_test(name: &str) -> bool {
     TEST_FOLDERS.contains(&name) || BROWSER_FOLDERS.contains(&name)
 }
 
-/// `inner` counts from the package.
+/// Whether a test folder in the path is only a part of a URL. `inner` is the path from the package.
 fn is_routed(inner: &str) -> bool {
     let (name, folders) = (paths::file_name(inner), paths::parent(inner).split('/'));
     let first_name = name.split('.').next().unwrap_or(name);
     let mut below_routes = folders.skip_while(|folder| !ROUTE_FOLDERS.contains(folder));
-    let is_named_as_test = name.split('.').skip(1).any(|part| says_test(part));
+    let is_named_as_test = name.split('.').skip(1).any(says_test);
     let is_route_file =
         ROUTE_FILES.contains(&first_name) && paths::has_folder(inner, &["app", "routes"]);
-    let is_in_suite = inner.split('/').next().is_some_and(|top| says_test(top));
+    let is_in_suite = inner.split('/').next().is_some_and(says_test);
     !is_named_as_test
         && !is_in_suite
         && !inner.contains("__")
-        && (is_route_file || below_routes.any(|folder| says_test(folder)))
+        && (is_route_file || below_routes.any(says_test))
 }
 
 /// Only a line's first word is looked at, so that `pattern.test(text)` is no test.

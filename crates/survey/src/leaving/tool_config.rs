@@ -2,7 +2,7 @@
 
 use acm_base::paths;
 
-/// Each reads `<tool>.config.*`, or a name like it.
+/// Each of these tools reads `<tool>.config.*`, or a name like it.
 const TOOLS: &[&str] = &[
     "astro",
     "ava",
@@ -83,7 +83,7 @@ const TOOLS: &[&str] = &[
 ];
 const ROLES: &[&str] = &["config", "conf", "setup", "preset", "workspace"];
 const WHOLE_NAMES: &[&str] = &["gulpfile", "gruntfile", "knexfile", "dangerfile", "plopfile"];
-/// Beside those that end in `rc`.
+/// These hidden files configure a tool, as do all whose name ends in `rc`.
 const HIDDEN_NAMES: &[&str] =
     &["pnp", "pnpmfile", "dependency-cruiser", "size-limit", "release-it"];
 

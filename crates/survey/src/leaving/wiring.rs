@@ -2,7 +2,7 @@
 
 use acm_source::{Facts, Region, RegionKind, Source, Span};
 
-/// With their spaces, which tell them from the brackets of JSX and of types.
+/// The spaces tell these operators from the brackets of JSX and of types.
 const OPERATORS: &[&str] =
     &[" === ", " !== ", " == ", " != ", " < ", " > ", " <= ", " >= ", " + ", " - ", " / ", " % "];
 
