@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use acm_base::paths;
 use acm_faults::Fault;
 use acm_source::script::{Origin, Script};
-use acm_source::{Outline, is_hook_name};
+use acm_source::{Outline, Source, is_hook_name};
 use serde::Serialize;
 
 use crate::Choice;
@@ -13,10 +13,12 @@ use acm_inventory::names_in;
 
 const MOST_NAMES: usize = 4;
 const MOST_COLLABORATORS: usize = 5;
+/// The search for an export reads every declaration once for each name, so a huge file needs a bound.
+const MOST_FOLLOWED_NAMES: usize = 100;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Access {
-    /// As it is written in the test.
+    /// The import statement, as the test must write it.
     import: Option<String>,
     /// The symbols that are not exported.
     private: Vec<String>,
@@ -30,7 +32,7 @@ pub(crate) fn specifier(from: &str, target: &str) -> String {
     if path.starts_with("..") { path } else { format!("./{path}") }
 }
 
-/// `names`, and the declarations that use one of them, as far as needed to get to an export.
+/// The exports through which a test gets to `names`, each with its exported and its local name.
 fn exports_over<'s>(
     script: &'s Script,
     outline: &Outline,
@@ -38,7 +40,9 @@ fn exports_over<'s>(
 ) -> Vec<(&'s str, &'s str)> {
     let mut wanted: Vec<String> = names.iter().map(|&name| name.to_owned()).collect();
     let (mut found, mut next) = (Vec::new(), 0);
-    while let Some(name) = wanted.get(next).cloned().filter(|_| next < 100) {
+    while next < MOST_FOLLOWED_NAMES
+        && let Some(name) = wanted.get(next).cloned()
+    {
         next += 1;
         let exported = script.exports.iter().find_map(|(exported, origin)| match origin {
             Origin::Local(local) if *local == name => Some((exported.as_str(), local.as_str())),
@@ -56,13 +60,35 @@ fn exports_over<'s>(
     found
 }
 
+/// The extension that an import of `source` needs. A TypeScript file's own imports show the project's habit.
+fn import_ending(source: &Source) -> String {
+    let has_import_ending_in = |ending: &str| {
+        source
+            .imports()
+            .iter()
+            .any(|import| !import.is_package() && import.module.ends_with(ending))
+    };
+    let extension = paths::extension(&source.path);
+    if matches!(extension, "js" | "mjs" | "cjs") {
+        format!(".{extension}")
+    } else if extension == "mts" {
+        ".mjs".to_owned()
+    } else if has_import_ending_in(".js") {
+        ".js".to_owned()
+    } else if has_import_ending_in(".ts") {
+        format!(".{extension}")
+    } else {
+        String::new()
+    }
+}
+
 impl Access {
     pub fn of(choice: &Choice, faults: &[Fault], symbols: &[String], output: &str) -> Self {
         let source = &choice.examined.source;
-        let Some(script) = choice.layer.is_neighbor().then(|| source.script().ok()).flatten()
-        else {
+        if !choice.layer.is_neighbor() {
             return Self::default();
-        };
+        }
+        let Ok(script) = source.script() else { return Self::default() };
         let outline = source.outline();
         let owners: BTreeSet<&str> =
             symbols.iter().filter_map(|symbol| symbol.split('.').next()).collect();
@@ -84,18 +110,7 @@ impl Access {
             .collect();
         let braces = (!named.is_empty()).then(|| format!("{{ {} }}", named.join(", ")));
         let clause: Vec<String> = default.into_iter().chain(braces).collect();
-        let own_imports = source.imports().iter().filter(|import| !import.is_package());
-        let ending = match paths::extension(&source.path) {
-            ending @ ("js" | "mjs" | "cjs") => format!(".{ending}"),
-            "mts" => ".mjs".to_owned(),
-            _ if own_imports.clone().any(|import| import.module.ends_with(".js")) => {
-                ".js".to_owned()
-            }
-            ending if own_imports.clone().any(|import| import.module.ends_with(".ts")) => {
-                format!(".{ending}")
-            }
-            _ => String::new(),
-        };
+        let ending = import_ending(source);
         let module =
             specifier(output, &paths::join(paths::parent(&source.path), paths::stem(&source.path)))
                 + &ending;
@@ -149,5 +164,25 @@ impl Access {
                 (module, names)
             });
         Self { import, private, collaborators: collaborators.collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_import_ends_as_those_of_the_source_do() {
+        for (path, module, ending) in [
+            ("a.js", "./b", ".js"),
+            ("a.mts", "./b", ".mjs"),
+            ("a.ts", "./b", ""),
+            ("a.ts", "./b.js", ".js"),
+            ("a.tsx", "./b.ts", ".tsx"),
+            ("a.ts", "chart.js", ""),
+        ] {
+            let source = Source::new(path, format!("import {{ b }} from '{module}';\nb();"));
+            assert_eq!(import_ending(&source), ending, "{path} imports {module}");
+        }
     }
 }

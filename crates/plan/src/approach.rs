@@ -30,7 +30,8 @@ impl<'s> Approaches<'s> {
         Self { source, usages: source.usages() }
     }
 
-    /// `None` at the top of a module. A route says more than a function inside it.
+    /// The route or else the function around `span`, because a route says more than a function inside it. At the
+    /// top of a module there is none.
     pub fn unit_of(&self, span: Span) -> Option<&Unit> {
         let route = self.usages.around(span).find(|(_, it)| matches!(it, Holder::Route { .. }));
         route.or_else(|| self.usages.around(span).find(|(_, holder)| is_set_off(holder)))
@@ -66,7 +67,7 @@ impl<'s> Approaches<'s> {
         self.usages.around(unit.0).find(|other| *other != unit && is_set_off(&other.1))
     }
 
-    /// Who sets off `unit`, unless a test can do so itself.
+    /// The unit that sets off `unit`, unless a test can do so itself.
     fn caller(&self, unit: &Unit) -> Option<&Unit> {
         let (span, Holder::Function { name, visibility }) = unit else {
             return if matches!(unit.1, Holder::Route { .. }) { None } else { self.outside(unit) };
@@ -88,7 +89,7 @@ impl<'s> Approaches<'s> {
         best.or_else(|| self.outside(unit))
     }
 
-    /// From what a test sets off, down to `unit`.
+    /// The chain of callers from what a test sets off, down to `unit`.
     pub fn way_to<'u>(&'u self, unit: &'u Unit) -> Vec<&'u Holder> {
         let mut way = vec![unit];
         while let Some(caller) = self.caller(way[way.len() - 1]).filter(|it| !way.contains(it)) {
@@ -100,7 +101,7 @@ impl<'s> Approaches<'s> {
         way.into_iter().map(|(_, holder)| holder).collect()
     }
 
-    /// Where the state shows that a fault's code sets.
+    /// The places where a test can see the state that a fault's code sets.
     pub fn signs_of(&self, fault: &Fault) -> Vec<String> {
         let (Deed::Calls(called) | Deed::Gives(_, called)) = fault.deed else { return Vec::new() };
         let setter = called.source_text(&self.source.text).split('(').next().unwrap_or_default();

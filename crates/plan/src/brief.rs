@@ -21,12 +21,15 @@ const MOST_OTHER_PARTS: usize = 6;
 /// A longer function or route goes on in a further section, so that each fits a page.
 const MOST_TASKS_IN_A_SECTION: usize = 25;
 const MOST_LINES_IN_A_SECTION: usize = 80;
+/// A brief already names the test to extend or mirror, so it adds only a few related ones.
+const MOST_OTHER_TESTS: usize = 2;
 
 fn language_of(path: &str) -> String {
     paths::extension(path).replace(|c: char| !c.is_alphanumeric(), "")
 }
 
-/// A test of other code may call a method of the same name on another class.
+/// Keeps `mirror` only where the item extends it. A test of other code may call a method of the same name on
+/// another class.
 fn extended<'m>(item: &WorkItem, mirror: Option<Mirror<'m>>) -> Option<Mirror<'m>> {
     if item.action == Action::Extend { mirror } else { None }
 }
@@ -39,7 +42,10 @@ fn window_of(choice: &Choice, tasks: &[Task]) -> Window {
 impl Planner<'_> {
     /// The test that the item extends or mirrors, where that is a script with faults to catch.
     fn mirror_of(&self, choice: &Choice, item: &WorkItem) -> Option<(Arc<Source>, Arc<Calls>)> {
-        let test = self.store.get(item.template.as_ref().filter(|_| choice.has_faults())?).ok()?;
+        if !choice.has_faults() {
+            return None;
+        }
+        let test = self.store.get(item.template.as_ref()?).ok()?;
         let calls = test.calls().ok()?;
         Some((test, calls))
     }
@@ -65,7 +71,9 @@ impl Planner<'_> {
         let mut others: Vec<String> = Vec::new();
         for (_, holder) in further.iter().filter_map(|task| approaches.unit_of(task.fault.span)) {
             let name = approaches.name(holder);
-            others.extend((!others.contains(&name)).then_some(name));
+            if !others.contains(&name) {
+                others.push(name);
+            }
         }
         let window = window_of(choice, tasks);
         let faults: Vec<Fault> = tasks.iter().map(|task| task.fault.clone()).collect();
@@ -78,7 +86,7 @@ impl Planner<'_> {
             further => further.len(),
             others => list(&others, MOST_OTHER_PARTS),
             caught => choice.examined.proof.as_ref().map(|proof| proof.caught),
-            related => item.related_tests.iter().filter(|test| !is_named(test)).take(2).map(|test| choice.subject.package.inner_path(test)).collect::<Vec<_>>(),
+            related => item.related_tests.iter().filter(|test| !is_named(test)).take(MOST_OTHER_TESTS).map(|test| choice.subject.package.inner_path(test)).collect::<Vec<_>>(),
             artifact => value_of(source, "dynamicArtifact"),
             generator => layer.generator,
             is_learnt => !self.contenders(choice).is_empty(),
@@ -140,7 +148,7 @@ impl Planner<'_> {
     }
 }
 
-/// With the lines between them that hold no code, so that they read as few ranges.
+/// Adds the lines without code that lie between `lines`, so that they read as few ranges.
 fn bridged(source: &Source, lines: &[u32]) -> Vec<u32> {
     let is_code = |line| source.facts().line_kind(line) == LineKind::Code;
     let runs = lines.chunk_by(|&one, &next| !(one + 1..next).any(is_code));

@@ -48,7 +48,8 @@ impl Planner<'_> {
         Some(setup.run_files(self.repo, &Selection { files, look_alikes, ..Selection::default() }))
     }
 
-    /// The one that the usual script starts, or else the nearest. One that needs a browser comes last.
+    /// The config that runs `output`: the one that the usual script starts, or else the nearest. A config that
+    /// needs a browser comes last.
     fn config_running<'c>(
         &self,
         configs: &'c [RunnerConfig],
@@ -76,10 +77,11 @@ impl Planner<'_> {
         let config = configs.iter().find(|config| config.path == config_path);
         let absolute = self.repo.absolute_text(output);
         let projects = config.map(|config| config.projects_running(output, &absolute));
+        let is_found_unnamed = paths::stem(config_path) == "playwright.config";
         let selection = Selection {
             files: &[output],
             runner: None,
-            config: Some(config_path).filter(|path| paths::stem(path) != "playwright.config"),
+            config: if is_found_unnamed { None } else { Some(config_path) },
             project: match projects.as_deref() {
                 Some([first, _, ..]) => first.as_deref(),
                 _ => None,

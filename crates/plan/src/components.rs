@@ -40,7 +40,7 @@ impl Planner<'_> {
     }
 }
 
-/// That of a new test: the language of the component's scripts.
+/// The extension of a new test, which follows the language of the component's scripts.
 pub(crate) fn test_extension(source: &Source) -> &'static str {
     let is_plain = source
         .facts()

@@ -17,13 +17,16 @@ use crate::{Choice, Planner};
 
 /// This many tests of the source's kind show the habits of a package.
 const ENOUGH_IN_A_PACKAGE: usize = 12;
-/// Looking beyond a workspace takes a walk of the repository, so less is asked of it: this many of the source's
-/// kind, or one among `ENOUGH_IN_A_PACKAGE` of its layer.
+/// A workspace has enough with this many tests of the source's kind, or with one among `ENOUGH_IN_A_PACKAGE` of its
+/// layer. The bar is low because looking further takes a walk of the repository.
 const ENOUGH_IN_A_WORKSPACE: usize = 6;
-/// Of other workspaces, this many tests are taken, among twice as many that are read. Their paths pick them.
+/// This many tests are taken from other workspaces. Twice as many are picked by their paths and read, since some
+/// are of another layer.
 const MOST_FROM_AFAR: usize = 120;
 /// These words in a package's name say what kind of code it holds.
 const ROLES: [&str; 5] = ["backend", "module", "common", "node", "react"];
+/// An overlap is sorted as a whole number of thousandths, because a float is no sort key.
+const OVERLAP_STEPS: f64 = 1000.0;
 
 pub(crate) type Names = BTreeSet<String>;
 
@@ -36,17 +39,17 @@ pub(crate) struct Example {
     pub harness: Vec<bool>,
     /// The packages that it imports or mocks.
     pub setup: Names,
-    pub subject: Profile,
+    pub subject: Imports,
 }
 
 #[derive(Default)]
-pub(crate) struct Profile {
+pub(crate) struct Imports {
     pub packages: Names,
-    /// Those, and every name that it imports.
+    /// The packages, and every name that the file imports.
     pub names: Names,
 }
 
-impl Profile {
+impl Imports {
     pub fn of(source: &Source) -> Self {
         let imports = source.imports().iter();
         let packages = imports.clone().filter(|each| each.is_package());
@@ -57,7 +60,7 @@ impl Profile {
 }
 
 impl Planner<'_> {
-    /// Its namesake, or else the first module of the project that it imports.
+    /// The source that a test is for: its namesake, or else the first module of the project that it imports.
     fn subject_of_test(&self, test: &TestFile) -> Option<Arc<Source>> {
         let imported = test.source.imports().iter();
         let own =
@@ -74,8 +77,8 @@ impl Planner<'_> {
             kind: subject.as_ref().map(|source| classify(&source.path, &package, self.store)),
             package_dir: package.dir,
             harness: names.map(|name| test.source.imports_name(name)).collect(),
-            setup: Profile::of(&test.source).packages,
-            subject: subject.as_deref().map(Profile::of).unwrap_or_default(),
+            setup: Imports::of(&test.source).packages,
+            subject: subject.as_deref().map(Imports::of).unwrap_or_default(),
         }
     }
 
@@ -110,7 +113,9 @@ impl Planner<'_> {
         let ours = self.signs_of(&choice.subject.path);
         let mut others: Vec<_> =
             all.iter().filter(|(test, _)| !paths::contains(workspace, test)).collect();
-        others.sort_by_cached_key(|(_, signs)| Reverse((1000.0 * overlap(&ours, signs)) as u32));
+        others.sort_by_cached_key(|(_, signs)| {
+            Reverse((OVERLAP_STEPS * overlap(&ours, signs)) as u32)
+        });
         others.truncate(2 * MOST_FROM_AFAR);
         let tests = others.par_iter().filter_map(|(test, _)| self.inventory.test_at(test));
         let mut tests: Vec<TestFile> =
@@ -122,7 +127,7 @@ impl Planner<'_> {
             .collect()
     }
 
-    /// They are all of the choice's layer.
+    /// The tests to learn from, which are all of the choice's layer.
     pub(crate) fn examples(&self, choice: &Choice) -> Arc<Vec<Arc<Example>>> {
         let (subject, layer) = (choice.subject, choice.layer);
         let alike =

@@ -15,7 +15,7 @@ pub(crate) const MOST_IN_A_BRIEF: usize = 5;
 /// A fault that a test is to catch.
 pub struct Task<'s> {
     pub fault: Fault<'s>,
-    /// Set where it was tried.
+    /// What the trial found, where the fault was tried.
     pub left: Option<&'s Left>,
 }
 
@@ -23,7 +23,8 @@ fn is_undoing(fault: &Fault) -> bool {
     fault.kind == Kind::ChangeUndone
 }
 
-/// Without those that undo the change, each of which is among `Proof::left`.
+/// Attaches stored faults to their source. Faults that undo the change are dropped, since `Proof::left` has each of
+/// them.
 fn attached<'s>(examined: &'s Examined, faults: &[Detached]) -> Vec<Fault<'s>> {
     let faults = faults.iter().map(|fault| fault.within(&examined.source));
     faults.filter(|fault| !is_undoing(fault)).collect()
@@ -44,8 +45,8 @@ impl Planner<'_> {
         faults
     }
 
-    /// The most telling first. A browser spec has none: it is for failures that no edit of one line shows.
-    /// Nor has an item beside a cheaper one, which asserts them.
+    /// The faults that the item's test must catch, the most telling first. There are none unless
+    /// `Choice::has_faults`.
     pub fn tasks_of<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
         let examined = choice.examined;
         if !choice.has_faults() {
@@ -73,8 +74,10 @@ impl Planner<'_> {
     /// Every fault on its lines that no test is known to catch.
     pub(crate) fn uncaught<'s>(&self, choice: &Choice<'s>) -> Vec<Fault<'s>> {
         let examined = choice.examined;
+        if !choice.has_faults() {
+            return Vec::new();
+        }
         match &examined.proof {
-            _ if !choice.has_faults() => Vec::new(),
             Some(proof) if !proof.left.is_empty() => {
                 attached(examined, &[&proof.missed[..], &proof.unreached].concat())
             }
@@ -87,8 +90,8 @@ impl Planner<'_> {
         self.tasks_of(choice).len().min(MOST_IN_A_BRIEF) + self.further_tasks(choice).len()
     }
 
-    /// All that a brief has no room for, in source order. There is one task for each case and each
-    /// assertion, so that no fault shows only once a coarser one is caught.
+    /// The tasks that a brief has no room for, in source order. There is one task for each case and each assertion,
+    /// so that no fault stays hidden until a coarser one is caught.
     pub(crate) fn further_tasks<'s>(&self, choice: &Choice<'s>) -> Vec<Task<'s>> {
         let mut tasks = self.tasks_of(choice);
         let mut finer = self.uncaught(choice);

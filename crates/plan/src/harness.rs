@@ -19,7 +19,7 @@ const MOST_NAMES: usize = 6;
 const MOCK_CHARS: usize = 110;
 const PARAMETERS_CHARS: usize = 500;
 const NOTE_CHARS: usize = 110;
-/// Of one hook or test. The excerpt has one of each.
+/// An excerpt shows the start of one hook and of one test.
 const MOST_LINES_OF_A_HOOK: usize = 6;
 const MOST_LINES_OF_A_TEST: usize = 12;
 /// Re-exports are followed this far.
@@ -27,12 +27,14 @@ const MOST_HOPS: usize = 3;
 const HOOKS: [&str; 4] = ["beforeEach", "beforeAll", "before", "afterEach"];
 /// A package with one of these in its name is there to set up tests.
 const KIT_WORDS: [&str; 6] = ["test", "mock", "msw", "nock", "sinon", "fixture"];
-/// Every test has one of these, so they say nothing of this one.
+/// Every test imports one of these packages, so they say nothing of how it is set up.
 const RUNNERS: [&str; 4] = ["vitest", "node:test", "@jest/globals", "@testing-library/jest-dom"];
+/// Formatted code is far narrower, so only a line of data is cut.
+const EXCERPT_LINE_CHARS: usize = 220;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Harness {
-    /// The project's own, by their module as the new test would name it.
+    /// The project's own helpers, by their module as the new test would name it.
     helpers: Vec<(String, Vec<Helper>)>,
     /// Packages for tests, with the names that the test or its helpers take from each.
     kits: Vec<(String, BTreeSet<String>)>,
@@ -51,7 +53,7 @@ struct Helper {
 #[derive(Serialize)]
 struct Mock {
     module: String,
-    /// Absent for an automatic mock.
+    /// An automatic mock has no factory.
     factory: Option<String>,
 }
 
@@ -67,7 +69,7 @@ fn as_seen_from(output: &str, test: &str, module: &str) -> String {
     specifier(output, &paths::normalize(&paths::join(paths::parent(test), module)))
 }
 
-/// `None` unless `name` is a function of this file.
+/// Describes `name`, if it is a function of this file.
 fn helper_in(source: &Source, name: &str) -> Option<Helper> {
     let regions = source.facts().regions.iter();
     let function = regions
@@ -99,7 +101,9 @@ fn lines_of(test: &Source, span: Span, most: usize) -> Vec<String> {
     let mut lines = all.iter().filter(|line| !line.trim().is_empty());
     let dedent = |line: &&str| line.get(indent..).unwrap_or(line).to_owned();
     let mut shown: Vec<String> = lines.by_ref().take(most).map(dedent).collect();
-    shown.extend(lines.next().map(|_| format!("  // It goes on to line {last}.")));
+    if lines.next().is_some() {
+        shown.push(format!("  // It goes on to line {last}."));
+    }
     shown
 }
 
@@ -134,7 +138,7 @@ fn excerpt_of(test: &Source, calls: &Calls, names: &BTreeSet<&str>) -> String {
         .max_by_key(|it| (it.name != "afterEach", it.span.size()));
     let mut lines = hook.map_or(Vec::new(), |hook| lines_of(test, hook.span, MOST_LINES_OF_A_HOOK));
     lines.extend(lines_of(test, chosen.span, MOST_LINES_OF_A_TEST));
-    lines.iter().map(|line| shorten(line, 2 * NOTE_CHARS)).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| shorten(line, EXCERPT_LINE_CHARS)).collect::<Vec<_>>().join("\n")
 }
 
 impl Planner<'_> {
@@ -167,7 +171,7 @@ impl Planner<'_> {
         })
     }
 
-    /// `names` are the functions of the source that the new test is about.
+    /// Describes how `test` sets things up. `names` are the functions of the source that the new test is about.
     pub(crate) fn harness(
         &self,
         (test, calls): (&Source, &Calls),

@@ -94,9 +94,10 @@ impl Planner<'_> {
         let placement = self.place(choice);
         let open_lines = choice.examined.work_lines();
         let source = &choice.examined.source;
-        let symbols = match source.facts().is_parsed() {
-            true => source.facts().symbols_on(&open_lines),
-            false => settings::names_on(source, &open_lines),
+        let symbols = if source.facts().is_parsed() {
+            source.facts().symbols_on(&open_lines)
+        } else {
+            settings::names_on(source, &open_lines)
         };
         let browser = layer
             .needs_browser()

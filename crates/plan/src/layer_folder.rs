@@ -9,13 +9,17 @@ use acm_source::is_script;
 use crate::naming::file_name;
 use crate::{Choice, Planner};
 
-/// Words that every path has.
+/// Nearly every path has these words, so they say nothing of a topic.
 const FILLER: &[&str] =
     &["page", "index", "plugin", "backstage", "component", "test", "spec", "app", "src"];
+/// Shorter words, such as "to" and "ui", say nothing of a topic.
+const SHORTEST_WORD: usize = 3;
 
 /// The words of a name in any case style, in the singular.
 pub(crate) fn words(name: &str) -> BTreeSet<String> {
-    words_of(name).filter(|word| word.len() > 2 && !FILLER.contains(&word.as_str())).collect()
+    words_of(name)
+        .filter(|word| word.len() >= SHORTEST_WORD && !FILLER.contains(&word.as_str()))
+        .collect()
 }
 
 /// What a source is about: its name, or its folder's where it has none to speak of.
@@ -54,7 +58,7 @@ impl Planner<'_> {
             paths::parent(&neighbor.path),
             &format!("{}.{ending}", paths::stem(paths::stem(&name))),
         );
-        // A deployment is too dear to repeat for a new file, and some configs list their specs by name.
+        // A deployment costs too much to repeat for a new file, and some configs list their specs by name.
         let extends = layer.cluster
             || closeness(choice, neighbor).is_own
             || self.would_run(choice, &beside) == Some(false);
@@ -62,9 +66,10 @@ impl Planner<'_> {
     }
 }
 
+/// How well a spec fits a source. The fields are compared in turn, so each outweighs all below it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Closeness {
-    /// Named for the source's feature, its plugin or its workspace.
+    /// Whether the spec is named for the source's feature, its plugin or its workspace.
     is_own: bool,
     shared_words: usize,
     is_hinted: bool,

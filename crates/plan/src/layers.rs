@@ -26,7 +26,7 @@ pub(crate) fn choose<'a>(
 
     let has_left = matches!(&subject.examination, Examination::Examined(it) if it.proof.as_ref().is_some_and(|proof| !proof.left.is_empty()));
     if has_left && matches.iter().all(|found| found.layer.needs_browser()) {
-        matches.splice(..0, plain(config, repo, subject));
+        matches.splice(..0, for_declarations(config, repo, subject));
     }
 
     let can_run =
@@ -37,14 +37,17 @@ pub(crate) fn choose<'a>(
     ranked.next().into_iter().chain(ranked.filter(|found| is_extra(found.layer))).collect()
 }
 
-/// A file of constants or re-exports has no layer, and yet its change can be undone without a test noticing.
-pub(crate) fn plain<'a>(
+/// The layer for a file of constants or types. Such a file has none of its own, and yet its change can be undone
+/// without a test noticing.
+pub(crate) fn for_declarations<'a>(
     config: &'a Config,
     repo: RepoKind,
     subject: &Subject,
 ) -> Option<LayerMatch<'a>> {
-    let only_declares = matches!(subject.kind, FileKind::Constants | FileKind::Types);
-    let layers = config.layers.iter().filter(|layer| only_declares && layer.applies_in(repo));
+    if !matches!(subject.kind, FileKind::Constants | FileKind::Types) {
+        return None;
+    }
+    let layers = config.layers.iter().filter(|layer| layer.applies_in(repo));
     let matches = layers.filter_map(|layer| layer.matching(&subject.path, FileKind::UnitLogic));
     matches.min_by_key(|found| (found.layer.cost, !found.by_kind))
 }

@@ -25,6 +25,8 @@ mod reaching;
 mod removal;
 mod settings;
 mod template;
+#[cfg(test)]
+mod tests;
 mod window;
 mod wording;
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{Choice, Planner};
 
-/// Those that `libraries.md` has a word about.
+/// The libraries that `libraries.md` has advice for.
 const KNOWN: &[&str] = &[
     "@nestjs/testing",
     "@nuxt/test-utils",

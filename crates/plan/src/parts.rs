@@ -15,11 +15,12 @@ const MEMBER_CHARS: usize = 40;
 
 #[derive(Serialize)]
 pub(crate) struct Part {
-    /// Absent at the top of a module.
+    /// Code at the top of a module has no name.
     pub name: Option<String>,
     #[serde(skip)]
     pub span: Span,
-    /// From what a test sets off, down to this part. Empty where that is the part itself.
+    /// The callers from what a test sets off, down to this part. The list is empty where a test sets off the part
+    /// itself.
     way: Vec<String>,
     /// The line at which the mirrored test calls the start of that way, and how.
     precedent: Option<(u32, String)>,
@@ -63,7 +64,8 @@ fn members_beside(fault: &Fault, uncaught: &[Fault]) -> String {
     list(&names, MOST_MEMBERS)
 }
 
-/// In the order of their first faults. With `names_places`, each fault also says which function it is in.
+/// Groups tasks into parts, in the order of their first faults. With `names_places`, each fault also says which
+/// function it is in.
 pub(crate) fn parts_of(
     approaches: &Approaches,
     tasks: &[Task],

@@ -1,6 +1,6 @@
 //! Where a test goes, learnt from where its neighbours are.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use acm_base::paths;
 use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS};
@@ -35,13 +35,24 @@ impl Site {
 }
 
 /// How a test's folder relates to its source's.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Habit<'a> {
-    /// In this folder at the top of the package, mirroring `src`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Layout<'a> {
+    /// Tests lie in this folder at the top of the package, which mirrors `src`.
     Apart(&'a str),
-    /// In this subfolder.
+    /// Tests lie in this subfolder of their source's folder.
     Below(&'a str),
     Beside,
+}
+
+impl<'a> Layout<'a> {
+    /// Of equally common layouts, the one with the largest rank wins, which is the nearest to the source.
+    fn rank(self) -> (u8, &'a str) {
+        match self {
+            Self::Apart(folder) => (0, folder),
+            Self::Below(folder) => (1, folder),
+            Self::Beside => (2, ""),
+        }
+    }
 }
 
 /// The number of leading folders that two paths share.
@@ -62,7 +73,7 @@ impl Planner<'_> {
         Site { output, template, reason: "the layer keeps its tests in this folder".to_owned() }
     }
 
-    /// Never `create` over a file, whichever layer it belongs to.
+    /// A file that exists is always extended, whichever layer it belongs to.
     pub(crate) fn action_for(&self, output: &str) -> Action {
         if self.repo.absolute(output).exists() { Action::Extend } else { Action::Create }
     }
@@ -108,16 +119,18 @@ impl Planner<'_> {
         if may_move && let Some(test) = self.test_to_extend(choice) {
             return Site::extending(test, "it loads the source, and is named for no other");
         }
-        let template = is_script(&name).then(|| self.template(choice)).flatten();
-        let name = match layer.is_placed_by_user || layer.is_custom {
-            true => name,
-            false => self.usual_name(choice, &name, template.as_deref(), own.is_empty()),
+        let template = if is_script(&name) { self.template(choice) } else { None };
+        let name = if layer.is_placed_by_user || layer.is_custom {
+            name
+        } else {
+            self.usual_name(choice, &name, template.as_deref(), own.is_empty())
         };
         let output = self.runnable(choice, self.near_source(choice, &name));
         Site { output, template, reason: "tests here are named for their source".to_owned() }
     }
 
-    /// `routers.ts` may be tested by `router.test.ts`, where no `router.ts` exists.
+    /// Whether a test is named nearly as its source. `routers.ts` may be tested by `router.test.ts`, where no
+    /// `router.ts` exists.
     fn is_misnamed_test_of(&self, test: &str, source: &str) -> bool {
         let bare = |name: &str| name.trim_end_matches('s').to_lowercase();
         let imports_it = |test: &Source| {
@@ -147,8 +160,8 @@ impl Planner<'_> {
         let workspace = |path| self.repo.workspace_dir(path);
         let near =
             alike.clone().filter(|it| workspace(&it.path) == workspace(&choice.subject.path));
-        let marks = commonest(near.map(|example| is_marked(&example.path)))
-            .or_else(|| commonest(alike.map(|example| is_marked(&example.path))));
+        let marks = majority(near.map(|example| is_marked(&example.path)))
+            .or_else(|| majority(alike.map(|example| is_marked(&example.path))));
         let name = match marks.or(template.map(is_marked)) {
             Some(false) if is_free && is_marked(name) => {
                 name.replace(".integration.test.", ".test.")
@@ -160,7 +173,8 @@ impl Planner<'_> {
         if needs_jsx { name + "x" } else { name }
     }
 
-    /// `output`, or where the runner's config leaves that out, the first usual place that it takes in.
+    /// Keeps `output` if the runner's config takes it in, and else gives the first usual place that it does take
+    /// in.
     pub(crate) fn runnable(&self, choice: &Choice, output: String) -> String {
         let (layer, source, package) =
             (choice.layer, &choice.subject.path, &choice.subject.package);
@@ -195,14 +209,14 @@ impl Planner<'_> {
         places.find(|place| runs(place) == Some(true)).unwrap_or(output)
     }
 
-    /// `None` where no config can say.
+    /// Whether the runner's config takes in `path`, or `None` where no config can say.
     pub(crate) fn would_run(&self, choice: &Choice, path: &str) -> Option<bool> {
         let (package, layer) = (&choice.subject.package, choice.layer);
         let playwright = self.repo.config_of_specs(package, layer);
-        let is_known = playwright.is_some() || !layer.needs_browser();
-        is_known.then(|| {
-            self.inventory.would_run(&self.repo.tests_dir(package, layer), path, playwright)
-        })?
+        if playwright.is_none() && layer.needs_browser() {
+            return None;
+        }
+        self.inventory.would_run(&self.repo.tests_dir(package, layer), path, playwright)
     }
 
     fn near_source(&self, choice: &Choice, name: &str) -> String {
@@ -220,14 +234,13 @@ impl Planner<'_> {
             neighbors.into_iter().filter(|test| Some(nearness(test, source)) == closest);
 
         let inner_dir = package.inner_path(dir);
-        let dir = match commonest(neighbors.clone().map(|test| habit_of(package.inner_path(test))))
-        {
-            Some(Habit::Apart(top)) => paths::join(
+        let dir = match usual_layout(neighbors.clone().map(|test| package.inner_path(test))) {
+            Some(Layout::Apart(top)) => paths::join(
                 &paths::join(&package.dir, top),
                 paths::below("src", inner_dir).unwrap_or(inner_dir),
             ),
-            Some(Habit::Below(folder)) => paths::join(dir, folder),
-            Some(Habit::Beside) | None => dir.to_owned(),
+            Some(Layout::Below(folder)) => paths::join(dir, folder),
+            Some(Layout::Beside) | None => dir.to_owned(),
         };
         // Next would serve a test under `pages` as a page.
         let from_src =
@@ -248,7 +261,7 @@ impl Planner<'_> {
         }
         let prefers_spec = !is_backstage
             && !choice.layer.is_custom
-            && commonest(neighbors.map(|test| !test.contains(".spec."))) == Some(false);
+            && majority(neighbors.map(|test| !test.contains(".spec."))) == Some(false);
         paths::join(
             &dir,
             &if prefers_spec { name.replace(".test.", ".spec.") } else { name.to_owned() },
@@ -256,19 +269,30 @@ impl Planner<'_> {
     }
 }
 
-fn habit_of(inner_path: &str) -> Habit<'_> {
+fn layout_of(inner_path: &str) -> Layout<'_> {
     let is_test_folder = |folder: &str| TEST_FOLDERS.contains(&folder);
     match (inner_path.split('/').next().unwrap_or(""), paths::file_name(paths::parent(inner_path)))
     {
-        (top, _) if is_test_folder(top) => Habit::Apart(top),
-        (_, folder) if is_test_folder(folder) => Habit::Below(folder),
-        _ => Habit::Beside,
+        (top, _) if is_test_folder(top) => Layout::Apart(top),
+        (_, folder) if is_test_folder(folder) => Layout::Below(folder),
+        _ => Layout::Beside,
     }
 }
 
-/// Of equally common values, the largest.
-fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {
-    let mut counts: BTreeMap<T, usize> = BTreeMap::new();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
-    counts.into_iter().max_by_key(|(_, count)| *count).map(|(value, _)| value)
+/// The layout that most of these tests have. Their paths count from their package.
+fn usual_layout<'a>(tests: impl Iterator<Item = &'a str>) -> Option<Layout<'a>> {
+    let mut counts: HashMap<Layout, usize> = HashMap::new();
+    for test in tests {
+        *counts.entry(layout_of(test)).or_default() += 1;
+    }
+    counts
+        .into_iter()
+        .max_by_key(|&(layout, count)| (count, layout.rank()))
+        .map(|(layout, _)| layout)
+}
+
+/// What most of the answers say. A tie counts as yes.
+fn majority(answers: impl Iterator<Item = bool>) -> Option<bool> {
+    let (yes, no): (Vec<bool>, Vec<bool>) = answers.partition(|&answer| answer);
+    if yes.is_empty() && no.is_empty() { None } else { Some(yes.len() >= no.len()) }
 }

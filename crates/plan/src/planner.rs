@@ -33,8 +33,8 @@ impl<'a> Choice<'a> {
         format!("{}:{}", self.layer.id, self.subject.path)
     }
 
-    /// A browser spec is for failures that no edit of one line shows, and an item beside a cheaper one leaves
-    /// the faults to that.
+    /// Whether the item lists faults to catch. A browser spec does not, because it is for failures that no edit of
+    /// one line shows. Nor does an item beside a cheaper one, which has the faults.
     pub fn has_faults(&self) -> bool {
         self.beside.is_none() && !self.layer.needs_browser()
     }
@@ -42,10 +42,12 @@ impl<'a> Choice<'a> {
     pub(crate) fn reasons(&self) -> Vec<String> {
         let has_playwright =
             self.layer.needs_browser() && self.subject.package.playwright_config.is_some();
-        let why_layer = match self.beside {
-            _ if self.layer.is_custom => "the config asks for this layer".to_owned(),
-            Some(cheaper) => format!("the {} layer cannot see it inside the real app", cheaper.id),
-            None => "no cheaper layer runs this kind of code".to_owned(),
+        let why_layer = if self.layer.is_custom {
+            "the config asks for this layer".to_owned()
+        } else if let Some(cheaper) = self.beside {
+            format!("the {} layer cannot see it inside the real app", cheaper.id)
+        } else {
+            "no cheaper layer runs this kind of code".to_owned()
         };
         let of_layer = [
             self.found.by_kind.then(|| format!("file kind {}", self.subject.kind)),
@@ -59,7 +61,7 @@ impl<'a> Choice<'a> {
 
 #[derive(Default)]
 pub struct Plan<'a> {
-    /// The most urgent first.
+    /// The most urgent choice comes first.
     pub choices: Vec<Choice<'a>>,
     /// The rows that deserve a look come first.
     pub skipped: Vec<Skip>,
@@ -76,7 +78,7 @@ pub struct Sources<'a> {
     pub cwd: &'a str,
     /// Whether the call may look into a folder outside its scope.
     pub may_read: &'a (dyn Fn(&Path) -> bool + Sync),
-    /// Workspace mode: whole files are examined, not a change.
+    /// Whether whole files are examined, as in workspace mode, and not a change.
     pub is_scan: bool,
 }
 
@@ -87,9 +89,9 @@ pub struct Planner<'a> {
     pub(crate) far_examples: Memo<Example>,
     /// Each test of the repository, with what its path says of it.
     pub(crate) signs: Memo<Vec<(String, Names)>>,
-    /// For a folder, the paths of its tests from there and in lower case.
+    /// The paths of a folder's tests, from that folder and in lower case. The key is the folder.
     pub(crate) lowered_paths: Memo<Vec<String>>,
-    /// By source.
+    /// The key is a source's path.
     pub(crate) contenders: Memo<Vec<Contender>>,
 }
 
@@ -128,13 +130,15 @@ impl<'a> Planner<'a> {
             Examination::Excluded(skip) | Examination::Unreadable(skip) => Err(skip.clone()),
             Examination::Examined(examined) => self.choices(subject, examined),
         };
-        // One task for a package, so that what its files share is worked out once.
+        // Each package is one task, so that what its files share is worked out once.
         let packages: Vec<&[Subject]> =
             subjects.chunk_by(|a, b| a.package.dir == b.package.dir).collect();
         let outcomes: Vec<_> = packages
             .into_par_iter()
-            .filter(|_| !self.cancel.is_cancelled())
-            .flat_map_iter(|files| files.iter().map(outcome))
+            .flat_map_iter(|files| {
+                let files = if self.cancel.is_cancelled() { &[] } else { files };
+                files.iter().map(outcome)
+            })
             .collect();
         let (mut ranked, mut plan) = (Vec::new(), Plan::default());
         for outcome in outcomes {
@@ -170,10 +174,10 @@ impl<'a> Planner<'a> {
         let Some(cheapest) = matches.first().map(|found| found.layer) else {
             return Err(skip(SkipCode::NoLayer, why_no_layer(subject.kind)));
         };
-        let is_dearer = |layer: &Layer| cheapest.cost < layer.cost;
+        let costs_more = |layer: &Layer| cheapest.cost < layer.cost;
         matches.retain(|found| {
             found.layer.is_custom
-                || !is_dearer(found.layer)
+                || !costs_more(found.layer)
                 || self.is_scan
                 || shows_in_a_browser(examined)
         });
@@ -186,7 +190,7 @@ impl<'a> Planner<'a> {
         }
         let risk = self.risk(subject, examined);
         let choice = |found: LayerMatch<'a>| {
-            let beside = Some(cheapest).filter(|_| is_dearer(found.layer));
+            let beside = if costs_more(found.layer) { Some(cheapest) } else { None };
             Choice { subject, examined, layer: found.layer, found, risk, beside }
         };
         Ok(matches.into_iter().map(choice).collect())
@@ -198,7 +202,7 @@ impl<'a> Planner<'a> {
         matches.iter().any(|found| !found.layer.needs_browser())
     }
 
-    /// The places among `paths`, from the file with most at risk.
+    /// The indexes of `paths`, sorted so that the file with most at risk comes first.
     pub fn by_urgency(&self, survey: &Survey, paths: &[&str]) -> Vec<usize> {
         let examined: HashMap<&str, _> =
             survey.examined().map(|it| (it.0.path.as_str(), it)).collect();
@@ -215,9 +219,16 @@ impl<'a> Planner<'a> {
         let mut choices = named.flat_map(|(subject, examined)| {
             let risk = self.risk(subject, examined);
             let matches = layers::choose(self.config, self.repo.kind, subject).into_iter();
-            matches.chain(layers::plain(self.config, self.repo.kind, subject)).map(move |found| {
-                Choice { subject, examined, layer: found.layer, found, risk, beside: None }
-            })
+            matches.chain(layers::for_declarations(self.config, self.repo.kind, subject)).map(
+                move |found| Choice {
+                    subject,
+                    examined,
+                    layer: found.layer,
+                    found,
+                    risk,
+                    beside: None,
+                },
+            )
         });
         choices.find(|choice| choice.id() == id).ok_or_else(|| {
             let ids: Vec<String> =
@@ -226,7 +237,8 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// A test of its own excuses a file only in a scan, and only where nothing measured it.
+    /// Whether a file needs no item because it has a test of its own. That counts only in a scan, and only where
+    /// nothing measured the file.
     fn is_excused(&self, subject: &Subject, examined: &Examined, layer: &Layer) -> bool {
         if !self.is_scan || matches!(examined.gap.evidence, Evidence::Measured | Evidence::Stale) {
             return false;
@@ -237,7 +249,8 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// A change to a page's logic alone fails no differently in a browser than in a cheaper test.
+/// Whether the change is to what a page renders. A change to its logic alone fails no differently in a browser than
+/// in a cheaper test.
 fn shows_in_a_browser(examined: &Examined) -> bool {
     !examined.source.facts().is_parsed()
         || acm_faults::on_lines(&examined.source, &examined.lines)

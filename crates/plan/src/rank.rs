@@ -9,16 +9,44 @@ use acm_survey::{Examined, Subject};
 
 use crate::Planner;
 
-/// From the least urgent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A wrong decision about access does the most harm, so it weighs as much as 63 plain lines.
+const FOR_DECIDING_ACCESS: u32 = 60;
+/// A user meets a fault in a page, a router or a plugin directly.
+const FOR_AN_ENTRY: u32 = 40;
+/// A change that can be undone unnoticed has no test of its purpose, which is as grave as an untested entry.
+const FOR_AN_UNNOTICED_CHANGE: u32 = 40;
+/// The weights below count once for each doubling. Nobody tries an error path by hand, so it weighs most.
+const FOR_ERROR_PATHS: u32 = 30;
+/// A branch is a decision that can be wrong, so it weighs more than a line.
+const FOR_BRANCHES: u32 = 15;
+/// Importers and lines show only how large the gap is, so they weigh least.
+const FOR_DEPENDENTS: u32 = 10;
+const FOR_LINES: u32 = 10;
+
+/// How sure it is that a file's open lines lack a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Certainty {
     NothingToAssert,
     Unsure,
     Assumed,
     HalfRun,
-    /// It ran, and no test noticed it wrong.
+    /// The code ran, and no test noticed a fault in it.
     Missed,
     NeverRan,
+}
+
+impl Certainty {
+    /// A larger rank is more urgent, and outweighs any score.
+    fn rank(self) -> u8 {
+        match self {
+            Self::NothingToAssert => 0,
+            Self::Unsure => 1,
+            Self::Assumed => 2,
+            Self::HalfRun => 3,
+            Self::Missed => 4,
+            Self::NeverRan => 5,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,29 +80,33 @@ impl Planner<'_> {
         for region in unrun {
             let throws = region.kind == RegionKind::Exit
                 && region.span.source_text(&source.text).starts_with("throw");
-            let test = region.guard.and_then(Guard::subject).filter(|_| !region.is_value);
+            let test = if region.is_value { None } else { region.guard.and_then(Guard::subject) };
             error_paths += usize::from(throws || matches!(region.guard, Some(Guard::Caught(_))));
             branches += usize::from(region.guard.is_some_and(|guard| guard != Guard::Always));
-            let words = test.or(Some(region.span).filter(|_| throws));
+            let words = if throws && test.is_none() { Some(region.span) } else { test };
             decides_access |=
                 words.is_some_and(|span| is_about_access(span.source_text(&source.text)));
         }
         // A scan's files are whole, and so nearly always have something to assert.
-        let is_idle =
+        let has_nothing_to_assert =
             || !self.is_scan && facts.is_parsed() && self.open_faults(examined).is_empty();
-        let certainty = match () {
-            _ if left.is_empty() && is_idle() => Certainty::NothingToAssert,
-            _ if gap.evidence != Evidence::Measured && examined.proof.is_none() => {
-                Certainty::Assumed
-            }
-            _ if !gap.uncovered.is_empty() => Certainty::NeverRan,
-            _ if left.iter().any(|it| it.is_reached) => Certainty::Missed,
-            _ if gap.partial.len() > gap.unsure.len() => Certainty::HalfRun,
-            _ => Certainty::Unsure,
+        let certainty = if left.is_empty() && has_nothing_to_assert() {
+            Certainty::NothingToAssert
+        } else if gap.evidence != Evidence::Measured && examined.proof.is_none() {
+            Certainty::Assumed
+        } else if !gap.uncovered.is_empty() {
+            Certainty::NeverRan
+        } else if left.iter().any(|it| it.is_reached) {
+            Certainty::Missed
+        } else if gap.partial.len() > gap.unsure.len() {
+            Certainty::HalfRun
+        } else {
+            Certainty::Unsure
         };
-        let dependents = match facts.is_parsed() {
-            true => self.inventory.importers(&subject.package.dir, false).of(&subject.path).len(),
-            false => 0,
+        let dependents = if facts.is_parsed() {
+            self.inventory.importers(&subject.package.dir, false).of(&subject.path).len()
+        } else {
+            0
         };
         let is_entry = matches!(
             subject.kind,
@@ -96,17 +128,18 @@ impl Planner<'_> {
 }
 
 impl Risk {
-    /// Larger comes first. Counts weigh by their logarithm, so that size alone does not win.
+    /// A file with a larger value is planned first. Counts weigh by their logarithm, so that size alone does not
+    /// win.
     pub fn urgency(&self) -> impl Ord + use<> {
         let scaled = |count: usize| (count + 1).ilog2();
-        let score = 60 * u32::from(self.decides_access)
-            + 40 * u32::from(self.is_entry)
-            + 40 * u32::from(self.is_undone_unnoticed)
-            + 30 * scaled(self.error_paths)
-            + 15 * scaled(self.branches)
-            + 10 * scaled(self.dependents)
-            + 10 * scaled(self.lines);
-        (self.certainty, score)
+        let score = FOR_DECIDING_ACCESS * u32::from(self.decides_access)
+            + FOR_AN_ENTRY * u32::from(self.is_entry)
+            + FOR_AN_UNNOTICED_CHANGE * u32::from(self.is_undone_unnoticed)
+            + FOR_ERROR_PATHS * scaled(self.error_paths)
+            + FOR_BRANCHES * scaled(self.branches)
+            + FOR_DEPENDENTS * scaled(self.dependents)
+            + FOR_LINES * scaled(self.lines);
+        (self.certainty.rank(), score)
     }
 
     pub fn reasons(&self) -> Vec<String> {
@@ -133,5 +166,35 @@ impl Risk {
             self.is_entry.then(|| "users reach it directly".to_owned()),
         ];
         signs.into_iter().flatten().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn certainty_outweighs_any_size() {
+        let risk = |certainty, lines| Risk {
+            certainty,
+            lines,
+            error_paths: 0,
+            decides_access: false,
+            branches: 0,
+            dependents: 0,
+            is_entry: false,
+            is_undone_unnoticed: false,
+        };
+        let from_the_most_urgent = [
+            Certainty::NeverRan,
+            Certainty::Missed,
+            Certainty::HalfRun,
+            Certainty::Assumed,
+            Certainty::Unsure,
+            Certainty::NothingToAssert,
+        ];
+        for pair in from_the_most_urgent.windows(2) {
+            assert!(risk(pair[0], 1).urgency() > risk(pair[1], 10_000).urgency(), "{pair:?}");
+        }
     }
 }

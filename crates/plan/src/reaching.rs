@@ -33,8 +33,8 @@ impl Planner<'_> {
         tests.map(|(test, distance)| (test.to_owned(), distance)).collect()
     }
 
-    /// Its own test comes first. Then come those that are most about it, or that were seen to run most of it,
-    /// or else the nearest.
+    /// The tests that load a source. Its own test comes first. Then come the tests that are most about it, or that
+    /// were seen to run most of it, or else the nearest.
     pub(crate) fn related_tests(&self, choice: &Choice) -> Vec<String> {
         let contenders = self.contenders(choice);
         if !contenders.is_empty() {
@@ -82,7 +82,7 @@ impl Planner<'_> {
         self.loading_tests(choice).into_iter().map(|(test, _)| test).filter(drives).collect()
     }
 
-    /// For a source without a test of its own name: a test that is about it all the same.
+    /// Finds a test that is about the source, although it is not named for it.
     pub(crate) fn test_to_extend(&self, choice: &Choice) -> Option<String> {
         let (path, facts) = (&choice.subject.path, choice.examined.source.facts());
         let symbols = (0..facts.regions.len()).filter_map(|id| facts.symbol(id));
@@ -111,7 +111,8 @@ impl Planner<'_> {
         by_imports.or_else(|| self.test_seen_to_run(choice))
     }
 
-    /// Only where it runs all of the changed code, so that it lacks no more than cases and assertions.
+    /// A test that was seen to run the source. It counts only where all of the changed code ran, so that it lacks
+    /// no more than cases and assertions.
     fn test_seen_to_run(&self, choice: &Choice) -> Option<String> {
         let proof = choice.examined.proof.as_ref()?;
         let is_fit = |test: &&String| {

@@ -14,11 +14,10 @@ pub(crate) fn names_on(source: &Source, lines: &[u32]) -> Vec<String> {
     for (line, text) in (1..).zip(source.text.lines()) {
         let words = text.trim_start_matches([' ', '-']);
         let indent = text.len() - words.len();
-        let name = match is_yaml {
-            true => {
-                words.split_once(':').map(|(key, _)| key).filter(|key| !key.contains([' ', '#']))
-            }
-            false => text.trim_start_matches("function ").strip_suffix("() {"),
+        let name = if is_yaml {
+            words.split_once(':').map(|(key, _)| key).filter(|key| !key.contains([' ', '#']))
+        } else {
+            text.trim_start_matches("function ").strip_suffix("() {")
         };
         if name.is_some() || text == "}" {
             around.retain(|&(outer, _)| outer < indent);
@@ -26,7 +25,10 @@ pub(crate) fn names_on(source: &Source, lines: &[u32]) -> Vec<String> {
         around.extend(name.map(|name| (indent, name)));
         if lines.binary_search(&line).is_ok() && !around.is_empty() {
             let keys: Vec<&str> = around.iter().take(MOST_KEYS_DEEP).map(|(_, key)| *key).collect();
-            names.extend(Some(keys.join(".")).filter(|name| !names.contains(name)));
+            let name = keys.join(".");
+            if !names.contains(&name) {
+                names.push(name);
+            }
         }
         if names.len() == MOST_NAMES {
             break;

@@ -1,7 +1,7 @@
 //! Which existing test to mirror. The tests of similar code each suggest what the new one must set up, and the
 //! test that sets up most nearly that is taken.
 
-use crate::examples::{Example, Names, Profile, overlap};
+use crate::examples::{Example, Imports, Names, overlap};
 use crate::placement::nearness;
 use crate::{Choice, Planner};
 
@@ -20,14 +20,14 @@ const FOR_LIKENESS: f64 = 0.2;
 /// The user's `templateHints` outweigh everything else.
 const FOR_A_HINT: f64 = 10.0;
 
-/// `@scope/name` for `@scope/name/alpha`.
+/// The package of a module, such as `@scope/name` for `@scope/name/alpha`.
 fn package_name(module: &str) -> &str {
     let mut slashes = module.match_indices('/').map(|(at, _)| at);
     &module[..slashes.nth(usize::from(module.starts_with('@'))).unwrap_or(module.len())]
 }
 
 impl Planner<'_> {
-    fn likeness(&self, choice: &Choice, ours: &Profile, example: &Example) -> f64 {
+    fn likeness(&self, choice: &Choice, ours: &Imports, example: &Example) -> f64 {
         let subject = choice.subject;
         let by_kind = if example.kind == Some(subject.kind) { 1.0 } else { OTHER_KIND };
         let by_home = if example.package_dir == subject.package.dir {
@@ -38,15 +38,17 @@ impl Planner<'_> {
             1.0
         };
         let shared_folders = nearness(&example.path, &subject.path).min(MOST_SHARED_FOLDERS);
-        let by_imports = overlap(&ours.names, &example.subject.names)
-            + overlap(&ours.packages, &example.subject.packages);
+        let by_imports = f64::midpoint(
+            overlap(&ours.names, &example.subject.names),
+            overlap(&ours.packages, &example.subject.packages),
+        );
         by_kind
             * by_home
-            * (LEAST_LIKENESS + FOR_A_SHARED_FOLDER * shared_folders as f64 + by_imports / 2.0)
+            * (LEAST_LIKENESS + FOR_A_SHARED_FOLDER * shared_folders as f64 + by_imports)
     }
 
     /// What `voter` sets up, without what only its own source needs or only its own package has.
-    fn suggestion(&self, choice: &Choice, ours: &Profile, voter: &Example) -> Names {
+    fn suggestion(&self, choice: &Choice, ours: &Imports, voter: &Example) -> Names {
         let is_needless = |module: &str| {
             let name = package_name(module);
             voter.subject.packages.contains(module) && !ours.packages.contains(module)
@@ -57,12 +59,12 @@ impl Planner<'_> {
     }
 
     pub(crate) fn template(&self, choice: &Choice) -> Option<String> {
-        let (examples, ours) = (self.examples(choice), Profile::of(&choice.examined.source));
+        let (examples, ours) = (self.examples(choice), Imports::of(&choice.examined.source));
         let mut ranked: Vec<(f64, &Example)> =
             examples.iter().map(|each| (self.likeness(choice, &ours, each), &**each)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-        // What our source imports, and tests tend to import along with their subject.
+        // A package is followed where most tests of the sources that import it import it too.
         let is_followed = |package: &&String| {
             let users = examples.iter().filter(|each| each.subject.packages.contains(*package));
             2 * users.clone().filter(|each| each.setup.contains(*package)).count() > users.count()

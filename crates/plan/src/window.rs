@@ -9,14 +9,22 @@ use acm_source::{LineKind, RegionKind, Source, Span};
 
 /// Only a line of data or of minified code is longer.
 const MOST_LINE_CHARS: usize = 400;
-/// Of one statement or list of parameters.
+/// A longer statement or list of parameters is cut to this many lines.
 const MOST_LINES_OF_A_PIECE: u32 = 6;
-/// A line's number and marks.
+/// A line's number and marks take this much room.
 const GUTTER_CHARS: usize = 6;
 
 /// What the faults need may take more room than the other open lines.
 const ROOM_FOR_FAULTS: usize = 2_000;
 const ROOM: usize = 1_200;
+/// A component lists each of its props on a line, so the head of a function gets more room.
+const MOST_LINES_OF_A_HEAD: u32 = 2 * MOST_LINES_OF_A_PIECE;
+/// The room is full long before this many lines, so later ones are not tried.
+const MOST_OPEN_LINES: usize = 500;
+/// Room that is left over shows the code that leads up to a fault, as far as a screen would.
+const MOST_LINES_ABOVE_A_FAULT: u32 = 30;
+/// The search for a fault's inputs ends here, so that a huge function stays quick.
+const MOST_EARLIER_STATEMENTS: usize = 200;
 
 pub(crate) struct Window {
     pub text: String,
@@ -46,7 +54,7 @@ impl<'s> Lines<'s> {
         }
     }
 
-    /// With their numbers, and a mark on those that are `open`.
+    /// Writes the `shown` lines with their numbers, and marks those that are `open`.
     fn render(&self, shown: &BTreeSet<u32>, open: &[u32]) -> String {
         let indent_of = |&line: &u32| {
             self.text(line).len() - self.text(line).trim_start_matches([' ', '\t']).len()
@@ -73,7 +81,7 @@ fn with_neighbours(line: u32) -> std::ops::RangeInclusive<u32> {
     line.saturating_sub(1).max(1)..=line + 1
 }
 
-/// All of `wanted`, each with the line before and after it.
+/// Shows each of `wanted` with the line before and after it.
 pub(crate) fn around_lines(source: &Source, open: &[u32], wanted: &[u32]) -> String {
     let lines = Lines::of(source);
     let shown = wanted.iter().copied().flat_map(with_neighbours);
@@ -90,7 +98,7 @@ pub(crate) fn around_faults(source: &Source, open: &[u32], faults: &[Fault]) -> 
         let guards = fault.circumstances.conditions.iter().filter_map(|guard| guard.subject());
         guards.map(|span| source.line_of(span.start)..=source.line_of(span.end)).collect::<Vec<_>>()
     };
-    // From the head of each function around it up to its first statement: what a test must pass in.
+    // The head of each function around a fault, up to its first statement, shows what a test must pass in.
     let heads = |fault: &Fault| {
         let functions = facts
             .enclosing(fault.region)
@@ -100,7 +108,7 @@ pub(crate) fn around_faults(source: &Source, open: &[u32], faults: &[Fault]) -> 
                 (facts.regions[id].line, facts.regions[id + 1..facts.regions[id].end].iter());
             let body =
                 inside.find(|region| region.is_statement()).map_or(first, |region| region.line - 1);
-            first..=body.clamp(first, first + 2 * MOST_LINES_OF_A_PIECE)
+            first..=body.clamp(first, first + MOST_LINES_OF_A_HEAD)
         };
         functions.map(head).collect::<Vec<_>>()
     };
@@ -112,17 +120,17 @@ pub(crate) fn around_faults(source: &Source, open: &[u32], faults: &[Fault]) -> 
         .chain(
             faults.iter().flat_map(|fault| fault.circumstances.passed.iter().copied().map(piece)),
         );
-    let wishes = open.iter().take(500).copied().map(with_neighbours).chain(faults.iter().flat_map(
-        |fault| {
-            (1..=30)
+    let wishes = open.iter().take(MOST_OPEN_LINES).copied().map(with_neighbours).chain(
+        faults.iter().flat_map(|fault| {
+            (1..=MOST_LINES_ABOVE_A_FAULT)
                 .map(|up| fault.line.saturating_sub(up).max(1))
                 .filter(|&line| {
                     line >= source.line_of(fault.circumstances.function.start)
                         && !fault.circumstances.function.is_empty()
                 })
                 .map(|line| line..=line)
-        },
-    ));
+        }),
+    );
 
     let mut shown = BTreeSet::new();
     let mut used = 0;
@@ -158,7 +166,7 @@ fn inputs(source: &Source, fault: &Fault) -> Vec<Span> {
                 && around.function.contains_inclusive(region.span)
         });
     let mut found = Vec::new();
-    for region in before.take(200) {
+    for region in before.take(MOST_EARLIER_STATEMENTS) {
         let declared = ["const ", "let "]
             .iter()
             .find_map(|word| text(region.span).strip_prefix(word)?.split_once('='));

@@ -11,7 +11,7 @@ use crate::{Choice, Planner};
 const MOST_OF_A_KIND: usize = 6;
 const MOST_NAME_CHARS: usize = 50;
 
-/// Each is a list in Markdown, or empty.
+/// Each field is a list in Markdown, or empty.
 #[derive(Default, Serialize)]
 pub(super) struct Handles {
     roles: String,
@@ -56,7 +56,7 @@ impl Planner<'_> {
             source.outline().handles.iter().filter(|(line, _)| lines.binary_search(line).is_ok())
         {
             let (kind, shown) = match handle {
-                // What these hold is not their name, so `getByRole` would not find them by it.
+                // The content of these roles is not their name, so `getByRole` would not find them by it.
                 Handle::Role(role, Some(inner))
                     if matches!(
                         &**role,

@@ -15,11 +15,14 @@ use crate::layer_folder::{topic, words};
 use crate::{Choice, Planner};
 
 const MOST_PAGE_OBJECTS: usize = 4;
+/// A config can have dozens of projects and folders, and a brief needs only a sample of each.
+const MOST_PROJECTS: usize = 6;
+const MOST_TEST_FOLDERS: usize = 3;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Browser {
     config: Option<String>,
-    /// Playwright does not find that config by itself.
+    /// Whether a command must name the config, because Playwright does not find it by itself.
     is_named: bool,
     base_urls: Vec<String>,
     servers: Vec<(String, Option<String>)>,
@@ -61,11 +64,11 @@ impl Planner<'_> {
                 projects.iter().flatten().map(|name| prose::code(name)).collect();
             browser.base_urls.clone_from(&config.app.base_urls);
             browser.servers.clone_from(&config.app.servers);
-            browser.projects = prose::list(&names, 6);
+            browser.projects = prose::list(&names, MOST_PROJECTS);
             browser.test_dirs = config
                 .test_dirs()
                 .iter()
-                .take(3)
+                .take(MOST_TEST_FOLDERS)
                 .map(|dir| paths::display(dir).to_owned())
                 .collect();
             browser.title_filter = config.title_filter(output, &absolute);
@@ -74,7 +77,8 @@ impl Planner<'_> {
         browser
     }
 
-    /// The files with locators that a spec imports, itself or through its fixtures. The likeliest first.
+    /// The files with locators that a spec imports, itself or through its fixtures. Files named like the source
+    /// come first.
     fn page_objects(&self, choice: &Choice, spec: &str) -> Vec<String> {
         let imported = |path: &String| {
             let imports =
@@ -87,7 +91,9 @@ impl Planner<'_> {
         let mut files = imported(&spec.to_owned());
         let further: Vec<String> = files.iter().flat_map(imported).collect();
         for file in further {
-            files.extend(Some(file).filter(|file| !files.contains(file)));
+            if !files.contains(&file) {
+                files.push(file);
+            }
         }
         files.retain(|path| self.store.get(path).is_ok_and(|source| is_page_object(&source)));
         let ours = topic(&choice.subject.path);

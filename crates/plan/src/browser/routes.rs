@@ -15,7 +15,7 @@ const MOST_FILES: usize = 60;
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Route {
-    /// With the paths of the routes around it in its file. It may be an expression.
+    /// The path includes those of the routes around it in its file. It may be an expression.
     pub path: String,
     file: String,
     line: u32,
@@ -30,7 +30,7 @@ struct Trail {
 }
 
 impl Planner<'_> {
-    /// The nearest first: the plugin's own routes, then those at which an app mounts it.
+    /// The routes that show a component: first the plugin's own, then those at which an app mounts it.
     pub(super) fn routes(&self, subject: &Subject) -> Vec<Route> {
         let Some(source) =
             self.store.get(&subject.path).ok().filter(|source| source.facts().traits.has_jsx)
@@ -85,7 +85,7 @@ impl Planner<'_> {
             by_name
                 || loaded.any(|file| trail.files.contains(&file) && paths::stem(&file) != "index")
         };
-        // Twice, for a declaration that uses a later one.
+        // The list is walked twice, because a declaration may use a later one.
         for declaration in outline.declarations.iter().chain(&outline.declarations) {
             if leads_there(declaration, trail) {
                 trail.names.insert(declaration.own.clone());
@@ -103,9 +103,10 @@ impl Planner<'_> {
                 .filter(|outer| outer.contains(route))
                 .map(|outer| outer.own.as_str());
             let joined = around.fold(String::new(), |outer, inner| {
-                match inner.starts_with('/') || outer.is_empty() {
-                    true => inner.to_owned(),
-                    false => format!("{}/{inner}", outer.trim_end_matches(['/', '*'])),
+                if inner.starts_with('/') || outer.is_empty() {
+                    inner.to_owned()
+                } else {
+                    format!("{}/{inner}", outer.trim_end_matches(['/', '*']))
                 }
             });
             Route { path: joined, file: path.to_owned(), line: route.line }

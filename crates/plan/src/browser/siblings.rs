@@ -16,7 +16,7 @@ use crate::settings::value_of;
 
 const MOST_FILES: usize = 3;
 
-/// Absolute paths, since they lie outside the repository.
+/// These paths are absolute, since they lie outside the repository.
 #[derive(Default, Serialize)]
 pub(super) struct Elsewhere {
     specs: Vec<String>,
