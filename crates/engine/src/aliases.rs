@@ -25,7 +25,8 @@ const TOOLS: &[Alias] = &[
     Alias { name: "version_tool", target: "help", view: None },
 ];
 
-/// A tool, another spelling of an argument, and our name for it. `None` has no effect here.
+/// Each row is a tool, another spelling of an argument, and our name for it. With `None`, the argument is accepted
+/// and ignored.
 const ARGUMENTS: &[(&str, &str, Option<&str>)] = &[
     ("get_coverage", "root", Some("cwd")),
     ("get_coverage", "resultset", Some("reportPath")),
@@ -35,7 +36,7 @@ const ARGUMENTS: &[(&str, &str, Option<&str>)] = &[
     ("help", "error_mode", None),
 ];
 
-/// For the tool reference. None is planned for removal.
+/// Lists the aliases for the tool reference. None is planned for removal.
 pub(crate) fn describe() -> Value {
     TOOLS
         .iter()
@@ -49,7 +50,9 @@ pub(crate) fn resolve<'a>(
     settings: &Settings,
 ) -> Result<(&'a str, Value)> {
     let alias = TOOLS.iter().find(|alias| alias.name == name);
-    if let Some(alias) = alias.filter(|_| settings.refuses_aliases) {
+    if let Some(alias) = alias
+        && settings.refuses_aliases
+    {
         return Err(Error::invalid_input(
             format!("`{name}` is an alias, and MCP_DISABLE_TOOL_ALIASES turns those off."),
             format!("Call `{}`.", alias.target),

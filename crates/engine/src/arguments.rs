@@ -113,3 +113,33 @@ fn split_list(text: &str) -> Vec<Value> {
         .map(Value::from)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_slip_is_forgiven_only_where_its_meaning_is_clear() {
+        let schema = json!({ "properties": {
+            "flag": { "type": "boolean" },
+            "limit": { "type": "integer", "minimum": 1, "maximum": 9 },
+            "globs": { "type": "array", "items": { "type": "string" } },
+            "mode": { "type": "string", "enum": ["diff"] },
+        } });
+        for (given, meant) in [
+            (json!({ "flag": "true" }), Some(json!({ "flag": true }))),
+            (json!({ "flag": "yes" }), None),
+            (json!({ "limit": "5" }), Some(json!({ "limit": 5 }))),
+            (json!({ "limit": 1.5 }), None),
+            (json!({ "limit": 10 }), None),
+            (json!({ "globs": "a, *.{b,c}" }), Some(json!({ "globs": ["a", "*.{b,c}"] }))),
+            (json!({ "mode": "", "flag": null }), Some(json!({}))),
+            (json!({ "mode": "all" }), None),
+            (json!({ "other": 1 }), None),
+        ] {
+            assert_eq!(check(given.clone(), &schema).ok().map(Value::Object), meant, "{given}");
+        }
+    }
+}

@@ -14,6 +14,10 @@ use serde_json::{Map, Value};
 use crate::fit;
 
 const MOST_WARNINGS_OF_A_KIND: usize = 5;
+/// Warnings take a quarter of an answer at most, and the names of left-out files an eighth, so that most of the
+/// room is for what was asked.
+const WARNINGS_DIVISOR: usize = 4;
+const LEFT_OUT_DIVISOR: usize = 8;
 
 /// What `set_project_root` chose, for as long as the process lives.
 pub(crate) static PROJECT_ROOT: Mutex<Option<PathBuf>> = Mutex::new(None);
@@ -31,7 +35,7 @@ pub struct Settings {
     pub framework: Option<String>,
     pub patterns: Vec<String>,
     pub is_command_line: bool,
-    /// Empty means all.
+    /// The toolsets that are on. An empty list means all.
     pub toolsets: Vec<String>,
     /// Leaves out every tool that writes or runs code.
     pub read_only: bool,
@@ -99,7 +103,7 @@ pub(crate) struct Call<'a> {
     pub host: &'a dyn Host,
     /// Identifies the tool and its arguments, apart from those that page.
     pub question: String,
-    /// Set where the answer has a cursor to a further page.
+    /// Whether the answer has a cursor to a further page.
     pub next_page: AtomicBool,
     warnings: Mutex<BTreeSet<Warning>>,
 }
@@ -123,6 +127,29 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// The folder that the call is about. `argument` is the name under which it was given.
+    pub fn folder(&self, argument: &str, given: Option<&str>) -> Result<PathBuf> {
+        let default = self.settings.default_dir();
+        let wanted = given.map_or(default.clone(), |given| default.join(paths::with_home(given)));
+        let Some(cwd) = paths::canonical(&wanted).ok().filter(|cwd| cwd.is_dir()) else {
+            let message = format!("`{argument}` is not a folder that exists: {}", wanted.display());
+            return Err(Error::new(
+                ErrorCode::InvalidPath,
+                message,
+                how_to_name_a_project(argument),
+            ));
+        };
+        self.confine(argument, &cwd)?;
+        let is_home = std::env::home_dir()
+            .and_then(|home| paths::canonical(&home).ok())
+            .is_some_and(|home| home == cwd);
+        let is_project = [".git", "package.json"].iter().all(|sign| cwd.join(sign).exists());
+        if !is_project && (cwd.parent().is_none() || is_home && given.is_none()) {
+            return Err(no_project(argument, &cwd));
+        }
+        Ok(cwd)
+    }
+
     pub fn has_next_page(&self) -> bool {
         self.next_page.load(Ordering::Relaxed)
     }
@@ -131,9 +158,9 @@ impl<'a> Call<'a> {
         lock(&self.warnings).iter().cloned().collect()
     }
 
-    /// As many names as fit in an eighth of the answer.
+    /// Groups left-out files by cause, with as many names as fit their share of the answer.
     pub fn left_out<'f>(&self, files: impl IntoIterator<Item = (Cause, &'f str)>) -> Vec<LeftOut> {
-        LeftOut::within(LeftOut::by_cause(files), self.settings.max_answer_chars / 8)
+        LeftOut::within(LeftOut::by_cause(files), self.settings.max_answer_chars / LEFT_OUT_DIVISOR)
     }
 
     /// Forgets the warnings so far that say nothing about this answer.
@@ -141,11 +168,11 @@ impl<'a> Call<'a> {
         lock(&self.warnings).retain(|each| !is_moot(each));
     }
 
-    /// The gravest kinds first, a few of each, in a quarter of the answer at most.
+    /// The warnings that fit their share of the answer: a few of each kind, and the gravest kinds first.
     pub fn warnings(&self) -> Vec<Warning> {
         let all = self.all_warnings();
         let kinds: Vec<&[Warning]> = all.chunk_by(|a, b| a.code == b.code).collect();
-        let mut room = self.settings.max_answer_chars / 4;
+        let mut room = self.settings.max_answer_chars / WARNINGS_DIVISOR;
         let mut kept = Vec::new();
         for warning in (0..MOST_WARNINGS_OF_A_KIND)
             .flat_map(|turn| kinds.iter().filter_map(move |kind| kind.get(turn)))
@@ -178,25 +205,7 @@ impl Inquiry for Call<'_> {
     }
 
     fn cwd(&self, given: Option<&str>) -> Result<PathBuf> {
-        let default = self.settings.default_dir();
-        let wanted = given.map_or(default.clone(), |given| default.join(paths::with_home(given)));
-        let Some(cwd) = paths::canonical(&wanted).ok().filter(|cwd| cwd.is_dir()) else {
-            let message = format!("`cwd` is not a folder that exists: {}", wanted.display());
-            return Err(Error::new(
-                ErrorCode::InvalidPath,
-                message,
-                "Pass the absolute path of your workspace or repository as `cwd`.",
-            ));
-        };
-        self.confine("cwd", &cwd)?;
-        let is_home = std::env::home_dir()
-            .and_then(|home| paths::canonical(&home).ok())
-            .is_some_and(|home| home == cwd);
-        let is_project = [".git", "package.json"].iter().all(|sign| cwd.join(sign).exists());
-        if !is_project && (cwd.parent().is_none() || is_home && given.is_none()) {
-            return Err(no_project(&cwd));
-        }
-        Ok(cwd)
+        self.folder("cwd", given)
     }
 
     fn boundary(&self) -> Boundary {
@@ -208,11 +217,14 @@ impl Inquiry for Call<'_> {
     }
 }
 
-pub(crate) fn no_project(dir: &Path) -> Error {
-    let hint = "Pass the absolute path of your workspace or repository as `cwd`.";
+fn how_to_name_a_project(argument: &str) -> String {
+    format!("Pass the absolute path of your workspace or repository as `{argument}`.")
+}
+
+pub(crate) fn no_project(argument: &str, dir: &Path) -> Error {
     Error::new(
         ErrorCode::ProjectRootNotFound,
         format!("{} is not a project, so nothing was scanned.", dir.display()),
-        hint,
+        how_to_name_a_project(argument),
     )
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 /// Shorter strings are paths and names, which are of no use once cut.
 const LEAST_CUT_STRING: usize = 300;
 
-/// In bytes of compact JSON, which is never less than its characters.
+/// The size of a value in bytes of compact JSON, which is never less than its characters.
 pub(crate) fn size(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
 }
@@ -32,7 +32,9 @@ pub(crate) fn shrink(answer: &mut Value, max_chars: usize) {
             .entry(format!("{unit} of `{}`", pointer.rsplit('/').next().unwrap_or_default()))
             .or_default() += cut;
     }
-    if let Some(warnings) = answer["warnings"].as_array_mut().filter(|_| !left_out.is_empty()) {
+    if !left_out.is_empty()
+        && let Some(warnings) = answer["warnings"].as_array_mut()
+    {
         warnings.extend(serde_json::to_value(warning(&left_out)));
     }
 }

@@ -57,15 +57,17 @@ pub fn describe_more() -> Value {
     })
 }
 
-/// One tool or command, without the cost of describing the others.
+/// Describes one tool or command, without the cost of describing the others.
 pub fn describe_one(name: &str, settings: &Settings) -> Result<Value> {
     Ok(find(name, settings)?.describe())
 }
 
 fn find(name: &str, settings: &Settings) -> Result<&'static dyn Tool> {
-    let commands = operations::COMMANDS.iter().copied().filter(|_| settings.is_command_line);
-    operations::enabled(settings).chain(commands).find(|tool| tool.name() == name).ok_or_else(
-        || {
+    let commands = if settings.is_command_line { operations::COMMANDS } else { &[] };
+    operations::enabled(settings)
+        .chain(commands.iter().copied())
+        .find(|tool| tool.name() == name)
+        .ok_or_else(|| {
             if operations::enabled(&Settings::default()).any(|tool| tool.name() == name) {
                 return Error::invalid_input(
                     format!("The tool `{name}` is turned off."),
@@ -74,8 +76,7 @@ fn find(name: &str, settings: &Settings) -> Result<&'static dyn Tool> {
             }
             let names: Vec<&str> = operations::enabled(settings).map(|tool| tool.name()).collect();
             Error::unknown_name("tool", name, &names)
-        },
-    )
+        })
 }
 
 /// Runs a tool, named by itself or by an alias, on a thread with [`STACK_BYTES`].
@@ -84,7 +85,7 @@ pub fn call(name: &str, arguments: Value, caller: Caller) -> Result<Reply> {
         let (target, arguments) = aliases::resolve(name, arguments, caller.settings)?;
         let tool = find(target, caller.settings)?;
         let work = || tool.call(arguments, caller);
-        // One that waits for a program stays on its own thread, so that it holds up no other call.
+        // A tool that waits for a program stays on its own thread, so that it holds up no other call.
         let reply = if tool.is_read_only() { rayon::scope(|_| work()) } else { work() }?;
         Ok(Reply { alias_of: (target != name).then(|| tool.name()), ..reply })
     })

@@ -16,12 +16,12 @@ pub(crate) trait Operation {
     const TITLE: &'static str;
     /// What it does, what it does not, its limits, and what to call when it fails.
     const DESCRIPTION: &'static str;
-    /// It writes nothing, and runs none of the user's code.
+    /// Whether the tool writes nothing and runs none of the user's code.
     const READ_ONLY: bool = true;
 
     /// The comment on each field is that argument's description.
     type Request: DeserializeOwned + JsonSchema;
-    /// Starts with `summary`. The call's warnings are added to it.
+    /// The answer starts with `summary`. The call's warnings are added to it.
     type Answer: Serialize + JsonSchema;
 
     fn example() -> Value;

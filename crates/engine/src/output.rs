@@ -28,7 +28,7 @@ pub(crate) fn writable(call: &Call, project: &Project, path: &str) -> Result<Pat
     ))
 }
 
-/// Through a rename, so that a failed write leaves an earlier file whole.
+/// Writes through a rename, so that a failed write leaves an earlier file whole.
 pub(crate) fn write(call: &Call, project: &Project, path: &str, text: &str) -> Result<()> {
     let file = writable(call, project, path)?;
     let file = paths::canonical(&file).unwrap_or(file);

@@ -23,13 +23,18 @@ fn by_spans(
     made + &text(rest)
 }
 
-/// Also keeps a name from mentioning someone on GitHub.
+/// Escapes text for Markdown, and keeps a name from mentioning someone on GitHub.
 fn markdown_text(text: &str) -> String {
-    let escape = |c: char| match c {
-        '@' => "@\u{200B}".to_owned(),
-        _ if "\\`*_[]<>|&#~$".contains(c) => format!("\\{c}"),
-        _ if c.is_control() => " ".to_owned(),
-        _ => c.to_string(),
+    let escape = |c: char| {
+        if c == '@' {
+            "@\u{200B}".to_owned()
+        } else if "\\`*_[]<>|&#~$".contains(c) {
+            format!("\\{c}")
+        } else if c.is_control() {
+            " ".to_owned()
+        } else {
+            c.to_string()
+        }
     };
     text.chars().map(escape).collect()
 }

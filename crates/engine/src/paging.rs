@@ -13,7 +13,7 @@ use crate::call::Call;
 use crate::fit;
 
 const DEFAULT_LIMIT: u32 = 50;
-/// For the `warnings` key, and what the page adds around its rows.
+/// This room is kept for the `warnings` key, and for what the page adds around its rows.
 const SLACK_CHARS: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
@@ -82,12 +82,13 @@ impl Pager<'_> {
         self.start
     }
 
-    /// One of the first `rows` is not made where the smallest so far would no longer fit.
+    /// Marks the first `rows` as slow to make. Such a row is not made where even the smallest so far would no
+    /// longer fit.
     pub fn with_costly(self, rows: usize) -> Self {
         Self { costly: rows, ..self }
     }
 
-    /// For rows that are all made already.
+    /// Fills a page from rows that are all made already.
     pub fn fill_from<R: Serialize + Clone, A: Serialize>(
         &self,
         rows: Vec<R>,
@@ -126,7 +127,7 @@ impl Pager<'_> {
         }
         let end = self.start + rows.len();
         self.call.next_page.store(end < self.rows, Ordering::Relaxed);
-        Ok(assemble(rows, page(Some(end).filter(|&end| end < self.rows))))
+        Ok(assemble(rows, page((end < self.rows).then_some(end))))
     }
 }
 

@@ -56,12 +56,12 @@ pub fn resource(uri: String, settings: String) -> String {
 /// Takes `{"progress": …}`, `{"run": …}` and `{"paused": …}`, and last the call's outcome.
 type Listener = ThreadsafeFunction<String, (), String, Status, false>;
 
-/// For each run so far, where its end is to be told.
+/// The channels on which each run so far waits for its end.
 type Replies = Mutex<Vec<Sender<String>>>;
 
 struct JavaScript {
     listener: Listener,
-    /// They go with the `Call`, so that no thread waits for a caller that is gone.
+    /// The channels are dropped with the `Call`, so that no thread waits for a caller that is gone.
     replies: Weak<Replies>,
     go_aheads: Mutex<Receiver<Option<GoAhead>>>,
 }
@@ -91,7 +91,7 @@ impl Host for JavaScript {
     fn pause(&self, reply: &str) -> Option<GoAhead> {
         let go_aheads = self.go_aheads.lock().unwrap_or_else(PoisonError::into_inner);
         let is_told = self.tell(format!(r#"{{"paused":{reply}}}"#)) == Status::Ok;
-        is_told.then(|| go_aheads.recv().ok()).flatten().flatten()
+        if is_told { go_aheads.recv().ok()? } else { None }
     }
 
     fn progress(&self, message: &str) {

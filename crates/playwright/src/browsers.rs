@@ -122,7 +122,7 @@ fn in_cache(core: &Path, name: &str, is_headless: bool) -> Status {
         .and_then(|text| serde_json::from_str::<Value>(&text).ok());
     let builds = list.as_ref().and_then(|list| list["browsers"].as_array());
     let build = |name: &str| builds?.iter().find(|build| build["name"] == name);
-    let shell = build(&format!("{name}-headless-shell")).filter(|_| is_headless);
+    let shell = if is_headless { build(&format!("{name}-headless-shell")) } else { None };
     let Some(build) = shell.or_else(|| build(name)) else { return Status::Unknown };
     let overrides = build["revisionOverrides"].as_object().into_iter().flat_map(|all| all.values());
     let revisions: Vec<&str> =
@@ -139,16 +139,17 @@ fn in_cache(core: &Path, name: &str, is_headless: bool) -> Status {
                 && revisions.contains(&revision)
         })
     };
-    match () {
-        _ if names.iter().any(is_expected) => Status::Installed,
-        _ if names
-            .iter()
-            .filter_map(|found| found.rsplit_once('-'))
-            .any(|(start, revision)| start.starts_with(name) && !revisions.contains(&revision)) =>
-        {
-            Status::Outdated
-        }
-        _ => Status::Missing,
+    let is_other_revision = |found: &String| {
+        found.rsplit_once('-').is_some_and(|(start, revision)| {
+            start.starts_with(name) && !revisions.contains(&revision)
+        })
+    };
+    if names.iter().any(is_expected) {
+        Status::Installed
+    } else if names.iter().any(is_other_revision) {
+        Status::Outdated
+    } else {
+        Status::Missing
     }
 }
 
@@ -191,7 +192,8 @@ fn unknown(setting: &Setting, source: Origin) -> Browser {
     browser(setting.value.as_deref().unwrap_or_default(), source, Status::Unknown)
 }
 
-/// In the order in which Playwright decides: a server, a path, a channel, and then its own build.
+/// The browser that a project launches. As in Playwright, a server decides first, then a path, a channel, and last
+/// its own build.
 fn launched_by(launch: &Launch, dir: &Path, core: &Path) -> Browser {
     if let Some(server) = &launch.connect_options {
         return unknown(server, Origin::Remote);

@@ -16,6 +16,8 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("factory/*.factory.ts", include_str!("../templates/factory.ts.txt")),
     (SHARED_FIXTURE, include_str!("../templates/diagnostics.ts.txt")),
 ];
+/// The name stands twice in some paths, and Windows limits the length of a path.
+const MOST_NAME_CHARS: usize = 60;
 
 pub struct Feature<'a>(&'a str);
 
@@ -23,7 +25,7 @@ impl<'a> Feature<'a> {
     pub fn new(name: &'a str) -> Result<Self> {
         let is_word =
             |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric());
-        if name.len() <= 60
+        if name.len() <= MOST_NAME_CHARS
             && name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.split(['-', '_']).all(is_word)
         {
@@ -32,7 +34,9 @@ impl<'a> Feature<'a> {
         Err(Error::new(
             ErrorCode::InvalidIdentifier,
             format!("`feature` is no identifier: {}", prose::code(&prose::shorten(name, 80))),
-            "Use up to 60 letters and digits that start with a letter, with `-` between words, such as `user-profile`.",
+            format!(
+                "Use up to {MOST_NAME_CHARS} letters and digits that start with a letter, with `-` between words, such as `user-profile`."
+            ),
         ))
     }
 

@@ -11,7 +11,7 @@ use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, Paging};
 
-/// More would crowd a page, and is usually a lock file.
+/// More lines would crowd a page, and are usually those of a lock file.
 const MOST_LINES: usize = 2_000;
 
 pub(super) struct AnalyzeChanges;
@@ -95,9 +95,10 @@ impl Operation for AnalyzeChanges {
         let contents: Vec<String> =
             scope.files.iter().map(|file| digest((&file.path, stamp(&file.path)))).collect();
         let lines_of = |change: &ChangedFile| -> Result<Vec<u32>> {
-            let Some(git) = git.as_ref().filter(|_| change.status != Status::Deleted) else {
+            let Some(git) = &git else { return Ok(Vec::new()) };
+            if change.status == Status::Deleted {
                 return Ok(Vec::new());
-            };
+            }
             let (old, new) = (
                 git.old_texts(&[change])?.pop().flatten(),
                 git.new_texts(&[change])?.pop().flatten(),

@@ -54,7 +54,7 @@ struct Selection<'a> {
     layer_id: Option<&'a str>,
     noun: String,
     takes: &'a dyn Fn(&Layer) -> bool,
-    /// Said when nothing is taken.
+    /// The answer says this when no item is taken.
     reason: &'a str,
 }
 

@@ -12,7 +12,7 @@ use crate::call::Call;
 use crate::operation::Operation;
 use crate::paging::{Page, pieces};
 
-/// A line number and its share of `symbols`.
+/// A line takes about this much room, for its number and its share of `symbols`.
 const CHARS_PER_LINE: usize = 8;
 
 pub(super) struct CoverageGaps;

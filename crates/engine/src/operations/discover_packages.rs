@@ -88,7 +88,7 @@ impl Operation for DiscoverPackages {
         let cwd = project.repo.absolute(&project.cwd);
         let forest = forest(&cwd, root_of(&cwd), &project.config);
         if forest.is_empty() {
-            return Err(no_project(&cwd));
+            return Err(no_project("cwd", &cwd));
         }
         let rows_of = |repo: &Repository| -> Vec<PackageRow> {
             let packages = match &request.workspace {

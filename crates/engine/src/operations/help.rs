@@ -8,6 +8,9 @@ use crate::VERSION;
 use crate::call::Call;
 use crate::operation::Operation;
 
+/// A word in a tool's name counts twice, because descriptions also mention other tools.
+const FOR_A_WORD_IN_THE_NAME: usize = 2;
+
 pub(super) struct Help;
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,6 +93,9 @@ fn score(entry: &Entry, words: &[&str]) -> usize {
     let rest = format!("{} {}", entry.description, entry.arguments.join(" ")).to_lowercase();
     words
         .iter()
-        .map(|word| 2 * usize::from(entry.name.contains(word)) + usize::from(rest.contains(word)))
+        .map(|word| {
+            FOR_A_WORD_IN_THE_NAME * usize::from(entry.name.contains(word))
+                + usize::from(rest.contains(word))
+        })
         .sum()
 }

@@ -139,7 +139,7 @@ fn folders_serving(project: &Project, package: &Package, layers: &[&Layer]) -> V
         .collect()
 }
 
-/// In source order.
+/// The titles of a file's suites and tests, in source order.
 fn titles(file: &ScannedFile) -> Vec<Title> {
     let suites = file.suites.iter().map(|suite| (suite.line_start, Kind::Describe, &suite.title));
     let mut all: Vec<_> = suites
@@ -149,7 +149,7 @@ fn titles(file: &ScannedFile) -> Vec<Title> {
     all.into_iter().map(|(_, kind, title)| Title { kind, title: title.clone() }).collect()
 }
 
-/// `given` is `packagePath`.
+/// The package around `given`, which is the argument `packagePath`, or else around `cwd`.
 fn package_around(call: &Call, project: &Project, given: Option<&str>) -> Result<Package> {
     let path = given.map_or(Ok(project.cwd.clone()), |given| {
         project.path_argument(call, "packagePath", given)

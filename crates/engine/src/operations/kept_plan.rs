@@ -20,7 +20,7 @@ static KEPT: Mutex<Option<Arc<Kept>>> = Mutex::new(None);
 
 struct Grounds {
     survey: Survey,
-    /// That of the call which made the plan. Once it is set, what the planner remembers may be cut short.
+    /// The signal of the call that made the plan. Once it is set, what the planner remembers may be incomplete.
     cancel: Cancel,
     may_read: Box<dyn Fn(&Path) -> bool + Send + Sync>,
 }
@@ -47,7 +47,8 @@ fn stamp_of(path: &Path) -> Stamp {
     Some((metadata.len(), metadata.modified().ok()?))
 }
 
-/// A new file dates its folder, and a commit or a fetch one of git's.
+/// The paths whose change makes a kept plan void. A new file changes the time of its folder, and a commit or a
+/// fetch that of a folder of git's.
 fn watched(call: &Call, survey: &Survey) -> Vec<PathBuf> {
     let project = &survey.project;
     let files = project.repo.files(&project.scope, call.cancel);
@@ -62,7 +63,7 @@ fn watched(call: &Call, survey: &Survey) -> Vec<PathBuf> {
 }
 
 impl Kept {
-    /// The second value is false where a file was written while it was made.
+    /// Makes a plan, and says whether it may be kept. It may not where a file was written meanwhile.
     fn make(
         call: &Call,
         key: String,

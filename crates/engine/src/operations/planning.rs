@@ -37,7 +37,7 @@ pub(super) struct Planned<'a> {
     pub survey: &'a Survey,
     pub planner: Planner<'a>,
     pub plan: Plan<'a>,
-    /// It names what was skipped and why, so that an empty plan cannot be taken for "all is tested".
+    /// The summary names what was skipped and why, so that an empty plan cannot be taken for "all is tested".
     pub summary: String,
     unproven_lines: usize,
     fingerprint: OnceLock<String>,
@@ -109,7 +109,7 @@ impl<'a> Planned<'a> {
     }
 
     pub fn fingerprint(&self) -> String {
-        // Not `get_or_init`: the survey's fingerprint is worked out on rayon, which may come back here.
+        // The work is done outside `get_or_init`, because it runs on rayon, which may come back here.
         self.fingerprint.get().cloned().unwrap_or_else(|| {
             let ids: Vec<String> = self.plan.choices.iter().map(|choice| choice.id()).collect();
             let made = digest((self.survey.fingerprint(), ids));
@@ -211,7 +211,7 @@ fn summary(survey: &Survey, Plan { choices, skipped }: &Plan, unproven: usize) -
     summary
 }
 
-/// "2 unit, 1 component", in the order of the keys.
+/// Counts names in the order of their keys, as in "2 unit, 1 component".
 fn tally<K: Ord, N: std::fmt::Display>(named: impl Iterator<Item = (K, N)>) -> String {
     let mut counts: BTreeMap<K, (usize, N)> = BTreeMap::new();
     named.for_each(|(key, name)| counts.entry(key).or_insert((0, name)).0 += 1);

@@ -18,7 +18,8 @@ pub(super) fn time_for(timeout_ms: Option<u32>) -> Duration {
     Duration::from_millis(timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into())
 }
 
-/// Unlike a patch, a verdict speaks of code that was only removed or moved, since that is tried undone.
+/// The files that a verdict leaves out. Unlike a patch, it speaks of code that was only removed or moved, since
+/// that is tried undone.
 pub(super) fn left_out_of<'s>(scope: &'s InScope, survey: &'s Survey) -> Vec<(Cause, &'s str)> {
     let unserved = scope.set_aside.unserved.iter().map(|subject| subject.path.as_str());
     let judged: HashSet<&str> = unserved.clone().chain(scope.paths()).collect();

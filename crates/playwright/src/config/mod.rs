@@ -12,9 +12,12 @@ use serde::Serialize;
 
 pub use self::projects::Launch;
 
+/// Names can refer to each other in a circle, so they are followed only this far.
 const MOST_STEPS: usize = 20;
 const KNOWN_REPORTERS: &[&str] =
     &["list", "line", "dot", "html", "json", "junit", "blob", "github", "null"];
+/// Each reporter and each condition in the list takes a step, so this bound is wider.
+const MOST_REPORTER_STEPS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -43,7 +46,7 @@ impl Setting {
 pub struct Config<'a> {
     source: &'a Source,
     script: &'a Script,
-    /// The objects that make it up, each overriding those before.
+    /// The objects that make up the config. Each overrides those before it.
     layers: Vec<&'a Expr>,
     /// What may set or change a value unseen.
     pub limitations: Vec<String>,
@@ -124,11 +127,14 @@ impl<'a> Config<'a> {
     }
 
     fn unfold(&mut self, part: &'a Expr, depth: usize) {
+        if depth > MOST_STEPS
+            || self.layers.len() > MOST_STEPS
+            || self.limitations.len() > MOST_STEPS
+        {
+            return;
+        }
         let local = part.path().first().and_then(|name| self.declared(name));
         match (&part.kind, local) {
-            _ if depth > MOST_STEPS
-                || self.layers.len() > MOST_STEPS
-                || self.limitations.len() > MOST_STEPS => {}
             (ExprKind::Object(entries), _) => {
                 entries
                     .iter()
@@ -187,7 +193,7 @@ impl<'a> Config<'a> {
     /// Each reporter that it may use, with its options.
     fn reporter_entries(&self) -> Vec<(&'a str, Option<&'a Expr>)> {
         let (mut open, mut found) = (Vec::from_iter(self.find(&["reporter"])), Vec::new());
-        for _ in 0..10 * MOST_STEPS {
+        for _ in 0..MOST_REPORTER_STEPS {
             let Some(value) = open.pop() else { break };
             match &value.kind {
                 ExprKind::Text(name) => found.push((name.as_str(), None)),
@@ -208,7 +214,9 @@ impl<'a> Config<'a> {
     pub fn reporters(&self) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
         for (name, _) in self.reporter_entries() {
-            names.extend(Some(name.to_owned()).filter(|name| !names.contains(name)));
+            if !names.iter().any(|known| known == name) {
+                names.push(name.to_owned());
+            }
         }
         names
     }
@@ -217,5 +225,38 @@ impl<'a> Config<'a> {
     pub fn reporter_option(&self, reporter: &str, key: &str) -> Option<&'a str> {
         let named = self.reporter_entries().into_iter().filter(|(name, _)| *name == reporter);
         named.filter_map(|(_, options)| entry(options?, key)?.as_text()).next()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_setting_is_read_as_written_and_the_unread_is_named() {
+        for (text, kind, value, limitations) in [
+            ("export default { retries: 2 };", Kind::Literal, Some("2"), 0),
+            ("module.exports = { retries: ci ? 2 : 0 };", Kind::Expression, Some("ci ? 2 : 0"), 0),
+            (
+                "const base = { retries: 1 };\nexport default defineConfig({ ...base });",
+                Kind::Literal,
+                Some("1"),
+                0,
+            ),
+            (
+                "export default defineConfig({ retries: 1 }, { retries: 3 });",
+                Kind::Literal,
+                Some("3"),
+                0,
+            ),
+            ("import base from './base';\nexport default { ...base };", Kind::Missing, None, 1),
+            ("const a = b, b = a;\nexport default a;", Kind::Missing, None, 0),
+        ] {
+            let source = Source::new("playwright.config.ts", text.to_owned());
+            let config = Config::read(&source).unwrap();
+            let retries = config.setting(&["retries"]);
+            let found = (retries.kind, retries.value.as_deref(), config.limitations.len());
+            assert_eq!(found, (kind, value, limitations), "{text}");
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::{Config, Kind, MOST_STEPS, Setting, entry};
 /// A list of projects can refer to itself, so reading one takes at most this many steps.
 const MOST_PROJECT_STEPS: usize = 2_000;
 
-/// A project's own `use`, over that of the config.
+/// How a project launches its browser. Its own `use` overrides that of the config.
 #[derive(Default)]
 pub struct Launch {
     pub project: Option<String>,
@@ -27,12 +27,12 @@ pub struct Launch {
 enum Found<'a> {
     Value(&'a Expr),
     Device(&'a Expr),
-    /// A condition decides whether this sets it.
+    /// A condition decides whether this expression sets the option.
     Perhaps(&'a Expr),
 }
 
 impl<'a> Config<'a> {
-    /// One for each project, or one for a config without projects.
+    /// Gives one launch for each project, or a single one for a config without projects.
     pub fn launches(&self) -> Vec<Launch> {
         let projects = self.projects();
         if projects.is_empty() {
@@ -114,7 +114,8 @@ impl<'a> Config<'a> {
                 (key == "defaultBrowserType").then_some(Found::Device(device))
             }
             ExprKind::Conditional(_, one, other) | ExprKind::Binary(_, one, other) => {
-                inner(one).or_else(|| inner(other)).map(|_| Found::Perhaps(object))
+                let is_set = inner(one).is_some() || inner(other).is_some();
+                is_set.then_some(Found::Perhaps(object))
             }
             _ => None,
         }
@@ -178,7 +179,7 @@ impl<'a> Config<'a> {
                 let spread = entries.iter().filter(|(key, _)| key.is_none());
                 spread.map(|(_, part)| part).find(is_foreign)
             }
-            _ => Some(object).filter(is_foreign),
+            _ => is_foreign(&object).then_some(object),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! How sound a spec is, together with the page objects and fixtures that it imports.
 
+mod call_graph;
 mod judge;
-mod reach;
 mod rule;
 mod rules;
 mod selectors;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 use std::collections::{BTreeSet, HashMap};
@@ -17,8 +19,8 @@ use acm_source::{CallSite, Calls, Source, Span, Store, is_script};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::call_graph::CallGraph;
 use self::judge::{Judgement, Names};
-use self::reach::Reach;
 pub use self::rule::{Rule, Severity};
 use crate::scaffold::{SKELETON_MARK, TODO_MARK};
 
@@ -26,6 +28,16 @@ const MOST_FILES: usize = 300;
 /// An imported file is scored when it holds one of these.
 const BROWSER_SIGNS: &[&str] =
     &["playwright", "page.", "getBy", "locator", "expect(", ".toBe", ".toHave", TODO_MARK];
+/// Semantic locators earn up to 40 points. They get the smaller part, since a brittle test still fails when the
+/// page is wrong.
+const POINTS_PER_SEMANTIC_PCT: f64 = 0.4;
+/// A spec without findings earns the other 60 points.
+const POINTS_FOR_SOUNDNESS: f64 = 60.0;
+/// Findings of this total weight halve those points. Each further finding costs less, so that a long spec is not 0
+/// for its length.
+const WEIGHT_THAT_HALVES: f64 = 25.0;
+/// A finding in a helper that the spec never calls cannot affect it, so its weight is divided by this.
+const UNREACHED_DISCOUNT: f64 = 10.0;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -79,9 +91,9 @@ pub struct Quality {
     pub measures: Measures,
     /// How many of the tests that run have no assertion that can be relied on to fail.
     pub idle_tests: usize,
-    /// The spec first.
+    /// The files that were scored. The spec comes first.
     pub files: Vec<String>,
-    /// The gravest first.
+    /// The gravest finding comes first.
     pub findings: Vec<Finding>,
     pub warnings: Vec<Warning>,
 }
@@ -150,8 +162,20 @@ fn files_of(
     files.into_iter().map(judged).collect()
 }
 
+/// `part` over `whole`, times `scale` and rounded to one decimal.
 fn ratio(part: usize, whole: usize, scale: f64) -> Option<f64> {
     (whole > 0).then(|| (10.0 * scale * part as f64 / whole as f64).round() / 10.0)
+}
+
+/// The score from 0 to 100. Only the share of the tests that can fail earns points.
+fn points(asserting_pct: f64, semantic_pct: Option<f64>, findings: &[Finding]) -> u32 {
+    let weight = |finding: &Finding| {
+        let weight = finding.severity.weight();
+        if finding.is_reached { weight } else { weight / UNREACHED_DISCOUNT }
+    };
+    let soundness = 1.0 / (1.0 + findings.iter().map(weight).sum::<f64>() / WEIGHT_THAT_HALVES);
+    let for_locators = POINTS_PER_SEMANTIC_PCT * semantic_pct.unwrap_or(100.0);
+    (asserting_pct / 100.0 * (for_locators + POINTS_FOR_SOUNDNESS * soundness)) as u32
 }
 
 pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality> {
@@ -165,7 +189,7 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
             "Pass a JavaScript or TypeScript spec without syntax errors as `specPath`.",
         ));
     }
-    let reach = Reach::new(&files);
+    let graph = CallGraph::new(&files);
     let (mut locators, mut findings) = (Locators::default(), Vec::new());
     let finding = |file: &File, index: usize, rule: Rule| {
         let site = &file.calls.sites[index];
@@ -177,7 +201,7 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
             line: site.line,
             code: shorten(code.trim(), 140),
             remedy: rule.remedy(),
-            is_reached: file.source.path == spec || reach.is_reached(site),
+            is_reached: file.source.path == spec || graph.is_reached(site),
         }
     };
     for file in &files {
@@ -186,13 +210,13 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
             locators.semantic += usize::from(is_semantic);
             locators.total += usize::from(is_semantic || selectors::selector_of(site).is_some());
             findings.extend(
-                rules::broken_by(file, index, &reach).map(|rule| finding(file, index, rule)),
+                rules::broken_by(file, index, &graph).map(|rule| finding(file, index, rule)),
             );
         }
     }
     locators.semantic_pct = ratio(locators.semantic, locators.total, 100.0);
 
-    let tests = reach.tests();
+    let tests = graph.tests();
     let idle: Vec<_> =
         tests.iter().filter(|test| test.is_active && !test.checks.can_fail).collect();
     let unexplained = idle.iter().filter(|test| !test.checks.has_flawed_assertion);
@@ -200,7 +224,14 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
         .extend(unexplained.map(|test| finding(&files[test.file], test.site, Rule::NoAssertion)));
     findings.sort_by(|a, b| {
         let key = |it: &Finding| {
-            (!it.is_reached, it.severity, it.file != spec, it.file.clone(), it.line, it.rule)
+            (
+                !it.is_reached,
+                it.severity.rank(),
+                it.file != spec,
+                it.file.clone(),
+                it.line,
+                it.rule.rank(),
+            )
         };
         key(a).cmp(&key(b))
     });
@@ -214,21 +245,12 @@ pub fn score(spec: &str, store: &Store, inventory: &Inventory) -> Result<Quality
     let is_scaffolded =
         files.iter().any(|file| file.source.path.ends_with("diagnostics.fixture.ts"));
     let skeleton = files.iter().any(has_mark) || is_scaffolded && active == 0;
-    let weight = |it: &Finding| it.severity.weight() / if it.is_reached { 1.0 } else { 10.0 };
-    // Each further finding costs less, so that a long spec is not 0 for its length.
-    let soundness = 1.0 / (1.0 + findings.iter().map(weight).sum::<f64>() / 25.0);
-    let asserting = ratio(active - idle.len(), active, 100.0).filter(|_| !skeleton).unwrap_or(0.0);
-    let score =
-        asserting / 100.0 * (0.4 * locators.semantic_pct.unwrap_or(100.0) + 60.0 * soundness);
+    let asserting_pct = ratio(active - idle.len(), active, 100.0).unwrap_or(0.0);
+    let score = if skeleton { 0 } else { points(asserting_pct, locators.semantic_pct, &findings) };
     let assertions =
         Assertions { tests: tests.len(), total, per_test: ratio(total, tests.len(), 1.0) };
     Ok(Quality {
-        measures: Measures {
-            score: score as u32,
-            locators,
-            assertions,
-            scaffold: Scaffold { skeleton },
-        },
+        measures: Measures { score, locators, assertions, scaffold: Scaffold { skeleton } },
         idle_tests: idle.len(),
         files: files.iter().map(|file| file.source.path.clone()).collect(),
         findings,

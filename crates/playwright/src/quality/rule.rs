@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-// The order sets the severity, and which finding of a line comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
     MissingAwait,
@@ -32,7 +31,7 @@ pub enum Rule {
     SelectorCall,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -41,6 +40,16 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// Findings are listed by this rank, the gravest first.
+    pub(super) fn rank(self) -> u8 {
+        match self {
+            Self::Error => 0,
+            Self::Warning => 1,
+            Self::Info => 2,
+        }
+    }
+
+    /// The points that one finding costs. An error outweighs two warnings, since it can hide a broken page.
     pub(super) fn weight(self) -> f64 {
         match self {
             Self::Error => 10.0,
@@ -51,13 +60,59 @@ impl Severity {
 }
 
 impl Rule {
+    /// Findings of one line and one severity are listed by this rank.
+    pub(super) fn rank(self) -> u8 {
+        match self {
+            Self::MissingAwait => 0,
+            Self::ConstantAssertion => 1,
+            Self::SwallowedAssertion => 2,
+            Self::GuardedAssertion => 3,
+            Self::UnreachableAssertion => 4,
+            Self::MissingMatcher => 5,
+            Self::UnusedLocator => 6,
+            Self::NoAssertion => 7,
+            Self::FocusedTest => 8,
+            Self::FixedWait => 9,
+            Self::ConditionalAssertion => 10,
+            Self::PagePause => 11,
+            Self::WaitForNavigation => 12,
+            Self::NetworkIdle => 13,
+            Self::ManualTextExtraction => 14,
+            Self::NestedCss => 15,
+            Self::Xpath => 16,
+            Self::StyleClass => 17,
+            Self::SkippedTest => 18,
+            Self::IndexLocator => 19,
+            Self::ForcedAction => 20,
+            Self::ElementHandle => 21,
+            Self::SelectorCall => 22,
+        }
+    }
+
     pub(super) fn severity(self) -> Severity {
-        if self <= Self::FixedWait {
-            Severity::Error
-        } else if self <= Self::SkippedTest {
-            Severity::Warning
-        } else {
-            Severity::Info
+        match self {
+            Self::MissingAwait
+            | Self::ConstantAssertion
+            | Self::SwallowedAssertion
+            | Self::GuardedAssertion
+            | Self::UnreachableAssertion
+            | Self::MissingMatcher
+            | Self::UnusedLocator
+            | Self::NoAssertion
+            | Self::FocusedTest
+            | Self::FixedWait => Severity::Error,
+            Self::ConditionalAssertion
+            | Self::PagePause
+            | Self::WaitForNavigation
+            | Self::NetworkIdle
+            | Self::ManualTextExtraction
+            | Self::NestedCss
+            | Self::Xpath
+            | Self::StyleClass
+            | Self::SkippedTest => Severity::Warning,
+            Self::IndexLocator | Self::ForcedAction | Self::ElementHandle | Self::SelectorCall => {
+                Severity::Info
+            }
         }
     }
 

@@ -2,8 +2,8 @@
 
 use acm_source::{CallSite, Fate};
 
-use super::reach::{Reach, is_on_test};
-use super::selectors::{flaw_of, selector_of};
+use super::call_graph::{CallGraph, is_on_test};
+use super::selectors::{rule_broken_by, selector_of};
 use super::vocabulary::{ACTIONS, COMMON_ACTIONS, READS};
 use super::{File, Rule};
 
@@ -12,7 +12,7 @@ const PLAIN_MATCHERS: &[&str] =
     &["toBe", "toEqual", "toStrictEqual", "toContain", "toMatch", "toBeTruthy", "toBeFalsy"];
 /// These hold on to one element, which the page may replace.
 const HANDLES: &[&str] = &["$", "$$", "$eval", "$$eval", "elementHandle", "elementHandles"];
-/// Their callbacks run in the browser, or are tried again.
+/// The callbacks of these methods run in the browser, or are tried again.
 const OTHER_WORLDS: &[&str] = &[
     "evaluate",
     "evaluateAll",
@@ -28,15 +28,15 @@ fn around<'f>(file: &'f File, site: &'f CallSite) -> impl Iterator<Item = &'f Ca
     std::iter::successors(Some(site), |site| Some(&file.calls.sites[site.within?])).skip(1)
 }
 
-fn is_promise(site: &CallSite, reach: &Reach) -> bool {
+fn is_promise(site: &CallSite, graph: &CallGraph) -> bool {
     let name = site.name.as_str();
     if COMMON_ACTIONS.contains(&name) {
-        return reach.is_on_locator(site);
+        return graph.is_on_locator(site);
     }
     if is_on_test(site) {
         return name == "step";
     }
-    ACTIONS.contains(&name) && !site.receiver.is_empty() || reach.is_async_helper(site)
+    ACTIONS.contains(&name) && !site.receiver.is_empty() || graph.is_async_helper(site)
 }
 
 fn is_sleep(file: &File, site: &CallSite) -> bool {
@@ -45,7 +45,7 @@ fn is_sleep(file: &File, site: &CallSite) -> bool {
         && site.receiver.is_empty()
         && match &site.arguments[..] {
             [_] => site.fate == Fate::Awaited,
-            // `new Promise((resolve) => setTimeout(resolve, 100))`, and not a time limit that rejects.
+            // A timer that resolves a promise is a pause. One that rejects it is a time limit.
             [callback, ..] => {
                 let callback = callback.span.source_text(&file.source.text);
                 matches!(callback, "r" | "res" | "resolve" | "done" | "f")
@@ -59,7 +59,7 @@ fn is_sleep(file: &File, site: &CallSite) -> bool {
     site.name == "waitForTimeout" || is_pause && !site.is_in_loop
 }
 
-/// A value that is read once from the page, and then compared with a fixed one.
+/// Whether a value is read once from the page, and then compared with a fixed one.
 fn is_read_once(file: &File, site: &CallSite) -> bool {
     let (sites, text) = (&file.calls.sites, &file.source.text);
     let is_compared = |expect: &CallSite| {
@@ -123,7 +123,11 @@ pub(super) fn is_always_skipped(site: &CallSite, text: &str) -> bool {
         && !site.is_conditional
 }
 
-pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterator<Item = Rule> {
+pub(super) fn broken_by(
+    file: &File,
+    index: usize,
+    graph: &CallGraph,
+) -> impl Iterator<Item = Rule> {
     let (site, text) = (&file.calls.sites[index], &file.source.text);
     let name = site.name.as_str();
     let is_elsewhere = around(file, site).any(|outer| OTHER_WORLDS.contains(&&*outer.name));
@@ -142,14 +146,15 @@ pub(super) fn broken_by(file: &File, index: usize, reach: &Reach) -> impl Iterat
         && first.and_then(|it| it.text.as_deref()) == Some("networkidle")
         || matches!(name, "goto" | "reload" | "waitForURL" | "waitForNavigation" | "goBack")
             && has_option("networkidle");
-    let of_selector = selector_of(site).and_then(|selector| flaw_of(selector.text.as_deref()?));
+    let of_selector =
+        selector_of(site).and_then(|selector| rule_broken_by(selector.text.as_deref()?));
     let takes_selector =
         selector_of(site).is_some() && name != "locator" && !HANDLES.contains(&name);
     let rules = [
-        (site.fate == Fate::Dropped && is_promise(site, reach), Rule::MissingAwait),
+        (site.fate == Fate::Dropped && is_promise(site, graph), Rule::MissingAwait),
         (is_on_test(site) && name == "only", Rule::FocusedTest),
         (is_sleep(file, site), Rule::FixedWait),
-        (name == "pause" && reach.is_on_locator(site), Rule::PagePause),
+        (name == "pause" && graph.is_on_locator(site), Rule::PagePause),
         (name == "waitForNavigation", Rule::WaitForNavigation),
         (HANDLES.contains(&name) && !site.receiver.is_empty(), Rule::ElementHandle),
         (takes_selector && of_selector.is_none(), Rule::SelectorCall),

@@ -20,6 +20,8 @@ const SHORTCUTS: &[&str] = &[
 ];
 /// A styling library makes these class names, and changes them between versions or builds.
 const STYLE_CLASSES: &[&str] = &["Mui", ".css-", ".jss", "makeStyles-", ".sc-"];
+/// A container and an element in it are fine. A longer chain spells out the markup.
+const MOST_CSS_STEPS: usize = 2;
 
 pub(super) fn makes_locator(site: &CallSite) -> bool {
     let is_maker = |name: &str| name == "locator" || name.starts_with("getBy");
@@ -33,10 +35,10 @@ pub(super) fn selector_of(site: &CallSite) -> Option<&Given> {
         matches!(&*site.name, "locator" | "waitForSelector" | "$" | "$$" | "$eval" | "$$eval")
             && !site.receiver.is_empty()
             || is_on_page && SHORTCUTS.contains(&&*site.name);
-    site.arguments.first().filter(|_| takes_one)
+    if takes_one { site.arguments.first() } else { None }
 }
 
-/// Without what stands in quotes, brackets and parentheses.
+/// The selector without what stands in quotes, brackets and parentheses.
 fn outline(selector: &str) -> String {
     let (mut depth, mut quote) = (0, None);
     let is_outer = |&c: &char| {
@@ -52,22 +54,24 @@ fn outline(selector: &str) -> String {
     selector.chars().filter(is_outer).collect()
 }
 
-pub(super) fn flaw_of(selector: &str) -> Option<Rule> {
+pub(super) fn rule_broken_by(selector: &str) -> Option<Rule> {
     let selector = selector.trim();
     let is_nested = |choice: &str| {
         let steps = choice.split([' ', '>', '+', '~']).filter(|step| !step.is_empty()).count();
-        steps > 2
+        steps > MOST_CSS_STEPS
     };
-    match () {
-        _ if ["//", "(//", "./", "..", "xpath="]
-            .iter()
-            .any(|start| selector.starts_with(start)) =>
-        {
-            Some(Rule::Xpath)
-        }
-        _ if ["text=", "role=", "\""].iter().any(|start| selector.starts_with(start)) => None,
-        _ if outline(selector).split(',').any(is_nested) => Some(Rule::NestedCss),
-        _ if STYLE_CLASSES.iter().any(|class| selector.contains(class)) => Some(Rule::StyleClass),
-        _ => selector.contains(":nth-").then_some(Rule::IndexLocator),
+    let starts_with_any = |starts: &[&str]| starts.iter().any(|start| selector.starts_with(start));
+    if starts_with_any(&["//", "(//", "./", "..", "xpath="]) {
+        Some(Rule::Xpath)
+    } else if starts_with_any(&["text=", "role=", "\""]) {
+        None
+    } else if outline(selector).split(',').any(is_nested) {
+        Some(Rule::NestedCss)
+    } else if STYLE_CLASSES.iter().any(|class| selector.contains(class)) {
+        Some(Rule::StyleClass)
+    } else if selector.contains(":nth-") {
+        Some(Rule::IndexLocator)
+    } else {
+        None
     }
 }

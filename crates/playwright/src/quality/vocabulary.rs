@@ -20,7 +20,7 @@ pub(super) const ACTIONS: &[&str] = &[
     "waitForFunction",
     "scrollIntoViewIfNeeded",
 ];
-/// Lists and sets have these too.
+/// Other objects, such as lists and sets, have methods of these names too.
 pub(super) const COMMON_ACTIONS: &[&str] = &[
     "fill",
     "clear",
@@ -79,7 +79,7 @@ const QUERIES: &[&str] = &[
     "elementHandle",
     "isEditable",
 ];
-/// A helper from a package that starts with one of these is taken at its word.
+/// A helper from a package is taken to assert where its name starts with one of these.
 const ASSERTING: &[&str] = &["expect", "assert", "verify", "validate", "ensure"];
 const SEMANTIC: &[&str] = &["Role", "Label", "Placeholder", "Text", "AltText", "Title", "TestId"];
 

@@ -4,7 +4,7 @@ use acm_base::prose::{plain, shorten};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Of each kind. The rest is only counted.
+/// This many events of each kind are kept. The rest is only counted.
 const MOST_KEPT: usize = 20;
 const MOST_CHARS: usize = 300;
 
@@ -54,20 +54,21 @@ fn keep_last<T>(items: &mut Vec<T>, most: usize) -> usize {
 }
 
 impl Events {
-    /// Adds those that are new. Each list keeps its latest, and errors before warnings.
+    /// Adds the events that are new. Each list keeps its latest, and keeps errors before warnings.
     pub(super) fn join(&mut self, other: Self, source: &str) {
         let short = |text: &str| shorten(&plain(text), MOST_CHARS);
         for message in other.console_errors {
             let message =
                 ConsoleMessage { text: short(&message.text), level: shorten(&message.level, 10) };
-            self.console_errors
-                .extend(Some(message).filter(|new| !self.console_errors.contains(new)));
+            if !self.console_errors.contains(&message) {
+                self.console_errors.push(message);
+            }
         }
         for error in other.page_errors {
-            self.page_errors.extend(
-                Some(PageError { message: short(&error.message) })
-                    .filter(|new| !self.page_errors.contains(new)),
-            );
+            let error = PageError { message: short(&error.message) };
+            if !self.page_errors.contains(&error) {
+                self.page_errors.push(error);
+            }
         }
         for request in other.failed_requests {
             let request =
@@ -76,7 +77,9 @@ impl Events {
                 .failed_requests
                 .iter()
                 .any(|known| (&known.url, known.status) == (&request.url, request.status));
-            self.failed_requests.extend((!is_known).then_some(request));
+            if !is_known {
+                self.failed_requests.push(request);
+            }
         }
         self.events_omitted += other.events_omitted;
         self.keep(MOST_KEPT);

@@ -30,6 +30,8 @@ const CATEGORIES: &[(&str, Category)] = &[
     ("waiting for locator", Category::Locator),
     ("imeout", Category::Timeout),
 ];
+/// A step or a line of the log can quote a whole element, and its start is enough to know it.
+const MOST_LINE_CHARS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -85,7 +87,7 @@ pub struct Failure {
 
 /// What reading a failure needs of its caller.
 pub struct Reading<'a> {
-    /// A report names any path it likes.
+    /// Whether a file may be opened. A report can name any path.
     pub may_open: &'a dyn Fn(&Path) -> bool,
     pub warn: &'a dyn Fn(Warning),
 }
@@ -106,7 +108,7 @@ fn attached<'r>(result: &'r TestResult, name: &str) -> Option<&'r String> {
     result.attachments.iter().find(|each| each.name == name)?.path.as_ref()
 }
 
-/// `page.goto: net::ERR_CONNECTION_REFUSED at http://…`
+/// The request that a message quotes, as in `page.goto: net::ERR_CONNECTION_REFUSED at http://…`.
 fn quoted_request(message: &str) -> Option<FailedRequest> {
     let mut words = message[message.find("net::ERR_")?..].split_whitespace();
     Some(FailedRequest {
@@ -117,7 +119,8 @@ fn quoted_request(message: &str) -> Option<FailedRequest> {
 }
 
 impl Failure {
-    /// From the last attempt that failed, or the last one with a trace. Its paths are absolute.
+    /// Reads the last failed attempt that has a trace, or else the last that failed. The paths in the result are
+    /// absolute.
     pub fn of(entry: &Entry, reading: &Reading) -> Option<Self> {
         let failed =
             entry.results.iter().filter(|result| !matches!(&*result.status, "passed" | "skipped"));
@@ -126,18 +129,19 @@ impl Failure {
             .or(entry.results.last())?;
         let texts: Vec<String> =
             result.errors.iter().map(|error| without_stack(error.text())).collect();
-        let whole = match texts.is_empty() {
-            true if result.status == "passed" => {
-                "It passed, and `test.fail` says that it must fail.".to_owned()
-            }
-            true => format!("It ended as {}.", result.status),
-            false => texts.join("\n"),
+        let whole = if !texts.is_empty() {
+            texts.join("\n")
+        } else if result.status == "passed" {
+            "It passed, and `test.fail` says that it must fail.".to_owned()
+        } else {
+            format!("It ended as {}.", result.status)
         };
         let (message, log) = whole.split_once("Call log:").unwrap_or((&whole, ""));
         let log = log
             .lines()
             .map(str::trim)
-            .filter_map(|line| line.split_once("- ").filter(|_| !line.contains(" |")));
+            .filter(|line| !line.contains(" |"))
+            .filter_map(|line| line.split_once("- "));
         let location = result.errors.iter().find_map(|error| error.location.as_ref());
         let mut failure = Self {
             test: entry.test.clone(),
@@ -152,7 +156,7 @@ impl Failure {
                 column: at.column,
             }),
             last_steps: Vec::new(),
-            call_log: log.map(|(_, text)| shorten(text, 200)).collect(),
+            call_log: log.map(|(_, text)| shorten(text, MOST_LINE_CHARS)).collect(),
             events: Events::default(),
             diagnostics_sources: None,
             artifacts: Artifacts {
@@ -185,12 +189,12 @@ impl Failure {
             self.diagnostics_sources.get_or_insert_default().push("fixture");
         }
         let Some(path) = attached(result, "trace") else { return };
-        let is_allowed = (reading.may_open)(Path::new(path));
-        match if is_allowed {
+        let read = if (reading.may_open)(Path::new(path)) {
             trace::read(Path::new(path))
         } else {
             Err("it lies outside the server's root".to_owned())
-        } {
+        };
+        match read {
             Ok(trace) => {
                 self.events.join(trace.events, "trace");
                 self.diagnostics_sources.get_or_insert_default().push("trace");
@@ -213,7 +217,7 @@ impl Failure {
             [(&mut self.last_steps, MOST_STEPS), (&mut self.call_log, MOST_LOG_LINES)]
         {
             list.drain(..list.len().saturating_sub(most.min(entries)));
-            list.iter_mut().for_each(|line| *line = shorten(line, 200));
+            list.iter_mut().for_each(|line| *line = shorten(line, MOST_LINE_CHARS));
         }
         self.events.keep(entries);
     }

@@ -79,7 +79,7 @@ pub(super) struct Location {
 pub(super) struct Attachment {
     pub name: String,
     pub path: Option<String>,
-    /// In base64.
+    /// The body is in base64.
     pub body: Option<String>,
 }
 
@@ -88,7 +88,7 @@ pub(super) struct Attachment {
 pub(super) struct Step {
     pub title: String,
     pub subtitle: Option<String>,
-    /// Playwright's own report has only `test.step`, and does not say so.
+    /// Playwright's own report has no category, since all of its steps are `test.step`.
     pub category: Option<String>,
     pub error: Option<Value>,
     pub steps: Vec<Step>,
@@ -101,7 +101,7 @@ impl TestError {
 }
 
 impl Step {
-    /// What the test did, and not what set it up or answered a request.
+    /// The words for a step that the test took. A step that set the test up or answered a request has none.
     pub fn label(&self) -> Option<String> {
         let is_action = self
             .category

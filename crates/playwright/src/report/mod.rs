@@ -17,7 +17,7 @@ pub use self::failure::{Category, Failure, Reading};
 
 const MAX_REPORT_BYTES: u64 = 50 * MIB;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Failed,
@@ -28,6 +28,22 @@ pub enum Status {
     Passed,
     RunnerError,
     SetupRequired,
+}
+
+impl Status {
+    /// Tests are listed by this rank, the worst first. The last two are states of a run, and never of a test.
+    pub fn rank(self) -> u8 {
+        match self {
+            Self::Failed => 0,
+            Self::Timedout => 1,
+            Self::Interrupted => 2,
+            Self::Flaky => 3,
+            Self::Skipped => 4,
+            Self::Passed => 5,
+            Self::RunnerError => 6,
+            Self::SetupRequired => 7,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -60,9 +76,9 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Report {
     pub entries: Vec<Entry>,
-    /// Outside any test, such as a spec that does not compile.
+    /// The errors outside any test, such as a spec that does not compile.
     pub errors: Vec<String>,
-    /// Only in our own reports.
+    /// The status of the whole run, which only our own reports have.
     pub status: Option<String>,
     pub reporters: Vec<String>,
 }
@@ -80,7 +96,7 @@ fn status_of(test: &json::Test) -> Status {
 }
 
 impl Report {
-    /// Paths in it count from `root`.
+    /// Reads a report, and makes its paths relative to `root`.
     pub fn read(path: &Path, root: &Path) -> Result<Self> {
         let name = paths::shown(root, path);
         let hint =

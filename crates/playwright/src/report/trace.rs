@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::events::{ConsoleMessage, Events, FailedRequest, PageError};
 use super::json::Step;
 
-/// Unpacked, over all logs.
+/// The logs of one trace may unpack to this much in all.
 const MAX_LOG_BYTES: u64 = 256 * MIB;
 /// Longer lines are snapshots of the page.
 const MAX_LINE_BYTES: u64 = MIB;

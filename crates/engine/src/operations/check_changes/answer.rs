@@ -11,7 +11,7 @@ use acm_verify::{Failure, InScope, Outcome, Status, Tally, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::cursor::Cursor;
+use super::cursor::{BITS_IN_A_DIGIT, Cursor};
 use super::summary::Wording;
 use crate::call::Call;
 use crate::fit;
@@ -24,7 +24,7 @@ const FAULTS_OF_AN_ITEM: (usize, usize) = (2, 10);
 const MOST_RANGES: usize = 8;
 const MOST_BLOCKED_TESTS: usize = 5;
 const MOST_FAILURES: usize = 2;
-/// For the cursor and the next step, which are known only once the items are.
+/// This room is kept for the cursor and the next step, which are known only once the items are.
 const SLACK_CHARS: usize = 700;
 
 #[derive(Serialize, JsonSchema)]
@@ -238,8 +238,10 @@ impl Page<'_> {
         let places: HashMap<&str, usize> = self.scope.paths().into_iter().zip(0..).collect();
         let (fewest, most) = FAULTS_OF_AN_ITEM;
         let most_faults = (FAULTS_OF_ALL_ITEMS / choices.len().max(1)).clamp(fewest, most);
-        let mut used =
-            fit::size(&answer) + fit::size(&self.call.warnings()) + SLACK_CHARS + places.len() / 4;
+        let mut used = fit::size(&answer)
+            + fit::size(&self.call.warnings())
+            + SLACK_CHARS
+            + places.len() / BITS_IN_A_DIGIT;
         let mut has_more_items = false;
         for choice in choices {
             let place = places[choice.subject.path.as_str()];
@@ -265,8 +267,9 @@ impl Page<'_> {
 /// Code that cannot be read, or a branch whose only work needs a browser or a cluster, is no pass.
 fn verdict_of(status: &Status, scope: &InScope, survey: &Survey, unverifiable: usize) -> Verdict {
     let is_pass = matches!(status.verdict, Verdict::Proven | Verdict::NoFaults);
-    let mut findings = survey.subjects.iter().map(|subject| &subject.examination);
-    if is_pass && findings.any(|examination| matches!(examination, Examination::Unreadable(_))) {
+    let mut examinations = survey.subjects.iter().map(|subject| &subject.examination);
+    if is_pass && examinations.any(|examination| matches!(examination, Examination::Unreadable(_)))
+    {
         Verdict::Incomplete
     } else if is_pass && scope.targets.is_empty() && unverifiable > 0 {
         Verdict::SetupRequired

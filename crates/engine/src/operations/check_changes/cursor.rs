@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use acm_base::{Error, Result, digest};
 use acm_verify::now_in_millis;
 
-const BITS_IN_A_DIGIT: usize = 4;
+/// A cursor has one bit for each source, and writes them as hexadecimal digits.
+pub(super) const BITS_IN_A_DIGIT: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Cursor {

@@ -123,10 +123,12 @@ impl Wording<'_, '_> {
             Verdict::NoFaults if !scope.targets.is_empty() => {
                 "This shows only that the lines run. Check for yourself that the tests assert what they do."
             }
-            _ if !scope.set_aside.unserved.is_empty() => {
+            _ => {
+                if scope.set_aside.unserved.is_empty() {
+                    return None;
+                }
                 "Call generate_test_plan for the files that were left out: they may need a browser or a cluster."
             }
-            _ => return None,
         };
         Some(step.to_owned())
     }

@@ -69,24 +69,17 @@ fn reports(call: &Call, project: &Project) -> Result<Check> {
         &project.report_folders(|_| true),
         &acm_coverage::Wanted::named([]),
     )?;
-    Ok(match found.names.is_empty() {
-        true => check(
-            "Reports",
-            Status::Warning,
-            format!(
-                "None, so all lines count as untested. {}.",
-                project.how_to_measure(&project.scope)
-            ),
-        ),
-        false => check(
-            "Reports",
-            Status::Ok,
-            format!("{}, measuring {}", list(&found.names, 4), count(found.by_file.len(), "file")),
-        ),
-    })
+    if found.names.is_empty() {
+        let advice = project.how_to_measure(&project.scope);
+        let detail = format!("None, so all lines count as untested. {advice}.");
+        return Ok(check("Reports", Status::Warning, detail));
+    }
+    let detail =
+        format!("{}, measuring {}", list(&found.names, 4), count(found.by_file.len(), "file"));
+    Ok(check("Reports", Status::Ok, detail))
 }
 
-/// One for each runner that is ready, and one for each that is not.
+/// Gives one check for the folders in which a runner is ready, and one for those in which it is not.
 fn runners(call: &Call, project: &Project) -> Vec<Check> {
     let dirs =
         project.in_scope().map(|package| package.dir.as_str()).chain([project.scope.as_str()]);
@@ -117,13 +110,10 @@ fn runners(call: &Call, project: &Project) -> Vec<Check> {
             )
         };
     let mut checks: Vec<Check> = groups.into_iter().map(describe).collect();
-    checks.extend(checks.is_empty().then(|| {
-        check(
-            "Runner",
-            Status::Warning,
-            "None. Add a `test` script that starts Jest, Vitest, Mocha or `node --test`.",
-        )
-    }));
+    if checks.is_empty() {
+        let detail = "None. Add a `test` script that starts Jest, Vitest, Mocha or `node --test`.";
+        checks.push(check("Runner", Status::Warning, detail));
+    }
     checks
 }
 
@@ -133,21 +123,15 @@ fn backstage(project: &Project) -> Option<Check> {
     let dir = paths::ancestors(&project.scope)
         .find(|dir| has(dir, OURS) && has(dir, "@backstage/cli"))?;
     let command = add_command(project.repo.package_manager(dir).unwrap_or("yarn"), DEFAULTS);
-    Some(match has(dir, DEFAULTS) || has(dir, "@backstage/cli-module-test-jest") {
-        true => check(
-            "Backstage",
-            Status::Ok,
-            "`backstage-cli coverage` is there beside the built-in commands",
-        ),
-        false => check(
-            "Backstage",
-            Status::Fault,
-            format!(
-                "`backstage-cli` has lost its built-in commands. Run `{command}` in {}.",
-                code(paths::display(dir))
-            ),
-        ),
-    })
+    if has(dir, DEFAULTS) || has(dir, "@backstage/cli-module-test-jest") {
+        let detail = "`backstage-cli coverage` is there beside the built-in commands";
+        return Some(check("Backstage", Status::Ok, detail));
+    }
+    let detail = format!(
+        "`backstage-cli` has lost its built-in commands. Run `{command}` in {}.",
+        code(paths::display(dir))
+    );
+    Some(check("Backstage", Status::Fault, detail))
 }
 
 fn examine(call: &Call, scope: &ScopeArguments) -> Result<Vec<Check>> {
@@ -168,7 +152,7 @@ fn examine(call: &Call, scope: &ScopeArguments) -> Result<Vec<Check>> {
         base(&project, scope).unwrap_or_else(|error| fault("Base", &error)),
         reports(call, &project).unwrap_or_else(|error| fault("Reports", &error)),
     ];
-    // For its warnings of stale reports. Its errors are those above.
+    // The survey runs only for its warnings of stale reports. The checks above have already shown its errors.
     if checks.iter().all(|check| check.status == Status::Ok) {
         call.warn(Survey::run(call, scope, Using::Found, Include::EVERYTHING)?.evidence_warnings());
     }

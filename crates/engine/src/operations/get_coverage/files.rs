@@ -47,7 +47,7 @@ fn merged<'a>(records: impl IntoIterator<Item = &'a Dated>) -> Record {
     sum(&distinct_runs(records.into_iter().map(|dated| &dated.record)))
 }
 
-/// In path order.
+/// Measures each file in scope, in the order of their paths.
 pub(super) fn measure(
     call: &Call,
     project: &Project,
@@ -55,10 +55,10 @@ pub(super) fn measure(
     query: Query,
 ) -> Result<Vec<Measured>> {
     let git = project.git()?;
-    let mut edits = git.as_ref().map(|git| LaterWrites::new(git, &project.scope));
+    let mut later_writes = git.as_ref().map(|git| LaterWrites::new(git, &project.scope));
     let in_scope = reports.by_file.keys().filter(|path| paths::contains(&project.scope, path));
     let by_time = in_scope.map(|path| {
-        Ok((path, Freshness::by_time(reports, &project.repo.root, path, edits.as_mut())?))
+        Ok((path, Freshness::by_time(reports, &project.repo.root, path, later_writes.as_mut())?))
     });
     let by_time = by_time.collect::<Result<Vec<_>>>()?;
     let mut files: Vec<Measured> = by_time
@@ -98,18 +98,19 @@ fn reported(call: &Call, project: &Project, path: &str, freshness: Freshness) ->
         Some(source) => freshness.by_content(source.facts()),
         None => freshness,
     };
-    let (status, records) = match freshness.stale.first().filter(|_| freshness.current.is_empty()) {
-        None => (Status::Ok, freshness.current.clone()),
-        Some((dated, staleness)) => {
-            call.warn([Warning::about(
-                path,
-                WarningCode::ReportStale,
-                why_stale(project, dated, staleness),
-            )]);
-            let status =
-                if *staleness == Staleness::Newer { Status::Newer } else { Status::LengthMismatch };
-            (status, freshness.stale.iter().map(|(dated, _)| *dated).collect())
-        }
+    let (status, records) = if freshness.current.is_empty()
+        && let Some((dated, staleness)) = freshness.stale.first()
+    {
+        call.warn([Warning::about(
+            path,
+            WarningCode::ReportStale,
+            why_stale(project, dated, staleness),
+        )]);
+        let status =
+            if *staleness == Staleness::Newer { Status::Newer } else { Status::LengthMismatch };
+        (status, freshness.stale.iter().map(|(dated, _)| *dated).collect())
+    } else {
+        (Status::Ok, freshness.current.clone())
     };
     Measured {
         path: path.to_owned(),
@@ -138,7 +139,7 @@ fn tracked_files(call: &Call, project: &Project, globs: Vec<String>) -> Result<V
     Ok(files_under(&project.repo.root, &project.scope, call.cancel, matches))
 }
 
-/// A file that no test loads: none of its executable lines ran. One without such lines lacks nothing.
+/// Measures a file that no test loads, so that none of its lines ran. A file without executable lines gets no row.
 fn unreported(project: &Project, path: String) -> Option<Measured> {
     let source = project.store.get(&path).ok()?;
     let facts = source.facts();

@@ -196,10 +196,11 @@ fn no_report(
 }
 
 fn refuse_stale(project: &Project, files: &[Measured], on_stale: Option<OnStale>) -> Result<()> {
-    let stale: Vec<&Measured> = files.iter().filter(|file| file.status != Status::Ok).collect();
-    let Some(first) = stale.first().filter(|_| on_stale == Some(OnStale::Error)) else {
+    if on_stale != Some(OnStale::Error) {
         return Ok(());
-    };
+    }
+    let stale: Vec<&Measured> = files.iter().filter(|file| file.status != Status::Ok).collect();
+    let Some(first) = stale.first() else { return Ok(()) };
     let named: Vec<String> =
         stale.iter().map(|file| format!("{} ({})", file.path, file.status)).collect();
     Err(Error::new(

@@ -10,6 +10,10 @@ use crate::paging::pieces;
 
 /// A raw array has an entry for every line, so a wild line number in a report must not set its length.
 const MOST_RAW_LINES: u32 = 1_000_000;
+/// A number in a list takes up to six digits and a comma.
+const CHARS_OF_A_NUMBER: usize = 7;
+/// A `Line` takes about this much room as JSON.
+const CHARS_OF_A_DETAILED_LINE: usize = 45;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -67,13 +71,13 @@ pub(super) fn rows(call: &Call, file: &Measured, view: View) -> Vec<File> {
         View::Uncovered => {
             let all: Vec<u32> =
                 lines().filter(|line| !line.covered).map(|line| line.line).collect();
-            pieces(call, all.len(), 7)
+            pieces(call, all.len(), CHARS_OF_A_NUMBER)
                 .map(|piece| File { uncovered_lines: Some(all[piece].to_vec()), ..row.clone() })
                 .collect()
         }
         View::Detailed => {
             let all: Vec<Line> = lines().collect();
-            pieces(call, all.len(), 45)
+            pieces(call, all.len(), CHARS_OF_A_DETAILED_LINE)
                 .map(|piece| File { lines: Some(all[piece].to_vec()), ..row.clone() })
                 .collect()
         }
@@ -86,7 +90,7 @@ pub(super) fn rows(call: &Call, file: &Measured, view: View) -> Vec<File> {
             let hits = |piece: Range<usize>| {
                 piece.map(|index| record.lines.get(&(index as u32 + 1)).copied()).collect()
             };
-            pieces(call, length as usize, 7)
+            pieces(call, length as usize, CHARS_OF_A_NUMBER)
                 .map(|piece| File { raw: Some(hits(piece)), ..row.clone() })
                 .collect()
         }

@@ -137,7 +137,11 @@ impl Operation for DiffInventories {
             page,
             schema_version: SCHEMA_VERSION,
             tool: Tool::this(),
-            framework: after.framework.clone().filter(|_| before.framework == after.framework),
+            framework: if before.framework == after.framework {
+                after.framework.clone()
+            } else {
+                None
+            },
             before_tool_version: before.tool.version.clone(),
             after_tool_version: after.tool.version.clone(),
             hashes_comparable,

@@ -24,7 +24,7 @@ pub(crate) struct Filters {
 pub(super) struct Found<'a> {
     pub test: &'a Test,
     pub file: &'a ScannedFile,
-    /// From the test file to the changed one; empty without `related`.
+    /// The imports that lead from the test file to the changed one. Without `related` there are none.
     pub chain: Vec<String>,
 }
 
@@ -51,16 +51,15 @@ impl Filters {
                 ));
             }
             // A path from `cwd` would otherwise pass for a deleted file, and select nothing.
-            Ok(Some(paths::join(cwd, &path))
-                .filter(|from_cwd| {
-                    repo.absolute(from_cwd).exists() && !repo.absolute(&path).exists()
-                })
-                .unwrap_or(path))
+            let from_cwd = paths::join(cwd, &path);
+            let is_from_cwd = repo.absolute(&from_cwd).exists() && !repo.absolute(&path).exists();
+            Ok(if is_from_cwd { from_cwd } else { path })
         };
         self.related.iter().flatten().map(resolve).collect()
     }
 
-    /// In the order of the files, or with `related` the nearest first. `graph` is needed only then.
+    /// The tests that pass the filters, in the order of their files. With `related` the nearest come first, and
+    /// only then is `graph` needed.
     pub(super) fn apply<'a>(
         &self,
         scan: &'a Scan,
@@ -77,18 +76,19 @@ impl Filters {
             .as_ref()
             .map(|source| Pattern::new(source, "i").map_err(refuse))
             .transpose()?;
-        let files = match graph.filter(|_| self.has_related()) {
-            Some(graph) => {
-                let changed = self.changed_files(scan)?;
-                let mut related = graph.related(&scan.files, &changed);
-                Vocabularies::default().rank_behind_an_entry(
-                    &mut related,
-                    &changed,
-                    &scan.project.store,
-                );
-                related
-            }
-            None => scan.files.iter().map(|file| (file, Vec::new())).collect(),
+        let files = if self.has_related()
+            && let Some(graph) = graph
+        {
+            let changed = self.changed_files(scan)?;
+            let mut related = graph.related(&scan.files, &changed);
+            Vocabularies::default().rank_behind_an_entry(
+                &mut related,
+                &changed,
+                &scan.project.store,
+            );
+            related
+        } else {
+            scan.files.iter().map(|file| (file, Vec::new())).collect()
         };
         let keeps = |test: &&Test| {
             allows(&self.states, |state| *state == test.state)
@@ -111,9 +111,13 @@ impl Filters {
             .collect())
     }
 
-    /// Says so where no test was found for a file: its path may be a slip, or it may be loaded unseen.
+    /// Advice for a `related` file that no test was found for: its path may be mistyped, or it may be loaded
+    /// unseen.
     pub(super) fn advice(&self, scan: &Scan, found: &[Found]) -> Option<String> {
-        let changed = self.changed_files(scan).ok().filter(|_| self.has_related())?;
+        if !self.has_related() {
+            return None;
+        }
+        let changed = self.changed_files(scan).ok()?;
         let absent: Vec<&String> =
             changed.iter().filter(|path| !scan.project.repo.absolute(path).exists()).collect();
         let is_imported =

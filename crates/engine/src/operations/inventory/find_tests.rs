@@ -162,15 +162,12 @@ fn page(
     };
     let row = |index: usize| {
         let Found { test, file, chain } = &found[index];
-        let dependencies = graph
-            .filter(|_| wanted.contains(&"dependencies"))
-            .map(|graph| graph.dependencies(&file.path));
-        let whole = serde_json::to_value(Record {
-            test,
-            import_chain: chain,
-            dependencies: dependencies.unwrap_or_default(),
-        })
-        .map_err(Error::internal)?;
+        let dependencies = match graph {
+            Some(graph) if wanted.contains(&"dependencies") => graph.dependencies(&file.path),
+            _ => Vec::new(),
+        };
+        let whole = serde_json::to_value(Record { test, import_chain: chain, dependencies })
+            .map_err(Error::internal)?;
         let opens_file =
             is_split && (index == pager.start() || found[index - 1].file.path != file.path);
         Ok(Row {
@@ -192,9 +189,12 @@ fn page(
             prose::count(found.len(), "test"),
             prose::count(files, "file")
         ),
-        commands: match is_split {
-            true => Some(commands(scan, &found[pager.start()..][..rows.len()], found)),
-            false => whole.clone().filter(|_| pager.start() == 0),
+        commands: if is_split {
+            Some(commands(scan, &found[pager.start()..][..rows.len()], found))
+        } else if pager.start() == 0 {
+            whole.clone()
+        } else {
+            None
         },
         tests: rows.into_iter().map(|row| row.record).collect(),
         page,

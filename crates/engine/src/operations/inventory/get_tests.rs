@@ -10,7 +10,7 @@ use crate::fit;
 use crate::operation::Operation;
 
 const MOST_IDS: usize = 20;
-/// For everything in the answer but its tests and their diagnostics.
+/// This room is kept for all of the answer but its tests and their diagnostics.
 const OTHER_CHARS: usize = 1_200;
 const WHY_NOT_FOUND: &str =
     "An id changes with the test's file, describes and title, and with `expandCases`.";

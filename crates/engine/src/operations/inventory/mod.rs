@@ -62,13 +62,16 @@ pub(crate) struct Scan<'a> {
     project: &'a Project,
     scanner: Scanner<'a>,
     files: Vec<ScannedFile>,
-    /// Errors first.
+    /// Errors come before warnings.
     diagnostics: Vec<Diagnostic>,
     dir: String,
     expands_cases: bool,
 }
 
 fn patterns(given: &[String]) -> Result<Option<Globs>> {
+    if given.is_empty() {
+        return Ok(None);
+    }
     if let Some(outside) = given.iter().find(|glob| {
         glob.split(['/', '\\', '{', '}', ',', '(', ')', '|', '!']).any(|part| part == "..")
             || Path::new(glob).is_absolute()
@@ -82,13 +85,13 @@ fn patterns(given: &[String]) -> Result<Option<Globs>> {
     }
     let mut all = given.to_vec();
     // Patterns that only exclude start from every file.
-    all.extend(
-        given.iter().all(|glob| glob.starts_with('!')).then(|| "**/*.{test,spec,cy}.*".to_owned()),
-    );
+    if given.iter().all(|glob| glob.starts_with('!')) {
+        all.push("**/*.{test,spec,cy}.*".to_owned());
+    }
     let globs = Globs::new(all).map_err(|cause| {
         Error::invalid_input(format!("`patterns`: {cause}."), "Mend the pattern.")
     })?;
-    Ok(Some(globs).filter(|_| !given.is_empty()))
+    Ok(Some(globs))
 }
 
 impl ScanArguments {
@@ -100,7 +103,7 @@ impl ScanArguments {
             && call.settings.root.is_none()
             && self.directory.is_none()
         {
-            return Err(no_project(&cwd));
+            return Err(no_project("cwd", &cwd));
         }
         let dir = self.directory.as_ref().map_or(Ok(project.cwd.clone()), |given| {
             project.path_argument(call, "directory", given)
@@ -166,7 +169,7 @@ impl Scan<'_> {
         self.files.iter().flat_map(|file| &file.tests)
     }
 
-    /// Those that run any of the files, in path order.
+    /// The configs that run any of the files, in the order of their paths.
     fn configs(&self) -> Vec<&RunnerConfig> {
         let used: BTreeSet<usize> =
             self.files.iter().flat_map(|file| file.configs.iter().copied()).collect();
@@ -188,7 +191,7 @@ impl Scan<'_> {
     fn scanned(&self, advice: Option<String>) -> Scanned {
         let frameworks =
             Vec::from_iter(self.tests().map(|test| test.framework).collect::<BTreeSet<_>>());
-        let framework = frameworks.first().copied().filter(|_| frameworks.len() == 1);
+        let framework = if let [only] = frameworks[..] { Some(only) } else { None };
         let scan_errors =
             self.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error).count();
         let hints = [

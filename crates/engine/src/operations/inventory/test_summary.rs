@@ -90,7 +90,9 @@ impl Operation for TestSummary {
             let mut suites: HashSet<&String> =
                 tests.iter().filter_map(|test| test.suite_id.as_ref()).collect();
             for suite in scan.files.iter().flat_map(|file| file.suites.iter().rev()) {
-                suites.extend(suite.parent_id.as_ref().filter(|_| suites.contains(&suite.id)));
+                if suites.contains(&suite.id) {
+                    suites.extend(&suite.parent_id);
+                }
             }
             let mut summary = Summary::of(&tests, suites.len(), scan.diagnostics.len());
             let mut configs = scan.config_rows();
@@ -121,7 +123,7 @@ impl Operation for TestSummary {
     }
 }
 
-/// Says how many it dropped.
+/// Keeps the most common names, and says how many it dropped.
 fn keep_commonest(counts: &mut BTreeMap<String, usize>) -> usize {
     let mut ranked = Vec::from_iter(std::mem::take(counts));
     ranked.sort_by_key(|(_, count)| std::cmp::Reverse(*count));

@@ -93,11 +93,11 @@ impl Operation for CheckPlaywrightConfig {
     }
 
     fn run(call: &Call, request: Place) -> Result<Answer> {
-        let suite = PlaywrightSetup::open(call, &request)?;
-        let source = suite.config.as_ref().ok_or_else(|| {
+        let setup = PlaywrightSetup::open(call, &request)?;
+        let source = setup.config.as_ref().ok_or_else(|| {
             let message = format!(
                 "There is no playwright.config.* at or above {}.",
-                suite.project.repo.absolute(&suite.project.cwd).display()
+                setup.project.repo.absolute(&setup.project.cwd).display()
             );
             Error::new(
                 ErrorCode::NotFound,

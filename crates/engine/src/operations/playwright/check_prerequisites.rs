@@ -95,8 +95,8 @@ impl Operation for CheckTestPrerequisites {
     }
 
     fn run(call: &Call, request: Place) -> Result<Answer> {
-        let suite = PlaywrightSetup::open(call, &request)?;
-        let (repo, found) = (&suite.project.repo, suite.playwright());
+        let setup = PlaywrightSetup::open(call, &request)?;
+        let (repo, found) = (&setup.project.repo, setup.playwright());
         let cli = found.as_ref().and_then(|found| found.bin("playwright"));
         // pnpm keeps each dependency beside the real folder of the package that needs it.
         let beside = |from: &Installed, package| {
@@ -105,19 +105,19 @@ impl Operation for CheckTestPrerequisites {
         let core = found
             .as_ref()
             .and_then(|found| beside(&beside(found, "playwright")?, "playwright-core"));
-        let settings = suite.settings();
+        let settings = setup.settings();
         let browsers = core
-            .map(|core| browsers::needed(settings.as_ref(), &suite.absolute_dir(), &core.dir))
+            .map(|core| browsers::needed(settings.as_ref(), &setup.absolute_dir(), &core.dir))
             .unwrap_or_default();
         let system_browser = browsers::on_path().map(|path| path.display().to_string());
 
-        let place = code(paths::display(&suite.dir));
-        let broken = suite
+        let place = code(paths::display(&setup.dir));
+        let broken = setup
             .config
             .as_ref()
             .and_then(|config| Some(format!("Mend {}: {}.", config.path, config.script().err()?)));
         let mut next_steps =
-            Vec::from_iter(cli.is_none().then(|| suite.how_to_add("@playwright/test")));
+            Vec::from_iter(cli.is_none().then(|| setup.how_to_add("@playwright/test")));
         next_steps.extend(broken);
         next_steps.extend(
             browsers
@@ -135,14 +135,14 @@ impl Operation for CheckTestPrerequisites {
         } else if settings.is_some_and(|settings| !settings.limitations.is_empty()) {
             summary += "; part of the config cannot be followed, and a browser that it asks for is not checked";
         }
-        next_steps.extend(suite.config.is_none().then(|| format!("Add a playwright.config.ts in {place} with `testDir` and `use.baseURL`. Without one, the defaults apply.")));
-        let is_own = |found: &Installed| found.home.starts_with(repo.absolute(suite.package_dir()));
+        next_steps.extend(setup.config.is_none().then(|| format!("Add a playwright.config.ts in {place} with `testDir` and `use.baseURL`. Without one, the defaults apply.")));
+        let is_own = |found: &Installed| found.home.starts_with(repo.absolute(setup.package_dir()));
         Ok(Answer {
             summary: summary + ".",
             ready,
             next_steps,
             project_root: repo.root.display().to_string(),
-            config_path: suite.config_path(),
+            config_path: setup.config_path(),
             playwright: Package {
                 installed: found.is_some(),
                 version: found.as_ref().and_then(|found| found.version().map(str::to_owned)),
@@ -154,10 +154,10 @@ impl Operation for CheckTestPrerequisites {
             browsers,
             system_browser,
             allure: Allure {
-                adapter: suite.installed("allure-playwright").is_some(),
-                cli: suite.allure().is_some(),
+                adapter: setup.installed("allure-playwright").is_some(),
+                cli: setup.allure().is_some(),
             },
-            reports: NativeReport::all(&suite),
+            reports: NativeReport::all(&setup),
         })
     }
 }

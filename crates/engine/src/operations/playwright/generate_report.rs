@@ -69,7 +69,7 @@ impl PlaywrightSetup {
         found.next()
     }
 
-    /// For a config that computes the folder's name.
+    /// Finds the newest HTML report by its content, for a config that computes the folder's name.
     fn latest_html_report(&self) -> Option<String> {
         let pages = self
             .absolute_dir()
@@ -91,21 +91,21 @@ impl PlaywrightSetup {
     }
 }
 
-fn dashboard(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
-    let (inventory, config) = (suite.inventory(call), suite.config_path());
+fn dashboard(call: &Call, setup: &PlaywrightSetup) -> Result<Outcome> {
+    let (inventory, config) = (setup.inventory(call), setup.config_path());
     let mut rows = Vec::new();
-    for path in inventory.files(&suite.dir).iter().filter(|path| acm_source::is_script(path)) {
+    for path in inventory.files(&setup.dir).iter().filter(|path| acm_source::is_script(path)) {
         call.cancel.check()?;
         let is_run = config
             .as_deref()
-            .and_then(|config| inventory.would_run(&suite.dir, path, Some(config)));
+            .and_then(|config| inventory.would_run(&setup.dir, path, Some(config)));
         let uses_playwright = || {
-            suite.project.store.get(path).is_ok_and(|source| {
+            setup.project.store.get(path).is_ok_and(|source| {
                 source.text.contains("playwright") || source.text.contains("fixture")
             })
         };
         if is_run.unwrap_or_else(|| is_named_as_test(path) && uses_playwright()) {
-            let scored = quality::score(path, &suite.project.store, &inventory)
+            let scored = quality::score(path, &setup.project.store, &inventory)
                 .map_err(|error| error.message);
             let row = |it: quality::Quality| json!({ "file": path, "measures": it.measures, "findings": it.findings });
             rows.push(scored.map_or_else(|error| json!({ "file": path, "error": error }), row));
@@ -120,10 +120,10 @@ fn dashboard(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
     }
     rows.sort_by_key(|row| row["measures"]["score"].as_u64());
     // Projects ignore this folder in git.
-    let path = paths::join(suite.package_dir(), "test-results/quality.html");
+    let path = paths::join(setup.package_dir(), "test-results/quality.html");
     output::write(
         call,
-        &suite.project,
+        &setup.project,
         &path,
         &pages::render("quality.html", json!({ "specs": rows }))?,
     )?;
@@ -137,26 +137,26 @@ fn dashboard(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
     ))
 }
 
-fn allure(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
-    let Some((cli, is_old)) = suite.allure() else {
+fn allure(call: &Call, setup: &PlaywrightSetup) -> Result<Outcome> {
+    let Some((cli, is_old)) = setup.allure() else {
         return Ok((
             Status::SetupRequired,
-            format!("Allure is not installed. {}", suite.how_to_add("allure allure-playwright")),
+            format!("Allure is not installed. {}", setup.how_to_add("allure allure-playwright")),
             None,
         ));
     };
-    let Some(results) = suite.report("allure-results") else {
+    let Some(results) = setup.report("allure-results") else {
         let advice = "There are no Allure results. Add `allure-playwright` to the config's reporters, and run a spec.";
         return Ok((Status::NotFound, advice.to_owned(), None));
     };
-    let (repo, page) = (&suite.project.repo, paths::join(&suite.dir, "allure-report/index.html"));
-    let file = output::writable(call, &suite.project, &page)?;
+    let (repo, page) = (&setup.project.repo, paths::join(&setup.dir, "allure-report/index.html"));
+    let file = output::writable(call, &setup.project, &page)?;
     let written = || file.metadata().and_then(|it| it.modified()).ok();
     let (before, scratch) = (written(), Scratch::new()?);
     let mut args = vec![
         cli.display().to_string(),
         "generate".to_owned(),
-        paths::relative(&suite.dir, &results),
+        paths::relative(&setup.dir, &results),
     ];
     args.extend(
         ["--output", "allure-report"]
@@ -167,7 +167,7 @@ fn allure(call: &Call, suite: &PlaywrightSetup) -> Result<Outcome> {
     call.host.progress("Generating the Allure report");
     let ended = call.host.run(&Run {
         program: Program::Node(args),
-        cwd: repo.absolute(&suite.dir),
+        cwd: repo.absolute(&setup.dir),
         timeout_ms: ALLURE_TIMEOUT_MS,
         scratch: scratch.path().to_owned(),
         ..Run::default()
@@ -199,14 +199,14 @@ impl Operation for GenerateTestReport {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let (suite, kind) =
+        let (setup, kind) =
             (PlaywrightSetup::open(call, &request.place)?, request.kind.unwrap_or(Kind::Quality));
         let (status, summary, path) = match (
             kind,
-            suite.report("html").or_else(|| suite.latest_html_report()),
+            setup.report("html").or_else(|| setup.latest_html_report()),
         ) {
-            (Kind::Quality, _) => dashboard(call, &suite)?,
-            (Kind::Allure, _) => allure(call, &suite)?,
+            (Kind::Quality, _) => dashboard(call, &setup)?,
+            (Kind::Allure, _) => allure(call, &setup)?,
             (Kind::Html, None) => (
                 Status::NotFound,
                 "There is no HTML report. Add `html` to the config's reporters, and run a spec."
@@ -223,7 +223,7 @@ impl Operation for GenerateTestReport {
             summary,
             kind,
             status,
-            path: path.map(|path| suite.project.repo.root.join(path).display().to_string()),
+            path: path.map(|path| setup.project.repo.root.join(path).display().to_string()),
         })
     }
 }

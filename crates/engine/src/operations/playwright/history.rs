@@ -28,7 +28,7 @@ pub(super) fn failure_of(call: &Call, entry: &Entry) -> Option<Failure> {
 }
 
 pub(super) fn remember(call: &Call, root: &Path, mut report: Report) -> Arc<Run> {
-    report.entries.sort_by_key(|entry| entry.test.status);
+    report.entries.sort_by_key(|entry| entry.test.status.rank());
     let failed = report.entries.iter().filter(|entry| entry.has_failure()).take(MOST_READ_AT_ONCE);
     let failures = failed.filter_map(|entry| failure_of(call, entry)).collect();
     let run = Arc::new(Run { root: root.to_owned(), report, failures });
@@ -38,7 +38,7 @@ pub(super) fn remember(call: &Call, root: &Path, mut report: Report) -> Arc<Run>
     run
 }
 
-/// The latest first.
+/// The latest run comes first.
 pub(super) fn runs() -> Vec<Arc<Run>> {
     lock(&RUNS).iter().cloned().collect()
 }

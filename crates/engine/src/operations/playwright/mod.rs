@@ -49,10 +49,14 @@ impl PlaywrightSetup {
     }
 
     fn project(call: &Call, cwd: Option<&str>) -> Result<Project> {
-        let project = Project::open(call, cwd, None)?;
+        Self::if_a_project("cwd", Project::open(call, cwd, None)?)
+    }
+
+    /// Refuses a folder that is in no project. `argument` is the name under which the folder was given.
+    fn if_a_project(argument: &str, project: Project) -> Result<Project> {
         let is_one =
             root_of(&project.repo.root).is_some() || project.repo.playwright_config("").is_some();
-        if is_one { Ok(project) } else { Err(no_project(&project.repo.root)) }
+        if is_one { Ok(project) } else { Err(no_project(argument, &project.repo.root)) }
     }
 
     fn around(call: &Call, project: Project, place: &Place, near: &str) -> Result<Self> {
@@ -82,7 +86,7 @@ impl PlaywrightSetup {
         self.config.as_ref().map(|config| config.path.clone())
     }
 
-    /// `None` also where it does not parse.
+    /// What the config says, or `None` where there is none or it does not parse.
     fn settings(&self) -> Option<Config<'_>> {
         Config::read(self.config.as_ref()?).ok()
     }
@@ -102,7 +106,8 @@ impl PlaywrightSetup {
         Inventory::new(&self.project.repo, &self.project.config, &self.project.store, call.cancel)
     }
 
-    /// In the project, its git repository or the monorepo around it, and not in just any folder above.
+    /// Finds a package in the project, its git repository or the monorepo around it. Other folders above do not
+    /// count.
     fn installed(&self, package: &str) -> Option<Installed> {
         let (root, own) = (&self.project.repo.root, self.project.repo.absolute(self.package_dir()));
         let is_ours = |found: &Installed| {

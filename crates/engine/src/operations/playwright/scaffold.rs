@@ -40,15 +40,15 @@ pub(crate) struct Answer {
 }
 
 /// The folder of the skeleton and the path of its spec, and whether the config runs that.
-fn place(call: &Call, suite: &PlaywrightSetup, feature: &str) -> (String, String, bool) {
-    let (inventory, config_path) = (suite.inventory(call), suite.config_path());
-    let configs = inventory.configs(&suite.dir);
+fn place(call: &Call, setup: &PlaywrightSetup, feature: &str) -> (String, String, bool) {
+    let (inventory, config_path) = (setup.inventory(call), setup.config_path());
+    let configs = inventory.configs(&setup.dir);
     let config = configs.iter().find(|config| Some(&config.path) == config_path.as_ref());
-    let usual = paths::join(&suite.dir, USUAL_DIR);
+    let usual = paths::join(&setup.dir, USUAL_DIR);
     let listed = config.into_iter().flat_map(|config| config.test_dirs());
     let mut dirs: Vec<String> =
-        listed.map(|dir| if dir == suite.dir { usual.clone() } else { dir.to_owned() }).collect();
-    dirs.extend([usual, paths::join(&suite.dir, "e2e"), suite.dir.clone()]);
+        listed.map(|dir| if dir == setup.dir { usual.clone() } else { dir.to_owned() }).collect();
+    dirs.extend([usual, paths::join(&setup.dir, "e2e"), setup.dir.clone()]);
     let candidates = dirs.iter().flat_map(|dir| {
         let folders = [if paths::file_name(dir) == "specs" { "" } else { "specs" }, ""];
         let names = ["spec", "test", "e2e", "e2e.spec", "e2e-spec", "pw"]
@@ -60,7 +60,7 @@ fn place(call: &Call, suite: &PlaywrightSetup, feature: &str) -> (String, String
     let candidates: Vec<(String, String)> = candidates.collect();
     let runs = |spec: &str| {
         config_path.is_none()
-            || inventory.would_run(&suite.dir, spec, config_path.as_deref()) != Some(false)
+            || inventory.would_run(&setup.dir, spec, config_path.as_deref()) != Some(false)
     };
     let found = candidates.iter().find(|(_, spec)| runs(spec));
     let (dir, spec) = found.unwrap_or(&candidates[0]).clone();
@@ -84,9 +84,9 @@ impl Operation for ScaffoldTestDomain {
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
         let feature = Feature::new(&request.feature)?;
-        let suite = PlaywrightSetup::open(call, &request.place)?;
+        let setup = PlaywrightSetup::open(call, &request.place)?;
         let (project, (dir, spec_path, is_run)) =
-            (&suite.project, place(call, &suite, &request.feature));
+            (&setup.project, place(call, &setup, &request.feature));
         let files = feature.files(&dir, &spec_path, project.repo.is_module(&dir))?;
         for (path, _) in &files {
             output::writable(call, project, path)?;

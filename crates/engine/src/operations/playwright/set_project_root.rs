@@ -1,4 +1,5 @@
 use acm_base::{Result, lock, paths};
+use acm_survey::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -38,14 +39,10 @@ impl Operation for SetProjectRoot {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let project =
-            PlaywrightSetup::project(call, Some(&request.path)).map_err(|mut error| {
-                (error.message, error.hint) = (
-                    error.message.replace("`cwd`", "`path`"),
-                    error.hint.replace("`cwd`", "`path`"),
-                );
-                error
-            })?;
+        // The folder is checked here first, so that an error names `path` and not `cwd`.
+        call.folder("path", Some(&request.path))?;
+        let project = Project::open(call, Some(&request.path), None)?;
+        let project = PlaywrightSetup::if_a_project("path", project)?;
         let dir = project.repo.absolute(&project.cwd);
         *lock(&PROJECT_ROOT) = Some(dir.clone());
         Ok(Answer {

@@ -11,6 +11,12 @@ use crate::fit;
 use crate::operations::trials::Counts;
 
 const MOST_FAILURES: usize = 5;
+/// The faults say what to do next, so they get half of the answer.
+const FAULTS_DIVISOR: usize = 2;
+/// The lines get a sixth.
+const LINES_DIVISOR: usize = 6;
+/// The dismissed faults and the test files get a twelfth each, which leaves a sixth for all other keys.
+const SHORT_LIST_DIVISOR: usize = 12;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -46,7 +52,7 @@ struct Lines {
     open: Vec<u32>,
 }
 
-/// As many as fit into `room` characters, and how many do not.
+/// The rows that fit into `room` characters, and the number of those that do not.
 fn within<T: Serialize>(
     rows: impl ExactSizeIterator<Item = Result<T>>,
     mut room: usize,
@@ -78,12 +84,17 @@ impl Answer {
 
         let cursor_chars = findings.next_cursor.as_ref().map_or(0, String::len);
         let room = call.settings.max_answer_chars.saturating_sub(cursor_chars);
-        let (faults, more_faults) =
-            within(listed(findings.faults.iter()).into_iter().map(Row::new), room / 2)?;
-        let (dismissed, more_dismissed) =
-            within(scope.set_aside.dismissed.iter().map(Dismissed::new), room / 12)?;
-        let (lines, more_lines) = within(lines.into_iter().map(Ok), room / 6)?;
-        let (test_files, more_tests) = within(scope.tests.iter().cloned().map(Ok), room / 12)?;
+        let (faults, more_faults) = within(
+            listed(findings.faults.iter()).into_iter().map(Row::new),
+            room / FAULTS_DIVISOR,
+        )?;
+        let (dismissed, more_dismissed) = within(
+            scope.set_aside.dismissed.iter().map(Dismissed::new),
+            room / SHORT_LIST_DIVISOR,
+        )?;
+        let (lines, more_lines) = within(lines.into_iter().map(Ok), room / LINES_DIVISOR)?;
+        let (test_files, more_tests) =
+            within(scope.tests.iter().cloned().map(Ok), room / SHORT_LIST_DIVISOR)?;
         let more_failures = findings.failures().len().saturating_sub(MOST_FAILURES);
         let cuts = [
             (more_faults, "faults"),

@@ -68,7 +68,7 @@ impl Request {
         Ok(Vec::from_iter(files))
     }
 
-    /// About code that the request asks for and that the verdict does not speak of.
+    /// Warns of code that the request asks for and that the verdict does not speak of.
     fn left_out_warnings(
         &self,
         call: &Call,
@@ -113,7 +113,7 @@ impl Operation for VerifyTests {
     const NAME: &'static str = "verify_tests";
     const TITLE: &'static str = "Prove that tests catch the faults";
     const DESCRIPTION: &'static str = "After writing a test, proves that it fails when the code is wrong: runs it \
-        twice, then against each fault and the change undone, behind a guard. LaterWrites no source. Jest, backstage-cli, Vitest, Mocha, node:test. \
+        twice, then against each fault and the change undone, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. \
         If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan.";
     const READ_ONLY: bool = false;
 
@@ -128,7 +128,7 @@ impl Operation for VerifyTests {
         let clock = Clock::new(time_for(request.timeout_ms));
         let max_faults = request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize;
         let survey = request.survey(call)?;
-        // It measures for itself.
+        // A trial measures the lines itself, so warnings about reports do not apply.
         call.retract(|warning| warning.code.is_about_evidence());
         with_planner(call, &survey, |survey, planner| {
             let given = request.test_files(call, survey)?;

@@ -35,7 +35,7 @@ fn is_unjudged(findings: &Findings) -> bool {
         && !findings.is_cut_short
 }
 
-/// "3 tests caught 2 of 9 faults, 7 missed".
+/// Counts the outcomes, as in "3 tests caught 2 of 9 faults, 7 missed".
 pub(crate) fn catches(findings: &Findings) -> String {
     let (tests, of) = (count(findings.tally.passed, "test"), |outcome| findings.count(outcome));
     let caught = of(Outcome::Caught) + of(Outcome::Timeout);

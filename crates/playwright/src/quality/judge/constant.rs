@@ -112,7 +112,8 @@ impl<'a> Tree<'a, '_> {
         if other.is_literal() { equals_literal(value, &other) } else { None }
     }
 
-    /// Two calls of a function can differ, and a test of a cache asks just that.
+    /// Whether the code only reads from the page. Two calls of any other function can differ, and a test of a cache
+    /// asks just that.
     fn only_reads(&self, code: &'a Expression<'a>) -> bool {
         let is_read = |name: &str| {
             READS.contains(&name)

@@ -15,7 +15,7 @@ const TIMERS: &[&str] = &["setTimeout", "setInterval", "setImmediate"];
 const IMPATIENT: &[&str] = &["forEach", "filter", "some", "every", "find"];
 
 impl<'a> Tree<'a, '_> {
-    /// For a call that is no assertion, but may be a wait or lead to one.
+    /// The outcome of a call that is no assertion, but may be a wait or lead to one.
     pub fn outcome_of_call(&self, call: &'a CallExpression<'a>) -> Outcome {
         let node = AstKind::CallExpression(call);
         if self.is_unreachable(node) {
@@ -89,7 +89,7 @@ impl<'a> Tree<'a, '_> {
         node.as_array_expression().is_some() || matches!(method, Some("map" | "flatMap"))
     }
 
-    /// A promise that rejects is given to this call.
+    /// Follows a promise that rejects and is an argument of this call.
     fn follow_argument(&self, call: &'a CallExpression<'a>) -> Outcome {
         let node = AstKind::CallExpression(call);
         let Some((object, method)) = member(&call.callee) else { return Outcome::FailsTest };
@@ -167,7 +167,7 @@ impl<'a> Tree<'a, '_> {
     }
 }
 
-/// One way that fails the test is enough.
+/// The outcome of a failure that takes several ways. One way that fails the test is enough.
 fn best_of(outcomes: impl Iterator<Item = Outcome>, otherwise: Outcome) -> Outcome {
     let better = |one, other| if other == Outcome::FailsTest { other } else { one };
     outcomes.reduce(better).unwrap_or(otherwise)

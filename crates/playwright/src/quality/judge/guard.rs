@@ -82,7 +82,7 @@ impl<'a> Tree<'a, '_> {
             || self.ancestors(node).any(|outer| self.is_never_entered(outer, node))
     }
 
-    /// A loop over an empty list, or a local function that nothing refers to.
+    /// Whether `outer` is a loop over an empty list, or a local function that nothing refers to.
     fn is_never_entered(&self, outer: AstKind<'a>, node: AstKind<'a>) -> bool {
         if let AstKind::ForOfStatement(each) = outer {
             return each.body.span().contains_inclusive(node.span())

@@ -28,20 +28,20 @@ use super::vocabulary::claims_to_assert;
 pub(super) enum Outcome {
     #[default]
     FailsTest,
-    /// It becomes a value for the caller to judge, as in `.catch(() => false)`.
+    /// The failure becomes a value for the caller to judge, as in `.catch(() => false)`.
     Answers,
-    /// Nothing waits for it, so the test may be over before it settles.
+    /// Nothing waits for the call, so the test may be over before it settles.
     Unawaited,
-    /// It is passed over on a page that lacks its element.
+    /// The call is passed over on a page that lacks its element.
     Optional,
-    /// It cannot fail the test. The rule says why.
+    /// The call cannot fail the test. The rule says why.
     Lost(Rule),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Judgement {
     pub is_assertion: bool,
-    /// It is an assertion, or the call of a helper that is named like one.
+    /// Whether the call is an assertion, or calls a helper that is named like one.
     pub is_meant_to_assert: bool,
     pub outcome: Outcome,
     pub broken_rule: Option<Rule>,
@@ -64,7 +64,7 @@ impl<'a> Tree<'a, '_> {
         let is_unfinished = self.lacks_matcher(call);
         let outcome = match &assertion {
             Some(assertion) => {
-                // The findings are on the assertions inside it.
+                // A `toPass` that retries in vain gets no finding, because the assertions inside it do.
                 if self.retries_in_vain(assertion) {
                     Outcome::Answers
                 } else {
@@ -124,7 +124,7 @@ mod tests {
     }
 
     #[test]
-    fn each_flaw_has_its_rule() {
+    fn each_mistake_has_its_rule() {
         let cases = [
             (
                 "if (await a.isVisible()) await expect(a).toHaveText('x');",

@@ -190,7 +190,8 @@ impl<'a> Tree<'a, '_> {
         call.and_then(|call| member(&call.callee)).is_some_and(|(_, name)| name != "freeze")
     }
 
-    /// `cart` for the call of `use` in `cart: async ({ page }, use) => use(new Cart(page))`.
+    /// The fixture that a call provides: `cart` for the `use` in `cart: async ({ page }, use) => use(new
+    /// Cart(page))`.
     fn fixture_provided_by(&self, call: &'a CallExpression<'a>) -> Option<String> {
         let declaration =
             self.declaration(self.symbol_of(call.callee.get_identifier_reference()?)?);

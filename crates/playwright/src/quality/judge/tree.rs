@@ -133,7 +133,7 @@ impl<'a> Tree<'a, '_> {
         (node.node_id().index()..nodes.len()).map(|index| nodes.kind(NodeId::new(index)))
     }
 
-    /// The node itself comes first.
+    /// The node, and then every node inside it.
     pub fn inside(&self, outer: AstKind<'a>) -> impl Iterator<Item = AstKind<'a>> {
         self.following(outer).take_while(move |node| outer.span().contains_inclusive(node.span()))
     }

@@ -17,8 +17,12 @@ use crate::operations::evidence::survey_with_evidence;
 use crate::operations::planning::with_plan;
 use crate::pages;
 
-/// GitHub refuses a comment of more than 65,536.
+/// GitHub refuses a comment of more than 65,536 characters.
 const MOST_MARKDOWN_CHARS: usize = 60_000;
+/// A reviewer should see each changed file that is left out, so their names get much room.
+const LEFT_OUT_CHARS_OF_A_DIFF: usize = MOST_MARKDOWN_CHARS / 3;
+/// A scan leaves out every test of the repository, so a sample of the names is enough.
+const LEFT_OUT_CHARS_OF_A_SCAN: usize = MOST_MARKDOWN_CHARS / 20;
 
 pub(crate) struct RenderReport;
 
@@ -68,12 +72,12 @@ fn within_a_comment(mut text: String) -> String {
 }
 
 impl Format {
-    /// A scan leaves out every test of the repository, and only a page has room for them all.
+    /// Keeps as many names of left-out files as the format has room for. Only a page has room for all.
     fn naming(self, left_out: Vec<LeftOut>, mode: Mode) -> Vec<LeftOut> {
         match (self, mode) {
             (Self::Html, _) => left_out,
-            (_, Mode::Diff) => LeftOut::within(left_out, MOST_MARKDOWN_CHARS / 3),
-            (_, Mode::Workspace) => LeftOut::within(left_out, MOST_MARKDOWN_CHARS / 20),
+            (_, Mode::Diff) => LeftOut::within(left_out, LEFT_OUT_CHARS_OF_A_DIFF),
+            (_, Mode::Workspace) => LeftOut::within(left_out, LEFT_OUT_CHARS_OF_A_SCAN),
         }
     }
 

@@ -35,10 +35,10 @@ pub(super) struct View {
 #[derive(Serialize)]
 struct Plan {
     summary: String,
-    /// The most urgent first.
+    /// The most urgent item comes first.
     items: Vec<WorkItem>,
     omitted: usize,
-    /// The cheapest first, each with its number of items.
+    /// Each layer with its number of items. The cheapest comes first.
     ladder: Vec<(Layer, usize)>,
     skipped: Vec<Skip>,
 }
@@ -54,7 +54,7 @@ struct File {
     /// The first line, the last line and the state of each stretch of open lines.
     stretches: Vec<(u32, u32, &'static str)>,
     rows: Vec<Row>,
-    /// Absent unless stored results say how its tests did.
+    /// How the file's tests did, where stored results say so.
     proof: Option<Proof>,
 }
 
@@ -62,7 +62,7 @@ struct File {
 struct Proof {
     is_proven: bool,
     caught: usize,
-    /// In the order of their lines.
+    /// The missed faults, in the order of their lines.
     missed: Vec<Remark>,
     /// How many hunks were tried undone, and how many of those a test noticed.
     hunks: usize,
@@ -73,7 +73,7 @@ struct Proof {
 #[derive(Clone, Serialize)]
 struct Remark {
     line: u32,
-    /// For a fault `missed`, or `open` where no test reaches it. For a hunk `noticed` or `unnoticed`.
+    /// A fault is `missed`, or `open` where no test reaches it. A hunk is `noticed` or `unnoticed`.
     kind: &'static str,
     text: String,
     hint: Option<String>,
@@ -126,7 +126,7 @@ fn proof_of(examined: &Examined) -> Result<Option<Proof>> {
     }))
 }
 
-/// Every missed fault and every hunk, and of the faults in code that does not run, those of the briefs.
+/// Makes a remark for each missed fault, each hunk, and each fault that a brief names in code that does not run.
 fn remarks_of(examined: &Examined, file: &File, planned: &[&Description]) -> Vec<Remark> {
     let mut remarks = file.proof.as_ref().map_or(Vec::new(), |proof| proof.missed.clone());
     for fault in planned {

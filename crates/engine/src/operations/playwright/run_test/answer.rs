@@ -12,15 +12,33 @@ use crate::operations::playwright::PlaywrightSetup;
 use crate::operations::playwright::history::Run;
 
 const SUMMARY_CHARS: usize = 6_000;
-/// How many failures and tests, how long a message and how many entries in a list, from most to least.
-const SIZES: [(usize, usize, usize, usize); 7] = [
-    (5, 20, 1_000, 8),
-    (5, 10, 600, 4),
-    (3, 5, 500, 4),
-    (2, 3, 400, 3),
-    (1, 1, 400, 3),
-    (1, 0, 200, 1),
-    (0, 0, 200, 0),
+const MOST_ERRORS: usize = 3;
+/// This room is kept for the `warnings` key.
+const SLACK_CHARS: usize = 20;
+
+/// How much detail an answer has.
+struct Size {
+    failures: usize,
+    tests: usize,
+    message_chars: usize,
+    list_entries: usize,
+}
+
+/// `detail: full` tries these sizes before `SUMMARY_SIZES`.
+const FULL_SIZES: &[Size] = &[
+    Size { failures: 20, tests: usize::MAX, message_chars: 4_000, list_entries: 20 },
+    Size { failures: 10, tests: 200, message_chars: 2_000, list_entries: 10 },
+    Size { failures: 5, tests: 50, message_chars: 1_000, list_entries: 8 },
+];
+/// The first size that fits is taken. The list of tests shrinks first, because a failure says what to mend.
+const SUMMARY_SIZES: &[Size] = &[
+    Size { failures: 5, tests: 20, message_chars: 1_000, list_entries: 8 },
+    Size { failures: 5, tests: 10, message_chars: 600, list_entries: 4 },
+    Size { failures: 3, tests: 5, message_chars: 500, list_entries: 4 },
+    Size { failures: 2, tests: 3, message_chars: 400, list_entries: 3 },
+    Size { failures: 1, tests: 1, message_chars: 400, list_entries: 3 },
+    Size { failures: 1, tests: 0, message_chars: 200, list_entries: 1 },
+    Size { failures: 0, tests: 0, message_chars: 200, list_entries: 0 },
 ];
 
 #[derive(Serialize, JsonSchema)]
@@ -102,8 +120,8 @@ struct Budget {
 }
 
 impl NativeReport {
-    pub(in crate::operations::playwright) fn all(suite: &PlaywrightSetup) -> Vec<Self> {
-        suite.native_reports().into_iter().map(|(kind, path)| Self { kind, path }).collect()
+    pub(in crate::operations::playwright) fn all(setup: &PlaywrightSetup) -> Vec<Self> {
+        setup.native_reports().into_iter().map(|(kind, path)| Self { kind, path }).collect()
     }
 }
 
@@ -114,28 +132,34 @@ fn tail(text: &str, most: usize) -> Option<String> {
 }
 
 fn status_of(run: &Run, ended: &Ended, spec: &str) -> Status {
-    let tests = || run.report.entries.iter().map(|entry| &entry.test);
-    // A setup project that passes says nothing of the spec. Its tests may be declared in another file.
-    let own: Vec<&Test> = tests().filter(|test| paths::contains(spec, &test.file)).collect();
-    let worst = tests().map(|test| test.status).min();
-    match worst {
-        _ if ended.is_timed_out || run.report.status.as_deref() == Some("timedout") => {
-            Status::Timedout
-        }
-        _ if run.failures.iter().any(|failure| failure.category == Category::Setup) => {
-            Status::SetupRequired
-        }
-        Some(
-            status @ (Status::Failed | Status::Timedout | Status::Interrupted | Status::Flaky),
-        ) => status,
-        _ if run.report.status.as_deref() == Some("interrupted") => Status::Interrupted,
-        None => Status::RunnerError,
-        _ if ended.exit_code != Some(0) || !run.report.errors.is_empty() => Status::RunnerError,
-        _ if tests().all(|test| test.status == Status::Skipped) => Status::Skipped,
-        _ if !own.is_empty() && own.iter().all(|test| test.status == Status::Skipped) => {
-            Status::Skipped
-        }
-        _ => Status::Passed,
+    let report = &run.report;
+    if ended.is_timed_out || report.status.as_deref() == Some("timedout") {
+        return Status::Timedout;
+    }
+    if run.failures.iter().any(|failure| failure.category == Category::Setup) {
+        return Status::SetupRequired;
+    }
+    let failed = report.entries.iter().filter(|entry| entry.has_failure());
+    if let Some(worst) = failed.map(|entry| entry.test.status).min_by_key(|status| status.rank()) {
+        return worst;
+    }
+    if report.status.as_deref() == Some("interrupted") {
+        return Status::Interrupted;
+    }
+    if report.entries.is_empty() || ended.exit_code != Some(0) || !report.errors.is_empty() {
+        return Status::RunnerError;
+    }
+    // A setup project that passes says nothing of the spec. The spec's tests may be declared in another file.
+    let all = report.entries.iter().map(|entry| &entry.test);
+    let mut tests: Vec<&Test> =
+        all.clone().filter(|test| paths::contains(spec, &test.file)).collect();
+    if tests.is_empty() {
+        tests = all.collect();
+    }
+    if tests.iter().all(|test| test.status == Status::Skipped) {
+        Status::Skipped
+    } else {
+        Status::Passed
     }
 }
 
@@ -153,32 +177,32 @@ fn next_step(status: Status, run: &Run, ended: &Ended) -> Option<&'static str> {
         Status::Skipped => {
             "Nothing was tested. Turn `test.fixme` and `test.skip` into `test`, or meet their conditions."
         }
-        _ if ended.is_timed_out => {
-            "Pass a larger `timeoutMs`, or narrow the run with `project` or `grep`."
-        }
-        _ if run.failures.iter().any(|failure| failure.diagnostics_sources.is_none()) => {
-            "Mend the locator or the wait at `location`. For console errors and failed requests, call again with `trace: true`."
-        }
-        _ => {
-            "Mend the locator or the wait at `location`, unless the browser's errors show that the app is at fault."
+        Status::Failed | Status::Timedout | Status::Interrupted | Status::Flaky => {
+            if ended.is_timed_out {
+                "Pass a larger `timeoutMs`, or narrow the run with `project` or `grep`."
+            } else if run.failures.iter().any(|failure| failure.diagnostics_sources.is_none()) {
+                "Mend the locator or the wait at `location`. For console errors and failed requests, call again with `trace: true`."
+            } else {
+                "Mend the locator or the wait at `location`, unless the browser's errors show that the app is at fault."
+            }
         }
     })
 }
 
 impl Answer {
-    pub(super) fn without_playwright(suite: &PlaywrightSetup, spec: &str) -> Self {
+    pub(super) fn without_playwright(setup: &PlaywrightSetup, spec: &str) -> Self {
         Self {
             summary: "Setup required: Playwright is not installed in this project.".to_owned(),
             status: Status::SetupRequired,
-            next_step: Some(suite.how_to_add("@playwright/test")),
-            project_root: suite.project.repo.root.display().to_string(),
+            next_step: Some(setup.how_to_add("@playwright/test")),
+            project_root: setup.project.repo.root.display().to_string(),
             spec_path: spec.to_owned(),
             counts: Counts::default(),
             failures: Vec::new(),
             tests: Vec::new(),
             errors: Vec::new(),
             runner: Runner {
-                config_path: suite.config_path(),
+                config_path: setup.config_path(),
                 reporter_strategy: "added_reporter",
                 ..Runner::default()
             },
@@ -192,7 +216,7 @@ impl Answer {
 
     pub(super) fn new(
         call: &Call,
-        suite: &PlaywrightSetup,
+        setup: &PlaywrightSetup,
         spec: &str,
         run: &Run,
         ended: &Ended,
@@ -201,7 +225,7 @@ impl Answer {
         let entries = &run.report.entries;
         let of = |status| entries.iter().filter(|entry| entry.test.status == status).count();
         let status = status_of(run, ended, spec);
-        let base = Self::without_playwright(suite, spec);
+        let base = Self::without_playwright(setup, spec);
         let mut answer = Self {
             status,
             next_step: next_step(status, run, ended).map(str::to_owned),
@@ -215,7 +239,7 @@ impl Answer {
                 skipped: of(Status::Skipped),
             },
             runner: Runner {
-                version: suite.playwright().and_then(|found| found.version().map(str::to_owned)),
+                version: setup.playwright().and_then(|found| found.version().map(str::to_owned)),
                 exit_code: ended.exit_code,
                 timed_out: ended.is_timed_out,
                 duration_ms: ended.millis,
@@ -227,8 +251,8 @@ impl Answer {
                     .collect(),
                 ..base.runner
             },
-            native_reports: NativeReport::all(suite),
-            quality: quality::score(spec, &suite.project.store, &suite.inventory(call))
+            native_reports: NativeReport::all(setup),
+            quality: quality::score(spec, &setup.project.store, &setup.inventory(call))
                 .ok()
                 .map(|it| it.measures),
             ..base
@@ -255,7 +279,7 @@ impl Answer {
         let cause = match self.status {
             Status::SetupRequired => "The browser did not start. ",
             Status::RunnerError => "Playwright failed outside any test. ",
-            _ if self.runner.timed_out => "The run was stopped at `timeoutMs`. ",
+            Status::Timedout if self.runner.timed_out => "The run was stopped at `timeoutMs`. ",
             _ => "",
         };
         match total {
@@ -264,7 +288,7 @@ impl Answer {
         }
     }
 
-    /// With as much detail as fits.
+    /// Fills the answer with as much detail as fits.
     fn fill(&mut self, call: &Call, run: &Run, ended: &Ended, is_full: bool) {
         let entries = &run.report.entries;
         let listed: Vec<&Entry> =
@@ -273,23 +297,31 @@ impl Answer {
             test: entry.test.clone(),
             attempts: is_full.then(|| entry.attempts()),
         };
-        let generous = [(20, usize::MAX, 4_000, 20), (10, 200, 2_000, 10), (5, 50, 1_000, 8)]
-            .into_iter()
-            .filter(|_| is_full);
-        let room = self.output_budget.max_chars.saturating_sub(fit::size(&call.warnings()) + 20);
-        for (turn, (failures, tests, chars, entries_each)) in generous.chain(SIZES).enumerate() {
+        let larger_sizes = if is_full { FULL_SIZES } else { &[] };
+        let room =
+            self.output_budget.max_chars.saturating_sub(fit::size(&call.warnings()) + SLACK_CHARS);
+        for (turn, size) in larger_sizes.iter().chain(SUMMARY_SIZES).enumerate() {
+            let chars = size.message_chars;
             let shrunk = |failure: &Failure| {
                 let mut failure = failure.clone().relative_to(&run.root);
-                failure.shrink(chars, entries_each);
+                failure.shrink(chars, size.list_entries);
                 failure
             };
-            self.failures = run.failures.iter().take(failures).map(shrunk).collect();
-            self.tests = listed.iter().take(tests).map(row).collect();
-            self.errors =
-                run.report.errors.iter().take(3).map(|error| shorten(error, chars)).collect();
-            self.stdout = tail(&ended.stdout, chars).filter(|_| is_full);
-            self.stderr =
-                tail(&ended.stderr, chars).filter(|_| is_full || self.status != Status::Passed);
+            self.failures = run.failures.iter().take(size.failures).map(shrunk).collect();
+            self.tests = listed.iter().take(size.tests).map(row).collect();
+            self.errors = run
+                .report
+                .errors
+                .iter()
+                .take(MOST_ERRORS)
+                .map(|error| shorten(error, chars))
+                .collect();
+            if is_full {
+                self.stdout = tail(&ended.stdout, chars);
+            }
+            if is_full || self.status != Status::Passed {
+                self.stderr = tail(&ended.stderr, chars);
+            }
             self.output_budget.reduced = turn > 0;
             self.output_budget.failures_omitted =
                 entries.iter().filter(|entry| entry.has_failure()).count() - self.failures.len();
@@ -308,4 +340,39 @@ fn reporter_name(resolved: &str) -> String {
         return paths::file_name(&resolved).to_owned();
     };
     inside.split('/').take(1 + usize::from(inside.starts_with('@'))).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use acm_playwright::report::Report;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_run_passes_only_if_its_own_spec_did() {
+        // Each test is a file and the status that Playwright gives it.
+        type Tests<'a> = &'a [(&'a str, &'a str)];
+        let cases: [(Tests, i32, Status); 8] = [
+            (&[("a.ts", "expected"), ("a.ts", "skipped")], 0, Status::Passed),
+            (&[("a.ts", "flaky"), ("a.ts", "unexpected")], 1, Status::Failed),
+            (&[("a.ts", "expected"), ("a.ts", "flaky")], 0, Status::Flaky),
+            (&[("a.ts", "expected")], 1, Status::RunnerError),
+            (&[], 0, Status::RunnerError),
+            (&[("setup.ts", "expected"), ("a.ts", "skipped")], 0, Status::Skipped),
+            (&[("shared.ts", "skipped")], 0, Status::Skipped),
+            (&[("shared.ts", "expected")], 0, Status::Passed),
+        ];
+        for (tests, exit_code, status) in cases {
+            let specs = tests
+                .iter()
+                .map(|(file, status)| json!({ "file": file, "tests": [{ "status": status }] }));
+            let root = std::env::temp_dir();
+            let json = json!({ "config": { "rootDir": root }, "suites": [{ "specs": Vec::from_iter(specs) }] });
+            let report = Report::parse(&json.to_string(), &root).unwrap();
+            let run = Run { root, report, failures: Vec::new() };
+            let ended = Ended { exit_code: Some(exit_code), ..Ended::default() };
+            assert_eq!(status_of(&run, &ended, "a.ts"), status, "{tests:?}");
+        }
+    }
 }

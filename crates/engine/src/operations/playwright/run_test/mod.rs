@@ -15,7 +15,7 @@ use crate::call::Call;
 use crate::operation::Operation;
 
 const DEFAULT_TIMEOUT_MS: u32 = 120_000;
-/// For Playwright to close its browsers and servers, and to report.
+/// Playwright gets this long to close its browsers and servers, and to report.
 const GRACE_MS: u64 = 5_000;
 const RESULTS: &str = "results.json";
 
@@ -49,15 +49,16 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    fn arguments(&self, suite: &PlaywrightSetup, spec: &str) -> Vec<String> {
-        let repo = &suite.project.repo;
-        let pattern = match repo.absolute(spec).is_dir() {
-            true => format!("^{}/", literal_pattern(&repo.absolute_text(spec))),
-            false => exact_spec_pattern(&repo.absolute_text(spec)),
+    fn arguments(&self, setup: &PlaywrightSetup, spec: &str) -> Vec<String> {
+        let repo = &setup.project.repo;
+        let pattern = if repo.absolute(spec).is_dir() {
+            format!("^{}/", literal_pattern(&repo.absolute_text(spec)))
+        } else {
+            exact_spec_pattern(&repo.absolute_text(spec))
         };
         let pattern = pattern.replace('/', r"[\\/]");
         let options = [
-            suite.config_path().map(|path| format!("--config={}", repo.absolute_text(&path))),
+            setup.config_path().map(|path| format!("--config={}", repo.absolute_text(&path))),
             self.project.as_ref().map(|name| format!("--project={name}")),
             self.grep.as_ref().map(|text| format!("--grep=(?:{})", literal_pattern(text))),
             (self.trace == Some(true)).then(|| "--trace=retain-on-failure".to_owned()),
@@ -89,9 +90,9 @@ impl Operation for RunPlaywrightTest {
         let project = PlaywrightSetup::project(call, request.place.cwd.as_deref())?;
         let spec = spec_argument(call, &project, &request.spec_path)?;
         let near = if project.repo.absolute(&spec).is_dir() { &spec } else { paths::parent(&spec) };
-        let suite = PlaywrightSetup::around(call, project, &request.place, near)?;
-        let Some(cli) = suite.playwright().and_then(|found| found.bin("playwright")) else {
-            return Ok(Answer::without_playwright(&suite, &spec));
+        let setup = PlaywrightSetup::around(call, project, &request.place, near)?;
+        let Some(cli) = setup.playwright().and_then(|found| found.bin("playwright")) else {
+            return Ok(Answer::without_playwright(&setup, &spec));
         };
         let scratch = Scratch::new()?;
         let reporter = call.settings.helpers.join("playwright-reporter.cjs").display().to_string();
@@ -104,9 +105,9 @@ impl Operation for RunPlaywrightTest {
         call.host.progress(&format!("Running {}", paths::file_name(&spec)));
         let ended: Ended = call.host.run(&Run {
             program: Program::Node(
-                [vec![cli.display().to_string()], request.arguments(&suite, &spec)].concat(),
+                [vec![cli.display().to_string()], request.arguments(&setup, &spec)].concat(),
             ),
-            cwd: suite.absolute_dir(),
+            cwd: setup.absolute_dir(),
             env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec(),
             timeout_ms: request.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into(),
             grace_ms: GRACE_MS,
@@ -114,12 +115,12 @@ impl Operation for RunPlaywrightTest {
             ..Run::default()
         })?;
         call.cancel.check()?;
-        let root = &suite.project.repo.root;
+        let root = &setup.project.repo.root;
         let report = match Report::read(&scratch.path().join(RESULTS), root) {
             Err(error) if error.code == ErrorCode::ReportTooLarge => return Err(error),
             read => read.unwrap_or_default(),
         };
         let run = history::remember(call, root, report);
-        Ok(Answer::new(call, &suite, &spec, &run, &ended, request.detail == Some(Detail::Full)))
+        Ok(Answer::new(call, &setup, &spec, &run, &ended, request.detail == Some(Detail::Full)))
     }
 }

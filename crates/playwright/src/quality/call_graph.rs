@@ -22,7 +22,7 @@ fn steps_of(file: &File) -> impl Iterator<Item = Step<'_>> {
     file.calls.sites.iter().map(|site| Step { site, judgement: file.judgement(site) })
 }
 
-pub(super) struct Reach<'a> {
+pub(super) struct CallGraph<'a> {
     files: &'a [File],
     bodies: HashMap<&'a str, Vec<Step<'a>>>,
     /// Whether every function of a name is `async`.
@@ -40,9 +40,9 @@ pub(super) struct Test {
 }
 
 pub(super) struct Checks {
-    /// Those that cannot fail are left out.
+    /// How many assertions it has, without those that cannot fail.
     pub assertions: usize,
-    /// It asserts, or waits for something that may not come.
+    /// Whether the test asserts, or waits for something that may not come.
     pub can_fail: bool,
     /// Where the test cannot fail, the finding on this assertion already says why.
     pub has_flawed_assertion: bool,
@@ -63,10 +63,10 @@ fn declares_test(site: &CallSite) -> bool {
         && matches!(&site.arguments[..], [title, .., body] if !title.is_function && body.is_function)
 }
 
-impl<'a> Reach<'a> {
+impl<'a> CallGraph<'a> {
     pub fn new(files: &'a [File]) -> Self {
         let steps = || files.iter().flat_map(steps_of);
-        let mut reach = Self {
+        let mut graph = Self {
             files,
             bodies: HashMap::new(),
             is_async: HashMap::new(),
@@ -78,14 +78,14 @@ impl<'a> Reach<'a> {
             reached: BTreeSet::new(),
         };
         for (name, is_async) in files.iter().flat_map(|file| &file.calls.functions) {
-            *reach.is_async.entry(name).or_insert(true) &= is_async;
+            *graph.is_async.entry(name).or_insert(true) &= is_async;
         }
         for (owner, step) in steps().filter_map(|step| Some((step.site.owner.as_deref()?, step))) {
-            reach.bodies.entry(owner).or_default().push(step);
+            graph.bodies.entry(owner).or_default().push(step);
         }
         let always = steps_of(&files[0]).chain(steps().filter(|step| step.site.owner.is_none()));
-        reach.reached = reach.with_helpers(always.collect(), |_| true).1;
-        reach
+        graph.reached = graph.with_helpers(always.collect(), |_| true).1;
+        graph
     }
 
     /// `steps` and those of every helper that they lead to, and the names of those helpers. A step
@@ -111,7 +111,7 @@ impl<'a> Reach<'a> {
         (steps, names)
     }
 
-    /// It is a method of Playwright's, whatever helper has the same name.
+    /// Whether this calls a method of Playwright's, whatever helper has the same name.
     pub fn is_on_locator(&self, site: &CallSite) -> bool {
         site.receiver.last().is_some_and(|last| {
             ["page", "locator", "first", "last", "nth", "keyboard", "mouse"]
@@ -129,7 +129,7 @@ impl<'a> Reach<'a> {
         site.owner.as_deref().is_none_or(|owner| self.reached.contains(owner))
     }
 
-    /// Also those that the spec declares by calling a helper.
+    /// The spec's tests, with those that it declares by calling a helper.
     pub fn tests(&self) -> Vec<Test> {
         (0..self.files.len()).flat_map(|file| self.tests_in(file)).collect()
     }
