@@ -16,7 +16,8 @@ const RENDER_FUNCTIONS: &[&str] = &["_sfc_render", "_sfc_ssrRender", "render"];
 /// Replaces what `reach` says of the template's regions.
 pub(crate) fn observe(facts: &Facts, record: &Record, is_physical: bool, reach: &mut [Reach]) {
     let Some(component) = &facts.component else { return };
-    let Some(root) = facts.regions.iter().skip(1).position(|it| component.is_in_template(it.span)) else {
+    let Some(root) = facts.regions.iter().skip(1).position(|it| component.is_in_template(it.span))
+    else {
         return;
     };
     let root = root + 1;
@@ -48,7 +49,10 @@ pub(crate) fn is_of_an_instance(facts: &Facts, line: u32) -> bool {
     let Some(component) = &facts.component else { return false };
     facts.regions_on(line).map(|id| facts.regions[id].span).any(|span| {
         component.is_in_template(span)
-            || component.scripts.iter().any(|script| script.is_instance && script.span.contains_inclusive(span))
+            || component
+                .scripts
+                .iter()
+                .any(|script| script.is_instance && script.span.contains_inclusive(span))
     })
 }
 
@@ -62,7 +66,8 @@ struct Expected {
 
 /// What all of `hits` agree on.
 fn unanimous(hits: impl Iterator<Item = u64>) -> Reach {
-    let agreed = hits.map(Reach::of).reduce(|one, next| if one == next { one } else { Reach::Unknown });
+    let agreed =
+        hits.map(Reach::of).reduce(|one, next| if one == next { one } else { Reach::Unknown });
     agreed.unwrap_or(Reach::Unknown)
 }
 
@@ -94,7 +99,8 @@ impl Template<'_> {
             each.lines.contains(&recorded[at].0) && each.regions.len() >= recorded[at].1.len()
         };
         let (mut forwards, mut backwards) = (0..recorded.len(), (0..recorded.len()).rev());
-        let earliest: Option<Vec<usize>> = expected.iter().map(|each| forwards.find(|&at| fits(each, at))).collect();
+        let earliest: Option<Vec<usize>> =
+            expected.iter().map(|each| forwards.find(|&at| fits(each, at))).collect();
         let latest: Option<Vec<usize>> =
             expected.iter().rev().map(|each| backwards.find(|&at| fits(each, at))).collect();
         let Some((earliest, latest)) = earliest.zip(latest) else { return };
@@ -120,12 +126,15 @@ impl Template<'_> {
             let is_default = matches!(self.facts.regions[id].guard, Some(Guard::Omitted(_)));
             self.component.dialect == Dialect::Vue || !self.is_markup(id) && !is_default
         };
-        let is_wanted = |branch: &&Branch| branch.arms.first().is_some_and(|&id| id > self.root && is_recorded(id));
+        let is_wanted = |branch: &&Branch| {
+            branch.arms.first().is_some_and(|&id| id > self.root && is_recorded(id))
+        };
         let mut branches = Vec::from_iter(self.facts.branches.iter().filter(is_wanted));
         branches.sort_by_key(|branch| start(branch));
-        let expected = branches
-            .into_iter()
-            .map(|branch| Expected { lines: self.window(start(branch), branch.line), regions: branch.arms.clone() });
+        let expected = branches.into_iter().map(|branch| Expected {
+            lines: self.window(start(branch), branch.line),
+            regions: branch.arms.clone(),
+        });
         let recorded = self.record.branches.iter().map(|branch| (branch.line, branch.arms.clone()));
         self.align(&Vec::from_iter(expected), &Vec::from_iter(recorded));
     }
@@ -138,18 +147,26 @@ impl Template<'_> {
             if self.is_loop_body(id) || region.kind == RegionKind::Function && !self.is_markup(id) {
                 return Some((region.span.start, region.line, id));
             }
-            let first = expressions.get(expressions.partition_point(|it| it.span.start < region.span.start))?;
-            let is_slot_content = regions[id + 1..region.end]
-                .iter()
-                .any(|inner| inner.span.start <= first.span.start && self.component.is_markup(inner.span));
+            let first = expressions
+                .get(expressions.partition_point(|it| it.span.start < region.span.start))?;
+            let is_slot_content = regions[id + 1..region.end].iter().any(|inner| {
+                inner.span.start <= first.span.start && self.component.is_markup(inner.span)
+            });
             let has_code = region.span.contains_inclusive(first.span) && !is_slot_content;
-            (region.kind == RegionKind::Function && has_code).then_some((region.span.start, first.line, id))
+            (region.kind == RegionKind::Function && has_code).then_some((
+                region.span.start,
+                first.line,
+                id,
+            ))
         };
         let mut heads = Vec::from_iter((self.root + 1..regions.len()).filter_map(head));
         heads.sort_unstable();
-        let expected =
-            heads.into_iter().map(|(start, line, id)| Expected { lines: self.window(start, line), regions: vec![id] });
-        let recorded = self.record.functions.iter().map(|function| (function.line, vec![function.hits]));
+        let expected = heads.into_iter().map(|(start, line, id)| Expected {
+            lines: self.window(start, line),
+            regions: vec![id],
+        });
+        let recorded =
+            self.record.functions.iter().map(|function| (function.line, vec![function.hits]));
         self.align(&Vec::from_iter(expected), &Vec::from_iter(recorded));
     }
 
@@ -162,7 +179,9 @@ impl Template<'_> {
     fn svelte_choices(&mut self) {
         let regions = &self.facts.regions;
         let is_chained = |arm: RegionId| {
-            regions.get(arm + 1).is_some_and(|next| next.kind == RegionKind::If && next.span == regions[arm].span)
+            regions
+                .get(arm + 1)
+                .is_some_and(|next| next.kind == RegionKind::If && next.span == regions[arm].span)
         };
         for branches in self.facts.branches.chunk_by(|one, next| one.line == next.line) {
             let recorded = on_line(&self.record.branches, branches[0].line, |branch| branch.line);
@@ -196,19 +215,30 @@ impl Template<'_> {
             let statements = on_line(&self.record.statements, line, |statement| statement.line);
             let agreed = unanimous(statements.iter().map(|statement| statement.hits).chain([hits]));
             // Svelte may declare a handler at the top of the module, and a block beside the tag that opens it.
-            let starts_a_function = self.facts.regions_on(line).flat_map(|id| self.facts.enclosing(id)).any(|id| {
-                regions[id].kind == RegionKind::Function && regions[id].line == line && !self.is_markup(id)
-            });
+            let starts_a_function =
+                self.facts.regions_on(line).flat_map(|id| self.facts.enclosing(id)).any(|id| {
+                    regions[id].kind == RegionKind::Function
+                        && regions[id].line == line
+                        && !self.is_markup(id)
+                });
             let is_telling = |&id: &RegionId| {
                 let is_head = regions[id].line == line && self.starts_in_a_tag(id);
-                self.component.dialect == Dialect::Svelte && self.is_markup(id) && !is_head && !starts_a_function
+                self.component.dialect == Dialect::Svelte
+                    && self.is_markup(id)
+                    && !is_head
+                    && !starts_a_function
             };
             if let Some(owner) = self.owner_of(line).filter(is_telling) {
-                by_owner.entry(owner).or_default().push(if hits == 0 { Reach::NotRun } else { agreed });
+                by_owner.entry(owner).or_default().push(if hits == 0 {
+                    Reach::NotRun
+                } else {
+                    agreed
+                });
             }
             // A statement that is written as JavaScript is among those of its line.
             for id in self.facts.regions_on(line).filter(|&id| id > self.root) {
-                let has_record = regions[id].record_line == Some(line) && regions[id].is_statement();
+                let has_record =
+                    regions[id].record_line == Some(line) && regions[id].is_statement();
                 if has_record && !self.is_markup(id) && (!statements.is_empty() || hits == 0) {
                     self.reach[id] = agreed;
                 }
@@ -245,19 +275,27 @@ impl Template<'_> {
     /// Whether it is the body of a block, whose line it shares with the tag that opens it.
     fn starts_in_a_tag(&self, id: RegionId) -> bool {
         let regions = &self.facts.regions;
-        id != self.root && regions.get(id + 1).is_none_or(|first| first.span.start != regions[id].span.start || first.kind == RegionKind::If)
+        id != self.root
+            && regions.get(id + 1).is_none_or(|first| {
+                first.span.start != regions[id].span.start || first.kind == RegionKind::If
+            })
     }
 
     /// Whether the template was rendered at all, where nothing inside it says so.
     fn of_root(&self, is_physical: bool) -> Reach {
         let (regions, record) = (&self.facts.regions, self.record);
-        let is_declared = |name: &str| regions.iter().any(|region| region.name.as_deref() == Some(name));
+        let is_declared =
+            |name: &str| regions.iter().any(|region| region.name.as_deref() == Some(name));
         let is_render = |name: &str| RENDER_FUNCTIONS.contains(&name) && !is_declared(name);
         if let Some(render) = record.functions.iter().find(|function| is_render(&function.name)) {
             return Reach::of(render.hits);
         }
         if is_physical {
-            return if has_range_of_an_instance(self.facts, record) { Reach::Ran } else { Reach::Unknown };
+            return if has_range_of_an_instance(self.facts, record) {
+                Reach::Ran
+            } else {
+                Reach::Unknown
+            };
         }
         let is_of_its_script = |id: &RegionId| {
             let mut scripts = self.component.scripts.iter().filter(|script| script.is_instance);
@@ -266,7 +304,11 @@ impl Template<'_> {
                 && scripts.any(|script| script.span.contains_inclusive(regions[*id].span))
         };
         // The last statement of an instance's script is followed by its first rendering.
-        let by_script = (1..self.root).rev().filter(is_of_its_script).map(|id| self.reach[id]).find(|it| *it != Reach::Unknown);
+        let by_script = (1..self.root)
+            .rev()
+            .filter(is_of_its_script)
+            .map(|id| self.reach[id])
+            .find(|it| *it != Reach::Unknown);
         by_script.unwrap_or_else(|| self.of_root_by_its_lines())
     }
 
@@ -275,7 +317,8 @@ impl Template<'_> {
         let (inside, record) = (&self.facts.regions[self.root..], self.record);
         let lines = inside[0].line..=inside.iter().map(|region| region.line).max().unwrap_or(0);
         let mut branches = record.branches.iter().filter(|branch| lines.contains(&branch.line));
-        let first_line = on_line(&record.statements, inside.get(1).map_or(0, |it| it.line), |it| it.line);
+        let first_line =
+            on_line(&record.statements, inside.get(1).map_or(0, |it| it.line), |it| it.line);
         if branches.any(|branch| branch.arms.iter().any(|hits| *hits > 0))
             || unanimous(first_line.iter().map(|statement| statement.hits)) == Reach::Ran
         {

@@ -13,7 +13,7 @@ use crate::bindings::Bindings;
 use crate::circumstances::MOST_LOOKED_AT;
 use crate::fault::{Detail, Slip};
 use crate::quiet::Quiet;
-use crate::{Circumstances, Deed, Edit, Group, Kind, Trigger, is_about_access};
+use crate::{Circumstances, Deed, Edit, Group, Kind, Trigger, is_about_access, macros};
 
 /// A fault under a condition is easier to forget, and one that decides access costs more.
 const CONDITION_BONUS: i32 = 2;
@@ -227,6 +227,9 @@ impl<'f, 'a> Finder<'f, 'a> {
         }
         let ancestors = self.ancestors();
         let mut circumstances = Circumstances::of(&ancestors, span, self.quiet);
+        if facts.component.is_some() {
+            circumstances.conditions.extend(macros::omitted_prop(&ancestors, span));
+        }
         circumstances.conditions.extend(draft.guard);
         circumstances.trigger = draft.trigger.or(circumstances.trigger);
         // All of a component's markup is one statement, and each piece of it needs an assertion of its own.
@@ -295,12 +298,16 @@ impl<'f, 'a> Finder<'f, 'a> {
                 &self.passed_over[..self.passed_over.partition_point(|it| it.start <= span.start)];
             before.last().is_some_and(|it| it.contains_inclusive(span))
         };
-        let loses_a_name = |edit: &Edit| self.kept.iter().any(|name| edit.span.start == name.start && edit.span.end >= name.end);
+        let loses_a_name = |edit: &Edit| {
+            self.kept.iter().any(|name| edit.span.start == name.start && edit.span.end >= name.end)
+        };
         // Of two faults with the same edit, the more telling one stays.
         self.found.sort_by_key(|found| Reverse(found.detail.weight));
         let mut edits = self.forbidden;
         self.found.retain(|Found { detail, .. }| {
-            !is_passed_over(detail.edit.span) && !loses_a_name(&detail.edit) && edits.insert(detail.edit.clone())
+            !is_passed_over(detail.edit.span)
+                && !loses_a_name(&detail.edit)
+                && edits.insert(detail.edit.clone())
         });
 
         self.found.sort_by_key(|found| found.detail.span.start);

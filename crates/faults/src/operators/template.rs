@@ -12,7 +12,8 @@ use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
 /// Empty elements that a user meets. Others are there for their looks.
-const CONTROLS: &[&str] = &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
+const CONTROLS: &[&str] =
+    &["audio", "iframe", "img", "input", "select", "slot", "textarea", "video"];
 /// A module with one of these in its name gives icons.
 const ICON_WORDS: &[&str] = &["icon", "lucide", "phosphor", ".svg"];
 /// These say what an element is, and it cannot do without them.
@@ -24,7 +25,13 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, component: &Component, node
         AstKind::IfStatement(it) => choice(finder, component, it),
         AstKind::ForOfStatement(it) => {
             let (span, deed) = content(finder, component, &it.body);
-            let draft = Draft::new(Kind::Condition, span, deed, Edit::new(it.right.span(), "[]"), Slip::Removed);
+            let draft = Draft::new(
+                Kind::Condition,
+                span,
+                deed,
+                Edit::new(it.right.span(), "[]"),
+                Slip::Removed,
+            );
             finder.add(draft.in_group(finder.outcome_of(span)).minor_if(true));
         }
         AstKind::CallExpression(call) => {
@@ -58,10 +65,15 @@ fn content(finder: &Finder, component: &Component, body: &Statement) -> (Span, D
 
 fn choice(finder: &mut Finder, component: &Component, choice: &IfStatement) {
     let test = choice.test.span();
-    let forced = |span, deed, text| Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch);
+    let forced = |span, deed, text| {
+        Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch)
+    };
     // An `else if` has faults of its own.
     let otherwise = choice.alternate.as_ref().filter(|it| !matches!(it, Statement::IfStatement(_)));
-    let arms = [(Some(&choice.consequent), "false", Guard::Truthy(test)), (otherwise, "true", Guard::Falsy(test))];
+    let arms = [
+        (Some(&choice.consequent), "false", Guard::Truthy(test)),
+        (otherwise, "true", Guard::Falsy(test)),
+    ];
     for (body, text, guard) in arms {
         let (span, deed) = match body {
             Some(body) => content(finder, component, body),
@@ -81,7 +93,12 @@ fn removed(span: Span, deed: Deed, edit: Edit) -> Draft {
     Draft::new(Kind::Markup, span, deed, edit, Slip::Removed).in_group(Group::Case(span))
 }
 
-fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, call: &CallExpression<'a>) {
+fn part<'a>(
+    finder: &mut Finder<'_, 'a>,
+    component: &Component,
+    part: &Part,
+    call: &CallExpression<'a>,
+) {
     let gone = Edit::new(part.span, "");
     let value = call.arguments.first().and_then(Argument::as_expression);
     match &part.role {
@@ -89,11 +106,17 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
             let (deed, tag) = (Deed::Renders(*name), finder.text(name));
             let is_component = tag.starts_with(char::is_uppercase) || tag.contains(['-', '.']);
             let import = value.and_then(|it| finder.bindings.import_at_root(it));
-            let is_icon = import.is_some_and(|it| ICON_WORDS.iter().any(|word| it.module.to_lowercase().contains(word)));
-            let is_met = *is_empty && (is_component || CONTROLS.contains(&tag)) && !is_icon && !is_decoration(finder, deed);
+            let is_icon = import.is_some_and(|it| {
+                ICON_WORDS.iter().any(|word| it.module.to_lowercase().contains(word))
+            });
+            let is_met = *is_empty
+                && (is_component || CONTROLS.contains(&tag))
+                && !is_icon
+                && !is_decoration(finder, deed);
             // Nothing else may show that a slot, or an arm without a test, was rendered.
             let body = finder.outwards().nth(1).and_then(AstKind::as_function_body);
-            let is_first = body.and_then(|it| it.statements.first()).is_some_and(|it| it.span() == part.span);
+            let is_first =
+                body.and_then(|it| it.statements.first()).is_some_and(|it| it.span() == part.span);
             let is_in_slot = body.is_some_and(|it| it.span != component.template);
             if is_met || is_first && is_in_slot {
                 finder.add(removed(*whole, deed, Edit::new(*whole, "")).spare_if(!is_met));
@@ -101,7 +124,10 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
         }
         Role::Element { .. } => {}
         Role::Text => {
-            let mut words = finder.text(&part.span).split_inclusive(';').map(|it| it.rsplit_once('&').map_or(it, |(text, _)| text));
+            let mut words = finder
+                .text(&part.span)
+                .split_inclusive(';')
+                .map(|it| it.rsplit_once('&').map_or(it, |(text, _)| text));
             if words.any(|text| text.contains(char::is_alphanumeric)) {
                 finder.add(removed(part.span, Deed::Shows(part.span), gone));
             }
@@ -116,7 +142,9 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
             finder.add(removed(part.span, Deed::Shows(*code), gone));
         }
         Role::Attribute { name, element, purpose, values } => {
-            if UNSEEN.contains(&name.as_str()) || *purpose == Purpose::Written && !TELLING.contains(&name.as_str()) {
+            if UNSEEN.contains(&name.as_str())
+                || *purpose == Purpose::Written && !TELLING.contains(&name.as_str())
+            {
                 return finder.passed_over.push(part.span);
             }
             if !ESSENTIAL.contains(&name.as_str()) {
@@ -126,26 +154,54 @@ fn part<'a>(finder: &mut Finder<'_, 'a>, component: &Component, part: &Part, cal
     }
 }
 
-fn attribute(finder: &mut Finder, span: Span, name: &str, element: Span, purpose: Purpose, values: &[Span], value: Option<&Expression>) {
+fn attribute(
+    finder: &mut Finder,
+    span: Span,
+    name: &str,
+    element: Span,
+    purpose: Purpose,
+    values: &[Span],
+    value: Option<&Expression>,
+) {
     let deed = Deed::Passes(span, element);
     let is_telling = TELLING.contains(&name) || purpose != Purpose::Bound;
-    if let (Purpose::Handler | Purpose::Callback, Some(Expression::ArrowFunctionExpression(arrow))) = (purpose, value) {
+    if let (
+        Purpose::Handler | Purpose::Callback,
+        Some(Expression::ArrowFunctionExpression(arrow)),
+    ) = (purpose, value)
+    {
         finder.effects.extend(arrow.body.as_expression().map(GetSpan::span));
     }
     match (purpose, values) {
         (Purpose::Callback, _) => {}
         (Purpose::Visibility, &[test]) => {
             for (text, guard) in [("false", Guard::Truthy(test)), ("true", Guard::Falsy(test))] {
-                let deed = if text == "true" { Deed::Hides(element) } else { Deed::Renders(element) };
-                let mut draft = Draft::new(Kind::Condition, span, deed, Edit::new(test, text), Slip::OtherBranch);
+                let deed =
+                    if text == "true" { Deed::Hides(element) } else { Deed::Renders(element) };
+                let mut draft = Draft::new(
+                    Kind::Condition,
+                    span,
+                    deed,
+                    Edit::new(test, text),
+                    Slip::OtherBranch,
+                );
                 draft.guard = Some(guard);
-                finder.add(draft.in_group(if text == "true" { Group::Case(test) } else { Group::Case(span) }));
+                finder.add(draft.in_group(if text == "true" {
+                    Group::Case(test)
+                } else {
+                    Group::Case(span)
+                }));
             }
         }
         // A number that is written into markup is nearly always a size.
-        (Purpose::Bound, [_]) if !is_telling && value.is_some_and(is_written_out) => finder.passed_over.push(span),
+        (Purpose::Bound, [_]) if !is_telling && value.is_some_and(is_written_out) => {
+            finder.passed_over.push(span)
+        }
         // Its members, or its statements, have faults of their own.
-        (Purpose::Bound, [_]) if value.is_some_and(|it| it.is_function() || matches!(it, Expression::ObjectExpression(_))) => {}
+        (Purpose::Bound, [_])
+            if value.is_some_and(|it| {
+                it.is_function() || matches!(it, Expression::ObjectExpression(_))
+            }) => {}
         (Purpose::Bound, [_, ..]) if values.iter().all(|code| finder.can_replace(*code)) => {
             for &code in values {
                 finder.add(removed(span, deed, Edit::new(code, "undefined")).minor_if(!is_telling));
