@@ -54,23 +54,23 @@ for (const [name, dialect] of Object.entries(DIALECTS)) {
   });
 }
 
-  test('a change to the style is none, and one to the template can be undone', async () => {
-const dialect = DIALECTS.Vue;
-const { file, text } = dialect;
-    const repo = basketProject(dialect, {
-      base: { [file]: text, ...testsOf(dialect, WEAK) },
-      change: { [file]: text.replace('red', 'blue') },
-    });
-    const { skipped } = await call('generate_test_plan', repo);
-    assert.deepEqual(skipped[0].code, 'no-code-change');
-
-    repo.write({ [file]: text.replace('>Add<', '>More<') });
-    const { verdict, faults } = await call('verify_tests', repo, { ...TIME, maxFaults: 1 });
-    assert.deepEqual(
-      [verdict, faults[0].kind, faults[0].outcome],
-      ['weak', 'change-undone', 'missed'],
-    );
+test('a change to the style is none, and one to the template can be undone', async () => {
+  const dialect = DIALECTS.Vue;
+  const { file, text } = dialect;
+  const repo = basketProject(dialect, {
+    base: { [file]: text, ...testsOf(dialect, WEAK) },
+    change: { [file]: text.replace('red', 'blue') },
   });
+  const { skipped } = await call('generate_test_plan', repo);
+  assert.deepEqual(skipped[0].code, 'no-code-change');
+
+  repo.write({ [file]: text.replace('>Add<', '>More<') });
+  const { verdict, faults } = await call('verify_tests', repo, { ...TIME, maxFaults: 1 });
+  assert.deepEqual(
+    [verdict, faults[0].kind, faults[0].outcome],
+    ['weak', 'change-undone', 'missed'],
+  );
+});
 
 test('related tests are found through a component', async () => {
   const repo = repository({
@@ -120,7 +120,10 @@ test('under Jest, a component keeps the rest of the change from being proven', a
   assert.equal(whole.verdict, 'incomplete');
   assert.match(warning(whole, 'NOT_VERIFIED').message, /Tag\.vue.*only under Vitest/);
   const alone = await call('verify_tests', repo, { sourceFiles: ['src/Tag.vue'] });
-  assert.deepEqual([alone.verdict, /only under Vitest/.test(alone.nextStep)], ['setup-required', true]);
+  assert.deepEqual(
+    [alone.verdict, /only under Vitest/.test(alone.nextStep)],
+    ['setup-required', true],
+  );
 });
 
 test("an Angular template belongs to its component's spec, and is never covered", async () => {
