@@ -3,7 +3,7 @@
 import vm from 'node:vm';
 import type { Adapter } from './adapters/adapter.js';
 import { tell, type Place } from './events.js';
-import { orders } from './orders.js';
+import { orders, runner } from './orders.js';
 import { Session } from './warm/session.js';
 
 /** Gives the function to a global object. */
@@ -38,9 +38,10 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
 
   const descriptor = { value: reach, configurable: true, writable: true };
   return (global) => {
+    Object.defineProperty(global, '__automationCoverage', descriptor);
+    if (runner !== 'vitest') return;
     // A Vue template cannot see the global object, and it can see `Math`.
-    const math = vm.isContext(global) ? (vm.runInContext('Math', global) as object) : Math;
-    for (const owner of [global, math])
-      Object.defineProperty(owner, '__automationCoverage', descriptor);
+    const math: unknown = vm.isContext(global) ? vm.runInContext('Math', global) : Math;
+    Reflect.defineProperty(Object(math) as object, '__automationCoverage', descriptor);
   };
 }

@@ -161,7 +161,7 @@ impl<'a> Dismissals<'a> {
             self.source.text[..comment.start as usize].rsplit('\n').next().unwrap_or_default();
         let stands_alone = before.trim().trim_start_matches('{').is_empty();
         let target = if stands_alone { self.line_after(comment) } else { line };
-        let last = self.end_of_tag_on(target).filter(|_| stands_alone).unwrap_or(target);
+        let last = if stands_alone { self.end_of_tag_on(target).unwrap_or(target) } else { line };
         let rule = |names| Rule {
             names,
             lines: target..=last,

@@ -20,7 +20,10 @@ pub(super) fn probes(
         let Some(statement) = around.find(|&id| component.is_markup(facts.regions[id].span)) else {
             continue;
         };
-        let mut point_of = |id: RegionId| number_of(id).filter(|_| regions.insert(id)).map(point);
+        let mut point_of = |id: RegionId| {
+            let number = number_of(id)?;
+            regions.insert(id).then(|| point(number))
+        };
         let Some(own) = point_of(statement) else { continue };
         let is_arm = |&id: &RegionId| {
             let region = &facts.regions[id];

@@ -156,7 +156,7 @@ fn element(writer: &mut Writer, element: &Element) -> Result<(), Mistake> {
     if writer.component.blocks.contains(&element.span) {
         return Ok(());
     }
-    let binding = name.split('.').next().filter(|_| name.starts_with(char::is_uppercase));
+    let binding = name.split('.').next().filter(|root| root.starts_with(char::is_uppercase));
     writer.opening(element, binding, false);
     element.attributes.iter().for_each(|each| attribute(writer, element, each));
     let content = trimmed(writer.text, element.content);

@@ -80,10 +80,10 @@ impl<'t> Writer<'t> {
     /// Code of the template.
     pub fn expression(&mut self, span: Span, freedom: Freedom) {
         let (mut copied, code) = (span.start, self.slice(span));
-        let decodes = self.component.dialect == Dialect::Vue;
-        for (at, _) in code.match_indices('&').filter(|_| decodes) {
+        let entities = if self.component.dialect == Dialect::Vue { ENTITIES } else { &[] };
+        for (at, _) in code.match_indices('&') {
             if let Some((entity, sign)) =
-                ENTITIES.iter().find(|(entity, _)| code[at..].starts_with(entity))
+                entities.iter().find(|(entity, _)| code[at..].starts_with(entity))
             {
                 let place = Span::sized(span.start + at as u32, entity.len() as u32);
                 self.copy(Span::new(copied, place.start));
