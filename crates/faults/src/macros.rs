@@ -1,6 +1,6 @@
 //! Calls that Vue's or Svelte's compiler reads and replaces. It knows them only in their usual place and form.
 
-use acm_source::is_component;
+use acm_source::{Guard, is_component};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::{GetSpan, Span};
@@ -74,6 +74,16 @@ pub(crate) fn pinned_in(statement: &Statement) -> Vec<Span> {
         },
         _ => Vec::new(),
     }
+}
+
+/// In Svelte's `export let size = 2`, the value is a default. `ancestors` are the nodes around `piece`.
+pub(crate) fn omitted_prop(ancestors: &[AstKind], piece: Span) -> Option<Guard> {
+    let [_, AstKind::ExportDeclaration(_), AstKind::VariableDeclaration(variables), ..] = ancestors
+    else {
+        return None;
+    };
+    let prop = variables.declarations.iter().find(|it| it.span.contains_inclusive(piece))?;
+    (!variables.kind.is_const()).then(|| Guard::Omitted(prop.id.span()))
 }
 
 /// The name of the macro that `node` calls. No fault may take that away, unless the macro is an effect.

@@ -13,7 +13,7 @@ use crate::bindings::Bindings;
 use crate::circumstances::MOST_LOOKED_AT;
 use crate::fault::{Detail, Slip};
 use crate::quiet::Quiet;
-use crate::{Circumstances, Deed, Edit, Group, Kind, Trigger, is_about_access};
+use crate::{Circumstances, Deed, Edit, Group, Kind, Trigger, is_about_access, macros};
 
 /// A fault under a condition is easier to forget, and one that decides access costs more.
 const CONDITION_BONUS: i32 = 2;
@@ -227,6 +227,9 @@ impl<'f, 'a> Finder<'f, 'a> {
         }
         let ancestors = self.ancestors();
         let mut circumstances = Circumstances::of(&ancestors, span, self.quiet);
+        if facts.component.is_some() {
+            circumstances.conditions.extend(macros::omitted_prop(&ancestors, span));
+        }
         circumstances.conditions.extend(draft.guard);
         circumstances.trigger = draft.trigger.or(circumstances.trigger);
         // All of a component's markup is one statement, and each piece of it needs an assertion of its own.
