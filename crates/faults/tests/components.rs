@@ -173,3 +173,9 @@ fn a_change_is_undone_in_markup_and_in_scripts() {
         assert!(is_as_expected, "{after}: {served:?}");
     }
 }
+
+#[test]
+fn the_value_of_an_exported_variable_is_a_default() {
+    let source = Source::new("a.svelte", "<script>export let n = 1;</script>{n}".to_owned());
+    assert_eq!(all_faults(&source)[0].when().unwrap(), "`n` is not given");
+}

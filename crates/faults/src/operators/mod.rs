@@ -1,35 +1,12 @@
 //! An operator looks at one node and adds any number of faults. To add one, write its file, list it in
-//! `OPERATORS`, and give it a table in tests/operators.rs.
+//! `operators!`, and give it a table in tests/operators.rs.
 
-mod argument;
-mod arithmetic;
-mod boundary;
-mod chain_link;
 mod collaborators;
-mod comparison;
-mod condition;
-mod element;
 mod equivalents;
-mod fallback;
 mod finder;
-mod lost_await;
-mod markup;
-mod member;
-mod middleware;
-mod number;
-mod operand;
-mod optional_chain;
-mod regex;
-mod response;
 mod sorts;
-mod statement;
 mod template;
-mod text;
-mod throw;
-mod twin;
 mod type_tests;
-mod value;
-mod wrapper;
 
 use acm_source::{Source, Span};
 use oxc_ast::AstKind;
@@ -43,32 +20,40 @@ use crate::quiet::Quiet;
 
 type Operator = for<'a> fn(&mut Finder<'_, 'a>, AstKind<'a>);
 
-/// An operator may claim a value, so that those after it leave the value alone.
-const OPERATORS: &[Operator] = &[
-    throw::apply,
-    response::apply,
-    middleware::apply,
-    markup::apply,
-    statement::apply,
-    value::apply,
-    condition::apply,
-    operand::apply,
-    fallback::apply,
-    comparison::apply,
-    boundary::apply,
-    arithmetic::apply,
-    member::apply,
-    element::apply,
-    argument::apply,
-    number::apply,
-    text::apply,
-    regex::apply,
-    optional_chain::apply,
-    wrapper::apply,
-    chain_link::apply,
-    twin::apply,
-    lost_await::apply,
-];
+/// Declares each operator's module, and lists its `apply` in `OPERATORS`.
+macro_rules! operators {
+    ($($name:ident,)*) => {
+        $(mod $name;)*
+        const OPERATORS: &[Operator] = &[$($name::apply),*];
+    };
+}
+
+// An operator may claim a value, so that those after it leave the value alone.
+operators! {
+    throw,
+    response,
+    middleware,
+    markup,
+    statement,
+    value,
+    condition,
+    operand,
+    fallback,
+    comparison,
+    boundary,
+    arithmetic,
+    member,
+    element,
+    argument,
+    number,
+    text,
+    regex,
+    optional_chain,
+    wrapper,
+    chain_link,
+    twin,
+    lost_await,
+}
 
 /// In source order.
 pub(crate) fn apply_all(source: &Source, bindings: &Bindings, quiet: &Quiet) -> Vec<Detail> {
