@@ -80,6 +80,11 @@ pub fn code(text: &str) -> String {
 
 /// Writes `text` as one word of a POSIX shell command.
 pub fn shell_word(text: &str) -> String {
+    // The library would quote every `--name=value`, and cmd.exe does not know those quotes.
+    let is_safe = |part: &str| shlex::try_quote(part).is_ok_and(|quoted| quoted == part);
+    if text.split('=').all(is_safe) {
+        return text.to_owned();
+    }
     // No argument of a program can hold a NUL, which is all that the library refuses.
     shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
 }

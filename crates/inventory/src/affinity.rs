@@ -22,6 +22,30 @@ const FOR_CODE: f64 = 2.5;
 /// More lines than this say no more about the topic, and a scan asks about whole files.
 const MOST_LINES: usize = 200;
 
+/// These say nothing about a change, and yet are rare enough in tests to pass for its topic.
+const KEYWORDS: &[&str] = &[
+    "break",
+    "case",
+    "class",
+    "continue",
+    "else",
+    "export",
+    "extends",
+    "if",
+    "implements",
+    "instanceof",
+    "private",
+    "protected",
+    "public",
+    "readonly",
+    "return",
+    "static",
+    "super",
+    "switch",
+    "this",
+    "typeof",
+];
+
 /// The words of a name in any case style, in lower case and in the singular.
 pub fn words_of(name: &str) -> impl Iterator<Item = String> + use<> {
     let mut spaced = String::new();
@@ -80,7 +104,11 @@ impl Topic {
             }
         }
         let all = lines.iter().map(|&line| text_of(line)).chain(declared.iter().copied());
-        let names: BTreeSet<String> = all.flat_map(names_in).map(str::to_owned).collect();
+        let names: BTreeSet<String> = all
+            .flat_map(names_in)
+            .filter(|name| !KEYWORDS.contains(name))
+            .map(str::to_owned)
+            .collect();
         Self {
             file_words: name_words(&source.path),
             declaration_words: declared.into_iter().flat_map(words_of).collect(),

@@ -109,13 +109,17 @@ impl Planner<'_> {
         // A hook's test may render a component, and is its test all the same.
         let by_name =
             own.iter().find(|own| !layer.is_custom && paths::stem(own) == paths::stem(&name));
-        if let Some(own) = at_this_layer.or(by_name) {
+        let named = at_this_layer.or(by_name);
+        // A namesake in another folder is only one of the contenders.
+        if !named.is_some_and(|test| is_own_test(test, &subject.path))
+            && let Some(site) = self.site_by_habit(choice)
+        {
+            return site;
+        }
+        if let Some(own) = named {
             return Site::extending(own.clone(), NAMED_FOR_IT);
         }
         let may_move = own.is_empty() && !layer.is_placed_by_user && !layer.is_custom;
-        if let Some(site) = self.site_by_habit(choice) {
-            return site;
-        }
         if may_move && let Some(test) = self.test_to_extend(choice) {
             return Site::extending(test, "it loads the source, and is named for no other");
         }

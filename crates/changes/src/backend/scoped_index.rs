@@ -65,17 +65,20 @@ pub(super) fn read(file: &Path, dir: &str) -> Option<Index> {
         path.truncate(path.len().checked_sub(dropped)?);
         path.extend_from_slice(name);
         if path.starts_with(prefix.as_bytes()) {
-            index
-                .add(&entry_of(rest, &path, flags, written).filter(|_| flags & STAGE == 0)?)
-                .ok()?;
+            if flags & STAGE != 0 {
+                return None;
+            }
+            index.add(&entry_of(rest, &path, flags, written)?).ok()?;
         }
         let length = start + name.len() + 1;
         rest = rest.get(if version == 4 { length } else { length.next_multiple_of(8) }..)?;
     }
     // An extension in lower case, as of a split or sparse index, changes what the entries mean.
     while !rest.is_empty() {
-        rest =
-            rest.get(8 + number(rest, 1)? as usize..).filter(|_| rest[0].is_ascii_uppercase())?;
+        if !rest[0].is_ascii_uppercase() {
+            return None;
+        }
+        rest = rest.get(8 + number(rest, 1)? as usize..)?;
     }
     Some(index)
 }
