@@ -55,6 +55,7 @@ test('a work item says what to test, where, and how to run it', async () => {
     symbols: ['fee'],
     failureToCatch: failure,
     action: 'extend',
+    outputReason: 'it is named for the source',
     outputPath: `${CART}/src/fee.test.ts`,
     template: `${CART}/src/fee.test.ts`,
     runCommand: 'yarn test --watchAll=false --runTestsByPath src/fee.test.ts',
@@ -180,7 +181,7 @@ test('every changed file is in a work item or skipped with its reason', async ()
   });
   assert.match(
     answer.summary,
-    /^0 work items for 11 changed files .* 11 skipped \(1 no-layer, .*1 covered/,
+    /^0 work items for 10 changed files .* 10 skipped \(1 no-layer, .*1 covered/,
   );
   assert.match(warning(answer, 'CODE_REMOVED').message, /less\.test\.ts/);
 });
