@@ -25,7 +25,8 @@ run('cargo', ['build', '--locked', '--package', 'acm-node', ...(isDev ? [] : ['-
 // Removed and not overwritten, because a running server has the old addon mapped.
 fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
-const built = path.join(process.env.CARGO_TARGET_DIR ?? 'target', isDev ? 'debug' : 'release');
+const { CARGO_TARGET_DIR = 'target', CARGO_BUILD_TARGET = '' } = process.env;
+const built = path.join(CARGO_TARGET_DIR, CARGO_BUILD_TARGET, isDev ? 'debug' : 'release');
 fs.copyFileSync(
   path.join(built, LIBRARIES[process.platform] ?? 'libacm_node.so'),
   'dist/automation-coverage.node',

@@ -1,8 +1,6 @@
 // Bundles src-ts into dist/. The bundles are CommonJS, which Node starts faster, with a thin entry for `import`.
 import fs from 'node:fs';
-import Module from 'node:module';
 import path from 'node:path';
-import vm from 'node:vm';
 import { build } from 'esbuild';
 
 const ENTRIES = {
@@ -43,23 +41,6 @@ function licences(inputs) {
   return texts.join('\n\n');
 }
 
-/** After a run, so that the functions which it calls as it loads are compiled too. */
-function precompile(file) {
-  const filename = path.resolve(file);
-  const script = new vm.Script(Module.wrap(fs.readFileSync(filename, 'utf8')), { filename });
-  script.runInThisContext()(
-    {},
-    Module.createRequire(filename),
-    {},
-    filename,
-    path.dirname(filename),
-  );
-  fs.writeFileSync(
-    `${filename}.${process.version}-${process.platform}-${process.arch}.v8`,
-    script.createCachedData(),
-  );
-}
-
 export async function bundle() {
   const { metafile } = await build({
     entryPoints: ENTRIES,
@@ -76,6 +57,5 @@ export async function bundle() {
   });
   const files = { ...THIN_FILES, 'BUNDLED-LICENSES.txt': licences(Object.keys(metafile.inputs)) };
   for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join('dist', name), text);
-  precompile('dist/server.cjs');
   fs.chmodSync('dist/bin.js', 0o755);
 }

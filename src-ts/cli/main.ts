@@ -3,6 +3,7 @@ import { AutomationCoverageError } from '../error.js';
 import type * as Server from '../server/serve.js';
 import { check } from './check.js';
 import { EXIT, runCommand } from './command.js';
+import { loadCached } from './compile-cache.js';
 import { gaps, plan, report } from './coverage.js';
 import {
   flagHelp,
@@ -14,7 +15,6 @@ import {
   type Flag,
 } from './flags.js';
 import { inventory } from './inventory.js';
-import { loadPrecompiled } from './precompiled.js';
 import { doctor, init } from './setup.js';
 import { inert } from './terminal.js';
 import { commandOf } from './tool.js';
@@ -89,7 +89,7 @@ async function run([first = '', ...rest]: string[], program: string): Promise<nu
       patterns,
     };
     // The SDK is slow to load, and only the server needs it.
-    const { serve } = loadPrecompiled('server.cjs') as typeof Server;
+    const { serve } = loadCached('./server.cjs') as typeof Server;
     serve(settings, textOf(values.logLevel), textOf(values.logFile));
     if (process.stdin.isTTY)
       console.error(`Serving MCP on standard input. For the commands, run ${program} --help.`);

@@ -8,9 +8,17 @@ interface Diagnosis {
   warnings: Warning[];
 }
 
+interface Edited {
+  path: string;
+  added: string[];
+  repaired: string[];
+  note?: string;
+  text?: string;
+}
+
 interface Initialised {
   summary: string;
-  files: { path: string; added: string[]; text?: string }[];
+  files: Edited[];
 }
 
 const AS_JSON: Flag = { name: 'json', description: 'Print JSON.' };
@@ -37,6 +45,14 @@ export const doctor: Command = {
   },
 };
 
+function linesOf({ path, added, repaired, note, text }: Edited): string[] {
+  const changes = [];
+  if (added.length > 0) changes.push(`added ${added.join(' and ')}`);
+  if (repaired.length > 0) changes.push(`repaired ${repaired.join(' and ')}`);
+  const outcome = text ?? inert(`${path}: ${changes.join(', ') || 'unchanged'}.`);
+  return note ? [outcome, `${yellow('!')} ${inert(note)}`] : [outcome];
+}
+
 export const init: Command = {
   name: 'init',
   purpose: 'Add this server and Playwright MCP to Claude Code, Cursor or VS Code',
@@ -47,11 +63,7 @@ export const init: Command = {
 
   async run({ values: { json }, call }) {
     const answer = (await call({}, UNLIMITED)).answer as Initialised;
-    const lines = answer.files.map(
-      ({ path, added, text }) =>
-        text ??
-        inert(`${path}: ${added.length > 0 ? `added ${added.join(' and ')}` : 'unchanged'}.`),
-    );
+    const lines = answer.files.flatMap(linesOf);
     console.log(json ? JSON.stringify(answer) : [...lines, answer.summary].join('\n'));
     return EXIT.ok;
   },

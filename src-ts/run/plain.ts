@@ -31,7 +31,8 @@ export function isWithin(folder: string, file: string): boolean {
   return file === folder || file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-export const isOfProject = (file: string): boolean => !file.includes(`${sep}node_modules${sep}`);
+/** On Windows, Vite and URLs write a path with `/`. */
+export const isOfProject = (file: string): boolean => !/[\\/]node_modules[\\/]/.test(file);
 
 /** `file`, and then each folder above it. */
 export function* upFrom(file: string): Generator<string> {

@@ -1,6 +1,7 @@
 // Tells the engine which files of the project the tests read, so that a stored result ends when one changes.
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { adapter } from './adapters/index.js';
 import { tell, type Aspect } from './events.js';
 import { orders, runner } from './orders.js';
@@ -25,8 +26,11 @@ const ASPECTS: Record<string, Aspect> = {
   access: 'presence',
 };
 
+/** The frame of an ES module has a URL, and under Vite a Windows path has `/`. */
+const ROOT_SPELLINGS = [orders.root, orders.root.replaceAll(sep, '/'), pathToFileURL(orders.root).href];
+
 const isProjectFrame = (frame: string): boolean =>
-  frame.includes(orders.root) && isOfProject(frame);
+  ROOT_SPELLINGS.some((root) => frame.includes(root)) && isOfProject(frame);
 
 /** Outside its tests, a runner lists every folder to find them, and Jest reads every file to index it. */
 function isForTheTests(aspect: Aspect): boolean {

@@ -103,11 +103,12 @@ pub fn with_home(path: &str) -> PathBuf {
 /// Resolves symbolic links, without the `\\?\` prefix that git and Node do not use on Windows.
 pub fn canonical(path: &Path) -> std::io::Result<PathBuf> {
     let real = path.canonicalize()?;
-    let plain = real
-        .to_str()
-        .and_then(|text| text.strip_prefix(r"\\?\"))
-        .filter(|rest| !rest.starts_with("UNC"));
-    Ok(plain.map(PathBuf::from).unwrap_or(real))
+    Ok(real.to_str().and_then(without_verbatim_prefix).map_or(real, PathBuf::from))
+}
+
+fn without_verbatim_prefix(path: &str) -> Option<String> {
+    let rest = path.strip_prefix(r"\\?\")?;
+    Some(rest.strip_prefix(r"UNC\").map_or_else(|| rest.to_owned(), |share| format!(r"\\{share}")))
 }
 
 #[cfg(test)]
@@ -120,6 +121,13 @@ mod tests {
             contains("a/cart", "a/cart/x.ts") && contains("a/cart", "a/cart") && contains("", "a")
         );
         assert!(!contains("a/cart", "a/cart-backend/x.ts"));
+    }
+
+    #[test]
+    fn windows_paths_are_spelt_as_node_spells_them() {
+        assert_eq!(without_verbatim_prefix(r"\\?\C:\a").as_deref(), Some(r"C:\a"));
+        assert_eq!(without_verbatim_prefix(r"\\?\UNC\host\a").as_deref(), Some(r"\\host\a"));
+        assert_eq!(without_verbatim_prefix("/a"), None);
     }
 
     #[test]

@@ -29,7 +29,7 @@ pub struct Launcher {
 
 /// For the shell that runs scripts on this system.
 pub(crate) fn quoted(text: &str) -> String {
-    if cfg!(windows) { format!("\"{text}\"") } else { shell_word(text) }
+    if cfg!(windows) { format!("\"{}\"", text.replace('"', "\"\"")) } else { shell_word(text) }
 }
 
 impl Launcher {
@@ -110,14 +110,23 @@ impl Launcher {
         }
         let words = self.before(folder).into_iter().chain(invocation.program.iter().cloned());
         let words = words.chain(kept.flat_map(|argument| argument.words.clone()));
-        let ours = ours.into_iter().map(|text| Word { raw: quoted(&text), text });
+        let ours = ours.into_iter().map(|text| self.word(text));
         let mut commands = invocation.prelude.clone();
-        if !commands.is_empty() && !cfg!(windows) {
+        if !commands.is_empty() && self.has_posix_shell() {
             commands.push(format!("export NODE_OPTIONS=\"$NODE_OPTIONS {PRELOAD}\""));
         }
         commands.push(line_of(&words.chain(ours).collect::<Vec<_>>()));
         let script = commands.join(" && ");
         if self.needs_yarn { format!("yarn exec {}", quoted(&script)) } else { script }
+    }
+
+    /// Yarn brings a shell of its own, which is the same on every system.
+    fn has_posix_shell(&self) -> bool {
+        self.needs_yarn || !cfg!(windows)
+    }
+
+    fn word(&self, text: String) -> Word {
+        Word { raw: if self.has_posix_shell() { shell_word(&text) } else { quoted(&text) }, text }
     }
 
     /// A script that sets `NODE_OPTIONS` would unload the guard. A wrapper that runs under Node has the
@@ -131,7 +140,7 @@ impl Launcher {
         // nyc would empty the folder that holds the user's last measurement.
         if let Some(at) = words.iter().position(|word| word.program() == "nyc") {
             let text = format!("--temp-dir={}", folder.join("nyc").display());
-            words.insert(at + 1, Word { raw: quoted(&text), text });
+            words.insert(at + 1, self.word(text));
         }
         words
     }

@@ -28,7 +28,8 @@ export type Change =
   'write' | 'append' | 'use' | 'replace' | 'touch' | 'mkdir' | 'remove' | 'delete';
 
 const MOST_LINKS = 40;
-const STREAMS = /^\/dev\/(null|tty|std(in|out|err)|fd\/\d+)$|^\\\\[.?]\\/;
+/** On Windows `\\.\` and `\\?\` start the name of a device or a pipe, unless a drive or a share follows. */
+const STREAMS = /^\/dev\/(null|tty|std(in|out|err)|fd\/\d+)$|^\\\\[.?]\\(?![A-Za-z]:|UNC\\)/;
 export const TEMPORARY = realPath(os.tmpdir());
 const RUN_FOLDER = dirname(realPath(ORDERS_FILE) ?? ORDERS_FILE);
 const STARTED = plain.lstatSync(ORDERS_FILE).mtimeMs;

@@ -4,7 +4,10 @@ import { isAbsolute, isWithin, sep, statOf } from '../plain.js';
 import { isDiskReal, locate, TEMPORARY, topmostMissing } from './changes.js';
 import * as journal from './journal.js';
 
-const TAKES_AWAY = /(?:^|[\s/])(mv|rm|rmdir)\s(.*)/s;
+const TAKES_AWAY =
+  process.platform === 'win32'
+    ? /(?:^|[\s/\\"])(mv|move|ren|rm|rmdir|rd|del|erase)(?:\.exe)?"?\s(.*)/is
+    : /(?:^|[\s/])(mv|rm|rmdir)\s(.*)/s;
 
 /** The paths in the project or the temporary folder that words of `text` may name. */
 function pathsIn(text: string, cwd: string): string[] {
@@ -15,10 +18,11 @@ function pathsIn(text: string, cwd: string): string[] {
 
 function saveWhatIsTaken(command: string, cwd: string): void {
   const [, program, operands = ''] = TAKES_AWAY.exec(command) ?? [];
-  if (program === 'mv' && /[*?$'"`]/.test(operands)) journal.add({ movesUnnamed: true });
+  const isMove = /^(mv|move|ren)$/i.test(program ?? '');
+  if (isMove && /[*?$'"`]/.test(operands)) journal.add({ movesUnnamed: true });
   const files = pathsIn(operands, cwd);
   // The folder that things are moved into loses nothing.
-  if (program === 'mv' && statOf(files.at(-1) ?? '')?.isDirectory()) files.pop();
+  if (isMove && statOf(files.at(-1) ?? '')?.isDirectory()) files.pop();
   for (const file of files) {
     const stats = statOf(file);
     if (!stats || isWithin(file, cwd) || file === TEMPORARY) continue;

@@ -1,29 +1,29 @@
 //! Adds this server and Playwright MCP to a client's config in the project.
 
-mod jsonc;
+mod client;
+mod config;
+mod launch;
 
 use std::path::Path;
 
-use acm_base::text::{self, MIB};
 use acm_base::{Error, ErrorCode, Result, paths};
 use acm_survey::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use self::client::{Client, OPEN_FOLDER};
+use self::config::Config;
+use self::launch::{Install, PACKAGE};
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::output;
 
-pub(crate) struct Init;
+const OUR_NAME: &str = "automation-coverage";
+const PLAYWRIGHT_NAME: &str = "playwright";
+const PLAYWRIGHT_WORDS: [&str; 4] = ["npx", "-y", "@playwright/mcp@latest", "--caps=testing"];
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Client {
-    Claude,
-    Cursor,
-    Vscode,
-}
+pub(crate) struct Init;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,88 +42,77 @@ pub(crate) struct Answer {
     files: Vec<Edited>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 struct Edited {
     path: String,
     added: Vec<&'static str>,
+    /// Servers whose command an earlier `init` wrote, and which now have today's.
+    repaired: Vec<String>,
+    /// What the user should know about our entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
     /// Only in a dry run, because it may hold secrets.
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
 }
 
-impl Client {
-    /// Its config, the key of the servers in that, and what shows that it is in use.
-    fn facts(self) -> (&'static str, &'static str, &'static [&'static str]) {
-        match self {
-            Self::Claude => (".mcp.json", "mcpServers", &[".mcp.json", ".claude", "CLAUDE.md"]),
-            Self::Cursor => (".cursor/mcp.json", "mcpServers", &[".cursor"]),
-            Self::Vscode => (".vscode/mcp.json", "servers", &[".vscode"]),
-        }
-    }
-
-    /// Each with its name, and the package by which an entry of another name is known to be it.
-    fn servers(self, bin: &Path, dir: &Path) -> [(&'static str, &'static str, Value); 2] {
-        // The copy that is running, so that no other package of this name is ever fetched.
-        let bin = match (paths::inside(dir, bin), self) {
-            (Some(inner), Self::Claude) => inner,
-            (Some(inner), _) => format!("${{workspaceFolder}}/{inner}"),
-            (None, _) => bin.display().to_string(),
-        };
-        let mut ours = json!({ "type": "stdio", "command": "node", "args": [bin] });
-        if self == Self::Cursor {
-            // Cursor does not start a server in the project.
-            ours["env"] = json!({ "CLAUDE_PROJECT_DIR": "${workspaceFolder}" });
-        }
-        let words = ["cmd", "/c", "npx", "-y", "@playwright/mcp@latest", "--caps=testing"];
-        let words = if cfg!(windows) { &words[..] } else { &words[2..] };
-        let playwright = json!({ "type": "stdio", "command": words[0], "args": words[1..] });
-        [
-            ("automation-coverage", "automation-coverage-mcp", ours),
-            ("playwright", "@playwright/mcp", playwright),
-        ]
+impl Edited {
+    fn is_changed(&self) -> bool {
+        !self.added.is_empty() || !self.repaired.is_empty()
     }
 }
 
-/// The file's path, its new text as it is to be saved, and the servers that were added.
-fn edit(
-    call: &Call,
-    project: &Project,
-    client: Client,
-) -> Result<(String, String, Vec<&'static str>)> {
-    let (name, key, _) = client.facts();
-    let path = paths::join(&project.cwd, name);
+/// Works out the client's new config, and writes nothing.
+fn edit(call: &Call, project: &Project, client: Client, install: &Install) -> Result<Edited> {
+    let path = paths::join(&project.cwd, client.config_file());
     let file = output::writable(call, project, &path)?;
-    let refuse = |cause: String| {
+    let mut config = Config::read(&file, client.servers_key()).map_err(|cause| {
         Error::new(
             ErrorCode::ConfigInvalid,
             format!("{path} cannot be read, and is unchanged: {cause}."),
             "Mend it or move it away, and run init again.",
         )
-    };
-    let mut text = if file.exists() {
-        text::read(&file, 8 * MIB).map_err(|error| refuse(error.to_string()))?
-    } else {
-        String::new()
-    };
-    let mut added = Vec::new();
-    for (server, package, entry) in
-        client.servers(&call.settings.helpers.join("bin.js"), &project.repo.absolute(&project.cwd))
-    {
-        let known = jsonc::parse(&text).map_err(refuse)?;
-        let is_there = known[key]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .any(|(name, entry)| name == server || entry["args"].to_string().contains(package));
-        if !is_there {
-            text = jsonc::insert(&text, key, server, &entry).map_err(refuse)?;
-            added.push(server);
+    })?;
+    let dir = project.repo.absolute(&project.cwd);
+    let wanted = install.words(client, &dir);
+    let mut edited = Edited { path, note: caveat(&wanted), ..Edited::default() };
+    if let Some(entry) = config.find(OUR_NAME, PACKAGE) {
+        let words = entry.words();
+        if let Some(repair) = launch::repair(&words, &wanted, &dir) {
+            edited.repaired.extend(entry.apply(&repair).map(|()| entry.name()));
+        } else if !wanted[1..].iter().all(|arg| words.contains(arg)) {
+            edited.note = Some(format!(
+                "`{}` starts the server in another way, which is kept. To replace it, remove it and run init again.",
+                entry.name()
+            ));
         }
+    } else {
+        // Cursor does not start a server in the project.
+        let env = (client == Client::Cursor).then_some(("CLAUDE_PROJECT_DIR", OPEN_FOLDER));
+        config.add(OUR_NAME, &wanted, env);
+        edited.added.push(OUR_NAME);
     }
-    let saved = std::fs::read(&file).unwrap_or_default();
-    let mark = if saved.starts_with("\u{FEFF}".as_bytes()) { "\u{FEFF}" } else { "" };
-    let text = if saved.contains(&b'\r') { text.replace('\n', "\r\n") } else { text };
-    Ok((path, format!("{mark}{text}"), added))
+    if config.find(PLAYWRIGHT_NAME, "@playwright/mcp").is_none() {
+        config.add(PLAYWRIGHT_NAME, &launch::through_shim(&PLAYWRIGHT_WORDS), None);
+        edited.added.push(PLAYWRIGHT_NAME);
+    }
+    edited.text = Some(config.text());
+    Ok(edited)
+}
+
+/// Says so where the entry cannot be shared, or will not follow an upgrade.
+fn caveat(words: &[String]) -> Option<String> {
+    let path = words.get(1)?;
+    let shortfall = if launch::is_pinned(path) {
+        "names one version, so it will not follow an upgrade"
+    } else if Path::new(path).is_absolute() {
+        "holds a path of this machine"
+    } else {
+        return None;
+    };
+    Some(format!(
+        "The entry {shortfall}. For one that lasts and can be shared, install {PACKAGE} in this folder, remove the entry and run init again."
+    ))
 }
 
 impl Operation for Init {
@@ -143,34 +132,36 @@ impl Operation for Init {
     fn run(call: &Call, request: Request) -> Result<Answer> {
         let project = Project::open(call, request.cwd.as_deref(), None)?;
         let dir = project.repo.absolute(&project.cwd);
-        let is_wanted = |client: &Client| {
-            request.client.map_or_else(
-                || client.facts().2.iter().any(|sign| dir.join(sign).exists()),
-                |named| named == *client,
-            )
+        let is_wanted = |client: &Client| match request.client {
+            Some(named) => named == *client,
+            None => client.signs().iter().any(|sign| dir.join(sign).exists()),
         };
-        let clients =
-            [Client::Claude, Client::Cursor, Client::Vscode].into_iter().filter(is_wanted);
-        let edits =
-            clients.map(|client| edit(call, &project, client)).collect::<Result<Vec<_>>>()?;
-        if edits.is_empty() {
+        let install = Install::find(&project, &call.settings.helpers.join("bin.js"));
+        let clients = Client::ALL.into_iter().filter(is_wanted);
+        let mut files = clients
+            .map(|client| edit(call, &project, client, &install))
+            .collect::<Result<Vec<_>>>()?;
+        if files.is_empty() {
             return Err(Error::invalid_input(
                 format!("No client has left its folder in {}.", dir.display()),
                 "Pass --client claude, cursor or vscode.",
             ));
         }
         let is_dry = request.dry_run == Some(true);
-        let mut files = Vec::new();
-        for (path, text, added) in edits {
-            if !is_dry && !added.is_empty() {
-                output::write(call, &project, &path, &text)?;
+        if !is_dry {
+            for file in &mut files {
+                let text = file.text.take().unwrap_or_default();
+                if file.is_changed() {
+                    output::write(call, &project, &file.path, &text)?;
+                }
             }
-            files.push(Edited { path, added, text: is_dry.then_some(text) });
         }
-        let summary = match (is_dry, files.iter().all(|file| file.added.is_empty())) {
-            (_, true) => "Both servers were there already.",
-            (true, _) => "Nothing was written.",
-            _ => "Restart the client, and ask it for the tests that your branch needs.",
+        let summary = if !files.iter().any(Edited::is_changed) {
+            "Both servers were there already."
+        } else if is_dry {
+            "Nothing was written."
+        } else {
+            "Restart the client, and ask it for the tests that your branch needs."
         };
         Ok(Answer { summary: summary.to_owned(), files })
     }
