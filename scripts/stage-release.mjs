@@ -6,6 +6,17 @@ import path from 'node:path';
 import { binaryOf, manifestOf, PLATFORMS } from './platforms.mjs';
 
 const manifest = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+// npm refuses provenance unless each package names the repository whose workflow publishes it.
+const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository } = process.env;
+const origin = repository && {
+  repository: { type: 'git', url: `git+${server}/${repository}.git` },
+};
+
+function save(dir, contents) {
+  const text = JSON.stringify({ ...contents, ...origin }, null, 2);
+  fs.writeFileSync(path.join(dir, 'package.json'), `${text}\n`);
+}
+
 manifest.optionalDependencies = {};
 for (const platform of PLATFORMS) {
   const dir = path.join('npm', platform);
@@ -14,8 +25,10 @@ for (const platform of PLATFORMS) {
     path.join(dir, binaryOf(platform)),
   );
   fs.copyFileSync('LICENSE', path.join(dir, 'LICENSE'));
-  manifest.optionalDependencies[manifestOf(platform, manifest).name] = manifest.version;
+  const platformManifest = manifestOf(platform, manifest);
+  save(dir, platformManifest);
+  manifest.optionalDependencies[platformManifest.name] = manifest.version;
 }
 delete manifest.scripts;
 fs.rmSync('dist/automation-coverage.node', { force: true });
-fs.writeFileSync('package.json', `${JSON.stringify(manifest, null, 2)}\n`);
+save('.', manifest);

@@ -22,7 +22,8 @@ export interface Addon {
 }
 
 const NAME = 'automation-coverage-mcp';
-const BUILD = `build it from source: with Rust and a C compiler, run \`npm install <git URL of ${NAME}>\`, or \`npm run build\` in a clone`;
+// npm 12 refuses a git URL without the flag, and npm 10 and 11 accept it.
+const BUILD = `build it from source: with Rust and a C compiler, run \`npm install -D --allow-git=root git+<URL of ${NAME}>\`, or \`npm run build\` in a clone`;
 
 let loaded: Addon | undefined;
 

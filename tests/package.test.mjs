@@ -49,6 +49,11 @@ test('the tarball holds only what runs, and needs no other package or install sc
   assert.match(shell(`npx --offline ${NAME} plan`, root), /\[unit\] src\/fee\.ts/);
 });
 
+test("the release's trial of a tarball passes", () => {
+  const output = shell(`node scripts/try-package.mjs "${path.join(packed, filename)}"`, PROJECT);
+  assert.match(output, /^Weak.*\nProven.*\nThe server of version/);
+});
+
 test('npx runs the tarball without installing it in the project', () => {
   const { root } = repository({
     base: { 'package.json': {} },
@@ -144,20 +149,29 @@ test('staging a release puts each addon in its package, and makes the main one d
     addons,
     Object.fromEntries(platforms.map((name) => [`${name}/automation-coverage.node`, name])),
   );
-  shell(`node scripts/stage-release.mjs "${addons}"`, copy);
-  const { optionalDependencies, version } = JSON.parse(
-    fs.readFileSync(path.join(copy, 'package.json')),
-  );
+  shell(`node scripts/stage-release.mjs "${addons}"`, copy, {
+    GITHUB_SERVER_URL: 'https://example.com',
+    GITHUB_REPOSITORY: 'owner/name',
+  });
+  const {
+    optionalDependencies,
+    version,
+    repository: origin,
+  } = JSON.parse(fs.readFileSync(path.join(copy, 'package.json')));
   const workflow = fs.readFileSync(path.join(PROJECT, '.github/workflows/release.yml'), 'utf8');
   assert.equal(platforms.length, 7);
+  assert.equal(origin.url, 'git+https://example.com/owner/name.git');
   for (const platform of platforms) {
-    const { name, main } = JSON.parse(
-      fs.readFileSync(path.join(copy, 'npm', platform, 'package.json')),
-    );
+    const {
+      name,
+      main,
+      repository: platformOrigin,
+    } = JSON.parse(fs.readFileSync(path.join(copy, 'npm', platform, 'package.json')));
     assert.deepEqual(
       [optionalDependencies[name], fs.readFileSync(path.join(copy, 'npm', platform, main), 'utf8')],
       [version, platform],
     );
+    assert.deepEqual(platformOrigin, origin);
     assert.ok(workflow.includes(`platform: ${platform},`), platform);
   }
 });

@@ -37,17 +37,52 @@ test('init keeps every byte that is there, and adds nothing twice', () => {
   assert.equal(cli(repo.root, 'init').status, 0);
   const text = read(repo, '.vscode/mcp.json');
   assert.ok(text.startsWith(head) && text.endsWith(tail), text);
-  assert.deepEqual(Object.keys(JSON.parse(`{${text.slice(head.length, -tail.length - 1)}}`)), [
-    'automation-coverage',
-  ]);
+  // The new entry has the file's own line ends, indentation and trailing commas.
+  const added = text.slice(head.length, -tail.length);
+  assert.match(added, /^\r\n\t\t"automation-coverage": \{(\r\n\t\t\t.*,)+\r\n\t\t\},$/);
   const cursor = JSON.parse(read(repo, '.cursor/mcp.json'));
   assert.deepEqual([cursor.other, Object.keys(cursor.mcpServers).length], [1, 2]);
   assert.match(cli(repo.root, 'init').stdout, /already/);
   assert.equal(read(repo, '.vscode/mcp.json'), text);
 });
 
+const INSTALLED = 'node_modules/automation-coverage-mcp/dist/bin.js';
+
+test("init repairs the path that an earlier init wrote, and keeps the user's edits around it", () => {
+  const config = (path) =>
+    `{\r\n  "servers": {\n    // Renamed.\r\n    "cover": { "command": "/opt/node", "env": { "A": "1" },
+      "args": ["--no-warnings", /* ours */ "\${workspaceFolder}/${path}", "--read-only"] },
+    "playwright": {}\n  }\n}`;
+  const repo = shop({
+    base: {
+      '.vscode/mcp.json': config(`node_modules/.pnpm/automation-coverage-mcp@0.2.0/${INSTALLED}`),
+    },
+  });
+  repo.write({ [INSTALLED]: '' });
+  assert.match(cli(repo.root, 'init').stdout, /mcp\.json: repaired cover\./);
+  assert.equal(read(repo, '.vscode/mcp.json'), config(INSTALLED));
+  assert.match(cli(repo.root, 'init').stdout, /unchanged\.\nBoth/);
+});
+
+test("init keeps an entry of the user's own, and says so", () => {
+  const own = [
+    { command: 'node', args: ['/fork/dist/bin.js'] },
+    { command: 'docker', args: ['run', 'image', 'node', `/app/${INSTALLED}`] },
+    { url: 'http://localhost/mcp' },
+    null,
+  ];
+  const repo = shop();
+  for (const entry of own) {
+    const text = JSON.stringify({ mcpServers: { 'automation-coverage': entry, playwright: {} } });
+    repo.write({ [INSTALLED]: '', '.mcp.json': text });
+    assert.match(cli(repo.root, 'init').stdout, /in another way, which is kept/);
+    assert.equal(read(repo, '.mcp.json'), text);
+  }
+});
+
 test('init leaves a config that it cannot read as it is', () => {
-  for (const broken of ['{ "mcpServers": ', '[]', '{ "mcpServers": [] }']) {
+  const deep = '['.repeat(100_000);
+  for (const broken of ['{ "mcpServers": ', '[]', '{ "mcpServers": [] }', '{ a: 1 }', deep]) {
     const repo = shop({ base: { '.mcp.json': broken } });
     const { status, stderr } = cli(repo.root, 'init');
     assert.deepEqual(

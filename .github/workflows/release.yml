@@ -1,4 +1,5 @@
-# Builds each addon on a runner of its own kind, tries it there, and publishes when a tag is pushed.
+# Builds each addon on a runner of its own kind, packs the packages, and tries them on each platform.
+# For a tag, it then publishes those very tarballs. docs/releasing.md has the steps.
 name: Release
 
 on:
@@ -12,11 +13,16 @@ permissions:
 env:
   RUST_VERSION: '1.95'
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
-        include:
+        include: &platforms
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: win32-x64-msvc, runner: windows-2022 }
@@ -26,9 +32,6 @@ jobs:
           - { platform: linux-x64-musl, runner: ubuntu-24.04, image: 'node:20-alpine' }
           - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm, image: 'node:20-alpine' }
     runs-on: ${{ matrix.runner }}
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/checkout@v4
       - if: ${{ !matrix.image }}
@@ -36,56 +39,112 @@ jobs:
         with:
           node-version: 20
       - if: ${{ !matrix.image }}
-        name: Build and try
+        name: Build
         env:
           MACOSX_DEPLOYMENT_TARGET: '11.0'
         run: |
           rustup default "$RUST_VERSION"
           npm run build
-          node dist/bin.js plan --mode workspace --limit 1
       - if: ${{ matrix.image }}
-        name: Build and try in a container
+        name: Build in a container
         env:
           IMAGE: ${{ matrix.image }}
         run: |
           docker run --rm --env RUST_VERSION --volume "$PWD:/project" --workdir /project "$IMAGE" sh -ec '
-            if [ -f /etc/alpine-release ]; then
-              apk add build-base curl git
-              export RUSTFLAGS="-C target-feature=-crt-static"
-            fi
+            if [ -f /etc/alpine-release ]; then apk add build-base curl; fi
             curl -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain "$RUST_VERSION"
             . ~/.cargo/env
-            git config --global --add safe.directory /project
-            npm run build
-            node dist/bin.js plan --mode workspace --limit 1'
+            npm run build'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
           path: dist/automation-coverage.node
 
-  publish:
-    if: ${{ github.ref_type == 'tag' }}
+  pack:
     needs: build
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 22
       - uses: actions/download-artifact@v4
         with:
           path: ${{ runner.temp }}/addons
+      - if: ${{ github.ref_type == 'tag' }}
+        name: Compare the tag with the version
+        run: test "v$(jq -r .version package.json)" = "$GITHUB_REF_NAME"
       - name: Test
         run: |
-          test "v$(node -p 'require("./package.json").version')" = "$GITHUB_REF_NAME"
           rustup toolchain install "$RUST_VERSION" --component clippy,rustfmt
           rustup default "$RUST_VERSION"
           .ci/run
-      - name: Publish
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+      - name: Pack
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           node scripts/stage-release.mjs "$RUNNER_TEMP/addons"
-          for package in ./npm/* .; do npm publish "$package" --access public; done
+          mkdir -p packages/platforms
+          npm pack ./npm/* --pack-destination packages/platforms
+          npm pack --pack-destination packages
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: packages
+
+  try:
+    needs: pack
+    strategy:
+      fail-fast: false
+      matrix:
+        include: *platforms
+    runs-on: ${{ matrix.runner }}
+    env:
+      PLATFORM: ${{ matrix.platform }}
+      IMAGE: ${{ matrix.image }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: packages
+          path: packages
+      - if: ${{ !matrix.image }}
+        uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - if: ${{ !matrix.image }}
+        name: Check a branch
+        run: node scripts/try-package.mjs packages/*.tgz packages/platforms/*-"$PLATFORM"-*.tgz
+      - if: ${{ matrix.image }}
+        name: Check a branch in a container
+        run: |
+          docker run --rm --init --env PLATFORM --volume "$PWD:/project" --workdir /project "$IMAGE" sh -ec '
+            if [ -f /etc/alpine-release ]; then apk add git; fi
+            node scripts/try-package.mjs packages/*.tgz packages/platforms/*-"$PLATFORM"-*.tgz'
+
+  # Only this job can publish, and it runs no code of the project or of its dependencies.
+  publish:
+    if: ${{ github.ref_type == 'tag' }}
+    needs: try
+    runs-on: ubuntu-24.04
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v4
+        with:
+          name: packages
+          path: packages
+      - name: Install an npm that has trusted publishing
+        run: npm install --global 'npm@^11.5.1'
+      - name: Publish
+        run: |
+          # The main package goes last, because it depends on the others. A second run skips what the first published.
+          for tarball in ./packages/platforms/*.tgz ./packages/*.tgz; do
+            id=$(tar -xOf "$tarball" package/package.json | jq -r '.name + "@" + .version')
+            if [ -n "$(npm view "$id" version 2>/dev/null)" ]; then
+              echo "$id is published already."
+            else
+              npm publish "$tarball" --provenance --access public
+            fi
+          done

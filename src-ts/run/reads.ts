@@ -27,7 +27,11 @@ const ASPECTS: Record<string, Aspect> = {
 };
 
 /** The frame of an ES module has a URL, and under Vite a Windows path has `/`. */
-const ROOT_SPELLINGS = [orders.root, orders.root.replaceAll(sep, '/'), pathToFileURL(orders.root).href];
+const ROOT_SPELLINGS = [
+  orders.root,
+  orders.root.replaceAll(sep, '/'),
+  pathToFileURL(orders.root).href,
+];
 
 const isProjectFrame = (frame: string): boolean =>
   ROOT_SPELLINGS.some((root) => frame.includes(root)) && isOfProject(frame);
