@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { connect, warning } from './support/client.mjs';
@@ -439,7 +440,8 @@ test("users' text stays text in a brief and a command", async () => {
   const file = `${CART}/src/it's $(x) {plugin}.ts`;
   const repo = shop({ change: { [file]: 'run(`${a}\n\\`\\`\\``, "```", "{{ 7 * 7 }}");\n' } });
   const [{ brief, runCommand }] = (await plan(repo)).workItems;
-  assert.ok(runCommand.endsWith(`'src/it'\\''s $(x) {plugin}.test.ts'`), runCommand);
+  const words = execSync(`printf '%s\\n' ${runCommand}`, { encoding: 'utf8' }).trim().split('\n');
+  assert.equal(words.at(-1), "src/it's $(x) {plugin}.test.ts");
   assert.match(brief, /\n````ts\n[^]*\{\{ 7 \* 7 \}\}[^]*\n````\n/);
 });
 
