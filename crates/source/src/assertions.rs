@@ -113,13 +113,15 @@ impl<'a> Visit<'a> for Finder {
             [last, "expect"] if PREPARATIONS.contains(&last) => false,
             ["should"] | ["should", "chai" | "require"] => false,
             [last, ..] if is_query(last) => true,
-            _ if is_about_a_constant(call) => false,
             _ => {
-                names.iter().any(|name| WORDS.contains(name))
-                    || names.last().is_some_and(|first| self.asserters.contains(*first))
+                let names_an_asserter = names.iter().any(|name| WORDS.contains(name))
+                    || names.last().is_some_and(|first| self.asserters.contains(*first));
+                names_an_asserter && !is_about_a_constant(call)
             }
         };
-        self.found.extend(asserts.then_some(call.span));
+        if asserts {
+            self.found.push(call.span);
+        }
         walk::walk_call_expression(self, call);
     }
 }

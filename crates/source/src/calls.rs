@@ -8,6 +8,7 @@ use oxc_span::GetSpan;
 use crate::Span;
 use crate::lines::LineIndex;
 
+/// A chain is followed only this far, since each call in it would otherwise list all that come before it.
 const MOST_LINKS: usize = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,7 +165,7 @@ impl<'a> Reader<'a> {
         let called = |end: usize| {
             let nodes = &self.ancestors[..=end];
             let is_given = nodes.get(end.wrapping_sub(3)..).filter(is_option).is_some();
-            function_name(nodes[end - 1], nodes[end]).filter(|_| !is_given)
+            if is_given { None } else { function_name(nodes[end - 1], nodes[end]) }
         };
         let is_around = |&index: &usize| {
             self.calls.sites[index]

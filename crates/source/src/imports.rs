@@ -97,24 +97,21 @@ impl<'a> Visit<'a> for Collector {
             }
             _ => None,
         });
-        self.found.extend(
-            import
-                .import_kind
-                .is_value()
-                .then(|| Import::of(&import.source.value, names.collect())),
-        );
+        if import.import_kind.is_value() {
+            self.found.push(Import::of(&import.source.value, names.collect()));
+        }
     }
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
-        self.found.extend(
-            export.export_kind.is_value().then(|| Import::of(&export.source.value, Vec::new())),
-        );
+        if export.export_kind.is_value() {
+            self.found.push(Import::of(&export.source.value, Vec::new()));
+        }
     }
 
     fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
-        self.found.extend(
-            export.export_kind.is_value().then(|| Import::of(&export.source.value, Vec::new())),
-        );
+        if export.export_kind.is_value() {
+            self.found.push(Import::of(&export.source.value, Vec::new()));
+        }
     }
 
     fn visit_ts_external_module_reference(&mut self, reference: &TSExternalModuleReference<'a>) {
@@ -166,9 +163,7 @@ impl<'a> Visit<'a> for Collector {
                     || self.require_names.iter().any(|name| callee.is_specific_id(name))
             }
         };
-        if let Some(module) =
-            call.arguments.first().and_then(Argument::as_expression).filter(|_| loads)
-        {
+        if loads && let Some(module) = call.arguments.first().and_then(Argument::as_expression) {
             self.load(module, matches!(call.callee_name(), Some("mock" | "doMock")));
         }
         walk::walk_call_expression(self, call);

@@ -3,6 +3,7 @@
 
 use crate::Facts;
 
+/// The parser recurses at each open bracket. Code that a person wrote stays far below this depth.
 const MOST_BRACKETS: usize = 2_000;
 /// Each operator in a chain such as `a + b + c` or `a.b().c()` nests the tree one level deeper.
 const MOST_CHAINED: usize = 50_000;
@@ -10,6 +11,7 @@ const MOST_CHAINED: usize = 50_000;
 const MOST_OPENINGS: usize = 100_000;
 const MOST_OPERATORS: usize = 400_000;
 const OPERATORS: &[u8] = b"+-*/%!~&|^?.<=`:";
+/// Many questions walk all regions around a line, so their cost grows with this depth.
 const MOST_REGIONS_DEEP: usize = 1_000;
 
 /// Words that nest without a bracket or an operator.
@@ -30,10 +32,10 @@ pub(crate) fn check_text(text: &str) -> Result<(), String> {
     }
     let words: usize = NESTING_WORDS.iter().map(|word| text.matches(word).count()).sum();
     // A bracket in a string may hide real depth, and a stray quote may hide code, so both readings count.
-    match words > MOST_CHAINED || is_deep(text.bytes()) || is_deep(outside_strings(text)) {
-        true => Err("it nests too deeply".to_owned()),
-        false => Ok(()),
+    if words > MOST_CHAINED || is_deep(text.bytes()) || is_deep(outside_strings(text)) {
+        return Err("it nests too deeply".to_owned());
     }
+    Ok(())
 }
 
 /// Also outside comments. A regular expression, which only a parser can tell, counts as code.

@@ -27,6 +27,8 @@ const ROLES: &[(&str, &[&str])] = &[
     ("progressbar", &["Progress", "CircularProgress", "LinearProgress"]),
 ];
 const NAMING: &[&str] = &["aria-label", "label", "title", "alt", "placeholder"];
+/// A name is noted only in this many of the latest routes, so that a huge table of routes stays quick to read.
+const MOST_RECENT_ROUTES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Handle {
@@ -102,21 +104,28 @@ impl Reader<'_> {
     }
 
     fn declare(&mut self, name: Option<&str>, span: Span) {
-        if let Some(name) = name.filter(|_| self.depth == 0) {
+        if self.depth == 0
+            && let Some(name) = name
+        {
             self.outline.declarations.push(self.mentions(name, span));
         }
     }
 
     fn mention(&mut self, span: Span, note: impl Fn(&mut Mentions)) {
         let Outline { declarations, routes, .. } = &mut self.outline;
-        let recent = declarations.last_mut().into_iter().chain(routes.iter_mut().rev().take(200));
+        let recent = declarations
+            .last_mut()
+            .into_iter()
+            .chain(routes.iter_mut().rev().take(MOST_RECENT_ROUTES));
         recent.filter(|each| each.span.contains_inclusive(span)).for_each(note);
     }
 
     fn element(&mut self, element: &JSXElement) {
         let opening = &element.opening_element;
         let name = opening.name.span().source_text(self.text);
-        if let Some(path) = attribute(opening, &["path"]).filter(|_| name.ends_with("Route")) {
+        if name.ends_with("Route")
+            && let Some(path) = attribute(opening, &["path"])
+        {
             self.outline.routes.push(self.mentions(path.source_text(self.text), element.span));
         }
         let text = element.children.iter().find_map(|child| match child {
@@ -128,8 +137,8 @@ impl Reader<'_> {
             attribute(opening, &[key])
                 .map(|span| span.source_text(self.text).trim_matches(['"', '\'']))
         };
-        let tag =
-            word("component").or(word("variant").filter(|_| name == "Typography")).unwrap_or(name);
+        let variant = if name == "Typography" { word("variant") } else { None };
+        let tag = word("component").or(variant).unwrap_or(name);
         let implied = [tag, name]
             .into_iter()
             .find_map(|tag| ROLES.iter().find(|(_, names)| names.contains(&tag)));

@@ -35,14 +35,15 @@ pub fn is_code(path: &str) -> bool {
 }
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
-    let mut facts = match is_script_or_component(path).then(|| {
+    let mut facts = if is_script_or_component(path) {
         with_component(path, text, |program, _, component| describe(program, component))
             .and_then(nesting::check_regions)
-    }) {
-        Some(Ok(facts)) => facts,
-        failed => {
-            Facts { parse_error: failed.and_then(Result::err), ..unparsed::facts(path, text) }
-        }
+            .unwrap_or_else(|cause| Facts {
+                parse_error: Some(cause),
+                ..unparsed::facts(path, text)
+            })
+    } else {
+        unparsed::facts(path, text)
     };
     facts.is_markup = is_component(path) || paths::extension(path) == "html";
     facts

@@ -223,18 +223,19 @@ impl Reader<'_> {
         let mut rest = gap;
         while let Some(next) = rest.chars().next() {
             let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-            let length = match next {
-                _ if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
-                _ if rest.starts_with("/*") => rest[2..].find("*/").map_or(rest.len(), |at| at + 4),
-                _ if next.is_whitespace() || dropped.contains(next) => next.len_utf8(),
-                _ => {
-                    let word = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
-                    let length = word.max(next.len_utf8());
-                    if words == Words::AllBut(dropped) || !MODIFIERS.contains(&&rest[..length]) {
-                        self.push(&rest[..length], Span::empty(end - rest.len() as u32));
-                    }
-                    length
+            let length = if rest.starts_with("//") {
+                rest.find('\n').unwrap_or(rest.len())
+            } else if let Some(comment) = rest.strip_prefix("/*") {
+                comment.find("*/").map_or(rest.len(), |at| at + "/**/".len())
+            } else if next.is_whitespace() || dropped.contains(next) {
+                next.len_utf8()
+            } else {
+                let word = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
+                let length = word.max(next.len_utf8());
+                if words == Words::AllBut(dropped) || !MODIFIERS.contains(&&rest[..length]) {
+                    self.push(&rest[..length], Span::empty(end - rest.len() as u32));
                 }
+                length
             };
             rest = &rest[length..];
         }

@@ -17,6 +17,7 @@ use crate::{
 };
 
 pub const MAX_SOURCE_BYTES: u64 = 8 * MIB;
+/// No answer shows more of one piece of code, so the rest need not be put on one line.
 const MOST_EXCERPT_BYTES: usize = 2_000;
 /// Source text held by each of the cache's two generations.
 const GENERATION_BYTES: usize = 24 << 20;
@@ -66,20 +67,25 @@ impl Source {
         let shape_of = |program: &Program, _, component: Option<Component>| {
             shape::read(program, component.as_ref(), None)
         };
-        let read = || with_component(&self.path, &self.text, shape_of).ok();
-        self.shape.get_or_init(|| is_script_or_component(&self.path).then(read)?).as_ref()
+        if !is_script_or_component(&self.path) {
+            return None;
+        }
+        self.shape.get_or_init(|| with_component(&self.path, &self.text, shape_of).ok()).as_ref()
     }
 
     /// The regions that hold an assertion.
     pub fn assertions(&self) -> HashSet<RegionId> {
         let facts = self.facts();
+        if !facts.is_parsed() {
+            return HashSet::new();
+        }
         let spans = parse(&self.path, &self.text, |program, _| assertions::find(program));
         let around = |span| {
             facts
                 .enclosing(facts.region_around(span))
                 .find(|&id| facts.regions[id].guard != Some(crate::Guard::Always))
         };
-        spans.into_iter().flatten().filter(|_| facts.is_parsed()).filter_map(around).collect()
+        spans.into_iter().flatten().filter_map(around).collect()
     }
 
     pub fn outline(&self) -> &Outline {
@@ -99,8 +105,10 @@ impl Source {
 
     /// From whichever view there is already.
     fn known_imports(&self) -> Option<&[Import]> {
+        if !is_script_or_component(&self.path) {
+            return Some(&[]);
+        }
         match (self.script.get(), self.facts.get()) {
-            _ if !is_script_or_component(&self.path) => Some(&[]),
             (Some(script), _) => script.as_ref().ok().map(|script| &script.imports[..]),
             (_, Some(facts)) if facts.parse_error.is_none() => Some(&facts.imports),
             _ => {

@@ -66,7 +66,7 @@ pub fn route_of<'c, 'a>(call: &'c CallExpression<'a>) -> Option<(&'c str, &'c Ex
         _ => false,
     };
     let is_router = member.object().get_identifier_reference().is_some_and(|object| {
-        object.name == "app" || object.name.ends_with("outer") && object.name != "outer"
+        object.name == "app" || object.name.ends_with("router") || object.name.ends_with("Router")
     });
     (is_handler || is_router).then_some((method, call.arguments[0].as_expression()?))
 }

@@ -10,6 +10,9 @@ use oxc_span::GetSpan;
 
 use crate::{Span, is_hook_name, route_of};
 
+/// A hook's list of dependencies is read right after its callback, so only the latest few can hold a name.
+const MOST_RECENT_LISTS: usize = 4;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Holder {
     Route {
@@ -140,7 +143,8 @@ impl Reader {
     }
 
     fn mention(&mut self, name: &str, span: Span) {
-        if !self.dependency_lists.iter().rev().take(4).any(|list| list.contains_inclusive(span)) {
+        let mut recent_lists = self.dependency_lists.iter().rev().take(MOST_RECENT_LISTS);
+        if !recent_lists.any(|list| list.contains_inclusive(span)) {
             self.usages.mentions.entry(name.to_owned()).or_default().push(span);
         }
     }

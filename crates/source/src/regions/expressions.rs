@@ -82,11 +82,12 @@ impl<'a> Builder<'_> {
     /// `a?.(b)` does not evaluate `b` when `a` is nullish.
     pub(super) fn call(&mut self, call: &CallExpression<'a>) {
         self.visit_expression(&call.callee);
-        match call.arguments.first().filter(|_| call.optional || is_optional(&call.callee)) {
-            Some(first) => {
-                self.skippable(first.span(), |this| this.visit_arguments(&call.arguments))
-            }
-            None => self.visit_arguments(&call.arguments),
+        if let Some(first) = call.arguments.first()
+            && (call.optional || is_optional(&call.callee))
+        {
+            self.skippable(first.span(), |this| this.visit_arguments(&call.arguments));
+        } else {
+            self.visit_arguments(&call.arguments);
         }
     }
 

@@ -21,8 +21,11 @@ impl<'a> Builder<'_> {
             Statement::TSExportAssignment(export) => {
                 self.plain(export.span, |this| this.visit_expression(&export.expression))
             }
-            _ if statement.is_module_declaration() => {}
-            _ => self.action(statement),
+            _ => {
+                if !statement.is_module_declaration() {
+                    self.action(statement);
+                }
+            }
         }
     }
 
@@ -96,10 +99,9 @@ impl<'a> Builder<'_> {
                 .find_map(|each| Some((&each.id, each.init.as_ref()?)));
             if let Some((pattern, value)) = initialised {
                 this.counted_at(value);
-                this.region().name = pattern
-                    .get_identifier_name()
-                    .filter(|_| is_top_level)
-                    .map(|name| name.to_string());
+                if is_top_level {
+                    this.region().name = pattern.get_identifier_name().map(|name| name.to_string());
+                }
             }
             this.visit_variable_declaration(variables);
         });

@@ -151,7 +151,9 @@ impl Expr {
             _ => return Vec::new(),
         };
         let mut path = start.path();
-        path.extend((!path.is_empty()).then_some(step));
+        if !path.is_empty() {
+            path.push(step);
+        }
         path
     }
 }
