@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use acm_base::{Boundary, Error, ErrorCode, Globs, Result, paths};
 use acm_coverage::Wanted;
 
+/// A folder is searched this deep, which reaches a report such as `coverage/libs/group/name/lcov.info`.
 const MAX_DEPTH: usize = 5;
+/// A `**` in a glob adds this many folders, so that `**/lcov.info` looks as deep as the search of a folder.
+const GLOBSTAR_DEPTH: usize = MAX_DEPTH - 2;
 /// Installed packages, Istanbul's HTML pages, and raw V8 dumps.
 const SKIPPED_FOLDERS: &[&str] = &["node_modules", ".git", "lcov-report", "tmp", ".tmp"];
 const REPORT_EXTENSIONS: &[&str] = &["json", "info", "lcov", "dat", "xml"];
@@ -107,7 +110,7 @@ impl Pattern {
         };
         let (start, rest) =
             pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
-        let depth = rest.split('/').count() + if rest.contains("**") { MAX_DEPTH - 2 } else { 0 };
+        let depth = rest.split('/').count() + if rest.contains("**") { GLOBSTAR_DEPTH } else { 0 };
         Ok(Self {
             start: start.to_owned(),
             rest: Some((Globs::new(vec![rest.to_owned()])?, depth)),

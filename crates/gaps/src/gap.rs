@@ -39,12 +39,14 @@ pub struct Gap {
 impl Gap {
     /// `has_report` says whether there is one in which the file could be expected.
     pub fn measure(facts: &Facts, lines: &[u32], freshness: &Freshness, has_report: bool) -> Self {
-        let evidence = match (freshness.current.is_empty(), freshness.stale.is_empty(), has_report)
-        {
-            (false, ..) => Evidence::Measured,
-            (true, false, _) => Evidence::Stale,
-            (true, true, true) => Evidence::NotInReport,
-            (true, true, false) => Evidence::NoReport,
+        let evidence = if !freshness.current.is_empty() {
+            Evidence::Measured
+        } else if !freshness.stale.is_empty() {
+            Evidence::Stale
+        } else if has_report {
+            Evidence::NotInReport
+        } else {
+            Evidence::NoReport
         };
         Self::from_records(
             facts,

@@ -1,11 +1,12 @@
 //! Extends what a report says about some regions to the rest, by the rules of control flow.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use acm_source::{Facts, Guard, RegionId, RegionKind};
 
-/// Ordered so that the better of two pieces of evidence is the larger.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Whether a region ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
     NotRun,
     Unknown,
@@ -15,6 +16,27 @@ pub enum Reach {
 impl Reach {
     pub(crate) fn of(hits: u64) -> Self {
         if hits > 0 { Self::Ran } else { Self::NotRun }
+    }
+
+    /// Where two runs disagree about a region, the higher rank is what they show together.
+    fn rank(self) -> u8 {
+        match self {
+            Self::NotRun => 0,
+            Self::Unknown => 1,
+            Self::Ran => 2,
+        }
+    }
+}
+
+impl Ord for Reach {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
+    }
+}
+
+impl PartialOrd for Reach {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -70,10 +92,12 @@ impl Flow<'_> {
     fn inherited(&self, id: RegionId) -> Reach {
         let region = &self.facts.regions[id];
         let around = self.reach[region.parent];
+        if around == Reach::NotRun {
+            return Reach::NotRun;
+        }
         let is_only_way =
             self.opposites.get(&id).is_some_and(|&other| self.reach[other] == Reach::NotRun);
         match region.previous {
-            _ if around == Reach::NotRun => Reach::NotRun,
             Some(previous) if self.has_caught(region.parent) => {
                 self.completes(previous).min(Reach::Unknown)
             }
@@ -103,10 +127,13 @@ impl Flow<'_> {
     /// Whether control ever came out of the bottom of `id`.
     fn completes(&self, id: RegionId) -> Reach {
         let region = &self.facts.regions[id];
+        if self.reach[id] == Reach::NotRun || region.kind == RegionKind::Exit {
+            return Reach::NotRun;
+        }
+        if !self.may_have_left(id) {
+            return self.reach[id];
+        }
         match region.kind {
-            _ if self.reach[id] == Reach::NotRun => Reach::NotRun,
-            RegionKind::Exit => Reach::NotRun,
-            _ if !self.may_have_left(id) => self.reach[id],
             RegionKind::Arm => region.last.map_or(self.reach[id], |last| self.completes(last)),
             RegionKind::If => {
                 // Its last two children are its arms; any others are in its condition.
@@ -125,8 +152,9 @@ impl Flow<'_> {
 
     /// Whether a `return`, `throw`, `break` or `continue` inside `id` may have run.
     fn may_have_left(&self, id: RegionId) -> bool {
-        self.children(id).any(|child| match self.facts.regions[child].kind {
-            _ if self.reach[child] == Reach::NotRun => false,
+        let mut may_have_run =
+            self.children(id).filter(|&child| self.reach[child] != Reach::NotRun);
+        may_have_run.any(|child| match self.facts.regions[child].kind {
             RegionKind::Function => false,
             RegionKind::Exit => true,
             _ => self.may_have_left(child),

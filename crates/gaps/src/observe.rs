@@ -137,8 +137,12 @@ impl Observer<'_> {
                 );
             } else {
                 // The count belongs to one of them, so only what holds them all is known to have run.
-                let others = facts.regions_on(line).filter(|_| self.is_physical || is_export);
-                let holder = self.holder(ids.iter().copied().chain(others), line);
+                let own = ids.iter().copied();
+                let holder = if self.is_physical || is_export {
+                    self.holder(own.chain(facts.regions_on(line)), line)
+                } else {
+                    self.holder(own, line)
+                };
                 self.reach[holder] = Reach::Ran;
             }
         }
@@ -200,7 +204,9 @@ impl Observer<'_> {
         let has_callback = (choice..*body).any(|id| regions[id].kind == RegionKind::Function);
         let is_lost =
             regions[*otherwise].span.is_empty() && self.reach[*otherwise] == Reach::Unknown;
-        if let Some(hits) = self.record.lines.get(&branch.line).filter(|_| is_lost && !has_callback)
+        if is_lost
+            && !has_callback
+            && let Some(hits) = self.record.lines.get(&branch.line)
         {
             self.reach[*otherwise] = Reach::of(hits.saturating_sub(body_hits));
         }

@@ -82,7 +82,9 @@ impl Reports {
                         message,
                     ));
                     // Jest leaves an empty lcov.info in a package without tests.
-                    first_error = first_error.or(Some(error).filter(|_| !is_empty(file)));
+                    if first_error.is_none() && !is_empty(file) {
+                        first_error = Some(error);
+                    }
                 }
             }
         }

@@ -34,16 +34,16 @@ impl<'a> Freshness<'a> {
         reports: &'a Reports,
         root: &Path,
         path: &str,
-        mut edits: Option<&mut LaterWrites>,
+        mut later_writes: Option<&mut LaterWrites>,
     ) -> Result<Self> {
         let mut freshness = Self::default();
         let Some(records) = reports.by_file.get(path) else { return Ok(freshness) };
         let file = paths::absolute(root, path);
         for dated in records {
             if is_written_after(&file, dated)
-                && edits
+                && later_writes
                     .as_mut()
-                    .map_or(Ok(true), |edits| edits.may_postdate(path, dated.written))?
+                    .map_or(Ok(true), |writes| writes.may_postdate(path, dated.written))?
             {
                 freshness.stale.push((dated, Staleness::Newer));
             } else {

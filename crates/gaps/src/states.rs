@@ -1,6 +1,7 @@
 //! The state of each line under one measurement.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use acm_coverage::Record;
 use acm_source::{Facts, LineKind, RegionId, RegionKind};
@@ -10,8 +11,7 @@ use crate::infer::{Reach, infer};
 use crate::observe::{lacks_v8_range, observe, on_line};
 use crate::template::{has_range_of_an_instance, is_of_an_instance};
 
-/// Ordered so that, of two measurements, the larger state is what is known of the line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LineState {
     Uncovered,
     /// The report cannot tell whether it ran.
@@ -20,6 +20,32 @@ pub(crate) enum LineState {
     RanUnexamined,
     Partial,
     Covered,
+}
+
+impl LineState {
+    /// Where two measurements disagree about a line, the higher rank is what is known of it. A known miss
+    /// outranks a format that is silent on branches, so that the poorer report cannot hide it.
+    fn rank(self) -> u8 {
+        match self {
+            Self::Uncovered => 0,
+            Self::Unsure => 1,
+            Self::RanUnexamined => 2,
+            Self::Partial => 3,
+            Self::Covered => 4,
+        }
+    }
+}
+
+impl Ord for LineState {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
+    }
+}
+
+impl PartialOrd for LineState {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 pub(crate) struct Measurement<'a> {
@@ -54,8 +80,10 @@ impl<'a> Measurement<'a> {
         }
         // Another language's lines are the report's; a broken script's are whatever may be code.
         let is_script = self.facts.parse_error.is_some();
+        if is_script && !is_code {
+            return None;
+        }
         match self.record.lines.get(&line) {
-            _ if is_script && !is_code => None,
             None => is_script.then_some(LineState::Unsure),
             Some(0) => Some(LineState::Uncovered),
             Some(_) if self.records_a_miss(line) => Some(LineState::Partial),
@@ -89,26 +117,28 @@ impl<'a> Measurement<'a> {
         // The count on an export is often the compiler's, and V8 starts a function after its first word.
         let is_header =
             self.is_export(line) || self.facts.regions[first].kind == RegionKind::Function;
-        let own = self
-            .record
-            .lines
-            .get(&line)
-            .filter(|_| !is_header || self.reach[first] == Reach::Unknown);
+        let is_count_its_own = !is_header || self.reach[first] == Reach::Unknown;
+        let own = if is_count_its_own { self.record.lines.get(&line) } else { None };
         let is_in_doubt = any(Reach::Unknown) || self.record.is_damaged;
         if own != Some(&0) && self.may_be_only_imported(line) {
             return LineState::Unsure;
         }
-        match own {
-            Some(0) => LineState::Uncovered,
-            None if !any(Reach::Ran) && !any(Reach::Unknown) => LineState::Uncovered,
-            None if !any(Reach::Ran) => LineState::Unsure,
-            _ if any(Reach::NotRun) || self.has_miss(line) => LineState::Partial,
-            None if is_in_doubt && !self.record.lines.contains_key(&line) => LineState::Unsure,
-            _ if self.is_physical && regions.clone().any(|id| self.is_overcounted(id)) => {
-                LineState::Unsure
-            }
-            _ => regions.map(|id| self.state_on_run_line(id)).min().unwrap_or(LineState::Covered),
+        if own == Some(&0) {
+            return LineState::Uncovered;
         }
+        if own.is_none() && !any(Reach::Ran) {
+            return if any(Reach::Unknown) { LineState::Unsure } else { LineState::Uncovered };
+        }
+        if any(Reach::NotRun) || self.has_miss(line) {
+            return LineState::Partial;
+        }
+        if is_in_doubt && !self.record.lines.contains_key(&line) {
+            return LineState::Unsure;
+        }
+        if self.is_physical && regions.clone().any(|id| self.is_overcounted(id)) {
+            return LineState::Unsure;
+        }
+        regions.map(|id| self.state_on_run_line(id)).min().unwrap_or(LineState::Covered)
     }
 
     /// Whether V8 counts the line of `id` as run although its ranges say otherwise.
@@ -142,9 +172,13 @@ impl<'a> Measurement<'a> {
         let region = &self.facts.regions[id];
         let has_detail = self.record.has_branch_data() || !self.record.functions.is_empty();
         let is_istanbul = has_detail && !self.is_physical;
+        if self.reach[id] != Reach::Unknown {
+            return LineState::Covered;
+        }
+        if region.is_jsx && is_istanbul {
+            return LineState::Unsure;
+        }
         match region.kind {
-            _ if self.reach[id] != Reach::Unknown => LineState::Covered,
-            _ if region.is_jsx && is_istanbul => LineState::Unsure,
             RegionKind::Arm if region.guard.is_some() && !self.record.has_branch_data() => {
                 LineState::RanUnexamined
             }
