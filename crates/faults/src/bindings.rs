@@ -7,6 +7,8 @@ use oxc_span::GetSpan;
 
 /// Bounds how far a name is followed through others.
 pub(crate) const MOST_STEPS: usize = 8;
+/// One step of a chain, such as `await a.b()`, is up to three links.
+const MOST_LINKS: usize = 3 * MOST_STEPS;
 
 pub(crate) struct Bindings<'a> {
     pub semantic: Semantic<'a>,
@@ -228,7 +230,7 @@ pub(crate) fn links<'e, 'a>(start: &'e Expression<'a>) -> impl Iterator<Item = &
         };
         Some(next.get_inner_expression())
     });
-    all.take(3 * MOST_STEPS)
+    all.take(MOST_LINKS)
 }
 
 /// The name of a variable, or the last one of `a.b.c`.

@@ -28,9 +28,17 @@ const ACCESS_WORDS: &[&str] = &[
     "denied",
 ];
 
+/// Whether the names in `code` say that it decides who may do something.
 pub fn is_about_access(code: &str) -> bool {
-    let code = code.to_ascii_lowercase();
-    ACCESS_WORDS.iter().any(|word| code.contains(word))
+    let lower_case = code.to_ascii_lowercase();
+    ACCESS_WORDS.iter().any(|word| lower_case.contains(word)) || names_an_admin(code)
+}
+
+/// The word must start a name or a part of one, since `loadMinutes` and `badminton` have its letters too.
+fn names_an_admin(code: &str) -> bool {
+    let starts_a_word = |(at, _): (usize, &str)| !code[..at].ends_with(char::is_alphabetic);
+    code.contains("Admin")
+        || code.match_indices("admin").chain(code.match_indices("ADMIN")).any(starts_a_word)
 }
 
 #[derive(Default)]

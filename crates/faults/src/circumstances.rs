@@ -10,6 +10,8 @@ use crate::quiet::Quiet;
 
 /// Bounds the work for each fault in a huge function, or deep in a chain of operators.
 pub(crate) const MOST_LOOKED_AT: usize = 60;
+/// In `onClick={wrap(() => …)}`, the function lies in a call, the braces and then the attribute.
+const STEPS_TO_A_TRIGGER: usize = 3;
 
 /// What sets off the function that holds a fault.
 #[derive(Clone, Debug)]
@@ -100,9 +102,10 @@ fn condition(node: AstKind, outer: &[AstKind], piece: Span, quiet: &Quiet) -> Op
         (AstKind::AssignmentPattern(it), _) if holds(it.right.span()) => {
             Some(Guard::Omitted(it.left.span()))
         }
-        (AstKind::FormalParameter(it), _) => {
-            let default = it.initializer.as_ref().filter(|value| holds(value.span()));
-            default.map(|_| Guard::Omitted(it.pattern.span()))
+        (AstKind::FormalParameter(it), _)
+            if it.initializer.as_ref().is_some_and(|value| holds(value.span())) =>
+        {
+            Some(Guard::Omitted(it.pattern.span()))
         }
         _ => None,
     }
@@ -154,16 +157,19 @@ fn exits_before(statements: &[Statement], piece: Span) -> impl Iterator<Item = S
 /// From the nodes around a function.
 pub(crate) fn trigger(outer: &[AstKind]) -> Option<Trigger> {
     let is_nested = outer.iter().rev().take(MOST_LOOKED_AT).any(|node| node.is_function_like());
-    for (at, node) in outer.iter().enumerate().rev().take(3) {
+    for (at, node) in outer.iter().enumerate().rev().take(STEPS_TO_A_TRIGGER) {
         match *node {
             AstKind::CallExpression(call) => match (route_of(call), call.callee_name()) {
                 (Some((method, path)), _) => {
                     return Some(Trigger::Route(method.to_uppercase(), path.span()));
                 }
                 (_, Some("useEffect" | "useLayoutEffect")) => return Some(Trigger::Effect),
-                // A wrapper, such as `useCallback` or an async handler's.
-                _ if call.callee.is_identifier_reference() => {}
-                _ => return None,
+                _ => {
+                    // The search goes on past a wrapper, such as `useCallback` or an async handler's.
+                    if !call.callee.is_identifier_reference() {
+                        return None;
+                    }
+                }
             },
             AstKind::JSXExpressionContainer(_) => {}
             AstKind::JSXAttribute(attribute) => {

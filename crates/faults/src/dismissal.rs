@@ -13,6 +13,8 @@ use crate::catalog::Catalog;
 use crate::{Fault, Kind};
 
 const MARK: &str = "dismiss-fault";
+/// A shorter word of hex digits, such as `dead`, is more likely a mistaken kind than an id.
+const LEAST_ID_CHARS: usize = 9;
 /// The kinds that stand for each of StrykerJS's mutators.
 const STRYKER: &[(&str, &[Kind])] = &[
     ("ArithmeticOperator", &[Kind::Arithmetic]),
@@ -169,12 +171,17 @@ impl<'a> Dismissals<'a> {
             written_at: Some(line),
             is_strykers: false,
         };
-        self.rules.extend(words.is_empty().then(|| rule(Names::All)));
+        if words.is_empty() {
+            self.rules.push(rule(Names::All));
+        }
         for word in words {
             let reader: StrDeserializer<Error> = word.into_deserializer();
             match Kind::deserialize(reader) {
                 Ok(kind) => self.rules.push(rule(Names::Kinds(vec![kind]))),
-                Err(_) if word.len() > 8 && word.chars().all(|c| c.is_ascii_hexdigit()) => {
+                Err(_)
+                    if word.len() >= LEAST_ID_CHARS
+                        && word.chars().all(|c| c.is_ascii_hexdigit()) =>
+                {
                     self.rules.push(rule(Names::Id(word.to_owned())))
                 }
                 Err(_) => self.mistakes.push((line, unknown_kind(word))),

@@ -28,7 +28,7 @@ const OTHER_MACROS: &[&str] = &[
 /// Members of a Vue component that declare, as the macros do.
 const OPTIONS: &[&str] = &["components", "directives", "emits", "inheritAttrs", "name", "props"];
 /// Members of a declaration that are code.
-const BEHAVIOURS: &[&str] = &["default", "get", "set"];
+const CODE_MEMBERS: &[&str] = &["default", "get", "set"];
 
 /// Svelte also compiles `name.svelte.ts`.
 pub(crate) fn are_in(path: &str) -> bool {
@@ -89,7 +89,7 @@ pub(crate) fn omitted_prop(ancestors: &[AstKind], piece: Span) -> Option<Guard> 
 /// The name of the macro that `node` calls. No fault may take that away, unless the macro is an effect.
 pub(crate) fn name_in(node: AstKind) -> Option<Span> {
     let call = node.as_call_expression()?;
-    name_of(call).filter(|name| *name != "$effect").map(|_| call.callee.span())
+    if name_of(call)? == "$effect" { None } else { Some(call.callee.span()) }
 }
 
 /// The code at `node` that only declares: the types of props, the names of events, and debugging aids.
@@ -101,7 +101,7 @@ pub(crate) fn declarations(node: AstKind) -> Vec<Span> {
                 .arguments
                 .iter()
                 .filter_map(Argument::as_expression)
-                .flat_map(without_behaviour)
+                .flat_map(declaring_parts)
                 .collect(),
             _ => Vec::new(),
         },
@@ -113,7 +113,7 @@ pub(crate) fn declarations(node: AstKind) -> Vec<Span> {
                 other => other,
             };
             let Some(Expression::ObjectExpression(options)) = options else { return Vec::new() };
-            members(options, OPTIONS).flat_map(|option| without_behaviour(&option.value)).collect()
+            members(options, OPTIONS).flat_map(|option| declaring_parts(&option.value)).collect()
         }
         _ => Vec::new(),
     }
@@ -127,12 +127,12 @@ fn members<'o, 'a>(
     all.filter(|member| member.key.static_name().is_some_and(|name| names.contains(&&*name)))
 }
 
-fn without_behaviour(value: &Expression) -> Vec<Span> {
+fn declaring_parts(value: &Expression) -> Vec<Span> {
     let Expression::ObjectExpression(object) = value else { return vec![value.span()] };
-    let code = Vec::from_iter(members(object, BEHAVIOURS).map(|member| member.span));
+    let code = Vec::from_iter(members(object, CODE_MEMBERS).map(|member| member.span));
     let all = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
     let of_member = |member: &ObjectProperty| match &member.value {
-        Expression::ObjectExpression(_) => without_behaviour(&member.value),
+        Expression::ObjectExpression(_) => declaring_parts(&member.value),
         _ => vec![member.span],
     };
     all.filter(|member| !code.contains(&member.span)).flat_map(of_member).collect()

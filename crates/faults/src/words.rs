@@ -11,8 +11,12 @@ use serde::Serialize;
 
 use crate::{Deed, Fault, Kind, Trigger};
 
+/// Only the innermost conditions are named, since a sentence with more of them is hard to follow.
 const MOST_CONDITIONS: usize = 3;
+/// This much code is enough to find it on its line.
 const EXCERPT_CHARS: usize = 70;
+/// This much text fills an excerpt even where most of it is indentation, so the rest is not looked at.
+const MOST_QUOTED_BYTES: usize = 20 * EXCERPT_CHARS;
 /// A test cannot meet a condition of which it sees only the start.
 const CONDITION_CHARS: usize = 1_000;
 /// Of the start that two long texts share, this much is shown before they part.
@@ -45,6 +49,8 @@ pub struct FaultEdit {
     pub line: u32,
     pub original: String,
     pub replacement: String,
+    #[serde(skip)]
+    is_replacement_cut: bool,
 }
 
 impl FaultEdit {
@@ -58,7 +64,13 @@ impl FaultEdit {
             let rest: String = text.chars().skip(skipped).collect();
             shorten(&if skipped > 0 { format!("…{rest}") } else { rest }, EXCERPT_CHARS)
         };
-        Self { line, original: cut(&original), replacement: cut(&replacement) }
+        let shown = cut(&replacement);
+        Self {
+            line,
+            original: cut(&original),
+            is_replacement_cut: shown != replacement,
+            replacement: shown,
+        }
     }
 }
 
@@ -82,7 +94,7 @@ pub(crate) fn without_comments(code: &str) -> String {
 /// Short, on one line, and marked as code.
 pub(crate) fn quoted(text: &str) -> String {
     code(&shorten(
-        &on_one_line(&text[..text.floor_char_boundary(20 * EXCERPT_CHARS)]),
+        &on_one_line(&text[..text.floor_char_boundary(MOST_QUOTED_BYTES)]),
         EXCERPT_CHARS,
     ))
 }
@@ -131,7 +143,7 @@ impl Fault<'_> {
     /// The base's code, where its description has no room for all of it.
     pub fn long_base_code(&self) -> Option<&str> {
         let undoing = self.undoing.as_ref().filter(|it| !it.is_joint())?;
-        undoing.shown.replacement.contains('…').then_some(&undoing.before)
+        undoing.shown.is_replacement_cut.then_some(&undoing.before)
     }
 
     /// Whether its hint names an input, and so says more than its description.

@@ -37,9 +37,10 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
                 (it.operator.as_str(), number_in(&it.right)),
                 ("*" | "/", Some(1.0)) | ("+" | "-" | "|" | ">>", Some(0.0))
             );
-            let other = opposite(it.operator.as_str())
-                .filter(|_| !is_neutral && !finder.is_in_comparator());
-            other.map(|other| {
+            if is_neutral || finder.is_in_comparator() {
+                return;
+            }
+            opposite(it.operator.as_str()).map(|other| {
                 finder.with_operator(it.span, [it.left.span(), it.right.span()], other)
             })
         }

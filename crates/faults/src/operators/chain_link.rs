@@ -73,11 +73,12 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let AstKind::CallExpression(call) = node else { return };
     let Expression::StaticMemberExpression(member) = &call.callee else { return };
     let name = member.property.name.as_str();
+    let is_on_an_import = || {
+        member.object.is_identifier_reference()
+            && finder.bindings.import_at_root(&member.object).is_some()
+    };
     let is_link = REFINING.contains(&name)
-        && finder
-            .bindings
-            .import_at_root(&member.object)
-            .is_none_or(|_| !member.object.is_identifier_reference())
+        && !is_on_an_import()
         && !finder.bindings.is_global(&member.object)
         || NARROWING.contains(&name) && member.object.is_call_expression();
     // A statement that is nothing but this call is dropped as a whole.

@@ -56,13 +56,14 @@ pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
         || finder.text(&choice.test).contains(&format!("{}.", finder.text(value)));
     let (mut has_size, mut waiting) = (false, vec![&choice.test]);
     while let Some(test) = waiting.pop() {
-        match test {
-            Expression::LogicalExpression(it) if it.operator.is_or() => {
-                waiting.extend([&it.left, &it.right])
-            }
-            _ if is_about_size(test) => has_size = true,
-            _ if asks_for_absence(test) => {}
-            _ => return false,
+        if let Expression::LogicalExpression(it) = test
+            && it.operator.is_or()
+        {
+            waiting.extend([&it.left, &it.right]);
+        } else if is_about_size(test) {
+            has_size = true;
+        } else if !asks_for_absence(test) {
+            return false;
         }
     }
     // `if (!isMember) return 0` is a rule, and no shortcut.

@@ -18,7 +18,23 @@ use crate::{Circumstances, Deed, Edit, Group, Kind, Trigger, is_about_access, ma
 /// A fault under a condition is easier to forget, and one that decides access costs more.
 const CONDITION_BONUS: i32 = 2;
 const ACCESS_BONUS: i32 = 3;
+/// This outweighs both bonuses together, so a minor fault follows every other fault of the same deed.
 const MINOR_PENALTY: i32 = 6;
+
+/// A caller sees an error or a response first, and acts on it.
+const ANSWER_WEIGHT: i32 = 9;
+/// A returned value is what most tests assert.
+const RETURN_WEIGHT: i32 = 7;
+/// A call or a rendered element is seen only through a spy or a query.
+const EFFECT_WEIGHT: i32 = 5;
+/// An early exit, a text or an attribute is one detail of such an effect.
+const DETAIL_WEIGHT: i32 = 4;
+/// A value that is stored, chosen or compared shows only through the code that uses it.
+const STEP_WEIGHT: i32 = 3;
+/// An operand, a pattern or a calculation is only a part of such a value.
+const PART_WEIGHT: i32 = 2;
+/// Any other deed has no result of its own to describe, so a brief names it last.
+const LEAST_WEIGHT: i32 = 1;
 
 /// A fault as an operator gives it.
 pub(super) struct Draft {
@@ -270,14 +286,14 @@ impl<'f, 'a> Finder<'f, 'a> {
     /// What a caller sees weighs more than what leads to it.
     fn weight(&self, deed: Deed, circumstances: &Circumstances) -> i32 {
         let of_effect = match deed {
-            Deed::Throws(_) | Deed::Forwards(_) | Deed::Responds { .. } => 9,
-            Deed::Returns(_) => 7,
-            Deed::Renders(_) | Deed::Calls(_) => 5,
-            Deed::Stops | Deed::Shows(_) | Deed::Passes(..) => 4,
-            Deed::Sets(..) | Deed::Does(_) => 3,
-            Deed::Uses(_) | Deed::Compares(..) => return 3,
-            Deed::Decides(_) | Deed::Matches(_) | Deed::Computes(_) => return 2,
-            _ => return 1,
+            Deed::Throws(_) | Deed::Forwards(_) | Deed::Responds { .. } => ANSWER_WEIGHT,
+            Deed::Returns(_) => RETURN_WEIGHT,
+            Deed::Renders(_) | Deed::Calls(_) => EFFECT_WEIGHT,
+            Deed::Stops | Deed::Shows(_) | Deed::Passes(..) => DETAIL_WEIGHT,
+            Deed::Sets(..) | Deed::Does(_) => STEP_WEIGHT,
+            Deed::Uses(_) | Deed::Compares(..) => return STEP_WEIGHT,
+            Deed::Decides(_) | Deed::Matches(_) | Deed::Computes(_) => return PART_WEIGHT,
+            _ => return LEAST_WEIGHT,
         };
         let mut tests = circumstances.conditions.iter().filter_map(|guard| guard.subject());
         let name = match deed {

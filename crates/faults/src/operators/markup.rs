@@ -25,6 +25,8 @@ pub(super) const UNSEEN: &[&str] = &[
     "ref",
 ];
 const DECORATIONS: &[&str] = &["Icon", "Divider", "Skeleton", "Spacer", "br", "hr", "path", "svg"];
+/// In `if (a) { return <B />; }`, the element lies in a `return`, a block and then the `if`.
+const STEPS_TO_A_GUARD: usize = 3;
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let (deed, children) = match node {
@@ -57,7 +59,10 @@ fn rendering(finder: &mut Finder, element: Span, deed: Deed, children: &[JSXChil
         return;
     }
     let is_wrapper = children.iter().any(|child| matches!(child, JSXChild::Element(_)));
-    let is_guarded = finder.outwards().take(3).any(|node| matches!(node, AstKind::IfStatement(_)));
+    let is_guarded = finder
+        .outwards()
+        .take(STEPS_TO_A_GUARD)
+        .any(|node| matches!(node, AstKind::IfStatement(_)));
     let draft = Draft::new(Kind::Markup, span, deed, Edit::new(element, "<></>"), Slip::Removed);
     finder.add(draft.minor_if(is_wrapper && !is_branch && !is_guarded));
 }
@@ -109,7 +114,11 @@ fn pass_over_literals(finder: &mut Finder, value: &Expression) {
             let members = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
             members.for_each(|member| pass_over_literals(finder, &member.value));
         }
-        _ => finder.passed_over.extend(is_written_out(value).then(|| value.span())),
+        _ => {
+            if is_written_out(value) {
+                finder.passed_over.push(value.span());
+            }
+        }
     }
 }
 

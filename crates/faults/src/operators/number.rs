@@ -8,6 +8,9 @@ use super::sorts::{is_constant, joins_text, number_in, off_by_one};
 use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
+/// A factor this large converts a unit, and its result is mostly rounded, so one more or less does not show.
+const LEAST_UNIT_FACTOR: f64 = 1000.0;
+
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let span = node.span();
     let is_assigned_to = matches!(finder.parent(), Some(AstKind::AssignmentExpression(it)) if it.left.span() == span);
@@ -24,9 +27,8 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     };
     for operand in operands {
         let Some(other) = number_in(operand).and_then(off_by_one) else { continue };
-        // A factor of 1,000 or more converts a unit, and its result is mostly rounded.
         let converts = matches!(node, AstKind::BinaryExpression(it) if matches!(it.operator.as_str(), "*" | "/"))
-            && number_in(operand).is_some_and(|number| number >= 1000.0);
+            && number_in(operand).is_some_and(|number| number >= LEAST_UNIT_FACTOR);
         if !converts {
             let edit = Edit::new(operand.span(), other);
             finder.add(Draft::new(Kind::Number, span, Deed::Computes(span), edit, Slip::Replaced));

@@ -20,8 +20,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     };
     let (mut edits, mut first) = (Vec::new(), None);
     while let Some((base, is_optional, strict)) = next {
-        if let Some(at) =
-            finder.bindings.text[base.span().end as usize..].find("?.").filter(|_| is_optional)
+        if is_optional && let Some(at) = finder.bindings.text[base.span().end as usize..].find("?.")
         {
             edits.push(Edit::new(Span::sized(base.span().end + at as u32, 2), strict));
             first = Some(base);

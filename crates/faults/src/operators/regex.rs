@@ -110,8 +110,12 @@ impl Scan<'_> {
                 self.term();
             }
         }
+        let has_alternatives = bounds.len() > 1;
+        if !has_alternatives {
+            return;
+        }
         bounds.push(self.at.min(self.end) + 1);
-        for (place, pair) in bounds.windows(2).enumerate().filter(|_| bounds.len() > 2) {
+        for (place, pair) in bounds.windows(2).enumerate() {
             let (from, to) = (pair[0], pair[1] - 1);
             // Without a group that captures, the others would be numbered anew.
             if from < to && !self.literal[from..to].contains('(') {

@@ -52,7 +52,10 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         return finder.add(Draft::new(Kind::Response, call.span, deed, edit, Slip::Removed));
     }
     let is_link = matches!(finder.parent(), Some(AstKind::StaticMemberExpression(_)));
-    let Some(Response { status, body, .. }) = read(call).filter(|_| !is_link) else { return };
+    if is_link {
+        return;
+    }
+    let Some(Response { status, body, .. }) = read(call) else { return };
     let deed = Deed::Responds { status: status.map(GetSpan::span), body: body.map(GetSpan::span) };
     let is_usual = status.and_then(number_in) == Some(200.0);
     let wrong_status = status.map(|status| {

@@ -45,10 +45,10 @@ fn subject<'e, 'a>(test: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
 pub(super) fn is_type_test(test: &Expression) -> bool {
     let mut waiting = vec![test];
     while let Some(next) = waiting.pop() {
-        match next {
-            Expression::LogicalExpression(it) => waiting.extend([&it.left, &it.right]),
-            _ if subject(next).is_some() => {}
-            _ => return false,
+        if let Expression::LogicalExpression(it) = next {
+            waiting.extend([&it.left, &it.right]);
+        } else if subject(next).is_none() {
+            return false;
         }
     }
     true

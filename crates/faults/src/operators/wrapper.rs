@@ -50,8 +50,8 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
                 }
                 other => matches!(other, Some(AstKind::SpreadElement(_))),
             };
-            if let (Some(list), true) =
-                (made.arguments.first().and_then(Argument::as_expression), is_listed)
+            if is_listed
+                && let Some(list) = made.arguments.first().and_then(Argument::as_expression)
             {
                 let draft = Draft::replacing(
                     Kind::Wrapper,

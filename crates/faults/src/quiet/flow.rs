@@ -9,6 +9,8 @@ use oxc_span::GetSpan;
 use super::{Quiet, Reason};
 use crate::bindings::{Bindings, links};
 
+/// In `const f = (a) => …`, the parameter lies in its list, the function and then the declarator.
+const STEPS_TO_A_NAME: usize = 3;
 /// Globals whose functions only compute.
 const GLOBALS: &[&str] = &[
     "Array",
@@ -225,7 +227,7 @@ fn arguments_for<'a>(
     id: NodeId,
     parameter: &FormalParameter,
 ) -> Vec<&'a Expression<'a>> {
-    let owner = bindings.outwards(id).take(3).find_map(|node| match node {
+    let owner = bindings.outwards(id).take(STEPS_TO_A_NAME).find_map(|node| match node {
         AstKind::Function(function) => function.id.as_ref(),
         AstKind::VariableDeclarator(it) => it.id.get_binding_identifier(),
         _ => None,
@@ -240,7 +242,10 @@ fn arguments_for<'a>(
         let call = bindings.outwards(reference.node_id()).next()?.as_call_expression()?;
         let is_callee = call.callee.span() == bindings.semantic.reference_span(reference);
         let has_spread = call.arguments.iter().any(Argument::is_spread);
-        call.arguments.get(place).filter(|_| is_callee && !has_spread)?.as_expression()
+        if !is_callee || has_spread {
+            return None;
+        }
+        call.arguments.get(place)?.as_expression()
     });
     calls.collect()
 }

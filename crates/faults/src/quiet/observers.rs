@@ -8,6 +8,8 @@ use oxc_span::GetSpan;
 use super::is_among;
 use crate::bindings::{Bindings, Imported, MOST_STEPS, as_call, last_name, links};
 
+/// In `{ init({ logger }) {} }`, the parameter lies in its list, the function, the member and then the object.
+const STEPS_TO_THE_OPTIONS: usize = 4;
 /// All that these export only observes.
 const PACKAGES: &[&str] = &[
     "@opentelemetry/",
@@ -145,8 +147,10 @@ fn is_injected_logger(bindings: &Bindings, symbol: SymbolId) -> bool {
         return false;
     }
     let name = bindings.semantic.scoping().symbol_name(symbol);
-    let Some(options) =
-        bindings.outwards(node.id()).take(4).find_map(AstKind::as_object_expression)
+    let Some(options) = bindings
+        .outwards(node.id())
+        .take(STEPS_TO_THE_OPTIONS)
+        .find_map(AstKind::as_object_expression)
     else {
         return false;
     };

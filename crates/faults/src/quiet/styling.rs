@@ -31,6 +31,8 @@ const PACKAGES: &[&str] = &[
 /// Exports of any other package.
 const EXPORTS: &[&str] =
     &["createStyles", "createTheme", "keyframes", "makeStyles", "styled", "useTheme", "withStyles"];
+/// This many nodes lead from a member to its attribute through three nested objects, as in `slotProps`.
+const STEPS_TO_AN_ATTRIBUTE: usize = 8;
 const TYPES: &[&str] = &["CSSProperties", "SxProps"];
 /// Attributes that style any element.
 const ATTRIBUTES: &[&str] = &["class", "className", "classes", "css", "style", "styles", "sx"];
@@ -82,7 +84,7 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
                 && (holds_css(&property.value)
                     || bindings
                         .outwards(id)
-                        .take(8)
+                        .take(STEPS_TO_AN_ATTRIBUTE)
                         .any(|it| matches!(it, AstKind::JSXAttribute(_))))
         }
         AstKind::VariableDeclarator(it) => it.type_annotation.as_ref().is_some_and(|declared| {

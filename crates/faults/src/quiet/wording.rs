@@ -10,6 +10,8 @@ use crate::bindings::{Bindings, last_name, links};
 
 const SCHEMA_PACKAGES: &[&str] = &["commander", "joi", "valibot", "yargs", "yup", "zod"];
 const DESCRIBING_KEYS: &[&str] = &["describe", "description", "errorMessage", "summary", "title"];
+/// HTTP reports an error with this status and all above it.
+const FIRST_ERROR_STATUS: f64 = 400.0;
 
 pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) -> Vec<Span> {
     let parent = || bindings.outwards(id).next();
@@ -85,9 +87,10 @@ fn is_of_a_schema<'a>(bindings: &Bindings<'a>, call: &CallExpression<'a>) -> boo
 
 /// A description beside a `type` or a `schema`, or the message of a response that reports an error.
 fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool {
-    let Some(key) = property.key.static_name().filter(|_| is_prose(&property.value)) else {
+    if !is_prose(&property.value) {
         return false;
-    };
+    }
+    let Some(key) = property.key.static_name() else { return false };
     let mut around = bindings.outwards(id);
     let Some(AstKind::ObjectExpression(object)) = around.next() else { return false };
     let has = |keys: &[&str]| {
@@ -98,7 +101,7 @@ fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool
     let sets_error_status = |link: &Expression| {
         let Expression::CallExpression(call) = link else { return false };
         matches!(call.callee_name(), Some("status" | "code"))
-            && matches!(call.arguments.first(), Some(Argument::NumericLiteral(it)) if it.value >= 400.0)
+            && matches!(call.arguments.first(), Some(Argument::NumericLiteral(it)) if it.value >= FIRST_ERROR_STATUS)
     };
     let is_in_schema = || {
         has(&["schema", "inputSchema", "parameters"])

@@ -36,8 +36,8 @@ pub struct Instrumented {
 /// Files, and the text that a module loader gets for each.
 type Served = Vec<(String, String)>;
 
-/// The order of insertions at one offset. Closing brackets are all alike, so only braces need a place.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What an insertion does, which decides its place among those at the same offset.
+#[derive(Clone, Copy)]
 enum Turn {
     OpenExpression,
     CloseValue,
@@ -46,6 +46,20 @@ enum Turn {
     /// The holder that comes first in the tree is the outer one.
     Open(usize),
     CloseExpression,
+}
+
+impl Turn {
+    /// The lower rank stands first. Closing brackets are all alike, so their order among themselves is free.
+    fn rank(self) -> (u8, usize) {
+        match self {
+            Self::OpenExpression => (0, 0),
+            Self::CloseValue => (1, 0),
+            Self::Probe => (2, 0),
+            Self::CloseBody => (3, 0),
+            Self::Open(holder) => (4, holder),
+            Self::CloseExpression => (5, 0),
+        }
+    }
 }
 
 const POINT: &str = "globalThis.__automationCoverage";
@@ -72,7 +86,7 @@ pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
                 *code = template::written(component, text, *at, code);
             }
         }
-        insertions.sort_by_key(|(at, turn, _)| (*at, *turn));
+        insertions.sort_by_key(|(at, turn, _)| (*at, turn.rank()));
         let edits: Vec<Edit> =
             insertions.into_iter().map(|(at, _, text)| Edit::new(Span::empty(at), text)).collect();
         let text = Edit::apply_all(&edits, text, Span::new(0, text.len() as u32));
@@ -113,11 +127,14 @@ fn switches(
     let mut openings = vec![String::new(); holders.all.len()];
     let (mut placed, mut added) = (Vec::new(), 0);
     for &(number, edit) in wanted {
+        if added >= MOST_ADDED_BYTES {
+            break;
+        }
         let found = holders.around(edit.span).find_map(|(index, holder)| {
             let faulty = Edit::apply_all(std::slice::from_ref(edit), &source.text, holder.span);
             Some((index, one_line::checked(language, &faulty, holder.form.is_value())?))
         });
-        let Some((index, faulty)) = found.filter(|_| added < MOST_ADDED_BYTES) else { continue };
+        let Some((index, faulty)) = found else { continue };
         openings[index] += &if holders.all[index].form.is_value() {
             format!("{}?({faulty}){cast}:", point(number))
         } else {

@@ -58,9 +58,12 @@ impl Search<'_> {
         if !text.contains('\n') || piece.end <= self.span.start || self.span.end <= piece.start {
             return;
         }
-        match one_line(text).filter(|_| self.span.contains_inclusive(piece)) {
-            Some(text) => self.edits.push(Edit::new(piece, text)),
-            None => self.has_meaning = true,
+        if self.span.contains_inclusive(piece)
+            && let Some(text) = one_line(text)
+        {
+            self.edits.push(Edit::new(piece, text));
+        } else {
+            self.has_meaning = true;
         }
     }
 }

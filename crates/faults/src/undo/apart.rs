@@ -123,13 +123,13 @@ pub(super) fn contrast(
 }
 
 pub(super) fn general_case(now: &str, before: &str) -> String {
-    match (now.is_empty(), before.is_empty()) {
-        (true, _) => format!("{} would make a difference", quoted(before)),
-        (_, true) => format!("{} makes a difference", quoted(now)),
-        _ => {
-            let shown = crate::FaultEdit::new(0, now, before);
-            format!("{} and {} differ", quoted(&shown.original), quoted(&shown.replacement))
-        }
+    if now.is_empty() {
+        format!("{} would make a difference", quoted(before))
+    } else if before.is_empty() {
+        format!("{} makes a difference", quoted(now))
+    } else {
+        let shown = crate::FaultEdit::new(0, now, before);
+        format!("{} and {} differ", quoted(&shown.original), quoted(&shown.replacement))
     }
 }
 

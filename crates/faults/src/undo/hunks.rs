@@ -112,11 +112,9 @@ pub(super) fn between(
     for (unit, &pair) in pairs.iter().enumerate() {
         match pair {
             (Some(was), Some(is)) if was.is_load || is.is_load => {
-                let differs = old.head(was) != new.head(is);
-                hunks.extend(
-                    differs
-                        .then(|| whole(new, Edit::new(is.span, old.slice(was.span)), unit, true)),
-                );
+                if old.head(was) != new.head(is) {
+                    hunks.push(whole(new, Edit::new(is.span, old.slice(was.span)), unit, true));
+                }
             }
             (Some(was), Some(is)) => {
                 hunks.extend(inside(file, old, own_part(was), new, own_part(is), unit))

@@ -25,9 +25,12 @@ use crate::catalog::number_repeats;
 use crate::fault::{Detail, Slip};
 use crate::{Circumstances, Deed, Edit, Fault, FaultEdit, Group, Kind};
 
-/// Above every other fault, since it asks what a reviewer asks. A joint one costs a load of its own.
+/// An undone hunk outweighs every other fault, since it asks what a reviewer asks.
 const WEIGHT: i32 = 20;
+/// A joint fault comes after all others, since it costs a load of its own.
 const JOINT_WEIGHT: i32 = -20;
+/// Undoing the whole change comes last, since it needs the tests of every file.
+const WHOLE_CHANGE_WEIGHT: i32 = JOINT_WEIGHT - 1;
 /// A hunk that does not stand alone is tried with each of this many others, before its whole function.
 const MOST_PARTNERS: usize = 6;
 
@@ -97,7 +100,7 @@ fn of_whole_change(details: &[Detail], files: Vec<(Arc<Source>, Vec<Edit>)>) -> 
         circumstances: Circumstances::default(),
         region: acm_source::Facts::MODULE,
         group: Group::Case(Span::default()),
-        weight: JOINT_WEIGHT - 1,
+        weight: WHOLE_CHANGE_WEIGHT,
         case: Some("this branch behaves otherwise than its base".to_owned()),
         undoing: Some(Undoing {
             files,
@@ -135,9 +138,11 @@ impl InFile {
         }
         let all: Choice = (0..hunks.len()).collect();
         search.jointly(&live, all.clone());
-        let whole = (!search.details.is_empty())
-            .then(|| search.reverser.reverse(live[0], &all).ok())
-            .flatten();
+        let whole = if search.details.is_empty() {
+            None
+        } else {
+            search.reverser.reverse(live[0], &all).ok()
+        };
         Some(Self { details: search.details, whole: whole.map(|reversal| reversal.edits) })
     }
 }
@@ -179,7 +184,8 @@ impl Search<'_> {
                     hunk.span.start <= function.span.end && function.span.start <= hunk.span.end
                 })
             });
-        pairs.chain(functions).chain([unit, self.those(|_| true)]).collect()
+        let file: Choice = (0..self.hunks().len()).collect();
+        pairs.chain(functions).chain([unit, file]).collect()
     }
 
     fn alone(&mut self, index: usize) {

@@ -76,7 +76,7 @@ impl Reverser<'_> {
             return Err(Failure::NoChange);
         }
         let is_in_one_place = edits.len() == own_edits && loads.is_none();
-        let switch = is_in_one_place.then(|| self.as_switch(&undone)).flatten();
+        let switch = if is_in_one_place { self.as_switch(&undone) } else { None };
         let (shown, case) = self.contrast(&self.hunks[main]);
         Ok(Reversal { edits, switch, shown, case: loads.unwrap_or(case) })
     }
@@ -195,9 +195,8 @@ impl Reverser<'_> {
     /// The two versions of a hunk, cut down to what differs, and a case that tells them apart.
     fn contrast(&self, hunk: &Hunk) -> (FaultEdit, String) {
         let line = self.new.line_of(hunk.span.start);
-        let alone = (hunk.edits.len() == 1 && hunk.loads.is_none())
-            .then(|| self.edited(&hunk.edits))
-            .flatten();
+        let is_one_edit = hunk.edits.len() == 1 && hunk.loads.is_none();
+        let alone = if is_one_edit { self.edited(&hunk.edits) } else { None };
         let found = alone.and_then(|undone| apart::contrast(self.new, &undone, hunk));
         let (now, before, case) = found.unwrap_or_else(|| {
             let (now, before) = (without_comments(self.new.slice(hunk.span)), hunk.before.clone());

@@ -220,9 +220,9 @@ fn units(statement: &Statement, text: &str) -> Vec<Unit> {
         Statement::ExpressionStatement(it) => {
             return vec![unit(it.span, Vec::from_iter(defined(&it.expression, text)))];
         }
-        _ if statement.is_module_declaration() => return Vec::new(),
         _ => match statement.as_declaration() {
             Some(declaration) => declaration,
+            None if statement.is_module_declaration() => return Vec::new(),
             None => return vec![unit(statement.span(), Vec::new())],
         },
     };
@@ -300,7 +300,7 @@ fn links(program: &Program, bindings: &Bindings, quiet: &Quiet) -> BTreeMap<Stri
             AstKind::ImportSpecifier(it) if it.imported.span() == own => {
                 format!("{name} as {name}$now")
             }
-            _ if is_required && import.name.is_some() && is_bare(":") => {
+            AstKind::VariableDeclarator(_) if import.name.is_some() && is_bare(":") => {
                 format!("{name}: {name}$now")
             }
             _ => format!("{name}$now"),
