@@ -44,8 +44,8 @@ struct Attempt<'a> {
     usual: &'a Results,
     baseline: &'a Baseline,
     fault: &'a Fault<'a>,
-    /// With the fault on, and with it off.
-    served: [&'a [(String, String)]; 2],
+    served_on: &'a [(String, String)],
+    served_off: &'a [(String, String)],
     /// The test files that reach the fault.
     tests: Vec<String>,
 }
@@ -68,7 +68,8 @@ impl Proceedings<'_, '_> {
             if tests.is_empty() {
                 continue;
             }
-            let attempt = Attempt { batch, usual, baseline, fault, served: [&on, &off], tests };
+            let attempt =
+                Attempt { batch, usual, baseline, fault, served_on: &on, served_off: &off, tests };
             let settled = self.settle(index, &attempt)?;
             match (settled.outcome, best.outcome) {
                 (Outcome::Caught | Outcome::Timeout, _) => return Ok(settled),
@@ -177,9 +178,14 @@ impl Proceedings<'_, '_> {
             (Sign::Broke, Sign::Broke) => Ok(Settled::new(Outcome::Unviable)),
             (Sign::Failed(_) | Sign::Hung(_), Sign::Failed(name)) => caught(Outcome::Caught, name),
             (Sign::Failed(_) | Sign::Hung(_), Sign::Hung(name)) => caught(Outcome::Timeout, name),
-            // Without its `await` the code is a race, which says nothing against the tests.
-            _ if attempt.fault.kind == Kind::Await => Ok(Settled::new(Outcome::Missed)),
-            _ => Err(Obstacle::flaky(first_run.failures())),
+            _ => {
+                if attempt.fault.kind == Kind::Await {
+                    // Without its `await` the code is a race, which says nothing against the tests.
+                    Ok(Settled::new(Outcome::Missed))
+                } else {
+                    Err(Obstacle::flaky(first_run.failures()))
+                }
+            }
         })
     }
 
@@ -217,7 +223,7 @@ impl Proceedings<'_, '_> {
         }
         let experiment = Experiment {
             tests,
-            served: attempt.served[usize::from(fault.is_none())],
+            served: if fault.is_some() { attempt.served_on } else { attempt.served_off },
             fault,
             first_point_by_test: SWITCH,
             witnesses: &attempt.baseline.asserting,

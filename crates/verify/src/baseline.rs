@@ -87,7 +87,7 @@ impl Proceedings<'_, '_> {
             first_failures = self.judge_first(&plain)?;
             self.has_passed = first_failures.is_empty();
         }
-        let warmth = warmth.filter(|_| first_failures.is_empty());
+        let warmth = if first_failures.is_empty() { warmth } else { None };
         let measured = match self.all_batches(
             Some(probing),
             warmth,

@@ -14,6 +14,8 @@ use crate::results::Results;
 use crate::{InScope, Obstacle, Verdict};
 
 const BUILD_FOLDERS: [&str; 6] = ["dist", "build", "out", "lib", "esm", "cjs"];
+/// A bundle holds many sources, so it may be far larger than any one of them.
+const MOST_BUNDLE_BYTES: u64 = 64 * MIB;
 
 /// Whether `path` lies in a build folder beside the folders of `source`.
 pub(crate) fn is_in_build(path: &str, source: &str) -> bool {
@@ -66,7 +68,8 @@ pub(crate) fn loaded_copy(root: &Path, scope: &InScope, runs: &[Results]) -> Opt
     let sources = scope.targets.iter().map(|target| target.source);
     sources.filter(|source| !loaded.contains(&&source.path)).find_map(|source| {
         let has_its_names = |path: &str| {
-            let text = text::read(&paths::absolute(root, path), 64 * MIB).unwrap_or_default();
+            let text =
+                text::read(&paths::absolute(root, path), MOST_BUNDLE_BYTES).unwrap_or_default();
             let mut names =
                 source.facts().regions.iter().filter_map(|region| region.name.as_ref()).peekable();
             names.peek().is_none() || names.any(|name| text.contains(name))

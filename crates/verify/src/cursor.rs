@@ -13,6 +13,7 @@ use crate::results::{Results, TestName};
 use crate::warm::{Note, Progress};
 use crate::{Fallback, InScope, Outcome, Remark, Tried};
 
+/// Six hex digits tell the tests of one trial apart, and keep the cursor short.
 const KEY_CHARS: usize = 6;
 /// An answer has no room for more rows, so later faults keep their outcome and not the test that caught them.
 const MOST_NAMED: usize = 300;
@@ -102,23 +103,23 @@ impl Cursor {
         let (mut letters, mut keys) = (String::new(), Vec::new());
         for (index, tried) in faults.iter().enumerate() {
             let remark = tried.remark.as_ref().map(Remark::without_detail);
-            let note = self
-                .progress
-                .notes
-                .get(&index)
-                .filter(|_| tried.outcome == Outcome::NotTried)
-                .map(Note::without_detail);
+            let is_untried = tried.outcome == Outcome::NotTried;
+            let note = if is_untried {
+                self.progress.notes.get(&index).map(Note::without_detail)
+            } else {
+                None
+            };
             let letter = LETTERS
                 .into_iter()
                 .find(|it| (it.1, &it.2, &it.3) == (tried.outcome, &remark, &note));
             letters.push(letter.map_or('n', |(letter, ..)| letter));
             let name = tried.catcher.as_ref().or(tried.lead.as_ref());
-            let has_room = index < MOST_NAMED || tried.outcome == Outcome::NotTried;
-            if let Some(key) =
-                name.map(key_of).or_else(|| tried.catcher_key.clone()).filter(|_| has_room)
-            {
+            let has_room = index < MOST_NAMED || is_untried;
+            if has_room && let Some(key) = name.map(key_of).or_else(|| tried.catcher_key.clone()) {
                 let place = keys.iter().position(|each| *each == key).unwrap_or(keys.len());
-                keys.extend((place == keys.len()).then_some(key));
+                if place == keys.len() {
+                    keys.push(key);
+                }
                 letters += &place.to_string();
             }
         }

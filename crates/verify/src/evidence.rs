@@ -212,7 +212,9 @@ impl Standing<'_> {
         let regions = &self.scope.targets[target].source.facts().regions;
         let mut functions: Vec<usize> =
             (0..regions.len()).filter(|&id| regions[id].kind == RegionKind::Function).collect();
-        functions.extend(functions.is_empty().then_some(Facts::MODULE));
+        if functions.is_empty() {
+            functions.push(Facts::MODULE);
+        }
         let calls_any =
             |entry: &Entry| functions.iter().any(|&id| entry.reach_of(id) == Reach::Ran);
         tests.retain(|test| self.entry(target, test).is_some_and(calls_any));

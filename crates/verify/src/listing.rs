@@ -52,8 +52,20 @@ pub fn listed<'f, 'a>(
     }
     let needs_a_look =
         |tried: &Tried| tried.asks_for_work() || tried.is_stopped() || tried.is_not_undone();
-    rows.sort_by_key(|(tried, _)| (!needs_a_look(tried), tried.outcome));
+    rows.sort_by_key(|(tried, _)| (!needs_a_look(tried), place_in_answer(tried.outcome)));
     rows
+}
+
+/// Missed faults are listed before caught ones, since an answer may be cut short.
+fn place_in_answer(outcome: Outcome) -> u8 {
+    match outcome {
+        Outcome::Missed => 0,
+        Outcome::NotReached => 1,
+        Outcome::Caught => 2,
+        Outcome::Timeout => 3,
+        Outcome::Unviable => 4,
+        Outcome::NotTried => 5,
+    }
 }
 
 impl Tried<'_> {
@@ -103,7 +115,7 @@ impl Tried<'_> {
                 "No test gets here. Add a case for when {}, and do not mock this file.",
                 self.fault.when()?
             )),
-            _ if self.is_not_undone() => Some(format!(
+            Outcome::Unviable if self.is_not_undone() => Some(format!(
                 "The base's code cannot be tried here: {}. Make sure yourself that a test fails without this change, and then dismiss this fault.",
                 self.fault.obstacle().unwrap_or("the tests do not load with it")
             )),

@@ -12,7 +12,10 @@ use acm_runners::{Event, Place, Reading, Spent, Status, Thrown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// This much of a failure shows an assertion with its diff, and leaves room in the answer for other failures.
 const MESSAGE_CHARS: usize = 700;
+/// What a runner prints starts with its own banner, so it gets more room than one message.
+const COMPLAINT_CHARS: usize = 2 * MESSAGE_CHARS;
 const TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,7 +146,7 @@ impl Results {
             duration: ended.duration(),
             peak_bytes: ended.peak_bytes,
             machine_bytes: ended.machine_bytes,
-            complaint: (ended.exit_code != Some(0)).then(|| ended.complaint(2 * MESSAGE_CHARS)),
+            complaint: (ended.exit_code != Some(0)).then(|| ended.complaint(COMPLAINT_CHARS)),
             ..Self::default()
         };
         let shown = |path: String| paths::shown(root, Path::new(&path));

@@ -52,12 +52,12 @@ impl<'a> InScope<'a> {
         let choice = planner.find_choice(survey, id)?;
         let item = planner.work_item(&choice)?;
         if choice.layer.needs_browser() || !planner.can_serve(&item.source_file) {
-            let how = match (&item.run_command, choice.layer.needs_browser()) {
-                (_, true) => "Call run_playwright_test and score_test_quality instead.".to_owned(),
-                (Some(command), _) => {
-                    format!("Run {} in {} instead.", code(command), code(&item.run_cwd))
-                }
-                (None, _) => "Run its test yourself.".to_owned(),
+            let how = if choice.layer.needs_browser() {
+                "Call run_playwright_test and score_test_quality instead.".to_owned()
+            } else if let Some(command) = &item.run_command {
+                format!("Run {} in {} instead.", code(command), code(&item.run_cwd))
+            } else {
+                "Run its test yourself.".to_owned()
             };
             let advice = if choice.subject.kind == FileKind::Component
                 && !choice.layer.needs_browser()
@@ -221,16 +221,17 @@ impl<'a> InScope<'a> {
                     Ok(launcher) => {
                         let tests: Vec<String> =
                             tests.iter().filter(|test| launcher.may_run(test)).cloned().collect();
-                        self.batches
-                            .extend((!tests.is_empty()).then_some(Batch { launcher, tests }));
+                        if !tests.is_empty() {
+                            self.batches.push(Batch { launcher, tests });
+                        }
                     }
                     Err(advice) => self
                         .refusals
                         .extend(tests.iter().map(|test| (test.clone(), advice.clone()))),
                 }
             }
-            if let Some(advice) =
-                self.refusals.get(&tests[0]).filter(|_| self.batches.len() == earlier)
+            if self.batches.len() == earlier
+                && let Some(advice) = self.refusals.get(&tests[0])
             {
                 self.obstacle = Some(Obstacle::new(Verdict::SetupRequired, advice));
             }

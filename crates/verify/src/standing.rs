@@ -128,7 +128,9 @@ impl<'s> Standing<'s> {
             match entry.and_then(|entry| entry.marks.get(&row.signatures[place])) {
                 Some(mark) if mark.catcher.is_some() => return Known::Settled(Some((test, mark))),
                 Some(mark) => {
-                    misses.extend((mark.outcome == Outcome::Missed).then_some(test));
+                    if mark.outcome == Outcome::Missed {
+                        misses.push(test);
+                    }
                     millis += mark.millis;
                     if best.is_none_or(|(_, known)| rank(mark.outcome) > rank(known.outcome)) {
                         best = Some((test, mark));

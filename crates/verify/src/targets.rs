@@ -139,6 +139,8 @@ impl<'a> InScope<'a> {
             }
         }
         self.set_aside.quiet_lines += acm_faults::quiet_lines(source, &lines).len();
-        self.targets.extend(has_changed.then_some(Target { source, lines, faults }));
+        if has_changed {
+            self.targets.push(Target { source, lines, faults });
+        }
     }
 }

@@ -18,6 +18,8 @@ use crate::{Clock, Findings, InScope, Obstacle, Outcome, Target, measured};
 
 /// A warm run begins no fault this close to the deadline, so that it can still end by itself.
 const TIME_TO_END_A_RUN: Duration = Duration::from_secs(3);
+/// In a short call, that margin is at most the time left divided by this, so that faults still get most of it.
+const MARGIN_DIVISOR: u32 = 10;
 
 /// Answers with what is known so far, and waits. It gives the time of the call that goes on, if one does.
 type Pause<'p> = dyn Fn(Findings) -> Option<Duration> + Sync + 'p;
@@ -113,10 +115,11 @@ impl<'a> Trial<'a> {
                     || progress.files != known_before.files;
                 findings.next_cursor = is_further.then(|| write(&findings));
             }
-            _ if findings.count(Outcome::NotTried) > 0 => {
-                findings.next_cursor = Some(write(&findings))
+            Some(Halt::OutOfTime) | None => {
+                if findings.count(Outcome::NotTried) > 0 {
+                    findings.next_cursor = Some(write(&findings));
+                }
             }
-            _ => {}
         }
         Ok(findings)
     }
@@ -144,7 +147,7 @@ impl<'a> Proceedings<'_, 'a> {
             margin: if trial.pause.is_some() {
                 Duration::ZERO
             } else {
-                (self.time_left() / 10).min(TIME_TO_END_A_RUN)
+                (self.time_left() / MARGIN_DIVISOR).min(TIME_TO_END_A_RUN)
             },
             attended: Mutex::default(),
         };

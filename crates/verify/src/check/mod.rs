@@ -31,6 +31,7 @@ const FAULTS_AT_FIRST: usize = 300;
 const SHORT_TRIAL: Duration = Duration::from_secs(5);
 /// After one that is longer than this, the next is as small as the first.
 const LONG_TRIAL: Duration = Duration::from_secs(60);
+/// A trial grows to at most this many times the first, since a call that is cut short loses its last trial.
 const MOST_SCALE: usize = 8;
 /// A source with more tests than this is settled late, so it lets those with fewer go first.
 const FEW_TESTS: usize = 8;
@@ -66,7 +67,7 @@ pub struct Checking<'c, 'p> {
     /// Each with the tests that it keeps from counting.
     obstacles: Vec<(Obstacle, Vec<String>)>,
     /// These failed in company, and nothing said which of them was the cause.
-    suspects: BTreeSet<String>,
+    to_run_alone: BTreeSet<String>,
     /// By package, how many times the files and the faults of its first trial the next may take.
     scales: BTreeMap<String, usize>,
     /// The test files that this call has run.
@@ -107,7 +108,7 @@ impl<'c, 'p> Check<'c, 'p> {
             order,
             homes,
             obstacles: Vec::new(),
-            suspects: BTreeSet::new(),
+            to_run_alone: BTreeSet::new(),
             scales: BTreeMap::new(),
             ran: BTreeSet::new(),
             has_got_further: false,
@@ -152,7 +153,7 @@ impl Checking<'_, '_> {
         let all = schedule.tests(&self.order);
         let Some(&first) = all.first() else { return Vec::new() };
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let most = if self.suspects.contains(first) {
+        let most = if self.to_run_alone.contains(first) {
             1
         } else {
             self.scale_for(first) * FILES_FOR_A_CORE * cores
@@ -161,7 +162,7 @@ impl Checking<'_, '_> {
         let goes_along = |test: &&str| {
             *test == first
                 || self.homes[*test] == self.homes[first]
-                    && !self.suspects.contains(*test)
+                    && !self.to_run_alone.contains(*test)
                     && (is_far || !schedule.is_far(test))
         };
         let tests: Vec<&str> = all.iter().copied().filter(goes_along).take(most).collect();
@@ -260,7 +261,7 @@ impl Checking<'_, '_> {
         } else if obstacle.verdict == Verdict::SetupRequired && !has_passed_any {
             self.block(obstacle, self.tests_in(&self.homes[&tests[0]]));
         } else if tests.len() > 1 {
-            self.suspects.extend(tests.iter().cloned());
+            self.to_run_alone.extend(tests.iter().cloned());
         } else {
             self.block(obstacle, tests.to_vec());
         }

@@ -44,7 +44,11 @@ impl<'s> Schedule<'s> {
                 .for_each(|test| waiting_on.entry(test).or_default().push(target));
         }
         let (mut tests, mut seen) = (Vec::new(), BTreeSet::new());
-        let mut add = |test: &'s str| tests.extend(seen.insert(test).then_some(test));
+        let mut add = |test: &'s str| {
+            if seen.insert(test) {
+                tests.push(test);
+            }
+        };
         for &target in order {
             self.near_ones(target).for_each(&mut add);
             for &test in self.needed[target].iter().filter(|test| !self.is_near(target, test)) {

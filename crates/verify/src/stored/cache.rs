@@ -35,7 +35,10 @@ fn checksum(body: &str) -> String {
 fn read(file: &Path) -> Option<Record> {
     let text = text::read(file, MOST_RECORD_BYTES).ok()?;
     let (sum, body) = text.split_once('\n')?;
-    (sum == checksum(body)).then(|| serde_json::from_str(body).ok())?
+    if sum != checksum(body) {
+        return None;
+    }
+    serde_json::from_str(body).ok()
 }
 
 impl Cache {

@@ -19,10 +19,14 @@ use crate::results::{Results, TestName};
 use crate::{InScope, Outcome, Trial};
 
 /// A test is in a runaway loop when it passes this many points, and this many times what any test did on the
-/// real code. A catch needs it to do so twice, the second time with the larger pair.
-const RUNAWAY: [(u64, u64); 2] = [(100_000, 50), (3_000_000, 500)];
+/// real code.
+const RUNAWAY: (u64, u64) = (100_000, 50);
+/// A catch needs the test to run away again under these wider limits, so that a long loop is not taken for one.
+const PATIENT_RUNAWAY: (u64, u64) = (3_000_000, 500);
 /// Running more tests than a fault needs is worth it, as long as they take no longer than this together.
 const CHEAP_MS: f64 = 40.0;
+/// A whole file is also cheap where it takes at most this many times as long as the tests that reach the fault.
+const CHEAP_FACTOR: f64 = 2.0;
 /// A test or a reload that fails this often with the fault off is not used again.
 const MOST_STRIKES: u8 = 2;
 
@@ -49,7 +53,7 @@ pub(super) struct Loaded<'l, 's> {
 }
 
 /// One fault in one file.
-struct Try<'t> {
+struct Attempt<'t> {
     fault: &'t Fault<'t>,
     switch: u32,
     /// A hook or the load of a module gets to it, so any test may show it.
@@ -134,20 +138,21 @@ impl<'l, 's> Loaded<'l, 's> {
 
     pub fn try_fault(&mut self, candidate: &Candidate) -> Result<Note, Silence> {
         let Candidate { fault, switch, own_load, .. } = candidate;
-        let served = match own_load.as_ref().map(|_| served_alone(fault, *switch)) {
-            Some(Some((on, _))) => on,
-            Some(None) => return Ok(Note::Unviable),
-            None => Vec::new(),
+        let served = if own_load.is_some() {
+            let Some((on, _)) = served_alone(fault, *switch) else { return Ok(Note::Unviable) };
+            on
+        } else {
+            Vec::new()
         };
         let is_outside = own_load.is_some() || self.outside.contains(switch);
-        match self.settle(Try { fault, switch: *switch, is_outside, served }) {
+        match self.settle(Attempt { fault, switch: *switch, is_outside, served }) {
             Ok(note) => Ok(note),
             Err(Interruption::Doubt(why)) => Ok(Note::Fresh(why)),
             Err(Interruption::Silence(silence)) => Err(silence),
         }
     }
 
-    fn settle(&mut self, attempt: Try) -> Result<Note, Interruption> {
+    fn settle(&mut self, attempt: Attempt) -> Result<Note, Interruption> {
         if !attempt.is_outside
             && let Some(note) = self.on_reruns(&attempt)?
         {
@@ -159,7 +164,7 @@ impl<'l, 's> Loaded<'l, 's> {
         self.on_a_reload(&attempt)
     }
 
-    fn on_reruns(&mut self, attempt: &Try) -> Result<Option<Note>, Interruption> {
+    fn on_reruns(&mut self, attempt: &Attempt) -> Result<Option<Note>, Interruption> {
         for tests in self.likeliest(attempt) {
             let sign = self.on(attempt, Way::Rerun, &tests, false)?;
             if !matches!(sign, Sign::Failed(_) | Sign::Hung(_)) {
@@ -188,7 +193,7 @@ impl<'l, 's> Loaded<'l, 's> {
         Ok(self.alone.get(tests) == Some(&true))
     }
 
-    fn on_a_reload(&mut self, attempt: &Try) -> Result<Note, Interruption> {
+    fn on_a_reload(&mut self, attempt: &Attempt) -> Result<Note, Interruption> {
         let tests = self.affected(attempt);
         let sign = self.on(attempt, Way::Reload, &tests, false)?;
         let catcher = match &sign {
@@ -236,7 +241,7 @@ impl<'l, 's> Loaded<'l, 's> {
     /// must also take the way that they took at first, or else what they catch would be of our making.
     fn confirm(
         &mut self,
-        attempt: &Try,
+        attempt: &Attempt,
         way: Way,
         tests: &[usize],
         must_match: bool,
@@ -294,7 +299,7 @@ impl<'l, 's> Loaded<'l, 's> {
 
     /// The reruns to make: the best test alone, then others. Where a reload will run them all anyway, only as
     /// many as cost little.
-    fn likeliest(&self, attempt: &Try) -> Vec<Vec<usize>> {
+    fn likeliest(&self, attempt: &Attempt) -> Vec<Vec<usize>> {
         let mut tests = self.reaching(attempt.switch);
         tests.retain(|&test| self.is_steady(test) && self.asserts(test));
         // A test that caught a fault nearby is the best guess, and then one that runs little else.
@@ -319,10 +324,10 @@ impl<'l, 's> Loaded<'l, 's> {
 
     /// The tests that a fault can make fail. One that does not reach it can only through what another has
     /// left, so it is taken along where that is cheap, or where it looks as if it lives on that.
-    fn affected(&self, attempt: &Try) -> Vec<usize> {
+    fn affected(&self, attempt: &Attempt) -> Vec<usize> {
         let (all, reaching) = (0..self.tests.len(), self.reaching(attempt.switch));
-        let is_cheap =
-            self.millis(all.clone()) <= CHEAP_MS + 2.0 * self.millis(reaching.iter().copied());
+        let is_cheap = self.millis(all.clone())
+            <= CHEAP_MS + CHEAP_FACTOR * self.millis(reaching.iter().copied());
         if is_cheap || attempt.is_outside {
             return all.collect();
         }
@@ -338,7 +343,7 @@ impl<'l, 's> Loaded<'l, 's> {
 
     fn on(
         &mut self,
-        attempt: &Try,
+        attempt: &Attempt,
         way: Way,
         tests: &[usize],
         is_patient: bool,
@@ -381,7 +386,7 @@ impl<'l, 's> Loaded<'l, 's> {
 
     fn pass(
         &mut self,
-        attempt: Option<&Try>,
+        attempt: Option<&Attempt>,
         way: Way,
         tests: &[usize],
         is_patient: bool,
@@ -390,7 +395,7 @@ impl<'l, 's> Loaded<'l, 's> {
             self.pass(None, Way::Reload, &[], false)?;
         }
         self.is_tainted &= way == Way::Rerun;
-        let (floor, factor) = RUNAWAY[usize::from(is_patient)];
+        let (floor, factor) = if is_patient { PATIENT_RUNAWAY } else { RUNAWAY };
         let usual_steps =
             self.baseline.runs[0].spent.iter().map(|it| it.steps).max().unwrap_or_default();
         let patience = if is_patient && attempt.is_some() { PATIENCE } else { Duration::ZERO };

@@ -10,7 +10,7 @@ use crate::results::TestName;
 use crate::{Outcome, Remark};
 
 /// Why a fault took a fresh process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Fallback {
     /// It cannot be a switch, and no loaded file could take its text.

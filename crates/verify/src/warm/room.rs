@@ -11,6 +11,8 @@ use crate::results::Results;
 /// A core in hundredths. A file whose tests mostly wait for timers counts for less, down to `LEAST_SHARE`.
 const CORE: usize = 100;
 const LEAST_SHARE: usize = 25;
+/// A copy may start once half a core is free, since that is enough to load in.
+const SHARE_TO_LOAD: usize = CORE / 2;
 /// Copies may take this part of the machine's memory together.
 const MEMORY_DIVISOR: u64 = 4;
 
@@ -61,8 +63,7 @@ impl Seats {
 
     pub fn take_for_a_copy(&self) -> Option<Seat<'_>> {
         let mut taken = lock(&self.taken);
-        // Half a core is enough to load in.
-        if taken.shares + CORE / 2 > self.room.shares || taken.copies >= self.room.copies {
+        if taken.shares + SHARE_TO_LOAD > self.room.shares || taken.copies >= self.room.copies {
             return None;
         }
         *taken = Room { shares: taken.shares + CORE, copies: taken.copies + 1 };

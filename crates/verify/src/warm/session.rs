@@ -18,6 +18,8 @@ use crate::results::Results;
 /// A pass often takes less than a millisecond, so the first looks for its end come quickly.
 const SHORTEST_NAP: Duration = Duration::from_micros(100);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// A nap is the time waited so far divided by this, so that napping adds little to a pass of any length.
+const NAP_DIVISOR: u32 = 20;
 
 pub struct Session<'s> {
     pub file: &'s str,
@@ -112,7 +114,7 @@ impl<'s> Session<'s> {
             if was_over || started.elapsed() > time_limit {
                 return Err(Silence::Lost);
             }
-            sleep((started.elapsed() / 20).clamp(SHORTEST_NAP, LONGEST_NAP));
+            sleep((started.elapsed() / NAP_DIVISOR).clamp(SHORTEST_NAP, LONGEST_NAP));
         }
     }
 
