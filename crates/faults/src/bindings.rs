@@ -49,7 +49,7 @@ impl<'a> Bindings<'a> {
         self.semantic.nodes().ancestor_kinds(id)
     }
 
-    /// `None` for a global.
+    /// Returns `None` for a global.
     pub fn symbol(&self, name: &IdentifierReference) -> Option<SymbolId> {
         self.semantic.scoping().get_reference(name.reference_id.get()?).symbol_id()
     }
@@ -83,7 +83,7 @@ impl<'a> Bindings<'a> {
         Some((&function.params, function.body.as_ref()?.span))
     }
 
-    /// By `import`, or by `const … = require(…)`.
+    /// Where a symbol is imported from, by `import` or by `const … = require(…)`.
     pub fn import(&self, symbol: SymbolId) -> Option<Imported> {
         let node = self.semantic.symbol_declaration(symbol);
         let name = match node.kind() {
@@ -120,7 +120,7 @@ impl<'a> Bindings<'a> {
         None
     }
 
-    /// As far as this file's own annotations tell.
+    /// The type of a value, as far as this file's own annotations tell.
     pub fn declared_type(&self, value: &Expression<'a>, steps: usize) -> Option<&'a TSType<'a>> {
         let steps = steps.checked_sub(1)?;
         let (object, key) = match value.get_inner_expression() {
@@ -149,7 +149,7 @@ impl<'a> Bindings<'a> {
         self.type_of_member(whole, &key_of(pattern, symbol)?, steps)
     }
 
-    /// A field of the class around `id`, which a parameter of its constructor may declare.
+    /// The type of a field of the class around `id`, which a parameter of its constructor may declare.
     fn type_of_field(&self, id: NodeId, key: &str) -> Option<&'a TSType<'a>> {
         let class = self.outwards(id).find_map(AstKind::as_class)?;
         let annotation = class.body.body.iter().find_map(|member| match member {
@@ -214,7 +214,7 @@ fn key_of<'a>(pattern: &BindingPattern<'a>, symbol: SymbolId) -> Option<std::bor
     object.properties.iter().find(binds)?.key.static_name()
 }
 
-/// `a.b().c`, then `a.b()`, `a.b` and `a`.
+/// The links of a chain: `a.b().c`, then `a.b()`, `a.b` and `a`.
 pub(crate) fn links<'e, 'a>(start: &'e Expression<'a>) -> impl Iterator<Item = &'e Expression<'a>> {
     let all = std::iter::successors(Some(start.get_inner_expression()), |link| {
         let next = match link {

@@ -43,7 +43,7 @@ fn names_an_admin(code: &str) -> bool {
 
 #[derive(Default)]
 pub(crate) struct Catalog {
-    /// In source order.
+    /// The faults are in source order.
     pub faults: Vec<Arc<Detail>>,
     /// The logging, telemetry, styling and wording, in source order.
     pub quiet: Vec<Span>,
@@ -51,7 +51,7 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// Empty where the file does not parse.
+    /// The catalog is empty where the file does not parse.
     pub fn of(source: &Source) -> Arc<Self> {
         source.view(|| Self::read(source).unwrap_or_default())
     }

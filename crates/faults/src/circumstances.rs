@@ -28,7 +28,7 @@ pub enum Trigger {
 #[derive(Clone, Debug, Default)]
 pub struct Circumstances {
     pub trigger: Option<Trigger>,
-    /// Outermost first.
+    /// The outermost condition comes first.
     pub conditions: Vec<Guard>,
     /// The tests of the early exits that come before it, in source order.
     pub passed: Vec<Span>,
@@ -145,7 +145,7 @@ pub(crate) fn always_exits(statement: &Statement) -> bool {
     }
 }
 
-/// The nearest first.
+/// The tests of the early exits before `piece`, the nearest first.
 fn exits_before(statements: &[Statement], piece: Span) -> impl Iterator<Item = Span> {
     let before = statements.partition_point(|statement| statement.span().end <= piece.start);
     statements[..before].iter().rev().take(MOST_LOOKED_AT).filter_map(|statement| match statement {
@@ -154,7 +154,7 @@ fn exits_before(statements: &[Statement], piece: Span) -> impl Iterator<Item = S
     })
 }
 
-/// From the nodes around a function.
+/// Works out what sets off a function, from the nodes around it.
 pub(crate) fn trigger(outer: &[AstKind]) -> Option<Trigger> {
     let is_nested = outer.iter().rev().take(MOST_LOOKED_AT).any(|node| node.is_function_like());
     for (at, node) in outer.iter().enumerate().rev().take(STEPS_TO_A_TRIGGER) {

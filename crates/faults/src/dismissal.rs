@@ -67,9 +67,9 @@ struct Rule {
     names: Names,
     lines: RangeInclusive<u32>,
     reason: String,
-    /// The line of its comment. `None` in the config.
+    /// The line of its comment, or `None` for an entry of the config.
     written_at: Option<u32>,
-    /// Stryker has its own use for it.
+    /// The comment is written for Stryker, which may have its own use for it.
     is_strykers: bool,
 }
 
@@ -221,7 +221,7 @@ impl<'a> Dismissals<'a> {
         self.rules.iter().find(|rule| rule.applies_to(fault)).map(|rule| rule.reason.as_str())
     }
 
-    /// About those that name none of `faults`, which are all of the file's.
+    /// Warns of the dismissals that name none of `faults`, which are all of the file's.
     pub fn warnings(&self, faults: &[Fault]) -> Vec<Warning> {
         let is_used = |rule: &Rule| {
             let is_quiet = rule.is_strykers

@@ -77,7 +77,7 @@ impl Edit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deed {
     Throws(Span),
-    /// With a status, or with a body.
+    /// The code sends a response with a status, or with a body.
     Responds {
         status: Option<Span>,
         body: Option<Span>,
@@ -116,7 +116,7 @@ pub enum Deed {
     Enters,
     /// The body of an `if` is passed over.
     Skips,
-    /// It differs from the base.
+    /// The code differs from the base.
     Changed,
 }
 
@@ -132,16 +132,16 @@ pub(crate) enum Slip {
     Unwrapped,
     WrongStatus,
     OtherBranch,
-    /// Only the edit's own text says it.
+    /// No word describes the change, so an answer shows the edit itself.
     Replaced,
 }
 
 /// Faults of one file with the same group would fall to one assertion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Group {
-    /// They spoil the outcome of one statement or arm.
+    /// These faults spoil the outcome of one statement or arm.
     Outcome(RegionId),
-    /// They need one case of their own, at this code.
+    /// These faults need one case of their own, at this code.
     Case(Span),
 }
 
@@ -159,7 +159,7 @@ pub struct Detail {
     /// The code that a test must run to meet it.
     pub region: RegionId,
     pub group: Group,
-    /// Larger is more telling.
+    /// A fault with a larger weight says more about the tests, and is listed earlier.
     pub weight: i32,
     pub(crate) slip: Slip,
     /// An input that tells it from the real code, where that needs more than an exact assertion.
@@ -210,7 +210,7 @@ impl<'a> Fault<'a> {
         Detached(Arc::clone(&self.detail))
     }
 
-    /// Unlike its id, this differs wherever the text that the tests get does.
+    /// Unlike the id, the signature differs wherever the text that the tests get does.
     pub fn signature(&self) -> String {
         let files = self.undoing.iter().flat_map(|undoing| &undoing.files);
         let files: Vec<_> = files.map(|(source, edits)| (&source.path, edits)).collect();
@@ -228,7 +228,7 @@ impl<'a> Fault<'a> {
         self.source.facts().symbol(self.region).unwrap_or_default()
     }
 
-    /// Holds no line number, no white space and nothing of the code around, so it outlives other edits.
+    /// The id holds no line number, no white space and nothing of the code around, so it outlives other edits.
     pub fn id(&self) -> String {
         let (original, replacement) = self.identity(self.source);
         let place = (&self.source.path, self.symbol(), self.repeat);

@@ -30,7 +30,7 @@ const OPTIONS: &[&str] = &["components", "directives", "emits", "inheritAttrs", 
 /// Members of a declaration that are code.
 const CODE_MEMBERS: &[&str] = &["default", "get", "set"];
 
-/// Svelte also compiles `name.svelte.ts`.
+/// Whether a file can have macros. Svelte also compiles `name.svelte.ts`.
 pub(crate) fn are_in(path: &str) -> bool {
     is_component(path) || path.ends_with(".svelte.ts") || path.ends_with(".svelte.js")
 }

@@ -54,7 +54,7 @@ pub struct FaultEdit {
 }
 
 impl FaultEdit {
-    /// Where both would be cut before they differ, their common start is left out.
+    /// Where both texts would be cut before they differ, their common start is left out.
     pub(crate) fn new(line: u32, original: &str, replacement: &str) -> Self {
         let [original, replacement] = [original, replacement].map(on_one_line);
         let shared = original.chars().zip(replacement.chars()).take_while(|(a, b)| a == b).count();
@@ -91,7 +91,7 @@ pub(crate) fn without_comments(code: &str) -> String {
     code.lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n")
 }
 
-/// Short, on one line, and marked as code.
+/// The text cut short, put on one line and marked as code.
 pub(crate) fn quoted(text: &str) -> String {
     code(&shorten(
         &on_one_line(&text[..text.floor_char_boundary(MOST_QUOTED_BYTES)]),

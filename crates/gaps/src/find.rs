@@ -10,7 +10,7 @@ use acm_coverage::Wanted;
 const MAX_DEPTH: usize = 5;
 /// A `**` in a glob adds this many folders, so that `**/lcov.info` looks as deep as the search of a folder.
 const GLOBSTAR_DEPTH: usize = MAX_DEPTH - 2;
-/// Installed packages, Istanbul's HTML pages, and raw V8 dumps.
+/// These folders hold installed packages, Istanbul's HTML pages, and raw V8 dumps.
 const SKIPPED_FOLDERS: &[&str] = &["node_modules", ".git", "lcov-report", "tmp", ".tmp"];
 const REPORT_EXTENSIONS: &[&str] = &["json", "info", "lcov", "dat", "xml"];
 const SUMMARY_NAMES: &[&str] = &["coverage-summary.json", ".last_run.json"];
@@ -130,7 +130,7 @@ impl Pattern {
     }
 }
 
-/// Relative to `dir`. Reports are ignored by git, so this walk does not ask it.
+/// The paths are relative to `dir`. Reports are ignored by git, so this walk does not ask it.
 fn files_below(dir: &Path, depth: usize) -> Vec<String> {
     let mut files = Vec::new();
     for entry in dir.read_dir().into_iter().flatten().flatten() {

@@ -32,7 +32,7 @@ pub struct Gap {
     pub unsure: Vec<u32>,
     /// The covered lines that hold a branch or function on which the report's format is silent.
     pub unexamined: Vec<u32>,
-    /// One for each region of the file.
+    /// The list has one entry for each region of the file.
     pub reach: Vec<Reach>,
 }
 
@@ -90,7 +90,7 @@ impl Gap {
         gap
     }
 
-    /// From a run that watched the regions themselves. `observed` has an entry for each.
+    /// Builds the gap from a run that watched the regions themselves. `observed` has an entry for each region.
     pub fn from_reach(facts: &Facts, lines: &[u32], observed: Vec<Reach>) -> Self {
         let mut gap = Self::without_lines(Evidence::Measured, infer(facts, observed));
         for &line in lines.iter().filter(|&&line| facts.line_kind(line) == LineKind::Code) {
@@ -127,7 +127,7 @@ impl Gap {
         gap
     }
 
-    /// The last two lists are parts of the others, and say more of their lines.
+    /// `unsure` and `unexamined` repeat lines of the other lists. They come last, so that their finer state wins.
     fn states(&self) -> impl Iterator<Item = (u32, LineState)> {
         let lists = [
             (&self.uncovered, LineState::Uncovered),

@@ -67,7 +67,7 @@ struct Flow<'a> {
 }
 
 impl Flow<'_> {
-    /// What ran was entered, and came after the statements before it. A block whose first statement
+    /// If a region ran, so did its parent and the statements before it. A block whose first statement
     /// did not run was not entered.
     fn outwards(&mut self) {
         for (id, region) in self.facts.regions.iter().enumerate().skip(1).rev() {
@@ -88,7 +88,7 @@ impl Flow<'_> {
         }
     }
 
-    /// Everything before `id` is settled by now.
+    /// What the code around `id` says of it. Every region before `id` must be settled.
     fn inherited(&self, id: RegionId) -> Reach {
         let region = &self.facts.regions[id];
         let around = self.reach[region.parent];

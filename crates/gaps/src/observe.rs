@@ -27,7 +27,8 @@ pub(crate) fn counts_physical_lines(record: &Record, facts: &Facts) -> bool {
             .any(|&line| matches!(facts.line_kind(line), LineKind::Blank | LineKind::Punctuation))
     };
     if facts.component.is_some() {
-        // It may have no such lines, so it counts as V8's unless something shows that it is not.
+        // A component may have no blank or closing lines, so its record counts as V8's unless something shows that
+        // it is not.
         let is_istanbuls = record.branches.iter().any(|branch| branch.arms.len() > 1)
             || record.statements.len() > record.lines.len()
             || record.functions.iter().any(|function| function.name.starts_with("(anonymous"));
@@ -99,7 +100,7 @@ impl Observer<'_> {
         groups
     }
 
-    /// Pairs regions with counts in order. With spare counts, only their unanimous word is taken.
+    /// Pairs regions with counts in order. Where there are more counts than regions, they count only if all agree.
     fn pair(&mut self, ids: &[RegionId], hits: &[u64]) {
         if ids.len() == hits.len() {
             ids.iter().zip(hits).for_each(|(&id, &hits)| self.reach[id] = Reach::of(hits));
@@ -250,7 +251,7 @@ impl Observer<'_> {
         let all: Vec<RegionId> = branches.iter().flat_map(|branch| branch.arms.clone()).collect();
         let sure: Vec<RegionId> =
             branches.iter().flat_map(|branch| self.surely_recorded(branch)).collect();
-        // Spare arms may be a compiler's, so they vouch for none that it may have dropped.
+        // Extra arms may be a compiler's own, so they say nothing of an arm whose record it may have dropped.
         let counted = if tally.total as usize == all.len() { all } else { sure };
         if counted.len() <= tally.total as usize {
             counted.into_iter().for_each(|id| self.reach[id] = Reach::of(tally.taken.into()));

@@ -28,7 +28,7 @@ pub struct Dated {
 #[derive(Debug, Default)]
 pub struct Reports {
     pub names: Vec<String>,
-    /// The caller named them, so they are meant for every file in scope.
+    /// The caller named the reports, so they are meant for every file in scope.
     pub is_named: bool,
     pub by_file: BTreeMap<String, Vec<Dated>>,
     /// Entries that name no file, under their repository path or else as they are written.
@@ -150,7 +150,7 @@ impl Reports {
 
 fn load_one(file: &Path, search: &Search) -> Result<Loaded> {
     let name = paths::shown(search.root, file);
-    // Taken before reading, so that a report rewritten meanwhile counts as the older one.
+    // The time is taken before reading, so that a report rewritten meanwhile counts as the older one.
     let written =
         file.metadata().and_then(|metadata| metadata.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
     let is_untouched = file.metadata().is_ok_and(|it| moved_at(&it) == Some(written));

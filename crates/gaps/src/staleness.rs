@@ -28,7 +28,7 @@ pub struct Freshness<'a> {
 }
 
 impl<'a> Freshness<'a> {
-    /// The half of the check that needs git, which one thread must do. Without a repository, a later
+    /// Checks the times. This needs git, so one thread must do it. Without a repository, a later
     /// modification time is enough.
     pub fn by_time(
         reports: &'a Reports,
@@ -53,7 +53,7 @@ impl<'a> Freshness<'a> {
         Ok(freshness)
     }
 
-    /// The other half, which needs the file's text.
+    /// Checks the records that are left against the file's text.
     pub fn by_content(mut self, facts: &Facts) -> Self {
         let misfits: Vec<_> = self
             .current

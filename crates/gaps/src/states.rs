@@ -66,7 +66,7 @@ impl<'a> Measurement<'a> {
         Self { facts, record, is_physical, reach }
     }
 
-    /// `None` where the line is not code that runs.
+    /// Returns `None` where the line is not code that runs.
     pub fn state(&self, line: u32) -> Option<LineState> {
         let is_code = self.facts.line_kind(line) == LineKind::Code;
         // A report counts the lines of a template that it knows nothing of.
@@ -78,7 +78,8 @@ impl<'a> Measurement<'a> {
             return is_code
                 .then(|| self.template_state(line).unwrap_or_else(|| self.parsed_state(line)));
         }
-        // Another language's lines are the report's; a broken script's are whatever may be code.
+        // In another language the report says which lines are code. In a broken script, any line that may be code
+        // counts.
         let is_script = self.facts.parse_error.is_some();
         if is_script && !is_code {
             return None;
@@ -91,7 +92,8 @@ impl<'a> Measurement<'a> {
         }
     }
 
-    /// `None` outside a template. The count of such a line may be that of any compiled code, so its regions decide.
+    /// Returns `None` outside a template. The count of a template's line may be that of any compiled code, so its
+    /// regions decide.
     fn template_state(&self, line: u32) -> Option<LineState> {
         let (facts, component) = (self.facts, self.facts.component.as_ref()?);
         if !facts.regions_on(line).any(|id| component.is_in_template(facts.regions[id].span)) {

@@ -60,7 +60,7 @@ pub(crate) fn is_of_an_instance(facts: &Facts, line: u32) -> bool {
 struct Expected {
     /// Where its record may be. The start of compiled code takes the place of the last token before it.
     lines: RangeInclusive<u32>,
-    /// One for each count of its record.
+    /// There is one region for each count of its record.
     regions: Vec<RegionId>,
 }
 
@@ -85,7 +85,7 @@ impl Template<'_> {
         self.component.is_markup(self.facts.regions[id].span)
     }
 
-    /// From the line of the last expression before `offset`.
+    /// The lines on which a record may be, which start at the line of the last expression before `offset`.
     fn window(&self, offset: u32, line: u32) -> RangeInclusive<u32> {
         let expressions = &self.component.expressions;
         let before = expressions[..expressions.partition_point(|it| it.span.start < offset)].last();
@@ -206,8 +206,8 @@ impl Template<'_> {
         self.facts.enclosing(id).find(is_conditional).unwrap_or(self.root)
     }
 
-    /// The statements on a line speak for the code that has that line to itself. Vue's markup is left out, since
-    /// its constant parts are worked out when the module loads.
+    /// Where one region has a line to itself, that line's statements say whether it ran. Vue's markup is left out,
+    /// since its constant parts are worked out when the module loads.
     fn own_lines(&mut self) {
         let regions = &self.facts.regions;
         let mut by_owner: BTreeMap<RegionId, Vec<Reach>> = BTreeMap::new();

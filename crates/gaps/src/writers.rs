@@ -15,7 +15,7 @@ pub(crate) struct ReportPlace<'a> {
     pub boundary: &'a Boundary,
     /// The folder that holds the report.
     pub folder: &'a str,
-    /// The nearest project at or above that.
+    /// The nearest project at or above `folder`.
     pub home: &'a str,
 }
 
@@ -25,12 +25,12 @@ impl<'a> ReportPlace<'a> {
         Some(paths::below(self.home, self.folder)?.split_once('/')?.1)
     }
 
-    /// Whether it lies right in a folder such as `coverage`, where a runner puts its own project's.
+    /// Whether the report lies right in a folder such as `coverage`, where a runner puts its own project's.
     pub fn is_usual(&self) -> bool {
         self.inner().is_none()
     }
 
-    /// `libs/a` for `coverage/libs/a`, where that exists.
+    /// Returns `libs/a` for `coverage/libs/a`, where that folder exists.
     pub fn mirrored_folder(&self) -> Option<String> {
         let folder = paths::join(self.home, self.inner()?);
         paths::absolute(self.root, &folder).is_dir().then_some(folder)

@@ -39,7 +39,7 @@ fn is_query(name: &str) -> bool {
     QUERIES.iter().filter_map(|start| name.strip_prefix(start)).any(|rest| QUERIED.contains(&rest))
 }
 
-/// As in `assert.ok(true)` and `expect(1).toBe(1)`, which say nothing of any code.
+/// Whether the call is like `assert.ok(true)` or `expect(1).toBe(1)`, which say nothing of any code.
 fn is_about_a_constant(call: &CallExpression) -> bool {
     let mut first = call;
     let mut link = &call.callee;
@@ -61,7 +61,7 @@ fn is_about_a_constant(call: &CallExpression) -> bool {
 }
 
 impl Finder {
-    /// As in `const same = require('assert').deepEqual`.
+    /// Whether the value stands for an assertion, as in `const same = require('assert').deepEqual`.
     fn is_alias(&self, value: &Expression) -> bool {
         match value.get_inner_expression() {
             Expression::Identifier(it) => self.asserters.contains(it.name.as_str()),
@@ -93,11 +93,11 @@ impl<'a> Visit<'a> for Finder {
 
     fn visit_expression_statement(&mut self, statement: &ExpressionStatement<'a>) {
         match &statement.expression {
-            // Without a matcher it checks nothing.
+            // Without a matcher, `expect` checks nothing.
             Expression::CallExpression(call) if call.callee.is_specific_id("expect") => {
                 return self.visit_arguments(&call.arguments);
             }
-            // As in `list.should.be.empty`.
+            // A getter can assert too, as in `list.should.be.empty`.
             value if value.is_member_expression() && links(value).any(|name| name == "should") => {
                 self.found.push(statement.span);
             }

@@ -16,26 +16,26 @@ pub enum Fate {
     /// The call is a whole statement, without `await` or `void`.
     Dropped,
     Awaited,
-    /// Anything else: returned, passed on, stored or chained.
+    /// The result is returned, passed on, stored or chained.
     Used,
 }
 
 #[derive(Debug)]
 pub struct Given {
     pub span: Span,
-    /// Of a string, or of a template with `_` for each value.
+    /// The text of a string, or of a template with `_` for each value.
     pub text: Option<String>,
     pub is_function: bool,
 }
 
 #[derive(Debug)]
 pub struct CallSite {
-    /// Of the function or method.
+    /// The name of the function or method.
     pub name: String,
     /// The names before it, from the left: `page` and `getByRole` for `page.getByRole().click()`.
     pub receiver: Vec<String>,
     pub span: Span,
-    /// Of its name.
+    /// The line on which its name stands.
     pub line: u32,
     pub arguments: Vec<Given>,
     pub fate: Fate,
@@ -45,7 +45,7 @@ pub struct CallSite {
     pub within: Option<usize>,
     /// The nearest function around it that code calls by name, so not one in the options of a call.
     pub owner: Option<String>,
-    /// These two look no further than the nearest function that is no callback of a `Promise`.
+    /// This flag and the next look no further than the nearest function that is no callback of a `Promise`.
     pub is_conditional: bool,
     pub is_in_loop: bool,
 }
@@ -73,7 +73,7 @@ struct Reader<'a> {
     calls: Calls,
 }
 
-/// From the right.
+/// The names in a chain such as `a.b().c`, from right to left.
 pub(crate) fn links<'e>(start: &'e Expression<'e>) -> impl Iterator<Item = &'e str> {
     let inner = |link: &&'e Expression<'e>| match link.get_inner_expression() {
         Expression::CallExpression(call) => Some(&call.callee),

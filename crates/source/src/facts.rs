@@ -30,7 +30,7 @@ pub enum RegionKind {
     Function,
     /// Code that may not run when its parent does: a branch arm, a loop body, a `catch`, a field.
     Arm,
-    /// A statement with no more to it than the kinds below.
+    /// A statement that is neither an `if` nor an exit.
     Statement,
     /// An `if`, whose arms are among its children.
     If,
@@ -50,13 +50,13 @@ pub enum Guard {
         subject: Span,
         value: Option<Span>,
     },
-    /// With the call that is likeliest to have failed.
+    /// A `catch`, with the call that is likeliest to have failed.
     Caught(Option<Span>),
     Omitted(Span),
 }
 
 impl Guard {
-    /// The code that it is about.
+    /// The code that the condition tests.
     pub fn subject(self) -> Option<Span> {
         match self {
             Self::Truthy(span) | Self::Falsy(span) | Self::Nullish(span) | Self::Omitted(span) => {
@@ -91,14 +91,14 @@ pub struct Region {
     pub end: RegionId,
     pub span: Span,
     pub line: u32,
-    /// Where Istanbul counts it, where it does: a declaration is counted at its initialiser.
+    /// The line on which Istanbul counts the region, if it does. A declaration is counted at its initialiser.
     pub record_line: Option<u32>,
     /// Some producers write no record for it: SWC loses JSX, and older Istanbul an implicit else.
     pub may_lack_record: bool,
     pub is_jsx: bool,
     pub is_excluded: bool,
     pub name: Option<String>,
-    /// An arm of an expression, past its first operand.
+    /// Whether it is an arm of an expression, other than the first operand.
     pub is_value: bool,
     pub guard: Option<Guard>,
 }
@@ -122,11 +122,11 @@ pub struct Facts {
     pub(crate) lines: Vec<LineKind>,
     /// Sorted pairs of a line and a region that has a token on it.
     pub(crate) tokens: Vec<(u32, RegionId)>,
-    /// Empty where the file was not parsed.
+    /// The list is empty where the file was not parsed.
     pub regions: Vec<Region>,
     /// Where each region starts, ascending.
     pub(crate) starts: OnceLock<Vec<(u32, RegionId)>>,
-    /// By line, and within a line outer before inner.
+    /// Branches are sorted by line, and within a line an outer one comes first.
     pub branches: Vec<Branch>,
     /// Lines on which an exported declaration starts, ascending.
     pub export_lines: Vec<u32>,
@@ -134,9 +134,9 @@ pub struct Facts {
     pub traits: Traits,
     /// Why a script was read as plain lines.
     pub parse_error: Option<String>,
-    /// A component or an HTML file, whether or not it was parsed.
+    /// Whether the file is a component or HTML, even one that was not parsed.
     pub is_markup: bool,
-    /// Set for a Vue or Svelte file that was parsed.
+    /// This is set for a Vue or Svelte file that was parsed.
     pub component: Option<Component>,
     /// The lines of code that were not read, each with the reason.
     pub unseen: BTreeMap<u32, Unseen>,

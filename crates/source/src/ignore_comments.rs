@@ -54,7 +54,7 @@ pub(crate) fn apply(program: &Program, index: &LineIndex, facts: &mut Facts) {
             Hint::File => exclude_region(facts, Some(Facts::MODULE)),
             Hint::NextNode => exclude_region(facts, next),
             Hint::Arm(arm) => exclude_region(facts, next.and_then(|id| arm_of(facts, id, arm))),
-            // Beside code, the comment speaks of its own line.
+            // A comment that stands beside code applies to its own line.
             Hint::NextLines(1) if facts.line_kind(line) == LineKind::Code => {
                 exclude_lines(facts, line..=line)
             }

@@ -27,7 +27,7 @@ pub struct Import {
     /// The exported names that are taken from it.
     pub names: Vec<String>,
     pub is_computed: bool,
-    /// It is replaced, so its code does not run.
+    /// A mock replaces the module, so its code does not run.
     pub is_mocked: bool,
 }
 

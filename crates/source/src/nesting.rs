@@ -7,7 +7,7 @@ use crate::Facts;
 const MOST_BRACKETS: usize = 2_000;
 /// Each operator in a chain such as `a + b + c` or `a.b().c()` nests the tree one level deeper.
 const MOST_CHAINED: usize = 50_000;
-/// Of brackets and operators in all. They bound the depth of code that fools the estimate.
+/// These two limit a file's brackets and operators in all. They bound the depth of code that fools the estimate.
 const MOST_OPENINGS: usize = 100_000;
 const MOST_OPERATORS: usize = 400_000;
 const OPERATORS: &[u8] = b"+-*/%!~&|^?.<=`:";
@@ -18,7 +18,7 @@ const MOST_REGIONS_DEEP: usize = 1_000;
 const NESTING_WORDS: [&str; 8] =
     ["else", "new ", "typeof ", "await ", "void ", "yield ", "do ", "keyof "];
 
-/// An estimate from the bytes alone, because parsing is what overflows.
+/// Estimates the depth from the bytes alone, because parsing is what overflows.
 pub(crate) fn check_text(text: &str) -> Result<(), String> {
     let openings = text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
     if text.len() <= MOST_CHAINED && openings <= MOST_BRACKETS {
@@ -38,7 +38,7 @@ pub(crate) fn check_text(text: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Also outside comments. A regular expression, which only a parser can tell, counts as code.
+/// The bytes outside strings and comments. A regular expression, which only a parser can tell, counts as code.
 fn outside_strings(text: &str) -> impl Iterator<Item = u8> {
     let mut rest = text.as_bytes();
     std::iter::from_fn(move || {

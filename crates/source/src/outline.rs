@@ -52,10 +52,10 @@ pub struct Mentions {
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// Each with its line.
+    /// Each handle comes with its line.
     pub handles: Vec<(u32, Handle)>,
     pub declarations: Vec<Mentions>,
-    /// Outer ones first.
+    /// An outer route comes before those inside it.
     pub routes: Vec<Mentions>,
 }
 
@@ -76,7 +76,7 @@ struct Reader<'t> {
     text: &'t str,
     index: LineIndex,
     outline: Outline,
-    /// Functions around the node.
+    /// How many functions lie around the node.
     depth: usize,
 }
 
@@ -156,7 +156,7 @@ impl Reader<'_> {
         self.outline.handles.extend(handles.into_iter().flatten().map(|handle| (line, handle)));
     }
 
-    /// `{ path, element }` and its kin, as React Router, `addPage` and page blueprints take them.
+    /// Notes an object such as `{ path, element }`, as React Router, `addPage` and page blueprints take them.
     fn route_object(&mut self, object: &ObjectExpression) {
         let value = |keys: &[&str]| {
             object.properties.iter().filter_map(ObjectPropertyKind::as_property).find_map(|it| {

@@ -19,17 +19,17 @@ const OTHER_CODE: &[&str] = &[
     "scala", "swift",
 ];
 
-/// JavaScript or TypeScript.
+/// Whether the file is JavaScript or TypeScript.
 pub fn is_script(path: &str) -> bool {
     SCRIPTS.contains(&paths::extension(path))
 }
 
-/// A file that has a syntax tree, and so imports and faults.
+/// Whether the file has a syntax tree, and so imports and faults.
 pub fn is_script_or_component(path: &str) -> bool {
     is_script(path) || is_component(path)
 }
 
-/// A script, a component, or a language that is not parsed but that coverage tools measure.
+/// Whether the file is a script, a component, or in a language that is not parsed but that coverage tools measure.
 pub fn is_code(path: &str) -> bool {
     is_script_or_component(path) || OTHER_CODE.contains(&paths::extension(path))
 }
@@ -57,7 +57,7 @@ pub(crate) fn parse<T>(
     with_tree(path, text, |program, _| read(program, LineIndex::new(text)))
 }
 
-/// The tree, and how many errors the parser got past. Where there is no tree, an offset and the cause.
+/// Returns the tree, and how many errors the parser got past. The error is an offset and a cause.
 pub(crate) fn parse_script<'a>(
     allocator: &'a Allocator,
     path: &str,
@@ -98,7 +98,7 @@ pub fn with_tree<T>(
     with_component(path, text, |program, errors, _| read(program, errors))
 }
 
-/// As [`with_tree`], and for a component also what the tree does not say of it.
+/// Works like [`with_tree`], and also hands over the [`Component`] of a Vue or Svelte file.
 pub fn with_component<T>(
     path: &str,
     text: &str,

@@ -26,20 +26,20 @@ struct Token {
 /// A function, class or variable at the top of a module.
 #[derive(Debug)]
 pub struct Declaration {
-    /// The same whether or not it is exported.
+    /// The hash is the same whether or not it is exported.
     pub hash: u64,
     pub lines: Range<u32>,
 }
 
 #[derive(Debug, Default)]
 pub struct Shape {
-    /// In source order.
+    /// The tokens are in source order.
     tokens: Vec<Token>,
     pub declarations: Vec<Declaration>,
 }
 
 impl Shape {
-    /// Also without the pieces that `is_left_out` names, and without what only a type checker or a linter
+    /// A shape that also leaves out the pieces that `is_left_out` names, and what only a type checker or a linter
     /// reads: `const` in place of `let`, and words such as `private`.
     pub fn without(
         program: &Program,
@@ -106,7 +106,7 @@ pub(crate) fn read(
 enum Words {
     None,
     AllBut(&'static str),
-    /// As `AllBut`, and without `let`, `const` and TypeScript's modifiers.
+    /// This is like `AllBut`, and also drops `let`, `const` and TypeScript's modifiers.
     NoModifiers(&'static str),
 }
 
@@ -117,7 +117,7 @@ struct Reader<'t> {
     /// All text before this offset is accounted for.
     cursor: u32,
     owners: Vec<Words>,
-    /// How deep inside a node that does not run.
+    /// How deep the reader is inside a node that does not run.
     muted: usize,
     left_out: Option<&'t dyn Fn(Span) -> bool>,
 }
@@ -241,7 +241,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A piece whose value counts, however it is spelt.
+    /// Adds a piece whose value counts, however it is spelt.
     fn leaf(&mut self, value: impl Hash, span: Span) {
         if self.muted == 0 {
             self.words_until(span.start);

@@ -19,7 +19,7 @@ use crate::{
 pub const MAX_SOURCE_BYTES: u64 = 8 * MIB;
 /// No answer shows more of one piece of code, so the rest need not be put on one line.
 const MOST_EXCERPT_BYTES: usize = 2_000;
-/// Source text held by each of the cache's two generations.
+/// Each of the cache's two generations holds this much source text.
 const GENERATION_BYTES: usize = 24 << 20;
 
 /// A file's text, with views that are each worked out when first asked for.
@@ -29,7 +29,7 @@ pub struct Source {
     pub text: String,
     facts: OnceLock<Facts>,
     script: OnceLock<Result<Script, String>>,
-    /// `None` for a script that does not parse.
+    /// This holds `None` for a script that does not parse.
     imports: OnceLock<Option<Vec<Import>>>,
     foreign_view: OnceLock<Arc<dyn Any + Send + Sync>>,
     shape: OnceLock<Option<Shape>>,
@@ -62,7 +62,7 @@ impl Source {
         Arc::clone(kept).downcast().unwrap_or_else(|_| Arc::new(make()))
     }
 
-    /// `None` where it is no script, or does not parse.
+    /// Returns `None` where the file is not a script, or does not parse.
     pub fn shape(&self) -> Option<&Shape> {
         let shape_of = |program: &Program, _, component: Option<Component>| {
             shape::read(program, component.as_ref(), None)
@@ -103,7 +103,7 @@ impl Source {
         self.calls.get_or_init(|| parse(&self.path, &self.text, calls::read).map(Arc::new)).clone()
     }
 
-    /// From whichever view there is already.
+    /// Takes the imports from a view that exists already, to save a parse.
     fn known_imports(&self) -> Option<&[Import]> {
         if !is_script_or_component(&self.path) {
             return Some(&[]);
@@ -171,7 +171,7 @@ struct Generations {
 
 impl Cache {
     fn share(&self, file: PathBuf, fresh: Source) -> Arc<Source> {
-        // Declared first, so that it is freed after the lock is released.
+        // This is declared first, so that it is freed after the lock is released.
         let mut _evicted = HashMap::new();
         let mut cache = lock(&self.0);
         let is_current = |known: &Arc<Source>| known.path == fresh.path && known.text == fresh.text;
@@ -203,7 +203,7 @@ impl<'a> Store<'a> {
         Self { root: root.to_owned(), boundary, cache, seen: Mutex::default() }
     }
 
-    /// For another repository, with the same cache.
+    /// A store for another repository, with the same cache.
     pub fn beside(&self, root: &Path) -> Self {
         Self::new(root, self.boundary.clone(), self.cache)
     }

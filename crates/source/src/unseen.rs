@@ -32,7 +32,7 @@ impl fmt::Display for Unseen {
     }
 }
 
-/// Makes each of their lines a line of code.
+/// Makes each line of unread code a line of code.
 pub(crate) fn note(
     program: &Program,
     component: Option<&Component>,
@@ -68,7 +68,7 @@ pub(crate) fn is_idle_markup(line: &str) -> bool {
 
 #[derive(Default)]
 struct Templates {
-    /// Without their quotes.
+    /// The spans leave out the quotes.
     inline: Vec<Span>,
 }
 

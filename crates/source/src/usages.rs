@@ -39,7 +39,7 @@ pub enum Holder {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
-    /// Declared at the top of the module, which may export it.
+    /// The function is declared at the top of the module, which may export it.
     Top,
     Method,
     /// A function inside another, or a private method.
@@ -50,16 +50,16 @@ pub enum Visibility {
 
 #[derive(Debug, Default)]
 pub struct Usages {
-    /// Each comes before those inside it.
+    /// Each holder comes before those inside it.
     pub holders: Vec<(Span, Holder)>,
-    /// Of variables and of members of `this`, apart from a hook's list of dependencies.
+    /// Where each variable and each member of `this` is used, apart from in a hook's list of dependencies.
     pub mentions: HashMap<String, Vec<Span>>,
     /// For the setter of a React state, the name of that state.
     pub states: HashMap<String, String>,
 }
 
 impl Usages {
-    /// From the innermost.
+    /// The holders around `span`, the innermost first.
     pub fn around(&self, span: Span) -> impl Iterator<Item = &(Span, Holder)> {
         let before = self.holders.partition_point(|(holder, _)| holder.start <= span.start);
         self.holders[..before].iter().rev().filter(move |(it, _)| it.contains_inclusive(span))
@@ -76,12 +76,12 @@ pub(crate) fn read(program: &Program) -> Usages {
 #[derive(Default)]
 struct Reader {
     usages: Usages,
-    /// Functions around the node.
+    /// How many functions lie around the node.
     depth: usize,
     dependency_lists: Vec<Span>,
 }
 
-/// Also inside a wrapper such as `useCallback` or `memo`.
+/// Whether the value is a function, even inside a wrapper such as `useCallback` or `memo`.
 fn makes_function(value: &Expression) -> bool {
     match value.get_inner_expression() {
         Expression::CallExpression(call) => {

@@ -240,7 +240,7 @@ impl Proceedings<'_, '_> {
     }
 }
 
-/// What a run with faults may use, beside one without.
+/// The memory that a run with faults may use, going by a run without them.
 pub(crate) fn most_bytes(usual: &Results) -> u64 {
     usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN
 }

@@ -14,7 +14,7 @@ use crate::trial::{Halt, Proceedings};
 use crate::warm::{Attendance, Room, Warmth};
 use crate::{Batch, Failure, Obstacle, Tally, Verdict, compiled};
 
-/// After this many, each costs more than the fresh runs that it would save.
+/// After this many starts of a warm run, another costs more than the fresh runs that it would save.
 const MOST_WARM_STARTS: usize = 6;
 /// The cap on a warm run in a call that goes on from a cursor, and so has no plain run to go by.
 const UNMEASURED_BYTES: u64 = 6 << 30;
@@ -35,7 +35,7 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    /// Of one loaded file, whose tests have all passed.
+    /// The baseline of one loaded file, whose tests have all passed.
     pub fn of_file(run: Results, probing: &Probing) -> Self {
         let asserting = probing.asserting_tests(&run);
         Self {
@@ -46,7 +46,7 @@ impl Baseline {
         }
     }
 
-    /// Also in a hook, or as the file loads.
+    /// Whether the file asserts anything, even in a hook or as it loads.
     pub fn asserts_in(&self, file: &str) -> bool {
         let mut assertions = self
             .runs
@@ -198,7 +198,7 @@ impl Proceedings<'_, '_> {
         self.run_real(batch, &experiment)
     }
 
-    /// The failures of the first run, unless there is no point in a second.
+    /// Returns the failures of the first run, or halts where a second run could tell nothing more.
     fn judge_first(&mut self, runs: &[Results]) -> Result<Vec<Failure>, Halt> {
         self.findings.tally = tally(runs);
         let has_failed_hook = runs.iter().any(|run| run.count(&[Status::HookFailed]) > 0);

@@ -14,7 +14,7 @@ use acm_runners::{Event, Launcher, Orders, Warm};
 use crate::results::{Results, TestName};
 use crate::warm::Session;
 
-/// The file in the folder of a warm run that has it ended.
+/// A warm run is ended once a file of this name appears in its folder.
 const STOP: &str = "stop";
 /// How often a warm run is asked whether another test file has started, and whether it is still needed.
 const LOOK_EVERY: Duration = Duration::from_millis(5);
@@ -40,14 +40,14 @@ pub struct Experiment<'e> {
     pub patience: Duration,
     pub time_limit: Duration,
     pub most_bytes: Option<u64>,
-    /// Is handed each test file that stays loaded after its first run.
+    /// The attendant is handed each test file that stays loaded after its first run.
     pub attendant: Option<&'e dyn Attendant>,
 }
 
 pub trait Attendant: Sync {
     fn first_switch(&self) -> u32;
 
-    /// Each file has a thread of its own. False where the run can no longer come to its end.
+    /// Each file has a thread of its own. Returns false where the run can no longer come to its end.
     fn attend(&self, session: Session) -> bool;
 
     /// Whether the run is of no more use.

@@ -122,7 +122,7 @@ impl Judge<'_> {
         counts.then_some(Sign::Failed(name))
     }
 
-    /// The run was ended, or ended itself, in the middle of a test.
+    /// The sign of a run that was ended, or ended itself, in the middle of a test.
     fn of_sudden_end(&self, run: &Results) -> Option<Sign> {
         let is_runaway = run.is_timed_out || run.is_out_of_memory;
         let unfinished = run.hits.iter().rev().find_map(|(_, place)| {
@@ -138,7 +138,7 @@ impl Judge<'_> {
         Some(if is_runaway { Sign::Hung(name) } else { Sign::Failed(name) })
     }
 
-    /// A hook, or code that runs at load, kept tests that assert something from running.
+    /// The sign of a run in which a hook, or code that runs at load, kept tests that assert something from running.
     fn of_hang_outside_tests(&self, run: &Results) -> Option<Sign> {
         let (_, place) = run.hits.last().filter(|(_, place)| place.title.is_none())?;
         let is_kept_waiting = |name: &&TestName| {
@@ -155,7 +155,8 @@ impl Judge<'_> {
         run.breakages.iter().find(|(_, error)| is_assertion(error))?.0.clone()
     }
 
-    /// On the real code. A hook's failure keeps every test of its suite from passing.
+    /// Whether the test asserted anything on the real code. A hook's failure keeps every test of its suite from
+    /// passing.
     fn asserts(&self, test: &Ran) -> bool {
         let is_inside = |name: &TestName| {
             name.file == test.name.file && name.title.starts_with(&test.name.title)
@@ -174,7 +175,7 @@ impl Judge<'_> {
             && thrower.is_some_and(|frame| !self.is_test_code(&frame))
     }
 
-    /// The test's own code checked something and threw, in a way that was not seen on the real code.
+    /// Whether the test's own code checked something and threw, in a way that was not seen on the real code.
     fn is_deliberate(&self, error: &Thrown) -> bool {
         let frames = self.frames(error);
         let own = frames

@@ -16,7 +16,7 @@ impl Clock {
         deadline.saturating_duration_since(Instant::now())
     }
 
-    /// `wait` gives the time of the next call. False where there is none.
+    /// `wait` gives the time of the next call. Returns false where no call goes on.
     pub(crate) fn pause(&self, wait: impl FnOnce() -> Option<Duration>) -> bool {
         let mut deadline = self.0.write().unwrap_or_else(PoisonError::into_inner);
         wait().inspect(|&time| *deadline = Instant::now() + time).is_some()

@@ -27,7 +27,7 @@ pub(crate) fn is_in_build(path: &str, source: &str) -> bool {
     })
 }
 
-/// As `fee.js` lies beside `fee.ts`.
+/// Whether `path` is compiled from `source` in place, as `fee.js` lies beside `fee.ts`.
 pub(crate) fn is_beside(path: &str, source: &str) -> bool {
     path != source
         && (paths::parent(path), paths::stem(path)) == (paths::parent(source), paths::stem(source))
@@ -51,7 +51,7 @@ fn obstacle(copy: &str, source: &str) -> Obstacle {
     Obstacle { source: Some(source.to_owned()), ..Obstacle::new(Verdict::SetupRequired, advice) }
 }
 
-/// Where the tests fail because the build that they import has not been made.
+/// The obstacle where the tests fail because the build that they import has not been made.
 pub(crate) fn absent_copy(root: &Path, scope: &InScope) -> Option<Obstacle> {
     scope.targets.iter().find_map(|target| {
         let source = &target.source.path;

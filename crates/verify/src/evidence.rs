@@ -18,7 +18,7 @@ use crate::standing::{Newcomers, Standing};
 use crate::stored::{Cache, Entry, Present, Record, version_of};
 use crate::{Findings, InScope, Outcome, Tried};
 
-/// How an answer names them beside reports.
+/// An answer lists stored results under this name, beside the reports.
 const SOURCE_NAME: &str = "stored results";
 
 /// The tests of each target: those that import it, and those that were once seen to load it.
@@ -58,7 +58,7 @@ pub(crate) fn tests_that_mattered(
     cache.all().into_iter().filter(has_mattered).map(|record| record.test).collect()
 }
 
-/// From those of `records` that are about one of the `related` tests, and still hold.
+/// Builds the standing from those of `records` that are about one of the `related` tests, and still hold.
 pub(crate) fn standing_of<'s>(
     survey: &Survey,
     planner: &Planner,
@@ -94,7 +94,7 @@ fn is_written_after(planner: &Planner, path: &str, millis: u64) -> bool {
     since_epoch.is_some_and(|time| time > Duration::from_millis(millis))
 }
 
-/// `None` where nothing that is stored speaks of the survey's files as they are.
+/// Returns `None` where nothing that is stored describes the survey's files as they are.
 pub fn with_stored_results(
     survey: &Survey,
     planner: &Planner,

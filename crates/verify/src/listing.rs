@@ -8,7 +8,7 @@ use acm_faults::{Group, Kind};
 
 use crate::{Outcome, Remark, Tried};
 
-/// Each fault that gets a row, and how many others it stands for. Those that ask for work come first.
+/// Each fault that gets a row, and how many others it stands for. Faults that need work are listed first.
 pub fn listed<'f, 'a>(
     faults: impl Iterator<Item = &'f Tried<'a>> + Clone,
 ) -> Vec<(&'f Tried<'a>, usize)> {
@@ -73,7 +73,7 @@ impl Tried<'_> {
         matches!(self.remark, Some(Remark::Stopped(_)))
     }
 
-    /// The base's code could not be tried, so the verdict does not speak of it.
+    /// Whether the base's code could not be tried, so that the verdict leaves this change out.
     pub fn is_not_undone(&self) -> bool {
         self.fault.kind == Kind::ChangeUndone
             && self.outcome == Outcome::Unviable
@@ -88,7 +88,7 @@ impl Tried<'_> {
         matches!(self.outcome, Outcome::Caught | Outcome::Timeout)
     }
 
-    /// What the tests lack, or why it could not be self.
+    /// What the tests lack, or why the fault could not be tried.
     pub fn hint(&self) -> Result<Option<String>> {
         let lead = match &self.remark {
             Some(Remark::Stopped(act)) => {

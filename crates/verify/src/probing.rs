@@ -15,7 +15,7 @@ pub(crate) struct Probing {
     pub served: Vec<(String, String)>,
     /// For each target, its first point and the regions that have one.
     targets: Vec<(u32, BTreeSet<RegionId>)>,
-    /// That of the first fault. The others follow by their place.
+    /// The switch of the first fault. The others follow by their place.
     pub first_switch: u32,
     /// The switches that have a place in the served text.
     pub switches: BTreeSet<u32>,

@@ -103,25 +103,25 @@ pub struct Results {
     pub has_finished: bool,
     pub shares_modules: bool,
     pub refusal: Option<String>,
-    /// In the order in which they ended.
+    /// The tests are in the order in which they ended.
     pub tests: Vec<Ran>,
     /// What failed outside any test, and in which file.
     pub breakages: Vec<(Option<String>, Thrown)>,
     pub hits: Vec<(u32, Place)>,
     pub loaded: BTreeSet<String>,
     pub readings: Vec<Reading>,
-    /// Of a pass in a loaded file.
+    /// What each test reached and how long it took, for a pass in a loaded file.
     pub spent: Vec<Spent>,
     pub can_reload: bool,
     /// The pass says nothing of its fault.
     pub is_void: bool,
     /// Its tests must not run twice at once.
     pub is_exclusive: bool,
-    /// It was ended because a fault had hung or killed one of its loaded files.
+    /// The run was ended because a fault had hung or killed one of its loaded files.
     pub is_abandoned: bool,
     /// What the guard stopped, and where.
     pub stops: Vec<(String, Place)>,
-    /// No fault can have caused that stop.
+    /// The guard stopped something before any point was passed, so no fault can be the cause.
     pub is_stopped_before_hit: bool,
     /// The real code did what the guard would have stopped.
     pub has_strayed: bool,
@@ -129,12 +129,12 @@ pub struct Results {
     pub has_hung: bool,
     pub is_timed_out: bool,
     pub is_out_of_memory: bool,
-    /// About what could not be put back.
+    /// These warnings name the files that could not be put back.
     pub warnings: Vec<Warning>,
     pub duration: Duration,
     pub peak_bytes: u64,
     pub machine_bytes: u64,
-    /// What it printed, where its exit code says that something went wrong.
+    /// What the run printed, where its exit code says that something went wrong.
     pub complaint: Option<String>,
 }
 

@@ -39,8 +39,8 @@ pub struct InScope<'a> {
 }
 
 impl<'a> InScope<'a> {
-    /// Every changed line of the item's file. Unless tests are given, they are the item's own, the nearest
-    /// others that load the file, and those that stored results name.
+    /// The scope has every changed line of the item's file. Unless tests are given, they are the item's own, the
+    /// nearest others that load the file, and those that stored results name.
     pub fn of_item(
         survey: &'a Survey,
         planner: &Planner<'a>,
@@ -100,7 +100,7 @@ impl<'a> InScope<'a> {
         Ok(scope)
     }
 
-    /// Every changed line of the files that are wanted, without any tests yet.
+    /// The scope has every changed line of the files that are wanted, and no tests yet.
     pub fn of_sources(
         survey: &'a Survey,
         planner: &Planner,
@@ -242,7 +242,7 @@ impl<'a> InScope<'a> {
         [&self.test_sources[..], &self.helpers].concat()
     }
 
-    /// Changes whenever the code, the tests or the faults do.
+    /// This digest changes whenever the code, the tests or the faults do.
     pub(crate) fn fingerprint(&self) -> String {
         let code = self.test_code();
         let texts: Vec<&String> = code.iter().map(|source| &source.text).collect();

@@ -20,40 +20,40 @@ const CHANGED_FILES_TO_GIVE_UP: usize = 6;
 /// The test files that may have been written for the faults that are left.
 #[derive(Default)]
 pub(crate) struct Newcomers {
-    /// By the branch.
+    /// The test files that the branch has changed.
     pub changed: HashSet<String>,
-    /// Since the oldest record was made.
+    /// The test files that were edited since the oldest record was made.
     pub edited: HashSet<String>,
 }
 
-/// One target, and the tests that speak for it.
+/// One target, and the tests whose results count for it.
 pub(crate) struct Row {
     version: String,
     signatures: Vec<String>,
-    /// The nearest first.
+    /// The nearest test comes first.
     pub tests: Vec<String>,
-    /// Those that load it and do not count, because they cannot run or have not yet.
+    /// The tests that load the target and do not count, because they cannot run or have not yet.
     pub left_out: Vec<String>,
 }
 
 pub(crate) struct Standing<'s> {
     pub scope: &'s InScope<'s>,
     pub rows: Vec<Row>,
-    /// Only those that hold.
+    /// The records that still hold, by test file.
     pub records: BTreeMap<String, Record>,
     pub newcomers: Newcomers,
 }
 
 pub(crate) enum Known<'k> {
-    /// With the test file that says so, unless none reaches the fault.
+    /// The fault has its outcome. The test file that decides it is named, unless none reaches the fault.
     Settled(Option<(&'k str, &'k Mark)>),
-    /// It counts as missed, though some test files have not tried it.
+    /// The fault counts as missed, though some test files have not tried it.
     GivenUp,
     /// These test files have yet to try it.
     Waiting(Vec<&'k str>),
 }
 
-/// Of the outcomes in several files, the highest is the fault's.
+/// Where test files give a fault different outcomes, the one with the highest rank stands.
 fn rank(outcome: Outcome) -> u8 {
     match outcome {
         Outcome::NotTried | Outcome::NotReached => 0,
@@ -104,7 +104,7 @@ impl<'s> Standing<'s> {
         tests.filter(move |test| self.entry(target, test).is_none() && !self.is_idle(test))
     }
 
-    /// Without its own test, or without any, a source would be asked for tests that it has.
+    /// Whether the source's own test, or every test of it, is left out. An answer would then ask for tests that exist.
     pub fn lacks_its_tests(&self, target: usize) -> bool {
         let Row { tests, left_out, .. } = &self.rows[target];
         left_out.iter().any(|test| is_own_test(test, self.path(target)))
@@ -186,7 +186,7 @@ impl<'s> Standing<'s> {
         ordered
     }
 
-    /// As one trial of all the tests would have found it. What is not known yet counts as not tried.
+    /// The findings that one trial of all the tests would have had. What is not known yet counts as not tried.
     pub fn findings(&self) -> Findings<'s> {
         let mut findings = Findings::of(self.scope);
         let targets = self.scope.targets.iter().enumerate();

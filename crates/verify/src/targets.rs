@@ -14,15 +14,15 @@ use crate::InScope;
 /// A source file to verify.
 pub struct Target<'a> {
     pub source: &'a Source,
-    /// Those that a test must run.
+    /// The lines that a test must run.
     pub lines: Vec<u32>,
     pub faults: Vec<Fault<'a>>,
 }
 
-/// What a verdict does not speak of.
+/// What a verdict leaves out.
 #[derive(Default)]
 pub struct SetAside<'a> {
-    /// Each with its reason.
+    /// Each fault comes with the reason for its dismissal.
     pub dismissed: Vec<(Fault<'a>, String)>,
     /// The faults that undo the change, where the caller has said that it is a refactor.
     pub undoing: Option<usize>,

@@ -30,11 +30,11 @@ pub struct Trial<'a> {
     pub scope: &'a InScope<'a>,
     pub clock: &'a Clock,
     pub max_faults: usize,
-    /// Without it, a run on the real code is ended when the time is up.
+    /// Without a way to pause, a run on the real code is ended when the time is up.
     pub pause: Option<&'a Pause<'a>>,
     /// Each fault gets processes of its own, and no test file stays loaded.
     pub is_fresh: bool,
-    /// It settles one fault at least, even where that takes more than its time.
+    /// The trial settles one fault at least, even where that takes more than its time.
     pub must_get_further: bool,
 }
 
@@ -49,7 +49,7 @@ pub(crate) enum Halt {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Overtime {
     None,
-    /// Until a test has failed with the fault once, which the cursor can hold.
+    /// The call goes on until a test has failed with the fault once, which the cursor can hold.
     UntilLead,
     UntilSettled,
 }
@@ -60,7 +60,7 @@ pub(crate) struct Proceedings<'t, 'a> {
     pub findings: Findings<'a>,
     pub has_passed: bool,
     pub overtime: Overtime,
-    /// What a run with faults may use, once a plain run has shown it.
+    /// The memory that a run with faults may use, once a plain run has shown it.
     pub most_bytes: Option<u64>,
     /// For each batch, what further copies of its files may use, once a plain run has shown it.
     pub rooms: Vec<Room>,
@@ -68,7 +68,7 @@ pub(crate) struct Proceedings<'t, 'a> {
     pub plain_times: Vec<Duration>,
     is_measured: bool,
     pub progress: &'t Mutex<Progress>,
-    /// Changes whenever the code, the tests or the faults do.
+    /// This digest changes whenever the code, the tests or the faults do.
     pub subject: &'t str,
 }
 
@@ -213,7 +213,7 @@ impl<'a> Proceedings<'_, 'a> {
         Ok(())
     }
 
-    /// The places of as many as this call may try.
+    /// The places of as many untried faults as this call may try.
     fn untried(&self) -> Vec<usize> {
         let faults = &self.findings.faults;
         let untried = (0..faults.len()).filter(|&index| faults[index].outcome == Outcome::NotTried);

@@ -44,11 +44,11 @@ pub enum Outcome {
 pub enum Remark {
     /// The guard stopped this act.
     Stopped(Option<String>),
-    /// It only crashed or hung this test.
+    /// The fault only crashed or hung this test.
     AssertsNothing(Option<String>),
-    /// It made a test slow, which then passed with more time.
+    /// The fault made a test slow, which then passed with more time.
     OnlySlow,
-    /// A check has stopped trying it, with slow test files to go.
+    /// A check has stopped trying the fault, although slow test files were left.
     GivenUp,
 }
 
@@ -77,7 +77,7 @@ pub struct Tried<'a> {
     /// Where the measuring run never got to its code, the outermost region around it that did not run.
     pub unrun: Option<RegionId>,
     pub(crate) target: usize,
-    /// Among the faults of its target.
+    /// Its place among the faults of its target.
     pub(crate) place: usize,
     /// An earlier call settled it.
     pub(crate) is_from_cursor: bool,
@@ -103,9 +103,9 @@ pub struct Obstacle {
     pub verdict: Verdict,
     /// What to do, where the verdict does not say it.
     pub advice: Option<String>,
-    /// On the real code.
+    /// What failed on the real code.
     pub failures: Vec<Failure>,
-    /// Set where the tests run, and only this source cannot be tried with them.
+    /// This is set where the tests run, and only this source cannot be tried with them.
     pub(crate) source: Option<String>,
 }
 
@@ -118,7 +118,7 @@ impl Obstacle {
         Self { verdict, advice: None, failures, source: None }
     }
 
-    /// Its part that is about one test file, if that is known to be a cause.
+    /// The part of the obstacle that is about one test file, if that file is known to be a cause.
     pub(crate) fn of_file(&self, test: &str, is_alone: bool) -> Option<Self> {
         let mut failures = self.failures.clone();
         failures.retain(|it| it.file.as_deref().map_or(is_alone, |file| file == test));
@@ -140,11 +140,11 @@ pub struct Findings<'a> {
     /// The runs on the real code did not both fit the time.
     pub is_cut_short: bool,
     pub tally: Tally,
-    /// The best first.
+    /// The most telling fault comes first.
     pub faults: Vec<Tried<'a>>,
-    /// For each target, once a run has measured them.
+    /// There is one gap for each target, once a run has measured them.
     pub gaps: Vec<Gap>,
-    /// For each test file, once a run has measured it.
+    /// The key is a test file that a run has measured.
     pub(crate) measured: BTreeMap<String, Measured>,
     unparsed: Vec<&'a str>,
     pub warnings: Vec<Warning>,
@@ -152,7 +152,7 @@ pub struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    /// Before any run: every fault is untried.
+    /// The findings before any run, in which every fault is untried.
     pub fn of(scope: &InScope<'a>) -> Self {
         let mut faults = Vec::new();
         for (target, each) in scope.targets.iter().enumerate() {

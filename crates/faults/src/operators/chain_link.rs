@@ -11,7 +11,7 @@ use crate::bindings::as_call;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Kind};
 
-/// Of strings and lists.
+/// These methods refine a string or a list.
 const REFINING: &[&str] = &[
     "charAt",
     "concat",
@@ -37,7 +37,7 @@ const REFINING: &[&str] = &[
     "trimEnd",
     "trimStart",
 ];
-/// Of query builders and schemas, which stand after another call.
+/// These methods narrow a query or a schema, and stand after another call.
 const NARROWING: &[&str] = &[
     "andWhere",
     "distinct",

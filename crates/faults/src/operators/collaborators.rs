@@ -31,8 +31,8 @@ pub(super) fn is_machinery<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) 
         || made.and_then(CallExpression::callee_name).is_some_and(|it| ROUTER_MAKERS.contains(&it))
 }
 
-/// The `t` of `useTranslation()`, or a field with the type of a service. TypeScript sees to it that the right
-/// one is handed on.
+/// Whether the value is the `t` of `useTranslation()`, or a field with the type of a service. TypeScript sees to it
+/// that the right one is handed on.
 pub(super) fn is_service<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
     finder.is_typescript() && (comes_from_a_hook(finder, value) || is_service_field(finder, value))
 }
@@ -57,7 +57,8 @@ fn is_service_field<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool
     is_field && name.is_some_and(|name| SERVICE_TYPES.iter().any(|ending| name.ends_with(ending)))
 }
 
-/// `this.store = options.store`, which TypeScript demands of a constructor unless the field is optional.
+/// Whether it is like `this.store = options.store`, which TypeScript demands of a constructor unless the field is
+/// optional.
 pub(super) fn only_keeps_a_parameter(finder: &Finder, assignment: &AssignmentExpression) -> bool {
     let Some(field) = finder.text(&assignment.left).strip_prefix("this.") else { return false };
     let source = finder.text(&assignment.right).rsplit('.').next().unwrap_or_default();

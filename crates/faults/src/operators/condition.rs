@@ -113,7 +113,7 @@ fn never_enters(finder: &Finder, test: &Expression, text: &str, body: &Statement
     forced_to(text, test, body.span(), Deed::Enters).in_group(finder.outcome_of(first_inside(body)))
 }
 
-/// For a body that does nothing but return a value, which is better words for the same edit.
+/// Where a body only returns a value, the same edit is better described as a guard that is removed.
 fn early_return(finder: &Finder, test: &Expression, body: &Statement) -> Option<Draft> {
     let Statement::ReturnStatement(exit) = only_statement(body) else { return None };
     let (deed, edit) =

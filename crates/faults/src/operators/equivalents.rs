@@ -11,7 +11,7 @@ use crate::Circumstances;
 use crate::bindings::{as_call, last_name};
 use crate::circumstances::always_exits;
 
-/// Without its braces, where a block holds one statement.
+/// The statement inside a block that holds only one, or else the body itself.
 pub(super) fn only_statement<'s, 'a>(body: &'s Statement<'a>) -> &'s Statement<'a> {
     match body {
         Statement::BlockStatement(block) if block.body.len() == 1 => &block.body[0],
@@ -29,7 +29,7 @@ pub(super) fn only_assignment<'s, 'a>(
     }
 }
 
-/// `a.length`, `!a.length`, or a comparison of it with 0.
+/// Whether the test is `a.length`, `!a.length`, or a comparison of it with 0.
 pub(super) fn is_about_size(test: &Expression) -> bool {
     match test.get_inner_expression() {
         Expression::UnaryExpression(it) => is_about_size(&it.argument),
@@ -42,8 +42,8 @@ pub(super) fn is_about_size(test: &Expression) -> bool {
     }
 }
 
-/// `if (!list || list.length === 0) return []`. Without it, the long way mostly gives the same, or else it
-/// crashes in the test that gets here.
+/// Whether it is like `if (!list || list.length === 0) return []`. Without it, the long way mostly gives the same,
+/// or else it crashes in the test that gets here.
 pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
     let Statement::ReturnStatement(exit) = only_statement(&choice.consequent) else { return false };
     let Some(value) = &exit.argument else { return false };
@@ -51,7 +51,7 @@ pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
         || number_in(value) == Some(0.0)
         || value.is_specific_string_literal("")
         || value.is_undefined()
-        // All of no elements pass.
+        // `true` is the answer of `every` for an empty list.
         || matches!(value, Expression::BooleanLiteral(it) if it.value)
         || finder.text(&choice.test).contains(&format!("{}.", finder.text(value)));
     let (mut has_size, mut waiting) = (false, vec![&choice.test]);
@@ -72,7 +72,7 @@ pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
             || is_empty_container(value) && !matches!(choice.test, Expression::UnaryExpression(_)))
 }
 
-/// `if (total === 0) return []`, and any early exit for an empty list.
+/// Whether it is like `if (total === 0) return []`, or any early exit for an empty list.
 pub(super) fn returns_early_for_zero(test: &Expression, body: &Statement) -> bool {
     let is_zero = matches!(test, Expression::BinaryExpression(it)
         if it.operator.as_str().starts_with("==") && number_in(&it.right) == Some(0.0));
@@ -84,7 +84,7 @@ fn returns_empty_container(body: &Statement) -> bool {
     exit.argument.as_ref().is_some_and(is_empty_container)
 }
 
-/// The second operand of `a && a !== ''`, or the size in `if (n < 1 || !list.length) return []`.
+/// Whether it is the second operand of `a && a !== ''`, or the size in `if (n < 1 || !list.length) return []`.
 pub(super) fn adds_nothing(
     finder: &Finder,
     logical: &LogicalExpression,
@@ -129,12 +129,12 @@ pub(super) fn is_harmless_to_run(finder: &Finder, choice: &IfStatement) -> bool 
         && (test == value
             || test.ends_with(&format!("&& {value}"))
             || test == format!("{value} !== undefined"));
-    // `if (!isOn) isOn = true`.
+    // `if (!isOn) isOn = true` sets what would be set already.
     let repeats = value == "true" && test == format!("!{target}");
     converts || copies || repeats
 }
 
-/// `if (id) { clearTimeout(id); id = null }`. To clear a timer that is not there does nothing.
+/// Whether it is like `if (id) { clearTimeout(id); id = null }`. To clear a timer that is not there does nothing.
 pub(super) fn only_clears_a_timer(finder: &Finder, choice: &IfStatement) -> bool {
     let statements = match &choice.consequent {
         Statement::BlockStatement(block) => &block.body[..],

@@ -74,7 +74,7 @@ impl Draft {
         Self::new(kind, span, deed, Edit::new(span, text), Slip::Replaced)
     }
 
-    /// It takes an input of its own, which completes the sentence "Add a case in which …".
+    /// The fault needs an input of its own. `case` completes the sentence "Add a case in which …".
     pub fn needing(self, case: String) -> Self {
         Self { case: Some(case), group: self.group.or(Some(Group::Case(self.edit.span))), ..self }
     }
@@ -83,12 +83,12 @@ impl Draft {
         Self { group: Some(group), ..self }
     }
 
-    /// It only feeds other code, so a brief names it last.
+    /// A minor fault only feeds other code, so a brief names it last.
     pub fn minor_if(self, is_minor: bool) -> Self {
         Self { is_minor, ..self }
     }
 
-    /// It is kept only where no other fault lies in its code, since any of those says more.
+    /// A spare fault is kept only where no other fault lies in its code, since any of those says more.
     pub fn spare_if(self, is_spare: bool) -> Self {
         Self { is_spare, is_minor: self.is_minor || is_spare, ..self }
     }
@@ -141,7 +141,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         of.span().source_text(self.bindings.text)
     }
 
-    /// Short, and marked as code.
+    /// The node's text, cut short and marked as code.
     pub fn quote(&self, of: &impl GetSpan) -> String {
         crate::words::quoted(&self.source.excerpt(of.span()))
     }
@@ -275,7 +275,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         self.found.push(Found { detail, is_spare: draft.is_spare });
     }
 
-    /// It has no text of its own to be found by.
+    /// The region of the `else` that an `if` lacks. It has no text, so it is found by the start of the `if`.
     fn implicit_else(&self, head: Span) -> Option<usize> {
         let facts = self.source.facts();
         let branches = facts.branches_on(self.source.line_of(head.start));

@@ -11,7 +11,7 @@ use super::sorts::is_constant;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
-/// Attributes that a user meets. So does any handler.
+/// A user notices these attributes, as well as any handler.
 pub(super) const TELLING: &[&str] =
     &["aria-label", "checked", "disabled", "href", "isDisabled", "label", "title", "to"];
 pub(super) const UNSEEN: &[&str] = &[
@@ -47,7 +47,7 @@ pub(super) fn is_decoration(finder: &Finder, deed: Deed) -> bool {
     matches!(deed, Deed::Renders(name) if DECORATIONS.iter().any(|word| finder.text(&name).ends_with(word)))
 }
 
-/// All that a `return` or a branch renders.
+/// Adds the fault that removes all that a `return` or a branch renders.
 fn rendering(finder: &mut Finder, element: Span, deed: Deed, children: &[JSXChild]) {
     let (span, is_branch) = match finder.parent() {
         Some(AstKind::ReturnStatement(exit)) => (exit.span, false),

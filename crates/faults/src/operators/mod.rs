@@ -55,7 +55,7 @@ operators! {
     lost_await,
 }
 
-/// In source order.
+/// Returns the faults of every operator, in source order.
 pub(crate) fn apply_all(source: &Source, bindings: &Bindings, quiet: &Quiet) -> Vec<Detail> {
     let mut finder = Finder::new(source, bindings, quiet);
     let (component, has_macros) = (source.facts().component.as_ref(), macros::are_in(&source.path));
@@ -84,7 +84,7 @@ pub(crate) fn apply_all(source: &Source, bindings: &Bindings, quiet: &Quiet) -> 
     finder.finish()
 }
 
-/// No switch can stand in these.
+/// Whether a compiler reads the node, so that no switch can stand in it.
 fn is_for_the_compiler(node: AstKind) -> bool {
     match node {
         AstKind::TSTypeAnnotation(_)

@@ -12,7 +12,7 @@ use super::type_tests::only_narrows;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
-/// Whether only its truth is used. Otherwise `||` chooses a fallback.
+/// Whether only the truth of the result is used. Otherwise `||` chooses a fallback.
 pub(super) fn is_logic(finder: &Finder, logical: &LogicalExpression) -> bool {
     let is_in_logic = || match finder.parent() {
         Some(AstKind::LogicalExpression(outer)) => {

@@ -99,7 +99,7 @@ impl Scan<'_> {
         crate::words::quoted(&self.literal[from..to])
     }
 
-    /// Up to the end of the pattern or of a group.
+    /// Scans up to the end of the pattern or of a group.
     fn alternatives(&mut self) {
         let mut bounds = vec![self.at];
         while !self.rest().is_empty() && !self.rest().starts_with(')') {
@@ -117,7 +117,7 @@ impl Scan<'_> {
         bounds.push(self.at.min(self.end) + 1);
         for (place, pair) in bounds.windows(2).enumerate() {
             let (from, to) = (pair[0], pair[1] - 1);
-            // Without a group that captures, the others would be numbered anew.
+            // An alternative with a group stays, since dropping it would give the other groups new numbers.
             if from < to && !self.literal[from..to].contains('(') {
                 let dropped =
                     if place == 0 { edit(from, to + 1, "") } else { edit(from - 1, to, "") };

@@ -74,7 +74,7 @@ pub(super) fn joins_text(sum: &BinaryExpression) -> bool {
         && (sort_of(&sum.right) == Sort::Text || sort_of(&sum.left) == Sort::Text)
 }
 
-/// Of a literal, also one with a minus sign.
+/// The value of a number literal, even one with a minus sign.
 pub(super) fn number_in(value: &Expression) -> Option<f64> {
     match value.get_inner_expression() {
         Expression::NumericLiteral(it) => Some(it.value),
@@ -93,7 +93,7 @@ pub(super) fn is_constant(value: &Expression) -> bool {
     }
 }
 
-/// `None` for a number so large that no other is next to it.
+/// Returns `None` for a number so large that no other is next to it.
 pub(super) fn off_by_one(number: f64) -> Option<String> {
     let other = if number < 0.0 { number - 1.0 } else { number + 1.0 };
     (other != number).then(|| other.to_string())
@@ -107,7 +107,7 @@ pub(super) fn is_empty_container(value: &Expression) -> bool {
     }
 }
 
-/// Its members, elements or arms have faults of their own, or it is no data.
+/// Whether the value's parts have faults of their own, so that the whole needs none.
 pub(super) fn is_made_of_parts(value: &Expression) -> bool {
     let inner = value.get_inner_expression();
     let is_container =

@@ -27,7 +27,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         {
             stop(finder, node);
         }
-        // A component that has nothing to show.
+        // This is the early exit of a component that has nothing to show.
         AstKind::ReturnStatement(exit)
             if exit.argument.as_ref().is_some_and(Expression::is_null)
                 && finder.bindings.semantic.source_type().is_jsx() =>
@@ -207,7 +207,8 @@ pub(super) fn is_definition(finder: &Finder, assignment: &AssignmentExpression) 
         || is_at_top && assignment.right.is_function()
 }
 
-/// `a = undefined`, where the function itself has declared `a` without a value and has no loop around this.
+/// Whether it is `a = undefined`, where the function itself has declared `a` without a value and has no loop around
+/// this.
 fn leaves_it_undefined(finder: &Finder, assignment: &AssignmentExpression) -> bool {
     let AssignmentTarget::AssignmentTargetIdentifier(name) = &assignment.left else { return false };
     let Some(symbol) = finder.bindings.symbol(name) else { return false };
@@ -242,7 +243,7 @@ pub(super) fn steps_a_loop(finder: &Finder, target: Span) -> bool {
     })
 }
 
-/// A function with statements, or an object that holds one.
+/// Whether the value is a function with statements, or an object that holds one.
 fn has_statements(value: &Expression) -> bool {
     match value {
         Expression::ArrowFunctionExpression(arrow) => {

@@ -41,7 +41,7 @@ fn subject<'e, 'a>(test: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
     }
 }
 
-/// Also several of them, joined by `&&` or `||`.
+/// Whether it is a test of a type, or several that are joined by `&&` or `||`.
 pub(super) fn is_type_test(test: &Expression) -> bool {
     let mut waiting = vec![test];
     while let Some(next) = waiting.pop() {

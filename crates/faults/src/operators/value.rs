@@ -67,7 +67,7 @@ pub(super) fn is_nothing(value: &Expression) -> bool {
     value.is_null() || value.is_undefined()
 }
 
-/// A string, a number or a boolean that is written out.
+/// Whether the value is a string, a number or a boolean that is written out.
 fn is_plain(value: &Expression) -> bool {
     is_constant(value)
         || matches!(

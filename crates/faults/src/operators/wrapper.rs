@@ -144,7 +144,8 @@ fn call_of<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
     }
 }
 
-/// Otherwise it is mostly a number already, and only a driver or a type says that it might not be.
+/// Whether the value may well be text. Any other is mostly a number already, and only a driver or a type says that
+/// it might not be.
 fn is_likely_text<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
     let comes_from_outside =
         |name| matches!(name, "argv" | "env" | "headers" | "params" | "query" | "target");

@@ -21,7 +21,7 @@ use crate::bindings::Bindings;
 enum Reason {
     /// Logging, telemetry, styling or wording. What only feeds such code is quiet too.
     Incidental,
-    /// It only names things, as a list of exports does.
+    /// The code only names things, as a list of exports does.
     Wiring,
 }
 

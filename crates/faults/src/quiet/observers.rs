@@ -10,7 +10,7 @@ use crate::bindings::{Bindings, Imported, MOST_STEPS, as_call, last_name, links}
 
 /// In `{ init({ logger }) {} }`, the parameter lies in its list, the function, the member and then the object.
 const STEPS_TO_THE_OPTIONS: usize = 4;
-/// All that these export only observes.
+/// Everything that these packages export only observes.
 const PACKAGES: &[&str] = &[
     "@opentelemetry/",
     "@segment/",
@@ -34,7 +34,7 @@ const PACKAGES: &[&str] = &[
     "tslog",
     "winston",
 ];
-/// Exports of any other package.
+/// These exports only observe, whichever package they come from.
 const EXPORTS: &[&str] = &[
     "AnalyticsApi",
     "AnalyticsTracker",
@@ -47,7 +47,7 @@ const EXPORTS: &[&str] = &[
     "debuglog",
     "useAnalytics",
 ];
-/// Where nothing says what an object is, it takes one of the names and one of the methods beside it.
+/// Where no import or type says what an object is, both its name and the method must be in one of these rows.
 const HABITS: &[(&[&str], &[&str])] = &[
     (
         &["log", "logger"],
@@ -87,7 +87,7 @@ pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>)
     }
 }
 
-/// A logger that is given to other code as it is.
+/// Whether the value is a logger that is given to other code as it is.
 fn is_handed_on<'a>(bindings: &Bindings<'a>, value: &Expression<'a>) -> bool {
     let is_named = matches!(value, Expression::Identifier(_)) || value.is_member_expression();
     is_named && (observes(bindings, value, MOST_STEPS) || is_logger_service(bindings, value))
@@ -132,7 +132,7 @@ fn observes<'a>(bindings: &Bindings<'a>, value: &Expression<'a>, steps: usize) -
     }
 }
 
-/// `coreServices.logger`, as a Backstage plugin asks for it.
+/// Whether the value is `coreServices.logger`, as a Backstage plugin asks for it.
 fn is_logger_service<'a>(bindings: &Bindings<'a>, value: &Expression<'a>) -> bool {
     matches!(last_name(value), Some("logger" | "rootLogger" | "auditor"))
         && bindings
@@ -140,7 +140,7 @@ fn is_logger_service<'a>(bindings: &Bindings<'a>, value: &Expression<'a>) -> boo
             .is_some_and(|it| it.name.as_deref() == Some("coreServices"))
 }
 
-/// A name in `init({ logger })` that the `deps` beside it fill with a logger.
+/// Whether the symbol is a name in `init({ logger })` that the `deps` beside it fill with a logger.
 fn is_injected_logger(bindings: &Bindings, symbol: SymbolId) -> bool {
     let node = bindings.semantic.symbol_declaration(symbol);
     if !matches!(node.kind(), AstKind::FormalParameter(_)) {
@@ -163,7 +163,7 @@ fn member<'e, 'a>(object: &'e ObjectExpression<'a>, key: &str) -> Option<&'e Exp
     Some(&members.find(|it| it.key.is_specific_static_name(key))?.value)
 }
 
-/// A function of this file whose every statement logs.
+/// Whether the symbol is a function of this file whose every statement logs.
 fn only_logs(bindings: &Bindings, symbol: SymbolId, steps: usize) -> bool {
     let logs =
         |value: &Expression| as_call(value).is_some_and(|it| observes(bindings, &it.callee, steps));
@@ -181,7 +181,8 @@ fn only_logs(bindings: &Bindings, symbol: SymbolId, steps: usize) -> bool {
     })
 }
 
-/// A call such as `ctx.logger.warn(…)` whose result is not used, on an object that this file does not build.
+/// Whether it is a call such as `ctx.logger.warn(…)` whose result is not used, on an object that this file does not
+/// build.
 fn is_habit<'a>(bindings: &Bindings<'a>, id: NodeId, callee: &Expression<'a>) -> bool {
     let Some(member) = callee.get_inner_expression().as_member_expression() else { return false };
     let Some(method) = member.static_property_name() else { return false };

@@ -9,7 +9,7 @@ use oxc_span::GetSpan;
 use super::is_among;
 use crate::bindings::{Bindings, last_name, links};
 
-/// All that these export is styling.
+/// Everything that these packages export is styling.
 const PACKAGES: &[&str] = &[
     "@emotion/",
     "@material-ui/core/styles",
@@ -28,7 +28,7 @@ const PACKAGES: &[&str] = &[
     "tailwind-merge",
     "tss-react",
 ];
-/// Exports of any other package.
+/// These exports are styling, whichever package they come from.
 const EXPORTS: &[&str] =
     &["createStyles", "createTheme", "keyframes", "makeStyles", "styled", "useTheme", "withStyles"];
 /// This many nodes lead from a member to its attribute through three nested objects, as in `slotProps`.
@@ -92,7 +92,7 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
             let name = named.type_name.span().source_text(bindings.text);
             TYPES.iter().any(|each| name.ends_with(each))
         }),
-        // `element.style.width = …`
+        // This is for an assignment such as `element.style.width = …`.
         AstKind::AssignmentExpression(it) => it.left.as_member_expression().is_some_and(|target| {
             target.object().is_member_expression()
                 && last_name(target.object()) == Some("style")
@@ -119,7 +119,7 @@ fn holds_css(value: &Expression) -> bool {
     keys.any(|key| is_layout(&key))
 }
 
-/// Also the hook that `makeStyles` has made.
+/// Whether the callee is a styling function, or a hook that `makeStyles` has made.
 fn makes_styles<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) -> bool {
     let is_imported = |value: &Expression<'a>| {
         bindings.import_at_root(value).is_some_and(|import| {
@@ -144,7 +144,7 @@ fn is_on_foreign_element(bindings: &Bindings, attribute: NodeId) -> bool {
     let Some(symbol) = name.and_then(|name| bindings.symbol(name)) else { return false };
     match bindings.import(symbol) {
         Some(import) => !import.module.starts_with('.'),
-        // One that is looked up at run time, as an icon is, or that `styled` has made.
+        // A component also counts where a call gives it, as for an icon or for `styled`.
         None => bindings.initial_value(symbol).is_some_and(Expression::is_call_expression),
     }
 }

@@ -56,7 +56,7 @@ fn is_backstage<'a>(bindings: &Bindings<'a>, class: &Expression<'a>) -> bool {
     bindings.import_at_root(class).is_some_and(|import| import.module == "@backstage/errors")
 }
 
-/// Text of several words. One word may well be a code.
+/// Whether the value is text of several words. One word may well be a code.
 fn is_prose(value: &Expression) -> bool {
     match value.get_inner_expression() {
         Expression::StringLiteral(text) => text.value.contains(' '),
@@ -71,7 +71,7 @@ fn is_prose(value: &Expression) -> bool {
     }
 }
 
-/// `z.string().describe('…')`, and the message of a rule such as `.min(1, '…')`.
+/// Whether the call is like `z.string().describe('…')`, or is a rule with a message, such as `.min(1, '…')`.
 fn is_of_a_schema<'a>(bindings: &Bindings<'a>, call: &CallExpression<'a>) -> bool {
     let is_value = matches!(call.callee_name(), Some("default" | "literal" | "catch" | "valid"));
     let is_imported = || {
@@ -85,7 +85,8 @@ fn is_of_a_schema<'a>(bindings: &Bindings<'a>, call: &CallExpression<'a>) -> boo
     !is_value && call.callee.is_member_expression() && (is_imported() || is_described_type())
 }
 
-/// A description beside a `type` or a `schema`, or the message of a response that reports an error.
+/// Whether the member is a description beside a `type` or a `schema`, or the message of a response that reports an
+/// error.
 fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool {
     if !is_prose(&property.value) {
         return false;

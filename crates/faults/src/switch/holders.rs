@@ -35,7 +35,7 @@ pub(crate) struct Holder {
 
 #[derive(Default)]
 pub(crate) struct Holders {
-    /// Each before those inside it, and otherwise in source order.
+    /// A holder comes before those inside it, and otherwise they are in source order.
     pub all: Vec<Holder>,
 }
 
@@ -47,7 +47,7 @@ impl Holders {
         Self { all: search.found }
     }
 
-    /// The innermost first.
+    /// The holders around `span`, the innermost first.
     pub fn around(&self, span: Span) -> impl Iterator<Item = (usize, &Holder)> {
         let nearest = self.all.iter().rposition(|holder| holder.span.contains_inclusive(span));
         std::iter::successors(nearest, |&index| self.all[index].parent)
@@ -83,7 +83,7 @@ impl Search<'_> {
         self.current = parent;
     }
 
-    /// A method would lose its `this`.
+    /// A method that is called through brackets with a choice in them would lose its `this`.
     fn pin_method(&mut self, callee: &Expression) {
         if !callee.get_inner_expression().is_identifier_reference() || callee.is_specific_id("eval")
         {
@@ -91,7 +91,7 @@ impl Search<'_> {
         }
     }
 
-    /// With each layer of `as` or `!` around it.
+    /// Pins the value, and each layer of `as` or `!` around it.
     fn pin_with_types(&mut self, value: &Expression) {
         self.pinned.insert(value.span());
         match value {
@@ -103,7 +103,7 @@ impl Search<'_> {
         }
     }
 
-    /// All the links of `a?.b.c()`, of which none may be cut off from the `?.` before it.
+    /// Pins all the links of `a?.b.c()`, of which none may be cut off from the `?.` before it.
     fn pin_chain(&mut self, mut link: &Expression) {
         loop {
             let next = match link {

@@ -68,7 +68,7 @@ fn point(number: u32) -> String {
     format!("{POINT}?.({number})")
 }
 
-/// `None` where the source does not parse.
+/// Returns `None` where the source does not parse.
 pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
     let (path, text, facts) = (&source.path, &source.text, source.facts());
     if !facts.is_parsed() {

@@ -8,7 +8,7 @@ use oxc_span::GetSpan;
 
 use crate::Edit;
 
-/// `code` is one value, or statements. `None` where it does not parse. A line break that has a meaning stays.
+/// `code` is one value, or statements. Returns `None` where it does not parse. A line break that has a meaning stays.
 pub(super) fn checked(path: &str, code: &str, is_value: bool) -> Option<String> {
     let (opening, closing) =
         if is_value { ("async function*_(){(", "\n)}") } else { ("async function*_(){", "\n}") };
@@ -19,7 +19,7 @@ pub(super) fn checked(path: &str, code: &str, is_value: bool) -> Option<String> 
     read.ok()?
 }
 
-/// The text of `span` without its line breaks. `None` where one of them has a meaning.
+/// The text of `span` without its line breaks, or `None` where one of them has a meaning.
 pub(super) fn joined(program: &Program, span: Span) -> Option<String> {
     let text = program.source_text;
     let mut search = Search { text, span, edits: Vec::new(), has_meaning: false };
@@ -41,7 +41,7 @@ struct Search<'t> {
 }
 
 impl Search<'_> {
-    /// The semicolon that a line break stood for.
+    /// Adds the semicolon that a line break stood for.
     fn end(&mut self, piece: Span) {
         let is_inside = self.span.start < piece.end && piece.end <= self.span.end;
         if is_inside

@@ -107,7 +107,7 @@ impl Placer<'_> {
         self.insertions.push((offset, text.into()));
     }
 
-    /// The point of a region, once.
+    /// Returns the point of a region, the first time that it is asked for.
     fn take(&mut self, span: Span, sort: Sort) -> Option<String> {
         let (id, number) = self.waiting.remove(&(span, sort))?;
         self.regions.push(id);
@@ -116,7 +116,7 @@ impl Placer<'_> {
 
     fn statement_at(&mut self, offset: u32, span: Span, sort: Sort) {
         if let Some(point) = self.take(span, sort) {
-            // The statement before may have ended without one.
+            // The statement before may have ended without a semicolon.
             self.insert(offset, format!(";{point};"));
         }
     }

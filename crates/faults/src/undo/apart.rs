@@ -99,7 +99,7 @@ pub(super) fn contrast(
         return Some((is.to_owned(), was.to_owned(), case));
     }
 
-    // Of whole statements, a test that only one version makes.
+    // Where whole statements differ, the case is a condition that only one version has.
     let old_span = Span::sized(edit.span.start, edit.text.len() as u32);
     let tests = |version: &Version, span: Span| -> Vec<String> {
         let tests = version.pieces.iter().filter_map(|piece| match piece.form {
@@ -196,7 +196,7 @@ fn case_of(new: &Version, now: &Piece, old: &Version, before: &Piece) -> Option<
     }
 }
 
-/// Where `larger` holds all of the other version's code as one of its parts.
+/// The case where `larger` holds all of the other version's code as one of its parts.
 fn extension(version: &Version, larger: &Piece, smaller: &str) -> Option<String> {
     let text = |span| version.slice(span);
     match &larger.form {

@@ -100,7 +100,7 @@ pub(super) fn paired<'v>(
     pairs
 }
 
-/// In the order of their declarations.
+/// The hunks between two versions, in the order of their declarations.
 pub(super) fn between(
     file: &Before,
     old: &Version,
@@ -165,7 +165,7 @@ pub(super) fn place_of(
     next.map_or(new.end_of_code, |(_, is)| is.statement_start)
 }
 
-/// Of a class, what stands before its members.
+/// The unit's span, which for a class ends before its members.
 fn own_part(unit: &Unit) -> Span {
     unit.body_start.map_or(unit.span, |end| Span::new(unit.span.start, end))
 }
@@ -245,7 +245,7 @@ fn only_adds_names(version: &Version, span: Span, other_code: &str, other_unit: 
     !edits.is_empty() && bare(&Edit::apply_all(&edits, &version.text, span)) == bare(other_code)
 }
 
-/// With the end of the text as the last.
+/// The offset of each line, and then that of the end of the text.
 fn line_starts(text: &str) -> Vec<usize> {
     [0].into_iter()
         .chain(text.match_indices('\n').map(|(at, _)| at + 1))
@@ -334,7 +334,7 @@ fn retargeted(
         }
         is_same
     });
-    // A declaration in place of an import.
+    // A declaration may also have taken the place of an import.
     for (name, was) in
         old.links.iter().filter(|(name, link)| link.is_used && !new.links.contains_key(*name))
     {

@@ -64,7 +64,7 @@ impl Undoing {
     }
 }
 
-/// The faults of each file. `None` for a file of which either version does not parse.
+/// The faults of each file, or `None` for a file of which either version does not parse.
 pub fn undone<'a>(files: &[Before<'a>], modules: &dyn Modules) -> Vec<Option<Vec<Fault<'a>>>> {
     let mut all: Vec<Option<InFile>> =
         files.iter().map(|file| InFile::find(file, modules)).collect();
@@ -167,7 +167,8 @@ impl Search<'_> {
         self.those(|other| other.unit == self.hunks()[index].unit)
     }
 
-    /// The hunk with one other, then each function around it, its declaration and its file.
+    /// The ever wider choices to try: the hunk with one other, then each function around it, its declaration and
+    /// its file.
     fn widenings(&self, index: usize) -> Vec<Choice> {
         let (unit, facts) = (self.in_unit(index), self.reverser.file.now.facts());
         let mut partners: Vec<usize> =
@@ -193,7 +194,7 @@ impl Search<'_> {
         let obstacle = match self.reverser.reverse(index, &own) {
             Ok(reversal) => return self.add(index, &own, reversal, None),
             Err(Failure::NoChange) => return,
-            // It declares what another hunk uses, whose fault speaks for both.
+            // This hunk declares what another uses, and the fault of that other hunk covers both.
             Err(Failure::Undeclared(_)) if self.hunks()[index].only_adds() => return,
             Err(failure) => failure,
         };

@@ -41,7 +41,7 @@ fn edited(file: &Before, old: Version, edits: &[Edit]) -> Version {
     Version::read(&file.now.path, &text).filter(is_sound).unwrap_or(old)
 }
 
-/// None where the name would clash with another in the symbol's scope.
+/// There are no edits where the name would clash with another in the symbol's scope.
 fn renamed(old: &Version, symbol: &Symbol, name: &str) -> Vec<Edit> {
     let is_near =
         |other: &Symbol| other.uses.iter().any(|it| symbol.scope.contains_inclusive(it.span));

@@ -16,7 +16,7 @@ use crate::{Edit, FaultEdit};
 
 pub(super) struct Reversal {
     pub edits: Vec<Edit>,
-    /// The same as one edit of a piece that can be written twice.
+    /// The same change as one edit of a piece that can be written twice.
     pub switch: Option<Edit>,
     pub shown: FaultEdit,
     /// An input that tells the two versions apart.
@@ -81,7 +81,7 @@ impl Reverser<'_> {
         Ok(Reversal { edits, switch, shown, case: loads.unwrap_or(case) })
     }
 
-    /// For a hunk that cannot be undone.
+    /// Describes a hunk that cannot be undone.
     pub fn untried(&self, index: usize) -> Reversal {
         let (shown, case) = self.contrast(&self.hunks[index]);
         Reversal { edits: self.hunks[index].edits.clone(), switch: None, shown, case }

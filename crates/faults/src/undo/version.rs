@@ -14,12 +14,12 @@ use crate::quiet::Quiet;
 use crate::switch::{Holders, start_of};
 
 const STYLESHEETS: &[&str] = &[".css", ".less", ".sass", ".scss"];
-/// Of a statement without a name, this much tells which it is.
+/// This much of its start tells a statement without a name from the others.
 const HEAD_CHARS: usize = 80;
 
 /// A statement at the top of a module, or a member of a class there.
 pub(super) struct Unit {
-    /// Without `export`.
+    /// The span leaves out `export`.
     pub span: Span,
     /// What it declares or defines. Empty for a statement that only does something.
     pub names: Vec<String>,
@@ -27,7 +27,7 @@ pub(super) struct Unit {
     pub member: Option<(String, String)>,
     /// It imports a module for what loading it does.
     pub is_load: bool,
-    /// With `export` and decorators.
+    /// Where the statement starts, counting `export` and decorators.
     pub statement_start: u32,
     /// For a class, its opening brace.
     pub body_start: Option<u32>,
@@ -63,7 +63,7 @@ pub(super) struct Symbol {
     pub is_at_top: bool,
     pub is_var: bool,
     pub scope: Span,
-    /// Its declaration first.
+    /// The declaration is the first use.
     pub uses: Vec<Use>,
 }
 
@@ -76,12 +76,12 @@ pub(super) struct Parameter {
 
 pub(super) struct Version {
     pub text: String,
-    /// Without all that is quiet.
+    /// The shape leaves out all quiet code.
     pub shape: Shape,
     pub units: Vec<Unit>,
-    /// An exported one is listed as `export name`.
+    /// An exported name is listed as `export name`.
     pub links: BTreeMap<String, Link>,
-    /// In source order.
+    /// The symbols are in source order.
     pub symbols: Vec<Symbol>,
     pub parameters: Vec<Parameter>,
     pub globals: BTreeSet<String>,
@@ -90,7 +90,7 @@ pub(super) struct Version {
     pub errors: usize,
     pub first_statement: u32,
     pub end_of_code: u32,
-    /// A component without a script has none.
+    /// A component without a script has no place for a declaration.
     pub has_room_for_code: bool,
     pub holders: Holders,
     pub pieces: Vec<Piece>,

@@ -52,7 +52,7 @@ pub(super) fn outermost(code: &str) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-/// Of a string or a regular expression. One that its line does not close is taken for a single character.
+/// The end of a string or a regular expression. One that its line does not close is taken for a single character.
 fn end_of_literal(bytes: &[u8], start: usize) -> usize {
     let (mut at, mut is_in_class) = (start + 1, false);
     while let Some(&byte) = bytes.get(at).filter(|byte| **byte != b'\n') {

@@ -8,15 +8,15 @@ const VOID_ELEMENTS: &[&str] = &[
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
     "track", "wbr",
 ];
-/// Reading and lowering recurse.
+/// Reading markup recurses, so deeper nesting could overflow the stack.
 const MOST_DEPTH: usize = 400;
 
 pub(super) enum Node {
     Element(Element),
-    /// Without the white space around it.
+    /// Text, without the white space around it.
     Text(Span),
     Tag(Tag),
-    /// From `{#…}` to `{/…}`.
+    /// A Svelte block, from `{#…}` to `{/…}`.
     Block {
         clauses: Vec<Clause>,
         end: u32,
@@ -41,15 +41,15 @@ pub(super) struct Element {
     pub name: Span,
     pub attributes: Vec<Attribute>,
     pub content: Span,
-    /// Empty for a script, a style and any other block that holds no markup.
+    /// The list is empty for a script, a style and any other block that holds no markup.
     pub children: Vec<Node>,
 }
 
 pub(super) struct Attribute {
     pub span: Span,
-    /// Empty for Svelte's `{name}` and `{...rest}`.
+    /// The name is empty for Svelte's `{name}` and `{...rest}`.
     pub name: Span,
-    /// Without its quotes.
+    /// The span leaves out the quotes.
     pub value: Option<Span>,
     pub tags: Vec<Tag>,
 }
@@ -96,7 +96,7 @@ struct Reader<'t> {
     dialect: Dialect,
     at: u32,
     depth: usize,
-    /// Inside `v-pre`.
+    /// Whether the reader is inside `v-pre`, where `{{` is only text.
     is_verbatim: bool,
     comments: Vec<Span>,
 }
@@ -153,7 +153,7 @@ impl<'t> Reader<'t> {
         after.is_some_and(|it| it.starts_with(|c: char| c.is_alphabetic() || c == '/' || c == '!'))
     }
 
-    /// Up to whatever closes the node around them.
+    /// Reads nodes up to whatever closes the node around them.
     fn nodes(&mut self) -> Result<Vec<Node>, Mistake> {
         self.depth += 1;
         if self.depth > MOST_DEPTH {
@@ -261,7 +261,7 @@ impl<'t> Reader<'t> {
         Ok(element)
     }
 
-    /// With whether the tag ends in `/>`.
+    /// Reads a tag's attributes, and says whether the tag ends in `/>`.
     fn attributes(&mut self, start: u32) -> Result<(Vec<Attribute>, bool), Mistake> {
         let mut attributes = Vec::new();
         loop {

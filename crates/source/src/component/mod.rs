@@ -52,9 +52,9 @@ pub struct ScriptBlock {
 /// How far the template's syntax lets other code stand in place of an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freedom {
-    /// Any expression may, and it is worked out whenever the markup around it is rendered.
+    /// Any expression may stand here, and it is worked out whenever the markup around it is rendered.
     Eager,
-    /// Any expression may, and it may never be worked out.
+    /// Any expression may stand here, and it may never be worked out.
     Lazy,
     /// The compiler goes by its outermost form, so only its parts may be replaced.
     Inner,
@@ -95,7 +95,7 @@ pub enum Role {
     /// Svelte's `{@render …}`, with its call.
     Snippet(Span),
     Attribute {
-        /// Without `:` or `v-bind:`. Whatever only styles is `class` or `style`.
+        /// The name has no `:` or `v-bind:`. An attribute that only styles is named `class` or `style`.
         name: String,
         element: Span,
         purpose: Purpose,
@@ -121,13 +121,13 @@ pub enum Purpose {
 #[derive(Clone, Debug)]
 pub struct Component {
     pub dialect: Dialect,
-    /// The module's before the instance's.
+    /// The module's script comes before the instance's.
     pub scripts: Vec<ScriptBlock>,
     /// A file name whose extension says what language its code is in.
     pub language: &'static str,
-    /// Empty where there is none.
+    /// The span is empty where the file has no template.
     pub template: Span,
-    /// In source order, as the next two are.
+    /// Expressions, parts and comments are each in source order.
     pub expressions: Vec<Expression>,
     pub parts: Vec<Part>,
     pub comments: Vec<Span>,

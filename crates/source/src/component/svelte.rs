@@ -79,7 +79,7 @@ fn block(writer: &mut Writer, clauses: &[Clause]) -> Result<(), Mistake> {
         writer.call(head.span, |it| it.expression(key, Freedom::Eager));
         nodes(writer, &first.children)
     } else if let Some(signature) = after(writer, head.code, "#snippet") {
-        // In a block of its own, since two components may each be given a snippet of one name.
+        // A snippet gets a block of its own, since two components may each be given a snippet of one name.
         writer.write("{async function ", head.span.start);
         writer.expression(signature, Freedom::Fixed);
         writer.block(body(first), |it| nodes(it, &first.children))?;
@@ -107,7 +107,7 @@ fn choice(writer: &mut Writer, test: Span, clauses: &[Clause]) -> Result<(), Mis
     Ok(())
 }
 
-/// `list as item, index (key)`, of which all but the list may be left out.
+/// Writes the loop for `list as item, index (key)`, of which all but the list may be left out.
 fn each(writer: &mut Writer, code: Span, clause: &Clause) -> Result<(), Mistake> {
     let text = writer.slice(code);
     let named = keyword(text, "as").last().map(|at| split(writer, code, at, "as".len()));

@@ -11,7 +11,7 @@ use crate::lines::LineIndex;
 use crate::parse::parse_script;
 use crate::{Span, Unseen};
 
-/// With how many errors the parser got past.
+/// Returns the tree, the component, and how many errors the parser got past.
 pub(crate) fn parse<'a>(
     allocator: &'a Allocator,
     dialect: Dialect,

@@ -75,7 +75,7 @@ fn choice(writer: &mut Writer, arms: &[&Element]) -> Result<(), Mistake> {
     Ok(())
 }
 
-/// The value of a directive. Without quotes it has no room for other code.
+/// The value of a directive. A value without quotes has no room for other code.
 fn code_of(writer: &mut Writer, directive: &Attribute) -> Option<(Span, Freedom)> {
     let value = directive.value?;
     let code = trimmed(writer.text, value);
@@ -118,7 +118,7 @@ fn slot_directive<'e>(writer: &Writer, element: &'e Element) -> Option<&'e Attri
     element.attributes.iter().find(|it| is_slot_directive(writer.slice(it.name)))
 }
 
-/// `my-button` is `MyButton`.
+/// Turns `my-button` into `MyButton`.
 fn pascal_case(name: &str) -> String {
     let capitalised = |word: &str| {
         let mut letters = word.chars();
@@ -218,7 +218,7 @@ fn attribute(writer: &mut Writer, element: &Element, attribute: &Attribute) {
     writer.part(attribute.span, role(purpose), |it| it.expression(code, freedom));
 }
 
-/// Vue makes a function of them.
+/// Writes a handler's statements as the function that Vue makes of them.
 fn statements(writer: &mut Writer, attribute: Span, code: Span, freedom: Freedom) {
     let (opening, closing) = if writer.slice(code).contains(';') { ("{", "}") } else { ("(", ")") };
     writer.write("()=>", attribute.start);

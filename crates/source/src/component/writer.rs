@@ -72,12 +72,12 @@ impl<'t> Writer<'t> {
         span.source_text(self.text)
     }
 
-    /// Code of our own, which counts as standing at `offset`.
+    /// Writes code of our own, which counts as standing at `offset`.
     pub fn write(&mut self, code: &str, offset: u32) {
         self.mapped.push(code, Span::empty(offset), false);
     }
 
-    /// Code of the template.
+    /// Copies code from the template.
     pub fn expression(&mut self, span: Span, freedom: Freedom) {
         let (mut copied, code) = (span.start, self.slice(span));
         let entities = if self.component.dialect == Dialect::Vue { ENTITIES } else { &[] };
@@ -92,7 +92,7 @@ impl<'t> Writer<'t> {
             }
         }
         self.copy(Span::new(copied, span.end));
-        // It may end in a comment.
+        // The line break ends any comment that the expression ends in.
         self.write("\n", span.end);
         self.component.expressions.push(Expression {
             span,
@@ -105,7 +105,7 @@ impl<'t> Writer<'t> {
         self.mapped.push(self.slice(span), span, true);
     }
 
-    /// One statement, whose arguments `fill` writes.
+    /// Writes one statement, whose arguments `fill` writes.
     pub fn part(&mut self, span: Span, role: Role, fill: impl FnOnce(&mut Self)) {
         self.component.parts.push(Part { span, role });
         self.call(span, fill);
@@ -117,12 +117,12 @@ impl<'t> Writer<'t> {
         self.write(");", span.end);
     }
 
-    /// Markup without code. Each of its lines counts, as those of a string do.
+    /// Writes markup that has no code. Each of its lines counts, as those of a string do.
     pub fn written(&mut self, span: Span, role: Role) {
         self.part(span, role, |this| this.mapped.push("''", span, false));
     }
 
-    /// `binding` is the name that a script must declare for it.
+    /// Writes an opening tag. `binding` is the name that a script must declare for the element.
     pub fn opening(&mut self, element: &Element, binding: Option<&str>, is_structural: bool) {
         let (name, whole, is_empty) = (element.name, element.span, element.children.is_empty());
         let is_name = |it: &&str| it.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
@@ -156,7 +156,7 @@ impl<'t> Writer<'t> {
         filled
     }
 
-    /// Markup that other code may render, or may not.
+    /// Writes markup as a function, since other code decides whether it is rendered.
     pub fn deferred<T>(
         &mut self,
         span: Span,

@@ -122,7 +122,7 @@ impl Builder<'_> {
         self.facts.branches[branch].arms.push(id);
     }
 
-    /// Code that may be passed over, where no producer records a branch.
+    /// Adds code that may be passed over, and for which no producer records a branch.
     fn skippable(&mut self, span: Span, fill: impl FnOnce(&mut Self)) {
         self.within(RegionKind::Arm, span, fill);
     }

@@ -29,7 +29,7 @@ impl<'a> Builder<'_> {
         }
     }
 
-    /// A statement that Istanbul does not count.
+    /// Adds a statement that Istanbul does not count.
     fn plain(&mut self, span: Span, fill: impl FnOnce(&mut Self)) {
         self.within(RegionKind::Statement, span, fill);
     }
@@ -107,7 +107,7 @@ impl<'a> Builder<'_> {
         });
     }
 
-    /// A statement that is no declaration.
+    /// Adds a statement that is not a declaration.
     fn action(&mut self, statement: &Statement<'a>) {
         let kind = match statement {
             Statement::IfStatement(_) => RegionKind::If,
@@ -196,7 +196,7 @@ impl<'a> Builder<'_> {
             });
         }
         if let Some(finalizer) = &attempt.finalizer {
-            // It runs however the block above ends, so it follows none of its statements.
+            // A `finally` runs however the block above ends, so it follows none of its statements.
             self.region().last = None;
             self.visit_statements(&finalizer.body);
         }

@@ -41,7 +41,7 @@ pub enum Origin {
 pub enum Stmt {
     Expr(Expr),
     Declare(Pattern, Option<Arc<Expr>>),
-    /// Hoisted.
+    /// A function declaration, which is hoisted.
     Function(Arc<Function>),
     Block(Vec<Stmt>),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
@@ -70,7 +70,7 @@ pub enum Stmt {
 #[derive(Debug, Hash)]
 pub enum Pattern {
     Name(String),
-    /// `Rest` may come last in either.
+    /// `Rest` may come last in an array or an object.
     Array(Vec<Option<Pattern>>),
     Object(Vec<(Option<Expr>, Pattern)>),
     Rest(Box<Pattern>),
@@ -105,16 +105,16 @@ pub enum ExprKind {
     Number(u64),
     Text(String),
     Regex(String, String),
-    /// One more text than there are values.
+    /// A template has one more text than it has values.
     Template(Vec<String>, Vec<Expr>),
-    /// Also `this`, `import` and `import.meta`.
+    /// `this`, `import` and `import.meta` count as names too.
     Name(String),
     Array(Vec<Expr>),
     /// An entry without a key is spread.
     Object(Vec<(Option<Expr>, Expr)>),
     Spread(Box<Expr>),
     Member(Box<Expr>, Box<Expr>),
-    /// Also `new`.
+    /// `new` counts as a call too.
     Call(Box<Expr>, Vec<Expr>),
     /// A tag and a `Template`.
     Tagged(Box<Expr>, Box<Expr>),

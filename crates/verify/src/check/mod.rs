@@ -29,7 +29,7 @@ const FILES_FOR_A_CORE: usize = 2;
 const FAULTS_AT_FIRST: usize = 300;
 /// A trial that is shorter than this spends too much of its time on starting, so the next takes twice as much.
 const SHORT_TRIAL: Duration = Duration::from_secs(5);
-/// After one that is longer than this, the next is as small as the first.
+/// After a trial that is longer than this, the next is as small as the first.
 const LONG_TRIAL: Duration = Duration::from_secs(60);
 /// A trial grows to at most this many times the first, since a call that is cut short loses its last trial.
 const MOST_SCALE: usize = 8;
@@ -64,11 +64,11 @@ pub struct Checking<'c, 'p> {
     order: Vec<usize>,
     /// For each test, the folder of the script that runs it.
     homes: BTreeMap<String, String>,
-    /// Each with the tests that it keeps from counting.
+    /// Each obstacle comes with the tests that it keeps from counting.
     obstacles: Vec<(Obstacle, Vec<String>)>,
-    /// These failed in company, and nothing said which of them was the cause.
+    /// These test files failed in one trial, and nothing said which of them was the cause.
     to_run_alone: BTreeSet<String>,
-    /// By package, how many times the files and the faults of its first trial the next may take.
+    /// For each package, how many times larger than its first trial the next may be.
     scales: BTreeMap<String, usize>,
     /// The test files that this call has run.
     ran: BTreeSet<String>,
@@ -210,7 +210,7 @@ impl Checking<'_, '_> {
         })
     }
 
-    /// False where there is no point in another trial.
+    /// Returns false where there is no point in another trial.
     fn take_in(&mut self, step: Step, tests: &[String]) -> bool {
         let Step { recorded, obstacle, .. } = step;
         self.ran.extend(tests.iter().cloned());
@@ -237,7 +237,7 @@ impl Checking<'_, '_> {
         }
     }
 
-    /// Changes with each thing that is learnt of these tests.
+    /// The result changes with each thing that is learnt of these tests.
     fn known_of(&self, tests: &[String]) -> Vec<Option<(bool, String)>> {
         let of_test = |test: &String| {
             let record = self.standing.records.get(test)?;
@@ -288,7 +288,7 @@ impl Checking<'_, '_> {
         }
     }
 
-    /// Before any run, so that the first answer names them all.
+    /// This comes before any run, so that the first answer names them all.
     fn block_packages_that_cannot_start(&mut self) {
         let homes: BTreeSet<String> = self.homes.values().cloned().collect();
         for tests in homes.iter().map(|home| self.tests_in(home)).collect::<Vec<_>>() {

@@ -24,7 +24,7 @@ pub struct Blocked {
 pub struct Status<'s> {
     pub verdict: Verdict,
     pub findings: Findings<'s>,
-    /// In it, each file of which all is known has its proof.
+    /// In this survey, each file of which all is known has its proof.
     pub survey: Survey,
     pub blocked: Vec<Blocked>,
     /// Sources of which not all is known, because their tests are blocked or have yet to run.
@@ -39,12 +39,12 @@ pub struct Status<'s> {
     pub warnings: Vec<Warning>,
 }
 
-/// Of several, the first of these is the verdict.
+/// Where a check meets several obstacles, the one that is listed first here is its verdict.
 const OBSTACLES: [Verdict; 4] =
     [Verdict::SetupRequired, Verdict::NoTests, Verdict::Failing, Verdict::Flaky];
 
 impl<'c> Checking<'c, '_> {
-    /// Changes whenever the code, the tests or the faults do.
+    /// This digest changes whenever the code, the tests or the faults do.
     pub fn fingerprint(&self) -> String {
         let text_of = |test: &String| self.check.planner.store.get(test).ok();
         let tests: Vec<_> = self.homes.keys().filter_map(text_of).collect();
@@ -109,7 +109,7 @@ impl<'c> Checking<'c, '_> {
         (!names.is_empty()).then(|| Warning::new(WarningCode::NotVerified, message))
     }
 
-    /// One for each package and cause.
+    /// There is one entry for each package and cause.
     fn blocked(&self) -> Vec<Blocked> {
         let mut by_cause: BTreeMap<_, Blocked> = BTreeMap::new();
         for (obstacle, tests) in &self.obstacles {

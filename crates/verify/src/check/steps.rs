@@ -57,18 +57,18 @@ impl<'s> Schedule<'s> {
                 add(test);
             }
         }
-        // These can add no catch, and yet the change may have broken one.
+        // Tests that have never run can add no catch here, and yet the change may have broken one.
         let never_run = self.standing.rows.iter().flat_map(|row| &row.tests);
         never_run.filter(|test| !self.standing.records.contains_key(*test)).for_each(|it| add(it));
         tests
     }
 
-    /// Whether it is the nearest test of no source, and so waits for those that are.
+    /// Whether `test` is the nearest test of no source, and so waits for those that are.
     pub fn is_far(&self, test: &str) -> bool {
         (0..self.needed.len()).all(|target| self.near_ones(target).all(|near| near != test))
     }
 
-    /// Those of a target that these tests have yet to try. None while only a nearer test is to run next.
+    /// The faults of a target that these tests have yet to try. There are none while a nearer test has yet to run.
     fn faults_due(&self, target: usize, tests: &[&str]) -> Vec<usize> {
         let is_in_step = |test: &str| tests.contains(&test);
         let waits_for_nearer =

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::inputs::hash;
 use super::record::Record;
 
-/// Part of each checksum, so that another release's records are ignored.
+/// This is part of each checksum, so that another release's records are ignored.
 const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 const ENDING: &str = "result";
 const DRAFT_ENDING: &str = "draft";
@@ -24,7 +24,7 @@ const BLOCK_BYTES: u64 = 16 << 10;
 const DRAFT_LIFE: Duration = Duration::from_secs(600);
 
 pub struct Cache {
-    /// `None` where the project has no place for one.
+    /// This is `None` where the project has no place for a cache.
     dir: Option<PathBuf>,
 }
 
@@ -61,7 +61,7 @@ impl Cache {
         files.filter(|file| file.extension().is_some_and(|it| it == ending)).collect()
     }
 
-    /// Also those that no longer hold.
+    /// Every record, including those that no longer hold.
     pub(crate) fn all(&self) -> Vec<Record> {
         self.files(ENDING).par_iter().filter_map(|file| read(file)).collect()
     }

@@ -16,7 +16,7 @@ use acm_source::MAX_SOURCE_BYTES;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// By the start of their names. Tools read these unasked, some of them outside Node.
+/// These are the starts of file names. Tools read such files unasked, some of them outside Node.
 const MORE_SETTINGS: [&str; 7] =
     [".env", ".mocharc", ".npmrc", ".browserslistrc", ".pnp.", "vitest.workspace.", "jest-preset."];
 /// Each package manager rewrites one of these when it installs.
@@ -106,7 +106,7 @@ impl<'p> Present<'p> {
         Self { repo, sights: Mutex::default(), listings: Memo::default() }
     }
 
-    /// Differs whenever one of `inputs` does.
+    /// This digest differs whenever one of `inputs` does.
     pub fn state(&self, inputs: &BTreeSet<Input>) -> String {
         hash(inputs.iter().map(|input| self.sight(input).digest).collect::<String>())
     }
@@ -205,7 +205,7 @@ impl<'p> Present<'p> {
     }
 }
 
-/// As in `process.env.TZ`, `env['TZ']` and `const { TZ } = process.env`.
+/// Finds names written as in `process.env.TZ`, `env['TZ']` and `const { TZ } = process.env`.
 fn variables_named_in(text: &str) -> impl Iterator<Item = &str> {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let pieces = text.match_indices("env").flat_map(move |(at, word)| {
@@ -219,7 +219,7 @@ fn variables_named_in(text: &str) -> impl Iterator<Item = &str> {
     pieces.filter(|name| !name.is_empty())
 }
 
-/// It tells versions apart without starting the program.
+/// The size of the file tells versions apart without starting the program.
 fn size_of_node() -> Option<u64> {
     let name = format!("node{}", env::consts::EXE_SUFFIX);
     let mut folders = env::split_paths(&env::var_os("PATH")?).collect::<Vec<_>>().into_iter();

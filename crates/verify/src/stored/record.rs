@@ -16,14 +16,14 @@ use crate::{Obstacle, Outcome, Remark, Tally};
 pub(crate) struct Record {
     pub test: String,
     pub inputs: BTreeSet<Input>,
-    /// That of its inputs when it ran.
+    /// The digest of its inputs when the test file ran.
     pub state: String,
     /// When its oldest part was made, in milliseconds.
     pub made: u64,
     pub tally: Tally,
     /// Why it has no results. The cause may lie outside its inputs, so it holds for one check only.
     pub obstacle: Option<Obstacle>,
-    /// By the path of the source.
+    /// The key is the path of the source.
     pub entries: BTreeMap<String, Entry>,
 }
 
@@ -36,7 +36,7 @@ pub(crate) struct Entry {
     pub reach: String,
     /// The regions that are known to have run while this very file did. They only guide where a test goes.
     pub passed: Vec<usize>,
-    /// By the fault's signature. A fault that the file does not reach needs none.
+    /// The key is the fault's signature. A fault that the file does not reach needs none.
     pub marks: BTreeMap<String, Mark>,
 }
 
@@ -76,7 +76,7 @@ impl Entry {
         }
     }
 
-    /// Unknown where the region had no point.
+    /// The reach is unknown where the region had no point.
     pub fn reach_of(&self, region: usize) -> Reach {
         let letter = self.reach.as_bytes().get(region);
         LETTERS.iter().find(|(known, _)| Some(known) == letter).map_or(Reach::Unknown, |it| it.1)

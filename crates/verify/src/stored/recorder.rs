@@ -16,7 +16,7 @@ use super::record::{Entry, Mark, Record, now_in_millis};
 use crate::measured::Measured;
 use crate::{Findings, InScope, Obstacle, Outcome, Tried, Verdict};
 
-/// It is made before the trial, so that it can tell what was edited meanwhile.
+/// A recorder is made before the trial, so that it can tell what was edited meanwhile.
 pub struct Recorder<'r, 'p> {
     planner: &'r Planner<'p>,
     scope: &'r InScope<'r>,
@@ -30,7 +30,7 @@ pub struct Recorder<'r, 'p> {
 #[derive(Default)]
 pub struct Recorded {
     pub(crate) records: Vec<Record>,
-    /// A module was edited during the trial, so there are none.
+    /// A module was edited during the trial, so there are no records.
     pub(crate) is_outdated: bool,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -117,7 +117,7 @@ impl<'r, 'p> Recorder<'r, 'p> {
         recorded
     }
 
-    /// `None` where the trial says nothing of this file.
+    /// Returns `None` where the trial says nothing of this file.
     fn record_of(&self, test: &str, findings: &Findings) -> Option<Record> {
         let empty = Record { test: test.to_owned(), made: now_in_millis(), ..Record::default() };
         match &findings.obstacle {

@@ -35,20 +35,20 @@ pub(crate) struct Attendance<'r, 'w, 'a> {
     pub(super) works: Vec<OnceLock<Work>>,
     pub(super) is_over: AtomicBool,
     started: Instant,
-    /// From the start of the runner to that of its first test file.
+    /// The time from the start of the runner to that of its first test file.
     start_time: OnceLock<Duration>,
 }
 
 /// One test file, with all its copies.
 pub(super) struct Work {
-    /// Among the files of the batch.
+    /// The file's place among the files of the batch.
     place: usize,
     pub queue: Mutex<Queue>,
-    /// Those that are loading or loaded, and the file itself.
+    /// How many copies are loading or loaded, counting the file itself.
     copies: AtomicU32,
     /// Each copy reads it while it takes faults, so that the file itself can wait for them.
     pub at_work: RwLock<()>,
-    /// What it takes until a new copy has made its first run.
+    /// How long a new copy takes to make its first run.
     start_time: Duration,
 }
 
@@ -80,7 +80,7 @@ impl<'r, 'w, 'a> Attendance<'r, 'w, 'a> {
         }
     }
 
-    /// `None` where the file's first run does not pass.
+    /// Returns `None` where the file's first run does not pass.
     pub(super) fn load<'l, 's>(&'l self, session: &'l mut Session<'s>) -> Option<Loaded<'l, 's>> {
         let first = session.first_run().ok()?;
         let has_passed = first.failures().is_empty() && first.count(&[Status::Retried]) == 0;
@@ -109,7 +109,7 @@ impl<'r, 'w, 'a> Attendance<'r, 'w, 'a> {
     pub(super) fn drain(&self, work: &Work, loaded: &mut Loaded, between: &dyn Fn()) -> Leaving {
         let Warmth { candidates, progress, .. } = self.warmth;
         let file = &self.batch.tests[work.place];
-        // Each file gets somewhere, however little time is left.
+        // Each file tries at least one fault, however little time is left.
         let mut has_begun = false;
         while !(self.warmth.is_out_of_time() && has_begun) {
             let Some(index) = lock(&work.queue).take() else { break };
@@ -170,7 +170,7 @@ impl<'r, 'w, 'a> Attendance<'r, 'w, 'a> {
         }
     }
 
-    /// Other processes go on with a spoilt file. False where faults are left over.
+    /// Lets other processes go on with a spoilt file. Returns false where faults are left over.
     fn succeed(&self, work: &Work) -> bool {
         let is_over = || lock(&work.queue).is_empty() || self.warmth.is_out_of_time();
         for _ in 0..MOST_SUCCESSORS {

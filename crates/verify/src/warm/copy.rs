@@ -19,7 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(5);
 pub(super) struct CopyRun<'c, 'r, 'w, 'a> {
     attendance: &'c Attendance<'r, 'w, 'a>,
     seat: Mutex<Seat<'c>>,
-    /// That of its file among those of the batch.
+    /// The place of its file among the files of the batch.
     place: usize,
     is_successor: bool,
     is_working: AtomicBool,
@@ -43,7 +43,7 @@ impl<'c, 'r, 'w, 'a> CopyRun<'c, 'r, 'w, 'a> {
         Self { is_successor: true, ..self }
     }
 
-    /// `None` where it did not get as far as the queue.
+    /// Returns `None` where the copy did not get as far as the queue.
     pub fn run(self) -> Option<Leaving> {
         let Attendance { warmth, batch, experiment, .. } = self.attendance;
         let experiment = Experiment {
@@ -86,7 +86,7 @@ impl Attendant for CopyRun<'_, '_, '_, '_> {
 
     fn is_dismissed(&self) -> bool {
         let is_empty = self.work().is_some_and(|work| lock(&work.queue).is_empty());
-        // In this order, since a copy is at work before it takes a fault.
+        // The queue must be read first, since a copy is at work before it takes a fault.
         is_empty && !self.is_working.load(Ordering::SeqCst)
             || self.attendance.is_over.load(Ordering::Relaxed)
             || self.attendance.warmth.is_out_of_time()

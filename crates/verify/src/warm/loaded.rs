@@ -96,7 +96,7 @@ impl<'l, 's> Loaded<'l, 's> {
         }
     }
 
-    /// Those that its first run passed in its own thread.
+    /// The points that the file's first run passed in its own thread.
     pub fn points(&self) -> BTreeSet<u32> {
         let regions = self.baseline.runs[0].hits.iter().map(|(point, _)| *point);
         regions.chain(self.outside.iter().copied()).collect()
@@ -126,7 +126,7 @@ impl<'l, 's> Loaded<'l, 's> {
         self.is_spoilt
     }
 
-    /// Before any fault. Where it fails, no reload is made again.
+    /// Tries a reload before any fault is on. If it fails, no reload is made again.
     pub fn try_reload(&mut self) -> Result<(), Silence> {
         match self.off(Way::Reload, &Vec::from_iter(0..self.tests.len())) {
             Err(Interruption::Silence(silence)) => return Err(silence),
@@ -207,7 +207,7 @@ impl<'l, 's> Loaded<'l, 's> {
             }
             Sign::Failed(_) | Sign::Hung(_) => self.catcher(&sign, &tests),
         };
-        // The failure came after a reload, so any of these confirms it. They go from the cheapest.
+        // The failure came after a reload, so any of these ways confirms it. The cheapest is tried first.
         let before: Vec<usize> = (0..=catcher.last().copied().unwrap_or_default()).collect();
         let may_rerun = !attempt.is_outside && catcher.iter().all(|test| self.is_steady(*test));
         let ways = [
@@ -237,7 +237,7 @@ impl<'l, 's> Loaded<'l, 's> {
         self.strikes.get(&test).is_none_or(|&strikes| strikes < MOST_STRIKES)
     }
 
-    /// The rest of a catch: the tests pass with the fault off, and fail with it on again. With `must_match` they
+    /// Confirms a catch: the tests pass with the fault off, and fail with it on again. With `must_match` they
     /// must also take the way that they took at first, or else what they catch would be of our making.
     fn confirm(
         &mut self,
@@ -273,7 +273,7 @@ impl<'l, 's> Loaded<'l, 's> {
         })
     }
 
-    /// Those of `tests` that bear the title which failed. All of them where a hook did.
+    /// The tests that have the title which failed, or all of `tests` where a hook failed.
     fn catcher(&self, sign: &Sign, tests: &[usize]) -> Vec<usize> {
         let (Sign::Failed(name) | Sign::Hung(name)) = sign else { return tests.to_vec() };
         let is_it = |test: &usize| self.tests[*test].title.as_ref() == Some(&name.title);
@@ -375,7 +375,7 @@ impl<'l, 's> Loaded<'l, 's> {
         }
     }
 
-    /// `None` unless every test passes.
+    /// Runs the tests with no fault on. Returns `None` unless every test passes.
     fn off(&mut self, way: Way, tests: &[usize]) -> Result<Option<Results>, Interruption> {
         let run = self.pass(None, way, tests, true)?;
         // Under node:test, a test's subtests have results of their own.

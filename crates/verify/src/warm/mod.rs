@@ -31,14 +31,14 @@ pub(crate) struct Candidate<'a> {
     pub index: usize,
     pub fault: Fault<'a>,
     pub switch: u32,
-    /// Set where the measuring text has no switch for it. A test passes one of these points on its way to it.
+    /// This is set where the measuring text has no switch for it. A test passes one of these points on its way to it.
     pub own_load: Option<Vec<u32>>,
 }
 
 pub(crate) struct Warmth<'w, 'a> {
     pub trial: &'w Trial<'a>,
     pub probing: &'w Probing,
-    /// In the order of their places.
+    /// The candidates are sorted by `index`.
     pub candidates: Vec<Candidate<'a>>,
     pub total: usize,
     pub progress: &'w Mutex<Progress>,
@@ -49,7 +49,7 @@ pub(crate) struct Warmth<'w, 'a> {
 }
 
 impl Warmth<'_, '_> {
-    /// A trial that may pause never is. This waits out its pause.
+    /// A trial that may pause is never out of time: this call waits until its pause is over.
     fn is_out_of_time(&self) -> bool {
         self.trial.clock.time_left() <= self.margin && self.trial.pause.is_none()
     }

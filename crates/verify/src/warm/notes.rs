@@ -36,7 +36,7 @@ pub(crate) enum Note {
 }
 
 impl Note {
-    /// As a cursor keeps it.
+    /// The note as a cursor keeps it.
     pub fn without_detail(&self) -> Self {
         match self {
             Self::Missed(remark) => Self::Missed(remark.as_ref().map(Remark::without_detail)),
@@ -45,7 +45,7 @@ impl Note {
         }
     }
 
-    /// What one file shows gives way to what another does, where that is higher.
+    /// Where two files show different things of a fault, the note with the higher rank stays.
     fn rank(&self) -> u8 {
         match self {
             Self::Unviable | Self::Unreached => 0,
@@ -56,14 +56,14 @@ impl Note {
     }
 }
 
-/// What outlives a run, and a call.
+/// What the warm files have found so far. It outlives a run, and a cursor takes it to the next call.
 #[derive(Clone, Default)]
 pub(crate) struct Progress {
-    /// By the fault's place among all.
+    /// The key is the fault's place among all faults.
     pub notes: BTreeMap<usize, Note>,
     /// For a test file, the place of the first fault that it has not dealt with.
     pub files: BTreeMap<String, usize>,
-    /// By the fault's place, the time that all files have taken over it.
+    /// For each fault's place, the time that all files have taken over it.
     pub spent: BTreeMap<usize, Duration>,
 }
 
@@ -74,7 +74,7 @@ impl Progress {
         }
     }
 
-    /// Whether nothing that another warm file shows could settle it.
+    /// Whether there is no point in trying the fault in another warm file.
     pub fn is_closed(&self, index: usize) -> bool {
         matches!(self.notes.get(&index), Some(Note::Caught(..) | Note::Fresh(Fallback::Unsteady)))
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 pub(super) struct Queue {
-    /// Places among all faults, the next one last.
+    /// The places of the waiting faults among all faults. The next one is last.
     waiting: Vec<usize>,
-    /// Those that were taken and are not done.
+    /// The faults that were taken and are not done.
     taken: BTreeSet<usize>,
     /// One more than the last place.
     end: usize,
@@ -31,7 +31,7 @@ impl Queue {
         self.waiting.is_empty()
     }
 
-    /// `started` is absent where it did not need to be tried.
+    /// `started` is absent where the fault did not need to be tried.
     pub fn finish(&mut self, place: usize, started: Option<Instant>) {
         self.taken.remove(&place);
         self.tried += u32::from(started.is_some());

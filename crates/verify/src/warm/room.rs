@@ -8,7 +8,7 @@ use acm_base::lock;
 use crate::Batch;
 use crate::results::Results;
 
-/// A core in hundredths. A file whose tests mostly wait for timers counts for less, down to `LEAST_SHARE`.
+/// Cores are counted in hundredths. A file whose tests mostly wait for timers counts for less, down to `LEAST_SHARE`.
 const CORE: usize = 100;
 const LEAST_SHARE: usize = 25;
 /// A copy may start once half a core is free, since that is enough to load in.
@@ -18,13 +18,13 @@ const MEMORY_DIVISOR: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Room {
-    /// In hundredths of a core.
+    /// A share is a hundredth of a core.
     shares: usize,
     copies: usize,
 }
 
 impl Room {
-    /// Going by the plain run. There is none where the same tests must not run twice at once.
+    /// Works out the room from the plain run. There is none where the same tests must not run twice at once.
     pub fn beside(plain: &Results, batch: &Batch) -> Self {
         if plain.is_exclusive || plain.shares_modules || !batch.launcher.only_starts_the_runner() {
             return Self::default();
@@ -55,7 +55,7 @@ impl Seats {
         self.room.copies > 0
     }
 
-    /// For a file that runs whether there is room or not.
+    /// Takes a seat for a file that runs whether there is room or not.
     pub fn take(&self) -> Seat<'_> {
         lock(&self.taken).shares += CORE;
         Seat { seats: self, own: Room { shares: CORE, copies: 0 } }
@@ -72,7 +72,8 @@ impl Seats {
 }
 
 impl Seat<'_> {
-    /// Once the file has loaded. `busy` is the part of its tests' time in which they do not wait.
+    /// Gives back what a file does not need once it has loaded. `busy` is the part of its tests' time in which they
+    /// do not wait.
     pub fn shrink_to(&mut self, busy: f64) {
         let share = ((busy * CORE as f64) as usize).clamp(LEAST_SHARE, self.own.shares);
         lock(&self.seats.taken).shares -= self.own.shares - share;

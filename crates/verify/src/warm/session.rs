@@ -44,7 +44,7 @@ pub(crate) enum Silence {
 }
 
 impl<'s> Session<'s> {
-    /// `None` until the file has started. `stem` names its two ledgers.
+    /// Returns `None` until the file has started. `stem` names its two ledgers.
     pub(crate) fn open(
         root: &'s Path,
         file: &'s str,
@@ -73,7 +73,7 @@ impl<'s> Session<'s> {
         self.results(time_limit)
     }
 
-    /// For each of these files, one that holds its text.
+    /// Writes each text to a file of its own, and maps the real file's path to that one.
     pub(crate) fn serve(
         &mut self,
         texts: &[(String, String)],
