@@ -159,12 +159,10 @@ impl Reader<'_> {
     /// Notes an object such as `{ path, element }`, as React Router, `addPage` and page blueprints take them.
     fn route_object(&mut self, object: &ObjectExpression) {
         let value = |keys: &[&str]| {
-            object.properties.iter().filter_map(ObjectPropertyKind::as_property).find_map(|it| {
-                it.key
-                    .static_name()
-                    .filter(|key| keys.contains(&key.as_ref()))
-                    .map(|_| it.value.span())
-            })
+            let mut members = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
+            let member = members
+                .find(|it| it.key.static_name().is_some_and(|key| keys.contains(&key.as_ref())))?;
+            Some(member.value.span())
         };
         let shows = value(&["element", "component", "Component", "loader", "lazy"]);
         if let Some(path) = shows.and(value(&["path", "defaultPath"])) {
