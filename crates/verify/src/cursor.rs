@@ -11,7 +11,7 @@ use acm_base::{Error, Result, digest};
 use crate::catch::HOOK;
 use crate::results::{Results, TestName};
 use crate::warm::{Note, Progress};
-use crate::{Fallback, InScope, Outcome, Remark, Tried};
+use crate::{Fallback, FaultState, InScope, Outcome, Remark};
 
 /// Six hex digits tell the tests of one trial apart, and keep the cursor short.
 const KEY_CHARS: usize = 6;
@@ -47,7 +47,12 @@ fn key_of(name: &TestName) -> String {
 
 impl Cursor {
     /// Gives `faults` their outcomes back. `subject` must change whenever the code, the tests or the faults do.
-    pub fn read(text: &str, subject: &str, scope: &InScope, faults: &mut [Tried]) -> Result<Self> {
+    pub fn read(
+        text: &str,
+        subject: &str,
+        scope: &InScope,
+        faults: &mut [FaultState],
+    ) -> Result<Self> {
         let checked =
             text.rsplit_once('-').filter(|(body, check)| *check == digest((subject, body)));
         let parts: Vec<&str> = checked.into_iter().flat_map(|(body, _)| body.split('.')).collect();
@@ -66,12 +71,12 @@ impl Cursor {
                 place.and_then(|place: usize| keys.get(place * KEY_CHARS..(place + 1) * KEY_CHARS));
             Some((outcome, remark, note, key))
         });
-        for (index, (tried, (outcome, remark, note, key))) in
+        for (index, (state, (outcome, remark, note, key))) in
             faults.iter_mut().zip(known).enumerate()
         {
-            (tried.outcome, tried.remark, tried.catcher_key) =
+            (state.outcome, state.remark, state.catcher_key) =
                 (outcome, remark, key.map(str::to_owned));
-            tried.is_from_cursor = outcome != Outcome::NotTried;
+            state.is_from_cursor = outcome != Outcome::NotTried;
             progress.notes.extend(note.map(|note| (index, note)));
         }
         let counts = scope.tests.iter().zip(files.split('_'));
@@ -82,28 +87,28 @@ impl Cursor {
     }
 
     /// Puts the tests of the measuring run in place of their keys.
-    pub fn name_catchers(faults: &mut [Tried], runs: &[Results]) {
+    pub fn name_catchers(faults: &mut [FaultState], runs: &[Results]) {
         let tests = runs.iter().flat_map(|run| &run.tests).map(|test| &test.name);
         let names = tests
             .flat_map(|name| [name.clone(), TestName { title: HOOK.to_owned(), ..name.clone() }]);
         let by_key: HashMap<String, TestName> = names.map(|name| (key_of(&name), name)).collect();
-        for tried in faults {
-            let Some(name) = tried.catcher_key.take().map(|key| by_key.get(&key).cloned()) else {
+        for state in faults {
+            let Some(name) = state.catcher_key.take().map(|key| by_key.get(&key).cloned()) else {
                 continue;
             };
-            if tried.outcome == Outcome::NotTried {
-                tried.lead = name;
+            if state.outcome == Outcome::NotTried {
+                state.lead = name;
             } else {
-                tried.catcher = name;
+                state.catcher = name;
             }
         }
     }
 
-    pub fn write(&self, faults: &[Tried], scope: &InScope, subject: &str) -> String {
+    pub fn write(&self, faults: &[FaultState], scope: &InScope, subject: &str) -> String {
         let (mut letters, mut keys) = (String::new(), Vec::new());
-        for (index, tried) in faults.iter().enumerate() {
-            let remark = tried.remark.as_ref().map(Remark::without_detail);
-            let is_untried = tried.outcome == Outcome::NotTried;
+        for (index, state) in faults.iter().enumerate() {
+            let remark = state.remark.as_ref().map(Remark::without_detail);
+            let is_untried = state.outcome == Outcome::NotTried;
             let note = if is_untried {
                 self.progress.notes.get(&index).map(Note::without_detail)
             } else {
@@ -111,11 +116,11 @@ impl Cursor {
             };
             let letter = LETTERS
                 .into_iter()
-                .find(|it| (it.1, &it.2, &it.3) == (tried.outcome, &remark, &note));
+                .find(|it| (it.1, &it.2, &it.3) == (state.outcome, &remark, &note));
             letters.push(letter.map_or('n', |(letter, ..)| letter));
-            let name = tried.catcher.as_ref().or(tried.lead.as_ref());
+            let name = state.catcher.as_ref().or(state.lead.as_ref());
             let has_room = index < MOST_NAMED || is_untried;
-            if has_room && let Some(key) = name.map(key_of).or_else(|| tried.catcher_key.clone()) {
+            if has_room && let Some(key) = name.map(key_of).or_else(|| state.catcher_key.clone()) {
                 let place = keys.iter().position(|each| *each == key).unwrap_or(keys.len());
                 if place == keys.len() {
                     keys.push(key);

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use crate::standing::{Newcomers, Standing};
 use crate::stored::{Cache, Entry, Present, Record, version_of};
-use crate::{Findings, InScope, Outcome, Tried};
+use crate::{FaultState, Findings, InScope, Outcome};
 
 /// An answer lists stored results under this name, beside the reports.
 const SOURCE_NAME: &str = "stored results";
@@ -153,8 +153,8 @@ pub fn with_stored_results(
 impl Standing<'_> {
     /// A copy of the survey in which these targets have what the records say.
     pub fn amend(&self, survey: &Survey, findings: &Findings, targets: &[usize]) -> Result<Survey> {
-        let mut by_target: Vec<Vec<&Tried>> = vec![Vec::new(); self.rows.len()];
-        findings.faults.iter().for_each(|tried| by_target[tried.target].push(tried));
+        let mut by_target: Vec<Vec<&FaultState>> = vec![Vec::new(); self.rows.len()];
+        findings.faults.iter().for_each(|state| by_target[state.target].push(state));
         let mut amended = survey.clone();
         for &target in targets {
             let path = self.path(target);
@@ -186,25 +186,25 @@ impl Standing<'_> {
         examined.gap = if has_report { examined.gap.merged(&gap) } else { gap };
     }
 
-    fn proof(&self, target: usize, faults: &[&Tried]) -> Result<Proof> {
-        let those = |outcome| faults.iter().filter(move |tried| tried.outcome == outcome);
+    fn proof(&self, target: usize, faults: &[&FaultState]) -> Result<Proof> {
+        let those = |outcome| faults.iter().filter(move |state| state.outcome == outcome);
         let rows = crate::listing::listed(faults.iter().copied()).into_iter();
-        let left = rows.filter(|(tried, _)| tried.asks_for_work()).map(|(tried, alike)| {
+        let left = rows.filter(|(state, _)| state.asks_for_work()).map(|(state, alike)| {
             Ok(Left {
-                fault: tried.fault.detach(),
-                is_reached: tried.outcome == Outcome::Missed,
+                fault: state.fault.detach(),
+                is_reached: state.outcome == Outcome::Missed,
                 alike,
-                hint: tried.hint()?.unwrap_or_default(),
+                hint: state.hint()?.unwrap_or_default(),
             })
         });
         let left = left.collect::<Result<Vec<Left>>>()?;
-        let is_undoing = |tried: &Tried| tried.fault.kind == Kind::ChangeUndone;
-        let hunks = faults.iter().filter(|tried| is_undoing(tried) && !tried.fault.is_joint());
+        let is_undoing = |state: &FaultState| state.fault.kind == Kind::ChangeUndone;
+        let hunks = faults.iter().filter(|state| is_undoing(state) && !state.fault.is_joint());
         let hunks =
-            hunks.filter(|tried| tried.is_caught() || tried.asks_for_work()).map(|tried| Hunk {
-                line: tried.fault.line,
-                last_line: tried.fault.last_line,
-                is_noticed: tried.is_caught(),
+            hunks.filter(|state| state.is_caught() || state.asks_for_work()).map(|state| Hunk {
+                line: state.fault.line,
+                last_line: state.fault.last_line,
+                is_noticed: state.is_caught(),
             });
         let row = &self.rows[target];
         let regions_run = |test: &str| self.entry(target, test).map_or(0, |it| it.regions_run());
@@ -231,17 +231,17 @@ impl Standing<'_> {
         let of_the_change =
             tests.iter().filter(|test| self.entry(target, test).is_some_and(calls_changed));
         let tests_of_the_change = of_the_change.cloned().collect();
-        let caught = faults.iter().filter(|tried| tried.is_caught()).count();
+        let caught = faults.iter().filter(|state| state.is_caught()).count();
         let has_all_run = self.gap(target, &self.scope.targets[target].lines).uncovered.is_empty();
         Ok(Proof {
-            unreached: those(Outcome::NotReached).map(|tried| tried.fault.detach()).collect(),
-            missed: those(Outcome::Missed).map(|tried| tried.fault.detach()).collect(),
+            unreached: those(Outcome::NotReached).map(|state| state.fault.detach()).collect(),
+            missed: those(Outcome::Missed).map(|state| state.fault.detach()).collect(),
             caught,
-            is_whole: those(Outcome::NotTried).all(|tried| is_undoing(tried)),
+            is_whole: those(Outcome::NotTried).all(|state| is_undoing(state)),
             is_proven: caught > 0
                 && left.is_empty()
                 && has_all_run
-                && those(Outcome::NotTried).all(|tried| tried.fault.spans_files()),
+                && those(Outcome::NotTried).all(|state| state.fault.spans_files()),
             left,
             tests,
             tests_of_the_change,

@@ -33,5 +33,5 @@ pub use scope::InScope;
 pub use stored::{Cache, Recorder, now_in_millis};
 pub use targets::{SetAside, Target};
 pub use trial::Trial;
-pub use verdict::{Findings, Obstacle, Outcome, Remark, Tried, Verdict};
+pub use verdict::{FaultState, Findings, Obstacle, Outcome, Remark, Verdict};
 pub use warm::Fallback;

@@ -6,44 +6,44 @@ use acm_base::Result;
 use acm_base::prose::code;
 use acm_faults::{Group, Kind};
 
-use crate::{Outcome, Remark, Tried};
+use crate::{FaultState, Outcome, Remark};
 
 /// Each fault that gets a row, and how many others it stands for. Faults that need work are listed first.
 pub fn listed<'f, 'a>(
-    faults: impl Iterator<Item = &'f Tried<'a>> + Clone,
-) -> Vec<(&'f Tried<'a>, usize)> {
-    let mut missed: HashMap<&str, Vec<&Tried>> = HashMap::new();
-    for tried in faults.clone().filter(|tried| tried.outcome == Outcome::Missed) {
-        missed.entry(&tried.fault.source.path).or_default().push(tried);
+    faults: impl Iterator<Item = &'f FaultState<'a>> + Clone,
+) -> Vec<(&'f FaultState<'a>, usize)> {
+    let mut missed: HashMap<&str, Vec<&FaultState>> = HashMap::new();
+    for state in faults.clone().filter(|state| state.outcome == Outcome::Missed) {
+        missed.entry(&state.fault.source.path).or_default().push(state);
     }
-    let mut rows: Vec<(&Tried, usize)> = Vec::new();
+    let mut rows: Vec<(&FaultState, usize)> = Vec::new();
     let mut places: HashMap<(&str, Outcome, Group), usize> = HashMap::new();
     // The faults are sorted by weight, so a group's most telling one comes first, and a joint one last.
-    for tried in faults {
-        let fault = &tried.fault;
-        let beside = match (tried.outcome, missed.get(fault.source.path.as_str())) {
+    for state in faults {
+        let fault = &state.fault;
+        let beside = match (state.outcome, missed.get(fault.source.path.as_str())) {
             (Outcome::Missed, Some(beside)) => &beside[..],
             _ => &[],
         };
         let around = beside.iter().filter(|outer| outer.fault.swallows(fault));
         let outermost =
-            around.max_by_key(|outer| outer.fault.edit.span.size()).map_or(tried, |outer| outer);
-        let is_its_part = |(row, _): &(&Tried, usize)| {
+            around.max_by_key(|outer| outer.fault.edit.span.size()).map_or(state, |outer| outer);
+        let is_its_part = |(row, _): &(&FaultState, usize)| {
             row.asks_for_work() && row.fault.kind == Kind::ChangeUndone && fault.joins(&row.fault)
         };
-        let group = match tried.outcome {
+        let group = match state.outcome {
             Outcome::Missed => outermost.fault.group,
             // Code that does not run needs one case that gets there, before anything finer.
-            _ => Group::Outcome(tried.unrun.unwrap_or(fault.region)),
+            _ => Group::Outcome(state.unrun.unwrap_or(fault.region)),
         };
-        let place = if !tried.asks_for_work() {
+        let place = if !state.asks_for_work() {
             None
         } else if fault.is_joint() {
             rows.iter().position(is_its_part)
         } else if fault.kind == Kind::ChangeUndone {
             None
         } else {
-            Some(*places.entry((&fault.source.path, tried.outcome, group)).or_insert(rows.len()))
+            Some(*places.entry((&fault.source.path, state.outcome, group)).or_insert(rows.len()))
         };
         match place.and_then(|place| rows.get_mut(place)) {
             Some((_, alike)) => *alike += 1,
@@ -51,8 +51,8 @@ pub fn listed<'f, 'a>(
         }
     }
     let needs_a_look =
-        |tried: &Tried| tried.asks_for_work() || tried.is_stopped() || tried.is_not_undone();
-    rows.sort_by_key(|(tried, _)| (!needs_a_look(tried), place_in_answer(tried.outcome)));
+        |state: &FaultState| state.asks_for_work() || state.is_stopped() || state.is_not_undone();
+    rows.sort_by_key(|(state, _)| (!needs_a_look(state), place_in_answer(state.outcome)));
     rows
 }
 
@@ -68,7 +68,7 @@ fn place_in_answer(outcome: Outcome) -> u8 {
     }
 }
 
-impl Tried<'_> {
+impl FaultState<'_> {
     pub fn is_stopped(&self) -> bool {
         matches!(self.remark, Some(Remark::Stopped(_)))
     }

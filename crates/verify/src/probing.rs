@@ -8,7 +8,7 @@ use acm_gaps::Reach;
 use acm_source::{Facts, RegionId};
 
 use crate::results::{Results, TestName};
-use crate::{InScope, Target, Tried};
+use crate::{FaultState, InScope, Target};
 
 /// The points of regions come first, then the switches, and last the point of assertions.
 pub(crate) struct Probing {
@@ -25,7 +25,7 @@ pub(crate) struct Probing {
 
 impl Probing {
     /// `wanted` are the places among `faults` of those that are to get a switch.
-    pub fn new(scope: &InScope, faults: &[Tried], wanted: &[usize]) -> Self {
+    pub fn new(scope: &InScope, faults: &[FaultState], wanted: &[usize]) -> Self {
         let first_switch =
             scope.targets.iter().map(|it| it.source.facts().regions.len() as u32).sum();
         let assertion = first_switch + faults.len() as u32;
@@ -86,12 +86,12 @@ impl Probing {
     }
 
     /// The points of which a test passes one on its way to a fault.
-    pub fn points_before(&self, targets: &[Target], tried: &Tried) -> Vec<u32> {
-        if tried.fault.spans_files() {
+    pub fn points_before(&self, targets: &[Target], state: &FaultState) -> Vec<u32> {
+        if state.fault.spans_files() {
             return self.targets.iter().map(|(first, _)| first + Facts::MODULE as u32).collect();
         }
-        let (first, probed) = &self.targets[tried.target];
-        let mut around = targets[tried.target].source.facts().enclosing(tried.fault.region);
+        let (first, probed) = &self.targets[state.target];
+        let mut around = targets[state.target].source.facts().enclosing(state.fault.region);
         vec![first + around.find(|id| probed.contains(id)).unwrap_or(Facts::MODULE) as u32]
     }
 

@@ -193,21 +193,21 @@ impl<'s> Standing<'s> {
         findings.gaps = targets.map(|(target, it)| self.gap(target, &it.lines)).collect();
         let is_in_doubt: Vec<bool> =
             (0..self.rows.len()).map(|it| self.lacks_its_tests(it)).collect();
-        for tried in findings.faults.iter_mut().filter(|it| it.outcome == Outcome::NotTried) {
-            match self.known(tried.target, tried.place) {
+        for state in findings.faults.iter_mut().filter(|it| it.outcome == Outcome::NotTried) {
+            match self.known(state.target, state.place) {
                 Known::Settled(Some((file, mark @ Mark { catcher: Some(title), .. }))) => {
-                    tried.outcome = mark.outcome;
-                    tried.catcher = Some(TestName { file: file.to_owned(), title: title.clone() });
+                    state.outcome = mark.outcome;
+                    state.catcher = Some(TestName { file: file.to_owned(), title: title.clone() });
                 }
-                Known::Settled(best) if !is_in_doubt[tried.target] => {
-                    tried.outcome = best.map_or(Outcome::NotReached, |(_, mark)| mark.outcome);
-                    tried.remark = best.and_then(|(_, mark)| mark.remark.clone());
-                    if tried.outcome == Outcome::NotReached {
-                        tried.unrun = tried.unrun_around(&findings.gaps[tried.target]);
+                Known::Settled(best) if !is_in_doubt[state.target] => {
+                    state.outcome = best.map_or(Outcome::NotReached, |(_, mark)| mark.outcome);
+                    state.remark = best.and_then(|(_, mark)| mark.remark.clone());
+                    if state.outcome == Outcome::NotReached {
+                        state.unrun = state.unrun_around(&findings.gaps[state.target]);
                     }
                 }
-                Known::GivenUp if !is_in_doubt[tried.target] => {
-                    (tried.outcome, tried.remark) = (Outcome::Missed, Some(Remark::GivenUp));
+                Known::GivenUp if !is_in_doubt[state.target] => {
+                    (state.outcome, state.remark) = (Outcome::Missed, Some(Remark::GivenUp));
                 }
                 _ => {}
             }
@@ -275,8 +275,8 @@ mod tests {
         };
         standing.newcomers =
             Newcomers { changed: those("changed").collect(), edited: those("edited").collect() };
-        let tried = standing.findings().faults.remove(0);
-        (tried.outcome, tried.remark)
+        let state = standing.findings().faults.remove(0);
+        (state.outcome, state.remark)
     }
 
     #[test]

@@ -132,11 +132,11 @@ impl<'a> Proceedings<'_, 'a> {
         let wanted = if trial.is_fresh { &[][..] } else { &untried };
         let probing = Probing::new(scope, &self.findings.faults, wanted);
         let candidates = wanted.iter().map(|&index| {
-            let (tried, switch) =
+            let (state, switch) =
                 (&self.findings.faults[index], probing.first_switch + index as u32);
             let own_load = (!probing.switches.contains(&switch))
-                .then(|| probing.points_before(&scope.targets, tried));
-            Candidate { index, fault: tried.fault.clone(), switch, own_load }
+                .then(|| probing.points_before(&scope.targets, state));
+            Candidate { index, fault: state.fault.clone(), switch, own_load }
         });
         let warmth = Warmth {
             trial,
@@ -161,22 +161,22 @@ impl<'a> Proceedings<'_, 'a> {
         for index in
             self.untried().into_iter().filter(|index| trial.is_fresh || untried.contains(index))
         {
-            let tried = &mut self.findings.faults[index];
-            tried.spent = lock(self.progress).spent.get(&index).copied().unwrap_or_default();
-            let points = probing.points_before(&scope.targets, tried);
+            let state = &mut self.findings.faults[index];
+            state.spent = lock(self.progress).spent.get(&index).copied().unwrap_or_default();
+            let points = probing.points_before(&scope.targets, state);
             let batches = scope.batches.iter().zip(&baseline.runs);
             let files: Vec<String> =
                 batches.flat_map(|(batch, usual)| reaching(batch, usual, &points)).collect();
             let is_hit_elsewhere = hits.contains(&(probing.first_switch + index as u32));
             match warmth.verdict(index, &files, is_hit_elsewhere) {
                 Some(Note::Caught(outcome, name)) => {
-                    (tried.outcome, tried.catcher) = (outcome, Some(name))
+                    (state.outcome, state.catcher) = (outcome, Some(name))
                 }
                 Some(Note::Missed(remark)) => {
-                    (tried.outcome, tried.remark) = (Outcome::Missed, remark)
+                    (state.outcome, state.remark) = (Outcome::Missed, remark)
                 }
-                Some(Note::Unviable) => tried.outcome = Outcome::Unviable,
-                Some(Note::Unreached) => tried.outcome = Outcome::NotReached,
+                Some(Note::Unviable) => state.outcome = Outcome::Unviable,
+                Some(Note::Unreached) => state.outcome = Outcome::NotReached,
                 Some(Note::Fresh(why)) => left.push((index, points, why)),
                 None => {}
             }
@@ -203,11 +203,11 @@ impl<'a> Proceedings<'_, 'a> {
             ));
             let started = Instant::now();
             let settled = self.try_fault(index, &points, &baseline)?;
-            let tried = &mut self.findings.faults[index];
-            tried.spent += started.elapsed();
-            (tried.outcome, tried.catcher, tried.remark) =
+            let state = &mut self.findings.faults[index];
+            state.spent += started.elapsed();
+            (state.outcome, state.catcher, state.remark) =
                 (settled.outcome, settled.catcher, settled.remark);
-            tried.fallback = (!trial.is_fresh).then_some(why);
+            state.fallback = (!trial.is_fresh).then_some(why);
             self.overtime = Overtime::None;
         }
         Ok(())
@@ -230,10 +230,10 @@ impl<'a> Proceedings<'_, 'a> {
         let gaps: Vec<Gap> = targets.map(gap).collect();
         self.findings.measured = measured::by_file(self.trial.scope, probing, &baseline.runs);
         Cursor::name_catchers(&mut self.findings.faults, &baseline.runs);
-        for tried in &mut self.findings.faults {
-            let unrun = tried.unrun_around(&gaps[tried.target]);
-            if unrun.is_some() && tried.fault.obstacle().is_none() && !tried.fault.spans_files() {
-                (tried.outcome, tried.unrun) = (Outcome::NotReached, unrun);
+        for state in &mut self.findings.faults {
+            let unrun = state.unrun_around(&gaps[state.target]);
+            if unrun.is_some() && state.fault.obstacle().is_none() && !state.fault.spans_files() {
+                (state.outcome, state.unrun) = (Outcome::NotReached, unrun);
             }
         }
         self.findings.gaps = gaps;

@@ -62,8 +62,9 @@ impl Remark {
     }
 }
 
+/// A fault, and what is known of it so far.
 #[derive(Clone)]
-pub struct Tried<'a> {
+pub struct FaultState<'a> {
     pub fault: Fault<'a>,
     pub outcome: Outcome,
     pub remark: Option<Remark>,
@@ -85,7 +86,7 @@ pub struct Tried<'a> {
     pub(crate) spent: Duration,
 }
 
-impl Tried<'_> {
+impl FaultState<'_> {
     pub fn caught_by(&self) -> Option<String> {
         self.catcher.as_ref().map(ToString::to_string)
     }
@@ -141,7 +142,7 @@ pub struct Findings<'a> {
     pub is_cut_short: bool,
     pub tally: Tally,
     /// The most telling fault comes first.
-    pub faults: Vec<Tried<'a>>,
+    pub faults: Vec<FaultState<'a>>,
     /// There is one gap for each target, once a run has measured them.
     pub gaps: Vec<Gap>,
     /// The key is a test file that a run has measured.
@@ -156,7 +157,7 @@ impl<'a> Findings<'a> {
     pub fn of(scope: &InScope<'a>) -> Self {
         let mut faults = Vec::new();
         for (target, each) in scope.targets.iter().enumerate() {
-            faults.extend(each.faults.iter().enumerate().map(|(place, fault)| Tried {
+            faults.extend(each.faults.iter().enumerate().map(|(place, fault)| FaultState {
                 fault: fault.clone(),
                 outcome: if fault.obstacle().is_some() {
                     Outcome::Unviable
@@ -175,7 +176,7 @@ impl<'a> Findings<'a> {
                 spent: Duration::ZERO,
             }));
         }
-        faults.sort_by_key(|tried| Reverse(tried.fault.weight));
+        faults.sort_by_key(|state| Reverse(state.fault.weight));
         Self { faults, unparsed: scope.set_aside.unparsed.clone(), ..Self::default() }
     }
 
@@ -211,16 +212,16 @@ impl<'a> Findings<'a> {
         let judged: BTreeSet<usize> = self
             .faults
             .iter()
-            .filter(|tried| tried.is_caught())
-            .map(|tried| tried.target)
+            .filter(|state| state.is_caught())
+            .map(|state| state.target)
             .collect();
-        let is_in_doubt = |tried: &&Tried| {
-            tried.fault.kind == Kind::ChangeUndone
-                && tried.outcome == Outcome::Unviable
-                && !judged.contains(&tried.target)
+        let is_in_doubt = |state: &&FaultState| {
+            state.fault.kind == Kind::ChangeUndone
+                && state.outcome == Outcome::Unviable
+                && !judged.contains(&state.target)
         };
         let in_doubt =
-            self.faults.iter().filter(is_in_doubt).map(|tried| tried.fault.source.path.as_str());
+            self.faults.iter().filter(is_in_doubt).map(|state| state.fault.source.path.as_str());
         Vec::from_iter(in_doubt.chain(self.unparsed.iter().copied()).collect::<BTreeSet<_>>())
     }
 

@@ -17,8 +17,8 @@ fn findings<'a>(source: &'a Source, outcomes: &[Outcome]) -> Findings<'a> {
     let target = Target { source, faults: on_lines(source, &lines), lines };
     let mut findings = Findings::of(&InScope { targets: vec![target], ..InScope::default() });
     assert_eq!(findings.faults.len(), outcomes.len());
-    for (tried, &outcome) in findings.faults.iter_mut().zip(outcomes) {
-        tried.outcome = outcome;
+    for (state, &outcome) in findings.faults.iter_mut().zip(outcomes) {
+        state.outcome = outcome;
     }
     findings
 }

@@ -14,7 +14,7 @@ use super::Cache;
 use super::inputs::{COMMON_VARIABLES, Input, Present};
 use super::record::{Entry, Mark, Record, now_in_millis};
 use crate::measured::Measured;
-use crate::{Findings, InScope, Obstacle, Outcome, Tried, Verdict};
+use crate::{FaultState, Findings, InScope, Obstacle, Outcome, Verdict};
 
 /// A recorder is made before the trial, so that it can tell what was edited meanwhile.
 pub struct Recorder<'r, 'p> {
@@ -40,8 +40,8 @@ fn snapshots_of(test: &str) -> [String; 2] {
     [paths::join(paths::parent(test), &name), format!("{test}.snapshot")]
 }
 
-fn reaching_files(findings: &Findings, tried: &Tried) -> u64 {
-    let ran_it = |it: &&Measured| it.reach[tried.target][tried.fault.region] != Reach::NotRun;
+fn reaching_files(findings: &Findings, state: &FaultState) -> u64 {
+    let ran_it = |it: &&Measured| it.reach[state.target][state.fault.region] != Reach::NotRun;
     findings.measured.values().filter(ran_it).count() as u64
 }
 
@@ -172,23 +172,23 @@ impl<'r, 'p> Recorder<'r, 'p> {
                 ..Entry::new(target.source, reach)
             })
             .collect();
-        for tried in findings.faults.iter().filter(|tried| !tried.is_from_cursor) {
-            let entry = &mut entries[tried.target];
-            let is_known = match tried.outcome {
+        for state in findings.faults.iter().filter(|state| !state.is_from_cursor) {
+            let entry = &mut entries[state.target];
+            let is_known = match state.outcome {
                 Outcome::NotTried => false,
                 Outcome::Caught | Outcome::Timeout => {
-                    tried.catcher.as_ref().is_some_and(|name| name.file == test)
+                    state.catcher.as_ref().is_some_and(|name| name.file == test)
                 }
-                _ => entry.may_reach(&tried.fault),
+                _ => entry.may_reach(&state.fault),
             };
             if is_known {
                 let mark = Mark {
-                    outcome: tried.outcome,
-                    catcher: tried.catcher.as_ref().map(|name| name.title.clone()),
-                    remark: tried.remark.clone(),
-                    millis: tried.spent.as_millis() as u64 / reaching_files(findings, tried).max(1),
+                    outcome: state.outcome,
+                    catcher: state.catcher.as_ref().map(|name| name.title.clone()),
+                    remark: state.remark.clone(),
+                    millis: state.spent.as_millis() as u64 / reaching_files(findings, state).max(1),
                 };
-                entry.marks.insert(tried.fault.signature(), mark);
+                entry.marks.insert(state.fault.signature(), mark);
             }
         }
         self.scope.targets.iter().map(|target| target.source.path.clone()).zip(entries).collect()

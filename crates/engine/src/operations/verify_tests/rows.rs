@@ -2,7 +2,7 @@
 
 use acm_base::Result;
 use acm_faults::{Description, Fault};
-use acm_verify::{Fallback, Outcome, Tried};
+use acm_verify::{Fallback, FaultState, Outcome};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -46,15 +46,15 @@ impl Dismissed {
 }
 
 impl Row {
-    pub fn new((tried, alike): (&Tried, usize)) -> Result<Self> {
-        let fault = tried.fault.describe()?;
+    pub fn new((state, alike): (&FaultState, usize)) -> Result<Self> {
+        let fault = state.fault.describe()?;
         Ok(Self {
-            file: tried.fault.source.path.clone(),
-            hint: tried.hint()?,
+            file: state.fault.source.path.clone(),
+            hint: state.hint()?,
             fault,
-            outcome: tried.outcome,
-            caught_by: tried.caught_by(),
-            fresh: tried.fallback,
+            outcome: state.outcome,
+            caught_by: state.caught_by(),
+            fresh: state.fallback,
             alike: (alike > 0).then_some(alike),
         })
     }

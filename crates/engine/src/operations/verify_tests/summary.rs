@@ -1,15 +1,16 @@
 //! A verdict in words, and what to do about it.
 
 use acm_base::prose::{code, count, list};
-use acm_verify::{Findings, Outcome, SetAside, Tally, Tried, Verdict};
+use acm_verify::{FaultState, Findings, Outcome, SetAside, Tally, Verdict};
 
 pub(crate) const FAILING_STEP: &str = "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself.";
 pub(crate) const FLAKY_STEP: &str = "Take time, order, chance and shared state out of the tests in `failures`. If one only ran into its time limit on a busy machine, call again.";
 
 /// What the verdict does not speak of, as clauses that go on from a sentence.
 pub(crate) fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
-    let those =
-        |holds: fn(&Tried) -> bool| findings.faults.iter().filter(|tried| holds(tried)).count();
+    let those = |holds: fn(&FaultState) -> bool| {
+        findings.faults.iter().filter(|state| holds(state)).count()
+    };
     let (stopped, not_undone) = (those(|it| it.is_stopped()), those(|it| it.is_not_undone()));
     let (dismissed, quiet) = (set_aside.dismissed.len(), set_aside.quiet_lines);
     let clauses = [
@@ -94,7 +95,7 @@ pub(super) fn summary(findings: &Findings, set_aside: &SetAside) -> String {
             )
         }
         Verdict::Proven => {
-            let caught = findings.faults.iter().filter(|tried| tried.is_caught()).count();
+            let caught = findings.faults.iter().filter(|state| state.is_caught()).count();
             let viable = count(caught, "fault");
             format!("Proven: {tests} passed twice and caught {caught} of {viable}{reservations}.")
         }
