@@ -112,9 +112,10 @@ pub(super) fn between(
     for (unit, &pair) in pairs.iter().enumerate() {
         match pair {
             (Some(was), Some(is)) if was.is_load || is.is_load => {
-                if old.head(was) != new.head(is) {
-                    hunks.push(whole(new, Edit::new(is.span, old.slice(was.span)), unit, true));
+                if old.head(was) == new.head(is) {
+                    continue;
                 }
+                hunks.push(whole(new, Edit::new(is.span, old.slice(was.span)), unit, true));
             }
             (Some(was), Some(is)) => {
                 hunks.extend(inside(file, old, own_part(was), new, own_part(is), unit))
