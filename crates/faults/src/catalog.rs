@@ -28,14 +28,22 @@ const ACCESS_WORDS: &[&str] = &[
     "denied",
 ];
 
+/// Whether the names in `code` say that it decides who may do something.
 pub fn is_about_access(code: &str) -> bool {
-    let code = code.to_ascii_lowercase();
-    ACCESS_WORDS.iter().any(|word| code.contains(word))
+    let lower_case = code.to_ascii_lowercase();
+    ACCESS_WORDS.iter().any(|word| lower_case.contains(word)) || names_an_admin(code)
+}
+
+/// The word must start a name or a part of one, since `loadMinutes` and `badminton` have its letters too.
+fn names_an_admin(code: &str) -> bool {
+    let starts_a_word = |(at, _): (usize, &str)| !code[..at].ends_with(char::is_alphabetic);
+    code.contains("Admin")
+        || code.match_indices("admin").chain(code.match_indices("ADMIN")).any(starts_a_word)
 }
 
 #[derive(Default)]
 pub(crate) struct Catalog {
-    /// In source order.
+    /// The faults are in source order.
     pub faults: Vec<Arc<Detail>>,
     /// The logging, telemetry, styling and wording, in source order.
     pub quiet: Vec<Span>,
@@ -43,7 +51,7 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    /// Empty where the file does not parse.
+    /// The catalog is empty where the file does not parse.
     pub fn of(source: &Source) -> Arc<Self> {
         source.view(|| Self::read(source).unwrap_or_default())
     }

@@ -13,6 +13,8 @@ use crate::catalog::Catalog;
 use crate::{Fault, Kind};
 
 const MARK: &str = "dismiss-fault";
+/// A shorter word of hex digits, such as `dead`, is more likely a mistaken kind than an id.
+const LEAST_ID_CHARS: usize = 9;
 /// The kinds that stand for each of StrykerJS's mutators.
 const STRYKER: &[(&str, &[Kind])] = &[
     ("ArithmeticOperator", &[Kind::Arithmetic]),
@@ -65,9 +67,9 @@ struct Rule {
     names: Names,
     lines: RangeInclusive<u32>,
     reason: String,
-    /// The line of its comment. `None` in the config.
+    /// The line of its comment, or `None` for an entry of the config.
     written_at: Option<u32>,
-    /// Stryker has its own use for it.
+    /// The comment is written for Stryker, which may have its own use for it.
     is_strykers: bool,
 }
 
@@ -169,12 +171,17 @@ impl<'a> Dismissals<'a> {
             written_at: Some(line),
             is_strykers: false,
         };
-        self.rules.extend(words.is_empty().then(|| rule(Names::All)));
+        if words.is_empty() {
+            self.rules.push(rule(Names::All));
+        }
         for word in words {
             let reader: StrDeserializer<Error> = word.into_deserializer();
             match Kind::deserialize(reader) {
                 Ok(kind) => self.rules.push(rule(Names::Kinds(vec![kind]))),
-                Err(_) if word.len() > 8 && word.chars().all(|c| c.is_ascii_hexdigit()) => {
+                Err(_)
+                    if word.len() >= LEAST_ID_CHARS
+                        && word.chars().all(|c| c.is_ascii_hexdigit()) =>
+                {
                     self.rules.push(rule(Names::Id(word.to_owned())))
                 }
                 Err(_) => self.mistakes.push((line, unknown_kind(word))),
@@ -214,7 +221,7 @@ impl<'a> Dismissals<'a> {
         self.rules.iter().find(|rule| rule.applies_to(fault)).map(|rule| rule.reason.as_str())
     }
 
-    /// About those that name none of `faults`, which are all of the file's.
+    /// Warns of the dismissals that name none of `faults`, which are all of the file's.
     pub fn warnings(&self, faults: &[Fault]) -> Vec<Warning> {
         let is_used = |rule: &Rule| {
             let is_quiet = rule.is_strykers

@@ -32,19 +32,21 @@ pub struct Gap {
     pub unsure: Vec<u32>,
     /// The covered lines that hold a branch or function on which the report's format is silent.
     pub unexamined: Vec<u32>,
-    /// One for each region of the file.
+    /// The list has one entry for each region of the file.
     pub reach: Vec<Reach>,
 }
 
 impl Gap {
     /// `has_report` says whether there is one in which the file could be expected.
     pub fn measure(facts: &Facts, lines: &[u32], freshness: &Freshness, has_report: bool) -> Self {
-        let evidence = match (freshness.current.is_empty(), freshness.stale.is_empty(), has_report)
-        {
-            (false, ..) => Evidence::Measured,
-            (true, false, _) => Evidence::Stale,
-            (true, true, true) => Evidence::NotInReport,
-            (true, true, false) => Evidence::NoReport,
+        let evidence = if !freshness.current.is_empty() {
+            Evidence::Measured
+        } else if !freshness.stale.is_empty() {
+            Evidence::Stale
+        } else if has_report {
+            Evidence::NotInReport
+        } else {
+            Evidence::NoReport
         };
         Self::from_records(
             facts,
@@ -88,7 +90,7 @@ impl Gap {
         gap
     }
 
-    /// From a run that watched the regions themselves. `observed` has an entry for each.
+    /// Builds the gap from a run that watched the regions themselves. `observed` has an entry for each region.
     pub fn from_reach(facts: &Facts, lines: &[u32], observed: Vec<Reach>) -> Self {
         let mut gap = Self::without_lines(Evidence::Measured, infer(facts, observed));
         for &line in lines.iter().filter(|&&line| facts.line_kind(line) == LineKind::Code) {
@@ -125,7 +127,7 @@ impl Gap {
         gap
     }
 
-    /// The last two lists are parts of the others, and say more of their lines.
+    /// `unsure` and `unexamined` repeat lines of the other lists. They come last, so that their finer state wins.
     fn states(&self) -> impl Iterator<Item = (u32, LineState)> {
         let lists = [
             (&self.uncovered, LineState::Uncovered),

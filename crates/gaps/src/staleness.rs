@@ -28,22 +28,22 @@ pub struct Freshness<'a> {
 }
 
 impl<'a> Freshness<'a> {
-    /// The half of the check that needs git, which one thread must do. Without a repository, a later
+    /// Checks the times. This needs git, so one thread must do it. Without a repository, a later
     /// modification time is enough.
     pub fn by_time(
         reports: &'a Reports,
         root: &Path,
         path: &str,
-        mut edits: Option<&mut LaterWrites>,
+        mut later_writes: Option<&mut LaterWrites>,
     ) -> Result<Self> {
         let mut freshness = Self::default();
         let Some(records) = reports.by_file.get(path) else { return Ok(freshness) };
         let file = paths::absolute(root, path);
         for dated in records {
             if is_written_after(&file, dated)
-                && edits
+                && later_writes
                     .as_mut()
-                    .map_or(Ok(true), |edits| edits.may_postdate(path, dated.written))?
+                    .map_or(Ok(true), |writes| writes.may_postdate(path, dated.written))?
             {
                 freshness.stale.push((dated, Staleness::Newer));
             } else {
@@ -53,7 +53,7 @@ impl<'a> Freshness<'a> {
         Ok(freshness)
     }
 
-    /// The other half, which needs the file's text.
+    /// Checks the records that are left against the file's text.
     pub fn by_content(mut self, facts: &Facts) -> Self {
         let misfits: Vec<_> = self
             .current

@@ -8,6 +8,7 @@ use oxc_span::GetSpan;
 use crate::Span;
 use crate::lines::LineIndex;
 
+/// A chain is followed only this far, since each call in it would otherwise list all that come before it.
 const MOST_LINKS: usize = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,26 +16,26 @@ pub enum Fate {
     /// The call is a whole statement, without `await` or `void`.
     Dropped,
     Awaited,
-    /// Anything else: returned, passed on, stored or chained.
+    /// The result is returned, passed on, stored or chained.
     Used,
 }
 
 #[derive(Debug)]
 pub struct Given {
     pub span: Span,
-    /// Of a string, or of a template with `_` for each value.
+    /// The text of a string, or of a template with `_` for each value.
     pub text: Option<String>,
     pub is_function: bool,
 }
 
 #[derive(Debug)]
 pub struct CallSite {
-    /// Of the function or method.
+    /// The name of the function or method.
     pub name: String,
     /// The names before it, from the left: `page` and `getByRole` for `page.getByRole().click()`.
     pub receiver: Vec<String>,
     pub span: Span,
-    /// Of its name.
+    /// The line on which its name stands.
     pub line: u32,
     pub arguments: Vec<Given>,
     pub fate: Fate,
@@ -44,7 +45,7 @@ pub struct CallSite {
     pub within: Option<usize>,
     /// The nearest function around it that code calls by name, so not one in the options of a call.
     pub owner: Option<String>,
-    /// These two look no further than the nearest function that is no callback of a `Promise`.
+    /// This flag and the next look no further than the nearest function that is no callback of a `Promise`.
     pub is_conditional: bool,
     pub is_in_loop: bool,
 }
@@ -72,7 +73,7 @@ struct Reader<'a> {
     calls: Calls,
 }
 
-/// From the right.
+/// The names in a chain such as `a.b().c`, from right to left.
 pub(crate) fn links<'e>(start: &'e Expression<'e>) -> impl Iterator<Item = &'e str> {
     let inner = |link: &&'e Expression<'e>| match link.get_inner_expression() {
         Expression::CallExpression(call) => Some(&call.callee),
@@ -164,7 +165,7 @@ impl<'a> Reader<'a> {
         let called = |end: usize| {
             let nodes = &self.ancestors[..=end];
             let is_given = nodes.get(end.wrapping_sub(3)..).filter(is_option).is_some();
-            function_name(nodes[end - 1], nodes[end]).filter(|_| !is_given)
+            if is_given { None } else { function_name(nodes[end - 1], nodes[end]) }
         };
         let is_around = |&index: &usize| {
             self.calls.sites[index]

@@ -3,20 +3,22 @@
 
 use crate::Facts;
 
+/// The parser recurses at each open bracket. Code that a person wrote stays far below this depth.
 const MOST_BRACKETS: usize = 2_000;
 /// Each operator in a chain such as `a + b + c` or `a.b().c()` nests the tree one level deeper.
 const MOST_CHAINED: usize = 50_000;
-/// Of brackets and operators in all. They bound the depth of code that fools the estimate.
+/// These two limit a file's brackets and operators in all. They bound the depth of code that fools the estimate.
 const MOST_OPENINGS: usize = 100_000;
 const MOST_OPERATORS: usize = 400_000;
 const OPERATORS: &[u8] = b"+-*/%!~&|^?.<=`:";
+/// Many questions walk all regions around a line, so their cost grows with this depth.
 const MOST_REGIONS_DEEP: usize = 1_000;
 
 /// Words that nest without a bracket or an operator.
 const NESTING_WORDS: [&str; 8] =
     ["else", "new ", "typeof ", "await ", "void ", "yield ", "do ", "keyof "];
 
-/// An estimate from the bytes alone, because parsing is what overflows.
+/// Estimates the depth from the bytes alone, because parsing is what overflows.
 pub(crate) fn check_text(text: &str) -> Result<(), String> {
     let openings = text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
     if text.len() <= MOST_CHAINED && openings <= MOST_BRACKETS {
@@ -30,13 +32,13 @@ pub(crate) fn check_text(text: &str) -> Result<(), String> {
     }
     let words: usize = NESTING_WORDS.iter().map(|word| text.matches(word).count()).sum();
     // A bracket in a string may hide real depth, and a stray quote may hide code, so both readings count.
-    match words > MOST_CHAINED || is_deep(text.bytes()) || is_deep(outside_strings(text)) {
-        true => Err("it nests too deeply".to_owned()),
-        false => Ok(()),
+    if words > MOST_CHAINED || is_deep(text.bytes()) || is_deep(outside_strings(text)) {
+        return Err("it nests too deeply".to_owned());
     }
+    Ok(())
 }
 
-/// Also outside comments. A regular expression, which only a parser can tell, counts as code.
+/// The bytes outside strings and comments. A regular expression, which only a parser can tell, counts as code.
 fn outside_strings(text: &str) -> impl Iterator<Item = u8> {
     let mut rest = text.as_bytes();
     std::iter::from_fn(move || {

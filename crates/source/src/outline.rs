@@ -27,6 +27,8 @@ const ROLES: &[(&str, &[&str])] = &[
     ("progressbar", &["Progress", "CircularProgress", "LinearProgress"]),
 ];
 const NAMING: &[&str] = &["aria-label", "label", "title", "alt", "placeholder"];
+/// A name is noted only in this many of the latest routes, so that a huge table of routes stays quick to read.
+const MOST_RECENT_ROUTES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Handle {
@@ -50,10 +52,10 @@ pub struct Mentions {
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// Each with its line.
+    /// Each handle comes with its line.
     pub handles: Vec<(u32, Handle)>,
     pub declarations: Vec<Mentions>,
-    /// Outer ones first.
+    /// An outer route comes before those inside it.
     pub routes: Vec<Mentions>,
 }
 
@@ -74,7 +76,7 @@ struct Reader<'t> {
     text: &'t str,
     index: LineIndex,
     outline: Outline,
-    /// Functions around the node.
+    /// How many functions lie around the node.
     depth: usize,
 }
 
@@ -102,21 +104,28 @@ impl Reader<'_> {
     }
 
     fn declare(&mut self, name: Option<&str>, span: Span) {
-        if let Some(name) = name.filter(|_| self.depth == 0) {
+        if self.depth == 0
+            && let Some(name) = name
+        {
             self.outline.declarations.push(self.mentions(name, span));
         }
     }
 
     fn mention(&mut self, span: Span, note: impl Fn(&mut Mentions)) {
         let Outline { declarations, routes, .. } = &mut self.outline;
-        let recent = declarations.last_mut().into_iter().chain(routes.iter_mut().rev().take(200));
+        let recent = declarations
+            .last_mut()
+            .into_iter()
+            .chain(routes.iter_mut().rev().take(MOST_RECENT_ROUTES));
         recent.filter(|each| each.span.contains_inclusive(span)).for_each(note);
     }
 
     fn element(&mut self, element: &JSXElement) {
         let opening = &element.opening_element;
         let name = opening.name.span().source_text(self.text);
-        if let Some(path) = attribute(opening, &["path"]).filter(|_| name.ends_with("Route")) {
+        if name.ends_with("Route")
+            && let Some(path) = attribute(opening, &["path"])
+        {
             self.outline.routes.push(self.mentions(path.source_text(self.text), element.span));
         }
         let text = element.children.iter().find_map(|child| match child {
@@ -128,8 +137,8 @@ impl Reader<'_> {
             attribute(opening, &[key])
                 .map(|span| span.source_text(self.text).trim_matches(['"', '\'']))
         };
-        let tag =
-            word("component").or(word("variant").filter(|_| name == "Typography")).unwrap_or(name);
+        let variant = if name == "Typography" { word("variant") } else { None };
+        let tag = word("component").or(variant).unwrap_or(name);
         let implied = [tag, name]
             .into_iter()
             .find_map(|tag| ROLES.iter().find(|(_, names)| names.contains(&tag)));
@@ -147,15 +156,13 @@ impl Reader<'_> {
         self.outline.handles.extend(handles.into_iter().flatten().map(|handle| (line, handle)));
     }
 
-    /// `{ path, element }` and its kin, as React Router, `addPage` and page blueprints take them.
+    /// Notes an object such as `{ path, element }`, as React Router, `addPage` and page blueprints take them.
     fn route_object(&mut self, object: &ObjectExpression) {
         let value = |keys: &[&str]| {
-            object.properties.iter().filter_map(ObjectPropertyKind::as_property).find_map(|it| {
-                it.key
-                    .static_name()
-                    .filter(|key| keys.contains(&key.as_ref()))
-                    .map(|_| it.value.span())
-            })
+            let mut members = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
+            let member = members
+                .find(|it| it.key.static_name().is_some_and(|key| keys.contains(&key.as_ref())))?;
+            Some(member.value.span())
         };
         let shows = value(&["element", "component", "Component", "loader", "lazy"]);
         if let Some(path) = shows.and(value(&["path", "defaultPath"])) {

@@ -26,20 +26,20 @@ struct Token {
 /// A function, class or variable at the top of a module.
 #[derive(Debug)]
 pub struct Declaration {
-    /// The same whether or not it is exported.
+    /// The hash is the same whether or not it is exported.
     pub hash: u64,
     pub lines: Range<u32>,
 }
 
 #[derive(Debug, Default)]
 pub struct Shape {
-    /// In source order.
+    /// The tokens are in source order.
     tokens: Vec<Token>,
     pub declarations: Vec<Declaration>,
 }
 
 impl Shape {
-    /// Also without the pieces that `is_left_out` names, and without what only a type checker or a linter
+    /// A shape that also leaves out the pieces that `is_left_out` names, and what only a type checker or a linter
     /// reads: `const` in place of `let`, and words such as `private`.
     pub fn without(
         program: &Program,
@@ -106,7 +106,7 @@ pub(crate) fn read(
 enum Words {
     None,
     AllBut(&'static str),
-    /// As `AllBut`, and without `let`, `const` and TypeScript's modifiers.
+    /// This is like `AllBut`, and also drops `let`, `const` and TypeScript's modifiers.
     NoModifiers(&'static str),
 }
 
@@ -117,7 +117,7 @@ struct Reader<'t> {
     /// All text before this offset is accounted for.
     cursor: u32,
     owners: Vec<Words>,
-    /// How deep inside a node that does not run.
+    /// How deep the reader is inside a node that does not run.
     muted: usize,
     left_out: Option<&'t dyn Fn(Span) -> bool>,
 }
@@ -223,24 +223,25 @@ impl Reader<'_> {
         let mut rest = gap;
         while let Some(next) = rest.chars().next() {
             let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-            let length = match next {
-                _ if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
-                _ if rest.starts_with("/*") => rest[2..].find("*/").map_or(rest.len(), |at| at + 4),
-                _ if next.is_whitespace() || dropped.contains(next) => next.len_utf8(),
-                _ => {
-                    let word = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
-                    let length = word.max(next.len_utf8());
-                    if words == Words::AllBut(dropped) || !MODIFIERS.contains(&&rest[..length]) {
-                        self.push(&rest[..length], Span::empty(end - rest.len() as u32));
-                    }
-                    length
+            let length = if rest.starts_with("//") {
+                rest.find('\n').unwrap_or(rest.len())
+            } else if let Some(comment) = rest.strip_prefix("/*") {
+                comment.find("*/").map_or(rest.len(), |at| at + "/**/".len())
+            } else if next.is_whitespace() || dropped.contains(next) {
+                next.len_utf8()
+            } else {
+                let word = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
+                let length = word.max(next.len_utf8());
+                if words == Words::AllBut(dropped) || !MODIFIERS.contains(&&rest[..length]) {
+                    self.push(&rest[..length], Span::empty(end - rest.len() as u32));
                 }
+                length
             };
             rest = &rest[length..];
         }
     }
 
-    /// A piece whose value counts, however it is spelt.
+    /// Adds a piece whose value counts, however it is spelt.
     fn leaf(&mut self, value: impl Hash, span: Span) {
         if self.muted == 0 {
             self.words_until(span.start);

@@ -10,6 +10,9 @@ use oxc_span::GetSpan;
 
 use crate::{Span, is_hook_name, route_of};
 
+/// A hook's list of dependencies is read right after its callback, so only the latest few can hold a name.
+const MOST_RECENT_LISTS: usize = 4;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Holder {
     Route {
@@ -36,7 +39,7 @@ pub enum Holder {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
-    /// Declared at the top of the module, which may export it.
+    /// The function is declared at the top of the module, which may export it.
     Top,
     Method,
     /// A function inside another, or a private method.
@@ -47,16 +50,16 @@ pub enum Visibility {
 
 #[derive(Debug, Default)]
 pub struct Usages {
-    /// Each comes before those inside it.
+    /// Each holder comes before those inside it.
     pub holders: Vec<(Span, Holder)>,
-    /// Of variables and of members of `this`, apart from a hook's list of dependencies.
+    /// Where each variable and each member of `this` is used, apart from in a hook's list of dependencies.
     pub mentions: HashMap<String, Vec<Span>>,
     /// For the setter of a React state, the name of that state.
     pub states: HashMap<String, String>,
 }
 
 impl Usages {
-    /// From the innermost.
+    /// The holders around `span`, the innermost first.
     pub fn around(&self, span: Span) -> impl Iterator<Item = &(Span, Holder)> {
         let before = self.holders.partition_point(|(holder, _)| holder.start <= span.start);
         self.holders[..before].iter().rev().filter(move |(it, _)| it.contains_inclusive(span))
@@ -73,12 +76,12 @@ pub(crate) fn read(program: &Program) -> Usages {
 #[derive(Default)]
 struct Reader {
     usages: Usages,
-    /// Functions around the node.
+    /// How many functions lie around the node.
     depth: usize,
     dependency_lists: Vec<Span>,
 }
 
-/// Also inside a wrapper such as `useCallback` or `memo`.
+/// Whether the value is a function, even inside a wrapper such as `useCallback` or `memo`.
 fn makes_function(value: &Expression) -> bool {
     match value.get_inner_expression() {
         Expression::CallExpression(call) => {
@@ -140,7 +143,8 @@ impl Reader {
     }
 
     fn mention(&mut self, name: &str, span: Span) {
-        if !self.dependency_lists.iter().rev().take(4).any(|list| list.contains_inclusive(span)) {
+        let mut recent_lists = self.dependency_lists.iter().rev().take(MOST_RECENT_LISTS);
+        if !recent_lists.any(|list| list.contains_inclusive(span)) {
             self.usages.mentions.entry(name.to_owned()).or_default().push(span);
         }
     }

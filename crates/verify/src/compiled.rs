@@ -14,6 +14,8 @@ use crate::results::Results;
 use crate::{InScope, Obstacle, Verdict};
 
 const BUILD_FOLDERS: [&str; 6] = ["dist", "build", "out", "lib", "esm", "cjs"];
+/// A bundle holds many sources, so it may be far larger than any one of them.
+const MOST_BUNDLE_BYTES: u64 = 64 * MIB;
 
 /// Whether `path` lies in a build folder beside the folders of `source`.
 pub(crate) fn is_in_build(path: &str, source: &str) -> bool {
@@ -25,7 +27,7 @@ pub(crate) fn is_in_build(path: &str, source: &str) -> bool {
     })
 }
 
-/// As `fee.js` lies beside `fee.ts`.
+/// Whether `path` is compiled from `source` in place, as `fee.js` lies beside `fee.ts`.
 pub(crate) fn is_beside(path: &str, source: &str) -> bool {
     path != source
         && (paths::parent(path), paths::stem(path)) == (paths::parent(source), paths::stem(source))
@@ -49,7 +51,7 @@ fn obstacle(copy: &str, source: &str) -> Obstacle {
     Obstacle { source: Some(source.to_owned()), ..Obstacle::new(Verdict::SetupRequired, advice) }
 }
 
-/// Where the tests fail because the build that they import has not been made.
+/// The obstacle where the tests fail because the build that they import has not been made.
 pub(crate) fn absent_copy(root: &Path, scope: &InScope) -> Option<Obstacle> {
     scope.targets.iter().find_map(|target| {
         let source = &target.source.path;
@@ -66,7 +68,8 @@ pub(crate) fn loaded_copy(root: &Path, scope: &InScope, runs: &[Results]) -> Opt
     let sources = scope.targets.iter().map(|target| target.source);
     sources.filter(|source| !loaded.contains(&&source.path)).find_map(|source| {
         let has_its_names = |path: &str| {
-            let text = text::read(&paths::absolute(root, path), 64 * MIB).unwrap_or_default();
+            let text =
+                text::read(&paths::absolute(root, path), MOST_BUNDLE_BYTES).unwrap_or_default();
             let mut names =
                 source.facts().regions.iter().filter_map(|region| region.name.as_ref()).peekable();
             names.peek().is_none() || names.any(|name| text.contains(name))

@@ -39,8 +39,8 @@ pub struct InScope<'a> {
 }
 
 impl<'a> InScope<'a> {
-    /// Every changed line of the item's file. Unless tests are given, they are the item's own, the nearest
-    /// others that load the file, and those that stored results name.
+    /// The scope has every changed line of the item's file. Unless tests are given, they are the item's own, the
+    /// nearest others that load the file, and those that stored results name.
     pub fn of_item(
         survey: &'a Survey,
         planner: &Planner<'a>,
@@ -52,12 +52,12 @@ impl<'a> InScope<'a> {
         let choice = planner.find_choice(survey, id)?;
         let item = planner.work_item(&choice)?;
         if choice.layer.needs_browser() || !planner.can_serve(&item.source_file) {
-            let how = match (&item.run_command, choice.layer.needs_browser()) {
-                (_, true) => "Call run_playwright_test and score_test_quality instead.".to_owned(),
-                (Some(command), _) => {
-                    format!("Run {} in {} instead.", code(command), code(&item.run_cwd))
-                }
-                (None, _) => "Run its test yourself.".to_owned(),
+            let how = if choice.layer.needs_browser() {
+                "Call run_playwright_test and score_test_quality instead.".to_owned()
+            } else if let Some(command) = &item.run_command {
+                format!("Run {} in {} instead.", code(command), code(&item.run_cwd))
+            } else {
+                "Run its test yourself.".to_owned()
             };
             let advice = if choice.subject.kind == FileKind::Component
                 && !choice.layer.needs_browser()
@@ -100,7 +100,7 @@ impl<'a> InScope<'a> {
         Ok(scope)
     }
 
-    /// Every changed line of the files that are wanted, without any tests yet.
+    /// The scope has every changed line of the files that are wanted, and no tests yet.
     pub fn of_sources(
         survey: &'a Survey,
         planner: &Planner,
@@ -221,16 +221,17 @@ impl<'a> InScope<'a> {
                     Ok(launcher) => {
                         let tests: Vec<String> =
                             tests.iter().filter(|test| launcher.may_run(test)).cloned().collect();
-                        self.batches
-                            .extend((!tests.is_empty()).then_some(Batch { launcher, tests }));
+                        if !tests.is_empty() {
+                            self.batches.push(Batch { launcher, tests });
+                        }
                     }
                     Err(advice) => self
                         .refusals
                         .extend(tests.iter().map(|test| (test.clone(), advice.clone()))),
                 }
             }
-            if let Some(advice) =
-                self.refusals.get(&tests[0]).filter(|_| self.batches.len() == earlier)
+            if self.batches.len() == earlier
+                && let Some(advice) = self.refusals.get(&tests[0])
             {
                 self.obstacle = Some(Obstacle::new(Verdict::SetupRequired, advice));
             }
@@ -241,7 +242,7 @@ impl<'a> InScope<'a> {
         [&self.test_sources[..], &self.helpers].concat()
     }
 
-    /// Changes whenever the code, the tests or the faults do.
+    /// This digest changes whenever the code, the tests or the faults do.
     pub(crate) fn fingerprint(&self) -> String {
         let code = self.test_code();
         let texts: Vec<&String> = code.iter().map(|source| &source.text).collect();

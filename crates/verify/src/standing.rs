@@ -20,40 +20,40 @@ const CHANGED_FILES_TO_GIVE_UP: usize = 6;
 /// The test files that may have been written for the faults that are left.
 #[derive(Default)]
 pub(crate) struct Newcomers {
-    /// By the branch.
+    /// The test files that the branch has changed.
     pub changed: HashSet<String>,
-    /// Since the oldest record was made.
+    /// The test files that were edited since the oldest record was made.
     pub edited: HashSet<String>,
 }
 
-/// One target, and the tests that speak for it.
+/// One target, and the tests whose results count for it.
 pub(crate) struct Row {
     version: String,
     signatures: Vec<String>,
-    /// The nearest first.
+    /// The nearest test comes first.
     pub tests: Vec<String>,
-    /// Those that load it and do not count, because they cannot run or have not yet.
+    /// The tests that load the target and do not count, because they cannot run or have not yet.
     pub left_out: Vec<String>,
 }
 
 pub(crate) struct Standing<'s> {
     pub scope: &'s InScope<'s>,
     pub rows: Vec<Row>,
-    /// Only those that hold.
+    /// The records that still hold, by test file.
     pub records: BTreeMap<String, Record>,
     pub newcomers: Newcomers,
 }
 
 pub(crate) enum Known<'k> {
-    /// With the test file that says so, unless none reaches the fault.
+    /// The fault has its outcome. The test file that decides it is named, unless none reaches the fault.
     Settled(Option<(&'k str, &'k Mark)>),
-    /// It counts as missed, though some test files have not tried it.
+    /// The fault counts as missed, though some test files have not tried it.
     GivenUp,
     /// These test files have yet to try it.
     Waiting(Vec<&'k str>),
 }
 
-/// Of the outcomes in several files, the highest is the fault's.
+/// Where test files give a fault different outcomes, the one with the highest rank stands.
 fn rank(outcome: Outcome) -> u8 {
     match outcome {
         Outcome::NotTried | Outcome::NotReached => 0,
@@ -104,7 +104,7 @@ impl<'s> Standing<'s> {
         tests.filter(move |test| self.entry(target, test).is_none() && !self.is_idle(test))
     }
 
-    /// Without its own test, or without any, a source would be asked for tests that it has.
+    /// Whether the source's own test, or every test of it, is left out. An answer would then ask for tests that exist.
     pub fn lacks_its_tests(&self, target: usize) -> bool {
         let Row { tests, left_out, .. } = &self.rows[target];
         left_out.iter().any(|test| is_own_test(test, self.path(target)))
@@ -128,7 +128,9 @@ impl<'s> Standing<'s> {
             match entry.and_then(|entry| entry.marks.get(&row.signatures[place])) {
                 Some(mark) if mark.catcher.is_some() => return Known::Settled(Some((test, mark))),
                 Some(mark) => {
-                    misses.extend((mark.outcome == Outcome::Missed).then_some(test));
+                    if mark.outcome == Outcome::Missed {
+                        misses.push(test);
+                    }
                     millis += mark.millis;
                     if best.is_none_or(|(_, known)| rank(mark.outcome) > rank(known.outcome)) {
                         best = Some((test, mark));
@@ -184,28 +186,28 @@ impl<'s> Standing<'s> {
         ordered
     }
 
-    /// As one trial of all the tests would have found it. What is not known yet counts as not tried.
+    /// The findings that one trial of all the tests would have had. What is not known yet counts as not tried.
     pub fn findings(&self) -> Findings<'s> {
         let mut findings = Findings::of(self.scope);
         let targets = self.scope.targets.iter().enumerate();
         findings.gaps = targets.map(|(target, it)| self.gap(target, &it.lines)).collect();
         let is_in_doubt: Vec<bool> =
             (0..self.rows.len()).map(|it| self.lacks_its_tests(it)).collect();
-        for tried in findings.faults.iter_mut().filter(|it| it.outcome == Outcome::NotTried) {
-            match self.known(tried.target, tried.place) {
+        for state in findings.faults.iter_mut().filter(|it| it.outcome == Outcome::NotTried) {
+            match self.known(state.target, state.place) {
                 Known::Settled(Some((file, mark @ Mark { catcher: Some(title), .. }))) => {
-                    tried.outcome = mark.outcome;
-                    tried.catcher = Some(TestName { file: file.to_owned(), title: title.clone() });
+                    state.outcome = mark.outcome;
+                    state.catcher = Some(TestName { file: file.to_owned(), title: title.clone() });
                 }
-                Known::Settled(best) if !is_in_doubt[tried.target] => {
-                    tried.outcome = best.map_or(Outcome::NotReached, |(_, mark)| mark.outcome);
-                    tried.remark = best.and_then(|(_, mark)| mark.remark.clone());
-                    if tried.outcome == Outcome::NotReached {
-                        tried.unrun = tried.unrun_around(&findings.gaps[tried.target]);
+                Known::Settled(best) if !is_in_doubt[state.target] => {
+                    state.outcome = best.map_or(Outcome::NotReached, |(_, mark)| mark.outcome);
+                    state.remark = best.and_then(|(_, mark)| mark.remark.clone());
+                    if state.outcome == Outcome::NotReached {
+                        state.unrun = state.unrun_around(&findings.gaps[state.target]);
                     }
                 }
-                Known::GivenUp if !is_in_doubt[tried.target] => {
-                    (tried.outcome, tried.remark) = (Outcome::Missed, Some(Remark::GivenUp));
+                Known::GivenUp if !is_in_doubt[state.target] => {
+                    (state.outcome, state.remark) = (Outcome::Missed, Some(Remark::GivenUp));
                 }
                 _ => {}
             }
@@ -273,8 +275,8 @@ mod tests {
         };
         standing.newcomers =
             Newcomers { changed: those("changed").collect(), edited: those("edited").collect() };
-        let tried = standing.findings().faults.remove(0);
-        (tried.outcome, tried.remark)
+        let state = standing.findings().faults.remove(0);
+        (state.outcome, state.remark)
     }
 
     #[test]

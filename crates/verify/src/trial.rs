@@ -18,6 +18,8 @@ use crate::{Clock, Findings, InScope, Obstacle, Outcome, Target, measured};
 
 /// A warm run begins no fault this close to the deadline, so that it can still end by itself.
 const TIME_TO_END_A_RUN: Duration = Duration::from_secs(3);
+/// In a short call, that margin is at most the time left divided by this, so that faults still get most of it.
+const MARGIN_DIVISOR: u32 = 10;
 
 /// Answers with what is known so far, and waits. It gives the time of the call that goes on, if one does.
 type Pause<'p> = dyn Fn(Findings) -> Option<Duration> + Sync + 'p;
@@ -28,11 +30,11 @@ pub struct Trial<'a> {
     pub scope: &'a InScope<'a>,
     pub clock: &'a Clock,
     pub max_faults: usize,
-    /// Without it, a run on the real code is ended when the time is up.
+    /// Without a way to pause, a run on the real code is ended when the time is up.
     pub pause: Option<&'a Pause<'a>>,
     /// Each fault gets processes of its own, and no test file stays loaded.
     pub is_fresh: bool,
-    /// It settles one fault at least, even where that takes more than its time.
+    /// The trial settles one fault at least, even where that takes more than its time.
     pub must_get_further: bool,
 }
 
@@ -47,7 +49,7 @@ pub(crate) enum Halt {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Overtime {
     None,
-    /// Until a test has failed with the fault once, which the cursor can hold.
+    /// The call goes on until a test has failed with the fault once, which the cursor can hold.
     UntilLead,
     UntilSettled,
 }
@@ -58,7 +60,7 @@ pub(crate) struct Proceedings<'t, 'a> {
     pub findings: Findings<'a>,
     pub has_passed: bool,
     pub overtime: Overtime,
-    /// What a run with faults may use, once a plain run has shown it.
+    /// The memory that a run with faults may use, once a plain run has shown it.
     pub most_bytes: Option<u64>,
     /// For each batch, what further copies of its files may use, once a plain run has shown it.
     pub rooms: Vec<Room>,
@@ -66,7 +68,7 @@ pub(crate) struct Proceedings<'t, 'a> {
     pub plain_times: Vec<Duration>,
     is_measured: bool,
     pub progress: &'t Mutex<Progress>,
-    /// Changes whenever the code, the tests or the faults do.
+    /// This digest changes whenever the code, the tests or the faults do.
     pub subject: &'t str,
 }
 
@@ -113,10 +115,11 @@ impl<'a> Trial<'a> {
                     || progress.files != known_before.files;
                 findings.next_cursor = is_further.then(|| write(&findings));
             }
-            _ if findings.count(Outcome::NotTried) > 0 => {
-                findings.next_cursor = Some(write(&findings))
+            Some(Halt::OutOfTime) | None => {
+                if findings.count(Outcome::NotTried) > 0 {
+                    findings.next_cursor = Some(write(&findings));
+                }
             }
-            _ => {}
         }
         Ok(findings)
     }
@@ -129,11 +132,11 @@ impl<'a> Proceedings<'_, 'a> {
         let wanted = if trial.is_fresh { &[][..] } else { &untried };
         let probing = Probing::new(scope, &self.findings.faults, wanted);
         let candidates = wanted.iter().map(|&index| {
-            let (tried, switch) =
+            let (state, switch) =
                 (&self.findings.faults[index], probing.first_switch + index as u32);
             let own_load = (!probing.switches.contains(&switch))
-                .then(|| probing.points_before(&scope.targets, tried));
-            Candidate { index, fault: tried.fault.clone(), switch, own_load }
+                .then(|| probing.points_before(&scope.targets, state));
+            Candidate { index, fault: state.fault.clone(), switch, own_load }
         });
         let warmth = Warmth {
             trial,
@@ -144,7 +147,7 @@ impl<'a> Proceedings<'_, 'a> {
             margin: if trial.pause.is_some() {
                 Duration::ZERO
             } else {
-                (self.time_left() / 10).min(TIME_TO_END_A_RUN)
+                (self.time_left() / MARGIN_DIVISOR).min(TIME_TO_END_A_RUN)
             },
             attended: Mutex::default(),
         };
@@ -158,22 +161,22 @@ impl<'a> Proceedings<'_, 'a> {
         for index in
             self.untried().into_iter().filter(|index| trial.is_fresh || untried.contains(index))
         {
-            let tried = &mut self.findings.faults[index];
-            tried.spent = lock(self.progress).spent.get(&index).copied().unwrap_or_default();
-            let points = probing.points_before(&scope.targets, tried);
+            let state = &mut self.findings.faults[index];
+            state.spent = lock(self.progress).spent.get(&index).copied().unwrap_or_default();
+            let points = probing.points_before(&scope.targets, state);
             let batches = scope.batches.iter().zip(&baseline.runs);
             let files: Vec<String> =
                 batches.flat_map(|(batch, usual)| reaching(batch, usual, &points)).collect();
             let is_hit_elsewhere = hits.contains(&(probing.first_switch + index as u32));
             match warmth.verdict(index, &files, is_hit_elsewhere) {
                 Some(Note::Caught(outcome, name)) => {
-                    (tried.outcome, tried.catcher) = (outcome, Some(name))
+                    (state.outcome, state.catcher) = (outcome, Some(name))
                 }
                 Some(Note::Missed(remark)) => {
-                    (tried.outcome, tried.remark) = (Outcome::Missed, remark)
+                    (state.outcome, state.remark) = (Outcome::Missed, remark)
                 }
-                Some(Note::Unviable) => tried.outcome = Outcome::Unviable,
-                Some(Note::Unreached) => tried.outcome = Outcome::NotReached,
+                Some(Note::Unviable) => state.outcome = Outcome::Unviable,
+                Some(Note::Unreached) => state.outcome = Outcome::NotReached,
                 Some(Note::Fresh(why)) => left.push((index, points, why)),
                 None => {}
             }
@@ -200,17 +203,17 @@ impl<'a> Proceedings<'_, 'a> {
             ));
             let started = Instant::now();
             let settled = self.try_fault(index, &points, &baseline)?;
-            let tried = &mut self.findings.faults[index];
-            tried.spent += started.elapsed();
-            (tried.outcome, tried.catcher, tried.remark) =
+            let state = &mut self.findings.faults[index];
+            state.spent += started.elapsed();
+            (state.outcome, state.catcher, state.remark) =
                 (settled.outcome, settled.catcher, settled.remark);
-            tried.fallback = (!trial.is_fresh).then_some(why);
+            state.fallback = (!trial.is_fresh).then_some(why);
             self.overtime = Overtime::None;
         }
         Ok(())
     }
 
-    /// The places of as many as this call may try.
+    /// The places of as many untried faults as this call may try.
     fn untried(&self) -> Vec<usize> {
         let faults = &self.findings.faults;
         let untried = (0..faults.len()).filter(|&index| faults[index].outcome == Outcome::NotTried);
@@ -227,10 +230,10 @@ impl<'a> Proceedings<'_, 'a> {
         let gaps: Vec<Gap> = targets.map(gap).collect();
         self.findings.measured = measured::by_file(self.trial.scope, probing, &baseline.runs);
         Cursor::name_catchers(&mut self.findings.faults, &baseline.runs);
-        for tried in &mut self.findings.faults {
-            let unrun = tried.unrun_around(&gaps[tried.target]);
-            if unrun.is_some() && tried.fault.obstacle().is_none() && !tried.fault.spans_files() {
-                (tried.outcome, tried.unrun) = (Outcome::NotReached, unrun);
+        for state in &mut self.findings.faults {
+            let unrun = state.unrun_around(&gaps[state.target]);
+            if unrun.is_some() && state.fault.obstacle().is_none() && !state.fault.spans_files() {
+                (state.outcome, state.unrun) = (Outcome::NotReached, unrun);
             }
         }
         self.findings.gaps = gaps;

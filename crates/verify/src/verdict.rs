@@ -28,9 +28,7 @@ pub enum Verdict {
 }
 
 /// An answer lists faults in this order, so that missed ones come before caught ones.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Missed,
@@ -46,11 +44,11 @@ pub enum Outcome {
 pub enum Remark {
     /// The guard stopped this act.
     Stopped(Option<String>),
-    /// It only crashed or hung this test.
+    /// The fault only crashed or hung this test.
     AssertsNothing(Option<String>),
-    /// It made a test slow, which then passed with more time.
+    /// The fault made a test slow, which then passed with more time.
     OnlySlow,
-    /// A check has stopped trying it, with slow test files to go.
+    /// A check has stopped trying the fault, although slow test files were left.
     GivenUp,
 }
 
@@ -64,8 +62,9 @@ impl Remark {
     }
 }
 
+/// A fault, and what is known of it so far.
 #[derive(Clone)]
-pub struct Tried<'a> {
+pub struct FaultState<'a> {
     pub fault: Fault<'a>,
     pub outcome: Outcome,
     pub remark: Option<Remark>,
@@ -79,7 +78,7 @@ pub struct Tried<'a> {
     /// Where the measuring run never got to its code, the outermost region around it that did not run.
     pub unrun: Option<RegionId>,
     pub(crate) target: usize,
-    /// Among the faults of its target.
+    /// Its place among the faults of its target.
     pub(crate) place: usize,
     /// An earlier call settled it.
     pub(crate) is_from_cursor: bool,
@@ -87,7 +86,7 @@ pub struct Tried<'a> {
     pub(crate) spent: Duration,
 }
 
-impl Tried<'_> {
+impl FaultState<'_> {
     pub fn caught_by(&self) -> Option<String> {
         self.catcher.as_ref().map(ToString::to_string)
     }
@@ -105,9 +104,9 @@ pub struct Obstacle {
     pub verdict: Verdict,
     /// What to do, where the verdict does not say it.
     pub advice: Option<String>,
-    /// On the real code.
+    /// What failed on the real code.
     pub failures: Vec<Failure>,
-    /// Set where the tests run, and only this source cannot be tried with them.
+    /// This is set where the tests run, and only this source cannot be tried with them.
     pub(crate) source: Option<String>,
 }
 
@@ -120,7 +119,7 @@ impl Obstacle {
         Self { verdict, advice: None, failures, source: None }
     }
 
-    /// Its part that is about one test file, if that is known to be a cause.
+    /// The part of the obstacle that is about one test file, if that file is known to be a cause.
     pub(crate) fn of_file(&self, test: &str, is_alone: bool) -> Option<Self> {
         let mut failures = self.failures.clone();
         failures.retain(|it| it.file.as_deref().map_or(is_alone, |file| file == test));
@@ -142,11 +141,11 @@ pub struct Findings<'a> {
     /// The runs on the real code did not both fit the time.
     pub is_cut_short: bool,
     pub tally: Tally,
-    /// The best first.
-    pub faults: Vec<Tried<'a>>,
-    /// For each target, once a run has measured them.
+    /// The most telling fault comes first.
+    pub faults: Vec<FaultState<'a>>,
+    /// There is one gap for each target, once a run has measured them.
     pub gaps: Vec<Gap>,
-    /// For each test file, once a run has measured it.
+    /// The key is a test file that a run has measured.
     pub(crate) measured: BTreeMap<String, Measured>,
     unparsed: Vec<&'a str>,
     pub warnings: Vec<Warning>,
@@ -154,11 +153,11 @@ pub struct Findings<'a> {
 }
 
 impl<'a> Findings<'a> {
-    /// Before any run: every fault is untried.
+    /// The findings before any run, in which every fault is untried.
     pub fn of(scope: &InScope<'a>) -> Self {
         let mut faults = Vec::new();
         for (target, each) in scope.targets.iter().enumerate() {
-            faults.extend(each.faults.iter().enumerate().map(|(place, fault)| Tried {
+            faults.extend(each.faults.iter().enumerate().map(|(place, fault)| FaultState {
                 fault: fault.clone(),
                 outcome: if fault.obstacle().is_some() {
                     Outcome::Unviable
@@ -177,7 +176,7 @@ impl<'a> Findings<'a> {
                 spent: Duration::ZERO,
             }));
         }
-        faults.sort_by_key(|tried| Reverse(tried.fault.weight));
+        faults.sort_by_key(|state| Reverse(state.fault.weight));
         Self { faults, unparsed: scope.set_aside.unparsed.clone(), ..Self::default() }
     }
 
@@ -213,16 +212,16 @@ impl<'a> Findings<'a> {
         let judged: BTreeSet<usize> = self
             .faults
             .iter()
-            .filter(|tried| tried.is_caught())
-            .map(|tried| tried.target)
+            .filter(|state| state.is_caught())
+            .map(|state| state.target)
             .collect();
-        let is_in_doubt = |tried: &&Tried| {
-            tried.fault.kind == Kind::ChangeUndone
-                && tried.outcome == Outcome::Unviable
-                && !judged.contains(&tried.target)
+        let is_in_doubt = |state: &&FaultState| {
+            state.fault.kind == Kind::ChangeUndone
+                && state.outcome == Outcome::Unviable
+                && !judged.contains(&state.target)
         };
         let in_doubt =
-            self.faults.iter().filter(is_in_doubt).map(|tried| tried.fault.source.path.as_str());
+            self.faults.iter().filter(is_in_doubt).map(|state| state.fault.source.path.as_str());
         Vec::from_iter(in_doubt.chain(self.unparsed.iter().copied()).collect::<BTreeSet<_>>())
     }
 

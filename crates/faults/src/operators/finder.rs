@@ -18,7 +18,23 @@ use crate::{Circumstances, Deed, Edit, Group, Kind, Trigger, is_about_access, ma
 /// A fault under a condition is easier to forget, and one that decides access costs more.
 const CONDITION_BONUS: i32 = 2;
 const ACCESS_BONUS: i32 = 3;
+/// This outweighs both bonuses together, so a minor fault follows every other fault of the same deed.
 const MINOR_PENALTY: i32 = 6;
+
+/// A caller sees an error or a response first, and acts on it.
+const ANSWER_WEIGHT: i32 = 9;
+/// A returned value is what most tests assert.
+const RETURN_WEIGHT: i32 = 7;
+/// A call or a rendered element is seen only through a spy or a query.
+const EFFECT_WEIGHT: i32 = 5;
+/// An early exit, a text or an attribute is one detail of such an effect.
+const DETAIL_WEIGHT: i32 = 4;
+/// A value that is stored, chosen or compared shows only through the code that uses it.
+const STEP_WEIGHT: i32 = 3;
+/// An operand, a pattern or a calculation is only a part of such a value.
+const PART_WEIGHT: i32 = 2;
+/// Any other deed has no result of its own to describe, so a brief names it last.
+const LEAST_WEIGHT: i32 = 1;
 
 /// A fault as an operator gives it.
 pub(super) struct Draft {
@@ -58,7 +74,7 @@ impl Draft {
         Self::new(kind, span, deed, Edit::new(span, text), Slip::Replaced)
     }
 
-    /// It takes an input of its own, which completes the sentence "Add a case in which …".
+    /// The fault needs an input of its own. `case` completes the sentence "Add a case in which …".
     pub fn needing(self, case: String) -> Self {
         Self { case: Some(case), group: self.group.or(Some(Group::Case(self.edit.span))), ..self }
     }
@@ -67,12 +83,12 @@ impl Draft {
         Self { group: Some(group), ..self }
     }
 
-    /// It only feeds other code, so a brief names it last.
+    /// A minor fault only feeds other code, so a brief names it last.
     pub fn minor_if(self, is_minor: bool) -> Self {
         Self { is_minor, ..self }
     }
 
-    /// It is kept only where no other fault lies in its code, since any of those says more.
+    /// A spare fault is kept only where no other fault lies in its code, since any of those says more.
     pub fn spare_if(self, is_spare: bool) -> Self {
         Self { is_spare, is_minor: self.is_minor || is_spare, ..self }
     }
@@ -125,7 +141,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         of.span().source_text(self.bindings.text)
     }
 
-    /// Short, and marked as code.
+    /// The node's text, cut short and marked as code.
     pub fn quote(&self, of: &impl GetSpan) -> String {
         crate::words::quoted(&self.source.excerpt(of.span()))
     }
@@ -259,7 +275,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         self.found.push(Found { detail, is_spare: draft.is_spare });
     }
 
-    /// It has no text of its own to be found by.
+    /// The region of the `else` that an `if` lacks. It has no text, so it is found by the start of the `if`.
     fn implicit_else(&self, head: Span) -> Option<usize> {
         let facts = self.source.facts();
         let branches = facts.branches_on(self.source.line_of(head.start));
@@ -270,14 +286,14 @@ impl<'f, 'a> Finder<'f, 'a> {
     /// What a caller sees weighs more than what leads to it.
     fn weight(&self, deed: Deed, circumstances: &Circumstances) -> i32 {
         let of_effect = match deed {
-            Deed::Throws(_) | Deed::Forwards(_) | Deed::Responds { .. } => 9,
-            Deed::Returns(_) => 7,
-            Deed::Renders(_) | Deed::Calls(_) => 5,
-            Deed::Stops | Deed::Shows(_) | Deed::Passes(..) => 4,
-            Deed::Sets(..) | Deed::Does(_) => 3,
-            Deed::Uses(_) | Deed::Compares(..) => return 3,
-            Deed::Decides(_) | Deed::Matches(_) | Deed::Computes(_) => return 2,
-            _ => return 1,
+            Deed::Throws(_) | Deed::Forwards(_) | Deed::Responds { .. } => ANSWER_WEIGHT,
+            Deed::Returns(_) => RETURN_WEIGHT,
+            Deed::Renders(_) | Deed::Calls(_) => EFFECT_WEIGHT,
+            Deed::Stops | Deed::Shows(_) | Deed::Passes(..) => DETAIL_WEIGHT,
+            Deed::Sets(..) | Deed::Does(_) => STEP_WEIGHT,
+            Deed::Uses(_) | Deed::Compares(..) => return STEP_WEIGHT,
+            Deed::Decides(_) | Deed::Matches(_) | Deed::Computes(_) => return PART_WEIGHT,
+            _ => return LEAST_WEIGHT,
         };
         let mut tests = circumstances.conditions.iter().filter_map(|guard| guard.subject());
         let name = match deed {

@@ -11,7 +11,7 @@ use super::sorts::is_constant;
 use crate::fault::Slip;
 use crate::{Deed, Edit, Group, Kind};
 
-/// Attributes that a user meets. So does any handler.
+/// A user notices these attributes, as well as any handler.
 pub(super) const TELLING: &[&str] =
     &["aria-label", "checked", "disabled", "href", "isDisabled", "label", "title", "to"];
 pub(super) const UNSEEN: &[&str] = &[
@@ -25,6 +25,8 @@ pub(super) const UNSEEN: &[&str] = &[
     "ref",
 ];
 const DECORATIONS: &[&str] = &["Icon", "Divider", "Skeleton", "Spacer", "br", "hr", "path", "svg"];
+/// In `if (a) { return <B />; }`, the element lies in a `return`, a block and then the `if`.
+const STEPS_TO_A_GUARD: usize = 3;
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let (deed, children) = match node {
@@ -45,7 +47,7 @@ pub(super) fn is_decoration(finder: &Finder, deed: Deed) -> bool {
     matches!(deed, Deed::Renders(name) if DECORATIONS.iter().any(|word| finder.text(&name).ends_with(word)))
 }
 
-/// All that a `return` or a branch renders.
+/// Adds the fault that removes all that a `return` or a branch renders.
 fn rendering(finder: &mut Finder, element: Span, deed: Deed, children: &[JSXChild]) {
     let (span, is_branch) = match finder.parent() {
         Some(AstKind::ReturnStatement(exit)) => (exit.span, false),
@@ -57,7 +59,10 @@ fn rendering(finder: &mut Finder, element: Span, deed: Deed, children: &[JSXChil
         return;
     }
     let is_wrapper = children.iter().any(|child| matches!(child, JSXChild::Element(_)));
-    let is_guarded = finder.outwards().take(3).any(|node| matches!(node, AstKind::IfStatement(_)));
+    let is_guarded = finder
+        .outwards()
+        .take(STEPS_TO_A_GUARD)
+        .any(|node| matches!(node, AstKind::IfStatement(_)));
     let draft = Draft::new(Kind::Markup, span, deed, Edit::new(element, "<></>"), Slip::Removed);
     finder.add(draft.minor_if(is_wrapper && !is_branch && !is_guarded));
 }
@@ -109,7 +114,11 @@ fn pass_over_literals(finder: &mut Finder, value: &Expression) {
             let members = object.properties.iter().filter_map(ObjectPropertyKind::as_property);
             members.for_each(|member| pass_over_literals(finder, &member.value));
         }
-        _ => finder.passed_over.extend(is_written_out(value).then(|| value.span())),
+        _ => {
+            if is_written_out(value) {
+                finder.passed_over.push(value.span());
+            }
+        }
     }
 }
 

@@ -41,14 +41,14 @@ fn subject<'e, 'a>(test: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
     }
 }
 
-/// Also several of them, joined by `&&` or `||`.
+/// Whether it is a test of a type, or several that are joined by `&&` or `||`.
 pub(super) fn is_type_test(test: &Expression) -> bool {
     let mut waiting = vec![test];
     while let Some(next) = waiting.pop() {
-        match next {
-            Expression::LogicalExpression(it) => waiting.extend([&it.left, &it.right]),
-            _ if subject(next).is_some() => {}
-            _ => return false,
+        if let Expression::LogicalExpression(it) = next {
+            waiting.extend([&it.left, &it.right]);
+        } else if subject(next).is_none() {
+            return false;
         }
     }
     true

@@ -25,9 +25,12 @@ use crate::catalog::number_repeats;
 use crate::fault::{Detail, Slip};
 use crate::{Circumstances, Deed, Edit, Fault, FaultEdit, Group, Kind};
 
-/// Above every other fault, since it asks what a reviewer asks. A joint one costs a load of its own.
+/// An undone hunk outweighs every other fault, since it asks what a reviewer asks.
 const WEIGHT: i32 = 20;
+/// A joint fault comes after all others, since it costs a load of its own.
 const JOINT_WEIGHT: i32 = -20;
+/// Undoing the whole change comes last, since it needs the tests of every file.
+const WHOLE_CHANGE_WEIGHT: i32 = JOINT_WEIGHT - 1;
 /// A hunk that does not stand alone is tried with each of this many others, before its whole function.
 const MOST_PARTNERS: usize = 6;
 
@@ -61,7 +64,7 @@ impl Undoing {
     }
 }
 
-/// The faults of each file. `None` for a file of which either version does not parse.
+/// The faults of each file, or `None` for a file of which either version does not parse.
 pub fn undone<'a>(files: &[Before<'a>], modules: &dyn Modules) -> Vec<Option<Vec<Fault<'a>>>> {
     let mut all: Vec<Option<InFile>> =
         files.iter().map(|file| InFile::find(file, modules)).collect();
@@ -97,7 +100,7 @@ fn of_whole_change(details: &[Detail], files: Vec<(Arc<Source>, Vec<Edit>)>) -> 
         circumstances: Circumstances::default(),
         region: acm_source::Facts::MODULE,
         group: Group::Case(Span::default()),
-        weight: JOINT_WEIGHT - 1,
+        weight: WHOLE_CHANGE_WEIGHT,
         case: Some("this branch behaves otherwise than its base".to_owned()),
         undoing: Some(Undoing {
             files,
@@ -135,9 +138,11 @@ impl InFile {
         }
         let all: Choice = (0..hunks.len()).collect();
         search.jointly(&live, all.clone());
-        let whole = (!search.details.is_empty())
-            .then(|| search.reverser.reverse(live[0], &all).ok())
-            .flatten();
+        let whole = if search.details.is_empty() {
+            None
+        } else {
+            search.reverser.reverse(live[0], &all).ok()
+        };
         Some(Self { details: search.details, whole: whole.map(|reversal| reversal.edits) })
     }
 }
@@ -162,7 +167,8 @@ impl Search<'_> {
         self.those(|other| other.unit == self.hunks()[index].unit)
     }
 
-    /// The hunk with one other, then each function around it, its declaration and its file.
+    /// The ever wider choices to try: the hunk with one other, then each function around it, its declaration and
+    /// its file.
     fn widenings(&self, index: usize) -> Vec<Choice> {
         let (unit, facts) = (self.in_unit(index), self.reverser.file.now.facts());
         let mut partners: Vec<usize> =
@@ -179,7 +185,8 @@ impl Search<'_> {
                     hunk.span.start <= function.span.end && function.span.start <= hunk.span.end
                 })
             });
-        pairs.chain(functions).chain([unit, self.those(|_| true)]).collect()
+        let file: Choice = (0..self.hunks().len()).collect();
+        pairs.chain(functions).chain([unit, file]).collect()
     }
 
     fn alone(&mut self, index: usize) {
@@ -187,7 +194,7 @@ impl Search<'_> {
         let obstacle = match self.reverser.reverse(index, &own) {
             Ok(reversal) => return self.add(index, &own, reversal, None),
             Err(Failure::NoChange) => return,
-            // It declares what another hunk uses, whose fault speaks for both.
+            // This hunk declares what another uses, and the fault of that other hunk covers both.
             Err(Failure::Undeclared(_)) if self.hunks()[index].only_adds() => return,
             Err(failure) => failure,
         };

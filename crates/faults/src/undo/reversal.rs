@@ -16,7 +16,7 @@ use crate::{Edit, FaultEdit};
 
 pub(super) struct Reversal {
     pub edits: Vec<Edit>,
-    /// The same as one edit of a piece that can be written twice.
+    /// The same change as one edit of a piece that can be written twice.
     pub switch: Option<Edit>,
     pub shown: FaultEdit,
     /// An input that tells the two versions apart.
@@ -76,12 +76,12 @@ impl Reverser<'_> {
             return Err(Failure::NoChange);
         }
         let is_in_one_place = edits.len() == own_edits && loads.is_none();
-        let switch = is_in_one_place.then(|| self.as_switch(&undone)).flatten();
+        let switch = if is_in_one_place { self.as_switch(&undone) } else { None };
         let (shown, case) = self.contrast(&self.hunks[main]);
         Ok(Reversal { edits, switch, shown, case: loads.unwrap_or(case) })
     }
 
-    /// For a hunk that cannot be undone.
+    /// Describes a hunk that cannot be undone.
     pub fn untried(&self, index: usize) -> Reversal {
         let (shown, case) = self.contrast(&self.hunks[index]);
         Reversal { edits: self.hunks[index].edits.clone(), switch: None, shown, case }
@@ -195,9 +195,8 @@ impl Reverser<'_> {
     /// The two versions of a hunk, cut down to what differs, and a case that tells them apart.
     fn contrast(&self, hunk: &Hunk) -> (FaultEdit, String) {
         let line = self.new.line_of(hunk.span.start);
-        let alone = (hunk.edits.len() == 1 && hunk.loads.is_none())
-            .then(|| self.edited(&hunk.edits))
-            .flatten();
+        let is_one_edit = hunk.edits.len() == 1 && hunk.loads.is_none();
+        let alone = if is_one_edit { self.edited(&hunk.edits) } else { None };
         let found = alone.and_then(|undone| apart::contrast(self.new, &undone, hunk));
         let (now, before, case) = found.unwrap_or_else(|| {
             let (now, before) = (without_comments(self.new.slice(hunk.span)), hunk.before.clone());

@@ -21,12 +21,15 @@ impl<'a> Builder<'_> {
             Statement::TSExportAssignment(export) => {
                 self.plain(export.span, |this| this.visit_expression(&export.expression))
             }
-            _ if statement.is_module_declaration() => {}
-            _ => self.action(statement),
+            _ => {
+                if !statement.is_module_declaration() {
+                    self.action(statement);
+                }
+            }
         }
     }
 
-    /// A statement that Istanbul does not count.
+    /// Adds a statement that Istanbul does not count.
     fn plain(&mut self, span: Span, fill: impl FnOnce(&mut Self)) {
         self.within(RegionKind::Statement, span, fill);
     }
@@ -96,16 +99,15 @@ impl<'a> Builder<'_> {
                 .find_map(|each| Some((&each.id, each.init.as_ref()?)));
             if let Some((pattern, value)) = initialised {
                 this.counted_at(value);
-                this.region().name = pattern
-                    .get_identifier_name()
-                    .filter(|_| is_top_level)
-                    .map(|name| name.to_string());
+                if is_top_level {
+                    this.region().name = pattern.get_identifier_name().map(|name| name.to_string());
+                }
             }
             this.visit_variable_declaration(variables);
         });
     }
 
-    /// A statement that is no declaration.
+    /// Adds a statement that is not a declaration.
     fn action(&mut self, statement: &Statement<'a>) {
         let kind = match statement {
             Statement::IfStatement(_) => RegionKind::If,
@@ -194,7 +196,7 @@ impl<'a> Builder<'_> {
             });
         }
         if let Some(finalizer) = &attempt.finalizer {
-            // It runs however the block above ends, so it follows none of its statements.
+            // A `finally` runs however the block above ends, so it follows none of its statements.
             self.region().last = None;
             self.visit_statements(&finalizer.body);
         }

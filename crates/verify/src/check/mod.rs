@@ -29,8 +29,9 @@ const FILES_FOR_A_CORE: usize = 2;
 const FAULTS_AT_FIRST: usize = 300;
 /// A trial that is shorter than this spends too much of its time on starting, so the next takes twice as much.
 const SHORT_TRIAL: Duration = Duration::from_secs(5);
-/// After one that is longer than this, the next is as small as the first.
+/// After a trial that is longer than this, the next is as small as the first.
 const LONG_TRIAL: Duration = Duration::from_secs(60);
+/// A trial grows to at most this many times the first, since a call that is cut short loses its last trial.
 const MOST_SCALE: usize = 8;
 /// A source with more tests than this is settled late, so it lets those with fewer go first.
 const FEW_TESTS: usize = 8;
@@ -63,11 +64,11 @@ pub struct Checking<'c, 'p> {
     order: Vec<usize>,
     /// For each test, the folder of the script that runs it.
     homes: BTreeMap<String, String>,
-    /// Each with the tests that it keeps from counting.
+    /// Each obstacle comes with the tests that it keeps from counting.
     obstacles: Vec<(Obstacle, Vec<String>)>,
-    /// These failed in company, and nothing said which of them was the cause.
-    suspects: BTreeSet<String>,
-    /// By package, how many times the files and the faults of its first trial the next may take.
+    /// These test files failed in one trial, and nothing said which of them was the cause.
+    to_run_alone: BTreeSet<String>,
+    /// For each package, how many times larger than its first trial the next may be.
     scales: BTreeMap<String, usize>,
     /// The test files that this call has run.
     ran: BTreeSet<String>,
@@ -107,7 +108,7 @@ impl<'c, 'p> Check<'c, 'p> {
             order,
             homes,
             obstacles: Vec::new(),
-            suspects: BTreeSet::new(),
+            to_run_alone: BTreeSet::new(),
             scales: BTreeMap::new(),
             ran: BTreeSet::new(),
             has_got_further: false,
@@ -152,7 +153,7 @@ impl Checking<'_, '_> {
         let all = schedule.tests(&self.order);
         let Some(&first) = all.first() else { return Vec::new() };
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let most = if self.suspects.contains(first) {
+        let most = if self.to_run_alone.contains(first) {
             1
         } else {
             self.scale_for(first) * FILES_FOR_A_CORE * cores
@@ -161,7 +162,7 @@ impl Checking<'_, '_> {
         let goes_along = |test: &&str| {
             *test == first
                 || self.homes[*test] == self.homes[first]
-                    && !self.suspects.contains(*test)
+                    && !self.to_run_alone.contains(*test)
                     && (is_far || !schedule.is_far(test))
         };
         let tests: Vec<&str> = all.iter().copied().filter(goes_along).take(most).collect();
@@ -209,7 +210,7 @@ impl Checking<'_, '_> {
         })
     }
 
-    /// False where there is no point in another trial.
+    /// Returns false where there is no point in another trial.
     fn take_in(&mut self, step: Step, tests: &[String]) -> bool {
         let Step { recorded, obstacle, .. } = step;
         self.ran.extend(tests.iter().cloned());
@@ -236,7 +237,7 @@ impl Checking<'_, '_> {
         }
     }
 
-    /// Changes with each thing that is learnt of these tests.
+    /// The result changes with each thing that is learnt of these tests.
     fn known_of(&self, tests: &[String]) -> Vec<Option<(bool, String)>> {
         let of_test = |test: &String| {
             let record = self.standing.records.get(test)?;
@@ -260,7 +261,7 @@ impl Checking<'_, '_> {
         } else if obstacle.verdict == Verdict::SetupRequired && !has_passed_any {
             self.block(obstacle, self.tests_in(&self.homes[&tests[0]]));
         } else if tests.len() > 1 {
-            self.suspects.extend(tests.iter().cloned());
+            self.to_run_alone.extend(tests.iter().cloned());
         } else {
             self.block(obstacle, tests.to_vec());
         }
@@ -287,7 +288,7 @@ impl Checking<'_, '_> {
         }
     }
 
-    /// Before any run, so that the first answer names them all.
+    /// This comes before any run, so that the first answer names them all.
     fn block_packages_that_cannot_start(&mut self) {
         let homes: BTreeSet<String> = self.homes.values().cloned().collect();
         for tests in homes.iter().map(|home| self.tests_in(home)).collect::<Vec<_>>() {

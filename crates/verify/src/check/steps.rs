@@ -44,7 +44,11 @@ impl<'s> Schedule<'s> {
                 .for_each(|test| waiting_on.entry(test).or_default().push(target));
         }
         let (mut tests, mut seen) = (Vec::new(), BTreeSet::new());
-        let mut add = |test: &'s str| tests.extend(seen.insert(test).then_some(test));
+        let mut add = |test: &'s str| {
+            if seen.insert(test) {
+                tests.push(test);
+            }
+        };
         for &target in order {
             self.near_ones(target).for_each(&mut add);
             for &test in self.needed[target].iter().filter(|test| !self.is_near(target, test)) {
@@ -53,18 +57,18 @@ impl<'s> Schedule<'s> {
                 add(test);
             }
         }
-        // These can add no catch, and yet the change may have broken one.
+        // Tests that have never run can add no catch here, and yet the change may have broken one.
         let never_run = self.standing.rows.iter().flat_map(|row| &row.tests);
         never_run.filter(|test| !self.standing.records.contains_key(*test)).for_each(|it| add(it));
         tests
     }
 
-    /// Whether it is the nearest test of no source, and so waits for those that are.
+    /// Whether `test` is the nearest test of no source, and so waits for those that are.
     pub fn is_far(&self, test: &str) -> bool {
         (0..self.needed.len()).all(|target| self.near_ones(target).all(|near| near != test))
     }
 
-    /// Those of a target that these tests have yet to try. None while only a nearer test is to run next.
+    /// The faults of a target that these tests have yet to try. There are none while a nearer test has yet to run.
     fn faults_due(&self, target: usize, tests: &[&str]) -> Vec<usize> {
         let is_in_step = |test: &str| tests.contains(&test);
         let waits_for_nearer =

@@ -18,6 +18,8 @@ use crate::results::Results;
 /// A pass often takes less than a millisecond, so the first looks for its end come quickly.
 const SHORTEST_NAP: Duration = Duration::from_micros(100);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// A nap is the time waited so far divided by this, so that napping adds little to a pass of any length.
+const NAP_DIVISOR: u32 = 20;
 
 pub struct Session<'s> {
     pub file: &'s str,
@@ -42,7 +44,7 @@ pub(crate) enum Silence {
 }
 
 impl<'s> Session<'s> {
-    /// `None` until the file has started. `stem` names its two ledgers.
+    /// Returns `None` until the file has started. `stem` names its two ledgers.
     pub(crate) fn open(
         root: &'s Path,
         file: &'s str,
@@ -71,7 +73,7 @@ impl<'s> Session<'s> {
         self.results(time_limit)
     }
 
-    /// For each of these files, one that holds its text.
+    /// Writes each text to a file of its own, and maps the real file's path to that one.
     pub(crate) fn serve(
         &mut self,
         texts: &[(String, String)],
@@ -112,7 +114,7 @@ impl<'s> Session<'s> {
             if was_over || started.elapsed() > time_limit {
                 return Err(Silence::Lost);
             }
-            sleep((started.elapsed() / 20).clamp(SHORTEST_NAP, LONGEST_NAP));
+            sleep((started.elapsed() / NAP_DIVISOR).clamp(SHORTEST_NAP, LONGEST_NAP));
         }
     }
 
