@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { CheckChangesAnswer as Answer } from '../generated/tools.js';
 import { JSON_FLAG, UNLIMITED, type Command } from './command.js';
 import { FORMAT_FLAG, formatOf, MOST_NAMES_IN_A_SCAN, OUTPUT_FLAG } from './coverage.js';
+import type { Values } from './flags.js';
 import { outputOf } from './output.js';
 import {
   bold,
@@ -15,10 +16,17 @@ import {
 } from './terminal.js';
 import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
 
-const ADVICE = [
-  'For all of an item, run: plan --work-item-id <id>',
-  'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason> (in a template, as <!-- … -->)',
-];
+const SCOPE_FLAGS = ['cwd', 'base', 'mode', 'workspace'];
+
+/** The plan has the same items only for the same scope. */
+function adviceLines(values: Values): string[] {
+  const flags = SCOPE_FLAGS.filter((name) => values[name] !== undefined).map((name) => `--${name}`);
+  const scope = flags.length > 0 ? `, with the same ${flags.join(' and ')}` : '';
+  return [
+    `For all of an item, run: plan --work-item-id <id>${scope}`,
+    'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason>',
+  ];
+}
 
 function itemLines(item: Answer['workItems'][number], index: number): string[] {
   const more = item.faultsLeft - item.faults.length;
@@ -50,7 +58,8 @@ function blockedLines(blocked: Answer['blocked'][number]): string[] {
   ];
 }
 
-function render(answer: Answer, isScan: boolean): string {
+function render(answer: Answer, values: Values): string {
+  const isScan = values.mode === 'workspace';
   const { summary, warnings, blocked, workItems, nextStep, nextCursor } = answer;
   // The step for these is worded for an agent.
   const isSaid = blocked.length + workItems.length > 0 || nextCursor;
@@ -59,7 +68,7 @@ function render(answer: Answer, isScan: boolean): string {
     ...blocked.map(blockedLines),
     ...workItems.map(itemLines),
     leftOutLines(answer.leftOut, isScan ? MOST_NAMES_IN_A_SCAN : undefined),
-    workItems.length > 0 ? ADVICE.map(dim) : [],
+    workItems.length > 0 ? adviceLines(values).map(dim) : [],
     nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],
     nextStep && !isSaid ? [inert(nextStep)] : [],
   ];
@@ -89,9 +98,7 @@ export const check: Command = {
       : call({ ...request, format }, UNLIMITED, 'render_check'));
     const answer = reply.answer as Answer & { text?: string };
     const text =
-      format === 'json'
-        ? JSON.stringify(answer)
-        : (answer.text ?? render(answer, values.mode === 'workspace'));
+      format === 'json' ? JSON.stringify(answer) : (answer.text ?? render(answer, values));
     if (output === undefined) {
       console.log(text);
     } else {

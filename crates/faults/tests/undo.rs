@@ -86,6 +86,11 @@ fn a_hunk_is_undone_and_says_which_input_shows_it() {
         ("return [a];", "return b ? [] : [a];", "`b` holds"),
         ("if (a < 0) { | throw b; | } | return a;", "return a;", "`a < 0` holds"),
         ("return a;", "if (!b) return 0; | return a;", "`!b` holds"),
+        (
+            "if (a) return 0; | return 1;",
+            "if (a && b) { | return 0; | } | return 1;",
+            "`a` holds and `b` does not",
+        ),
         ("b(); | return a;", "return a;", "`b();` would make a difference"),
         ("return a + b;", "return a * b;", "`a * b` and `a + b` differ"),
     ];

@@ -80,6 +80,8 @@ pub struct Sources<'a> {
     pub may_read: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Whether whole files are examined, as in workspace mode, and not a change.
     pub is_scan: bool,
+    /// A brief then names commands, and not tools.
+    pub is_command_line: bool,
 }
 
 pub struct Planner<'a> {
@@ -194,6 +196,15 @@ impl<'a> Planner<'a> {
             Choice { subject, examined, layer: found.layer, found, risk, beside }
         };
         Ok(matches.into_iter().map(choice).collect())
+    }
+
+    /// Where tests are named by feature, the one that is most about the change to `path`.
+    pub fn likeliest_test(&self, survey: &Survey, path: &str) -> Option<String> {
+        let (subject, examined) = survey.examined().find(|(subject, _)| subject.path == path)?;
+        let found = layers::choose(self.config, self.repo.kind, subject).into_iter().next()?;
+        let risk = self.risk(subject, examined);
+        let choice = Choice { subject, examined, layer: found.layer, found, risk, beside: None };
+        self.contenders(&choice).first().map(|test| test.path.clone())
     }
 
     /// Whether a layer that needs no browser has tests for a file.

@@ -111,15 +111,28 @@ pub(super) fn contrast(
         tests.collect()
     };
     let (now, before) = (tests(new, edit.span), tests(undone, old_span));
-    let only = now
-        .iter()
-        .find(|test| !before.contains(test))
-        .or(before.iter().find(|test| !now.contains(test)))?;
-    Some((
-        without_comments(new.slice(hunk.span)),
-        hunk.before.clone(),
-        format!("{} holds", quoted(only)),
-    ))
+    let added = now.iter().find(|test| !before.contains(test));
+    let removed = before.iter().find(|test| !now.contains(test));
+    let case = match (added, removed) {
+        (Some(added), Some(removed)) => conditions_differ(added, removed),
+        _ => format!("{} holds", quoted(added.or(removed)?)),
+    };
+    Some((without_comments(new.slice(hunk.span)), hunk.before.clone(), case))
+}
+
+/// Where one condition took the place of another, both may hold together, so only their difference is a case.
+fn conditions_differ(one: &str, other: &str) -> String {
+    let (short, long) = if one.len() < other.len() { (one, other) } else { (other, one) };
+    let rest = long.strip_prefix(short).unwrap_or_default().trim_start();
+    if let Some(extra) = rest.strip_prefix("||") {
+        return format!("{} holds and {} does not", quoted(extra.trim()), quoted(short));
+    }
+    match rest.strip_prefix("&&") {
+        Some(extra) if !long.contains("||") => {
+            format!("{} holds and {} does not", quoted(short), quoted(extra.trim()))
+        }
+        _ => format!("only one of {} and {} holds", quoted(one), quoted(other)),
+    }
 }
 
 pub(super) fn general_case(now: &str, before: &str) -> String {

@@ -90,7 +90,13 @@ impl<'c, 'p> Check<'c, 'p> {
     /// Takes in what is stored, and runs nothing.
     pub fn begin(&'c self) -> Result<Checking<'c, 'p>> {
         let mut records = self.cache.all();
-        let related = related_tests(self.planner, self.scope, &records)?;
+        let mut related = related_tests(self.planner, self.scope, &records)?;
+        for (path, tests) in self.scope.paths().into_iter().zip(&mut related) {
+            if tests.len() > FEW_TESTS {
+                let likeliest = self.planner.likeliest_test(self.survey, path);
+                tests.sort_by_key(|test| Some(test) != likeliest.as_ref());
+            }
+        }
         records.retain(|it| it.made >= self.began || !self.is_anew && it.obstacle.is_none());
         let mut by_dir = BTreeMap::new();
         let home_of = |test: &String| {
