@@ -15,6 +15,10 @@ function run(program, args, options = {}) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+// `npm pack --ignore-scripts` runs `prepare` all the same under npm 10.
+const { npm_lifecycle_event: script, npm_config_ignore_scripts: ignoresScripts } = process.env;
+if (script === 'prepare' && ignoresScripts === 'true') process.exit(0);
+
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const isDev = process.argv.includes('--dev');
 
