@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use acm_base::paths;
 use acm_base::prose::count;
+use acm_base::test_paths::TEST_FOLDERS;
 use acm_forest::FileKind;
 use acm_inventory::{Affinity, Candidate, Topic};
 
@@ -118,6 +119,10 @@ impl Planner<'_> {
         if !is_new || best.runs_it || best.affinity.named_for_function >= WORTH_A_WORD {
             return Some(Site::extending(best.path.clone(), best.reason()));
         }
+        // Where tests lie among the sources, a new one belongs beside its own.
+        if !paths::has_folder(&best.path, TEST_FOLDERS) {
+            return None;
+        }
         let output =
             paths::join(paths::parent(&best.path), &named_like(&best.path, &choice.subject.path));
         Some(Site {
@@ -138,7 +143,9 @@ fn named_like(test: &str, source: &str) -> String {
         own => own,
     };
     let marks = paths::stem(test).split('.').skip(1).filter(|part| MARKS.contains(part));
-    let parts = [name].into_iter().chain(marks).chain([paths::extension(test)]);
+    let has_jsx = matches!(paths::extension(source), "tsx" | "jsx");
+    let extension = paths::extension(if has_jsx { source } else { test });
+    let parts = [name].into_iter().chain(marks).chain([extension]);
     parts.collect::<Vec<_>>().join(".")
 }
 
@@ -153,6 +160,7 @@ mod tests {
             ("tests/cart.browser.test.ts", "src/fee/fee.svelte.ts", "fee.browser.test.ts"),
             ("test/api.notes.e2e-spec.ts", "src/fees/fees.controller.ts", "fees.e2e-spec.ts"),
             ("test/cart.test.ts", "src/fee/index.ts", "fee.test.ts"),
+            ("test/cart.test.ts", "src/Fee.tsx", "Fee.test.tsx"),
         ] {
             assert_eq!(named_like(test, source), expected);
         }

@@ -1,4 +1,4 @@
-use acm_base::{Result, prose};
+use acm_base::{Result, paths, prose};
 use acm_changes::{Base, ChangedFile, Git, Include, Status};
 use acm_forest::{FileKind, Package};
 use acm_source::is_code;
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::leaving::Judge;
-use crate::{Cause, Inquiry, Project, Skip};
+use crate::{Cause, Inquiry, Project, Skip, classify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -70,9 +70,7 @@ impl Scope {
         let changed_in = |dir, include| -> Result<Vec<ScopedFile>> {
             let changes = git.changes(&base, dir, include)?.into_par_iter();
             call.cancel().check()?;
-            Ok(changes
-                .map(|it| ScopedFile::new(project, &judge, it.path.clone(), Some(it)))
-                .collect())
+            Ok(changes.map(|it| ScopedFile::changed(project, &judge, it)).collect())
         };
         let files = changed_in(&project.scope, include)?;
         let submodules = git.changed_submodules(&base, &project.scope)?;
@@ -105,12 +103,15 @@ impl Scope {
         let judge = Judge::new(project, call.cancel());
         let all = project.repo.files(&project.scope, call.cancel());
         let found = all.par_iter().filter(|path| is_code(path) && !call.cancel().is_cancelled());
-        let judged = found.map(|path| ScopedFile::new(project, &judge, path.clone(), None));
+        // Every source is parsed before any is asked for its imports, which would else parse it a second time.
+        let classified: Vec<ScopedFile> =
+            found.map(|path| ScopedFile::classified(project, path)).collect();
+        // One task takes a whole package, so that its imports are indexed once.
+        let packages = classified.par_chunk_by(|one, next| one.package.dir == next.package.dir);
+        let judged =
+            packages.flat_map_iter(|files| files.iter().map(|file| file.judged_in_a_scan(&judge)));
         let (files, passed_over): (Vec<ScopedFile>, Vec<(Cause, String)>) =
-            judged.partition_map(|file| match &file.skip {
-                None => Either::Left(file),
-                Some(skip) => Either::Right((skip.cause, file.path)),
-            });
+            judged.partition_map(|it| it);
         let description = format!(
             "{} in {}{why}",
             prose::count(files.len(), "source file"),
@@ -125,20 +126,41 @@ fn against(base: &Base) -> String {
 }
 
 impl ScopedFile {
-    fn new(project: &Project, judge: &Judge, path: String, change: Option<ChangedFile>) -> Self {
+    fn classified(project: &Project, path: &str) -> Self {
+        let package = project.repo.package_of(path);
+        let kind = classify(path, &package, &project.store);
+        Self { path: path.to_owned(), kind, package, change: None, skip: None }
+    }
+
+    /// Gives the file, or why it is left out. A scan trusts the name `*.test.*`, or it would read every test.
+    fn judged_in_a_scan(&self, judge: &Judge) -> Either<Self, (Cause, String)> {
+        let path = self.path.clone();
+        if self.kind.is_test() && paths::stem(&path).ends_with(".test") {
+            return Either::Right((Cause::Test, path));
+        }
+        match judge.judge_as(&path, self.kind, &self.package) {
+            (_, Some(skip)) => Either::Right((skip.cause, path)),
+            (kind, None) => Either::Left(Self {
+                path,
+                kind,
+                package: self.package.clone(),
+                change: None,
+                skip: None,
+            }),
+        }
+    }
+
+    fn changed(project: &Project, judge: &Judge, mut change: ChangedFile) -> Self {
+        let path = change.path.clone();
         let package = project.repo.package_of(&path);
         let (kind, skip) = judge.judge(&path, &package);
         // Code that moves in from among the tests or the tooling is new to the product.
         let was_left_out =
             |old: &String| judge.judge(old, &project.repo.package_of(old)).1.is_some();
-        let change = change.map(|change| {
-            if skip.is_none() && change.renamed_from.as_ref().is_some_and(was_left_out) {
-                change.without_its_past()
-            } else {
-                change
-            }
-        });
-        Self { path, kind, package, change, skip }
+        if skip.is_none() && change.renamed_from.as_ref().is_some_and(was_left_out) {
+            change = change.without_its_past();
+        }
+        Self { path, kind, package, change: Some(change), skip }
     }
 
     /// Whether this is an untracked file that is neither source nor a test, such as a note or a report.

@@ -2,6 +2,8 @@
 
 /// A marker may stand below a licence, and this leaves room for a long one.
 const MOST_HEADER_LINES: usize = 60;
+/// That many lines fit in this. It is searched first, since few files have the word at all.
+const MOST_HEADER_BYTES: usize = 8_000;
 
 /// Code that an assistant wrote is what most needs a test, whatever its comment says.
 const ASSISTANTS: &[&str] = &[
@@ -109,10 +111,11 @@ const OBJECTS: &[&str] = &[
 /// Whether the comments above the first line of code hold `@generated`, or say that the file is generated and
 /// also name a known generator or forbid edits. "Invoices that are generated from orders" is no such claim.
 pub(super) fn has_marker(text: &str) -> bool {
-    let lines = header_lines(text);
-    if !lines.iter().any(|line| line.contains("generated")) {
+    let start = &text[..text.floor_char_boundary(MOST_HEADER_BYTES)];
+    if !start.contains("enerated") && !start.contains("GENERATED") {
         return false;
     }
+    let lines = header_lines(text);
     let sentences = sentences_of(&lines);
     let claims: Vec<&str> =
         sentences.iter().map(String::as_str).filter(|it| is_claim(it)).collect();

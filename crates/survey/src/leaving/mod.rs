@@ -33,8 +33,17 @@ impl<'p> Judge<'p> {
 
     /// The kind of a file, and why it is not examined, if it is not.
     pub fn judge(&self, path: &str, package: &Package) -> (FileKind, Option<Skip>) {
+        self.judge_as(path, classify(path, package, &self.project.store), package)
+    }
+
+    /// As [`Self::judge`], for a file whose kind by its name and code is known already.
+    pub fn judge_as(
+        &self,
+        path: &str,
+        mut kind: FileKind,
+        package: &Package,
+    ) -> (FileKind, Option<Skip>) {
         let store = &self.project.store;
-        let mut kind = classify(path, package, store);
         let mut skip = self.by_name(path, kind, package);
         if skip.as_ref().is_some_and(|skip| self.is_product_after_all(skip, package)) {
             kind = classify_as_product(path, package, store);
