@@ -32,6 +32,12 @@ impl Importers {
                 by_specifier.get(without_extension(&path)).copied()
             } else {
                 *by_name.get(module, || {
+                    // Finding a package's entry is slow, and needless where none of its files is among these.
+                    if let Some((package, _)) = modules.package_named(paths::parent(from), module)
+                        && !files.iter().any(|file| paths::contains(&package, file))
+                    {
+                        return None;
+                    }
                     let resolved = modules.resolve(from, module).files;
                     resolved.iter().find_map(|file| files.binary_search(file).ok())
                 })

@@ -1,6 +1,6 @@
 //! A report still credits what a test ran before that test was edited or deleted.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::SystemTime;
 
 use acm_base::test_paths::TEST_FOLDERS;
@@ -128,6 +128,14 @@ impl Search<'_, '_, '_> {
     }
 
     fn deleted_tests(&mut self) -> Result<Vec<String>> {
+        // Asking git costs as much as the rest of a call, and a deletion always dates some folder.
+        let files = self.inventory.files(self.folder());
+        let folders = files.iter().flat_map(|file| paths::ancestors(paths::parent(file)));
+        let folders: HashSet<&str> =
+            folders.filter(|dir| paths::contains(self.folder(), dir)).collect();
+        if !folders.iter().any(|dir| self.has_later_folder(&paths::join(dir, "file"))) {
+            return Ok(Vec::new());
+        }
         let written = self.written();
         let Some(later_writes) = &mut self.later_writes else { return Ok(Vec::new()) };
         let changed = later_writes.known_since(written)?;

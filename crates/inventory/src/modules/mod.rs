@@ -206,7 +206,7 @@ impl<'a> Modules<'a> {
     }
 
     /// Gives the folder of the workspace's package that `specifier` names, and the path within it.
-    fn package_named<'s>(&self, dir: &str, specifier: &'s str) -> Option<(String, &'s str)> {
+    pub fn package_named<'s>(&self, dir: &str, specifier: &'s str) -> Option<(String, &'s str)> {
         let mut slashes = specifier.match_indices('/').map(|(at, _)| at);
         let (name, subpath) = specifier.split_at(
             slashes.nth(usize::from(specifier.starts_with('@'))).unwrap_or(specifier.len()),
