@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use acm_base::prose::line_ranges;
-use acm_base::{Warning, WarningCode};
+use acm_base::{Warning, WarningCode, paths};
 use acm_forest::FileKind;
-use acm_source::{Store, Unseen, is_component, is_script};
+use acm_source::{Store, Unseen, is_component};
 
 use crate::Survey;
 
@@ -20,7 +20,7 @@ pub(crate) fn is_one(path: &str, store: &Store) -> bool {
         })
     };
     is_component(path)
-        || is_script(path) && is_of_angular()
+        || paths::extension(path) == "ts" && is_of_angular()
         || store.owner_of_template(path).is_some()
 }
 

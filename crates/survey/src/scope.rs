@@ -105,7 +105,7 @@ impl Scope {
         let found = all.par_iter().filter(|path| is_code(path) && !call.cancel().is_cancelled());
         // Every source is parsed before any is asked for its imports, which would else parse it a second time.
         let classified: Vec<ScopedFile> =
-            found.map(|path| ScopedFile::classified(project, path)).collect();
+            found.map(|path| ScopedFile::classified(project, &judge, path)).collect();
         // One task takes a whole package, so that its imports are indexed once.
         let packages = classified.par_chunk_by(|one, next| one.package.dir == next.package.dir);
         let judged =
@@ -126,15 +126,23 @@ fn against(base: &Base) -> String {
 }
 
 impl ScopedFile {
-    fn classified(project: &Project, path: &str) -> Self {
+    fn classified(project: &Project, judge: &Judge, path: &str) -> Self {
         let package = project.repo.package_of(path);
-        let kind = classify(path, &package, &project.store);
+        // Such an app is left out whatever its files hold, so they are not read.
+        let kind = if judge.is_host_app(&package) {
+            FileKind::Other
+        } else {
+            classify(path, &package, &project.store)
+        };
         Self { path: path.to_owned(), kind, package, change: None, skip: None }
     }
 
     /// Gives the file, or why it is left out. A scan trusts the name `*.test.*`, or it would read every test.
     fn judged_in_a_scan(&self, judge: &Judge) -> Either<Self, (Cause, String)> {
         let path = self.path.clone();
+        if judge.is_host_app(&self.package) {
+            return Either::Right((Cause::HostApp, path));
+        }
         if self.kind.is_test() && paths::stem(&path).ends_with(".test") {
             return Either::Right((Cause::Test, path));
         }

@@ -9,6 +9,8 @@ mod tests;
 pub(crate) mod tool_config;
 pub(crate) mod wiring;
 
+use std::collections::HashSet;
+
 use acm_base::{Cancel, Memo};
 use acm_forest::{Config, FileKind, IgnoreList, Package, RepoKind};
 use acm_inventory::Inventory;
@@ -23,12 +25,14 @@ pub(crate) struct Judge<'p> {
     inventory: Inventory<'p>,
     /// The texts that may name a generator's output. The key is a package's folder.
     recipes: Memo<Vec<String>>,
+    /// The key is a package's folder.
+    named_in_imports: Memo<HashSet<String>>,
 }
 
 impl<'p> Judge<'p> {
     pub fn new(project: &'p Project, cancel: &'p Cancel) -> Self {
         let inventory = Inventory::new(&project.repo, &project.config, &project.store, cancel);
-        Self { project, inventory, recipes: Memo::default() }
+        Self { project, inventory, recipes: Memo::default(), named_in_imports: Memo::default() }
     }
 
     /// The kind of a file, and why it is not examined, if it is not.
@@ -56,9 +60,15 @@ impl<'p> Judge<'p> {
         (kind, skip.or_else(generated))
     }
 
+    /// Whether this is the app that a workspace develops its plugins in, and the call is not about that app.
+    pub fn is_host_app(&self, package: &Package) -> bool {
+        let Project { repo, scope, .. } = self.project;
+        repo.kind == RepoKind::BackstageWorkspaces && package.is_app() && package.dir != *scope
+    }
+
     /// Why a file is left out, as far as its path and its kind say.
     fn by_name(&self, path: &str, kind: FileKind, package: &Package) -> Option<Skip> {
-        let Project { config, repo, scope, .. } = self.project;
+        let config = &self.project.config;
         let skip = |code, cause| {
             let reason = format!("ignored or non-source kind ({kind})");
             Some(Skip::new(path, code, reason).because(cause))
@@ -72,7 +82,7 @@ impl<'p> Judge<'p> {
         if let Some(cause) = self.ignored(path, kind, package) {
             return skip(SkipCode::Ignored, cause);
         }
-        if repo.kind == RepoKind::BackstageWorkspaces && package.is_app() && package.dir != *scope {
+        if self.is_host_app(package) {
             let reason = "the app that its workspace only develops plugins in";
             return Some(Skip::new(path, SkipCode::Ignored, reason).because(Cause::HostApp));
         }

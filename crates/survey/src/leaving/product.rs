@@ -1,12 +1,16 @@
 //! What shows that a file is product code, although its name says test, docs or tooling.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use acm_base::paths;
-use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS};
+use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS, is_named_as_test};
 use acm_forest::Package;
-use acm_source::is_code;
+use acm_source::{Source, is_code, is_script_or_component};
+use rayon::prelude::*;
 
 use super::Judge;
-use crate::{Cause, Skip, classify};
+use crate::{Cause, Project, Skip, classify};
 
 /// A framework makes a route of each file under these, so a folder below is a part of a URL.
 const ROUTE_FOLDERS: &[&str] = &["routes", "pages", "api"];
@@ -51,12 +55,42 @@ impl Judge<'_> {
         declared.chain(starters).any(|text| text.contains(inner))
     }
 
+    /// The folders and files that the imports of a package name, without their extensions.
+    fn names_in_imports(&self, package: &Package) -> HashSet<String> {
+        let Project { repo, store, .. } = self.project;
+        let is_near = |path: &&String| {
+            is_script_or_component(path)
+                && !is_named_as_test(path)
+                && repo.workspace_dir(path) == repo.workspace_dir(&package.dir)
+        };
+        let names_of = |source: Arc<Source>| {
+            let parts = source.imports().iter().flat_map(|import| import.module.split('/'));
+            let names = parts
+                .filter_map(|part| part.trim_start_matches(['@', '#', '$', '~']).split('.').next());
+            names.filter(|name| !name.is_empty()).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let files = self.inventory.files(&package.dir);
+        files
+            .par_iter()
+            .filter(is_near)
+            .filter_map(|path| store.get(path).ok())
+            .flat_map_iter(names_of)
+            .collect()
+    }
+
     fn is_imported_by_product(&self, path: &str, package: &Package) -> bool {
         let is_product = |importer: &str| {
             let package = self.project.repo.package_of(importer);
             let kind = classify(importer, &package, &self.project.store);
             self.by_name(importer, kind, &package).is_none_or(|skip| skip.cause == Cause::Wiring)
         };
+        let named = self.named_in_imports.get(&package.dir, || self.names_in_imports(package));
+        let stem = paths::file_name(path).split('.').next().unwrap_or_default();
+        let mut names = paths::parent(package.inner_path(path)).split('/').chain([stem]);
+        // Resolving a package's imports is slow, and most such files are named in none of them.
+        if !names.any(|name| name != "index" && named.contains(name)) {
+            return false;
+        }
         let importers = self.inventory.importers_besides_tests(&package.dir, path);
         importers.of(path).into_iter().any(|(importer, _)| is_product(importer))
     }
