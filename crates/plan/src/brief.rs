@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use acm_base::prose::{fence_for, line_ranges, list, shell_word};
+use acm_base::prose::{fence_for, line_ranges, list};
 use acm_base::{Result, paths};
 use acm_faults::Fault;
 use acm_source::{Calls, LineKind, Source, Span};
@@ -89,8 +89,6 @@ impl Planner<'_> {
             related => item.related_tests.iter().filter(|test| !is_named(test)).take(MOST_OTHER_TESTS).map(|test| choice.subject.package.inner_path(test)).collect::<Vec<_>>(),
             artifact => value_of(source, "dynamicArtifact"),
             generator => layer.generator,
-            is_command_line => self.is_command_line,
-            source_word => shell_word(&item.source_file),
             is_learnt => !self.contenders(choice).is_empty(),
             kind => choice.subject.kind,
             libraries => (!layer.is_custom && layer.is_neighbor()).then(|| self.libraries(choice, &item.output_path)),

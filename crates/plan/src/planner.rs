@@ -80,8 +80,6 @@ pub struct Sources<'a> {
     pub may_read: &'a (dyn Fn(&Path) -> bool + Sync),
     /// Whether whole files are examined, as in workspace mode, and not a change.
     pub is_scan: bool,
-    /// A brief then names commands, and not tools.
-    pub is_command_line: bool,
 }
 
 pub struct Planner<'a> {

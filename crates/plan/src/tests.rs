@@ -56,16 +56,7 @@ fn plan(files: Files, is_scan: bool) -> Vec<ListedItem> {
     let survey = Survey::run(&request, &scope, Using::Found, Include::EVERYTHING).unwrap();
     let Project { repo, config, store, cwd, .. } = &*survey.project;
     let (cancel, may_read) = (&request.cancel, &|_: &Path| true);
-    let planner = Planner::new(Sources {
-        repo,
-        config,
-        store,
-        cancel,
-        cwd,
-        may_read,
-        is_scan,
-        is_command_line: false,
-    });
+    let planner = Planner::new(Sources { repo, config, store, cancel, cwd, may_read, is_scan });
     let choices = planner.plan(&survey.subjects).choices;
     choices.iter().map(|choice| planner.listed_item(choice)).collect()
 }

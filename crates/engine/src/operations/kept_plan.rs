@@ -85,7 +85,7 @@ impl Kept {
             Planned::new(
                 call,
                 &it.survey,
-                planner_of(&it.survey, &it.cancel, &*it.may_read, call.settings.is_command_line),
+                planner_of(&it.survey, &it.cancel, &*it.may_read),
             )
         })?;
         Ok((Self { key, plan, warnings: call.all_warnings(), stamps }, is_steady))

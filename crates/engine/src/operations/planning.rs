@@ -46,12 +46,11 @@ pub(super) struct Planned<'a> {
 pub(super) fn planner_of<'a>(
     survey: &'a Survey,
     cancel: &'a Cancel,
-    may_read: &'a (dyn Fn(&Path) -> bool + Sync),
-    is_command_line: bool,
+    may_read: &'a (dyn Fn(&Path) -> bool + Sync): bool,
 ) -> Planner<'a> {
     let Project { repo, config, store, cwd, .. } = &*survey.project;
     let is_scan = survey.mode == Mode::Workspace;
-    Planner::new(Sources { repo, config, store, cancel, cwd, may_read, is_scan, is_command_line })
+    Planner::new(Sources { repo, config, store, cancel, cwd, may_read, is_scan })
 }
 
 pub(super) fn with_planner<T>(
@@ -60,7 +59,7 @@ pub(super) fn with_planner<T>(
     work: impl for<'a> FnOnce(&'a Survey, Planner<'a>) -> Result<T>,
 ) -> Result<T> {
     let may_read = |folder: &Path| call.confine("cwd", folder).is_ok();
-    work(survey, planner_of(survey, call.cancel, &may_read, call.settings.is_command_line))
+    work(survey, planner_of(survey, call.cancel, &may_read))
 }
 
 pub(super) fn with_plan<T>(
