@@ -35,7 +35,7 @@ test("a work item's id resolves before its test exists, and after that has close
   ).workItems;
   assert.ok(
     brief.endsWith(
-      `call \`verify_tests\` with \`workItemId\` \`${id}\`, and strengthen the test until it is \`proven\`.`,
+      `call \`verify_tests\` with \`workItemId\` \`${id}\` (or run \`verify\`), and strengthen the test until it is \`proven\`.`,
     ),
   );
   const early = await verify(repo, { workItemId: id });

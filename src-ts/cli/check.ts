@@ -24,7 +24,7 @@ function adviceLines(values: Values): string[] {
   const scope = flags.length > 0 ? `, with the same ${flags.join(' and ')}` : '';
   return [
     `For all of an item, run: plan --work-item-id <id>${scope}`,
-    'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason>',
+    'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason> (in a template, as <!-- … -->)',
   ];
 }
 

@@ -82,11 +82,7 @@ impl Kept {
         let may_read = Box::new(move |folder: &Path| settings.confine("cwd", folder).is_ok());
         let grounds = Grounds { survey, cancel: call.cancel.clone(), may_read };
         let plan = OwnedPlan::try_new(grounds, |it| {
-            Planned::new(
-                call,
-                &it.survey,
-                planner_of(&it.survey, &it.cancel, &*it.may_read),
-            )
+            Planned::new(call, &it.survey, planner_of(&it.survey, &it.cancel, &*it.may_read))
         })?;
         Ok((Self { key, plan, warnings: call.all_warnings(), stamps }, is_steady))
     }

@@ -46,7 +46,7 @@ pub(super) struct Planned<'a> {
 pub(super) fn planner_of<'a>(
     survey: &'a Survey,
     cancel: &'a Cancel,
-    may_read: &'a (dyn Fn(&Path) -> bool + Sync): bool,
+    may_read: &'a (dyn Fn(&Path) -> bool + Sync),
 ) -> Planner<'a> {
     let Project { repo, config, store, cwd, .. } = &*survey.project;
     let is_scan = survey.mode == Mode::Workspace;
