@@ -250,7 +250,7 @@ test("no fault gets into a compiler's output, nor a reporter's file", async () =
 it('doubles', () => same(m.double(2), 4));
 it('is built', () => same(/Coverage/.test(text + fs.readFileSync('dist/fee.js')), false));`,
     base: {
-      '.gitignore': 'dist\nnode_modules\n',
+      '.gitignore': 'coverage\ndist\nnode_modules\n',
       'unit.json': 'mine',
       'vitest.config.js':
         "export default { test: { globalSetup: './build.js', reporters: [['json', { outputFile: 'unit.json' }]], coverage: { enabled: true } } };\n",
