@@ -177,7 +177,7 @@ async function run(invocation: Invocation, isPlan: boolean, usualOutput?: string
   if (format === 'json') {
     // The tool's answer is one page, and a gate names all that it left out.
     const gate = report && { shortfall: report.shortfall, leftOut: report.leftOut };
-    text = JSON.stringify({ ...((await call()).answer as object), ...gate });
+    text = JSON.stringify({ ...(await call()).answer, ...gate });
   }
   if (format === 'text') text = await asText(invocation, isPlan, report?.leftOut);
   if (output === undefined) {
