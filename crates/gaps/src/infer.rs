@@ -1,6 +1,5 @@
 //! Extends what a report says about some regions to the rest, by the rules of control flow.
 
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use acm_source::{Facts, Guard, RegionId, RegionKind};
@@ -28,17 +27,7 @@ impl Reach {
     }
 }
 
-impl Ord for Reach {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.rank().cmp(&other.rank())
-    }
-}
-
-impl PartialOrd for Reach {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
+acm_base::order_by_rank!(Reach);
 
 pub(crate) fn infer(facts: &Facts, observed: Vec<Reach>) -> Vec<Reach> {
     let mut opposites = HashMap::new();

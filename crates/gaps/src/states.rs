@@ -1,10 +1,8 @@
 //! The state of each line under one measurement.
 
-use std::borrow::Cow;
-use std::cmp::Ordering;
-
 use acm_coverage::Record;
 use acm_source::{Facts, LineKind, RegionId, RegionKind};
+use std::borrow::Cow;
 
 use crate::compiled::without_compiler_branches;
 use crate::infer::{Reach, infer};
@@ -36,17 +34,7 @@ impl LineState {
     }
 }
 
-impl Ord for LineState {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.rank().cmp(&other.rank())
-    }
-}
-
-impl PartialOrd for LineState {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
+acm_base::order_by_rank!(LineState);
 
 pub(crate) struct Measurement<'a> {
     facts: &'a Facts,

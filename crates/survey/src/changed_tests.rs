@@ -133,7 +133,7 @@ impl Search<'_, '_, '_> {
         let folders = files.iter().flat_map(|file| paths::ancestors(paths::parent(file)));
         let folders: HashSet<&str> =
             folders.filter(|dir| paths::contains(self.folder(), dir)).collect();
-        if !folders.iter().any(|dir| self.has_later_folder(&paths::join(dir, "file"))) {
+        if !folders.iter().any(|dir| self.is_later_folder(dir)) {
             return Ok(Vec::new());
         }
         let written = self.written();
@@ -149,11 +149,17 @@ impl Search<'_, '_, '_> {
         Ok(changed.into_iter().filter(is_deleted_later).collect())
     }
 
-    /// Whether the file's folder changed after the report, as it does when a file is added or deleted.
+    /// Whether this folder changed after the report, as it does when a file in it is added or deleted.
+    fn is_later_folder(&self, dir: &str) -> bool {
+        let Ok(folder) = self.project.repo.absolute(dir).metadata() else { return false };
+        folder.is_dir() && folder.modified().is_ok_and(|changed| changed > self.written())
+    }
+
+    /// A file may have been deleted with its folder, so this asks the nearest folder that is left.
     fn has_later_folder(&self, path: &str) -> bool {
-        let folder = paths::ancestors(paths::parent(path))
-            .find_map(|dir| self.project.repo.absolute(dir).metadata().ok());
-        folder.and_then(|it| it.modified().ok()).is_some_and(|changed| changed > self.written())
+        let mut folders = paths::ancestors(paths::parent(path));
+        let nearest = folders.find(|dir| self.project.repo.absolute(dir).is_dir());
+        nearest.is_some_and(|dir| self.is_later_folder(dir))
     }
 
     /// Keeps the tests that load a credited file, or may have done so before they changed.
@@ -197,11 +203,8 @@ impl Search<'_, '_, '_> {
                 Vec::from_iter(TEST_FOLDERS.iter().map(|top| paths::join(&package.dir, top)));
             let beside = paths::join(paths::parent(source), "__tests__");
             let mut folders = usual.iter().chain([&beside]);
-            let may_have_lost_one = self.has_later_folder(source)
-                || folders.any(|dir| {
-                    self.project.repo.absolute(dir).is_dir()
-                        && self.has_later_folder(&paths::join(dir, "test"))
-                });
+            let may_have_lost_one =
+                self.has_later_folder(source) || folders.any(|dir| self.is_later_folder(dir));
             if may_have_lost_one && self.inventory.related(source, true)?.is_empty() {
                 let message = format!(
                     "{} shows that this file ran, but no test is known to load it now, and a test may have been deleted since. {} to be sure.",

@@ -1,5 +1,3 @@
-use std::cmp::Ordering;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -38,17 +36,7 @@ impl SkipCode {
     }
 }
 
-impl Ord for SkipCode {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.rank().cmp(&other.rank())
-    }
-}
-
-impl PartialOrd for SkipCode {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
+acm_base::order_by_rank!(SkipCode);
 
 impl std::fmt::Display for SkipCode {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
