@@ -38,10 +38,11 @@ pub(crate) fn write(call: &Call, project: &Project, path: &str, text: &str) -> R
         // A file that is made this way gets the user's usual rights, and not a temporary file's narrow ones.
         let mut draft =
             tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        draft.write_all(text.as_bytes())?;
+        // The rights come before the text, which may hold secrets.
         if let Ok(old) = file.metadata() {
             draft.as_file().set_permissions(old.permissions())?;
         }
+        draft.write_all(text.as_bytes())?;
         draft.persist(&file)?;
         Ok(())
     };
