@@ -231,6 +231,24 @@ fn hunks_are_undone_alone_where_they_can_be_and_then_together() {
 }
 
 #[test]
+fn a_statement_that_moved_asks_for_a_case_about_order() {
+    let files = [(&*in_function("a(); | b(); | b(1);"), &*in_function("b(); | b(1); | a();"))];
+    let hints = with_faults(&files, |fault| fault.hint().unwrap());
+    assert!(hints[0].contains("in which it matters when `a();` runs"), "{hints:?}");
+}
+
+#[test]
+fn a_brief_gets_the_base_code_only_where_the_description_cuts_it() {
+    let long = format!("b({});", "a, ".repeat(80) + "a");
+    for (removed, expected) in [("b(a);", None), (long.as_str(), Some(long.clone()))] {
+        let files =
+            [(&*in_function(&format!("{removed} | return a;")), &*in_function("return a;"))];
+        let base_code = with_faults(&files, |fault| fault.long_base_code().map(str::to_owned));
+        assert_eq!(base_code, [expected]);
+    }
+}
+
+#[test]
 fn what_the_old_code_needs_comes_back() {
     let text = undone_text(
         "import { ok } from './lax'; | const K = 2; | const g = () => ok * K; | export const f = () => g();",

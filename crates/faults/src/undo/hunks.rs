@@ -23,6 +23,8 @@ pub(super) struct Hunk {
     pub unit: usize,
     /// Only layout, comments, types or quiet code differ.
     pub is_inert: bool,
+    /// The code is the same as at the base, where it stood elsewhere.
+    pub is_moved: bool,
     /// It changes which modules are loaded, which no shape shows. The text is a case that tells so.
     pub loads: Option<String>,
     /// The base's import cannot be made any more.
@@ -44,7 +46,16 @@ impl Hunk {
         }
         let span = code.unwrap_or(Span::empty(edit.span.end));
         let before = without_comments(&edit.text).trim().to_owned();
-        Self { span, before, edits: vec![edit], unit, is_inert: false, loads: None, gone: None }
+        Self {
+            span,
+            before,
+            edits: vec![edit],
+            unit,
+            is_inert: false,
+            is_moved: false,
+            loads: None,
+            gone: None,
+        }
     }
 
     pub fn only_adds(&self) -> bool {
@@ -272,7 +283,8 @@ fn with_moves_joined(mut hunks: Vec<Hunk>, new: &Version) -> Vec<Hunk> {
         let is_function = first_line.trim_start_matches("async ").starts_with("function ")
             || first_line.starts_with("const ") && first_line.ends_with("=> {");
         let edits = hunk.edits.clone();
-        hunks[arrival].before = format!("{} in its old place", hunks[at].before);
+        hunks[arrival].before = hunks[at].before.clone();
+        hunks[arrival].is_moved = true;
         hunks[arrival].edits.extend(edits);
         hunks[arrival].is_inert = is_function;
         hunks.remove(at);
@@ -323,7 +335,16 @@ fn retargeted(
             quoted(&link.import.module)
         );
         let span = link.statement;
-        hunks.push(Hunk { span, before, edits, unit: 0, is_inert: false, loads: Some(case), gone });
+        hunks.push(Hunk {
+            span,
+            before,
+            edits,
+            unit: 0,
+            is_inert: false,
+            is_moved: false,
+            loads: Some(case),
+            gone,
+        });
     }
     // The names of one statement are one change.
     hunks.sort_by_key(|hunk| hunk.span);
@@ -357,6 +378,7 @@ fn retargeted(
                 edits,
                 unit: 0,
                 is_inert: false,
+                is_moved: false,
                 loads: Some(case),
                 gone: None,
             });

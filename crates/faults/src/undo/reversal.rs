@@ -11,7 +11,7 @@ use super::modules::{Home, Modules, home, statement};
 use super::version::Version;
 use super::{Before, apart};
 use crate::bindings::MOST_STEPS;
-use crate::words::without_comments;
+use crate::words::{quoted, without_comments};
 use crate::{Edit, FaultEdit};
 
 pub(super) struct Reversal {
@@ -195,6 +195,11 @@ impl Reverser<'_> {
     /// The two versions of a hunk, cut down to what differs, and a case that tells them apart.
     fn contrast(&self, hunk: &Hunk) -> (FaultEdit, String) {
         let line = self.new.line_of(hunk.span.start);
+        if hunk.is_moved {
+            let shown =
+                FaultEdit::new(line, &hunk.before, &format!("{} in its old place", hunk.before));
+            return (shown, format!("it matters when {} runs", quoted(&hunk.before)));
+        }
         let is_one_edit = hunk.edits.len() == 1 && hunk.loads.is_none();
         let alone = if is_one_edit { self.edited(&hunk.edits) } else { None };
         let found = alone.and_then(|undone| apart::contrast(self.new, &undone, hunk));
