@@ -183,10 +183,7 @@ impl Reader<'_, '_> {
                     .or_else(|| Some(self.machine.excerpt(arguments.first()?.span, self.scope)));
                 self.node.steps.extend(title);
             }
-            "test"
-                if is_parameter
-                    && arguments.iter().any(|argument| argument.as_function().is_some()) =>
-            {
+            "test" if is_parameter && self.machine.tree.is(Runner::Node) => {
                 self.subtests.push(span)
             }
             _ => {}

@@ -263,8 +263,7 @@ fn add(
     machine.effects += 1;
     node.doubts = machine.doubts.len();
     let (is_test, callback) = (node.is_test, callback.unwrap_or(&Value::Undefined));
-    let has_subtests =
-        is_test && body::read(machine, callback, &mut node) && machine.tree.is(Runner::Node);
+    let has_subtests = is_test && body::read(machine, callback, &mut node);
     machine.tree.open(node);
     if has_subtests {
         // The context's `test` declares subtests. The context's `skip` was already read with the body.

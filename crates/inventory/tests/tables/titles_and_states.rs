@@ -41,6 +41,7 @@ fn a_test_has_the_name_that_its_runner_prints() {
         ((VITEST, "test.extend({})('a', f)"), "a"),
         ((PLAYWRIGHT, "test.describe(() => test('a', f))"), "a"),
         ((NODE, "test('a', (t) => { t.test('b', () => {}) })"), "a | a > b"),
+        ((NODE, "test('a', (t) => t.test('b', f))"), "a | a > b"),
     ];
     check(&rows, |(import, code)| each_test(import, code, &[], name));
 }
