@@ -157,7 +157,7 @@ impl<'a> Scanner<'a> {
                 self.declare(source, &matching, options.expands_cases, &mut file)
             }
             Ok((_, Err(error))) => file.diagnostics.push(Diagnostic {
-                line_start: line_in(error),
+                line_start: error.line,
                 ..Diagnostic::error("parse-error", path, format!("It does not parse: {error}."))
             }),
             Err(error) => file.diagnostics.push(Diagnostic::error(
@@ -327,10 +327,6 @@ impl<'a> Scanner<'a> {
         file.diagnostics.sort();
         file.diagnostics.dedup();
     }
-}
-
-fn line_in(error: &str) -> Option<u32> {
-    error.strip_prefix("line ")?.split(':').next()?.parse().ok()
 }
 
 fn reject(file: &mut ScannedFile) {

@@ -29,7 +29,8 @@ pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Sp
 pub use imports::Import;
 pub use outline::{Handle, Mentions, Outline};
 pub use parse::{
-    PARSER_STACK_BYTES, is_code, is_script, is_script_or_component, with_component, with_tree,
+    PARSER_STACK_BYTES, ParseError, is_code, is_script, is_script_or_component, with_component,
+    with_tree,
 };
 pub use shape::{Declaration, Shape, jsx_text};
 pub use store::{Cache, MAX_SOURCE_BYTES, Source, Store};

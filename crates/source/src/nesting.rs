@@ -1,7 +1,7 @@
 //! Refuses code that nests so deeply that following it would overflow the stack or take minutes. Such a
 //! file is read as plain lines.
 
-use crate::Facts;
+use crate::{Facts, ParseError};
 
 /// The parser recurses at each open bracket. Code that a person wrote stays far below this depth.
 const MOST_BRACKETS: usize = 2_000;
@@ -19,7 +19,7 @@ const NESTING_WORDS: [&str; 8] =
     ["else", "new ", "typeof ", "await ", "void ", "yield ", "do ", "keyof "];
 
 /// Estimates the depth from the bytes alone, because parsing is what overflows.
-pub(crate) fn check_text(text: &str) -> Result<(), String> {
+pub(crate) fn check_text(text: &str) -> Result<(), &'static str> {
     let openings = text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
     if text.len() <= MOST_CHAINED && openings <= MOST_BRACKETS {
         return Ok(());
@@ -28,12 +28,12 @@ pub(crate) fn check_text(text: &str) -> Result<(), String> {
         || text.len() > MOST_OPERATORS
             && text.bytes().filter(|byte| OPERATORS.contains(byte)).count() > MOST_OPERATORS
     {
-        return Err("it has too many brackets or operators".to_owned());
+        return Err("it has too many brackets or operators");
     }
     let words: usize = NESTING_WORDS.iter().map(|word| text.matches(word).count()).sum();
     // A bracket in a string may hide real depth, and a stray quote may hide code, so both readings count.
     if words > MOST_CHAINED || is_deep(text.bytes()) || is_deep(outside_strings(text)) {
-        return Err("it nests too deeply".to_owned());
+        return Err("it nests too deeply");
     }
     Ok(())
 }
@@ -79,12 +79,15 @@ fn is_deep(mut bytes: impl Iterator<Item = u8>) -> bool {
     })
 }
 
-pub(crate) fn check_regions(facts: Facts) -> Result<Facts, String> {
+pub(crate) fn check_regions(facts: Facts) -> Result<Facts, ParseError> {
     let mut depths = vec![0; facts.regions.len()];
     for (id, region) in facts.regions.iter().enumerate().skip(1) {
         depths[id] = depths[region.parent] + 1;
         if depths[id] > MOST_REGIONS_DEEP {
-            return Err(format!("line {}: it nests too deeply", region.line));
+            return Err(ParseError {
+                line: Some(region.line),
+                cause: "it nests too deeply".to_owned(),
+            });
         }
     }
     Ok(facts)

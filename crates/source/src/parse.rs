@@ -1,3 +1,5 @@
+use std::fmt;
+
 use acm_base::paths;
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
@@ -19,6 +21,23 @@ const OTHER_CODE: &[&str] = &[
     "scala", "swift",
 ];
 
+/// Why a file has no syntax tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError {
+    /// This is `None` where the file as a whole is refused.
+    pub line: Option<u32>,
+    pub(crate) cause: String,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(formatter, "line {line}: {}", self.cause),
+            None => formatter.write_str(&self.cause),
+        }
+    }
+}
+
 /// Whether the file is JavaScript or TypeScript.
 pub fn is_script(path: &str) -> bool {
     SCRIPTS.contains(&paths::extension(path))
@@ -38,8 +57,8 @@ pub(crate) fn facts(path: &str, text: &str) -> Facts {
     let mut facts = if is_script_or_component(path) {
         with_component(path, text, |program, _, component| describe(program, component))
             .and_then(nesting::check_regions)
-            .unwrap_or_else(|cause| Facts {
-                parse_error: Some(cause),
+            .unwrap_or_else(|error| Facts {
+                parse_error: Some(error.to_string()),
                 ..unparsed::facts(path, text)
             })
     } else {
@@ -53,7 +72,7 @@ pub(crate) fn parse<T>(
     path: &str,
     text: &str,
     read: impl FnOnce(&Program, LineIndex) -> T,
-) -> Result<T, String> {
+) -> Result<T, ParseError> {
     with_tree(path, text, |program, _| read(program, LineIndex::new(text)))
 }
 
@@ -89,12 +108,12 @@ pub(crate) fn parse_script<'a>(
     Ok((parsed.program, parsed.diagnostics.len()))
 }
 
-/// Hands over the syntax tree, and how many errors the parser got past. The error says why there is no tree.
+/// Hands over the syntax tree, and how many errors the parser got past.
 pub fn with_tree<T>(
     path: &str,
     text: &str,
     read: impl FnOnce(&Program, usize) -> T,
-) -> Result<T, String> {
+) -> Result<T, ParseError> {
     with_component(path, text, |program, errors, _| read(program, errors))
 }
 
@@ -103,8 +122,9 @@ pub fn with_component<T>(
     path: &str,
     text: &str,
     read: impl FnOnce(&Program, usize, Option<Component>) -> T,
-) -> Result<T, String> {
-    nesting::check_text(text)?;
+) -> Result<T, ParseError> {
+    nesting::check_text(text)
+        .map_err(|cause| ParseError { line: None, cause: cause.to_owned() })?;
     let allocator = Allocator::default();
     let parsed = match Dialect::of(path) {
         Some(dialect) => component::parse(&allocator, dialect, text)
@@ -113,8 +133,9 @@ pub fn with_component<T>(
             parse_script(&allocator, path, text).map(|(program, errors)| (program, errors, None))
         }
     };
-    let (program, errors, component) = parsed.map_err(|(offset, cause)| {
-        format!("line {}: {cause}", LineIndex::new(text).line_of(offset))
+    let (program, errors, component) = parsed.map_err(|(offset, cause)| ParseError {
+        line: Some(LineIndex::new(text).line_of(offset)),
+        cause,
     })?;
     Ok(read(&program, errors, component))
 }

@@ -9,7 +9,7 @@ use acm_base::{Boundary, lock, paths};
 use oxc_ast::ast::Program;
 
 use crate::lines::LineIndex;
-use crate::parse::{self, is_script_or_component, parse, with_component};
+use crate::parse::{self, ParseError, is_script_or_component, parse, with_component};
 use crate::script::{self, Script};
 use crate::{
     Calls, Component, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls,
@@ -28,13 +28,13 @@ pub struct Source {
     pub path: String,
     pub text: String,
     facts: OnceLock<Facts>,
-    script: OnceLock<Result<Script, String>>,
+    script: OnceLock<Result<Script, ParseError>>,
     /// This holds `None` for a script that does not parse.
     imports: OnceLock<Option<Vec<Import>>>,
     foreign_view: OnceLock<Arc<dyn Any + Send + Sync>>,
     shape: OnceLock<Option<Shape>>,
     lines: OnceLock<LineIndex>,
-    calls: OnceLock<Result<Arc<Calls>, String>>,
+    calls: OnceLock<Result<Arc<Calls>, ParseError>>,
     outline: OnceLock<Outline>,
     usages: OnceLock<Usages>,
 }
@@ -48,12 +48,8 @@ impl Source {
         self.facts.get_or_init(|| parse::facts(&self.path, &self.text))
     }
 
-    /// The error says why it does not parse.
-    pub fn script(&self) -> Result<&Script, &str> {
-        self.script
-            .get_or_init(|| parse(&self.path, &self.text, script::lower))
-            .as_ref()
-            .map_err(String::as_str)
+    pub fn script(&self) -> Result<&Script, &ParseError> {
+        self.script.get_or_init(|| parse(&self.path, &self.text, script::lower)).as_ref()
     }
 
     /// A view that another crate works out, kept for as long as this text is. There is room for one type.
@@ -98,8 +94,7 @@ impl Source {
         self.usages.get_or_init(|| read().unwrap_or_default())
     }
 
-    /// The error says why it does not parse.
-    pub fn calls(&self) -> Result<Arc<Calls>, String> {
+    pub fn calls(&self) -> Result<Arc<Calls>, ParseError> {
         self.calls.get_or_init(|| parse(&self.path, &self.text, calls::read).map(Arc::new)).clone()
     }
 

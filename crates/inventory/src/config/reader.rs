@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
                 .map_err(|error| error.to_string()),
             _ => match source.script() {
                 Ok(_) => Ok(self.exported(path, name)),
-                Err(error) => Err(error.to_owned()),
+                Err(error) => Err(error.to_string()),
             },
         };
         loaded.unwrap_or_else(|error| {

@@ -134,9 +134,9 @@ fn files_of(
             break;
         }
         let read = store.get(&path).map_err(|error| error.to_string());
-        let Ok((calls, source)) =
-            read.and_then(|source| Ok((source.calls()?, source))).map_err(leave_out)
-        else {
+        let parsed = read
+            .and_then(|source| Ok((source.calls().map_err(|error| error.to_string())?, source)));
+        let Ok((calls, source)) = parsed.map_err(leave_out) else {
             continue;
         };
         let imported =
