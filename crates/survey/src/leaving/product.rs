@@ -1,11 +1,11 @@
 //! What shows that a file is product code, although its name says test, docs or tooling.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use acm_base::paths;
 use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS, is_named_as_test};
-use acm_forest::Package;
+use acm_forest::{Package, Repository};
 use acm_source::{Source, is_code, is_script_or_component};
 use rayon::prelude::*;
 
@@ -63,19 +63,24 @@ impl Judge<'_> {
                 && !is_named_as_test(path)
                 && repo.workspace_dir(path) == repo.workspace_dir(&package.dir)
         };
-        let names_of = |source: Arc<Source>| {
-            let parts = source.imports().iter().flat_map(|import| import.module.split('/'));
-            let names = parts
-                .filter_map(|part| part.trim_start_matches(['@', '#', '$', '~']).split('.').next());
-            names.filter(|name| !name.is_empty()).map(str::to_owned).collect::<Vec<_>>()
-        };
         let files = self.inventory.files(&package.dir);
-        files
+        let sources: Vec<Arc<Source>> =
+            files.par_iter().filter(is_near).filter_map(|path| store.get(path).ok()).collect();
+        let importer_by_module: HashMap<&str, &str> = sources
             .par_iter()
-            .filter(is_near)
-            .filter_map(|path| store.get(path).ok())
-            .flat_map_iter(names_of)
-            .collect()
+            .flat_map_iter(|source| {
+                source.imports().iter().map(|import| (import.module.as_str(), source.path.as_str()))
+            })
+            .collect();
+        // An alias such as `#fee` says nothing of the path that it stands for.
+        let aliased: Vec<String> = importer_by_module
+            .iter()
+            .filter(|(module, _)| may_be_an_alias(module, package, repo))
+            .filter_map(|(module, importer)| self.inventory.resolve(importer, module))
+            .collect();
+        let named = importer_by_module.into_keys().chain(aliased.iter().map(String::as_str));
+        let parts: HashSet<&str> = named.flat_map(|path| path.split('/')).collect();
+        parts.into_iter().map(|part| first_name(part).to_owned()).collect()
     }
 
     fn is_imported_by_product(&self, path: &str, package: &Package) -> bool {
@@ -85,15 +90,25 @@ impl Judge<'_> {
             self.by_name(importer, kind, &package).is_none_or(|skip| skip.cause == Cause::Wiring)
         };
         let named = self.named_in_imports.get(&package.dir, || self.names_in_imports(package));
-        let stem = paths::file_name(path).split('.').next().unwrap_or_default();
+        let stem = first_name(paths::file_name(path));
         let mut names = paths::parent(package.inner_path(path)).split('/').chain([stem]);
         // Resolving a package's imports is slow, and most such files are named in none of them.
-        if !names.any(|name| name != "index" && named.contains(name)) {
+        if !names.any(|name| !matches!(name, "" | "index") && named.contains(name)) {
             return false;
         }
         let importers = self.inventory.importers_besides_tests(&package.dir, path);
         importers.of(path).into_iter().any(|(importer, _)| is_product(importer))
     }
+}
+
+fn may_be_an_alias(module: &str, package: &Package, repo: &Repository) -> bool {
+    let mut possible_packages = paths::ancestors(module);
+    !module.starts_with('.') && !possible_packages.any(|name| repo.depends_on(&package.dir, name))
+}
+
+/// `fee.test.js` gives `fee`.
+fn first_name(name: &str) -> &str {
+    name.split('.').next().unwrap_or(name)
 }
 
 fn says_test(name: &str) -> bool {
@@ -103,11 +118,10 @@ fn says_test(name: &str) -> bool {
 /// Whether a test folder in the path is only a part of a URL. `inner` is the path from the package.
 fn is_routed(inner: &str) -> bool {
     let (name, folders) = (paths::file_name(inner), paths::parent(inner).split('/'));
-    let first_name = name.split('.').next().unwrap_or(name);
     let mut below_routes = folders.skip_while(|folder| !ROUTE_FOLDERS.contains(folder));
     let is_named_as_test = name.split('.').skip(1).any(says_test);
     let is_route_file =
-        ROUTE_FILES.contains(&first_name) && paths::has_folder(inner, &["app", "routes"]);
+        ROUTE_FILES.contains(&first_name(name)) && paths::has_folder(inner, &["app", "routes"]);
     let is_in_suite = inner.split('/').next().is_some_and(says_test);
     !is_named_as_test
         && !is_in_suite

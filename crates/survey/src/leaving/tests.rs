@@ -114,3 +114,17 @@ fn another_file_can_overrule_what_a_path_suggests() {
         assert_eq!(judge_first(&[(path, LOGIC), other]).1, cause, "{path} beside {other:?}");
     }
 }
+
+#[test]
+fn an_alias_does_not_hide_that_product_code_imports_a_file() {
+    let importer = ("src/total.js", "import { fee } from '#money';\nexport const total = fee(2);");
+    let by_manifest = r##"{ "imports": { "#money": "./scripts/fee.js" } }"##;
+    let by_tsconfig = r##"{ "compilerOptions": { "paths": { "#money": ["./scripts"] } } }"##;
+    for (path, config, cause) in [
+        ("scripts/fee.js", ("package.json", by_manifest), None),
+        ("scripts/index.js", ("tsconfig.json", by_tsconfig), None),
+        ("scripts/release.js", ("package.json", by_manifest), Some(Cause::Tooling)),
+    ] {
+        assert_eq!(judge_first(&[(path, LOGIC), importer, config]).1, cause, "{path}");
+    }
+}
