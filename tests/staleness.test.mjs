@@ -79,6 +79,18 @@ test('a test that changed after the report is named, if it bears on a file in sc
   assert.deepEqual(await named((repo) => repo.write({ 'src/other.test.js': '' })), []);
 });
 
+test('a deleted test is named although its folder is left, empty', async () => {
+  const lone = 'test/prices/fee.test.js';
+  const repo = project({
+    [FEE]: fee(2),
+    'src/fee.test.js': TEST,
+    [lone]: TEST.replace('./', '../../src/'),
+  });
+  await report(repo);
+  fs.rmSync(path.join(repo.root, lone));
+  assert.equal(warning(await gaps(repo), 'REPORT_STALE').file, lone);
+});
+
 test('a test that git never knew, and that is gone, is missed', async () => {
   const repo = project({ [FEE]: fee(2) });
   repo.write({ 'src/fee.test.js': TEST });

@@ -4,7 +4,7 @@ use acm_base::{Cancel, Globs, paths};
 use rayon::prelude::*;
 
 use crate::manifest::Manifest;
-use crate::walk::{files_within, folders_in};
+use crate::walk::{folders_in, list};
 use crate::{RepoKind, Repository};
 
 const ROLES: &[&str] = &[
@@ -157,7 +157,8 @@ impl Repository {
         if is_alone && !has_own_code {
             // The repository may hold unrelated projects side by side, such as `frontend/` and `backend/`.
             let is_manifest = |path: &str| paths::file_name(path) == "package.json";
-            for project in files_within(&self.root, "", MAX_PROJECT_DEPTH, cancel, is_manifest)
+            for project in list(&self.root, "", MAX_PROJECT_DEPTH, cancel, is_manifest)
+                .files
                 .iter()
                 .map(|path| paths::parent(path))
             {

@@ -1,12 +1,12 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use acm_base::{Boundary, Cancel, Memo, Warning, WarningCode, paths};
+use acm_base::{Boundary, Cancel, Memo, Warning, WarningCode, lock, paths};
 use ignore::gitignore::Gitignore;
 
 use crate::manifest::Manifest;
-use crate::walk::{files_under, folders_in};
+use crate::walk::{folders_in, list};
 use crate::{Layer, Package, RepoKind};
 
 const SUITE_FOLDERS: [&str; 2] = ["e2e-tests", "e2e"];
@@ -40,6 +40,8 @@ pub struct Repository {
     pub(crate) generated: Memo<Option<Gitignore>>,
     folders: Memo<Folder>,
     listings: Memo<Vec<String>>,
+    /// The walks for `listings` found no file in these folders.
+    bare_folders: Mutex<Vec<String>>,
 }
 
 impl Repository {
@@ -53,6 +55,7 @@ impl Repository {
             generated: Memo::default(),
             folders: Memo::default(),
             listings: Memo::default(),
+            bare_folders: Mutex::default(),
         }
     }
 
@@ -74,12 +77,24 @@ impl Repository {
         self.listings.get(dir, || {
             let Some(all) = paths::ancestors(dir).find_map(|above| self.listings.known(above))
             else {
-                return files_under(&self.root, dir, cancel, |_| true);
+                let listing = list(&self.root, dir, usize::MAX, cancel, |_| true);
+                lock(&self.bare_folders).extend(listing.bare_folders);
+                return listing.files;
             };
             let prefix = format!("{dir}/");
             let inside = all[all.partition_point(|path| *path < prefix)..].iter();
             inside.take_while(|path| path.starts_with(&prefix)).cloned().collect()
         })
+    }
+
+    /// Lists `dir` and the folders under it that git would not ignore, empty ones too.
+    pub fn folders_under(&self, dir: &str, cancel: &Cancel) -> Vec<String> {
+        let files = self.files(dir, cancel);
+        let bare_folders = lock(&self.bare_folders);
+        let with_files = files.iter().flat_map(|file| paths::ancestors(paths::parent(file)));
+        let all: HashSet<&str> =
+            with_files.chain(bare_folders.iter().map(String::as_str)).collect();
+        all.into_iter().filter(|folder| paths::contains(dir, folder)).map(str::to_owned).collect()
     }
 
     /// Gives the command that the user has stated for the tests in `dir` and below it.

@@ -2,10 +2,10 @@
 //! `.gitignore` above a folder for each walk, and a call makes many small ones.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use acm_base::text::{self, MIB};
-use acm_base::{Cancel, Memo, paths};
+use acm_base::{Cancel, Memo, lock, paths};
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 use rayon::prelude::*;
 
@@ -53,6 +53,14 @@ struct Walk<'a> {
     /// The walk goes this many folders deep.
     depth: usize,
     wanted: &'a (dyn Fn(&str) -> bool + Sync),
+    bare_folders: Mutex<Vec<String>>,
+}
+
+/// What a walk found.
+pub(crate) struct Listing {
+    pub files: Vec<String>,
+    /// These folders hold none of the files.
+    pub bare_folders: Vec<String>,
 }
 
 impl Walk<'_> {
@@ -100,6 +108,9 @@ impl Walk<'_> {
         files.par_extend(
             folders.par_iter().flat_map_iter(|folder| self.files(folder, rules, depth + 1)),
         );
+        if files.is_empty() {
+            lock(&self.bare_folders).push(dir.to_owned());
+        }
         files
     }
 }
@@ -112,19 +123,26 @@ pub fn files_under(
     cancel: &Cancel,
     wanted: impl Fn(&str) -> bool + Sync,
 ) -> Vec<String> {
-    files_within(root, dir, usize::MAX, cancel, wanted)
+    list(root, dir, usize::MAX, cancel, wanted).files
 }
 
-pub(crate) fn files_within(
+pub(crate) fn list(
     root: &Path,
     dir: &str,
     depth: usize,
     cancel: &Cancel,
     wanted: impl Fn(&str) -> bool + Sync,
-) -> Vec<String> {
+) -> Listing {
     static PERSONAL: LazyLock<Option<PathBuf>> = LazyLock::new(gitconfig_excludes_path);
     let git_dir = common_git_dir(root);
-    let walk = Walk { root, cancel, is_repository: git_dir.is_some(), depth, wanted: &wanted };
+    let walk = Walk {
+        root,
+        cancel,
+        is_repository: git_dir.is_some(),
+        depth,
+        wanted: &wanted,
+        bare_folders: Mutex::default(),
+    };
     let excludes = git_dir
         .into_iter()
         .flat_map(|git_dir| PERSONAL.clone().into_iter().chain([git_dir.join("info/exclude")]));
@@ -134,7 +152,7 @@ pub(crate) fn files_within(
     above.splice(..0, excludes.filter_map(|file| rules_in(&file, "")));
     let mut files = walk.files(dir, &above, 0);
     files.par_sort_unstable();
-    files
+    Listing { files, bare_folders: std::mem::take(&mut lock(&walk.bare_folders)) }
 }
 
 /// Lists the names of the folders in `dir`, sorted, without hidden ones and installed packages.

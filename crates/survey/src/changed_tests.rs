@@ -1,6 +1,6 @@
 //! A report still credits what a test ran before that test was edited or deleted.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use acm_base::test_paths::TEST_FOLDERS;
@@ -34,6 +34,7 @@ pub(crate) fn warnings(
             project,
             inventory: &inventory,
             later_writes: later_writes.as_deref_mut(),
+            cancel,
             home,
             credit,
         };
@@ -68,6 +69,7 @@ struct Search<'s, 'e, 'r> {
     project: &'s Project,
     inventory: &'s Inventory<'s>,
     later_writes: Option<&'e mut LaterWrites<'r>>,
+    cancel: &'s Cancel,
     home: &'s str,
     credit: Credit<'s>,
 }
@@ -129,10 +131,7 @@ impl Search<'_, '_, '_> {
 
     fn deleted_tests(&mut self) -> Result<Vec<String>> {
         // Asking git costs as much as the rest of a call, and a deletion always dates some folder.
-        let files = self.inventory.files(self.folder());
-        let folders = files.iter().flat_map(|file| paths::ancestors(paths::parent(file)));
-        let folders: HashSet<&str> =
-            folders.filter(|dir| paths::contains(self.folder(), dir)).collect();
+        let folders = self.project.repo.folders_under(self.folder(), self.cancel);
         if !folders.iter().any(|dir| self.is_later_folder(dir)) {
             return Ok(Vec::new());
         }
