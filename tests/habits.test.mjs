@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { connect } from './support/client.mjs';
+import { cli, connect } from './support/client.mjs';
 import { installed } from './support/programs.mjs';
 import { repository, scratch, write } from './support/repository.mjs';
 
@@ -79,6 +79,12 @@ test('after a check, the test that runs the changed function is extended', async
   const [item] = await items(repo);
   assert.equal(item.outputPath, 'test/params.js');
   assert.match(item.outputReason, /runs the changed function/);
+});
+
+test('of many tests that load a source, a check runs the likeliest first', () => {
+  const { 'package.json': manifest, ...base } = WEB;
+  const repo = installed({ manifest, base, change: edited('String(body)', 'String(body).trim()') });
+  assert.match(cli(repo.root, 'check').stderr, /11 test files to go\. Next: res\.send\.js\b/);
 });
 
 test('a new feature gets a new file, named as the others are', async () => {

@@ -50,6 +50,8 @@ fn the_code_decides_the_kind_and_the_path_helps() {
         ("src/fee.ts", "export const load = () => fetch('/fee');", FileKind::FrontendApi),
         ("src/fee.ts", "export function useFee() { return useState(0); }", FileKind::FrontendHook),
         ("src/router.ts", router, FileKind::BackendRouter),
+        ("src/fee.ts", "api.get('/fee', (req, res) => res.end());", FileKind::BackendRouter),
+        ("src/fee.ts", "cache.get('fee', (error, found) => use(found));", FileKind::UnitLogic),
         ("pages/api/fee.ts", LOGIC, FileKind::BackendRouter),
         ("src/Cart.tsx", MARKUP, FileKind::ReactComponent),
         ("src/PageSize.tsx", MARKUP, FileKind::ReactComponent),
