@@ -10,8 +10,8 @@ pub const BROWSER_FOLDERS: &[&str] = &["e2e-tests", "e2e", "cypress"];
 pub const SUPPORT_FOLDERS: &[&str] =
     &["__fixtures__", "__mocks__", "__snapshots__", "__testUtils__", "test-utils", "testUtils"];
 
-const TEST_MARKS: &[&str] = &[".test.", ".spec.", ".e2e-spec.", ".cy."];
+const TEST_MARKS: &[&str] = &["test", "spec", "e2e-spec", "cy"];
 
 pub fn is_named_as_test(path: &str) -> bool {
-    TEST_MARKS.iter().any(|mark| paths::file_name(path).contains(mark))
+    paths::stem(path).split('.').skip(1).any(|part| TEST_MARKS.contains(&part))
 }

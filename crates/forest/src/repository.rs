@@ -117,8 +117,9 @@ impl Repository {
 
     /// Gives `workspaces/<name>` for a path in or under that folder.
     pub fn workspace_dir<'a>(&self, path: &'a str) -> Option<&'a str> {
-        paths::ancestors(path)
-            .find(|dir| self.has_workspaces() && paths::parent(dir) == "workspaces")
+        const PARENT: &str = "workspaces/";
+        let name = path.strip_prefix(PARENT)?.split('/').next()?;
+        self.has_workspaces().then(|| &path[..PARENT.len() + name.len()])
     }
 
     /// Finds the nearest Playwright config at or above `dir`, or in an `e2e-tests` or `e2e` folder there.

@@ -75,7 +75,7 @@ impl<'a> Inventory<'a> {
     pub fn paths_under(&self, dir: &str) -> Arc<Vec<String>> {
         let is_test =
             |path: &&String| self.layers.iter().any(|layer| layer.test_globs.matches(path));
-        self.test_paths.get(dir, || self.files(dir).iter().filter(is_test).cloned().collect())
+        self.test_paths.get(dir, || self.files(dir).par_iter().filter(is_test).cloned().collect())
     }
 
     pub fn files(&self, dir: &str) -> Arc<Vec<String>> {
@@ -109,8 +109,8 @@ impl<'a> Inventory<'a> {
         }
         self.importers.get(&format!("{with_tests} outside workspaces {dir}"), || {
             let is_wanted = |path: &&String| {
-                is_script_or_component(path)
-                    && self.repo.workspace_dir(path).is_none()
+                self.repo.workspace_dir(path).is_none()
+                    && is_script_or_component(path)
                     && (with_tests || !is_named_as_test(path))
             };
             let files = self.files(dir).iter().filter(is_wanted).cloned().collect();

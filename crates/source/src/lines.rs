@@ -8,8 +8,15 @@ pub(crate) struct LineIndex {
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        let after_breaks = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+        let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
         Self { starts: std::iter::once(0).chain(after_breaks).collect() }
+    }
+
+    /// Gives the lines of the text that was indexed, each with its line break.
+    pub fn lines<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let starts = self.starts.iter().map(|&start| start as usize);
+        let ends = starts.clone().skip(1).chain([text.len()]);
+        starts.zip(ends).map(|(start, end)| &text[start..end]).filter(|line| !line.is_empty())
     }
 
     pub fn start_of(&self, line: u32) -> u32 {

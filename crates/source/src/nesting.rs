@@ -20,7 +20,7 @@ const NESTING_WORDS: [&str; 8] =
 
 /// Estimates the depth from the bytes alone, because parsing is what overflows.
 pub(crate) fn check_text(text: &str) -> Result<(), &'static str> {
-    let openings = text.bytes().filter(|byte| matches!(byte, b'(' | b'[' | b'{')).count();
+    let openings = memchr::memchr3_iter(b'(', b'[', b'{', text.as_bytes()).count();
     if text.len() <= MOST_CHAINED && openings <= MOST_BRACKETS {
         return Ok(());
     }

@@ -143,7 +143,7 @@ pub fn with_component<T>(
 fn describe(program: &Program, component: Option<Component>) -> Facts {
     let index = &LineIndex::new(program.source_text);
     let mut facts = Facts {
-        lines: program.source_text.lines().map(kind_by_look).collect(),
+        lines: index.lines(program.source_text).map(kind_by_look).collect(),
         imports: imports::collect(program),
         ..Facts::default()
     };

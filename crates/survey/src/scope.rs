@@ -128,8 +128,8 @@ fn against(base: &Base) -> String {
 impl ScopedFile {
     fn classified(project: &Project, judge: &Judge, path: &str) -> Self {
         let package = project.repo.package_of(path);
-        // Such an app is left out whatever its files hold, so they are not read.
-        let kind = if judge.is_host_app(&package) {
+        // These are left out whatever they hold, so they are not read. A bundle may have megabytes.
+        let kind = if judge.is_host_app(&package) || judge.is_built(path, &package) {
             FileKind::Other
         } else {
             classify(path, &package, &project.store)

@@ -66,6 +66,11 @@ impl<'p> Judge<'p> {
         repo.kind == RepoKind::BackstageWorkspaces && package.is_app() && package.dir != *scope
     }
 
+    /// Whether the file is the output of a build, or installed.
+    pub fn is_built(&self, path: &str, package: &Package) -> bool {
+        self.project.config.list_that_ignores(path, package) == Some(IgnoreList::BuiltOrInstalled)
+    }
+
     /// Why a file is left out, as far as its path and its kind say.
     fn by_name(&self, path: &str, kind: FileKind, package: &Package) -> Option<Skip> {
         let config = &self.project.config;

@@ -59,9 +59,10 @@ impl Judge<'_> {
     fn names_in_imports(&self, package: &Package) -> HashSet<String> {
         let Project { repo, store, .. } = self.project;
         let is_near = |path: &&String| {
-            is_script_or_component(path)
+            repo.workspace_dir(path) == repo.workspace_dir(&package.dir)
+                && is_script_or_component(path)
                 && !is_named_as_test(path)
-                && repo.workspace_dir(path) == repo.workspace_dir(&package.dir)
+                && !self.is_built(path, package)
         };
         let files = self.inventory.files(&package.dir);
         let sources: Vec<Arc<Source>> =
