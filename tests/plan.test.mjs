@@ -184,7 +184,7 @@ test('every changed file is in a work item or skipped with its reason', async ()
     answer.summary,
     /^0 work items for 10 changed files .* 10 skipped \(1 no-layer, .*1 covered/,
   );
-  assert.match(warning(answer, 'CODE_REMOVED').message, /less\.test\.ts/);
+  assert.match(warning(answer, 'CODE_REMOVED').message, /less\.test\.ts.*call check_changes/);
 });
 
 test('regrouping code is not taken for a change to comments', async () => {

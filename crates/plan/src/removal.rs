@@ -11,7 +11,10 @@ impl Planner<'_> {
             let related = self.inventory.related(&skip.file, true)?;
             let advice = match related[..] {
                 [] => "No test loads it, so nothing checks what is left.".to_owned(),
-                _ => format!("Run its related tests: {}.", prose::list(&related, 5)),
+                _ => format!(
+                    "Run its related tests: {}. To find out whether one notices the change, call check_changes or run `check`.",
+                    prose::list(&related, 5)
+                ),
             };
             let message = format!("The change only removes or regroups code. {advice}");
             Ok(Warning::about(&skip.file, WarningCode::CodeRemoved, message))
