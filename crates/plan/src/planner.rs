@@ -135,6 +135,7 @@ impl<'a> Planner<'a> {
             subjects.chunk_by(|a, b| a.package.dir == b.package.dir).collect();
         let outcomes: Vec<_> = packages
             .into_par_iter()
+            .with_max_len(1)
             .flat_map_iter(|files| {
                 let files = if self.cancel.is_cancelled() { &[] } else { files };
                 files.iter().map(outcome)

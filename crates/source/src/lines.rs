@@ -8,7 +8,8 @@ pub(crate) struct LineIndex {
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
+        let after_breaks =
+            memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
         Self { starts: std::iter::once(0).chain(after_breaks).collect() }
     }
 

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::leaving::Judge;
 use crate::{Cause, Inquiry, Project, Skip, classify};
 
+/// Left to itself, rayon makes a few large tasks, and one core waits while the other ends the last.
+const FILES_OF_A_TASK: usize = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -102,14 +105,17 @@ impl Scope {
     fn scan(call: &impl Inquiry, project: &Project, base: Option<String>, why: &str) -> Self {
         let judge = Judge::new(project, call.cancel());
         let all = project.repo.files(&project.scope, call.cancel());
-        let found = all.par_iter().filter(|path| is_code(path) && !call.cancel().is_cancelled());
+        let files = all.par_iter().with_max_len(FILES_OF_A_TASK);
+        let found = files.filter(|path| is_code(path) && !call.cancel().is_cancelled());
         // Every source is parsed before any is asked for its imports, which would else parse it a second time.
         let classified: Vec<ScopedFile> =
             found.map(|path| ScopedFile::classified(project, &judge, path)).collect();
         // One task takes a whole package, so that its imports are indexed once.
-        let packages = classified.par_chunk_by(|one, next| one.package.dir == next.package.dir);
+        let packages: Vec<&[ScopedFile]> =
+            classified.chunk_by(|one, next| one.package.dir == next.package.dir).collect();
+        let tasks = packages.par_iter().with_max_len(1);
         let judged =
-            packages.flat_map_iter(|files| files.iter().map(|file| file.judged_in_a_scan(&judge)));
+            tasks.flat_map_iter(|files| files.iter().map(|file| file.judged_in_a_scan(&judge)));
         let (files, passed_over): (Vec<ScopedFile>, Vec<(Cause, String)>) =
             judged.partition_map(|it| it);
         let description = format!(
