@@ -1,5 +1,5 @@
 // Installs what is missing, then builds the addon and the TypeScript into dist/.
-// usage: build.mjs [--dev]
+// usage: build.mjs [--dev]      DEV_BUILD=1 does the same as --dev
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -20,7 +20,7 @@ const { npm_lifecycle_event: script, npm_config_ignore_scripts: ignoresScripts }
 if (script === 'prepare' && ignoresScripts === 'true') process.exit(0);
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const isDev = process.argv.includes('--dev');
+const isDev = process.argv.includes('--dev') || Boolean(process.env.DEV_BUILD);
 
 if (!fs.existsSync(TSC))
   run('npm', ['ci', '--include=dev', '--ignore-scripts'], { shell: process.platform === 'win32' });
