@@ -145,6 +145,12 @@ impl Repository {
         self.folder(dir).manifest.as_ref().is_some_and(|manifest| manifest.depends_on(package))
     }
 
+    /// Whether an import in the file `from` names a dependency of its package, or a file of one.
+    pub fn is_dependency(&self, from: &str, module: &str) -> bool {
+        let package = self.package_of(from);
+        paths::ancestors(module).any(|name| self.depends_on(&package.dir, name))
+    }
+
     /// Whether the `.js` and `.ts` files in `dir` are ES modules.
     pub fn is_module(&self, dir: &str) -> bool {
         paths::ancestors(dir)

@@ -32,10 +32,12 @@ impl Importers {
                 by_specifier.get(without_extension(&path)).copied()
             } else {
                 *by_name.get(module, || {
-                    // Finding a package's entry is slow, and needless where none of its files is among these.
-                    if let Some((package, _)) = modules.package_named(paths::parent(from), module)
-                        && !files.iter().any(|file| paths::contains(&package, file))
-                    {
+                    // Resolving is slow, and needless for a package that has no file among these.
+                    let is_elsewhere = match modules.package_named(paths::parent(from), module) {
+                        Some((dir, _)) => !files.iter().any(|file| paths::contains(&dir, file)),
+                        None => modules.repo.is_dependency(from, module),
+                    };
+                    if is_elsewhere {
                         return None;
                     }
                     let resolved = modules.resolve(from, module).files;

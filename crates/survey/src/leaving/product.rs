@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use acm_base::paths;
 use acm_base::test_paths::{BROWSER_FOLDERS, TEST_FOLDERS, is_named_as_test};
-use acm_forest::{Package, Repository};
+use acm_forest::Package;
 use acm_source::{Source, is_code, is_script_or_component};
 use rayon::prelude::*;
 
@@ -57,11 +57,15 @@ impl Judge<'_> {
 
     /// The folders and files that the imports of a package name, without their extensions.
     fn names_in_imports(&self, package: &Package) -> HashSet<String> {
-        let Project { repo, store, .. } = self.project;
+        let Project { repo, store, packages, .. } = self.project;
+        let is_inner_host_app =
+            |other: &&Package| paths::contains(&package.dir, &other.dir) && self.is_host_app(other);
+        let host_apps: Vec<&Package> = packages.iter().filter(is_inner_host_app).collect();
         let is_near = |path: &&String| {
             repo.workspace_dir(path) == repo.workspace_dir(&package.dir)
                 && is_script_or_component(path)
                 && !is_named_as_test(path)
+                && !host_apps.iter().any(|app| paths::contains(&app.dir, path))
                 && !self.is_built(path, package)
         };
         let files = self.inventory.files(&package.dir);
@@ -76,7 +80,9 @@ impl Judge<'_> {
         // An alias such as `#fee` says nothing of the path that it stands for.
         let aliased: Vec<String> = importer_by_module
             .iter()
-            .filter(|(module, _)| may_be_an_alias(module, package, repo))
+            .filter(|(module, importer)| {
+                !module.starts_with('.') && !repo.is_dependency(importer, module)
+            })
             .filter_map(|(module, importer)| self.inventory.resolve(importer, module))
             .collect();
         let named = importer_by_module.into_keys().chain(aliased.iter().map(String::as_str));
@@ -100,11 +106,6 @@ impl Judge<'_> {
         let importers = self.inventory.importers_besides_tests(&package.dir, path);
         importers.of(path).into_iter().any(|(importer, _)| is_product(importer))
     }
-}
-
-fn may_be_an_alias(module: &str, package: &Package, repo: &Repository) -> bool {
-    let mut possible_packages = paths::ancestors(module);
-    !module.starts_with('.') && !possible_packages.any(|name| repo.depends_on(&package.dir, name))
 }
 
 /// `fee.test.js` gives `fee`.
