@@ -9,22 +9,28 @@ pub fn join(dir: &str, name: &str) -> String {
     }
 }
 
+/// Works like `rsplit_once`, whose search takes longer to set up than a path takes to walk.
+fn split_at_last(path: &str, mark: u8) -> Option<(&str, &str)> {
+    let at = path.bytes().rposition(|byte| byte == mark)?;
+    Some((&path[..at], &path[at + 1..]))
+}
+
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(dir, _)| dir)
+    split_at_last(path, b'/').map_or("", |(dir, _)| dir)
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    split_at_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 /// Gives the file name without its last extension.
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    split_at_last(name, b'.').map_or(name, |(stem, _)| stem)
 }
 
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    split_at_last(file_name(path), b'.').map_or("", |(_, extension)| extension)
 }
 
 /// Gives `dir`, then each folder above it, ending with the root.
@@ -87,9 +93,9 @@ pub fn shown(root: &Path, path: &Path) -> String {
 }
 
 pub fn absolute(root: &Path, path: &str) -> PathBuf {
-    path.split('/')
-        .filter(|part| !part.is_empty())
-        .fold(root.to_owned(), |dir, part| dir.join(part))
+    let mut whole = root.to_owned();
+    whole.extend(path.split('/').filter(|part| !part.is_empty()));
+    whole
 }
 
 /// Expands a leading `~`.

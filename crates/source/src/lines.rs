@@ -31,7 +31,7 @@ impl LineIndex {
 
 /// What a line is, before anything is known to run on it.
 pub(crate) fn kind_by_look(line: &str) -> LineKind {
-    let line = line.trim();
+    let line = line.trim_ascii();
     if line.is_empty() {
         LineKind::Blank
     } else if line.bytes().all(|byte| b"{}[]();, ".contains(&byte)) {

@@ -97,10 +97,16 @@ impl Judge<'_> {
             self.by_name(importer, kind, &package).is_none_or(|skip| skip.cause == Cause::Wiring)
         };
         let named = self.named_in_imports.get(&package.dir, || self.names_in_imports(package));
-        let stem = first_name(paths::file_name(path));
-        let mut names = paths::parent(package.inner_path(path)).split('/').chain([stem]);
+        let is_named = match first_name(paths::file_name(path)) {
+            // An import may name an index by its folder, or reach it from another file of that folder.
+            "index" => {
+                let mut folders = paths::parent(package.inner_path(path)).split('/');
+                folders.any(|name| !name.is_empty() && named.contains(name))
+            }
+            name => named.contains(name),
+        };
         // Resolving a package's imports is slow, and most such files are named in none of them.
-        if !names.any(|name| !matches!(name, "" | "index") && named.contains(name)) {
+        if !is_named {
             return false;
         }
         let importers = self.inventory.importers_besides_tests(&package.dir, path);
