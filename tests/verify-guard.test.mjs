@@ -166,6 +166,8 @@ test('what differs between runs on the real code may differ under a fault', asyn
   [made, draft].forEach((each) => fs.rmSync(each, { recursive: true }));
 });`;
   const project = drivenProject(QUICK, { source: DOUBLE, tests, base: { 'out/.keep': '' } });
+  // From Node 22 on, the server would keep its own compiled code in the folder that must end empty.
+  project.env.NODE_DISABLE_COMPILE_CACHE = '1';
   const answer = await project.verify();
   assert.equal(answer.verdict, 'proven', JSON.stringify(answer));
   assert.deepEqual(fs.readdirSync(project.temporary), []);
