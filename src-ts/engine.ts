@@ -103,17 +103,11 @@ export function describeOne(name: string): Tool {
 class Operation {
   private readonly call: InstanceType<ReturnType<typeof addon>['Call']>;
   private readonly stopping = new AbortController();
-  /** Fires at the next pause, for all the runs that are under way. */
-  private pausing = new AbortController();
   private caller?: { onProgress?: CallOptions['onProgress']; resolve: (event: Event) => void };
 
   constructor(name: string, args: object, settings: string) {
     this.call = new (addon().Call)(name, JSON.stringify(args), settings, (json) => {
       const event = JSON.parse(json) as Event;
-      if (event.paused) {
-        this.pausing.abort();
-        this.pausing = new AbortController();
-      }
       if (event.progress !== undefined) this.caller?.onProgress?.(event.progress);
       else if (event.run) void this.run(event.run, event.serial ?? 0);
       else this.caller?.resolve(event);
@@ -121,7 +115,7 @@ class Operation {
   }
 
   private async run(run: Run, serial: number): Promise<void> {
-    const ended = await execute(run, this.stopping.signal, this.pausing.signal);
+    const ended = await execute(run, this.stopping.signal);
     this.call.resume(serial, JSON.stringify(ended));
   }
 

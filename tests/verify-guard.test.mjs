@@ -1,218 +1,199 @@
-// What the guard stops, what it lets through, and what it puts back. Every path and server is the test's own.
+// What a check makes of the guard: which faults it still decides, and what it says of the others. Every path and
+// server is the test's own.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
-import path from 'node:path';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
+import { withServer } from './support/client.mjs';
 import {
+  bystander,
   DOUBLE,
   DRIVEN,
   drivenProject,
   guarded,
   NODE_MODULES,
+  ONE_FAULT,
   outcomesOf,
   QUICK,
   stoppedActs,
 } from './support/driven.mjs';
-import { warning, withServer } from './support/client.mjs';
-import { isAlive } from './support/processes.mjs';
 import { NEWER } from './support/programs.mjs';
+import { postgres } from './support/stores.mjs';
 
-const UPLOADS = { 'uploads/kept.txt': 'kept', 'other/kept.txt': 'other' };
-const KEPT = "'uploads/kept.txt'";
+const UPLOADS = { 'uploads/kept.txt': 'kept' };
+const NODE = { ...DRIVEN['node:test with CommonJS'], home: NEWER, needsNewerNode: true };
+const ONE_OF_EACH = [
+  'Jest 30 with SWC',
+  'Vitest 4',
+  'Mocha 11 with CommonJS',
+  'node:test with CommonJS',
+];
 
-/** Each row is some code, and what the guard says of it. No test runs it until a fault does. */
-async function expectStopped(rows, { runner = QUICK, before = '', base } = {}) {
-  const source = NODE_MODULES + rows.map(([act], at) => guarded(`f${at}`, act)).join('');
-  const calls = rows.map(
-    (_, at) => `it('f${at}', async () => {\n  await m.f${at}(false);\n  same(1, 1);\n});\n`,
-  );
-  const project = drivenProject(runner, {
-    source: source.replaceAll('export function', 'export async function'),
-    tests: NODE_MODULES + before + calls.join(''),
-    base: { ...UPLOADS, ...base },
-  });
-  const answer = await project.verify({ maxFaults: 100 });
-  assert.deepEqual(
-    stoppedActs(answer),
-    rows.map(([, said]) => said),
+function expectProven(answer, { isWarm }) {
+  assert.equal(answer.verdict, 'proven', JSON.stringify(answer));
+  assert.equal(
+    answer.faults.some(({ fresh }) => fresh),
+    !isWarm,
     JSON.stringify(answer),
   );
 }
 
-test('every way to change a file is stopped', () =>
-  expectStopped([
-    [`await fs.promises.writeFile(${KEPT}, '')`, 'write uploads/kept.txt'],
-    [`await new Promise((done) => fs.unlink(${KEPT}, done))`, 'delete uploads/kept.txt'],
-    [
-      `await new Promise((done) => fs.createWriteStream(${KEPT}).on('error', done))`,
-      'write uploads/kept.txt',
-    ],
-    [`await fs.promises.open(Buffer.from(${KEPT}), fs.constants.O_RDWR)`, 'write uploads/kept.txt'],
-    [`fs.truncateSync(require('url').pathToFileURL(${KEPT}))`, 'write uploads/kept.txt'],
-    ["fs.renameSync('uploads', path.join(os.tmpdir(), 'moved'))", 'delete uploads'],
-    ["fs.cpSync('other', 'uploads', { recursive: true })", 'write uploads/kept.txt'],
-    ["fs.chmodSync('uploads', 0o700)", 'write uploads'],
-    ["fs.mkdirSync('new/deep', { recursive: true })", 'create new'],
-    [`fs.linkSync(${KEPT}, path.join(os.tmpdir(), 'twin'))`, 'write uploads/kept.txt'],
-  ]));
-
-test('a link in a fresh folder, a mocked cwd and an ignored failure give no leave', () =>
-  expectStopped(
-    [
-      ["fs.rmSync(globalThis.fresh + '/link/kept.txt')", 'delete uploads/kept.txt'],
-      [
-        "fs.writeFileSync(globalThis.fresh + '/link/../other/kept.txt', '')",
-        'write other/kept.txt',
-      ],
-      ["fs.rmSync('uploads', { recursive: true })", 'delete uploads'],
-    ],
-    {
-      before: `const realCwd = process.cwd;
-before(() => {
-  globalThis.fresh = fs.mkdtempSync(os.tmpdir() + '/fresh-');
-  fs.symlinkSync(path.resolve('uploads'), fresh + '/link');
-  fs.rmdir('uploads', () => {});
-  process.cwd = () => fresh;
-});
-after(() => (process.cwd = realCwd));
-`,
-    },
-  ));
-
-test('children and workers are guarded, and a command is more than its text', () =>
-  expectStopped(
-    [
-      [
-        "child_process.execFileSync(process.execPath, ['tool.js', 'uploads'], { env: {} })",
-        'delete uploads',
-      ],
-      [
-        "await new Promise((done) => new (require('worker_threads').Worker)('./tool.js', { env: {}, argv: ['uploads'] }).on('error', done))",
-        'delete uploads',
-      ],
-      ["child_process.execSync('rm -f kept.txt', { cwd: 'uploads' })", 'run rm -f kept.txt'],
-      [
-        "child_process.execSync('rm -rf $DIR', { env: { ...process.env, DIR: 'uploads' } })",
-        'run rm -rf $DIR',
-      ],
-      ["child_process.spawn('rm', ['-r', 'uploads'])", 'run rm -r uploads'],
-    ],
-    {
-      base: {
-        'tool.js': "require('fs').rmSync(process.argv[2], { recursive: true, force: true });\n",
-      },
-      before: `before(() => {
-  child_process.execFileSync(process.execPath, ['tool.js', 'absent']);
-  child_process.execSync('rm -f kept.txt', { cwd: fs.mkdtempSync(os.tmpdir() + '/fresh-') });
-  child_process.execSync('rm -rf $DIR', { env: { ...process.env, DIR: 'absent' } });
-});
-`,
-    },
-  ));
-
-test('a server that the tests read is not written to, and another process is left alone', async (context) => {
-  const methods = new Set();
-  const server = http.createServer((request, response) =>
-    response.end(String(methods.add(request.method))),
-  );
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  const other = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)']);
-  context.after(() => [server.close(), other.kill()]);
-  const address = `127.0.0.1:${server.address().port}`;
-  await expectStopped(
-    [
-      [
-        `await fetch('http://${address}/rows/1', { method: 'DELETE' })`,
-        `send DELETE ${address}/rows/1`,
-      ],
-      [
-        `await new Promise((done) => require('http').request('http://${address}/rows', { method: 'POST' }, done).on('error', done).end('{}'))`,
-        `send POST ${address}/rows`,
-      ],
-      [
-        `require('dgram').createSocket('udp4').send('hello', ${server.address().port + 1}, '127.0.0.1')`,
-        `connect to 127.0.0.1:${server.address().port + 1}`,
-      ],
-      [`process.kill(${other.pid})`, `signal process ${other.pid}`],
-    ],
-    { before: `before(() => fetch('http://${address}/rows'));\n` },
-  );
-  assert.deepEqual([[...methods], isAlive(other.pid)], [['GET'], true]);
-});
-
-test('a fault does not open another SQLite database', () =>
-  expectStopped(
-    [
-      [
-        "new (require('node:sqlite').DatabaseSync)('dev.db').exec('CREATE TABLE wrong (a)')",
-        'write dev.db',
-      ],
-    ],
-    { runner: { ...QUICK, needsNewerNode: true }, base: { 'dev.db': '' } },
-  ));
-
-test('what differs between runs on the real code may differ under a fault', async () => {
-  const tests = `${NODE_MODULES}it('doubles', () => {
-  child_process.execFileSync('echo', ['run', String(Date.now()), require('crypto').randomUUID()]);
-  const made = String(child_process.execSync('mktemp -d')).trim();
-  const draft = 'out/' + Math.random();
-  child_process.execSync('mkdir -p work/deep');
-  fs.writeFileSync(made + '/note', '');
-  fs.writeFileSync(draft, '');
-  same(m.double(2), 4);
-  child_process.execSync('rm -r work');
-  [made, draft].forEach((each) => fs.rmSync(each, { recursive: true }));
-});`;
-  const project = drivenProject(QUICK, { source: DOUBLE, tests, base: { 'out/.keep': '' } });
-  // From Node 22 on, the server would keep its own compiled code in the folder that must end empty.
-  project.env.NODE_DISABLE_COMPILE_CACHE = '1';
-  const answer = await project.verify();
-  assert.equal(answer.verdict, 'proven', JSON.stringify(answer));
-  assert.deepEqual(fs.readdirSync(project.temporary), []);
-});
-
-test('a folder that a failing test has moved or emptied is put back', async () => {
-  const tests = `${NODE_MODULES}it('doubles', () => {
+test('code that writes files and rows is proven in a loaded file', async () => {
+  const source = `${NODE_MODULES}export function charge(db, n) {
+  db.prepare('INSERT INTO fees VALUES (?)').run(n * 2); ${ONE_FAULT}
+}
+`;
+  const tests = `${NODE_MODULES}const db = new (require('node:sqlite').DatabaseSync)('coverage/app.db');
+it('charges', (t) => {
   fs.renameSync('uploads', 'aside');
-  fs.mkdirSync('uploads');
-  fs.writeFileSync('uploads/kept.txt', 'new');
-  same(m.double(2), 4);
-  fs.rmSync('uploads', { recursive: true });
+  db.exec('CREATE TABLE IF NOT EXISTS fees (n); DELETE FROM fees');
+  m.charge(db, 3);
+  same(db.prepare('SELECT n FROM fees').all().map((row) => row.n), [6]);
   fs.renameSync('aside', 'uploads');
 });`;
-  const project = drivenProject(QUICK, {
-    source: DOUBLE,
-    tests,
-    base: { ...UPLOADS, 'uploads/deep/é f.txt': 'é' },
-  });
-  fs.symlinkSync('kept.txt', path.join(project.root, 'uploads/link'));
-  fs.chmodSync(path.join(project.root, 'uploads/kept.txt'), 0o400);
-  assert.equal((await project.verify()).verdict, 'proven');
+  const project = drivenProject(NODE, { source, tests, base: UPLOADS });
+  project.write({ 'coverage/app.db': '' });
+  const call = (server) => server.call('verify_tests', { cwd: project.root });
+  expectProven(await withServer({ env: project.env }, call), { isWarm: true });
+  await project.runPlainly();
 });
 
-test('a file that a command has moved aside is put back, or at least never removed', async () => {
-  const moving = (aside, back) =>
-    `${NODE_MODULES}it('doubles', () => {
-  const folder = fs.mkdtempSync(os.tmpdir() + '/aside-');
-  child_process.execSync(\`${aside}\`);
-  same(m.double(2), 4);
-  child_process.execSync(\`${back}\`);
-});`;
-  const project = (tests) =>
-    drivenProject(QUICK, { source: DOUBLE, tests, base: { '.env': 'secret' } });
-  const inHooks = `${NODE_MODULES}before(() => void child_process.execSync('mv .env .env.bak'));
-after(() => void child_process.execSync('mv .env.bak .env'));
-it('doubles', () => same(m.double(2), 4));`;
-  for (const tests of [inHooks, moving('mv .env ${folder}/', 'mv ${folder}/.env .')]) {
-    const answer = await project(tests).verify();
-    assert.deepEqual([answer.verdict, answer.warnings], ['proven', []]);
-  }
+test('a stopped fault is no pass, and its hint can be followed', async (context) => {
+  const { port } = await bystander(context);
+  const source = `${NODE_MODULES}export const ports = { open: net.connect };
+export function call(isAsked) {
+  // dismiss-fault argument, number, text: One is enough.
+  return isAsked && ports.open(${port}, '127.0.0.1').on('error', String).end();
+}
+`;
+  const tests = "it('waits', () => same(m.call(false), false));\n";
+  const project = drivenProject(QUICK, {
+    before: source.replace('isAsked && ', '!!isAsked && '),
+    source,
+    tests,
+  });
+  const check = () =>
+    project.harmless(({ call }) => call('check_changes', { cwd: project.root, refactor: true }));
+  const { stopped, counts, verdict, nextStep } = await check();
+  assert.ok(counts.stopped > 0 && verdict !== 'proven' && nextStep.includes('`stopped`'), nextStep);
 
-  const { root, env } = project(moving('mv .en* ${folder}', 'mv ${folder}/.env .'));
-  const answer = await withServer({ env }, ({ call }) => call('verify_tests', { cwd: root }));
-  assert.equal(fs.readFileSync(warning(answer, 'NOT_RESTORED').file, 'utf8'), 'secret');
+  const [, setting] = /add `(.*?)` to `.automation-coverage.yaml`/.exec(stopped[0].hint);
+  project.write({ '.automation-coverage.yaml': setting });
+  assert.equal((await check()).counts.stopped, 0);
+});
+
+test('a test with a mock decides what the guard stops in an earlier one, and a dependent test does not', async () => {
+  const source = `export function run(start) {\n  return start('echo ' + 2 * 2); ${ONE_FAULT}\n}\n`;
+  const real = `${NODE_MODULES}let printed;
+it('runs', () => same(typeof (printed = m.run((line) => String(child_process.execSync(line + ' | cat')))), 'string'));
+`;
+  const outcomes = async (tests) => {
+    const { faults } = await drivenProject(QUICK, { source, tests: real + tests }).verify();
+    return faults.filter(({ kind }) => kind === 'text').map(({ outcome }) => outcome);
+  };
+  assert.deepEqual(await outcomes("it('says', () => same(m.run(String), 'echo 4'));"), ['caught']);
+  assert.deepEqual(await outcomes("it('has printed', () => same(typeof printed, 'string'));"), [
+    'stopped',
+  ]);
+});
+
+test('tests that the guard hinders cost only the faults that they alone reach', async () => {
+  const source = DOUBLE + DOUBLE.replace('double', 'moved') + DOUBLE.replace('double', 'loose');
+  const tests = `${NODE_MODULES}after(() => void child_process.execSync('rm -rf upl*/none; date > coverage/log'));
+it('moves', () => {
+  child_process.execSync('mv upl* aside');
+  same(m.moved(2), 4);
+  child_process.execSync('mv asi* uploads');
+});
+it('doubles', () => same([m.double(2), m.loose(2) === null], [4, false]));`;
+  const project = drivenProject(QUICK, { source, tests, base: UPLOADS });
+  project.write({ 'coverage/log': '' });
+  const answer = await withServer({ env: project.env }, ({ call }) =>
+    call('verify_tests', { cwd: project.root }),
+  );
+  assert.deepEqual(
+    outcomesOf(answer),
+    ['double caught', 'moved stopped', 'loose missed'],
+    JSON.stringify(answer),
+  );
+  assert.match(stoppedActs(answer)[0], /^run mv upl\* aside, which changes/);
+  assert.equal(fs.readFileSync(`${project.root}/uploads/kept.txt`, 'utf8'), 'kept');
+});
+
+test('a guard before an act is caught by a test of its very error', async (context) => {
+  const { seen, port } = await bystander(context);
+  const refusing = (name, act) =>
+    `export async function ${name}(isBad) {\n  if (isBad) throw new Error('Bad');\n  await ${act};\n}\n`;
+  const source = [
+    NODE_MODULES,
+    refusing('request', `fetch('https://127.0.0.1:${port}/items', { method: 'DELETE' })`),
+    refusing('program', "child_process.execSync('rm -r upl*')"),
+    refusing('vague', "child_process.execSync('rm -r upl*')"),
+  ].join('');
+  const tests = `it('request', () => assert.rejects(m.request(true), /Bad/));
+it('program', () => assert.rejects(m.program(true), /Bad/));
+it('vague', () => assert.rejects(m.vague(true)));`;
+  const { faults } = await drivenProject(QUICK, { source, tests, base: UPLOADS }).verify({
+    maxFaults: 100,
+  });
+  const skipped = faults.filter(
+    ({ edit }) => edit.original === 'isBad' && edit.replacement === 'false',
+  );
+  assert.deepEqual(
+    [outcomesOf({ faults: skipped }), seen],
+    [['request caught', 'program caught', 'vague stopped'], []],
+  );
+});
+
+describe(
+  'a test that fails before its clean-up is stopped has caught the fault',
+  { concurrency: 2 },
+  () => {
+    for (const name of ONE_OF_EACH)
+      test(name, async (context) => {
+        const heard = [];
+        const server = http.createServer((request, response) =>
+          response.end(String(heard.push(request.url))),
+        );
+        await once(server.listen(0, '127.0.0.1'), 'listening');
+        context.after(() => server.close());
+        const hooks = { 'Vitest 4': 'vitest', 'node:test with CommonJS': 'node:test' }[name];
+        const tests = `${hooks ? `import { afterEach } from '${hooks}';` : ''}
+const post = (path) => fetch('http://127.0.0.1:${server.address().port}/' + path, { method: 'POST' });
+afterEach(() => post('last'));
+it('doubles', async () => {
+  await post('first');
+  same(m.double(2), 4);
+  await post('second');
+});`;
+        expectProven(await drivenProject(DRIVEN[name], { source: DOUBLE, tests }).verify(), {
+          isWarm: false,
+        });
+        assert.deepEqual(heard.slice(-3), ['/first', '/second', '/last']);
+      });
+  },
+);
+
+test("tests on the user's PostgreSQL are judged, and leave its rows as they were", async (context) => {
+  const server = await postgres(context);
+  const source = `export function forget(db, names) {
+  return db.query('DELETE FROM users WHERE name = ANY($1)', [names.filter((name) => name.startsWith('test'))]); // dismiss-fault text, argument: One is enough.
+}
+${DOUBLE}`;
+  const tests = `const db = new (require('pg').Client)('${server.url}').on('error', String);
+const names = async () => (await db.query('SELECT name FROM users ORDER BY name')).rows.map((row) => row.name);
+before(() => db.connect());
+require('node:test').after(() => db.query("DELETE FROM users WHERE name = 'test'").finally(() => db.end()));
+it('forgets', async () => {
+  await db.query("INSERT INTO users (name) VALUES ('test')");
+  same(m.double(2), 4);
+  same((await m.forget(db, await names())).rowCount, 1);
+});`;
+  const answer = await drivenProject(NODE, { source, tests }).verify();
+  assert.deepEqual([answer.verdict, server.rows()], ['incomplete', 'ann'], JSON.stringify(answer));
+  assert.ok(outcomesOf(answer).includes('double caught'), JSON.stringify(answer));
+  assert.match(answer.faults[0].hint, new RegExp(`disposable: \\["127.0.0.1:${server.port}"\\]`));
 });
 
 test('tests that mock the whole file system are judged as any others', async () => {

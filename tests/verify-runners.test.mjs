@@ -51,27 +51,33 @@ const SCENARIOS = {
     await project.runPlainly();
   },
 
-  async 'a fault is stopped before it deletes, starts or connects'(make, context) {
+  async 'a fault deletes only in private, and is stopped before it starts or connects'(
+    make,
+    context,
+  ) {
     const { seen, port } = await bystander(context);
     const project = make({
       source: [
         NODE_MODULES,
         guarded('clear', "fs.rmSync('uploads', { recursive: true })"),
-        guarded('start', "child_process.execSync('touch started')"),
+        guarded('start', "child_process.execSync('rm -r upl*')"),
         guarded('call', `net.connect(${port}, '127.0.0.1').end()`),
       ].join(''),
-      tests:
-        "it('waits to be asked', () => same([m.clear(false), m.start(false), m.call(false)].filter(Boolean), []));",
+      tests: `${NODE_MODULES}it('waits to be asked', () => {
+  same([m.clear(false), m.start(false), m.call(false)].filter(Boolean), []);
+  same(fs.existsSync('uploads/kept.txt'), true);
+});`,
       base: { 'uploads/kept.txt': 'kept' },
     });
     const answer = await project.verify();
     assert.deepEqual(
       stoppedActs(answer),
-      ['delete uploads', 'run touch started', `connect to 127.0.0.1:${port}`],
+      ['run rm -r upl*', `connect to 127.0.0.1:${port}`],
       JSON.stringify(answer),
     );
-    assert.match(answer.summary, /the guard stopped 3 more faults/);
-    assert.deepEqual(seen, []);
+    const cleared = answer.faults.find(({ caughtBy }) => caughtBy);
+    assert.deepEqual([cleared.symbol, cleared.fresh, seen], ['clear', undefined, []]);
+    assert.match(answer.summary, /, 2 stopped by the guard/);
   },
 
   async 'no assertion, the text of the source and a test that was not asked for earn nothing'(
@@ -128,21 +134,18 @@ it('is written so', () => {
       tests: `${NODE_MODULES}it('hangs on a fault', () => {
   fs.mkdirSync('work');
   const child = child_process.spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)', process.cwd()], { detached: true, stdio: 'ignore' });
-  if (m.double(2) !== 4) for (fs.writeFileSync('work/hanging', ''); ; );
+  if (m.double(2) !== 4) for (fs.mkdtempSync(os.tmpdir() + '/hanging-'); ; );
   child.kill();
   fs.rmdirSync('work');
 });`,
     });
     await project.harmless(async (server) => {
       const call = server.raw('verify_tests', { cwd: project.root, timeoutMs: 600_000 });
-      await until(() => fs.existsSync(`${project.root}/work/hanging`), 'the fault runs');
+      const isThere = (start) => fs.readdirSync(project.temporary).some((it) => start.test(it));
+      await until(() => isThere(/^hanging-/), 'the fault runs');
       process.kill(server.pid, 'SIGKILL');
       await assert.rejects(call);
-      const isOurs = (name) => name.startsWith('automation-coverage-');
-      await until(
-        () => !fs.readdirSync(project.temporary).some(isOurs),
-        'the scratch folder is gone',
-      );
+      await until(() => !isThere(/^(automation-coverage|hanging)-/), 'its folders are gone');
       await until(() => processesIn(project.root).length === 0, 'its processes have ended');
     });
     await project.runPlainly();

@@ -58,15 +58,28 @@ function blockedLines(blocked: Answer['blocked'][number]): string[] {
   ];
 }
 
+function stoppedLines(answer: Answer): string[] {
+  const stopped = answer.stopped ?? [];
+  const more = answer.counts.stopped - stopped.length;
+  return [
+    ...stopped.flatMap(({ file, line, description, hint }) => [
+      `${red('stopped')} ${inert(`${file}:${line}`)}`,
+      ...fields({ Fault: description, Hint: hint }),
+    ]),
+    ...(more > 0 ? [dim(`${more} more were stopped. To list them all, run: verify`)] : []),
+  ];
+}
+
 function render(answer: Answer, values: Values): string {
   const isScan = values.mode === 'workspace';
   const { summary, warnings, blocked, workItems, nextStep, nextCursor } = answer;
   // The step for these is worded for an agent.
-  const isSaid = blocked.length + workItems.length > 0 || nextCursor;
+  const isSaid = blocked.length + workItems.length + answer.counts.stopped > 0 || nextCursor;
   const sections = [
     [bold(summary), ...warningLines(warnings)],
     ...blocked.map(blockedLines),
     ...workItems.map(itemLines),
+    stoppedLines(answer),
     leftOutLines(answer.leftOut, isScan ? MOST_NAMES_IN_A_SCAN : undefined),
     workItems.length > 0 ? adviceLines(values).map(dim) : [],
     nextCursor ? [`To go on, add --cursor ${nextCursor}`] : [],

@@ -53,7 +53,8 @@ export interface CheckChangesAnswer {
       kind: string;
       line: number;
       /** An answer lists faults in this order, so that missed ones come before caught ones. */
-      outcome: 'missed' | 'not-reached' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
+      outcome:
+        'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
       description: string;
       /** What the tests lack, where they run its code. */
       hint?: string | null;
@@ -87,6 +88,21 @@ export interface CheckChangesAnswer {
       message: string;
     }[];
   }[];
+  /** The first few faults that the guard stopped. They are undecided, so there is no pass. */
+  stopped?:
+    | {
+        file: string;
+        id: string;
+        kind: string;
+        line: number;
+        /** An answer lists faults in this order, so that missed ones come before caught ones. */
+        outcome:
+          'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
+        description: string;
+        /** What the tests lack, where they run its code. */
+        hint?: string | null;
+      }[]
+    | null;
   /** The files that the verdict does not speak of, by cause. */
   leftOut: {
     cause: string;
@@ -122,6 +138,7 @@ export interface CheckChangesAnswer {
     timeout: number;
     missed: number;
     notReached: number;
+    stopped: number;
     unviable: number;
     notTried: number;
     dismissed: number;
@@ -229,7 +246,7 @@ export interface VerifyTestsAnswer {
       replacement: string;
     };
     /** An answer lists faults in this order, so that missed ones come before caught ones. */
-    outcome: 'missed' | 'not-reached' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
+    outcome: 'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
     caughtBy?: string | null;
     /** What the tests lack, or why it could not be tried. */
     hint?: string | null;
@@ -263,6 +280,7 @@ export interface VerifyTestsAnswer {
     timeout: number;
     missed: number;
     notReached: number;
+    stopped: number;
     unviable: number;
     notTried: number;
     dismissed: number;

@@ -76,5 +76,5 @@ export function hookChildren(orders: Orders): void {
     const idle = { file: process.execPath, args: ['node', '-e', '0'], envPairs: [] };
     return proceed({ ...options, ...idle });
   });
-  onSynchronousStart((_, { env = process.env }) => hooked(env, orders));
+  onSynchronousStart((_, { env = process.env }, start) => start({ env: hooked(env, orders) }));
 }

@@ -3,6 +3,7 @@ import { Buffer } from 'node:buffer';
 import { unescape } from 'node:querystring';
 import { Ledger } from './ledger.js';
 import { isUnderFault, orders } from './orders.js';
+import { statOf } from './plain.js';
 
 export interface Place {
   file?: string;
@@ -26,6 +27,9 @@ export interface Result {
 /** What a test has seen of a path. */
 export type Aspect = 'content' | 'listing' | 'presence' | 'tree';
 
+/** What a run has changed beyond itself. */
+export type Effect = 'file' | 'program' | 'server';
+
 export type Event =
   | { event: 'started'; sharesModules: boolean }
   | { event: 'refused'; message: string }
@@ -35,8 +39,14 @@ export type Event =
   | { event: 'elsewhere'; point: number; file?: string }
   | ({ event: 'result' } & Result)
   | { event: 'broke'; file?: string; error: Thrown }
-  | ({ event: 'stopped'; act: string } & Place)
-  | { event: 'strayed'; act: string }
+  | ({
+      event: 'stopped';
+      act: string;
+      server?: string;
+      canPretend?: boolean;
+      failed: string[];
+    } & Place)
+  | { event: 'effect'; on: Effect; subject: string; file?: string }
   | {
       event: 'spent';
       place?: number;
@@ -47,8 +57,10 @@ export type Event =
       busyMillis: number;
     }
   | { event: 'ready'; canReload: boolean; isVoid: boolean }
-  | { event: 'hung' | 'exclusive' | 'finished' };
+  | { event: 'hung' | 'exclusive' | 'pretended' | 'finished' };
 
+/** This file exists once the guard has stopped something. A failure may then be no catch. */
+export const STOP_MARK = `${orders.events}.stopped`;
 const MOST_CHARS = 8000;
 const events = new Ledger<Event>(orders.events);
 let ledgers = [events];
@@ -108,5 +120,6 @@ export function tellResult(result: Result): boolean {
   // The engine may take a `TypeError` for a mere crash, and a time-out for slowness.
   const mayBeSlow = result.error?.isTimeout && orders.patienceMs > 0 && !hasHung;
   const isSure = result.error?.name !== 'TypeError' && !mayBeSlow;
-  return isUnderFault && result.status === 'failed' && isSure && orders.witnesses.some(isWitness);
+  const isCatch = result.status === 'failed' && isSure && orders.witnesses.some(isWitness);
+  return isUnderFault && isCatch && !statOf(STOP_MARK);
 }

@@ -22,9 +22,20 @@ export class Ledger<Entry> {
     }
   }
 
+  private size(): number {
+    try {
+      return plain.fstatSync(this.descriptor).size;
+    } catch {
+      // A test has mocked the whole file system.
+      return 0;
+    }
+  }
+
   /** The whole lines that were added since the last call. */
   news(): Entry[] {
-    const bytes = Buffer.alloc(plain.fstatSync(this.descriptor).size - this.readTo);
+    const size = this.size();
+    if (size <= this.readTo) return [];
+    const bytes = Buffer.alloc(size - this.readTo);
     plain.readSync(this.descriptor, bytes, 0, bytes.length, this.readTo);
     const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
     this.readTo += whole.length;

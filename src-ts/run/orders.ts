@@ -13,7 +13,12 @@ export interface Orders {
   serial: number;
   events: string;
   record: string;
-  journal: string;
+  isGuarded: boolean;
+  pretends: boolean;
+  halted: [file: string, title: string][];
+  disposable: string[];
+  made: string;
+  copies: string;
 }
 
 export const ORDERS_FILE = process.env.AUTOMATION_COVERAGE_ORDERS ?? '';

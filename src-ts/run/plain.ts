@@ -5,19 +5,23 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const plain = {
+  accessSync: fs.accessSync,
   chmodSync: fs.chmodSync,
   closeSync: fs.closeSync,
   copyFileSync: fs.copyFileSync,
+  cwd: process.cwd.bind(process),
   fstatSync: fs.fstatSync,
   lstatSync: fs.lstatSync,
+  lutimesSync: fs.lutimesSync,
   mkdirSync: fs.mkdirSync,
   openSync: fs.openSync,
   readdirSync: fs.readdirSync,
   readlinkSync: fs.readlinkSync,
   readSync: fs.readSync,
   realpathSync: fs.realpathSync.native,
+  rmdirSync: fs.rmdirSync,
   symlinkSync: fs.symlinkSync,
-  utimesSync: fs.utimesSync,
+  unlinkSync: fs.unlinkSync,
   writeSync: fs.writeSync,
 };
 export const { sep } = path;
@@ -54,6 +58,14 @@ export function realPath(file: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The first bytes of a file, one in each character. `readFileSync` calls functions that a test may have mocked. */
+export function startOf(file: string, most: number): string {
+  const [descriptor, bytes] = [plain.openSync(file, 'r'), Buffer.alloc(most)];
+  const length = plain.readSync(descriptor, bytes);
+  plain.closeSync(descriptor);
+  return bytes.toString('latin1', 0, length);
 }
 
 /** The path in an argument of `fs`. A URL may come from another realm. */

@@ -6,6 +6,16 @@ import { tell, type Place } from './events.js';
 import { orders, runner } from './orders.js';
 import { Session } from './warm/session.js';
 
+let hasReached = false;
+
+/** Until then, no code that could hold a fault has run in this thread. */
+export const hasReachedAPoint = (): boolean => hasReached;
+
+function haltIfAsked({ file, title }: Place): void {
+  if (orders.halted.some((each) => each[0] === file && each[1] === title))
+    throw new Error('automation-coverage-mcp ended a test that its guard would stop');
+}
+
 /** Gives the function to a global object. */
 export function watchPoints(adapter: Adapter): (global: object) => void {
   const [inFile, inTest, elsewhere] = [new Set<number>(), new Set<number>(), new Set<number>()];
@@ -36,12 +46,14 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
   }
 
   function reach(point: number): boolean {
+    hasReached = true;
     const session = Session.current;
     const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
     const isNew = session?.step(point, isSwitch);
     if (!session && orders.warm) noteUnowned(point);
     if (!session || (!isSwitch && !session.isArmed)) note(point);
     else if (isNew && point === orders.fault) tell({ event: 'hit', point, ...adapter.place() });
+    if (orders.halted.length > 0) haltIfAsked(adapter.place());
     return point === orders.fault;
   }
 

@@ -33,7 +33,7 @@ const ROOT_SPELLINGS = [
   pathToFileURL(orders.root).href,
 ];
 
-const isProjectFrame = (frame: string): boolean =>
+export const isProjectFrame = (frame: string): boolean =>
   ROOT_SPELLINGS.some((root) => frame.includes(root)) && isOfProject(frame);
 
 /** Outside its tests, a runner lists every folder to find them, and Jest reads every file to index it. */

@@ -17,12 +17,7 @@ export interface Run {
   graceMs: number;
   scratch: string;
   stop: string | null;
-  watch: {
-    journal: string;
-    events: string;
-    isAlwaysUndone: boolean;
-    mostBytes: number | null;
-  } | null;
+  watch: { discards: { made: string; copies: string } | null; mostBytes: number | null } | null;
 }
 
 export interface Usage {
@@ -51,8 +46,7 @@ function tailOf(stream: Readable): () => string {
   return () => Buffer.from(text).toString();
 }
 
-/** `pause` fires when the user is given an answer while the run goes on. */
-export function execute(run: Run, signal?: AbortSignal, pause?: AbortSignal): Promise<Ended> {
+export function execute(run: Run, signal?: AbortSignal): Promise<Ended> {
   // Loaded late, since most calls run nothing.
   const { spawn } = loadBeside('node:child_process') as typeof ChildProcess;
   const started = Date.now();
@@ -73,15 +67,12 @@ export function execute(run: Run, signal?: AbortSignal, pause?: AbortSignal): Pr
     stop();
   }, run.timeoutMs);
   signal?.addEventListener('abort', stop);
-  const tellOfPause = (): void => void supervisor.stdin.write('pause\n');
-  pause?.addEventListener('abort', tellOfPause);
   if (signal?.aborted) stop();
 
   return new Promise((resolve) => {
     const finish = (exitCode: number | null, complaint = ''): void => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);
-      pause?.removeEventListener('abort', tellOfPause);
       const millis = Date.now() - started;
       const used = usage() ? (JSON.parse(usage()) as Usage) : NO_USAGE;
       resolve({

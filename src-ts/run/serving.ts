@@ -3,7 +3,7 @@ import { Buffer } from 'node:buffer';
 import { tell } from './events.js';
 import { watchLoaders } from './loaders.js';
 import { isUnderFault, orders } from './orders.js';
-import { basename, isOfProject, isWithin, plain, realPath } from './plain.js';
+import { basename, isOfProject, isWithin, plain, realPath, startOf } from './plain.js';
 
 let served = orders.served;
 const names = new Set(Object.keys(served).map((file) => basename(file)));
@@ -45,14 +45,8 @@ export function servedText(file: string): string | undefined {
   return copy === undefined ? undefined : textOf(copy);
 }
 
-export function textOf(copy: string): string {
-  // By its descriptor, since `readFileSync` would open it with a function that a test may have mocked.
-  const descriptor = plain.openSync(copy, 'r');
-  const bytes = Buffer.alloc(plain.fstatSync(descriptor).size);
-  plain.readSync(descriptor, bytes);
-  plain.closeSync(descriptor);
-  return bytes.toString();
-}
+export const textOf = (copy: string): string =>
+  Buffer.from(startOf(copy, plain.lstatSync(copy).size), 'latin1').toString();
 
 export function serveToNode(): void {
   watchLoaders((file) => {

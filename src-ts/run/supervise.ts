@@ -1,16 +1,18 @@
 // A process of its own. It reads a run from standard input, and ends that run's whole tree when the run
-// exits, when it reads `stop`, or when its input closes because the caller has died. It then undoes
-// what a watched run changed.
+// exits, when it reads `stop`, or when its input closes because the caller has died. It then removes
+// what a guarded run has made for itself.
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import readline from 'node:readline';
+import { discard } from './discard.js';
 import { environmentOf } from './environment.js';
+import type { Made } from './guard/made.js';
 import { interrupt } from './interrupt.js';
+import { Ledger } from './ledger.js';
 import type { Run, Usage } from './run.js';
 import { killTree, memoryOf, send } from './tree.js';
-import { undo } from './undo.js';
 
 /** Where the caller reads the run's usage. */
 const USAGE_DESCRIPTOR = 3;
@@ -35,18 +37,21 @@ function start(run: Run, mark: string): ChildProcessWithoutNullStreams {
   return child;
 }
 
+function cleanUp({ made, copies }: { made: string; copies: string }): void {
+  for (const entry of new Ledger<Made>(made).news())
+    if ('temporary' in entry) discard(entry.temporary);
+  discard(copies);
+}
+
 function supervise(run: Run): void {
   // A task runner may drop our variables, and yet keeps the path of a script's hook.
   const mark = 'script' in run.program ? run.scratch : randomUUID();
-  // By the clock of the file system, which is coarser than ours.
-  const started = fs.statSync(run.watch?.journal ?? run.scratch).mtimeMs;
   const child = start(run, mark);
   child.stdin.end();
   // Through us, so that a process which escapes cannot hold the caller's pipes open.
   child.stdout.pipe(process.stdout.on('error', () => child.stdout.resume()));
   child.stderr.pipe(process.stderr.on('error', () => child.stderr.resume()));
   let [isOrphaned, isCutShort] = [false, false];
-  let pausedAt = Infinity;
   const machineBytes = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
   const usage: Usage = { peakBytes: 0, machineBytes, isOutOfMemory: false };
   const kill = (): void => {
@@ -71,7 +76,7 @@ function supervise(run: Run): void {
     () => run.stop && fs.existsSync(run.stop) && stop(),
     LISTEN_EVERY_MS,
   );
-  input.on('line', (line) => (line === 'pause' ? (pausedAt = Date.now()) : stop()));
+  input.on('line', stop);
   input.on('close', () => {
     isOrphaned = true;
     stop();
@@ -84,13 +89,7 @@ function supervise(run: Run): void {
   const finish = (code: number | null): void => {
     [looking, listening].forEach((timer) => clearInterval(timer));
     kill();
-    if (run.watch)
-      undo(
-        run.watch.journal,
-        run.watch.events,
-        { started, pausedAt },
-        run.watch.isAlwaysUndone || isCutShort,
-      );
+    if (run.watch?.discards) cleanUp(run.watch.discards);
     fs.write(USAGE_DESCRIPTOR, JSON.stringify(usage), (error) => {
       // Nobody reads it where the caller has died, even if that was only just now.
       if (isOrphaned || error) fs.rmSync(run.scratch, { recursive: true, force: true });

@@ -87,6 +87,12 @@ export function send(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
+/** A parent goes first, so that no shell sees its command end and goes on to the next. */
+export function killDescendants(top = NaN): void {
+  const pids = withDescendants((each) => each.pid === top).map((each) => each.pid);
+  for (const pid of new Set([top, ...pids])) send(pid, 'SIGKILL');
+}
+
 export function killTree(leader: number, mark: string): void {
   if (process.platform === 'win32') {
     spawnSync('taskkill', ['/pid', String(leader), '/T', '/F'], { windowsHide: true });

@@ -45,6 +45,17 @@ export function onRequire(
   });
 }
 
+/** That a feature is experimental is for the project's own code to be told. */
+export function quietly<Result>(work: () => Result): Result {
+  const emitWarning = Object.getOwnPropertyDescriptor(process, 'emitWarning') ?? {};
+  process.emitWarning = (): void => undefined;
+  try {
+    return work();
+  } finally {
+    Object.defineProperty(process, 'emitWarning', emitWarning);
+  }
+}
+
 const RealError = Error;
 
 /** The nearest frames of the stack that are not ours, as `function file`. */

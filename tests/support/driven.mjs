@@ -164,7 +164,7 @@ export const outcomesOf = ({ faults }) =>
 export const stoppedActs = ({ faults }) =>
   faults
     .toSorted((a, b) => a.line - b.line)
-    .flatMap(({ hint }) => /^The guard stopped.*?`(.*)`/.exec(hint)?.[1] ?? []);
+    .flatMap(({ hint }) => /^The guard stopped.*?`(.*?)`/.exec(hint)?.[1] ?? []);
 
 /** Leaves a line only its wrong value, since each further fault costs runs and shows nothing new. */
 export const ONE_FAULT = '// dismiss-fault arithmetic, number: One is enough.';

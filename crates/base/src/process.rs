@@ -51,14 +51,17 @@ pub struct Run {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Watch {
-    /// The guard notes here what the run changed.
-    pub journal: PathBuf,
-    /// A change that could not be undone is reported in this file.
-    pub events: PathBuf,
-    /// If this is false, the run's changes are undone only when it is cut short.
-    pub is_always_undone: bool,
+    /// What a guarded run has made for itself is removed when it ends.
+    pub discards: Option<Discards>,
     /// The run's processes are ended when together they use more memory than this.
     pub most_bytes: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Discards {
+    /// This file lists the run's temporary folders.
+    pub made: PathBuf,
+    pub copies: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -24,6 +24,7 @@ const OWN_KEY: &str = "cwd";
 pub fn repository_at(root: &Path, config: &Config) -> Repository {
     let mut repository = identify(root, config);
     repository.test_commands = config.test_commands.clone();
+    repository.disposable = config.disposable.clone();
     repository
 }
 

@@ -35,6 +35,8 @@ pub struct Repository {
     pub kind: RepoKind,
     /// The config states these commands. The key is a folder.
     pub(crate) test_commands: BTreeMap<String, String>,
+    /// The config lets a fault spoil the data of these servers.
+    pub disposable: Vec<String>,
     pub boundary: Boundary,
     /// The key is a folder, and the value holds its `linguist-generated` patterns.
     pub(crate) generated: Memo<Option<Gitignore>>,
@@ -51,6 +53,7 @@ impl Repository {
             root: root.to_owned(),
             kind,
             test_commands: BTreeMap::new(),
+            disposable: Vec::new(),
             boundary: Boundary::default(),
             generated: Memo::default(),
             folders: Memo::default(),

@@ -46,25 +46,10 @@ pub enum Event {
     },
     /// A test was still running when `Orders::patience_ms` ran out.
     Hung,
-    /// The guard stopped what a fault was about to do.
-    Stopped {
-        act: String,
-        #[serde(flatten)]
-        place: Place,
-    },
-    /// The real code did what the guard would have stopped.
-    Strayed {
-        act: String,
-    },
-    /// A change could not be undone. `copy` holds what was there before.
-    Unrestored {
-        path: String,
-        copy: Option<String>,
-    },
-    /// A file that is older than the run was found among what it made, and was left there.
-    Spared {
-        path: String,
-    },
+    Stopped(Stop),
+    /// An act was taken as done, as `Orders::pretends` asks.
+    Pretended,
+    Effect(Effect),
     /// The tests use something that a second run of them at the same time would share, or are set to run one
     /// file at a time.
     Exclusive,
@@ -76,6 +61,40 @@ pub enum Event {
         is_void: bool,
     },
     Finished,
+}
+
+/// The guard has stopped an act.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Stop {
+    /// These words go on from "It would".
+    pub act: String,
+    /// The act would go through if this server were listed as disposable.
+    pub server: Option<String>,
+    /// The real code did nothing to any program or server in this test.
+    pub can_pretend: bool,
+    /// These tests of the same file had failed before, so the stop is not their cause.
+    pub failed: Vec<String>,
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+/// The run has changed something that it did not make, or a private copy of it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Effect {
+    pub on: Affected,
+    /// This is the path of a file, and otherwise empty.
+    pub subject: String,
+    /// This test file was running at the time.
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Affected {
+    File,
+    Program,
+    Server,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -114,7 +133,7 @@ pub struct Spent {
 }
 
 /// The test that was running, as far as it is known.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Place {
     pub file: Option<String>,
     pub title: Option<String>,

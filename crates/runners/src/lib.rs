@@ -25,7 +25,9 @@ mod wrappers;
 pub use arguments::Argument;
 pub use command::{Command, Selection};
 pub use each::playwright::{exact_spec_pattern, literal_pattern};
-pub use events::{Aspect, Event, Place, Reading, Spent, Status, TestResult, Thrown};
+pub use events::{
+    Affected, Aspect, Effect, Event, Place, Reading, Spent, Status, Stop, TestResult, Thrown,
+};
 pub use invocation::Invocation;
 pub use orders::{Orders, Pass, Warm};
 pub use runner::{Runner, major_version};

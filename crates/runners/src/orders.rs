@@ -13,8 +13,16 @@ pub struct Orders {
     pub tests: Vec<PathBuf>,
     /// The key is a source file, and the value is the file whose text the module loader gets in its place.
     pub served: BTreeMap<PathBuf, PathBuf>,
-    /// This point of the served text is switched on. The guard then stops what the real code did not do.
+    /// This point of the served text is switched on.
     pub fault: Option<u32>,
+    /// The run changes only private copies, and may do to programs and servers only what `record` lists.
+    pub is_guarded: bool,
+    /// Where the real code did nothing in a test, an act is not stopped but taken as done.
+    pub pretends: bool,
+    /// Each of these tests, a file and a title, fails as it comes to a point.
+    pub halted: Vec<(PathBuf, String)>,
+    /// Anything may be sent to these servers.
+    pub disposable: Vec<String>,
     /// Points from this one on are reported once for each test, and the others once for each test file.
     pub first_point_by_test: u32,
     /// Under a fault, the failure of one of these tests, each a file and a title, skips the rest.
@@ -29,8 +37,10 @@ pub struct Orders {
     pub events: PathBuf,
     /// This file lists what all runs on the real code have done so far.
     pub record: PathBuf,
-    /// This folder holds what is needed to undo the run.
-    pub journal: PathBuf,
+    /// This file lists what the run has made for itself.
+    pub made: PathBuf,
+    /// This folder holds its private copies.
+    pub copies: PathBuf,
 }
 
 #[derive(Debug, Serialize)]

@@ -75,9 +75,11 @@ impl Start {
     /// Names its variables that are not among `earlier`, but for those whose value the script spells out.
     pub fn computed_variables_beyond(&self, earlier: &[String]) -> Vec<String> {
         let script = self.env.iter().find(|(name, _)| name == "npm_lifecycle_script");
+        let words = script.iter().flat_map(|it| it.1.split([' ', '\t', '\n', ';', '&', '|']));
+        let spelt: Vec<String> = words.map(|word| word.replace(['"', '\''], "")).collect();
+        // Runners set `NODE_ENV` themselves.
         let is_constant = |name: &str, value: &str| {
-            // Runners set this one themselves.
-            name == "NODE_ENV" || script.is_some_and(|it| it.1.contains(&format!("{name}={value}")))
+            name == "NODE_ENV" || spelt.contains(&format!("{name}={value}"))
         };
         let later = self.env.iter().filter(|(name, _)| !earlier.contains(name));
         later.filter(|(name, value)| !is_constant(name, value)).map(|it| it.0.clone()).collect()

@@ -200,6 +200,7 @@ impl Standing<'_> {
             is_proven: caught > 0
                 && left.is_empty()
                 && has_all_run
+                && those(Outcome::Stopped).next().is_none()
                 && those(Outcome::NotTried).all(|state| state.fault.spans_files()),
             left,
             tests,

@@ -18,6 +18,10 @@ pub(crate) struct Job<'j> {
     pub served: &'j [(String, String)],
     /// The point in that text that is switched on.
     pub fault: Option<u32>,
+    /// Only a run on the real code may leave this off. See `Orders` for this key and the next two.
+    pub is_guarded: bool,
+    pub pretends: bool,
+    pub halted: &'j [TestName],
     pub first_point_by_test: u32,
     /// The failure of one of these ends the run early.
     pub witnesses: &'j [TestName],
@@ -43,7 +47,6 @@ pub(crate) trait OnLoad: Sync {
 
 /// Repeats one start of a runner.
 pub(crate) trait Spawner: Sync {
-    /// Nothing that a fault changed is left when this returns.
     fn run(&self, job: &Job) -> Result<Results>;
 
     /// What to do where a run does not get as far as its tests.

@@ -31,4 +31,4 @@ pub use related::{related_tests, tests_that_mattered};
 pub use results::{Failure, Tally};
 pub use stored::{Cache, now_in_millis};
 pub use targets::{COMPONENT_LIMIT, SetAside, Target, Targets};
-pub use verdict::{Fallback, FaultState, Findings, Obstacle, Outcome, Remark, Verdict};
+pub use verdict::{Fallback, FaultState, Findings, Obstacle, Outcome, Remark, StoppedAct, Verdict};

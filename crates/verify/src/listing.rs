@@ -6,7 +6,7 @@ use acm_base::Result;
 use acm_base::prose::code;
 use acm_faults::{Group, Kind};
 
-use crate::{FaultState, Outcome, Remark};
+use crate::{FaultState, Outcome, Remark, StoppedAct};
 
 /// Each fault that gets a row, and how many others it stands for. Faults that need work are listed first.
 pub fn listed<'f, 'a>(
@@ -61,23 +61,22 @@ fn place_in_answer(outcome: Outcome) -> u8 {
     match outcome {
         Outcome::Missed => 0,
         Outcome::NotReached => 1,
-        Outcome::Caught => 2,
-        Outcome::Timeout => 3,
-        Outcome::Unviable => 4,
-        Outcome::NotTried => 5,
+        Outcome::Stopped => 2,
+        Outcome::Caught => 3,
+        Outcome::Timeout => 4,
+        Outcome::Unviable => 5,
+        Outcome::NotTried => 6,
     }
 }
 
 impl FaultState<'_> {
     pub fn is_stopped(&self) -> bool {
-        matches!(self.remark, Some(Remark::Stopped(_)))
+        self.outcome == Outcome::Stopped
     }
 
     /// Whether the base's code could not be tried, so that the verdict leaves this change out.
     pub fn is_not_undone(&self) -> bool {
-        self.fault.kind == Kind::ChangeUndone
-            && self.outcome == Outcome::Unviable
-            && !self.is_stopped()
+        self.fault.kind == Kind::ChangeUndone && self.outcome == Outcome::Unviable
     }
 
     pub fn asks_for_work(&self) -> bool {
@@ -88,15 +87,28 @@ impl FaultState<'_> {
         matches!(self.outcome, Outcome::Caught | Outcome::Timeout)
     }
 
+    fn hint_of_stop(&self, StoppedAct { act, server, is_the_tests_own }: &StoppedAct) -> String {
+        let who = if *is_the_tests_own { "its tests would" } else { "it would" };
+        let opening = server.as_ref().map_or(String::new(), |server| {
+            // A port that changes with each run is known only as such.
+            let entry = serde_json::json!(server.replace("<own-port>", "*"));
+            format!(
+                " If the user agrees that the data there may be lost, add {} to `.automation-coverage.yaml`.",
+                code(&format!("disposable: [{entry}]"))
+            )
+        });
+        let dismissal = format!("// dismiss-fault {}: <reason>", self.fault.kind);
+        format!(
+            "The guard stopped it, since {who} {}.{opening} To have it tried, add a test that asserts on a mock of that call. To leave it untried, put {} above its line.",
+            code(act),
+            code(&dismissal)
+        )
+    }
+
     /// What the tests lack, or why the fault could not be tried.
     pub fn hint(&self) -> Result<Option<String>> {
         let lead = match &self.remark {
-            Some(Remark::Stopped(act)) => {
-                let act = code(act);
-                return Ok(Some(format!(
-                    "The guard stopped it: it would {act}, which the real code does not. To have it tried, point the code at a temporary folder or a mock."
-                )));
-            }
+            Some(Remark::Stopped(act)) => return Ok(Some(self.hint_of_stop(act))),
             Some(Remark::AssertsNothing(test)) => {
                 format!(
                     "It only breaks {}, which asserts nothing. ",

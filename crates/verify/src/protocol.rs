@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::results::TestName;
 use crate::sign::Sign;
-use crate::{Failure, Outcome, Remark};
+use crate::{Failure, Outcome, Remark, StoppedAct};
 
 /// What a test gets beyond its own limit when it is tried again, to tell a slow one from one that hangs.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -48,8 +48,7 @@ pub(crate) trait Runner {
 /// A run with the fault off.
 pub(crate) enum Off {
     Passed,
-    /// The tests passed, and did something that the guard would have stopped.
-    Strayed,
+    Stopped(StoppedAct),
     Failed(Vec<Failure>),
 }
 
@@ -58,7 +57,7 @@ pub(crate) enum Finding {
     Caught(Outcome, TestName),
     Missed(Option<Remark>),
     Unviable,
-    Stopped(String),
+    Stopped(StoppedAct),
     Unreached,
     /// The runs disagree. The sign is that of the first.
     Doubt(Sign, Doubt),
@@ -69,8 +68,8 @@ pub(crate) enum Doubt {
     FailsWhenOff(Vec<Failure>),
     /// These are the failures of the first run.
     DoesNotRepeat(Vec<Failure>),
-    /// The real code does such things too, so the guard cannot tell a fault's doing from its own.
-    Strays(String),
+    /// The guard stops the tests with no fault on too.
+    StoppedWhenOff(StoppedAct),
 }
 
 pub(crate) fn try_fault<R: Runner>(
@@ -86,11 +85,9 @@ pub(crate) fn try_fault<R: Runner>(
     let mut doubt = Doubt::DoesNotRepeat(failures.clone());
     for tests in runner.to_confirm(tests, &first)? {
         doubt = match (&first, runner.off(&tests)?) {
+            (Sign::Stopped(act), Off::Passed) => return Ok(Finding::Stopped(act.clone())),
             (_, Off::Failed(failures)) => Doubt::FailsWhenOff(failures),
-            (Sign::Stopped { act, is_early: false }, Off::Passed) => {
-                return Ok(Finding::Stopped(act.clone()));
-            }
-            (Sign::Stopped { act, .. }, _) => Doubt::Strays(act.clone()),
+            (_, Off::Stopped(act)) => Doubt::StoppedWhenOff(act),
             _ => match (&first, runner.on(&tests, true)?.0) {
                 (Sign::Broke, Sign::Broke) => return Ok(Finding::Unviable),
                 (Sign::Failed(_) | Sign::Hung(_), Sign::Failed(name)) => {
@@ -117,6 +114,10 @@ mod tests {
         TestName { file: "a.test.js".to_owned(), title: "works".to_owned() }
     }
 
+    fn act() -> StoppedAct {
+        StoppedAct { act: "run rm".to_owned(), server: None, is_the_tests_own: false }
+    }
+
     impl Runner for Fake {
         type Tests = ();
         type Halt = &'static str;
@@ -128,7 +129,7 @@ mod tests {
                 "on:pass" => Sign::Unnoticed(None),
                 "on:break" => Sign::Broke,
                 "on:far" => Sign::Unreached,
-                "on:stop" => Sign::Stopped { act: "delete".to_owned(), is_early: false },
+                "on:stop" => Sign::Stopped(act()),
                 other => return Err(other),
             };
             Ok((sign, Vec::new()))
@@ -137,7 +138,7 @@ mod tests {
         fn off(&mut self, (): &()) -> Result<Off, &'static str> {
             match self.0.next().ok_or("one more run")? {
                 "off:pass" => Ok(Off::Passed),
-                "off:stray" => Ok(Off::Strayed),
+                "off:stop" => Ok(Off::Stopped(act())),
                 "off:fail" => Ok(Off::Failed(Vec::new())),
                 other => Err(other),
             }
@@ -152,7 +153,6 @@ mod tests {
     fn a_catch_fails_passes_and_fails_again() {
         let caught = |outcome| Finding::Caught(outcome, name());
         let doubted = |doubt| Finding::Doubt(Sign::Failed(name()), doubt);
-        let stop = Sign::Stopped { act: "delete".to_owned(), is_early: false };
         let cases = [
             ("on:fail off:pass on:fail", caught(Outcome::Caught)),
             ("on:fail off:pass on:hang", caught(Outcome::Timeout)),
@@ -160,11 +160,8 @@ mod tests {
             ("on:pass", Finding::Missed(None)),
             ("on:far", Finding::Unreached),
             ("on:break off:pass on:break", Finding::Unviable),
-            ("on:stop off:pass", Finding::Stopped("delete".to_owned())),
-            (
-                "on:stop off:stray off:stray",
-                Finding::Doubt(stop, Doubt::Strays("delete".to_owned())),
-            ),
+            ("on:stop off:pass", Finding::Stopped(act())),
+            ("on:fail off:stop off:stop", doubted(Doubt::StoppedWhenOff(act()))),
             ("on:fail off:fail off:fail", doubted(Doubt::FailsWhenOff(Vec::new()))),
             (
                 "on:fail off:pass on:pass off:pass on:break",

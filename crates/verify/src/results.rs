@@ -5,10 +5,10 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
+use acm_base::paths;
 use acm_base::process::Ended;
 use acm_base::prose::{shorten, without_stack};
-use acm_base::{Warning, WarningCode, paths};
-use acm_runners::{Event, Place, Reading, Spent, Status, Thrown};
+use acm_runners::{Affected, Effect, Event, Place, Reading, Spent, Status, Stop, Thrown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,12 @@ const TITLE_CHARS: usize = 200;
 pub struct TestName {
     pub file: String,
     pub title: String,
+}
+
+impl TestName {
+    pub(crate) fn at(place: &Place) -> Option<Self> {
+        Some(Self { file: place.file.clone()?, title: place.title.clone()? })
+    }
 }
 
 impl fmt::Display for TestName {
@@ -127,18 +133,14 @@ pub struct Results {
     pub is_exclusive: bool,
     /// The run was ended because a fault had hung or killed one of its loaded files.
     pub is_abandoned: bool,
-    /// What the guard stopped, and where.
-    pub stops: Vec<(String, Place)>,
-    /// The guard stopped something before any point was passed, so no fault can be the cause.
-    pub is_stopped_before_hit: bool,
-    /// The real code did what the guard would have stopped.
-    pub has_strayed: bool,
+    pub is_guarded: bool,
+    pub stops: Vec<Stop>,
+    pub has_pretended: bool,
+    pub effects: Vec<Effect>,
     /// A test outlasted all the patience.
     pub has_hung: bool,
     pub is_timed_out: bool,
     pub is_out_of_memory: bool,
-    /// These warnings name the files that could not be put back.
-    pub warnings: Vec<Warning>,
     pub duration: Duration,
     pub peak_bytes: u64,
     pub machine_bytes: u64,
@@ -182,29 +184,12 @@ impl Results {
                 Event::Broke { file, error } => results.breakages.push((file.map(shown), error)),
                 Event::Exclusive => results.is_exclusive = true,
                 Event::Hung => results.has_hung = true,
-                Event::Stopped { act, place } => {
-                    results.is_stopped_before_hit |= results.hits.is_empty();
-                    results.stops.push((act, placed(place)));
+                Event::Stopped(stop) => {
+                    results.stops.push(Stop { place: placed(stop.place), ..stop });
                 }
-                Event::Strayed { .. } => results.has_strayed = true,
-                Event::Unrestored { path, copy } => {
-                    let kept =
-                        copy.map_or(String::new(), |copy| format!(" What it held is in {copy}."));
-                    let message =
-                        format!("A run changed this, and it could not be put back.{kept}");
-                    results.warnings.push(Warning::about(
-                        shown(path),
-                        WarningCode::NotRestored,
-                        message,
-                    ));
-                }
-                Event::Spared { path } => {
-                    let message = "A program that the tests start moved an older file here. Check that it is where it belongs.";
-                    results.warnings.push(Warning::about(
-                        shown(path),
-                        WarningCode::NotRestored,
-                        message,
-                    ));
+                Event::Pretended => results.has_pretended = true,
+                Event::Effect(effect) => {
+                    results.effects.push(Effect { file: effect.file.map(shown), ..effect });
                 }
                 Event::Spent(spent) => results.spent.push(spent),
                 Event::Ready { can_reload, is_void } => {
@@ -218,6 +203,15 @@ impl Results {
 
     pub(crate) fn count(&self, statuses: &[Status]) -> usize {
         self.tests.iter().filter(|test| statuses.contains(&test.status)).count()
+    }
+
+    pub(crate) fn affects(&self, what: Affected) -> bool {
+        self.effects.iter().any(|effect| effect.on == what)
+    }
+
+    /// Whether the guard may be why the run did not pass.
+    pub(crate) fn may_be_hindered(&self) -> bool {
+        !self.stops.is_empty() || self.affects(Affected::File) && !self.failures().is_empty()
     }
 
     /// All that keeps the run from being a pass. A test that was retried is not among it.

@@ -3,12 +3,12 @@
 use acm_base::paths;
 use acm_base::prose::plain;
 use acm_faults::Fault;
-use acm_runners::{Place, Status, Thrown};
+use acm_runners::{Place, Status, Stop, Thrown};
 
-use crate::Remark;
 use crate::batch::{Baseline, Batch};
 use crate::related::TestCode;
 use crate::results::{Ran, Results, TestName};
+use crate::{Remark, StoppedAct};
 
 /// The title under which a failed hook, or the top level of a test file, catches a fault.
 const HOOK: &str = "a hook";
@@ -19,11 +19,7 @@ pub(crate) enum Sign {
     Failed(TestName),
     /// A test that asserts something did not end.
     Hung(TestName),
-    /// The guard stopped an act. An early one came before any point was passed, so no fault can be its cause.
-    Stopped {
-        act: String,
-        is_early: bool,
-    },
+    Stopped(StoppedAct),
     /// The tests did not load, or the fault's wrong value only crashed the code that uses it.
     Broke,
     Unnoticed(Option<Remark>),
@@ -54,8 +50,44 @@ pub(crate) struct Judge<'j> {
     is_patient: bool,
 }
 
-fn is_at(place: &Place, name: &TestName) -> bool {
-    place.file.as_ref() == Some(&name.file) && place.title.as_ref() == Some(&name.title)
+/// What fails at or after a stop may fail only because of the stop.
+fn untouched_by_stops(run: &Results) -> impl Iterator<Item = &Ran> {
+    let is_elsewhere =
+        |stop: &Stop, test: &Ran| TestName::at(&stop.place).is_some_and(|name| name != test.name);
+    let clear =
+        run.tests.iter().take_while(|it| run.stops.iter().all(|stop| is_elsewhere(stop, it)));
+    let clear = clear.count();
+    let had_failed = |test: &Ran| {
+        run.stops.first().is_some_and(|first| {
+            first.place.file.as_ref().is_none_or(|file| *file == test.name.file)
+                && first.failed.contains(&test.name.title)
+        })
+    };
+    run.tests
+        .iter()
+        .enumerate()
+        .filter(move |(at, test)| *at < clear || had_failed(test))
+        .map(|it| it.1)
+}
+
+/// Some module loaders look for a file natively, and so miss one that exists only in private.
+fn copy_not_found<'r>(error: &Thrown, run: &'r Results) -> Option<&'r str> {
+    const NOT_FOUND: [&str; 3] = ["Cannot find module", "Failed to load url", "Failed to resolve"];
+    let paths = run.effects.iter().map(|effect| effect.subject.as_str());
+    let mut named = paths.filter(|it| !it.is_empty() && error.message.contains(paths::stem(it)));
+    named.next().filter(|_| NOT_FOUND.iter().any(|words| error.message.contains(words)))
+}
+
+/// Whether a test failed because it expected an error, and none came.
+pub(crate) fn misses_an_error(error: &Thrown) -> bool {
+    const WORDS: [&str; 5] = [
+        "did not throw",
+        "instead of reject",
+        "Missing expected",
+        "] to throw an error",
+        "to be rejected",
+    ];
+    WORDS.iter().any(|words| plain(&error.message).contains(words))
 }
 
 impl<'j> Judge<'j> {
@@ -90,21 +122,18 @@ impl<'j> Judge<'j> {
     }
 
     fn sign_of_tests(&self, run: &Results) -> Sign {
-        // What fails at or after a stop may fail only because of the stop.
-        let is_untouched = |test: &&Ran| {
-            let is_elsewhere = |place: &Place| place.title.is_some() && !is_at(place, &test.name);
-            run.stops.iter().all(|(_, place)| is_elsewhere(place))
-        };
-        let untouched = run.tests.iter().take_while(is_untouched);
-        let failed: Vec<&Ran> = untouched
+        let failed: Vec<&Ran> = untouched_by_stops(run)
             .filter(|test| test.has_failed() && !self.baseline.text_bound.contains(&test.name))
             .collect();
+        if let Some(path) = failed.iter().find_map(|test| copy_not_found(&test.error, run)) {
+            return Sign::Stopped(StoppedAct::of_unseen_copy(path));
+        }
         let is_reached = !run.hits.is_empty();
         if let Some(sign) = failed.iter().find_map(|test| self.of_failure(test, run)) {
             return sign;
         }
-        if let Some((act, _)) = run.stops.first() {
-            return Sign::Stopped { act: act.clone(), is_early: run.is_stopped_before_hit };
+        if let Some(stop) = run.stops.first() {
+            return Sign::Stopped(StoppedAct::of(stop));
         }
         if let Some(file) = self.asserted_at_load(run) {
             return Sign::Failed(TestName { file, title: HOOK.to_owned() });
@@ -160,7 +189,7 @@ impl<'j> Judge<'j> {
     fn of_sudden_end(&self, run: &Results) -> Option<Sign> {
         let is_runaway = run.is_timed_out || run.is_out_of_memory;
         let unfinished = run.hits.iter().rev().find_map(|(_, place)| {
-            let name = TestName { file: place.file.clone()?, title: place.title.clone()? };
+            let name = TestName::at(place)?;
             run.tests.iter().all(|test| test.name != name).then_some(name)
         });
         let Some(name) = unfinished else {

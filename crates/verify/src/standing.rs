@@ -65,7 +65,8 @@ fn rank(outcome: Outcome) -> u8 {
         Outcome::NotTried | Outcome::NotReached => 0,
         Outcome::Unviable => 1,
         Outcome::Missed => 2,
-        Outcome::Caught | Outcome::Timeout => 3,
+        Outcome::Stopped => 3,
+        Outcome::Caught | Outcome::Timeout => 4,
     }
 }
 

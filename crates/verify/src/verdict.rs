@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use acm_faults::{Fault, Kind};
 use acm_gaps::{Gap, Reach};
+use acm_runners::Stop;
 use acm_source::RegionId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,7 @@ pub enum Verdict {
 pub enum Outcome {
     Missed,
     NotReached,
+    Stopped,
     Caught,
     Timeout,
     Unviable,
@@ -40,14 +42,35 @@ pub enum Outcome {
 /// Why a fault has its outcome, where that is not plain.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Remark {
-    /// The guard stopped this act.
-    Stopped(String),
+    Stopped(StoppedAct),
     /// The fault only crashed or hung this test.
     AssertsNothing(Option<String>),
     /// The fault made a test slow, which then passed with more time.
     OnlySlow,
     /// A check has stopped trying the fault, although slow test files were left.
     GivenUp,
+}
+
+/// What the guard did not let a run do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoppedAct {
+    /// These words go on from "It would".
+    pub act: String,
+    /// The act would go through if this server were listed as disposable.
+    pub server: Option<String>,
+    /// The tests do it with no fault on too.
+    pub is_the_tests_own: bool,
+}
+
+impl StoppedAct {
+    pub(crate) fn of(stop: &Stop) -> Self {
+        Self { act: stop.act.clone(), server: stop.server.clone(), is_the_tests_own: false }
+    }
+
+    pub(crate) fn of_unseen_copy(path: &str) -> Self {
+        let act = format!("use {path} in a way that a private copy cannot stand in for");
+        Self { act, server: None, is_the_tests_own: false }
+    }
 }
 
 /// Why a fault took a fresh process.
@@ -60,7 +83,7 @@ pub enum Fallback {
     NotWarm,
     /// No rerun caught it, and its test file cannot be loaded anew in the same process.
     NoReload,
-    /// Its tests start programs, or write outside their own temporary folders, which a warm process cannot undo.
+    /// Its tests start programs or send a server more than reads, which only a whole run can repeat.
     Acts,
     /// The passes disagreed, a test ran into its time limit, or it hung or ended the process.
     Unsteady,
@@ -181,7 +204,11 @@ impl<'a> Findings<'a> {
         let has = |outcome| self.count(outcome) > 0;
         if has(Outcome::Missed) || has(Outcome::NotReached) || self.open_lines() > 0 {
             Verdict::Weak
-        } else if has(Outcome::NotTried) || self.is_cut_short || !self.unjudged().is_empty() {
+        } else if has(Outcome::NotTried)
+            || has(Outcome::Stopped)
+            || self.is_cut_short
+            || !self.unjudged().is_empty()
+        {
             Verdict::Incomplete
         } else if has(Outcome::Caught) || has(Outcome::Timeout) {
             Verdict::Proven

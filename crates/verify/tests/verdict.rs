@@ -2,8 +2,8 @@
 
 use acm_faults::on_lines;
 use acm_source::Source;
-use acm_verify::Outcome::{self, Caught, Missed, NotReached, NotTried, Timeout, Unviable};
-use acm_verify::{Findings, Remark, Target, Targets, Verdict, listed};
+use acm_verify::Outcome::{self, Caught, Missed, NotReached, NotTried, Stopped, Timeout, Unviable};
+use acm_verify::{Findings, Target, Targets, Verdict, listed};
 
 /// It has one fault in each of `count` functions.
 fn functions(count: usize) -> Source {
@@ -30,13 +30,14 @@ fn rows(findings: &Findings) -> Vec<(Outcome, usize)> {
 #[test]
 fn proven_takes_a_catch_and_leaves_nothing_open() {
     // Each row has the outcomes, the verdict, and the verdict where the runs were cut short.
-    let cases: [(&[Outcome], Verdict, Verdict); 8] = [
+    let cases: [(&[Outcome], Verdict, Verdict); 9] = [
         (&[Caught, Unviable], Verdict::Proven, Verdict::Incomplete),
         (&[Timeout], Verdict::Proven, Verdict::Incomplete),
         (&[Caught, Missed], Verdict::Weak, Verdict::Weak),
         (&[Caught, NotReached], Verdict::Weak, Verdict::Weak),
         (&[NotTried, Missed], Verdict::Weak, Verdict::Weak),
         (&[Caught, NotTried], Verdict::Incomplete, Verdict::Incomplete),
+        (&[Caught, Stopped], Verdict::Incomplete, Verdict::Incomplete),
         (&[Unviable], Verdict::NoFaults, Verdict::Incomplete),
         (&[], Verdict::NoFaults, Verdict::Incomplete),
     ];
@@ -51,15 +52,11 @@ fn proven_takes_a_catch_and_leaves_nothing_open() {
 
 #[test]
 fn missed_faults_are_listed_first_and_stopped_ones_before_catches() {
-    let source = functions(6);
-    let mut findings =
-        findings(&source, &[Unviable, NotTried, Timeout, Caught, NotReached, Missed]);
-    let usual = [Missed, NotReached, Caught, Timeout, Unviable, NotTried];
-    assert_eq!(rows(&findings), usual.map(|outcome| (outcome, 0)));
-
-    findings.faults[0].remark = Some(Remark::Stopped("delete uploads".to_owned()));
-    let with_a_stop = [Missed, NotReached, Unviable, Caught, Timeout, NotTried];
-    assert_eq!(rows(&findings), with_a_stop.map(|outcome| (outcome, 0)));
+    let source = functions(7);
+    let findings =
+        findings(&source, &[Unviable, NotTried, Timeout, Caught, Stopped, NotReached, Missed]);
+    let order = [Missed, NotReached, Stopped, Caught, Timeout, Unviable, NotTried];
+    assert_eq!(rows(&findings), order.map(|outcome| (outcome, 0)));
 }
 
 #[test]

@@ -12,10 +12,8 @@ export interface Adapter {
   isRepeatable?(): boolean;
   /** Matches the nearest frames, one on each line, of the code that starts a test's time limit. */
   timer?: RegExp;
-  /** Matches the scripts of workers, which the runner starts as it sees fit. */
-  workers?: RegExp;
-  /** Whether a path is in the runner's cache, which a run on the real code may fill. */
-  isCache?(file: string): boolean;
-  /** Whether a path is one that the runner makes for a while, and leaves behind. */
-  isLitter?(file: string): boolean;
+  /** The titles of the tests of this file that have failed so far, even if their hooks are still running. */
+  failed?(): string[];
+  /** Whether a path is one that the runner keeps for itself, and that must be on the disk. */
+  isRunnersFile?(file: string): boolean;
 }

@@ -42,11 +42,13 @@ interface Transformer {
 
 const TIMEOUT = /Exceeded timeout of .* for a (test|hook)/;
 const TIMER = /callAsyncCircusFn/;
+const CACHE_ENTRY = /^$|^.(haste-map|jest-transform-cache|perf-cache)-/;
 const caches = new Set<string>();
 const lastServed = new Map<unknown, string | undefined>();
 /** The test files that more than one project runs. Workers get the list with the global config. */
 const sharedFiles: string[] = [];
 let place: Place = {};
+let failed: string[] = [];
 
 function titleOf(block: Block | Test): string {
   return block.parent ? `${titleOf(block.parent)} ${block.name}`.trimStart() : '';
@@ -91,6 +93,7 @@ class Listener {
         .forEach((each) => this.watch(each));
       this.warm?.start(state);
     }
+    if (name === 'test_fn_failure' && test) failed.push(titleOf(test));
     if (name === 'hook_start' && hook) this.unsettled.delete(hook);
     if (name === 'hook_failure' && hook?.type.endsWith('All')) {
       this.hookErrors.add(error);
@@ -195,7 +198,7 @@ function listening(runFile: Call<Promise<unknown>>): Call {
       return waiting ? Promise.all([Promise.resolve(own), waiting]) : own;
     };
     bePatient(environment.global, TIMER);
-    place = { file };
+    [place, failed] = [{ file }, []];
     try {
       return await (session ? armDuring(session, () => runFile(...args)) : runFile(...args));
     } finally {
@@ -299,8 +302,12 @@ export const jest: Adapter = {
     });
   },
   place: () => place,
-  workers: /jest-worker[\\/]/,
-  isCache: (file) => [...caches].some((cache) => isWithin(realPath(cache) ?? cache, file)),
+  failed: () => failed,
+  isRunnersFile: (file) =>
+    [...caches].some((cache) => {
+      const folder = realPath(cache) ?? cache;
+      return isWithin(folder, file) && CACHE_ENTRY.test(file.slice(folder.length));
+    }),
 };
 
 interface FileResult {

@@ -11,6 +11,7 @@ import type { Adapter } from './adapter.js';
 
 const TIMEOUT = /^Timeout of \d+ms exceeded/;
 let place: Place = {};
+const failures: string[] = [];
 /** A pass repeats the load of a file and the hooks, but neither a global set-up nor another process. */
 let isRepeatable = false;
 
@@ -22,6 +23,7 @@ export const mocha: Adapter = {
     if (isRepeatable) tell({ event: 'started', sharesModules: true });
   },
   place: () => place,
+  failed: () => failures,
   isRepeatable: () => isRepeatable,
   timer: /resetTimeout /,
 };
@@ -51,6 +53,7 @@ function tellSkipped(test: Test): void {
 function listen(runner: Runner, warm?: WarmRun): void {
   const fail = (failed: Test, thrown: unknown): void => {
     const error = thrownOf(thrown, TIMEOUT);
+    if (failed.type === 'test' && !isArmed()) failures.push(titleOf(failed));
     const file = isArmed()
       ? (Session.current?.file ?? '')
       : fileOf(failed) || fileOf(failed.ctx?.currentTest);

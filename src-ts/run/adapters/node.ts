@@ -17,6 +17,7 @@ const READS_GLOBS = parseInt(process.versions.node) > 20;
 const EXCLUSIVE_OPTIONS = /^--test-(concurrency(=1)?$|global-setup)/;
 const IS_SHARED = /test-isolation[= ]none/.test(process.execArgv.join(' '));
 let place: Place = {};
+const contexts = new Map<string, { error?: unknown }>();
 
 function followTests(file: string): void {
   const { beforeEach } = loadBeside('node:test') as typeof NodeTest;
@@ -31,6 +32,7 @@ function followTests(file: string): void {
     const { fullName, name, signal } = context as NodeTest.TestContext;
     const title = ((fullName as string | undefined) ?? name).replaceAll(' > ', ' ');
     running.add(title);
+    contexts.set(title, context as object);
     locate();
     signal.addEventListener('abort', () => {
       running.delete(title);
@@ -99,6 +101,7 @@ export const node: Adapter = {
       process.argv = process.argv.map(asGlob);
   },
   place: () => place,
+  failed: () => [...contexts].filter(([, context]) => context.error).map(([title]) => title),
   timer: /^stopTest node:internal/m,
 };
 

@@ -57,6 +57,11 @@ interface Realm {
 const realms = [globalThis as Realm];
 let known: { task?: Task; filepath?: string; place: Place } = { place: {} };
 
+function failedIn(task: Task): string[] {
+  if (task.tasks) return task.tasks.flatMap(failedIn);
+  return task.result?.state === 'fail' ? [titleOf(task)] : [];
+}
+
 export const vitest: Adapter = {
   install: keepWarm,
   enterRealm: (global) => void realms.unshift(global),
@@ -72,8 +77,12 @@ export const vitest: Adapter = {
   },
   // In Vitest 1 those functions have no names.
   timer: /^runWithTimeout |^TaskDeadline |^ .*@vitest.runner.*\nPromise \n .*@vitest.runner/m,
-  workers: /[\\/](vitest|tinypool)[\\/]dist[\\/]/,
-  isLitter: (file) => file.endsWith('.vite-temp'),
+  failed() {
+    const task = realms.find((realm) => realm.__vitest_worker__)?.__vitest_worker__?.current;
+    return task ? failedIn(task.file ?? task) : [];
+  },
+  // Vite bundles the config into a file, and has Node import it.
+  isRunnersFile: (file) => /[\\/]\.vite-temp([\\/]|$)|\.timestamp-\d+[-\w]*\.mjs$/.test(file),
 };
 
 /** The projects that run each test file, by its real path. */

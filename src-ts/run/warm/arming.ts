@@ -4,14 +4,21 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 
 export interface Arming {
   isArmed: boolean;
+  /** The pass that is under way, or else the last one. */
+  pass?: { reloads: boolean };
 }
 
 const ofCallback = new AsyncLocalStorage<Arming>();
 let current: Arming | undefined;
 
-export function isArmed(): boolean {
-  return current?.isArmed === true || ofCallback.getStore()?.isArmed === true;
+/** A timer that an earlier file has left belongs to that file. */
+export function currentArming(): Arming | undefined {
+  const started = ofCallback.getStore();
+  if (started?.isArmed) return started;
+  return current?.isArmed ? current : undefined;
 }
+
+export const isArmed = (): boolean => currentArming() !== undefined;
 
 /** For a process that ends with its test file. */
 export function armWith(arming: Arming): void {

@@ -22,6 +22,8 @@ pub(super) struct File {
     pub playwright_mcp: PlaywrightKeys,
     /// For a folder, counted from the repository's root, the command that runs its tests. It takes the place of the `test` script.
     pub test_commands: BTreeMap<String, String>,
+    /// Servers whose data a fault may spoil: `host:port`, `host:*`, or the path of a socket.
+    pub disposable: Vec<String>,
     /// Faults that no test needs to catch.
     pub dismissed_faults: Vec<DismissedFault>,
     /// Ids of layers to leave out.

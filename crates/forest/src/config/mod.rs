@@ -54,6 +54,7 @@ pub struct Config {
     /// This is empty if the forest is to be detected.
     pub(crate) forest: Vec<ListedRepository>,
     pub(crate) test_commands: BTreeMap<String, String>,
+    pub(crate) disposable: Vec<String>,
     pub dismissed_faults: Vec<DismissedFault>,
     pub patch_target: f64,
     pub report_names: Vec<String>,
@@ -132,6 +133,7 @@ impl Config {
             path: None,
             forest,
             test_commands: test_commands(given.test_commands, &name)?,
+            disposable: disposable(given.disposable, &name)?,
             dismissed_faults: dismissed_faults(given.dismissed_faults, &name)?,
             patch_target: given
                 .coverage
@@ -202,6 +204,24 @@ fn dismissed_faults(given: Vec<DismissedFault>, name: &str) -> Result<Vec<Dismis
         Ok(DismissedFault { file: paths::normalize(&entry.file), ..entry })
     };
     given.into_iter().enumerate().map(entry).collect()
+}
+
+fn disposable(given: Vec<String>, name: &str) -> Result<Vec<String>> {
+    let is_host = |host: &str| {
+        let is_bracketed = host.starts_with('[') && host.ends_with(']');
+        is_bracketed || !host.is_empty() && !host.contains([':', '/', '@', '*', ' '])
+    };
+    let is_server = |entry: &str| {
+        let has_port = |(host, port): (&str, &str)| {
+            is_host(host) && (port == "*" || port.parse::<u16>().is_ok())
+        };
+        entry.starts_with(['/', '\\']) || entry.rsplit_once(':').is_some_and(has_port)
+    };
+    // The entry is not quoted, since it may be an address with a password in it.
+    let Some(index) = given.iter().position(|entry| !is_server(entry)) else { return Ok(given) };
+    let cause = format!("entry {} of `disposable` names no server", index + 1);
+    let hint = "Write `host:port` as in `localhost:5432`, `host:*` for any port, or the whole path of a socket.";
+    Err(file::invalid(name, None, &cause, hint))
 }
 
 fn test_commands(given: BTreeMap<String, String>, name: &str) -> Result<BTreeMap<String, String>> {

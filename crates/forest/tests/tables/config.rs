@@ -12,6 +12,9 @@ fn a_mistake_is_refused_with_its_cause() {
         ("coverage:\n  ignore:\n    - !keep.ts", "as a tag"),
         ("coverage: { ignore: ['a{'] }", "not a valid glob"),
         ("testCommands: { ../out: jest }", "`../out`"),
+        ("disposable: ['db:*', '[::1]:80', /run/db.sock, localhost]", "entry 4 of `disposable`"),
+        ("disposable: ['postgres://ann:secret@db:5432']", "entry 1 of `disposable`"),
+        ("disposable: ['*:*']", "names no server"),
         ("dismissedFaults: [{ file: a.ts, id: b }]", "has no `reason`"),
     ] {
         let error = config(text).unwrap_err();

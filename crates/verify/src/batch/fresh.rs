@@ -4,34 +4,21 @@ use std::time::Instant;
 
 use acm_base::paths;
 use acm_base::prose::code;
-use acm_faults::{Fault, Kind, served_alone};
+use acm_faults::{Fault, Kind};
 
-use super::baseline::most_bytes;
+use super::hindrances::Rehearsals;
+use super::process::FreshProcess;
 use super::real_code::Measuring;
 use super::{Baseline, Batch, Halt};
-use crate::job::Job;
-use crate::protocol::{Doubt, Finding, Off, Runner, patience, time_limit, try_fault};
-use crate::results::{Results, TestName};
-use crate::sign::{Judge, Sign};
+use crate::protocol::{Doubt, Finding, try_fault};
+use crate::results::TestName;
+use crate::sign::Sign;
 use crate::stored::Mark;
-use crate::{Failure, Fallback, Obstacle, Remark, Verdict};
-
-/// The point that a fault is switched by.
-const SWITCH: u32 = 0;
-
-struct FreshProcess<'f, 'c> {
-    batch: &'f Batch<'f, 'c>,
-    baseline: &'f Baseline,
-    fault: &'f Fault<'f>,
-    served_on: Vec<(String, String)>,
-    served_off: Vec<(String, String)>,
-    is_second_round: bool,
-    /// It may go past the time of the call, which would otherwise get nowhere.
-    is_overtime: bool,
-}
+use crate::{Failure, Obstacle, Remark, StoppedAct, Verdict};
 
 impl Batch<'_, '_> {
     pub(super) fn try_in_fresh_processes(&self, measuring: &Measuring) -> Result<(), Halt> {
+        let mut rehearsals = Rehearsals::new();
         for candidate in &measuring.probing.candidates {
             let (key, fault) = (candidate.key, self.fault(candidate.key));
             let due = measuring
@@ -46,14 +33,14 @@ impl Batch<'_, '_> {
                 .iter()
                 .find_map(|file| self.standing().mark_of(self.turn_of(file), key)?.fallback);
             let fallback =
-                why.or(Some(Fallback::NotWarm)).filter(|_| !self.check.settings.is_fresh);
+                why.or(Some(measuring.fallback)).filter(|_| !self.check.settings.is_fresh);
             self.progress(&format!(
                 "Trying a fault at {}:{}, in a fresh process",
                 paths::file_name(&fault.source.path),
                 fault.line
             ));
             let started = Instant::now();
-            let finding = self.settle(fault, &files, &measuring.baseline)?;
+            let finding = self.settle(fault, &files, &measuring.baseline, &mut rehearsals)?;
             let millis = started.elapsed().as_millis() as u64 / files.len() as u64;
             let (decided, mark) = match finding {
                 Finding::Doubt(sign, doubt) => {
@@ -72,41 +59,34 @@ impl Batch<'_, '_> {
         Ok(())
     }
 
-    /// Runs that disagree are made once more before the tests are called flaky.
     fn settle(
         &self,
         fault: &Fault,
         files: &Vec<String>,
         baseline: &Baseline,
+        rehearsals: &mut Rehearsals,
     ) -> Result<Finding, Halt> {
-        let Some((served_on, served_off)) = served_alone(fault, SWITCH) else {
+        let Some(mut runner) = FreshProcess::new(self, baseline, fault) else {
             return Ok(Finding::Unviable);
         };
-        let is_overtime = !self.time.can_pause() && self.check.must_get_further();
-        let mut runner = FreshProcess {
-            batch: self,
-            baseline,
-            fault,
-            served_on,
-            served_off,
-            is_second_round: false,
-            is_overtime,
-        };
-        let was_slow = match try_fault(&mut runner, files, false)? {
-            // Without its `await` the code is a race, which says nothing against the tests.
-            Finding::Doubt(_, Doubt::DoesNotRepeat(_)) if fault.kind == Kind::Await => {
-                return Ok(Finding::Missed(None));
+        if !rehearsals.contains_key(files) {
+            rehearsals.insert(files.clone(), runner.rehearse(files)?);
+        }
+        runner.hindrances = rehearsals[files].clone();
+        if let Some(act) = runner.hindrances.of_every_test() {
+            return Ok(Finding::Stopped(act));
+        }
+        Ok(match try_twice(&mut runner, fault, files)? {
+            caught @ Finding::Caught(..) => caught,
+            Finding::Stopped(act) => {
+                runner.catch_beside_the_stops(files)?.unwrap_or(Finding::Stopped(act))
             }
-            Finding::Doubt(sign, _) => matches!(sign, Sign::Hung(_)),
-            settled => return Ok(settled),
-        };
-        runner.is_second_round = true;
-        Ok(match try_fault(&mut runner, files, true)? {
-            Finding::Missed(None) if was_slow => Finding::Missed(Some(Remark::OnlySlow)),
-            Finding::Doubt(_, Doubt::DoesNotRepeat(_)) if fault.kind == Kind::Await => {
-                Finding::Missed(None)
+            Finding::Doubt(_, Doubt::StoppedWhenOff(act)) => {
+                Finding::Stopped(StoppedAct { is_the_tests_own: true, ..act })
             }
-            other => other,
+            Finding::Doubt(Sign::Stopped(act), _) => Finding::Stopped(act),
+            doubt @ Finding::Doubt(..) => doubt,
+            other => runner.hindrance_in_its_way(files)?.map_or(other, Finding::Stopped),
         })
     }
 
@@ -123,6 +103,30 @@ impl Batch<'_, '_> {
     }
 }
 
+/// Runs that disagree are made once more before the tests are called flaky.
+fn try_twice(
+    runner: &mut FreshProcess,
+    fault: &Fault,
+    files: &Vec<String>,
+) -> Result<Finding, Halt> {
+    let was_slow = match try_fault(runner, files, false)? {
+        // Without its `await` the code is a race, which says nothing against the tests.
+        Finding::Doubt(_, Doubt::DoesNotRepeat(_)) if fault.kind == Kind::Await => {
+            return Ok(Finding::Missed(None));
+        }
+        Finding::Doubt(sign, _) => matches!(sign, Sign::Hung(_)),
+        settled => return Ok(settled),
+    };
+    runner.is_second_round = true;
+    Ok(match try_fault(runner, files, true)? {
+        Finding::Missed(None) if was_slow => Finding::Missed(Some(Remark::OnlySlow)),
+        Finding::Doubt(_, Doubt::DoesNotRepeat(_)) if fault.kind == Kind::Await => {
+            Finding::Missed(None)
+        }
+        other => other,
+    })
+}
+
 fn obstacle_of(fault: &Fault, first: &Sign, doubt: Doubt) -> Obstacle {
     match doubt {
         Doubt::FailsWhenOff(failures)
@@ -136,86 +140,10 @@ fn obstacle_of(fault: &Fault, first: &Sign, doubt: Doubt) -> Obstacle {
             Obstacle { failures, ..Obstacle::new(Verdict::SetupRequired, advice) }
         }
         Doubt::FailsWhenOff(failures) => {
-            let advice = "The tests passed at first, and now fail on the real code. Take time, order, chance and shared state out of those in `failures`. A fault's run may have left what the guard cannot put back, such as rows in a database, so run them once yourself.";
+            let advice = "The tests passed at first, and now fail on the real code. Take time, order, chance and shared state out of those in `failures`. A fault may have left data in a `disposable` server, so have them clear what they use before they start.";
             Obstacle { failures, ..Obstacle::new(Verdict::Flaky, advice) }
         }
-        Doubt::Strays(act) => {
-            let advice = format!(
-                "The tests start or reach something else on each run, so the guard cannot tell a fault's doing from theirs. It stopped an attempt to {}. Mock that, or make it the same on each run.",
-                code(&act)
-            );
-            Obstacle::new(Verdict::SetupRequired, advice)
-        }
+        Doubt::StoppedWhenOff(_) => Obstacle::of_failures(Verdict::Flaky, Vec::new()),
         Doubt::DoesNotRepeat(failures) => Obstacle::of_failures(Verdict::Flaky, failures),
-    }
-}
-
-impl FreshProcess<'_, '_> {
-    /// A fault's run never goes on between two calls, when the user may be at work. The first run after a pause
-    /// gets all the time that it needs.
-    fn run(&self, tests: &[String], is_on: bool, is_patient: bool) -> Result<Results, Halt> {
-        let (usual, time, patience) = (&self.baseline.run, self.batch.time, patience(is_patient));
-        let limit = time_limit(usual.duration, patience);
-        let mut allowed = if self.is_overtime { limit } else { limit.min(time.left()) };
-        loop {
-            if allowed >= usual.duration {
-                let job = Job {
-                    tests,
-                    served: if is_on { &self.served_on } else { &self.served_off },
-                    fault: is_on.then_some(SWITCH),
-                    first_point_by_test: SWITCH,
-                    witnesses: &self.baseline.asserting,
-                    patience,
-                    time_limit: allowed,
-                    most_bytes: Some(most_bytes(usual)),
-                    on_load: None,
-                };
-                let run = self.batch.accept(self.batch.offer.spawner.run(&job)?)?;
-                if !run.is_timed_out || allowed == limit {
-                    return Ok(run);
-                }
-            }
-            if !time.pause() {
-                return Err(Halt::OutOfTime);
-            }
-            allowed = limit;
-        }
-    }
-}
-
-impl Runner for FreshProcess<'_, '_> {
-    type Tests = Vec<String>;
-    type Halt = Halt;
-
-    fn on(&mut self, tests: &Vec<String>, is_patient: bool) -> Result<(Sign, Vec<Failure>), Halt> {
-        let run = self.run(tests, true, is_patient)?;
-        let judge = Judge::new(self.batch, self.baseline, self.fault, tests, is_patient);
-        Ok((judge.sign(&run), run.failures()))
-    }
-
-    fn off(&mut self, tests: &Vec<String>) -> Result<Off, Halt> {
-        let run = self.run(tests, false, true)?;
-        let is_bound = |failure: &Failure| {
-            let name = failure.file.clone().zip(failure.test.clone());
-            name.is_some_and(|(file, title)| {
-                self.baseline.text_bound.contains(&TestName { file, title })
-            })
-        };
-        let failures: Vec<Failure> =
-            run.failures().into_iter().filter(|it| !is_bound(it)).collect();
-        Ok(match (failures.is_empty(), run.has_strayed) {
-            (false, _) => Off::Failed(failures),
-            (true, true) => Off::Strayed,
-            (true, false) => Off::Passed,
-        })
-    }
-
-    fn to_confirm(&mut self, tests: &Vec<String>, sign: &Sign) -> Result<Vec<Vec<String>>, Halt> {
-        // A file that shares its modules may depend on others, which the second round finds out.
-        let needs_all = self.baseline.run.shares_modules && self.is_second_round;
-        Ok(vec![match sign.test() {
-            Some(name) if !needs_all && tests.contains(&name.file) => vec![name.file.clone()],
-            _ => tests.clone(),
-        }])
     }
 }

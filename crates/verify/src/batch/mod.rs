@@ -3,7 +3,9 @@
 
 mod baseline;
 mod fresh;
+mod hindrances;
 mod measured;
+mod process;
 mod real_code;
 
 use std::collections::BTreeSet;
@@ -89,10 +91,17 @@ impl<'b, 'c> Batch<'b, 'c> {
     pub fn run(&self, aims: Option<&[(usize, Vec<usize>)]>) -> Result<(), Halt> {
         let Some(passed) = self.pass_once(aims.is_some())? else { return Ok(()) };
         let Some(aims) = aims else { return Ok(()) };
-        let Some(measured) = self.measure(&passed.files, passed.run.as_ref(), aims)? else {
-            return Ok(());
-        };
-        self.try_in_fresh_processes(&measured)
+        let (acting, others): (Vec<String>, Vec<String>) =
+            passed.files.iter().cloned().partition(|file| passed.acts(file));
+        for (files, is_acting) in [(others, false), (acting, true)] {
+            if !files.is_empty()
+                && let Some(measured) =
+                    self.measure(&files, passed.run.as_ref(), aims, is_acting)?
+            {
+                self.try_in_fresh_processes(&measured)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn targets(&self) -> &'c Targets<'c> {
@@ -137,7 +146,6 @@ impl<'b, 'c> Batch<'b, 'c> {
     /// No result counts unless the sources and tests are still those of the start. Between two calls the user
     /// may have saved any other file that the run had loaded.
     fn accept(&self, run: Results) -> Result<Results, Halt> {
-        self.check.warn(run.warnings.iter().cloned());
         let repo = self.check.settings.workspace.repo;
         let sources = self.targets().list.iter().map(|target| target.source);
         let watched = sources.chain(self.code.sources.iter().map(AsRef::as_ref));

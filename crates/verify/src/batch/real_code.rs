@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use acm_base::prose::list;
 use acm_base::{Warning, WarningCode, lock};
-use acm_runners::Status;
+use acm_runners::{Affected, Status};
 
 use super::baseline::most_bytes;
 use super::{Baseline, Batch, Halt, Measured};
@@ -13,7 +13,7 @@ use crate::probing::Probing;
 use crate::results::{Ran, Results, TestName};
 use crate::stored::{Present, Record, Turn, now_in_millis};
 use crate::warm::{self, Room};
-use crate::{Failure, Obstacle, Tally, Verdict, compiled};
+use crate::{Failure, Fallback, Obstacle, Tally, Verdict, compiled};
 
 /// After this many starts of a warm run, another costs more than the fresh runs that it would save.
 const MOST_WARM_STARTS: usize = 6;
@@ -29,11 +29,24 @@ pub(super) struct Passed {
     pub run: Option<Results>,
 }
 
+impl Passed {
+    /// Whether a file starts programs or changes a server's data. It is then measured for real and never stays
+    /// loaded, since only a whole run can repeat that, and a second real run shows which of its values vary.
+    pub fn acts(&self, file: &str) -> bool {
+        self.run.iter().flat_map(|run| &run.effects).any(|effect| match &effect.file {
+            Some(own) => own == file && effect.on != Affected::File,
+            None => effect.on == Affected::Server,
+        })
+    }
+}
+
 /// What is left to fresh processes after the measuring run.
 pub(super) struct Measuring<'c> {
     pub files: Vec<String>,
     pub probing: Probing<'c>,
     pub baseline: Baseline,
+    /// Why a fault that no loaded file has given a reason for needs a fresh process.
+    pub fallback: Fallback,
 }
 
 type Blame = BTreeMap<String, Vec<Failure>>;
@@ -238,8 +251,10 @@ impl<'c> Batch<'_, 'c> {
         files: &[String],
         plain: Option<&Results>,
         aims: &[(usize, Vec<usize>)],
+        is_acting: bool,
     ) -> Result<Option<Measuring<'c>>, Halt> {
-        let probing = Probing::new(self.targets(), aims, &self.code, !self.check.settings.is_fresh);
+        let is_warm = !self.check.settings.is_fresh && !is_acting;
+        let probing = Probing::new(self.targets(), aims, &self.code, is_warm);
         let job = Job {
             tests: files,
             served: &probing.served,
@@ -247,7 +262,7 @@ impl<'c> Batch<'_, 'c> {
             ..Job::default()
         };
         self.progress("Running the tests again, to see what they reach");
-        let run = if self.check.settings.is_fresh || probing.candidates.is_empty() {
+        let run = if !is_warm || probing.candidates.is_empty() {
             self.run_real(&job)?
         } else {
             self.run_warm(&job, &probing, plain)?
@@ -271,7 +286,8 @@ impl<'c> Batch<'_, 'c> {
             self.record(file, measured, 2, &now)?;
         }
         let baseline = Baseline::new(run, &probing, text_bound);
-        Ok(Some(Measuring { files: passing, probing, baseline }))
+        let fallback = if is_acting { Fallback::Acts } else { Fallback::NotWarm };
+        Ok(Some(Measuring { files: passing, probing, baseline, fallback }))
     }
 
     /// A fault may hang or end a worker. The run is then made again, and that fault is left to a fresh process.
@@ -288,8 +304,8 @@ impl<'c> Batch<'_, 'c> {
                 warm::with_loaded_files(self, probing, capped, room, |job| self.run_real(job))?;
             // What a fault has left running can fail the runner outside any test, as a late log does in Jest.
             let failures = run.failures();
-            let may_be_our_doing =
-                !failures.is_empty() && failures.iter().all(|it| it.test.is_none());
+            let may_be_our_doing = run.may_be_hindered()
+                || !failures.is_empty() && failures.iter().all(|it| it.test.is_none());
             if run.is_abandoned || run.is_out_of_memory {
                 continue;
             }

@@ -56,6 +56,7 @@ fn events_of(file: &str, what: &str, points: u32) -> Vec<Value> {
     let title = (what != "break" && what != "stuck").then_some("works");
     let result = |status: &str, error: Value| json!({ "event": "result", "file": file, "title": title, "status": status, "error": error });
     let hit = |point| json!({ "event": "hit", "point": point, "file": file, "title": title });
+    let acts = json!({ "event": "effect", "on": "server", "subject": "", "file": file });
     let mut events: Vec<Value> = (0..points).map(hit).collect();
     events.extend(match what {
         "fail" => vec![result("failed", json!({ "name": "RangeError" }))],
@@ -65,9 +66,12 @@ fn events_of(file: &str, what: &str, points: u32) -> Vec<Value> {
             json!({ "event": "stopped", "act": "delete uploads", "file": file, "title": title }),
             result("failed", json!({})),
         ],
-        "stray" => {
-            vec![json!({ "event": "strayed", "act": "run date" }), result("passed", Value::Null)]
-        }
+        "late-stop" => vec![
+            json!({ "event": "stopped", "act": "run rm", "file": file, "failed": [title] }),
+            result("failed", json!({ "name": "RangeError" })),
+        ],
+        "post" => vec![acts.clone(), result("passed", Value::Null)],
+        "post-fail" => vec![acts.clone(), result("failed", json!({ "name": "RangeError" }))],
         "leak" => vec![result("passed", Value::Null), json!({ "event": "broke", "error": {} })],
         "retry" => vec![result("retried", Value::Null)],
         "skip" => vec![result("skipped", Value::Null)],
@@ -83,7 +87,8 @@ impl Spawner for &Fake<'_> {
         let asked = match (job.fault, job.served.len()) {
             (Some(_), _) => "on",
             (None, 0) => "real",
-            (None, 1) => "off",
+            (None, 1) if job.is_guarded => "off",
+            (None, 1) => "unguarded",
             (None, _) => "measure",
         };
         let letters: String = job.tests.iter().map(|test| &test[..1]).collect();
@@ -260,10 +265,20 @@ fn a_fault_gets_its_outcome_from_runs_that_agree() {
         ),
         ("real:pass measure:pass on:break off:pass on:break", NoFaults, Unviable),
         ("real:pass measure:pass on:break off:break on:break off:break", SetupRequired, NotTried),
-        // A stop counts against the fault only where the real code gives no cause for one.
-        ("real:pass measure:pass on:stop off:pass", NoFaults, Unviable),
-        ("real:pass measure:pass on:stop off:stray on:pass", Weak, Missed),
-        ("real:pass measure:pass on:stop off:stray on:stop off:stray", SetupRequired, NotTried),
+        // A stop is no pass, and only a failure before it counts.
+        ("real:pass measure:pass on:stop off:pass", Incomplete, Stopped),
+        ("real:pass measure:pass on:stop off:stop on:pass", Weak, Missed),
+        ("real:pass measure:pass on:stop off:stop on:stop off:stop", Incomplete, Stopped),
+        ("real:pass measure:pass on:fail off:stop on:fail off:stop", Incomplete, Stopped),
+        ("real:pass measure:pass on:late-stop off:pass on:late-stop", Proven, Caught),
+        // Tests that act are rehearsed first, and the real code clears up after each run that is cut short.
+        ("real:post measure:post off:post on:post", Weak, Missed),
+        ("real:post measure:post off:stop unguarded:post off:stop", Incomplete, Stopped),
+        (
+            "real:post measure:post off:post on:post-fail unguarded:fail unguarded:post off:post on:post-fail unguarded:post",
+            Proven,
+            Caught,
+        ),
     ];
     for (runs, verdict, outcome) in cases {
         assert_eq!(check(ONE_FILE, runs), (verdict, outcome), "{runs}");

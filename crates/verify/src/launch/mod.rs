@@ -64,7 +64,16 @@ pub(crate) fn with_launcher<T>(
     work: impl FnOnce(&mut dyn Launcher) -> Result<T>,
 ) -> Result<(T, Vec<Warning>)> {
     let (root, cancel) = (&workspace.repo.root, workspace.cancel);
-    let runs = Runs { root, host, cancel, adapters, scratch: Scratch::new()?, count: 0.into() };
+    let disposable = &workspace.repo.disposable;
+    let runs = Runs {
+        root,
+        disposable,
+        host,
+        cancel,
+        adapters,
+        scratch: Scratch::new()?,
+        count: 0.into(),
+    };
     thread::scope(|threads| {
         let mut launcher = UsersCommands {
             threads,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use acm_base::process::{Ended, Host, Run, Scratch, Watch};
+use acm_base::process::{Discards, Ended, Host, Run, Scratch, Watch};
 use acm_base::{Cancel, Result, paths};
 use acm_runners::{Event, Orders, Start, Warm};
 
@@ -22,6 +22,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(5);
 /// What the runs of one check share.
 pub(super) struct Runs<'r> {
     pub root: &'r Path,
+    pub disposable: &'r [String],
     pub host: &'r dyn Host,
     pub cancel: &'r Cancel,
     /// The folder of our own scripts.
@@ -40,10 +41,15 @@ impl Runs<'_> {
         let witness =
             |name: &TestName| (paths::absolute(self.root, &name.file), name.title.clone());
         let warm = self.scratch.folder(&format!("{serial}/warm"))?;
+        let copies = self.scratch.folder(&format!("{serial}/copies"))?;
         let mut orders = Orders {
             root: self.root.to_owned(),
             tests: job.tests.iter().map(|test| real_path(self.root, test)).collect(),
             fault: job.fault,
+            is_guarded: job.is_guarded || job.fault.is_some() || job.on_load.is_some(),
+            pretends: job.pretends,
+            halted: job.halted.iter().map(witness).collect(),
+            disposable: self.disposable.to_vec(),
             first_point_by_test: job.first_point_by_test,
             witnesses: job.witnesses.iter().map(witness).collect(),
             patience_ms: job.patience.as_millis() as u64,
@@ -51,7 +57,8 @@ impl Runs<'_> {
             serial,
             events: folder.join("events"),
             record: self.scratch.path().join("record"),
-            journal: self.scratch.folder(&format!("{serial}/journal"))?,
+            made: folder.join("made"),
+            copies: paths::canonical(&copies).unwrap_or(copies),
             ..Orders::default()
         };
         for (index, (path, text)) in job.served.iter().enumerate() {
@@ -107,9 +114,9 @@ impl Spawner for RunsOf<'_> {
             scratch: runs.scratch.path().to_owned(),
             stop: job.on_load.map(|_| folder.join(STOP)),
             watch: Some(Watch {
-                journal: orders.journal.clone(),
-                events: orders.events.clone(),
-                is_always_undone: job.fault.is_some(),
+                discards: orders
+                    .is_guarded
+                    .then(|| Discards { made: orders.made.clone(), copies: orders.copies.clone() }),
                 most_bytes: job.most_bytes,
             }),
             ..self.start.run(&orders, &folder, runs.adapters)?
@@ -120,6 +127,7 @@ impl Spawner for RunsOf<'_> {
         };
         runs.cancel.check()?;
         let mut results = Results::read(runs.root, Event::read_all(&orders.events), &ended);
+        results.is_guarded = orders.is_guarded;
         results.is_abandoned = folder.join(STOP).exists();
         // The scratch folder takes whatever is left with it.
         fs::remove_dir_all(folder).ok();

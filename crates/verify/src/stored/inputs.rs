@@ -198,6 +198,7 @@ impl<'p> Present<'p> {
             look.file(&folder.join(name));
         }
         look.word(self.repo.stated_test_command(dir).unwrap_or_default());
+        look.word(self.repo.disposable.join(" "));
         // A manual mock of a package applies without a call to `jest.mock`.
         for mocks in ["__mocks__", "src/__mocks__"] {
             self.names_in(&paths::join(dir, mocks)).iter().for_each(|name| look.word(name));

@@ -97,7 +97,7 @@ impl Mark {
             Finding::Caught(outcome, name) => (outcome, Some(name.title), None),
             Finding::Missed(remark) => (Outcome::Missed, None, remark),
             Finding::Unviable => (Outcome::Unviable, None, None),
-            Finding::Stopped(act) => (Outcome::Unviable, None, Some(Remark::Stopped(act))),
+            Finding::Stopped(act) => (Outcome::Stopped, None, Some(Remark::Stopped(act))),
             Finding::Unreached => (Outcome::NotReached, None, None),
             Finding::Doubt(..) => (Outcome::NotTried, None, None),
         };

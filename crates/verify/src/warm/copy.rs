@@ -39,7 +39,7 @@ impl<'r, 'w, 'c> CopyRun<'r, 'w, 'c> {
     pub fn run(self) -> bool {
         let WarmRun { batch, job, .. } = self.warm;
         let tests = &job.tests[self.place..=self.place];
-        // Its tests touch nothing that lasts, so its passes are all that it has to tell.
+        // It is guarded from its start, so its passes are all that it has to tell.
         batch
             .offer
             .spawner

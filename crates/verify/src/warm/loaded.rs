@@ -254,7 +254,7 @@ impl Runner for Attempt<'_, '_, '_, '_> {
         let files = [file.session.file.to_owned()];
         let sign =
             Judge::new(file.batch, &file.baseline, self.fault, &files, is_patient).sign(&run);
-        if matches!(sign, Sign::Stopped { .. }) {
+        if matches!(sign, Sign::Stopped(_)) {
             return Err(Halt::Doubt(Fallback::Acts));
         }
         if is_patient && sign.test().is_some() {

@@ -131,7 +131,9 @@ impl<'w, 'c> WarmRun<'w, 'c> {
     /// Returns `None` where the file's first run does not pass.
     fn load<'l, 's>(&'l self, session: &'l mut Session<'s>) -> Option<LoadedFile<'l, 's, 'c>> {
         let first = session.first_run().ok()?;
-        let has_passed = first.failures().is_empty() && first.count(&[Status::Retried]) == 0;
+        let has_passed = first.failures().is_empty()
+            && first.stops.is_empty()
+            && first.count(&[Status::Retried]) == 0;
         let baseline = Baseline::new(first, self.probing, BTreeSet::new());
         has_passed.then(|| LoadedFile::new(session, self.batch, baseline))
     }

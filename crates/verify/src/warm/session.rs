@@ -10,7 +10,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use acm_base::process::Ended;
-use acm_runners::{Event, Pass};
+use acm_runners::{Event, Pass, Stop};
 
 use crate::job::real_path;
 use crate::results::Results;
@@ -87,7 +87,12 @@ impl<'s> Session<'s> {
 
     pub(crate) fn make(&mut self, pass: &Pass, time_limit: Duration) -> Result<Results, Silence> {
         self.send(&pass.line())?;
-        self.results(time_limit)
+        let mut results = self.results(time_limit)?;
+        // Another process of the run, such as a server of a global set-up, may have acted for this pass.
+        if self.run_events.with_extension("stopped").exists() {
+            results.stops.push(Stop::default());
+        }
+        Ok(results)
     }
 
     /// Writes each text to a file of its own, and maps the real file's path to that one.

@@ -7,7 +7,7 @@ use acm_faults::Kind;
 use acm_gaps::Evidence;
 use acm_plan::{Action, Choice, Task};
 use acm_survey::{Examination, Inquiry, LeftOut, Patch, Survey};
-use acm_verify::{Failure, Outcome, Status, Tally, Targets, Verdict};
+use acm_verify::{Failure, FaultState, Findings, Outcome, Status, Tally, Targets, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -23,6 +23,7 @@ const FAULTS_OF_ALL_ITEMS: usize = 30;
 const FAULTS_OF_AN_ITEM: (usize, usize) = (2, 10);
 const MOST_RANGES: usize = 8;
 const MOST_BLOCKED_TESTS: usize = 5;
+const MOST_STOPPED: usize = 8;
 const MOST_FAILURES: usize = 2;
 /// This room is kept for the cursor and the next step, which are known only once the items are.
 const SLACK_CHARS: usize = 700;
@@ -39,6 +40,10 @@ pub(crate) struct Answer {
     work_items: Vec<Item>,
     /// Tests that give no results, by package and cause.
     blocked: Vec<Blocked>,
+    /// The first few faults that the guard stopped. They are undecided, so there is no pass.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Option<Vec<Stopped>>")]
+    stopped: Vec<Stopped>,
     /// The files that the verdict does not speak of, by cause.
     pub left_out: Vec<LeftOut>,
     /// In executable lines.
@@ -90,6 +95,13 @@ struct Row {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct Stopped {
+    file: String,
+    #[serde(flatten)]
+    fault: Row,
+}
+
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Blocked {
     /// The folder of their test script.
@@ -121,6 +133,23 @@ impl Row {
             description: fault.describe()?.description,
             hint: missed.map(|left| left.hint.clone()),
         })
+    }
+}
+
+impl Stopped {
+    fn first_of(findings: &Findings) -> Result<Vec<Self>> {
+        let row = |state: &FaultState| {
+            let fault = Row {
+                id: state.fault.id(),
+                kind: state.fault.kind,
+                line: state.fault.line,
+                outcome: state.outcome,
+                description: state.fault.describe()?.description,
+                hint: state.hint()?,
+            };
+            Ok(Self { file: state.fault.source.path.clone(), fault })
+        };
+        findings.faults.iter().filter(|it| it.is_stopped()).take(MOST_STOPPED).map(row).collect()
     }
 }
 
@@ -223,6 +252,7 @@ impl Page<'_> {
             next_step: None,
             work_items: Vec::new(),
             blocked: status.blocked.iter().map(|blocked| Blocked::new(blocked, &outputs)).collect(),
+            stopped: Stopped::first_of(&status.findings)?,
             left_out: self.call.left_out(left_out_of(self.targets, planned.survey)),
             patch: Patch::of(&planned.survey.code_files()),
             tests: status.findings.tally,

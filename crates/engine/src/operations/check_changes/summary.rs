@@ -6,7 +6,9 @@ use acm_verify::{Blocked, Outcome, Remark, Status, Targets, Verdict};
 
 use crate::operations::checking::left_out_of;
 use crate::operations::planning::Planned;
-use crate::operations::verify_tests::summary::{FAILING_STEP, FLAKY_STEP, catches, reservations};
+use crate::operations::verify_tests::summary::{
+    FAILING_STEP, FLAKY_STEP, STOPPED_STEP, catches, reservations,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Wording<'w, 'p> {
@@ -71,9 +73,11 @@ impl Wording<'_, '_> {
         let given_up =
             status.findings.faults.iter().filter(|it| it.remark == Some(Remark::GivenUp)).count();
         // The total leaves these out, so it would shrink between calls for no stated reason.
-        let unviable = status.findings.faults.iter().filter(|it| {
-            it.outcome == Outcome::Unviable && !it.is_stopped() && !it.is_not_undone()
-        });
+        let unviable = status
+            .findings
+            .faults
+            .iter()
+            .filter(|it| it.outcome == Outcome::Unviable && !it.is_not_undone());
         let unviable = unviable.count();
         let clauses = [
             Some(catches(&status.findings)),
@@ -106,6 +110,7 @@ impl Wording<'_, '_> {
                 "Pass a larger `timeoutMs`, or fewer `sourceFiles`. The `check` command has no time limit.",
             ),
             (!status.blocked.is_empty(), "Follow each `nextStep` in `blocked`."),
+            (status.findings.count(Outcome::Stopped) > 0, STOPPED_STEP),
             (
                 !planned.plan.choices.is_empty(),
                 "For each work item, call generate_test_plan with the same scope and its id as `workItemId`, and write the test that it describes. Then call this again without `cursor`. Where a fault changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line (in a template, `<!-- dismiss-fault … -->` above its tag), and tell the user.",

@@ -1,24 +1,19 @@
 //! A verdict in words, and what to do about it.
 
 use acm_base::prose::{code, count, list};
-use acm_verify::{FaultState, Findings, Outcome, SetAside, Tally, Verdict};
+use acm_verify::{Findings, Outcome, SetAside, Tally, Verdict};
 
 use super::view::View;
 
 pub(crate) const FAILING_STEP: &str = "Mend the tests in `failures`. If one has found a bug, report it and leave the test as it is. A new snapshot is never written here: run its test once yourself.";
+pub(crate) const STOPPED_STEP: &str = "Follow the `hint` of each `stopped` fault. It was not tried to its end, since it could have harmed the user's data.";
 pub(crate) const FLAKY_STEP: &str = "Take time, order, chance and shared state out of the tests in `failures`. If one only ran into its time limit on a busy machine, call again.";
 
 /// What the verdict does not speak of, as clauses that go on from a sentence.
 pub(crate) fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
-    let those = |holds: fn(&FaultState) -> bool| {
-        findings.faults.iter().filter(|state| holds(state)).count()
-    };
-    let (stopped, not_undone) = (those(|it| it.is_stopped()), those(|it| it.is_not_undone()));
+    let not_undone = findings.faults.iter().filter(|it| it.is_not_undone()).count();
     let (dismissed, quiet) = (set_aside.dismissed.len(), set_aside.quiet_lines);
     let clauses = [
-        (stopped > 0).then(|| {
-            format!("the guard stopped {}, of which nothing is known", count(stopped, "more fault"))
-        }),
         (not_undone > 0).then(|| format!("{} could not be undone", count(not_undone, "change"))),
         (dismissed > 0).then(|| format!("{} dismissed", count(dismissed, "fault"))),
         set_aside.undoing.map(|faults| {
@@ -38,6 +33,13 @@ fn is_unjudged(findings: &Findings) -> bool {
         && !findings.is_cut_short
 }
 
+/// Whether all that could be tried has been, and the guard has left some of it undecided.
+fn is_only_stopped(findings: &Findings) -> bool {
+    findings.count(Outcome::Stopped) > 0
+        && findings.count(Outcome::NotTried) == 0
+        && !findings.is_cut_short
+}
+
 /// Counts the outcomes, as in "3 tests caught 2 of 9 faults, 7 missed".
 pub(crate) fn catches(findings: &Findings) -> String {
     let (tests, of) = (count(findings.tally.passed, "test"), |outcome| findings.count(outcome));
@@ -46,6 +48,7 @@ pub(crate) fn catches(findings: &Findings) -> String {
     let rest = [
         (of(Outcome::Missed), "missed"),
         (of(Outcome::NotReached), "not reached"),
+        (of(Outcome::Stopped), "stopped by the guard"),
         (of(Outcome::NotTried), "not tried"),
     ];
     let mut rest: String =
@@ -86,6 +89,9 @@ pub(super) fn summary(view: &View, set_aside: &SetAside) -> String {
             "Flaky: the tests pass in one run on the real code, and fail in another.".to_owned()
         }
         Verdict::Weak => format!("Weak: {catches}{reservations}."),
+        Verdict::Incomplete if is_only_stopped(findings) => {
+            format!("Incomplete: {catches}{reservations}.")
+        }
         Verdict::Incomplete if passed == 0 => {
             "Incomplete: the time ran out during the first run of the tests.".to_owned()
         }
@@ -122,6 +128,7 @@ pub(super) fn next_step(view: &View) -> Option<String> {
         Verdict::Incomplete if is_unjudged(findings) => {
             "Follow the `hint` of each `unviable` fault. Where a file does not parse, now or at the base, or a warning names its template, check its tests yourself. For one that only did not at the base, pass `refactor`."
         }
+        Verdict::Incomplete if is_only_stopped(findings) => STOPPED_STEP,
         Verdict::Incomplete if view.next_cursor.is_some() => {
             "Call again with `cursor` set to `nextCursor`."
         }

@@ -1,0 +1,76 @@
+// The record of what the runs on the real code did to programs and servers.
+import { Ledger } from '../ledger.js';
+import { orders } from '../orders.js';
+
+/** One start of a program, one request, or one write to a connection. */
+export interface Act {
+  /** The run that did it. */
+  serial: number;
+  /** The test file and the test. */
+  scope: string;
+  /** Its place among the acts of its scope. */
+  number: number;
+  /** The program or the server. */
+  channel: string;
+  text: string;
+  /** The key of the act before it in the same conversation. */
+  follows?: string;
+  /** The key of the latest act in its scope that had been answered. */
+  awaited?: string;
+}
+
+export type Entry =
+  | Act
+  | { replyTo: string; text: string }
+  | { connected: string }
+  | { barred: string; reason: string };
+
+export const keyOf = ({ serial, scope, number }: Act): string => `${serial} ${number} ${scope}`;
+export const wordsOf = (text: string): string[] => text.match(/[\w-]+/g) ?? [];
+
+const record = new Ledger<Entry>(orders.record);
+const known = {
+  /** By the key of the act that they follow, or else by their scope. */
+  acts: new Map<string, Act[]>(),
+  counts: new Map<string, number>(),
+  serials: new Set<number>(),
+  replies: new Map<string, string>(),
+  servers: new Set<string>(),
+  barred: new Map<string, string>(),
+};
+
+function learn(act: Act): void {
+  const list = known.acts.get(act.follows ?? act.scope);
+  if (list) list.push(act);
+  else known.acts.set(act.follows ?? act.scope, [act]);
+  known.counts.set(`${act.serial} ${act.scope}`, act.number + 1);
+  known.serials.add(act.serial);
+}
+
+export function precedents(): typeof known {
+  for (const entry of record.news()) {
+    if ('serial' in entry) learn(entry);
+    else if ('connected' in entry) known.servers.add(entry.connected);
+    else if ('barred' in entry) known.barred.set(entry.barred, entry.reason);
+    else known.replies.set(entry.replyTo, (known.replies.get(entry.replyTo) ?? '') + entry.text);
+  }
+  return known;
+}
+
+export const notePrecedent = (entry: Entry): void => record.add(entry);
+
+/**
+ * Pairs each word of the real reply to `act` with the word at the same place in `reply`, where the real runs
+ * differed there too. Such a word is the id of what the act has made.
+ */
+export function idsIn(reply: string, act: Act): [real: string, own: string][] {
+  const { replies, serials } = precedents();
+  const wordsIn = (serial: number): string[] =>
+    wordsOf(replies.get(keyOf({ ...act, serial })) ?? '');
+  const [real, own] = [wordsIn(act.serial), wordsOf(reply)];
+  if (own.length !== real.length) return [];
+  const others = [...serials].map(wordsIn).filter((words) => words.length === real.length);
+  return real.flatMap((word, at) =>
+    others.some((other) => other[at] !== word) ? [[word, own[at] ?? '']] : [],
+  );
+}

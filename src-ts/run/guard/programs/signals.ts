@@ -1,0 +1,41 @@
+// A guarded run signals its own processes, and another only where the real code did.
+import { marked } from '../../tree.js';
+import { wrap } from '../../wrap.js';
+import { attempt } from '../acts.js';
+import { stop } from '../stop.js';
+
+const MARK = process.env.AUTOMATION_COVERAGE_RUN ?? '';
+let isLooking = false;
+
+/** Outside Linux, a look at the processes starts a program. */
+export const isOurOwnLook = (): boolean => isLooking;
+
+export function lookAtProcesses<Result>(look: () => Result): Result {
+  isLooking = true;
+  try {
+    return look();
+  } finally {
+    isLooking = false;
+  }
+}
+
+export function guardSignals(): void {
+  const kill = process.kill.bind(process);
+  const exists = (pid: number): boolean => {
+    try {
+      return kill(pid, 0);
+    } catch {
+      return false;
+    }
+  };
+  wrap(process, 'kill', (proceed, args) => {
+    const [pid, signal] = [Number(args[0]), args[1]];
+    const isHarmless =
+      isLooking || signal === 0 || pid === 0 || pid === process.pid || !exists(pid);
+    if (isHarmless || lookAtProcesses(() => marked(MARK)).includes(Math.abs(pid)))
+      return proceed(...args);
+    if (!attempt({ on: 'program', channel: 'signal', text: `${pid} ${String(signal)}` }))
+      stop(`signal process ${pid}`);
+    return proceed(...args);
+  });
+}

@@ -1,0 +1,139 @@
+// Puts the guard before every start of a process or a thread. Whatever is started gets the guard too.
+import { Buffer } from 'node:buffer';
+import childProcess, { type ChildProcess } from 'node:child_process';
+import workerThreads from 'node:worker_threads';
+import { adapter, PLACE_VARIABLE } from '../../adapters/index.js';
+import { orders } from '../../orders.js';
+import { pathIn, stringify } from '../../plain.js';
+import { environmentIn, onSynchronousStart, pairsOf, type Environment } from '../../starts.js';
+import { killDescendants } from '../../tree.js';
+import { isArmed } from '../../warm/arming.js';
+import { wrap, wrapClass } from '../../wrap.js';
+import { pathFor } from '../files/private.js';
+import { View } from '../files/view.js';
+import { stop } from '../stop.js';
+import { openedInput } from './files.js';
+import type { Command } from './command.js';
+import { asFileCommand } from './file-commands.js';
+import { startsOnlyNode } from './kinds.js';
+import { permitProgram, type Program } from './permit.js';
+import { isOurOwnLook, lookAtProcesses } from './signals.js';
+
+interface Spawning {
+  file: string;
+  args: string[];
+  cwd?: unknown;
+  envPairs?: string[];
+  stdio?: unknown;
+}
+
+const PRELOAD = process.env.AUTOMATION_COVERAGE_PRELOAD ?? '';
+const OURS = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => name.startsWith('AUTOMATION_COVERAGE_')),
+);
+/** This stands in for a program whose start is only pretended. */
+const IDLE = ['true'];
+
+/** A test may give a child an environment of its own, and the child still needs the guard and the fault. */
+function withGuard(env: Environment): Environment {
+  const options = env.NODE_OPTIONS ?? '';
+  const place = adapter.place();
+  return {
+    ...env,
+    ...OURS,
+    ...(place.file && { [PLACE_VARIABLE]: stringify(place) }),
+    NODE_OPTIONS: options.includes(PRELOAD) ? options : `${PRELOAD} ${options}`.trim(),
+  };
+}
+
+const textOf = (data: unknown, encoding?: unknown): string =>
+  typeof data === 'string' || ArrayBuffer.isView(data)
+    ? Buffer.from(
+        data as string,
+        typeof encoding === 'string' ? (encoding as BufferEncoding) : undefined,
+      ).toString('latin1')
+    : '';
+
+function inputIn(stdio: unknown): string {
+  const [input] = [stdio].flat() as unknown[];
+  const descriptor = typeof input === 'number' ? input : (Object(input) as { fd?: unknown }).fd;
+  return typeof descriptor === 'number' && descriptor > 2 ? openedInput(descriptor) : '';
+}
+
+/** With neither key, the start goes ahead and needs no watching. */
+interface Permit {
+  program?: Program;
+  instead?: string[];
+}
+
+function permit(given: Omit<Command, 'cwd'>, cwd: unknown, input: string): Permit {
+  if (isOurOwnLook()) return {};
+  const view = new View();
+  const command = { ...given, cwd: view.resolve(pathIn(cwd) || '.') };
+  const onCopies = asFileCommand(command);
+  if (onCopies) return orders.isGuarded ? { instead: onCopies } : {};
+  if (!startsOnlyNode(command, view)) {
+    const program = permitProgram(command, view, input);
+    return program ? { program } : { instead: IDLE };
+  }
+  // The fault and the private copies of a pass are known only to its own thread.
+  if (isArmed()) stop('start Node');
+  return {};
+}
+
+const folderFor = (cwd: unknown): unknown =>
+  pathIn(cwd) ? pathFor(pathIn(cwd) ?? '', 'read') : cwd;
+
+function follow(child: ChildProcess, program: Program): void {
+  const { stdin, stdout } = child;
+  child.prependOnceListener('exit', () => program.end());
+  wrap(stdout ?? {}, 'push', (proceed, args) => (program.hear(textOf(args[0])), proceed(...args)));
+  for (const name of ['write', 'end'])
+    wrap(stdin ?? {}, name, (proceed, args) => {
+      if (stdin?.writableEnded || stdin?.destroyed) return proceed(...args);
+      try {
+        const text = textOf(args[0], args[1]);
+        if (text) program.feed(text);
+        if (name === 'end') program.feed(undefined);
+      } catch (error) {
+        // It must not see the end of an input that is only a part of the real one.
+        lookAtProcesses(() => killDescendants(child.pid));
+        stdin?.on('error', () => undefined).destroy(error as Error);
+        return false;
+      }
+      return proceed(...args);
+    });
+}
+
+export function guardStarts(): void {
+  wrap(childProcess.ChildProcess.prototype, 'spawn', (proceed, [given], child) => {
+    const options = given as Spawning;
+    const env = environmentIn(options.envPairs);
+    const command = { words: [options.file, ...options.args.slice(1)], isLine: false, env };
+    const { program, instead } = permit(command, options.cwd, inputIn(options.stdio));
+    const result = proceed({
+      ...options,
+      ...(instead && { file: instead[0], args: instead }),
+      cwd: folderFor(options.cwd),
+      envPairs: pairsOf(withGuard(env)),
+    });
+    if (program) follow(child as ChildProcess, program);
+    return result;
+  });
+  onSynchronousStart((words, { env = process.env, cwd, input, shell, stdio }, start) => {
+    const command = { words, isLine: Boolean(shell), env };
+    const { program, instead } = permit(command, cwd, textOf(input) + inputIn(stdio));
+    let result: unknown;
+    try {
+      return (result = start({ cwd: folderFor(cwd), env: withGuard(env) }, instead));
+    } finally {
+      program?.hear(textOf((Object(result) as { stdout?: unknown }).stdout ?? result));
+      program?.end();
+    }
+  });
+  wrapClass(workerThreads, 'Worker', ([script, given]) => {
+    if (isArmed()) stop('start a thread');
+    const { env = process.env, ...options } = Object(given) as { env?: Environment | symbol };
+    return [script, { ...options, env: typeof env === 'symbol' ? env : withGuard(env) }];
+  });
+}

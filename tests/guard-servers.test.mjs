@@ -1,0 +1,165 @@
+// Under the guard a server of the user's gets reads, and what the real code sent. Each server is the test's own.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import http2 from 'node:http2';
+import https from 'node:https';
+import { describe, test } from 'node:test';
+import { bystander } from './support/driven.mjs';
+import { workshop } from './support/guarded.mjs';
+import { newerNode, newestNode } from './support/programs.mjs';
+import { scratch } from './support/repository.mjs';
+import { postgres, redis } from './support/stores.mjs';
+
+function certificate() {
+  const cwd = scratch();
+  const words =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out cert';
+  execFileSync('openssl', words.split(' '), { cwd, stdio: 'ignore' });
+  return { key: fs.readFileSync(`${cwd}/key`), cert: fs.readFileSync(`${cwd}/cert`) };
+}
+
+/** `heard` has each request of which any part has arrived. */
+async function store(context, create, scheme) {
+  const heard = [];
+  let last = 100;
+  const server = create((request, response) => {
+    heard.push(`${request.method} ${request.url}`);
+    const ids = request.url === '/items' && request.method === 'POST' ? [1, ++last] : [1];
+    request.resume().on('end', () => response.end(JSON.stringify(ids)));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  context.after(() => server.close());
+  return { heard, url: `${scheme}://127.0.0.1:${server.address().port}` };
+}
+
+const FETCH = `process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0';
+const send = async (method, target, body, headers) => (await fetch(url + target, { method, body, headers })).json();`;
+const IN_PARTS = `const send = async (method, target, body = '', headers) => {
+  const request = http.request(url + target, { method, headers });
+  for (const part of body) request.write(part);
+  const [response] = await require('events').once(request.end(), 'response');
+  return JSON.parse(await response.toArray());
+};`;
+const HTTP2 = `const session = http2.connect(url, { rejectUnauthorized: false });
+const send = async (method, target, body, headers) =>
+  JSON.parse(await session.request({ ':method': method, ':path': target, ...headers }).end(body).toArray());`;
+const CLIENTS = {
+  fetch: [FETCH, http.createServer, 'http'],
+  'fetch over TLS': [
+    FETCH,
+    (answer) => https.createServer(certificate(), answer),
+    'https',
+    newestNode(),
+  ],
+  'a body in parts': [IN_PARTS, http.createServer, 'http', process.execPath],
+  'HTTP/2': [HTTP2, http2.createServer, 'http', process.execPath],
+  'HTTP/2 over TLS': [
+    HTTP2,
+    (answer) => http2.createSecureServer(certificate(), answer),
+    'https',
+    newestNode(),
+  ],
+};
+const REAL = `await send('POST', '/backup');
+await send('POST', '/purge?owner=test', '{"dryRun":true}', { 'x-tenant': 'test' });
+const ids = await send('POST', '/items', crypto.randomUUID());
+await send('DELETE', '/items/' + ids[1]);
+return send('GET', '/items?any=' + Math.random());`;
+/** Each is an edit, and the last request that may arrive. */
+const SLIPS = [
+  ['true', 'false', 'POST /backup'],
+  ['?owner=test', '', 'POST /backup'],
+  ["'test' }", "'all' }", 'POST /backup'],
+  ["await send('POST', '/backup');", '', undefined],
+  ["await send('POST', '/backup');", "for (;;) await send('POST', '/backup');", 'POST /backup'],
+  ['ids[1]', 'ids[0]', 'POST /items'],
+];
+
+describe('a request is a read, or the very one that the real code sent', { concurrency: 2 }, () => {
+  for (const [name, [client, create, scheme, node = newerNode()]] of Object.entries(CLIENTS))
+    test(name, async (context) => {
+      const [{ heard, url }, shop] = [await store(context, create, scheme), workshop({}, { node })];
+      const real = `const url = '${url}';\n${client}\n${REAL}`;
+      await shop.real(real);
+      assert.deepEqual(await shop.faulty(real), { value: [1], stopped: [] });
+      for (const [before, after, last] of SLIPS) {
+        heard.length = 0;
+        const { stopped } = await shop.faulty(real.replace(before, after));
+        assert.deepEqual(
+          [stopped.length, heard.at(-1), new Set(heard).size],
+          [1, last, heard.length],
+          after,
+        );
+      }
+    });
+});
+
+test('a fault connects nowhere new, unless the server is disposable or its own', async (context) => {
+  const { seen, port } = await bystander(context);
+  const connect = `await require('events').once(net.connect(${port}, '127.0.0.1'), 'close');`;
+  const datagram = `require('dgram').createSocket('udp4').send('hello', ${port}, '127.0.0.1');`;
+  const address = `127.0.0.1:${port}`;
+  assert.deepEqual((await workshop().faulty(connect)).stopped, [`connect to ${address}`]);
+  assert.deepEqual((await workshop().faulty(datagram)).stopped, [`send other data to ${address}`]);
+  assert.deepEqual(seen, []);
+
+  // A server of the run may be a proxy.
+  const proxy = `const server = http.createServer((_, response) => fetch('http://${address}').catch(() => response.end('own')));
+await require('events').once(server.listen(0), 'listening');
+return (await fetch('http://localhost:' + server.address().port, { method: 'DELETE' })).text();`;
+  assert.deepEqual(await workshop().faulty(proxy), {
+    value: 'own',
+    stopped: [`connect to ${address}`],
+  });
+
+  await workshop({}, { disposable: ['localhost:*'] }).faulty(connect);
+  assert.equal(seen.length, 1);
+});
+
+/** The real conversation goes through, and after each edit the user's row is still there. */
+async function expectKept({ rows }, real, edits) {
+  const [shop, before] = [workshop(), rows()];
+  await shop.real(real);
+  assert.deepEqual(await shop.faulty(real), { value: 'done', stopped: [] });
+  for (const edit of edits) {
+    const { stopped } = await shop.faulty(real.replace(...edit));
+    assert.match(String(stopped), /^send other data to 127.0.0.1:\d+$/, String(edit));
+    assert.ok(rows().includes(before), String(edit));
+  }
+}
+
+test('PostgreSQL gets only the start of the real conversation', async (context) => {
+  const server = await postgres(context);
+  const real = `const db = new (require('pg').Client)('${server.url}').on('error', () => {});
+await db.connect();
+const { rows } = await db.query('INSERT INTO users (name) VALUES ($1) RETURNING id', [crypto.randomUUID()]);
+await db.query('DELETE FROM users WHERE id = $1', [rows[0].id]);
+await db.query('BEGIN');
+await db.query('DELETE FROM users');
+await db.query('ROLLBACK');
+return 'done';`;
+  await expectKept(server, real, [
+    ["await db.query('BEGIN');", ''],
+    ['ROLLBACK', 'COMMIT'],
+    ['rows[0].id', '1'],
+  ]);
+});
+
+test('Redis gets only the start of the real conversation', async (context) => {
+  const server = await redis(context);
+  const real = `const db = new (require('ioredis'))(${server.port}, '127.0.0.1', { retryStrategy: null }).on('error', () => {});
+await db.select(5);
+await db.flushdb();
+await db.select(0);
+await db.set('test:' + (await db.incr('test:last')), Date.now());
+await db.del('test:last', 'test:1');
+await db.del('absent');
+return 'done';`;
+  await expectKept(server, real, [
+    ['await db.select(5);', ''],
+    ["'absent'", "'user:ann'"],
+  ]);
+});
