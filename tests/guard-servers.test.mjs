@@ -11,7 +11,7 @@ import { bystander } from './support/driven.mjs';
 import { workshop } from './support/guarded.mjs';
 import { newerNode, newestNode } from './support/programs.mjs';
 import { scratch } from './support/repository.mjs';
-import { postgres, redis } from './support/stores.mjs';
+import { freePort, postgres, redis } from './support/stores.mjs';
 
 function certificate() {
   const cwd = scratch();
@@ -117,6 +117,17 @@ return (await fetch('http://localhost:' + server.address().port, { method: 'DELE
 
   await workshop({}, { disposable: ['localhost:*'] }).faulty(connect);
   assert.equal(seen.length, 1);
+});
+
+test('a connection to where no server is fails as it would without the guard', async () => {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const body = `const failure = (error) => (error.cause ?? error).code;
+const request = http.request('${url}', { method: 'POST' }).end('{}');
+return [await require('events').once(request, 'response').catch(failure), await fetch('${url}').catch(failure)];`;
+  assert.deepEqual(await workshop().faulty(body), {
+    value: ['ECONNREFUSED', 'ECONNREFUSED'],
+    stopped: [],
+  });
 });
 
 /** The real conversation goes through, and after each edit the user's row is still there. */

@@ -84,15 +84,15 @@ export function call(isAsked) {
 });
 
 test('a test with a mock decides what the guard stops in an earlier one, and a dependent test does not', async () => {
-  const source = `export function run(start) {\n  return start('echo ' + 2 * 2); ${ONE_FAULT}\n}\n`;
+  const source = `export function run(start) {\n  return start('echo ' + 2 * 3); // dismiss-fault value, argument, number, text: One is enough.\n}\n`;
   const real = `${NODE_MODULES}let printed;
 it('runs', () => same(typeof (printed = m.run((line) => String(child_process.execSync(line + ' | cat')))), 'string'));
 `;
   const outcomes = async (tests) => {
     const { faults } = await drivenProject(QUICK, { source, tests: real + tests }).verify();
-    return faults.filter(({ kind }) => kind === 'text').map(({ outcome }) => outcome);
+    return [...new Set(faults.map(({ outcome }) => outcome))];
   };
-  assert.deepEqual(await outcomes("it('says', () => same(m.run(String), 'echo 4'));"), ['caught']);
+  assert.deepEqual(await outcomes("it('says', () => same(m.run(String), 'echo 6'));"), ['caught']);
   assert.deepEqual(await outcomes("it('has printed', () => same(typeof printed, 'string'));"), [
     'stopped',
   ]);
@@ -119,6 +119,18 @@ it('doubles', () => same([m.double(2), m.loose(2) === null], [4, false]));`;
   );
   assert.match(stoppedActs(answer)[0], /^run mv upl\* aside, which changes/);
   assert.equal(fs.readFileSync(`${project.root}/uploads/kept.txt`, 'utf8'), 'kept');
+});
+
+test('a program does not act on the output of a fault', async () => {
+  const source = `export function stale() {\n  return 1 > 2 ? 'uploads/kept.txt' : 'absent'; // dismiss-fault value, number, text, boundary: One is enough.\n}\n`;
+  const verify = (line) => {
+    const tests = `${NODE_MODULES}it('lists', () => same(String(child_process.execSync('node list.js | ${line}')), 'absent\\n'));`;
+    const base = { ...UPLOADS, 'list.js': "console.log(require('./src/fee.js').stale());" };
+    return drivenProject(QUICK, { source, tests, base }).verify({ testFiles: ['src/fee.test.js'] });
+  };
+  const [removed] = stoppedActs(await verify('xargs sh -c "rm -f \\\\$0; echo \\\\$0"'));
+  assert.match(removed, /which would act on its output$/);
+  assert.deepEqual(stoppedActs(await verify('cat')), []);
 });
 
 test('a guard before an act is caught by a test of its very error', async (context) => {
@@ -178,7 +190,7 @@ it('doubles', async () => {
 test("tests on the user's PostgreSQL are judged, and leave its rows as they were", async (context) => {
   const server = await postgres(context);
   const source = `export function forget(db, names) {
-  return db.query('DELETE FROM users WHERE name = ANY($1)', [names.filter((name) => name.startsWith('test'))]); // dismiss-fault text, argument: One is enough.
+  return db.query('DELETE FROM users WHERE name = ANY($1)', [names.filter((name) => name.startsWith('test'))]); // dismiss-fault text, argument, twin, condition, value: One is enough.
 }
 ${DOUBLE}`;
   const tests = `const db = new (require('pg').Client)('${server.url}').on('error', String);

@@ -83,7 +83,7 @@ pub struct Stop {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Effect {
     pub on: Affected,
-    /// This is the path of a file, and otherwise empty.
+    /// This is the path of a file, or the command of a program that may talk to a server. Otherwise it is empty.
     pub subject: String,
     /// This test file was running at the time.
     pub file: Option<String>,

@@ -3,7 +3,7 @@
 use acm_base::paths;
 use acm_base::prose::plain;
 use acm_faults::Fault;
-use acm_runners::{Place, Status, Stop, Thrown};
+use acm_runners::{Affected, Place, Status, Stop, Thrown};
 
 use crate::batch::{Baseline, Batch};
 use crate::related::TestCode;
@@ -73,7 +73,11 @@ fn untouched_by_stops(run: &Results) -> impl Iterator<Item = &Ran> {
 /// Some module loaders look for a file natively, and so miss one that exists only in private.
 fn copy_not_found<'r>(error: &Thrown, run: &'r Results) -> Option<&'r str> {
     const NOT_FOUND: [&str; 3] = ["Cannot find module", "Failed to load url", "Failed to resolve"];
-    let paths = run.effects.iter().map(|effect| effect.subject.as_str());
+    let paths = run
+        .effects
+        .iter()
+        .filter(|it| it.on == Affected::File)
+        .map(|effect| effect.subject.as_str());
     let mut named = paths.filter(|it| !it.is_empty() && error.message.contains(paths::stem(it)));
     named.next().filter(|_| NOT_FOUND.iter().any(|words| error.message.contains(words)))
 }

@@ -74,6 +74,9 @@ function listen(runner: Runner, warm?: WarmRun): void {
   runner
     .on('test', enter)
     .on('test end', (test) => warm?.leave(test, titleOf(test)))
+    .on('hook', (hook) => {
+      if (hook.fullTitle().includes('"after all" hook')) place = { file: place.file };
+    })
     .on('suite', () => enter())
     .on('suite end', () => enter())
     .on('pass', pass)

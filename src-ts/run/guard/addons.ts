@@ -1,11 +1,13 @@
 // A native addon works on the disk and the network without Node, so it cannot be given a private copy.
 // A guarded run may call one with anything but a file or a server of the user's.
+import { loadBeside } from '../../home.js';
 import { orders } from '../orders.js';
 import { dirname, isOfProject } from '../plain.js';
-import { wrap } from '../wrap.js';
+import { quietly, wrap, wrapClass } from '../wrap.js';
 import { isSqliteAddon } from './databases.js';
 import { View } from './files/view.js';
 import { adoptIfNew, isOwnFile } from './made.js';
+import { isRunnersOwnWork } from './programs/kinds.js';
 import { isDisposable } from './servers/addresses.js';
 import { noteSharedByTests } from './sharing.js';
 import { noteEffect, shown, stop } from './stop.js';
@@ -13,7 +15,8 @@ import { noteEffect, shown, stop } from './stop.js';
 /** These only read, compile or watch. */
 const TOOLS =
   /[\\/@-](swc|rollup|rolldown|oxc|oxide|lightningcss|unrs|resolver|fsevents|watcher|isolated.vm)[\\/._-]/i;
-const SERVER = /^\w+:\/\/(?:[^@/]*@)?([^/?]*)|\b(?:host|dbname)=/;
+const SERVER =
+  /^\w+:\/\/(?:[^@/]*@)?([^/?]*)|^([\w.-]+:\d{2,5})(?:[/,]|$)|\b(?:host|dbname|dsn|server)=/i;
 const MOST_PATH_CHARS = 1024;
 const DEEPEST_OPTION = 3;
 
@@ -37,8 +40,9 @@ function usersFileIn(text: string): string | undefined {
 
 function check(args: unknown[]): void {
   for (const text of textsIn(args, DEEPEST_OPTION + 1)) {
-    const [address, server] = SERVER.exec(text) ?? [];
-    const file = address ? undefined : usersFileIn(text);
+    const path = text.replace(/^(file|sqlite):(\/\/)?([^?]*).*/, '$3');
+    const [address, inUrl, server = inUrl] = SERVER.exec(path) ?? [];
+    const file = address ? undefined : usersFileIn(path);
     if (file === undefined && (!address || isDisposable(server ?? ''))) continue;
     if (!orders.isGuarded) noteEffect('file', file && shown(file));
     else if (file) stop(`hand ${shown(file)} to a native addon`);
@@ -50,7 +54,10 @@ function check(args: unknown[]): void {
 function guarded(exported: unknown, depth: number): unknown {
   if (typeof exported === 'function')
     return new Proxy(exported, {
-      apply: (target, self, args: unknown[]) => (check(args), Reflect.apply(target, self, args)),
+      apply(target, self, args: unknown[]): unknown {
+        check(args);
+        return Reflect.apply(target, self, args);
+      },
       construct(target, args: unknown[], made) {
         check(args);
         return withGuardedMethods(Reflect.construct(target, args, made) as object, target);
@@ -79,6 +86,15 @@ function withGuardedMethods(object: object, { prototype }: { prototype?: unknown
 }
 
 export function guardAddons(): void {
+  wrapClass(
+    quietly(() => loadBeside('node:wasi') as object),
+    'WASI',
+    (args) => {
+      const { preopens = {} } = Object(args[0]) as { preopens?: object };
+      if (!isRunnersOwnWork()) check(Object.values(preopens));
+      return args;
+    },
+  );
   wrap(process, 'dlopen', (proceed, args) => {
     const [result, file] = [proceed(...args), String(args[1])];
     if (TOOLS.test(file.split('node_modules').at(-1) ?? '') || isSqliteAddon(file)) return result;

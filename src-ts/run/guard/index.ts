@@ -8,7 +8,11 @@ import { findPrivateModules } from './files/modules.js';
 import { guardFiles } from './files/routes.js';
 import { guardSignals } from './programs/signals.js';
 import { guardStarts } from './programs/starts.js';
-import { guardServers } from './servers/sockets.js';
+import { guardConnections } from './servers/connecting.js';
+import { guardDatagrams } from './servers/datagrams.js';
+import { guardHttp2 } from './servers/http2.js';
+import { watchServers } from './servers/listening.js';
+import { guardWrites } from './servers/writing.js';
 import { watchRandomValues } from './values.js';
 
 export function putUpGuard(): void {
@@ -17,7 +21,11 @@ export function putUpGuard(): void {
   if (orders.isGuarded) findPrivateModules();
   guardDatabases();
   guardAddons();
-  guardServers();
+  watchServers();
+  guardConnections();
+  guardWrites();
+  guardHttp2();
+  guardDatagrams();
   guardStarts();
   guardSignals();
   watchRandomValues();

@@ -31,7 +31,7 @@ export function withoutSecrets(text: string): string {
 
 export function noteEffect(on: Effect, subject = ''): void {
   const { file } = adapter.place();
-  if (isNews(`${on} ${file ?? ''}`, subject ? MOST_TOLD : 1))
+  if (isNews(`${on} ${file ?? ''} ${String(!subject)}`, subject ? MOST_TOLD : 1))
     tell({ event: 'effect', on, subject, file });
 }
 
@@ -43,11 +43,15 @@ export interface Circumstances {
 }
 
 /** `act` goes on from "It would". */
-export function stop(act: string, circumstances: Circumstances = {}): never {
+export function tellOfStop(act: string, circumstances: Circumstances = {}): void {
   const place = adapter.place();
   if (isNews(`stop ${place.file ?? ''} ${place.title ?? ''}`, MOST_TOLD))
     tell({ event: 'stopped', act, ...circumstances, ...place, failed: adapter.failed?.() ?? [] });
   if (!isArmed()) plain.closeSync(plain.openSync(STOP_MARK, 'w'));
+}
+
+export function stop(act: string, circumstances?: Circumstances): never {
+  tellOfStop(act, circumstances);
   const message = `The guard of automation-coverage-mcp stopped an attempt to ${act}`;
   throw Object.assign(new Error(message), { code: 'EACCES' });
 }

@@ -137,7 +137,12 @@ impl<'f, 'c> FreshProcess<'f, 'c> {
     /// does that for it, however late it is.
     fn recover(&self, tests: &[String], cut: &Results) -> Result<(), Halt> {
         let was_whole = cut.stops.is_empty() && cut.failures().is_empty();
-        if was_whole || !cut.affects(Affected::Server) {
+        let may_have_left_rows = cut.effects.iter().any(|effect| match effect.on {
+            Affected::File => false,
+            Affected::Program => !effect.subject.is_empty(),
+            Affected::Server => true,
+        });
+        if was_whole || !may_have_left_rows {
             return Ok(());
         }
         let limit = time_limit(self.baseline.run.duration, patience(true));

@@ -24,13 +24,18 @@ export function lineOf({ words, isLine }: Command): string | undefined {
   return isShell && /^[-/]c$/.test(rest.at(-2) ?? '') ? rest.at(-1) : undefined;
 }
 
-/** The words of each program that a command starts. `undefined` where only a shell could tell. */
+/** Whether a shell opens a file for it. */
+export const redirects = (command: Command): boolean =>
+  /[<>]/.test(lineOf(command)?.replace(QUOTED, '').replace(DISCARDED_OUTPUT, '') ?? '');
+
+/** The words of each program that a command starts, with the files that it redirects. `undefined` where only a shell could tell. */
 export function partsOf(command: Command): string[][] | undefined {
   const [line, quoted] = [lineOf(command), [] as string[]];
   if (line === undefined) return [command.words];
   const bare = line
     .replace(QUOTED, (text) => `\0${quoted.push(text.slice(1, -1)) - 1}\0`)
-    .replace(DISCARDED_OUTPUT, '');
+    .replace(DISCARDED_OUTPUT, '')
+    .replace(/(?<=\S\s*)(<|>>?)(?![<>])/g, ' ');
   if (SHELL_WORK.test(bare) || line.includes('$(')) return undefined;
   const unquoted = (word: string): string =>
     word.replace(/\0(\d+)\0/g, (_, at: string) => quoted[Number(at)] ?? '');

@@ -3,7 +3,7 @@
 import { basename, isAbsolute, join, sep } from '../../plain.js';
 import { pathFor, type Intent } from '../files/private.js';
 import { View } from '../files/view.js';
-import { lineOf, partsOf, type Command } from './command.js';
+import { lineOf, partsOf, redirects, type Command } from './command.js';
 
 const KNOWN_FLAGS: Record<string, RegExp> = {
   rm: /^-[rRf]+$/,
@@ -44,7 +44,7 @@ function onCopies([program = '', ...rest]: string[], cwd: string): string[] {
 export function asFileCommand(command: Command): string[] | undefined {
   const [parts, line] = [partsOf(command), lineOf(command)];
   const isPlain = process.platform !== 'win32' && !/[$|;\n]/.test(line ?? '');
-  if (!isPlain || !parts?.length || !parts.every(isKnown)) return undefined;
+  if (!isPlain || redirects(command) || !parts?.length || !parts.every(isKnown)) return undefined;
   const commands = parts.map((words) => onCopies(words, command.cwd));
   if (line === undefined) return commands[0];
   const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

@@ -2,29 +2,17 @@
 import { Buffer } from 'node:buffer';
 import { delimiter } from 'node:path';
 import { orders } from '../../orders.js';
-import {
-  basename,
-  dirname,
-  isOfProject,
-  isWithin,
-  join,
-  plain,
-  sep,
-  startOf,
-  statOf,
-} from '../../plain.js';
+import { dirname, isWithin, join, plain, sep, startOf, statOf } from '../../plain.js';
 import type { View } from '../files/view.js';
 import { adoptIfNew, isOwnFile, made, noteMade, STARTED, TEMPORARY } from '../made.js';
 import { digestOf, withoutOwnValues } from '../values.js';
-import { partsOf, type Command } from './command.js';
-import { readsOnlyWhatItNames } from './kinds.js';
+import { redirects, type Command } from './command.js';
+import { isGit, readsOnlyWhatItNames } from './kinds.js';
 
 const CACHES = /[\\/](node_modules|\.cache|\.npm)[\\/]/;
-/** Git rewrites its index when it only looks, and our own records lie in its folder too. */
-const OF_A_REPOSITORY = ['HEAD', 'config', 'refs', 'packed-refs'];
 
 /** The paths that the words of a command may name. */
-function pathsIn(texts: string[], cwd: string, view: View): string[] {
+export function pathsIn(texts: string[], cwd: string, view: View): string[] {
   const words = texts.flatMap((text) => [text, ...text.split(/[\s'"=<>();&|@,]+/)]);
   const possible = words.filter((word) => word && word.length < 1024 && !word.includes('\0'));
   return [
@@ -55,17 +43,13 @@ function contentOf(file: string): string {
   return stats?.isFile() ? startOf(file, stats.size) : '';
 }
 
-/** Git takes orders only from its own folder. The files of a work tree are data to it. */
-const isGit = (command: Command): boolean =>
-  partsOf(command)?.every(([program]) => program === 'git') === true;
-
 /** What the run has written where the program may take orders from it, such as a script or a list of names. */
 export function writtenInput(command: Command, view: View): string {
   const named = pathsOf(command, view);
   const tops = [...made().temporaries].filter((top) =>
     [command.cwd, ...named].some((path) => isWithin(top, path)),
   );
-  if (tops.length === 0 || readsOnlyWhatItNames(command)) return '';
+  if (tops.length === 0 || readsOnlyWhatItNames(command, view)) return '';
   const written = [...made().written].filter((file) => tops.some((top) => isWithin(top, file)));
   const isGitsOwn = (file: string): boolean => file.includes(`${sep}.git${sep}`);
   const files = [...new Set(written.flatMap(filesBelow))].filter(
@@ -97,7 +81,7 @@ export function unseenChange(command: Command, view: View): string | undefined {
   const named = pathsIn(command.words, command.cwd, view);
   const isNamed = (file: string): boolean =>
     named.some((each) => isWithin(each, file) || isWithin(file, each));
-  const seesLittle = isOwnFile(command.cwd) || readsOnlyWhatItNames(command);
+  const seesLittle = isOwnFile(command.cwd) || readsOnlyWhatItNames(command, view);
   const isOfTheWorkTree = (file: string): boolean =>
     isWithin(orders.root, file) && !file.includes(`${sep}.git${sep}`);
   const mayBeSeen = (file: string): boolean =>
@@ -106,59 +90,14 @@ export function unseenChange(command: Command, view: View): string | undefined {
   return claimed.find((file) => mayBeSeen(file) && !isAsOnDisk(file, view));
 }
 
-function changedBelow(file: string, since: number): string | undefined {
-  const stats = statOf(file);
-  const isRepository = basename(file) === '.git';
-  if (!stats || !isOfProject(file + sep)) return undefined;
-  if (stats.isDirectory())
-    for (const name of isRepository ? OF_A_REPOSITORY : plain.readdirSync(file)) {
-      const changed = changedBelow(join(file, name), since);
-      if (changed !== undefined) return changed;
-    }
-  const isKept = stats.isFile() || stats.isDirectory();
-  return isKept && !isRepository && stats.ctimeMs >= since ? file : undefined;
-}
-
-/** Call this before a program starts. The function that it gives names a file of the user's that has changed since. */
-export function watchChanges(command: Command, view: View): () => string | undefined {
-  const named = pathsIn(command.words, command.cwd, view);
-  const isUsers = (file: string): boolean => !isOwnFile(file) && !isWithin(file, TEMPORARY);
-  const watched = [command.cwd, ...named].filter(isUsers);
-  const present = new Set(watched.filter(statOf));
-  const since = timeOfTheDisk();
-  const changeIn = (file: string): string | undefined => {
-    if (present.has(file) !== Boolean(statOf(file))) return file;
-    // A word such as `/` or `..` is no reason to search the whole machine.
-    const isSearched = file === command.cwd || !isWithin(file, command.cwd);
-    return isSearched && dirname(dirname(file)) !== dirname(file)
-      ? changedBelow(file, since)
-      : undefined;
-  };
-  return () => {
-    try {
-      return [...new Set(watched)].map(changeIn).find(Boolean);
-    } catch {
-      // A folder has gone during the search, or is another user's.
-      return undefined;
-    }
-  };
-}
-
-/** A time by the coarse clock of the file system that is later than any change so far. */
-function timeOfTheDisk(): number {
-  const touch = (): number => (
-    plain.chmodSync(orders.copies, 0o700),
-    statOf(orders.copies)?.ctimeMs ?? Infinity
-  );
-  const before = touch();
-  let now = touch();
-  for (const limit = Date.now() + 20; now === before && Date.now() < limit;) now = touch();
-  return now;
-}
-
 /** A program may be told to make a temporary folder, or may say which one it has made. */
 export function adoptTemporaries(command: Command, view: View): (output: string) => void {
-  pathsIn(command.words, command.cwd, view).forEach(adoptIfNew);
+  const named = pathsIn(command.words, command.cwd, view);
+  named.forEach(adoptIfNew);
+  // What a shell writes there may be the output of a fault.
+  const targets = redirects(command) ? named.filter(isOwnFile) : [];
+  for (const file of targets.filter((each) => !statOf(each)?.isDirectory()))
+    noteMade({ written: file });
   const isMaker = /(^|[\s/])mktemp\b/.test(command.words.join(' '));
   return (output) => {
     const file = isMaker ? view.resolve(output.trim() || '.') : '';

@@ -7,7 +7,7 @@ import { isProjectFrame } from '../../reads.js';
 import { pathName } from '../../starts.js';
 import { callers } from '../../wrap.js';
 import type { View } from '../files/view.js';
-import { lineOf, partsOf, type Command } from './command.js';
+import { lineOf, partsOf, redirects, type Command } from './command.js';
 
 const SCRIPT_START_BYTES = 4096;
 /** The second is the script that pnpm and Yarn put in place of a package's own. */
@@ -40,14 +40,25 @@ export function startsOnlyNode(command: Command, view: View): boolean {
   const programs = partsOf(command)?.map(programOf);
   const isGuarded = (program: string): boolean =>
     HARMLESS_BUILTINS.includes(program) || isNode(program, command, view);
-  return !dropsThePreload && programs?.every(isGuarded) === true;
+  return !dropsThePreload && !redirects(command) && programs?.every(isGuarded) === true;
 }
 
-/** Whether it is known to read no file of the project but those that it names, and git's own. */
-export function readsOnlyWhatItNames(command: Command): boolean {
-  const isKnown = (words: string[]): boolean => KNOWN_READERS.test(words.join(' '));
-  return !lineOf(command)?.includes('$') && partsOf(command)?.every(isKnown) === true;
+/**
+ * Whether each of its programs is Node, or is known to take no orders from its input and to read no file of the
+ * work tree but those that it names.
+ */
+export function readsOnlyWhatItNames(command: Command, view: View): boolean {
+  const isKnown = (words: string[]): boolean =>
+    KNOWN_READERS.test(words.join(' ')) || isNode(programOf(words), command, view);
+  return (
+    !/\$|NODE_OPTIONS|PATH=/.test(lineOf(command) ?? '') &&
+    partsOf(command)?.every(isKnown) === true
+  );
 }
+
+/** Git takes orders only from its own folder. The files of a work tree are data to it. */
+export const isGit = (command: Command): boolean =>
+  partsOf(command)?.every(([program]) => program === 'git') === true;
 
 /** Whether the runner or one of its plugins is at work, before any code that could hold a fault. */
 export function isRunnersOwnWork(): boolean {

@@ -6,9 +6,16 @@ import type { View } from '../files/view.js';
 import { adoptIfNew, isOwnFile } from '../made.js';
 import { noteEffect, shown, stop, withoutSecrets } from '../stop.js';
 import { digestOf, withoutOwnValues } from '../values.js';
-import { adoptTemporaries, unseenChange, watchChanges, writtenInput } from './files.js';
-import { lineOf, type Command } from './command.js';
-import { esbuildOutputs, isEsbuildService, isRunnersOwnWork } from './kinds.js';
+import { adoptTemporaries, unseenChange, writtenInput } from './files.js';
+import { watchChanges } from './changes.js';
+import { lineOf, redirects, type Command } from './command.js';
+import {
+  esbuildOutputs,
+  isEsbuildService,
+  isGit,
+  isRunnersOwnWork,
+  readsOnlyWhatItNames,
+} from './kinds.js';
 
 /** These tell a runner's processes apart, or are ours. */
 const RUNNERS_VARIABLES =
@@ -16,6 +23,8 @@ const RUNNERS_VARIABLES =
 
 /** A program that has been let start. */
 export interface Program {
+  /** It may act on what a Node that it starts prints. This is what an answer calls it. */
+  takesOrders?: string;
   /** Throws unless the real code went on with this input. `undefined` is its end. */
   feed(input: string | undefined): void;
   hear(output: string): void;
@@ -81,8 +90,12 @@ export function permitProgram(command: Command, view: View, input: string): Prog
   const obstacle = orders.isGuarded ? (blindness ?? started.whyBarred()) : undefined;
   if (obstacle !== undefined) stop(`${act}, ${obstacle}`);
   noteUnseenReads(command.cwd);
+  const isReader = readsOnlyWhatItNames(command, view);
+  // It may have left something in a server, which the real code would clear up.
+  if (!isReader && !isGit(command)) noteEffect('program', act);
   let last: Step = started;
   return {
+    takesOrders: isReader ? undefined : act,
     feed(text) {
       last =
         attempt({ on: 'program', channel: circumstances, text: text ?? '', follows: last }) ??
@@ -92,6 +105,6 @@ export function permitProgram(command: Command, view: View, input: string): Prog
       adopt(output);
       started.hear(output);
     },
-    end: watch(command, view, name, started),
+    end: isReader && !redirects(command) ? nothing : watch(command, view, name, started),
   };
 }

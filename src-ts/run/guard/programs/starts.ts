@@ -5,11 +5,11 @@ import workerThreads from 'node:worker_threads';
 import { adapter, PLACE_VARIABLE } from '../../adapters/index.js';
 import { orders } from '../../orders.js';
 import { pathIn, stringify } from '../../plain.js';
+import { AFTER_A_POINT, hasReachedAPoint, UNDER_A_PROGRAM } from '../../points.js';
 import { environmentIn, onSynchronousStart, pairsOf, type Environment } from '../../starts.js';
 import { killDescendants } from '../../tree.js';
 import { isArmed } from '../../warm/arming.js';
 import { wrap, wrapClass } from '../../wrap.js';
-import { pathFor } from '../files/private.js';
 import { View } from '../files/view.js';
 import { stop } from '../stop.js';
 import { openedInput } from './files.js';
@@ -35,12 +35,14 @@ const OURS = Object.fromEntries(
 const IDLE = ['true'];
 
 /** A test may give a child an environment of its own, and the child still needs the guard and the fault. */
-function withGuard(env: Environment): Environment {
+function withGuard(env: Environment, program?: Program): Environment {
   const options = env.NODE_OPTIONS ?? '';
   const place = adapter.place();
   return {
     ...env,
     ...OURS,
+    ...(hasReachedAPoint() && { [AFTER_A_POINT]: '1' }),
+    ...(program?.takesOrders && { [UNDER_A_PROGRAM]: program.takesOrders }),
     ...(place.file && { [PLACE_VARIABLE]: stringify(place) }),
     NODE_OPTIONS: options.includes(PRELOAD) ? options : `${PRELOAD} ${options}`.trim(),
   };
@@ -54,35 +56,40 @@ const textOf = (data: unknown, encoding?: unknown): string =>
       ).toString('latin1')
     : '';
 
-function inputIn(stdio: unknown): string {
-  const [input] = [stdio].flat() as unknown[];
+/** What a program is given to read without Node. `undefined` where it is a stream that we cannot see. */
+function inputIn(stdio: unknown): string | undefined {
+  const [input] = [stdio].flat<unknown[]>();
   const descriptor = typeof input === 'number' ? input : (Object(input) as { fd?: unknown }).fd;
-  return typeof descriptor === 'number' && descriptor > 2 ? openedInput(descriptor) : '';
+  if (typeof descriptor === 'number') return descriptor > 2 ? openedInput(descriptor) : '';
+  return typeof input === 'object' && input ? undefined : '';
 }
 
-/** With neither key, the start goes ahead and needs no watching. */
+/** With only a folder, the start goes ahead and needs no watching. */
 interface Permit {
+  folder: unknown;
   program?: Program;
   instead?: string[];
 }
 
-function permit(given: Omit<Command, 'cwd'>, cwd: unknown, input: string): Permit {
-  if (isOurOwnLook()) return {};
+function permit(given: Omit<Command, 'cwd'>, cwd: unknown, input: string | undefined): Permit {
+  if (isOurOwnLook()) return { folder: cwd };
   const view = new View();
   const command = { ...given, cwd: view.resolve(pathIn(cwd) || '.') };
+  const folder = view.hasCopies ? view.locate(command.cwd) : cwd;
   const onCopies = asFileCommand(command);
-  if (onCopies) return orders.isGuarded ? { instead: onCopies } : {};
-  if (!startsOnlyNode(command, view)) {
-    const program = permitProgram(command, view, input);
-    return program ? { program } : { instead: IDLE };
+  if (onCopies) return { folder, instead: orders.isGuarded ? onCopies : undefined };
+  if (startsOnlyNode(command, view)) {
+    // The fault and the private copies of a pass are known only to its own thread.
+    if (isArmed()) stop('start Node');
+    return { folder };
   }
-  // The fault and the private copies of a pass are known only to its own thread.
-  if (isArmed()) stop('start Node');
-  return {};
+  if (input === undefined && orders.isGuarded)
+    stop(`pipe another process into ${command.words[0] ?? ''}`);
+  const program = permitProgram(command, view, input ?? '');
+  return program
+    ? { folder: view.hasCopies ? command.cwd : cwd, program }
+    : { folder, instead: IDLE };
 }
-
-const folderFor = (cwd: unknown): unknown =>
-  pathIn(cwd) ? pathFor(pathIn(cwd) ?? '', 'read') : cwd;
 
 function follow(child: ChildProcess, program: Program): void {
   const { stdin, stdout } = child;
@@ -110,27 +117,32 @@ export function guardStarts(): void {
     const options = given as Spawning;
     const env = environmentIn(options.envPairs);
     const command = { words: [options.file, ...options.args.slice(1)], isLine: false, env };
-    const { program, instead } = permit(command, options.cwd, inputIn(options.stdio));
+    const { program, instead, folder } = permit(command, options.cwd, inputIn(options.stdio));
     const result = proceed({
       ...options,
       ...(instead && { file: instead[0], args: instead }),
-      cwd: folderFor(options.cwd),
-      envPairs: pairsOf(withGuard(env)),
+      cwd: folder,
+      envPairs: pairsOf(withGuard(env, program)),
     });
     if (program) follow(child as ChildProcess, program);
     return result;
   });
   onSynchronousStart((words, { env = process.env, cwd, input, shell, stdio }, start) => {
     const command = { words, isLine: Boolean(shell), env };
-    const { program, instead } = permit(command, cwd, textOf(input) + inputIn(stdio));
+    const { program, instead, folder } = permit(
+      command,
+      cwd,
+      input ? textOf(input) : inputIn(stdio),
+    );
     let result: unknown;
     try {
-      return (result = start({ cwd: folderFor(cwd), env: withGuard(env) }, instead));
+      return (result = start({ cwd: folder, env: withGuard(env, program) }, instead));
     } finally {
       program?.hear(textOf((Object(result) as { stdout?: unknown }).stdout ?? result));
       program?.end();
     }
   });
+  if (orders.isGuarded) wrap(process, 'execve', () => stop('replace its own process'));
   wrapClass(workerThreads, 'Worker', ([script, given]) => {
     if (isArmed()) stop('start a thread');
     const { env = process.env, ...options } = Object(given) as { env?: Environment | symbol };

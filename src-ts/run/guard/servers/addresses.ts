@@ -14,6 +14,7 @@ export interface Address {
 }
 
 const THIS_MACHINE = /^(localhost|(::ffff:)?127\.[\d.]+|0\.0\.0\.0|::1?|.*\.localhost|)$/;
+export const isThisMachine = (host: string): boolean => THIS_MACHINE.test(host);
 const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, '').toLowerCase();
 
 /** `net.connect` hands on its arguments as a list that it has already sorted out. */
@@ -68,4 +69,11 @@ export function mayConnect(server: string): boolean {
   if (precedents().servers.has(name)) return true;
   if (!orders.isGuarded) notePrecedent({ connected: name });
   return !orders.isGuarded;
+}
+
+/** The arguments of `connect` or `listen`, for a socket at `path`. */
+export function withPath(args: unknown[], path: string): unknown[] {
+  const given = Array.isArray(args[0]) ? (args[0] as unknown[]) : args;
+  const options = typeof given[0] === 'object' ? given[0] : {};
+  return [{ ...options, path }, ...given.filter((each) => typeof each === 'function')];
 }

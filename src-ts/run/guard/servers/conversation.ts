@@ -42,7 +42,10 @@ export class Conversation {
   constructor(readonly server: string) {}
 
   refuse(act: string): never {
-    return stop(withoutSecrets(act), { server: this.server, canPretend: isFirstOfItsTest() });
+    return stop(withoutSecrets(act), {
+      server: withoutOwnValues(this.server),
+      canPretend: isFirstOfItsTest(),
+    });
   }
 
   /** Throws unless the request is a read, or one that the real code sent. False where it is only pretended. */

@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import { orders } from '../../orders.js';
 import { wrap, type Call } from '../../wrap.js';
 import { Conversation, headerOf, type Request } from './conversation.js';
+import { serverOf } from './writing.js';
 
 type Session = http2.ClientHttp2Session;
 
@@ -81,8 +82,7 @@ function guardRequest(
   });
 }
 
-/** `serverOf` gives the name of a socket's server, unless anything may be sent to it. */
-export function guardHttp2(serverOf: (socket: Socket) => string | undefined): void {
+export function guardHttp2(): void {
   wrap(http2, 'connect', (proceed, args) => {
     const session = proceed(...args) as Session;
     const key = Object.getOwnPropertySymbols(session).find((each) => each.description === 'socket');
