@@ -129,7 +129,7 @@ test('a program does not act on the output of a fault', async () => {
     return drivenProject(QUICK, { source, tests, base }).verify({ testFiles: ['src/fee.test.js'] });
   };
   const [removed] = stoppedActs(await verify('xargs sh -c "rm -f \\\\$0; echo \\\\$0"'));
-  assert.match(removed, /which would act on its output$/);
+  assert.match(removed, /which would act on the fault's output$/);
   assert.deepEqual(stoppedActs(await verify('cat')), []);
 });
 

@@ -3,16 +3,12 @@
 import vm from 'node:vm';
 import type { Adapter } from './adapters/adapter.js';
 import { tell, type Place } from './events.js';
-import { tellOfStop } from './guard/stop.js';
 import { orders, runner } from './orders.js';
 import { Session } from './warm/session.js';
 
 /** A child has this variable if its parent had reached a point. */
 export const AFTER_A_POINT = 'AUTOMATION_COVERAGE_AFTER_A_POINT';
-/** A process has this variable if a program other than Node may act on its output. */
-export const UNDER_A_PROGRAM = 'AUTOMATION_COVERAGE_UNDER_A_PROGRAM';
 
-const program = process.env[UNDER_A_PROGRAM];
 let hasReached = AFTER_A_POINT in process.env;
 
 /** Until then, no code that could hold a fault has run in this thread. */
@@ -61,9 +57,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
     if (!session || (!isSwitch && !session.isArmed)) note(point);
     else if (isNew && point === orders.fault) tell({ event: 'hit', point, ...adapter.place() });
     if (orders.halted.length > 0) haltIfAsked(adapter.place());
-    // To throw here would also give that program another output.
-    if (point === orders.fault && program) tellOfStop(`${program}, which would act on its output`);
-    return point === orders.fault && !program;
+    return point === orders.fault;
   }
 
   const descriptor = { value: reach, configurable: true, writable: true };

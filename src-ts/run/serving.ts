@@ -1,10 +1,15 @@
 // Hands a module loader the served text of a file. Anything else that reads the file gets the real text.
 import { Buffer } from 'node:buffer';
 import { tell } from './events.js';
+import { tellOfStop } from './guard/stop.js';
 import { watchLoaders } from './loaders.js';
 import { isUnderFault, orders } from './orders.js';
 import { basename, isOfProject, isWithin, plain, realPath, startOf } from './plain.js';
 
+/** A process has this variable if a program other than Node may act on its output. */
+export const UNDER_A_PROGRAM = 'AUTOMATION_COVERAGE_UNDER_A_PROGRAM';
+
+const program = process.env[UNDER_A_PROGRAM];
 let served = orders.served;
 const names = new Set(Object.keys(served).map((file) => basename(file)));
 const loaded = new Set<string>();
@@ -35,7 +40,11 @@ function noteLoaded(file: string): void {
 
 /** The file that holds the served text. */
 function copyOf(file: string): string | undefined {
-  return names.has(basename(file)) ? served[realPath(file) ?? ''] : undefined;
+  const copy = names.has(basename(file)) ? served[realPath(file) ?? ''] : undefined;
+  if (copy === undefined || program === undefined || !isUnderFault) return copy;
+  // It gets the real code, since an error would also give that program another output.
+  tellOfStop(`${program}, which would act on the fault's output`);
+  return undefined;
 }
 
 /** For a runner's own loader. */

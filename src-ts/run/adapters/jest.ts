@@ -42,7 +42,7 @@ interface Transformer {
 
 const TIMEOUT = /Exceeded timeout of .* for a (test|hook)/;
 const TIMER = /callAsyncCircusFn/;
-const CACHE_ENTRY = /^$|^.(haste-map|jest-transform-cache|perf-cache)-/;
+const CACHE_ENTRY = /^.(haste-map|jest-transform-cache|perf-cache)-/;
 const caches = new Set<string>();
 const lastServed = new Map<unknown, string | undefined>();
 /** The test files that more than one project runs. Workers get the list with the global config. */

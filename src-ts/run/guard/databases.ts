@@ -4,9 +4,10 @@ import { loadBeside } from '../../home.js';
 import { orders } from '../orders.js';
 import { pathIn } from '../plain.js';
 import { noteRead } from '../reads.js';
+import { beforeFirstPass, isArmed } from '../warm/arming.js';
 import { quietly, wrap, type Call } from '../wrap.js';
 import { pathFor } from './files/private.js';
-import { View } from './files/view.js';
+import { keepForPasses, View } from './files/view.js';
 import { stop } from './stop.js';
 
 type Class = new (...args: unknown[]) => object;
@@ -32,6 +33,8 @@ function privateDatabase(given: unknown): unknown {
   const path = pathFor(file, 'write');
   if (!orders.isGuarded) return given;
   for (const log of LOGS) pathFor(file + log, 'write');
+  if (!isArmed())
+    beforeFirstPass.push(() => ['', ...LOGS].forEach((log) => keepForPasses(file + log)));
   return inUri === undefined ? path : pathToFileURL(path).href + query;
 }
 

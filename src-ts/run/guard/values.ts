@@ -34,7 +34,9 @@ export function watchRandomValues(): void {
 
 function isRandom(text: string, encoding: 'hex' | 'base64'): boolean {
   const start = Buffer.from(text, encoding).subarray(0, TELLING_BYTES);
-  return start.length === TELLING_BYTES && random.some((bytes) => bytes.includes(start));
+  // A pool that is filled in parts has zeros, and so has the id of many a seeded row.
+  const isTelling = start.length === TELLING_BYTES && start.some(Boolean);
+  return isTelling && random.some((bytes) => bytes.includes(start));
 }
 
 const isDuringTheRun = (time: number): boolean => time >= STARTED - 1000 && time <= now();

@@ -20,6 +20,9 @@ export function currentArming(): Arming | undefined {
 
 export const isArmed = (): boolean => currentArming() !== undefined;
 
+/** These are called as a loaded file is about to make its first pass. */
+export const beforeFirstPass: (() => void)[] = [];
+
 /** For a process that ends with its test file. */
 export function armWith(arming: Arming): void {
   current = arming;

@@ -7,6 +7,7 @@ import { Ledger } from '../ledger.js';
 import { orders } from '../orders.js';
 import { join, plain } from '../plain.js';
 import { serveInstead } from '../serving.js';
+import { beforeFirstPass } from './arming.js';
 
 export interface Pass {
   fault: number | null;
@@ -145,6 +146,7 @@ export class Session {
       [asked] = this.asked.news();
     }
     if (asked === 'end') return undefined;
+    if (!this.isArmed) beforeFirstPass.splice(0).forEach((call) => call());
     [this.isArmed, this.pass] = [true, asked];
     this.isSettled = this.isRunaway = this.isVoid = false;
     if (asked.reloads) serveInstead(asked.served);

@@ -16,6 +16,8 @@ let claimsRead = 0;
 /** Each pass of a loaded file has one more on top. That of its last reload stays, for the handles opened then. */
 const ofPasses = new WeakMap<Arming, { pass: object; layer: Layer; ofReload?: Layer }>();
 let passes = 0;
+/** Between the two lie the databases as the first run left them, since its handles go on writing to the run's. */
+const ofFirstRun = new Layer(`${process.pid}-${threadId}-first`);
 /** The user's folders that are known to be no links. */
 const plainFolders = new Set<string>();
 
@@ -30,6 +32,16 @@ function layerOfPass(arming: Arming, pass: { reloads: boolean }): Layer {
   return layer;
 }
 
+/** Later passes find `file` as it is now, whatever is written to it through a handle that is open. */
+export function keepForPasses(file: string): void {
+  if (isOwnFile(file)) return;
+  const [from, to] = [ofRun.pathOf(file), ofFirstRun.pathOf(file)];
+  plain.mkdirSync(dirname(to), { recursive: true });
+  if (statOf(from)?.isFile()) plain.copyFileSync(from, to);
+  else discard(to);
+  ofFirstRun.claim(file);
+}
+
 /** The view as it is now. It serves one call, since another process may claim a path at any time. */
 export class View {
   /** The one that takes changes comes first. */
@@ -38,7 +50,7 @@ export class View {
   constructor() {
     const [{ claims }, arming] = [made(), currentArming()];
     for (; claimsRead < claims.length; claimsRead++) ofRun.claim(claims[claimsRead] ?? '');
-    if (arming?.pass) this.layers.unshift(layerOfPass(arming, arming.pass));
+    if (arming?.pass) this.layers.unshift(layerOfPass(arming, arming.pass), ofFirstRun);
   }
 
   get hasCopies(): boolean {

@@ -69,6 +69,7 @@ export const openedInput = (descriptor: number): string => {
 
 function isAsOnDisk(file: string, view: View): boolean {
   const [own, real] = [view.stat(file), statOf(file)];
+  if (own?.isSymbolicLink() && statOf(view.resolve(file))?.isSocket()) return true;
   if (!own || !real) return own === real;
   if (!own.isDirectory() || !real.isDirectory())
     return own.mode === real.mode && contentOf(view.locate(file)) === contentOf(file);

@@ -41,6 +41,7 @@ function firstRequestIn(text: string): [Request, number] | undefined {
 /** Takes the bytes that a connection is given, and finds out whether they are HTTP. */
 export class Stream {
   private held = '';
+  private leastLength = NaN;
   private isHttp?: boolean;
   private isInHead = false;
 
@@ -48,6 +49,17 @@ export class Stream {
     private readonly conversation: Conversation,
     private readonly reply: (text: string) => void,
   ) {}
+
+  /** A large body comes in many parts, and is not searched again for each. */
+  private mayBeWhole(text: string): boolean {
+    if (this.held.length === text.length)
+      this.leastLength = Number(
+        /\r\ncontent-length: *(\d+)/i.exec(text.split(HEAD_END, 1)[0] ?? '')?.[1] ?? NaN,
+      );
+    return Number.isNaN(this.leastLength)
+      ? text.length < HEAD_END.length || text.includes(HEAD_END)
+      : this.held.length >= this.leastLength;
+  }
 
   /** Gives what may be sent now. */
   write(text: string): string {
@@ -58,6 +70,7 @@ export class Stream {
     }
     let released = '';
     this.held += text;
+    if (!this.mayBeWhole(text)) return released;
     for (let next = firstRequestIn(this.held); next; next = firstRequestIn(this.held)) {
       const [request, length] = next;
       // A tunnel has requests of its own, and changes nothing by itself.
@@ -65,6 +78,7 @@ export class Stream {
       if (isTunnel || this.conversation.request(request)) released += this.held.slice(0, length);
       else this.reply(PRETENDED_REPLY);
       [this.held, this.isInHead] = [this.held.slice(length), true];
+      this.leastLength = 0;
       if (isTunnel || headerOf(request, 'upgrade')) this.isHttp = undefined;
     }
     return released;
