@@ -137,7 +137,7 @@ async function expectKept({ rows }, real, edits) {
   assert.deepEqual(await shop.faulty(real), { value: 'done', stopped: [] });
   for (const edit of edits) {
     const { stopped } = await shop.faulty(real.replace(...edit));
-    assert.match(String(stopped), /^send other data to 127.0.0.1:\d+$/, String(edit));
+    assert.match(String(stopped), /^send another statement to 127.0.0.1:\d+/, String(edit));
     assert.ok(rows().includes(before), String(edit));
   }
 }
@@ -155,8 +155,46 @@ return 'done';`;
   await expectKept(server, real, [
     ["await db.query('BEGIN');", ''],
     ['ROLLBACK', 'COMMIT'],
+    ["'BEGIN');", "'BEGIN'); await db.query('ROLLBACK');"],
+    ["$1', [rows[0].id]", "$1 OR true', [rows[0].id]"],
     ['rows[0].id', '1'],
   ]);
+});
+
+test("a test's own row goes, even after its transaction was stopped", async (context) => {
+  const [server, shop] = [await postgres(context), workshop()];
+  const real = `const pool = new (require('pg').Pool)({ connectionString: '${server.url}' });
+const { rows: [{ id }] } = await pool.query("INSERT INTO users (name) VALUES ('test') RETURNING id");
+try {
+  await pool.query('SELECT count(*) FROM users WHERE id > 0');
+  await pool.query("UPDATE users SET name = 'first' WHERE id = $1", [id]);
+  const db = await pool.connect();
+  await db.query('BEGIN');
+  await db.query("UPDATE users SET name = 'second' WHERE id = $1", [id]).then(() => db.query('COMMIT'), () => db.query('ROLLBACK'));
+  db.release();
+} finally {
+  await pool.query('DELETE FROM users WHERE id = $1', [id]);
+}`;
+  await shop.real(real);
+  for (const [edit, stops] of [
+    [['id > 0', 'id < 0'], 0],
+    [['first', 'other'], 1],
+    [['second', 'other'], 1],
+  ]) {
+    const { stopped } = await shop.faulty(real.replace(...edit));
+    assert.deepEqual([stopped.length, server.rows()], [stops, 'ann'], String(edit));
+  }
+});
+
+test('a request that a mock answers is no act, and one that it lets through is', async (context) => {
+  const [{ heard, url }, shop] = [await store(context, http.createServer, 'http'), workshop()];
+  const body = (
+    target,
+  ) => `require('nock').default('${url}', { allowUnmocked: true }).post('/mocked').reply(200, '[7]');
+const url = '${url}';\n${FETCH}\nreturn send('POST', '${target}', String(Math.random()));`;
+  await shop.real(body('/mocked'));
+  assert.deepEqual(await shop.faulty(body('/mocked')), { value: [7], stopped: [] });
+  assert.deepEqual([(await shop.faulty(body('/purge'))).stopped.length > 0, heard], [true, []]);
 });
 
 test('Redis gets only the start of the real conversation', async (context) => {

@@ -1,9 +1,7 @@
 // What a check makes of the guard: which faults it still decides, and what it says of the others. Every path and
 // server is the test's own.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import http from 'node:http';
 import { describe, test } from 'node:test';
 import { withServer } from './support/client.mjs';
 import {
@@ -19,7 +17,7 @@ import {
   stoppedActs,
 } from './support/driven.mjs';
 import { NEWER } from './support/programs.mjs';
-import { postgres } from './support/stores.mjs';
+import { postgres, redis } from './support/stores.mjs';
 
 const UPLOADS = { 'uploads/kept.txt': 'kept' };
 const NODE = { ...DRIVEN['node:test with CommonJS'], home: NEWER, needsNewerNode: true };
@@ -84,15 +82,17 @@ export function call(isAsked) {
 });
 
 test('a test with a mock decides what the guard stops in an earlier one, and a dependent test does not', async () => {
-  const source = `export function run(start) {\n  return start('echo ' + 2 * 3); // dismiss-fault value, argument, number, text: One is enough.\n}\n`;
+  const source = `export function run(n, start) {\n  const twice = n * 2; // dismiss-fault value, number: One is enough.\n  return start('echo ' + twice); // dismiss-fault value, argument, arithmetic, text: One is enough.\n}\n`;
   const real = `${NODE_MODULES}let printed;
-it('runs', () => same(typeof (printed = m.run((line) => String(child_process.execSync(line + ' | cat')))), 'string'));
+it('runs', () => same(typeof (printed = m.run(3, (line) => String(child_process.execSync(line + ' | cat')))), 'string'));
 `;
   const outcomes = async (tests) => {
     const { faults } = await drivenProject(QUICK, { source, tests: real + tests }).verify();
     return [...new Set(faults.map(({ outcome }) => outcome))];
   };
-  assert.deepEqual(await outcomes("it('says', () => same(m.run(String), 'echo 6'));"), ['caught']);
+  assert.deepEqual(await outcomes("it('says', () => same(m.run(3, String), 'echo 6'));"), [
+    'caught',
+  ]);
   assert.deepEqual(await outcomes("it('has printed', () => same(typeof printed, 'string'));"), [
     'stopped',
   ]);
@@ -158,34 +158,41 @@ it('vague', () => assert.rejects(m.vague(true)));`;
   );
 });
 
-describe(
-  'a test that fails before its clean-up is stopped has caught the fault',
-  { concurrency: 2 },
-  () => {
-    for (const name of ONE_OF_EACH)
-      test(name, async (context) => {
-        const heard = [];
-        const server = http.createServer((request, response) =>
-          response.end(String(heard.push(request.url))),
-        );
-        await once(server.listen(0, '127.0.0.1'), 'listening');
-        context.after(() => server.close());
-        const hooks = { 'Vitest 4': 'vitest', 'node:test with CommonJS': 'node:test' }[name];
-        const tests = `${hooks ? `import { afterEach } from '${hooks}';` : ''}
-const post = (path) => fetch('http://127.0.0.1:${server.address().port}/' + path, { method: 'POST' });
-afterEach(() => post('last'));
+describe('a clean-up still gets to its server after a stop', { concurrency: 2 }, () => {
+  for (const name of ONE_OF_EACH)
+    test(name, async (context) => {
+      const server = await redis(context);
+      const hooks = { 'Vitest 4': 'vitest', 'node:test with CommonJS': 'node:test' }[name];
+      const tests = `${hooks ? `import { afterEach } from '${hooks}';` : ''}
+import Redis from '${NEWER}/node_modules/ioredis/built/index.js';
+const db = new Redis(${server.port}, '127.0.0.1');
+let saved;
+afterEach(async () => void (await db.set('user:ann', saved).finally(() => db.disconnect())));
 it('doubles', async () => {
-  await post('first');
-  same(m.double(2), 4);
-  await post('second');
+  saved = await db.get('user:ann');
+  await db.set('user:ann', 'test');
+  await db.set('user:ann', m.double(1));
+  same(await db.get('user:ann'), '2');
 });`;
-        expectProven(await drivenProject(DRIVEN[name], { source: DOUBLE, tests }).verify(), {
-          isWarm: false,
-        });
-        assert.deepEqual(heard.slice(-3), ['/first', '/second', '/last']);
-      });
-  },
-);
+      const answer = await drivenProject(DRIVEN[name], { source: DOUBLE, tests }).verify();
+      assert.deepEqual(
+        [answer.verdict, answer.counts.stopped],
+        ['incomplete', 1],
+        JSON.stringify(answer),
+      );
+      assert.equal(server.valueOf('user:ann'), '1');
+    });
+});
+
+test('a test that fails before its clean-up is stopped has caught the fault', async () => {
+  const tests = `${NODE_MODULES}let status = 'unknown';
+afterEach(() => void child_process.execSync('test -n ' + status));
+it('doubles', () => {
+  same(m.double(2), 4);
+  status = 'passed';
+});`;
+  expectProven(await drivenProject(QUICK, { source: DOUBLE, tests }).verify(), { isWarm: false });
+});
 
 test("tests on the user's PostgreSQL are judged, and leave its rows as they were", async (context) => {
   const server = await postgres(context);

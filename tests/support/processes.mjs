@@ -34,11 +34,11 @@ export function processesIn(dir) {
   return all.split('\n').filter((line) => line.includes(dir));
 }
 
-/** Every file outside .git, ignored ones too, with its content, its rights and its time. */
+/** Every file outside .git and Vite's own scratch folder, ignored ones too, with its content, its rights and its time. */
 export function treeOf(dir) {
   const entries = fs.readdirSync(dir, { withFileTypes: true });
   return entries
-    .filter(({ name }) => name !== '.git')
+    .filter(({ name }) => name !== '.git' && name !== '.vite-temp')
     .map((entry) => {
       const file = path.join(dir, entry.name);
       if (entry.isSymbolicLink()) return [entry.name, fs.readlinkSync(file)];

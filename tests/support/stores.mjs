@@ -72,5 +72,9 @@ export async function redis(context) {
   const ask = (...command) =>
     spawnSync(program('redis-cli'), ['-p', port, ...command], { encoding: 'utf8' });
   await until(() => ask('SET', 'user:ann', '1').stdout.startsWith('OK'), 'Redis is up');
-  return { port, rows: () => ask('KEYS', '*').stdout.trim() };
+  return {
+    port,
+    rows: () => ask('KEYS', '*').stdout.trim(),
+    valueOf: (key) => ask('GET', key).stdout.trim(),
+  };
 }

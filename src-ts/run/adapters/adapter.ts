@@ -14,6 +14,8 @@ export interface Adapter {
   timer?: RegExp;
   /** The titles of the tests of this file that have failed so far, even if their hooks are still running. */
   failed?(): string[];
+  /** Whether a hook is running that comes after a test, or after all. */
+  isCleaningUp?(): boolean;
   /** Whether a path is one that the runner keeps for itself, and that must be on the disk. */
   isRunnersFile?(file: string): boolean;
 }

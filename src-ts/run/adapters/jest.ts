@@ -49,6 +49,7 @@ const lastServed = new Map<unknown, string | undefined>();
 const sharedFiles: string[] = [];
 let place: Place = {};
 let failed: string[] = [];
+let isCleaningUp = false;
 
 function titleOf(block: Block | Test): string {
   return block.parent ? `${titleOf(block.parent)} ${block.name}`.trimStart() : '';
@@ -93,7 +94,10 @@ class Listener {
         .forEach((each) => this.watch(each));
       this.warm?.start(state);
     }
+    if (name === 'test_retry' && test) failed = failed.filter((title) => title !== titleOf(test));
     if (name === 'test_fn_failure' && test) failed.push(titleOf(test));
+    if (name.startsWith('hook_'))
+      isCleaningUp = name === 'hook_start' && hook?.type.startsWith('after') === true;
     if (name === 'hook_start' && hook) this.unsettled.delete(hook);
     if (name === 'hook_failure' && hook?.type.endsWith('All')) {
       this.hookErrors.add(error);
@@ -303,6 +307,7 @@ export const jest: Adapter = {
   },
   place: () => place,
   failed: () => failed,
+  isCleaningUp: () => isCleaningUp,
   isRunnersFile: (file) =>
     [...caches].some((cache) => {
       const folder = realPath(cache) ?? cache;

@@ -12,6 +12,7 @@ import type { Adapter } from './adapter.js';
 const TIMEOUT = /^Timeout of \d+ms exceeded/;
 let place: Place = {};
 const failures: string[] = [];
+let isCleaningUp = false;
 /** A pass repeats the load of a file and the hooks, but neither a global set-up nor another process. */
 let isRepeatable = false;
 
@@ -24,6 +25,7 @@ export const mocha: Adapter = {
   },
   place: () => place,
   failed: () => failures,
+  isCleaningUp: () => isCleaningUp,
   isRepeatable: () => isRepeatable,
   timer: /resetTimeout /,
 };
@@ -53,7 +55,7 @@ function tellSkipped(test: Test): void {
 function listen(runner: Runner, warm?: WarmRun): void {
   const fail = (failed: Test, thrown: unknown): void => {
     const error = thrownOf(thrown, TIMEOUT);
-    if (failed.type === 'test' && !isArmed()) failures.push(titleOf(failed));
+    if (failed.type === 'test') failures.push(titleOf(failed));
     const file = isArmed()
       ? (Session.current?.file ?? '')
       : fileOf(failed) || fileOf(failed.ctx?.currentTest);
@@ -69,12 +71,14 @@ function listen(runner: Runner, warm?: WarmRun): void {
   };
   const enter = (test?: Test): void => {
     place = test ? { file: fileOf(test), title: titleOf(test) } : {};
+    isCleaningUp = false;
     warm?.enter(test);
   };
   runner
     .on('test', enter)
     .on('test end', (test) => warm?.leave(test, titleOf(test)))
     .on('hook', (hook) => {
+      isCleaningUp = /"after (all|each)" hook/.test(hook.fullTitle());
       if (hook.fullTitle().includes('"after all" hook')) place = { file: place.file };
     })
     .on('suite', () => enter())

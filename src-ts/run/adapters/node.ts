@@ -17,6 +17,7 @@ const READS_GLOBS = parseInt(process.versions.node) > 20;
 const EXCLUSIVE_OPTIONS = /^--test-(concurrency(=1)?$|global-setup)/;
 const IS_SHARED = /test-isolation[= ]none/.test(process.execArgv.join(' '));
 let place: Place = {};
+let cleanUps = 0;
 const contexts = new Map<string, { error?: unknown }>();
 
 function followTests(file: string): void {
@@ -79,8 +80,20 @@ function followSharedTests(): void {
   }).enable();
 }
 
+function followCleanUps(prototype: object): void {
+  wrap(prototype, 'runHook', (proceed, args) => {
+    if (!String(args[0]).startsWith('after')) return proceed(...args);
+    const leave = (): number => (cleanUps -= 1);
+    cleanUps += 1;
+    const running = proceed(...args) as Promise<unknown>;
+    running.then(leave, leave);
+    return running;
+  });
+}
+
 function enterTestFile(file: string): void {
   const root = rootMadeBy(() => followTests(file));
+  if (root) followCleanUps(Object.getPrototypeOf(root) as object);
   const session = root && orders.tests.includes(file) ? Session.open(file) : undefined;
   if (root && session) new WarmFile(session, file, root, () => followTests(file)).attach();
 }
@@ -101,6 +114,7 @@ export const node: Adapter = {
       process.argv = process.argv.map(asGlob);
   },
   place: () => place,
+  isCleaningUp: () => cleanUps > 0,
   failed: () => [...contexts].filter(([, context]) => context.error).map(([title]) => title),
   timer: /^stopTest node:internal/m,
 };

@@ -81,6 +81,11 @@ export const vitest: Adapter = {
     const task = realms.find((realm) => realm.__vitest_worker__)?.__vitest_worker__?.current;
     return task ? failedIn(task.file ?? task) : [];
   },
+  isCleaningUp() {
+    const task = realms.find((realm) => realm.__vitest_worker__)?.__vitest_worker__?.current;
+    const { afterEach, afterAll } = task?.result?.hooks ?? {};
+    return afterEach === 'run' || afterAll === 'run';
+  },
   // Vite bundles the config into a file, and has Node import it.
   isRunnersFile: (file) => /[\\/]\.vite-temp([\\/]|$)|\.timestamp-\d+[-\w]*\.mjs$/.test(file),
 };

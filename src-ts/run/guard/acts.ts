@@ -4,28 +4,45 @@ import { tell } from '../events.js';
 import { orders } from '../orders.js';
 import { isArmed } from '../warm/arming.js';
 import { made, noteMade } from './made.js';
-import { idsIn, keyOf, notePrecedent, precedents, type Act } from './precedents.js';
+import { keyOf, notePrecedent, precedents, startOf, type Act, type Kind } from './precedents.js';
 import { noteShared, noteSharedByTests } from './sharing.js';
+import { isSame, lastAnswered, Step } from './step.js';
 import { noteEffect } from './stop.js';
 import { digestOf, withoutOwnValues } from './values.js';
 
-/** A longer text is compared by its digest, and a longer reply is cut. */
+/** A longer text is compared by its digest. */
 const MOST_CHARS = 1 << 16;
 
-/** The ids that this run has been given, by the real run and the id that it had there. */
-const ids = new Map<string, Set<string>>();
-/** The acts whose replies have grown since they were searched for ids. */
-const unread = new Set<Step>();
-const lastAnswered = new Map<string, string>();
+export interface Attempt {
+  on: 'program' | 'server';
+  channel: string;
+  text: string;
+  kind?: Kind;
+  /** The step before it, where both are of one conversation. */
+  follows?: Step;
+  /** It is as harmless without the acts that came before it on the real code. */
+  standsAlone?: boolean;
+  /** Its conversation has left the real one, so only a clean-up may follow. */
+  mustUndo?: boolean;
+}
+
+/** The tests and the files in which this run has changed something. */
+const changedIn = new Set<string>();
 
 function scopeNow(): string {
   const { file = '', title = '' } = adapter.place();
   return `${file}\n${title}`;
 }
 
+/** A hook that runs after all tests cleans up after all of them. */
+const cleanedScope = (): string =>
+  adapter.place().title ? scopeNow() : (adapter.place().file ?? '');
+export const isCleaningUp = (): boolean => adapter.isCleaningUp?.() ?? false;
+const changesNothing = ({ kind }: { kind?: Kind }): boolean => kind === 'read' || kind === 'login';
+
 /** Whether the real code did nothing to any program or server in this test. */
 export const isFirstOfItsTest = (): boolean =>
-  adapter.place().title !== undefined && !precedents().acts.has(scopeNow());
+  adapter.place().title !== undefined && !precedents().scopes.has(scopeNow());
 
 /** Whether this run goes on as if an act had been done, which the real code did not get to. */
 export function pretends(): boolean {
@@ -34,108 +51,85 @@ export function pretends(): boolean {
   return true;
 }
 
-/** An act that was let through, with the acts of the real runs that it may be. */
-export class Step {
-  reply = '';
-
-  constructor(readonly acts: Act[]) {}
-
-  hear(text: string): void {
-    const kept = text.slice(0, MOST_CHARS - this.reply.length);
-    this.reply += kept;
-    if (orders.isGuarded) unread.add(this);
-    for (const act of orders.isGuarded ? [] : this.acts) {
-      lastAnswered.set(act.scope, keyOf(act));
-      if (kept) notePrecedent({ replyTo: keyOf(act), text: kept });
-    }
-  }
-
-  /** No guarded run may repeat it. */
-  bar(reason: string): void {
-    const serial = orders.isGuarded ? undefined : orders.serial;
-    this.acts.forEach((act) => notePrecedent({ barred: barOf(act, serial), reason }));
-  }
-
-  /** One real run that gave no reason is enough, since the change that another saw may have been the user's. */
-  whyBarred(): string | undefined {
-    const { barred } = precedents();
-    const always = this.acts.map((act) => barred.get(barOf(act))).find(Boolean);
-    const seen = this.acts.map((act) => barred.get(barOf(act, act.serial)));
-    const clean = new Set(this.acts.map((act) => act.serial));
-    this.acts.forEach((act, at) => seen[at] && clean.delete(act.serial));
-    return always ?? (clean.size > 0 ? undefined : seen.find(Boolean));
-  }
-}
-
-const barOf = ({ scope, number }: Act, serial?: number): string =>
-  `${serial ?? 'all'} ${number} ${scope}`;
-
-function readReplies(): void {
-  for (const { acts, reply } of unread)
-    for (const act of acts)
-      for (const [real, own] of idsIn(reply, act)) {
-        const key = `${act.serial} ${real}`;
-        ids.set(key, (ids.get(key) ?? new Set<string>()).add(own));
-      }
-  unread.clear();
-}
-
-function isSame(text: string, act: Act): boolean {
-  if (text === act.text) return true;
-  const [own = [], real = []] = [text, act.text].map((each) => each.split(/([^\w-]+)/));
-  const isAlike = (piece: string, at: number): boolean =>
-    piece === real[at] || ids.get(`${act.serial} ${real[at] ?? ''}`)?.has(piece) === true;
-  return own.length === real.length && own.every(isAlike);
-}
-
-export interface Attempt {
-  on: 'program' | 'server';
-  channel: string;
-  text: string;
-  /** The step before it, where both are of one conversation. */
-  follows?: Step;
-  /** It comes to the same whatever was done before it, so a test's clean-up can get through. */
-  standsAlone?: boolean;
-}
-
-function record({ channel, text, follows }: Attempt): Step {
-  const [scope, { serial }] = [scopeNow(), orders];
+function record({ channel, text, kind, follows }: Attempt): Step {
+  const [scope, { serial }, isCleanUp] = [scopeNow(), orders, isCleaningUp()];
   const number = precedents().counts.get(`${serial} ${scope}`) ?? 0;
   const [previous] = follows?.acts.map(keyOf) ?? [];
-  const awaited = lastAnswered.get(scope);
-  const act = { serial, scope, number, channel, text, follows: previous, awaited };
+  const awaited = lastAnswered.get(isCleanUp ? cleanedScope() : scope);
+  const act = { serial, scope, number, channel, text, kind, isCleanUp, follows: previous, awaited };
   notePrecedent(act);
-  return new Step([act]);
+  return new Step([act], changesNothing(act) ? [] : [scope, adapter.place().file ?? '']);
+}
+
+/** The rest of a real conversation, from `first` on. */
+export function* onFrom(first: Act): Generator<Act> {
+  const { acts } = precedents();
+  for (let act: Act | undefined = first; act; act = acts.get(keyOf(act))?.[0]) yield act;
+}
+
+/**
+ * A test that fails skips the rest of its work, and still cleans up. So a clean-up may leave out plain changes of
+ * rows and whole transactions, and never what sets up the session. Any other act may leave out only reads.
+ */
+function ahead(first: Act, text: string, mayCleanUp: boolean): Act | undefined {
+  const { repeated } = made();
+  let [hasSkipped, isInTransaction] = [false, false];
+  for (const act of onFrom(first)) {
+    const isOfThisTest = act.scope === scopeNow();
+    const isInReach = !hasSkipped || (isOfThisTest && !isInTransaction && isUndoing(act, text));
+    if (isInReach && isSame(text, act)) return act;
+    if (act.kind === 'read') continue;
+    const isPlain =
+      ['row', 'begin', 'end'].includes(act.kind ?? '') && !(act.isCleanUp && isOfThisTest);
+    const isDone = act.kind !== undefined && act.kind !== 'session' && repeated.has(keyOf(act));
+    if (!mayCleanUp || !(isPlain || isDone)) return undefined;
+    hasSkipped = true;
+    if (act.kind === 'begin' || act.kind === 'end') isInTransaction = act.kind === 'begin';
+  }
+  return undefined;
+}
+
+/** Whether an act is of a clean-up hook, or names something that only this run has made. */
+function isUndoing(act: Act, text: string): boolean {
+  return (act.isCleanUp && isCleaningUp()) || text !== act.text || text.includes('<own-id>');
 }
 
 /** Each act of the real code may be repeated once, and only after what it waited for there. */
-function repeat({ channel, text, follows, standsAlone }: Attempt): Step | undefined {
-  readReplies();
+function repeat(given: Attempt): Step | undefined {
+  const { channel, text, kind, follows, standsAlone } = given;
   const [{ acts }, { repeated }] = [precedents(), made()];
-  const alike = (follows?.acts.map(keyOf) ?? [scopeNow()])
+  const mayCleanUp = kind !== undefined && !changesNothing(given);
+  const alike = (follows?.acts.map(keyOf) ?? [startOf({ kind, channel, scope: scopeNow() })])
     .flatMap((key) => acts.get(key) ?? [])
-    .filter((act) => act.channel === channel && isSame(text, act));
-  const namesItsOwn = (act: Act): boolean => !follows && text !== act.text;
+    .filter((act) => act.channel === channel)
+    .flatMap((act) => ahead(act, text, mayCleanUp) ?? [])
+    .filter((act) => !given.mustUndo || act.kind === 'read' || isUndoing(act, text));
+  // Where nothing was changed, there is nothing to clean up.
+  const mayComeEarly = (act: Act): boolean =>
+    standsAlone === true || (isUndoing(act, text) && (mayCleanUp || changedIn.has(cleanedScope())));
+  const hasWaited = ({ awaited }: Act): boolean => awaited === undefined || repeated.has(awaited);
   const isDue = (act: Act): boolean =>
-    !repeated.has(keyOf(act)) &&
-    (act.awaited === undefined || repeated.has(act.awaited) || standsAlone || namesItsOwn(act));
-  const earliest = new Map(
-    alike
-      .filter(isDue)
-      .reverse()
-      .map((act) => [act.serial, act]),
-  );
+    changesNothing(act) || (!repeated.has(keyOf(act)) && (hasWaited(act) || mayComeEarly(act)));
+  // Several connections of a real run may start alike. Those of this test come first.
+  const isHere = (act: Act): number => Number(act.scope === scopeNow());
+  const due = alike
+    .filter(isDue)
+    .reverse()
+    .sort((a, b) => isHere(a) - isHere(b));
+  const earliest = new Map(due.map((act) => [act.serial, act]));
+  if (earliest.size === 0) return undefined;
   earliest.forEach((act) => noteMade({ repeated: keyOf(act) }));
-  return earliest.size > 0 ? new Step(alike) : undefined;
+  if (!changesNothing(given)) changedIn.add(scopeNow()).add(adapter.place().file ?? '');
+  return new Step(alike, []);
 }
 
-/** Gives `undefined` where the act must not happen. A loaded file repeats none: its passes are no whole runs. */
+/** Gives `undefined` where the act has no precedent. A loaded file repeats none: its passes are no whole runs. */
 export function attempt(given: Attempt): Step | undefined {
   if (given.on === 'server') noteShared();
   else noteSharedByTests();
   const general = withoutOwnValues(given.text);
   const wanted = { ...given, text: general.length > MOST_CHARS ? digestOf(general) : general };
   const step = !orders.isGuarded ? record(wanted) : isArmed() ? undefined : repeat(wanted);
-  if (step) noteEffect(given.on);
+  if (step && (!orders.isGuarded || !changesNothing(given))) noteEffect(given.on);
   return step;
 }

@@ -10,7 +10,6 @@ import { guardSignals } from './programs/signals.js';
 import { guardStarts } from './programs/starts.js';
 import { guardConnections } from './servers/connecting.js';
 import { guardDatagrams } from './servers/datagrams.js';
-import { guardHttp2 } from './servers/http2.js';
 import { watchServers } from './servers/listening.js';
 import { guardWrites } from './servers/writing.js';
 import { watchRandomValues } from './values.js';
@@ -24,7 +23,6 @@ export function putUpGuard(): void {
   watchServers();
   guardConnections();
   guardWrites();
-  guardHttp2();
   guardDatagrams();
   guardStarts();
   guardSignals();

@@ -2,6 +2,12 @@
 import { Ledger } from '../ledger.js';
 import { orders } from '../orders.js';
 
+/**
+ * What a statement to a database does. `row` changes rows and nothing else. `begin` and `end` are the two ends of a
+ * transaction, and `session` changes what later statements mean.
+ */
+export type Kind = 'login' | 'read' | 'row' | 'begin' | 'end' | 'session' | 'other';
+
 /** One start of a program, one request, or one write to a connection. */
 export interface Act {
   /** The run that did it. */
@@ -13,6 +19,10 @@ export interface Act {
   /** The program or the server. */
   channel: string;
   text: string;
+  /** It has none unless we know its protocol. */
+  kind?: Kind;
+  /** A hook did it after a test. */
+  isCleanUp: boolean;
   /** The key of the act before it in the same conversation. */
   follows?: string;
   /** The key of the latest act in its scope that had been answered. */
@@ -26,13 +36,20 @@ export type Entry =
   | { barred: string; reason: string };
 
 export const keyOf = ({ serial, scope, number }: Act): string => `${serial} ${number} ${scope}`;
-export const wordsOf = (text: string): string[] => text.match(/[\w-]+/g) ?? [];
+/** A pool opens a connection in whichever test needs one, so a login belongs to none. */
+export const startOf = ({
+  kind,
+  channel,
+  scope,
+}: Pick<Act, 'kind' | 'channel' | 'scope'>): string => (kind === 'login' ? channel : scope);
+const wordsOf = (text: string): string[] => text.match(/[\w-]+/g) ?? [];
 
 const record = new Ledger<Entry>(orders.record);
 const known = {
-  /** By the key of the act that they follow, or else by their scope. */
+  /** By the key of the act that they follow, or else by `startOf`. */
   acts: new Map<string, Act[]>(),
   counts: new Map<string, number>(),
+  scopes: new Set<string>(),
   serials: new Set<number>(),
   replies: new Map<string, string>(),
   servers: new Set<string>(),
@@ -40,10 +57,11 @@ const known = {
 };
 
 function learn(act: Act): void {
-  const list = known.acts.get(act.follows ?? act.scope);
+  const list = known.acts.get(act.follows ?? startOf(act));
   if (list) list.push(act);
-  else known.acts.set(act.follows ?? act.scope, [act]);
+  else known.acts.set(act.follows ?? startOf(act), [act]);
   known.counts.set(`${act.serial} ${act.scope}`, act.number + 1);
+  known.scopes.add(act.scope);
   known.serials.add(act.serial);
 }
 

@@ -45,8 +45,10 @@ export interface Circumstances {
 /** `act` goes on from "It would". */
 export function tellOfStop(act: string, circumstances: Circumstances = {}): void {
   const place = adapter.place();
+  // A loaded file has the failures of earlier passes too.
+  const failed = isArmed() ? [] : (adapter.failed?.() ?? []);
   if (isNews(`stop ${place.file ?? ''} ${place.title ?? ''}`, MOST_TOLD))
-    tell({ event: 'stopped', act, ...circumstances, ...place, failed: adapter.failed?.() ?? [] });
+    tell({ event: 'stopped', act, ...circumstances, ...place, failed });
   if (!isArmed()) plain.closeSync(plain.openSync(STOP_MARK, 'w'));
 }
 

@@ -16,6 +16,8 @@ use crate::sign::Sign;
 use crate::stored::Mark;
 use crate::{Failure, Obstacle, Remark, StoppedAct, Verdict};
 
+const LEFT_DATA: &str = "A fault's run ended before these tests had cleaned up, and they now fail on the real code. Tell the user, who must remove the test data that they left in their server. Then have the tests clear what they use before they start.";
+
 impl Batch<'_, '_> {
     pub(super) fn try_in_fresh_processes(&self, measuring: &Measuring) -> Result<(), Halt> {
         let mut rehearsals = Rehearsals::new();
@@ -40,7 +42,15 @@ impl Batch<'_, '_> {
                 fault.line
             ));
             let started = Instant::now();
-            let finding = self.settle(fault, &files, &measuring.baseline, &mut rehearsals)?;
+            let finding = match self.settle(fault, &files, &measuring.baseline, &mut rehearsals) {
+                Err(Halt::LeftData(failures)) => {
+                    let obstacle =
+                        Obstacle { failures, ..Obstacle::new(Verdict::Flaky, LEFT_DATA) };
+                    self.block_in_doubt(&files, obstacle);
+                    continue;
+                }
+                other => other?,
+            };
             let millis = started.elapsed().as_millis() as u64 / files.len() as u64;
             let (decided, mark) = match finding {
                 Finding::Doubt(sign, doubt) => {

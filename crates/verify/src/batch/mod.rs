@@ -24,7 +24,7 @@ use crate::related::TestCode;
 use crate::results::Results;
 use crate::standing::{FaultKey, Standing};
 use crate::stored::{Mark, Recorder, Turn};
-use crate::{Obstacle, Targets};
+use crate::{Failure, Obstacle, Targets};
 
 /// A run may outlast its call by this much. Tests that hang would otherwise be paged through for ever.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
@@ -38,6 +38,8 @@ pub(crate) enum Halt {
     Unattributed(Vec<String>),
     /// These files were edited, so no result counts.
     Edited(Vec<String>),
+    /// A run was cut short after it had changed a server's data, and the tests now fail on the real code.
+    LeftData(Vec<Failure>),
     Failed(Error),
 }
 

@@ -146,12 +146,14 @@ impl<'f, 'c> FreshProcess<'f, 'c> {
             return Ok(());
         }
         let limit = time_limit(self.baseline.run.duration, patience(true));
+        let mut failures = Vec::new();
         for _ in 0..RUNS_TO_RECOVER {
-            if self.failures_of(&self.spawn(tests, Way::Real, true, limit)?).is_empty() {
-                break;
+            failures = self.failures_of(&self.spawn(tests, Way::Real, true, limit)?);
+            if failures.is_empty() {
+                return Ok(());
             }
         }
-        Ok(())
+        Err(Halt::LeftData(failures))
     }
 
     /// No run goes on between two calls. The first after a pause gets all the time that it needs, and so does a

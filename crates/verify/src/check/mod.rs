@@ -193,7 +193,7 @@ impl<'c> Check<'c> {
                     self.edited.set(files).ok();
                     return Ok(());
                 }
-                Err(Halt::OutOfTime | Halt::Unattributed(_)) => return Ok(()),
+                Err(Halt::OutOfTime | Halt::Unattributed(_) | Halt::LeftData(_)) => return Ok(()),
             };
             if ran.left_out.is_empty()
                 && amount_known(&lock(&self.standing)) == known_before

@@ -273,6 +273,11 @@ fn a_fault_gets_its_outcome_from_runs_that_agree() {
         ("real:pass measure:pass on:late-stop off:pass on:late-stop", Proven, Caught),
         // Tests that act are rehearsed first, and the real code clears up after each run that is cut short.
         ("real:post measure:post off:post on:post", Weak, Missed),
+        (
+            "real:post measure:post off:post on:post-fail unguarded:fail unguarded:fail",
+            Flaky,
+            NotTried,
+        ),
         ("real:post measure:post off:stop unguarded:post off:stop", Incomplete, Stopped),
         (
             "real:post measure:post off:post on:post-fail unguarded:fail unguarded:post off:post on:post-fail unguarded:post",

@@ -1,14 +1,15 @@
 // Decides whether a program other than Node may start, and what it may be fed.
 import { orders } from '../../orders.js';
 import { noteUnseenReads } from '../../reads.js';
-import { attempt, isFirstOfItsTest, pretends, type Step } from '../acts.js';
+import { attempt, isFirstOfItsTest, pretends } from '../acts.js';
 import type { View } from '../files/view.js';
 import { adoptIfNew, isOwnFile } from '../made.js';
+import type { Step } from '../step.js';
 import { noteEffect, shown, stop, withoutSecrets } from '../stop.js';
 import { digestOf, withoutOwnValues } from '../values.js';
 import { adoptTemporaries, unseenChange, writtenInput } from './files.js';
 import { watchChanges } from './changes.js';
-import { lineOf, redirects, type Command } from './command.js';
+import { lineOf, type Command } from './command.js';
 import {
   esbuildOutputs,
   isEsbuildService,
@@ -81,7 +82,16 @@ export function permitProgram(command: Command, view: View, input: string): Prog
   const circumstances = digestOf(
     withoutOwnValues(variablesOf(command)) + writtenInput(command, view),
   );
-  const started = attempt({ on: 'program', channel: circumstances, text: `${name}\0${input}` });
+  const isReader = readsOnlyWhatItNames(command, view);
+  const standsAlone =
+    isReader ||
+    (isGit(command) && isOwnFile(command.cwd) && !command.words.join().includes('push'));
+  const started = attempt({
+    on: 'program',
+    channel: circumstances,
+    text: `${name}\0${input}`,
+    standsAlone,
+  });
   if (!started) return pretends() ? undefined : stop(act, { canPretend: isFirstOfItsTest() });
   const unseen = orders.isGuarded ? unseenChange(command, view) : undefined;
   const blindness = unseen && `which would not see the private copy of ${shown(unseen)}`;
@@ -90,7 +100,6 @@ export function permitProgram(command: Command, view: View, input: string): Prog
   const obstacle = orders.isGuarded ? (blindness ?? started.whyBarred()) : undefined;
   if (obstacle !== undefined) stop(`${act}, ${obstacle}`);
   noteUnseenReads(command.cwd);
-  const isReader = readsOnlyWhatItNames(command, view);
   // It may have left something in a server, which the real code would clear up.
   if (!isReader && !isGit(command)) noteEffect('program', act);
   let last: Step = started;
@@ -105,6 +114,6 @@ export function permitProgram(command: Command, view: View, input: string): Prog
       adopt(output);
       started.hear(output);
     },
-    end: isReader && !redirects(command) ? nothing : watch(command, view, name, started),
+    end: watch(command, view, name, started),
   };
 }

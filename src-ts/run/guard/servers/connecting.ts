@@ -1,7 +1,7 @@
 // A guarded run connects to its own servers, to disposable ones, and where the real code did.
 import dns from 'node:dns';
 import net from 'node:net';
-import tls from 'node:tls';
+import { loadBeside } from '../../../home.js';
 import { orders } from '../../orders.js';
 import { wrap, type Call } from '../../wrap.js';
 import { isFirstOfItsTest, pretends } from '../acts.js';
@@ -17,6 +17,7 @@ import {
 } from './addresses.js';
 import { Conversation } from './conversation.js';
 import { PRETENDED_REPLY } from './http1.js';
+import { guardHttp2 } from './http2.js';
 import { isPortFree, newSocketFile } from './listening.js';
 import { noteConnection } from './writing.js';
 
@@ -68,6 +69,12 @@ export function guardConnections(): void {
   wrap(net.Socket.prototype, 'connect', (proceed, args, self) => {
     const [socket, address] = [self as net.Socket, addressIn(args)];
     const server = foreignName(address, 'tcp');
+    if (server !== undefined) guardHttp2();
+    // msw and nock take over such a socket, and open another for what they let through.
+    if (Object.hasOwn(socket, '_writeGeneric')) {
+      noteConnection(socket, server);
+      return proceed(...args);
+    }
     noteConnection(socket, isOnlyPretended(server) ? undefined : server);
     if (isOnlyPretended(server)) return proceed(...withPath(args, pretendingServer()));
     if (server !== undefined && !mayConnect(server)) return failToConnect(socket, address, server);
@@ -75,10 +82,14 @@ export function guardConnections(): void {
     const used = path && !isFileless(path) ? pathFor(path, 'read') : path;
     return used && used !== path ? proceed(...withPath(args, used)) : proceed(...args);
   });
-  wrap(tls, 'connect', (proceed, args) => {
+  if (orders.pretends) pretendToSecure();
+}
+
+/** The pretending server has no certificate. */
+function pretendToSecure(): void {
+  wrap(loadBeside('node:tls') as object, 'connect', (proceed, args) => {
     const isNew = !(addressIn(args) as { socket?: unknown }).socket;
-    if (!orders.pretends || !isNew || !isOnlyPretended(foreignName(addressIn(args), 'tcp')))
-      return proceed(...args);
+    if (!isNew || !isOnlyPretended(foreignName(addressIn(args), 'tcp'))) return proceed(...args);
     const socket = net.connect(pretendingServer(), () => socket.emit('secureConnect'));
     if (typeof args.at(-1) === 'function') socket.once('secureConnect', args.at(-1) as Call);
     return socket;

@@ -1,7 +1,6 @@
 // Cuts what is written to a connection into whole requests, since a server may act on a part of one.
-import { headerOf, type Conversation, type Request } from './conversation.js';
+import { headerOf, type Conversation, type Request, type Stream } from './conversation.js';
 
-const STARTS_A_REQUEST = /^[A-Z-]+ \S+ HTTP\/1\.[01]\r\n/;
 const HEAD_END = '\r\n\r\n';
 export const PRETENDED_REPLY =
   'HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: 2\r\n\r\n{}';
@@ -38,11 +37,13 @@ function firstRequestIn(text: string): [Request, number] | undefined {
   return length <= text.length ? [{ ...request, body }, length] : undefined;
 }
 
-/** Takes the bytes that a connection is given, and finds out whether they are HTTP. */
-export class Stream {
+export const startsHttp = (text: string): boolean => /^[A-Z-]+ \S+ HTTP\/1\.[01]\r\n/.test(text);
+
+export class HttpStream implements Stream {
   private held = '';
   private leastLength = NaN;
-  private isHttp?: boolean;
+  /** What follows is no longer HTTP. */
+  isLeft = false;
   private isInHead = false;
 
   constructor(
@@ -61,13 +62,7 @@ export class Stream {
       : this.held.length >= this.leastLength;
   }
 
-  /** Gives what may be sent now. */
   write(text: string): string {
-    this.isHttp ??= STARTS_A_REQUEST.test(text);
-    if (!this.isHttp) {
-      this.conversation.say(text);
-      return text;
-    }
     let released = '';
     this.held += text;
     if (!this.mayBeWhole(text)) return released;
@@ -79,7 +74,7 @@ export class Stream {
       else this.reply(PRETENDED_REPLY);
       [this.held, this.isInHead] = [this.held.slice(length), true];
       this.leastLength = 0;
-      if (isTunnel || headerOf(request, 'upgrade')) this.isHttp = undefined;
+      this.isLeft = isTunnel || headerOf(request, 'upgrade') !== '';
     }
     return released;
   }

@@ -1,7 +1,9 @@
 // HTTP/2 writes to its socket natively, so its requests are held back one by one.
 import { Buffer } from 'node:buffer';
-import http2 from 'node:http2';
+import type * as http2 from 'node:http2';
 import type { Socket } from 'node:net';
+import { PassThrough } from 'node:stream';
+import { loadBeside } from '../../../home.js';
 import { orders } from '../../orders.js';
 import { wrap, type Call } from '../../wrap.js';
 import { Conversation, headerOf, type Request } from './conversation.js';
@@ -9,12 +11,13 @@ import { serverOf } from './writing.js';
 
 type Session = http2.ClientHttp2Session;
 
+const symbolOf = (session: Session, name: string): symbol | undefined =>
+  Object.getOwnPropertySymbols(session).find((each) => each.description === name);
+
 /** Makes a request whose head goes out only when the second value is called. */
 function heldBack(session: Session, request: () => unknown): [unknown, Call] | undefined {
   // Node keeps the requests of a session that is still connecting in a list, so we lend it ours.
-  const key = Object.getOwnPropertySymbols(session).find(
-    (each) => each.description === 'kPendingRequestCalls',
-  );
+  const key = symbolOf(session, 'kPendingRequestCalls');
   if (!key) return undefined;
   const [list, waiting] = [Reflect.get(session, key) as unknown, [] as Call[]];
   Object.defineProperty(session, 'connecting', { value: true, configurable: true });
@@ -82,21 +85,30 @@ function guardRequest(
   });
 }
 
+/** Node does not export the class of a session. */
+function sessionPrototype(): object {
+  const { connect } = loadBeside('node:http2') as typeof http2;
+  const session = connect('http://localhost', { createConnection: () => new PassThrough() });
+  session.on('error', () => undefined).destroy();
+  return Object.getPrototypeOf(session) as object;
+}
+
+let isUp = false;
+
+/** Loading the module is slow, so this waits until a server of the user's is connected to. */
 export function guardHttp2(): void {
-  wrap(http2, 'connect', (proceed, args) => {
-    const session = proceed(...args) as Session;
-    const key = Object.getOwnPropertySymbols(session).find((each) => each.description === 'socket');
-    const socket = Reflect.get(session, key ?? '') as Socket | undefined;
-    const server = socket ? serverOf(socket) : String(args[0]);
-    if (server === undefined) return session;
-    wrap(session, 'request', (request, given) => {
-      const talk = new Conversation(server);
-      const [stream, send] = orders.isGuarded
-        ? (heldBack(session, () => request(...given)) ?? talk.refuse(`send a request to ${server}`))
-        : [request(...given), () => undefined];
-      guardRequest(stream as http2.ClientHttp2Stream, requestOf(given[0]), talk, send);
-      return stream;
-    });
-    return session;
+  if (isUp) return;
+  isUp = true;
+  wrap(sessionPrototype(), 'request', (request, given, self) => {
+    const session = self as Session;
+    const socket = Reflect.get(session, symbolOf(session, 'socket') ?? '') as Socket | undefined;
+    const server = socket ? serverOf(socket) : 'a server';
+    if (server === undefined || session.destroyed) return request(...given);
+    const talk = new Conversation(server);
+    const [stream, send] = orders.isGuarded
+      ? (heldBack(session, () => request(...given)) ?? talk.refuse(`send a request to ${server}`))
+      : [request(...given), () => undefined];
+    guardRequest(stream as http2.ClientHttp2Stream, requestOf(given[0]), talk, send);
+    return stream;
   });
 }
