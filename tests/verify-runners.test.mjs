@@ -26,7 +26,7 @@ const SCENARIOS = {
   const kept = fs.readFileSync('kept.txt');
   fs.writeFileSync('kept.txt', String(m.double(1)));
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'labels-'));
-  child_process.execFileSync('touch', [path.join(folder, 'made')]);
+  child_process.execFileSync('git', ['init', '-q'], { cwd: folder });
   const server = net.createServer((socket) => socket.end()).listen(0);
   await new Promise((resolve) => net.connect(Object(server.address()).port).resume().on('close', resolve));
   server.close();
@@ -152,11 +152,16 @@ it('is written so', () => {
   },
 };
 
+/** The guard and the supervisor are the same under all, so one runner of each kind is enough for these. */
+const OF_THE_GUARD = /^a (fault deletes|server that is killed)/;
+const ONE_OF_EACH_KIND = /^(Jest 30 with SWC|Vitest 4|Mocha 11|node:test with ES)/;
+
 describe('under every runner', { concurrency: os.availableParallelism() }, () => {
   for (const [name, runner] of Object.entries(DRIVEN))
     for (const [title, scenario] of Object.entries(SCENARIOS))
-      test(`${name}: ${title}`, (context) =>
-        scenario((files) => drivenProject(runner, files), context));
+      if (!OF_THE_GUARD.test(title) || ONE_OF_EACH_KIND.test(name))
+        test(`${name}: ${title}`, (context) =>
+          scenario((files) => drivenProject(runner, files), context));
 });
 
 // These mostly wait, so more of them run at once.

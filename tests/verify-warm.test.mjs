@@ -8,6 +8,7 @@ import { withServer } from './support/client.mjs';
 import { DOUBLE, DRIVEN, drivenProject, guarded, NODE_MODULES } from './support/driven.mjs';
 import { isAlive, pidsIn, processesIn, until } from './support/processes.mjs';
 import { scratch } from './support/repository.mjs';
+import { freePort } from './support/stores.mjs';
 
 const [JEST, VITEST] = [DRIVEN['Jest 30 with SWC'], DRIVEN['Vitest 4']];
 const NODE = DRIVEN['node:test with CommonJS'];
@@ -165,15 +166,14 @@ describe('slow tests get further copies of their file', () => {
     return most;
   }
 
-  test('where they share nothing', async () => {
-    assert.ok((await mostCopies('')) > ONE_RUN);
+  test('also where they write a file, since each has its own copy', async () => {
+    assert.ok((await mostCopies("fs.writeFileSync(os.tmpdir() + '/lock', '');")) > ONE_RUN);
   });
 
-  test('but not where they write a file, or are set to run one at a time', async () => {
-    const writes =
-      "if (!fs.existsSync(os.tmpdir() + '/lock')) fs.mkdirSync(os.tmpdir() + '/lock');";
+  test('but not where they listen on a fixed port, or are set to run one at a time', async () => {
+    const listens = `net.createServer().listen(${await freePort()}).on('error', String).unref();`;
     const serial = { scripts: { test: 'node --test --test-concurrency=1' } };
-    const most = await Promise.all([mostCopies(writes), mostCopies('', serial)]);
+    const most = await Promise.all([mostCopies(listens), mostCopies('', serial)]);
     assert.deepEqual(most, [ONE_RUN, ONE_RUN]);
   });
 });
@@ -247,7 +247,7 @@ test('mocks and snapshots start anew in each pass', async () => {
 });
 
 describe('a server keeps its runner from one page to the next', () => {
-  /** Its test file notes each load, and waits there until `go` exists. */
+  /** Its test file notes each load that is not guarded, and waits there until `go` exists. */
   function slowProject(first = '') {
     const [log, go] = ['loads', 'go'].map((name) => path.join(scratch(), name));
     fs.writeFileSync(log, '');
@@ -277,7 +277,7 @@ describe('a server keeps its runner from one page to the next', () => {
       assert.deepEqual([first.verdict, second.verdict], ['incomplete', 'incomplete']);
       project.go();
       const last = await page({ timeoutMs: 600_000, cursor: second.nextCursor });
-      assert.deepEqual([last.verdict, project.loads().length], ['proven', 2]);
+      assert.deepEqual([last.verdict, project.loads().length], ['proven', 1]);
     });
   });
 

@@ -1,6 +1,8 @@
 // What verify_tests chooses, and how it stops and goes on. Jest stands for the runners.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { connect, withServer } from './support/client.mjs';
@@ -133,8 +135,14 @@ test('a call that runs out of time is incomplete, and can go on', async () => {
   assert.equal((await verify(repo, { cursor: first.nextCursor })).verdict, 'proven');
 });
 
-test("a fault's run stops at the first failing test, and the user's reporters stay silent", async () => {
-  const log = path.join(scratch(), 'log');
+test("a fault's run stops at the first failing test, and the user's reporters stay silent", async (context) => {
+  // A read is all that a guarded run can let us know of.
+  const heard = [];
+  const server = http.createServer((request, response) =>
+    response.end(String(heard.push(request.url))),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  context.after(() => server.close());
   const jest = {
     ...RUNNERS.jest.manifest.jest,
     reporters: ['./reporter.js'],
@@ -151,12 +159,12 @@ test("a fault's run stops at the first failing test, and the user's reporters st
         "module.exports = class { onRunStart() { require('fs').writeFileSync('report', ''); } };",
     },
   });
-  const last = `it('is last', () => require('fs').appendFileSync(${JSON.stringify(log)}, process.env.SHOP));`;
+  const last = `it('is last', () => fetch('http://127.0.0.1:${server.address().port}/' + process.env.SHOP));`;
   repo.write({ 'src/fee.test.ts': PINNED + last });
   const before = treeOf(repo.root);
   assert.equal((await verify(repo, { fresh: true, maxFaults: 2 })).counts.caught, 2);
   // Twice on the real code, and once for each of two faults with it switched off.
-  assert.equal(fs.readFileSync(log, 'utf8'), 'open'.repeat(4));
+  assert.deepEqual(heard, Array(4).fill('/open'));
   assert.deepEqual(treeOf(repo.root), before);
 });
 
