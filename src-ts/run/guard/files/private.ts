@@ -140,6 +140,6 @@ export function pathFor(given: string, intent: Intent): string {
   if (isOwn) noteOwnChange(file, intent);
   else if (!isArmed() && adapter.isRunnersFile?.(file)) return given;
   if (orders.isGuarded) return (isOwn ? file : privatePath(view, file, intent)) + end;
-  if (!isOwn) noteChange(file);
+  if (!isOwn && standInFor(view, file, intent) === undefined) noteChange(file);
   return given;
 }
