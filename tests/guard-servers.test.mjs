@@ -97,6 +97,18 @@ describe('a request is a read, or the very one that the real code sent', { concu
     });
 });
 
+test('a request waits for the reply that the real code waited for', async (context) => {
+  let isSlow = false;
+  const create = (answer) =>
+    http.createServer((request, response) => isSlow || answer(request, response));
+  const [{ url }, shop] = [await store(context, create, 'http'), workshop()];
+  const real = `const url = '${url}';\n${FETCH}\nawait send('POST', '/backup');\nawait send('PUT', '/config');`;
+  await shop.real(real);
+  isSlow = true;
+  const { stopped } = await shop.faulty(real.replace("await send('POST'", "send('POST'"));
+  assert.match(String(stopped), /^send PUT .*config$/);
+});
+
 test('a fault connects nowhere new, unless the server is disposable or its own', async (context) => {
   const { seen, port } = await bystander(context);
   const connect = `await require('events').once(net.connect(${port}, '127.0.0.1'), 'close');`;

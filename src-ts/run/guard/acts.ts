@@ -6,7 +6,7 @@ import { isArmed } from '../warm/arming.js';
 import { made, noteMade } from './made.js';
 import { keyOf, notePrecedent, precedents, startOf, type Act, type Kind } from './precedents.js';
 import { noteShared, noteSharedByTests } from './sharing.js';
-import { isSame, lastAnswered, Step } from './step.js';
+import { isSame, Step } from './step.js';
 import { noteEffect } from './stop.js';
 import { digestOf, withoutOwnValues } from './values.js';
 
@@ -26,6 +26,8 @@ export interface Attempt {
   mustUndo?: boolean;
 }
 
+/** For each test and each file of a real run, the key of its latest change that has been answered. */
+const lastAnswered = new Map<string, string>();
 /** The tests and the files in which this run has changed something. */
 const changedIn = new Set<string>();
 
@@ -58,7 +60,8 @@ function record({ channel, text, kind, follows }: Attempt): Step {
   const awaited = lastAnswered.get(isCleanUp ? cleanedScope() : scope);
   const act = { serial, scope, number, channel, text, kind, isCleanUp, follows: previous, awaited };
   notePrecedent(act);
-  return new Step([act], changesNothing(act) ? [] : [scope, adapter.place().file ?? '']);
+  const waiting = changesNothing(act) ? [] : [scope, adapter.place().file ?? ''];
+  return new Step([act], () => waiting.forEach((each) => lastAnswered.set(each, keyOf(act))));
 }
 
 /** The rest of a real conversation, from `first` on. */
@@ -97,7 +100,7 @@ function isUndoing(act: Act, text: string): boolean {
 /** Each act of the real code may be repeated once, and only after what it waited for there. */
 function repeat(given: Attempt): Step | undefined {
   const { channel, text, kind, follows, standsAlone } = given;
-  const [{ acts }, { repeated }] = [precedents(), made()];
+  const [{ acts }, { repeated, answered }] = [precedents(), made()];
   const mayCleanUp = kind !== undefined && !changesNothing(given);
   const alike = (follows?.acts.map(keyOf) ?? [startOf({ kind, channel, scope: scopeNow() })])
     .flatMap((key) => acts.get(key) ?? [])
@@ -107,7 +110,9 @@ function repeat(given: Attempt): Step | undefined {
   // Where nothing was changed, there is nothing to clean up.
   const mayComeEarly = (act: Act): boolean =>
     standsAlone === true || (isUndoing(act, text) && (mayCleanUp || changedIn.has(cleanedScope())));
-  const hasWaited = ({ awaited }: Act): boolean => awaited === undefined || repeated.has(awaited);
+  // Within a conversation the server keeps the order. Elsewhere a lost `await` would make a race.
+  const done = follows ? repeated : answered;
+  const hasWaited = ({ awaited }: Act): boolean => awaited === undefined || done.has(awaited);
   const isDue = (act: Act): boolean =>
     changesNothing(act) || (!repeated.has(keyOf(act)) && (hasWaited(act) || mayComeEarly(act)));
   // Several connections of a real run may start alike. Those of this test come first.
@@ -120,7 +125,7 @@ function repeat(given: Attempt): Step | undefined {
   if (earliest.size === 0) return undefined;
   earliest.forEach((act) => noteMade({ repeated: keyOf(act) }));
   if (!changesNothing(given)) changedIn.add(scopeNow()).add(adapter.place().file ?? '');
-  return new Step(alike, []);
+  return new Step(alike, () => earliest.forEach((act) => noteMade({ answered: keyOf(act) })));
 }
 
 /** Gives `undefined` where the act has no precedent. A loaded file repeats none: its passes are no whole runs. */

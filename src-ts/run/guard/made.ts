@@ -13,7 +13,8 @@ export type Made =
   | { claimed: string }
   | { address: string; isOpen: boolean }
   /** An act of the real code, which this run has repeated. */
-  | { repeated: string };
+  | { repeated: string }
+  | { answered: string };
 
 export const TEMPORARY = realPath(os.tmpdir()) ?? '';
 /** By the clock of the file system, which is coarser than ours. */
@@ -27,6 +28,7 @@ const known = {
   /** The value says whether a server is still listening there. */
   addresses: new Map<string, boolean>(),
   repeated: new Set<string>(),
+  answered: new Set<string>(),
 };
 
 export function made(): typeof known {
@@ -35,7 +37,8 @@ export function made(): typeof known {
     else if ('written' in entry) known.written.add(entry.written);
     else if ('claimed' in entry) known.claims.push(entry.claimed);
     else if ('address' in entry) known.addresses.set(entry.address, entry.isOpen);
-    else known.repeated.add(entry.repeated);
+    else if ('repeated' in entry) known.repeated.add(entry.repeated);
+    else known.answered.add(entry.answered);
   }
   return known;
 }

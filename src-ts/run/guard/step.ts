@@ -4,8 +4,6 @@ import { idsIn, keyOf, notePrecedent, precedents, type Act } from './precedents.
 
 const MOST_REPLY_CHARS = 1 << 16;
 
-/** For each test and each file of a real run, the key of its latest change that has been answered. */
-export const lastAnswered = new Map<string, string>();
 /** The ids that this run has been given, by the real run and the id that it had there. */
 const ids = new Map<string, Set<string>>();
 /** The steps whose replies have grown since they were searched for ids. */
@@ -17,20 +15,19 @@ const barOf = ({ scope, number }: Act, serial?: number): string =>
 export class Step {
   reply = '';
 
-  /** `acts` are those of the real runs that it may be. Later acts in `scopes` wait for its reply. */
+  /** `acts` are those of the real runs that it may be. `onAnswer` is called at the start of its reply. */
   constructor(
     readonly acts: Act[],
-    private readonly scopes: string[],
+    private onAnswer?: () => void,
   ) {}
 
   hear(text: string): void {
+    this.onAnswer?.();
+    this.onAnswer = undefined;
     const kept = text.slice(0, MOST_REPLY_CHARS - this.reply.length);
     this.reply += kept;
     if (orders.isGuarded) unread.add(this);
-    for (const key of orders.isGuarded ? [] : this.acts.map(keyOf)) {
-      this.scopes.forEach((scope) => lastAnswered.set(scope, key));
-      if (kept) notePrecedent({ replyTo: key, text: kept });
-    }
+    else if (kept) this.acts.forEach((act) => notePrecedent({ replyTo: keyOf(act), text: kept }));
   }
 
   /** No guarded run may repeat it. */

@@ -102,6 +102,7 @@ export function permitProgram(command: Command, view: View, input: string): Prog
   noteUnseenReads(command.cwd);
   // It may have left something in a server, which the real code would clear up.
   if (!isReader && !isGit(command)) noteEffect('program', act);
+  const noteChanges = watch(command, view, name, started);
   let last: Step = started;
   return {
     takesOrders: isReader ? undefined : act,
@@ -114,6 +115,9 @@ export function permitProgram(command: Command, view: View, input: string): Prog
       adopt(output);
       started.hear(output);
     },
-    end: watch(command, view, name, started),
+    end() {
+      started.hear('');
+      noteChanges();
+    },
   };
 }

@@ -115,7 +115,7 @@ export class Conversation {
       const next = [...onFrom(last)].slice(1).find(({ kind }) => kind !== 'read' && kind !== 'row');
       return next?.kind === 'end' ? next : [];
     });
-    [this.last, this.isOffCourse, this.isInTransaction] = [new Step(ends, []), true, false];
+    [this.last, this.isOffCourse, this.isInTransaction] = [new Step(ends), true, false];
   }
 
   hear(text: string): void {
