@@ -173,6 +173,27 @@ return 'done';`;
   ]);
 });
 
+test('what comes early opens the way for nothing else', async (context) => {
+  const [server, shop] = [await postgres(context), workshop()];
+  const real = `const db = new (require('pg').Client)('${server.url}');
+await db.connect();
+const own = () => db.query('DELETE FROM users WHERE name = $1', [crypto.randomUUID()]);
+await db.query("UPDATE users SET name = 'aside'");
+await own();
+await db.query("DELETE FROM users WHERE name = 'ann'");
+await db.query("UPDATE users SET name = 'ann'");
+await db.query('BEGIN');
+await db.query('DELETE FROM users');
+await db.query('ROLLBACK');
+await own();
+await db.query('COMMIT');`;
+  await shop.real(real);
+  for (const dropped of [/await db.query\("UPDATE.*/, "await db.query('ROLLBACK');"]) {
+    const { stopped } = await shop.faulty(real.replace(dropped, ''));
+    assert.deepEqual([stopped.length, server.rows()], [1, 'ann'], String(dropped));
+  }
+});
+
 test("a test's own row goes, even after its transaction was stopped", async (context) => {
   const [server, shop] = [await postgres(context), workshop()];
   const real = `const pool = new (require('pg').Pool)({ connectionString: '${server.url}' });

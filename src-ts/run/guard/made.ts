@@ -13,7 +13,7 @@ export type Made =
   | { claimed: string }
   | { address: string; isOpen: boolean }
   /** An act of the real code, which this run has repeated. */
-  | { repeated: string }
+  | { repeated: string; isInOrder: boolean }
   | { answered: string };
 
 export const TEMPORARY = realPath(os.tmpdir()) ?? '';
@@ -28,6 +28,7 @@ const known = {
   /** The value says whether a server is still listening there. */
   addresses: new Map<string, boolean>(),
   repeated: new Set<string>(),
+  inOrder: new Set<string>(),
   answered: new Set<string>(),
 };
 
@@ -37,8 +38,9 @@ export function made(): typeof known {
     else if ('written' in entry) known.written.add(entry.written);
     else if ('claimed' in entry) known.claims.push(entry.claimed);
     else if ('address' in entry) known.addresses.set(entry.address, entry.isOpen);
-    else if ('repeated' in entry) known.repeated.add(entry.repeated);
-    else known.answered.add(entry.answered);
+    else if ('answered' in entry) known.answered.add(entry.answered);
+    else known.repeated.add(entry.repeated);
+    if ('isInOrder' in entry && entry.isInOrder) known.inOrder.add(entry.repeated);
   }
   return known;
 }

@@ -42,6 +42,8 @@ export const startOf = ({
   channel,
   scope,
 }: Pick<Act, 'kind' | 'channel' | 'scope'>): string => (kind === 'login' ? channel : scope);
+export const changesNothing = ({ kind }: { kind?: Kind }): boolean =>
+  kind === 'read' || kind === 'login';
 const wordsOf = (text: string): string[] => text.match(/[\w-]+/g) ?? [];
 
 const record = new Ledger<Entry>(orders.record);
@@ -73,6 +75,12 @@ export function precedents(): typeof known {
     else known.replies.set(entry.replyTo, (known.replies.get(entry.replyTo) ?? '') + entry.text);
   }
   return known;
+}
+
+/** The rest of a real conversation, from `first` on. */
+export function* onFrom(first: Act): Generator<Act> {
+  const { acts } = precedents();
+  for (let act: Act | undefined = first; act; act = acts.get(keyOf(act))?.[0]) yield act;
 }
 
 export const notePrecedent = (entry: Entry): void => record.add(entry);

@@ -22,6 +22,7 @@ export type Intent =
 const FOLLOWS_LINKS: Intent[] = ['read', 'write', 'makeAll', 'touch'];
 /** On Windows `\\.\` and `\\?\` start the name of a device or a pipe, unless a drive or a share follows. */
 const STREAMS = /^\/dev\/(null|tty|std(in|out|err)|fd\/[012])$|^\\\\[.?]\\(nul|conout\$)$/i;
+const NODE = process.execPath;
 const MOST_COPIED = { entries: 20_000, bytes: 2 ** 30 };
 /** A call that has to fail is given one of these, on which it fails in the same way. */
 const STAND_INS = {
@@ -32,7 +33,7 @@ const STAND_INS = {
 };
 
 /** Where a test has mocked the whole file system, nothing reaches the disk. */
-export const isDiskReal = (): boolean => statOf(ORDERS_FILE) !== undefined;
+export const isDiskReal = (): boolean => statOf(NODE) !== undefined;
 
 /** `file` and all that the view shows below it, but for what has been copied already. */
 function uncopied(view: View, file: string, isWhole: boolean): [string, Stats][] {
@@ -128,7 +129,8 @@ function noteOwnChange(file: string, intent: Intent): void {
 /** The path for a call to work on in place of `given`. */
 export function pathFor(given: string, intent: Intent): string {
   const isChange = intent !== 'read' && intent !== 'look';
-  if (given === '' || given.includes('\0') || STREAMS.test(given)) return given;
+  const isStream = STREAMS.test(given) && (!isChange || intent === 'write');
+  if (given === '' || given.includes('\0') || isStream) return given;
   if (!isChange && !orders.isGuarded) return given;
   const view = new View();
   if (!(isChange || view.hasCopies) || !isDiskReal()) return given;
@@ -138,7 +140,7 @@ export function pathFor(given: string, intent: Intent): string {
   if (['write', 'make', 'makeAll', 'move'].includes(intent)) adoptIfNew(file);
   const isOwn = isOwnFile(file);
   if (isOwn) noteOwnChange(file, intent);
-  else if (!isArmed() && adapter.isRunnersFile?.(file)) return given;
+  else if (!isArmed() && adapter.isRunnersFile?.(file)) return orders.isGuarded ? file : given;
   if (orders.isGuarded) return (isOwn ? file : privatePath(view, file, intent)) + end;
   if (!isOwn && standInFor(view, file, intent) === undefined) noteChange(file);
   return given;

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import v8 from 'node:v8';
 import { orders } from '../../orders.js';
-import { basename, dirname, join, pathIn, plain } from '../../plain.js';
+import { basename, dirname, join, pathIn, plain, realPath } from '../../plain.js';
 import { wrap, type Call } from '../../wrap.js';
 import { isOwnFile, noteMade, TEMPORARY } from '../made.js';
 import { planCopy } from './copy.js';
@@ -106,8 +106,9 @@ function planTemporaryFolder(args: unknown[]): Plan | undefined {
     noteMade({ temporary: join(folder, basename(path)) });
     return value;
   };
-  if (folder === TEMPORARY) return { args, result: noting };
-  if (isOwnFile(folder)) return undefined;
+  const isAsOnDisk = realPath(dirname(`${prefix}X`)) === folder;
+  if (isAsOnDisk && folder === TEMPORARY) return { args, result: noting };
+  if (isAsOnDisk && isOwnFile(folder)) return undefined;
   const letters = Array.from({ length: 6 }, () => NAME_CHARS[Math.floor(random() * 36)]);
   const name = prefix + letters.join('');
   if (pathFor(name, 'make') === name) return undefined;
@@ -176,6 +177,7 @@ export function guardFiles(): void {
   planWaitingForm(fs.promises, 'watch', planRead);
   planWaitingForm(process, 'loadEnvFile', ([file = '.env']) => planRead([file]));
   planWaitingForm(v8, 'writeHeapSnapshot', (args) => translated(args, ['write']));
+  planWaitingForm(process.report, 'writeReport', (args) => translated(args, ['write']));
   planWaitingForm(process, 'chdir', planRead);
   wrap(process, 'cwd', () => originalOf(plain.cwd()));
 }

@@ -4,6 +4,8 @@ import { noteUnseenReads } from '../../reads.js';
 import { attempt, isFirstOfItsTest, pretends } from '../acts.js';
 import type { View } from '../files/view.js';
 import { adoptIfNew, isOwnFile } from '../made.js';
+import { precedents } from '../precedents.js';
+import { scopeNow } from '../scope.js';
 import type { Step } from '../step.js';
 import { noteEffect, shown, stop, withoutSecrets } from '../stop.js';
 import { digestOf, withoutOwnValues } from '../values.js';
@@ -68,6 +70,15 @@ function watch(command: Command, view: View, name: string, step: Step): () => vo
   };
 }
 
+/** Words that go on from a command which the real code ran too. */
+function differenceOf({ words }: Command): string {
+  const own = `\n${withoutOwnValues(words.join('\n'))}\0`;
+  const isKnown = precedents()
+    .acts.get(scopeNow())
+    ?.some(({ text }) => text.includes(own));
+  return isKnown ? ' in another folder or order, or with other variables or input' : '';
+}
+
 /** `input` is what it reads at once. The result is `undefined` where the start is only pretended. */
 export function permitProgram(command: Command, view: View, input: string): Program | undefined {
   if (isEsbuildService(command)) {
@@ -92,7 +103,8 @@ export function permitProgram(command: Command, view: View, input: string): Prog
     text: `${name}\0${input}`,
     standsAlone,
   });
-  if (!started) return pretends() ? undefined : stop(act, { canPretend: isFirstOfItsTest() });
+  if (!started && pretends()) return undefined;
+  if (!started) stop(act + differenceOf(command), { canPretend: isFirstOfItsTest() });
   const unseen = orders.isGuarded ? unseenChange(command, view) : undefined;
   const blindness = unseen && `which would not see the private copy of ${shown(unseen)}`;
   // A fault that skips that change would let the program loose on the user's own file.

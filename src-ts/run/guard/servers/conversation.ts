@@ -1,6 +1,7 @@
 // What one connection to a server of the user's may be sent. Texts hold one byte in each character.
-import { attempt, isCleaningUp, isFirstOfItsTest, onFrom, pretends } from '../acts.js';
-import type { Kind } from '../precedents.js';
+import { attempt, isFirstOfItsTest, pretends } from '../acts.js';
+import { onFrom, type Kind } from '../precedents.js';
+import { isCleaningUp } from '../scope.js';
 import { Step } from '../step.js';
 import { stop, tellOfStop, withoutSecrets, type Circumstances } from '../stop.js';
 import { withoutOwnValues } from '../values.js';

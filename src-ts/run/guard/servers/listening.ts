@@ -2,7 +2,7 @@
 import dgram from 'node:dgram';
 import net from 'node:net';
 import { discard } from '../../discard.js';
-import { join, plain } from '../../plain.js';
+import { dirname, join, plain, realPath } from '../../plain.js';
 import { wrap, type Call } from '../../wrap.js';
 import { pathFor } from '../files/private.js';
 import { View } from '../files/view.js';
@@ -42,7 +42,7 @@ function noteServer(server: net.Server | dgram.Socket, protocol: 'tcp' | 'udp'):
 /** In place of a socket among the user's files, the view gets a link to one of the run's own. */
 function socketFileFor(path: string): string {
   const used = pathFor(path, 'make');
-  if (used === path || isOwnFile(used)) return path;
+  if (used === path || (isOwnFile(used) && realPath(dirname(path)) === dirname(used))) return path;
   const own = newSocketFile();
   try {
     plain.symlinkSync(own, used);

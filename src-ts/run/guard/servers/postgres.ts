@@ -3,15 +3,15 @@
 import { Buffer } from 'node:buffer';
 import type { Kind } from '../precedents.js';
 import type { Conversation, Stream } from './conversation.js';
+import { isRollback, kindOf } from './sql.js';
 
 /** These hold no type before their length. The second asks for TLS. */
 const [START_UP, SECURE] = ['\0\x03', '\x04\xd2\x16'];
 /** Parse, Bind, Describe, Execute and Close take effect with a later message. */
 const PARTS = 'PBDEC';
-const KNOWN_CALLS =
-  /^(select|from|join|where|and|or|not|in|on|as|any|all|exists|values|over|using|by|count|sum|min|max|avg|coalesce|lower|upper|cast|now|version|varchar|numeric|current_\w+)$/i;
-const SESSION =
-  /^(set|reset|discard|prepare|listen|create\s+(local\s+|global\s+)?temp)|set_config/i;
+const JUNK = 'stopped_by_the_guard\0';
+
+type Message = [type: string, body: string];
 
 export const startsPostgres = (text: string): boolean =>
   text.startsWith('\0\0') && [START_UP, SECURE].some((code) => text.startsWith(code, 4));
@@ -23,26 +23,6 @@ function message(type: string, body: string): string {
   const length = Buffer.alloc(4);
   length.writeUInt32BE(body.length + 4);
   return type + length.toString('latin1') + body;
-}
-
-function kindOf(sql: string): Kind {
-  const text = sql
-    .replace(/'(?:[^'\\]|'')*'/g, "''")
-    .trim()
-    .replace(/;$/, '');
-  if (text.split(';').some((each) => SESSION.test(each.trim()))) return 'session';
-  if (/^(begin|start\s+transaction)\b[\w\s,]*$/i.test(text)) return 'begin';
-  if (/^(commit|rollback|end)$/i.test(text)) return 'end';
-  if (/;|--|\/\*|\\|\$\w*\$/.test(text))
-    return /\b(begin|start)\b/i.test(text) ? 'session' : 'other';
-  // Any other function may write.
-  const callsOnlyKnown = [...text.matchAll(/([\w"]+)\s*\(/g)].every(([, name = '']) =>
-    KNOWN_CALLS.test(name),
-  );
-  if (/^(select|show)\b/i.test(text))
-    return callsOnlyKnown && !/\binto\b/i.test(text) ? 'read' : 'other';
-  // To copy rows may be to save them, before something else deletes them.
-  return /^(insert|update|delete)\b/i.test(text) && !/\bselect\b/i.test(text) ? 'row' : 'other';
 }
 
 /** The values of a `Bind` or of a row, without their lengths, which grow with an id. */
@@ -66,11 +46,24 @@ function textOf(type: string, body: string): string {
   return `B ${valuesIn(body, formats + 2 + 2 * count)}`;
 }
 
+/** What some messages do together, and their SQL if they are one whole statement. */
+function meaningOf(parts: Message[]): [Kind, string] {
+  const fields = (type: string, place: number): string[] =>
+    parts.filter(([each]) => each === type).map(([, body]) => body.split('\0')[place] ?? '');
+  const [sql = '', ...more] = [...fields('Q', 0), ...fields('P', 1)];
+  // A `Bind` may name a statement that was prepared earlier, whose text is not here.
+  const names = new Set([...fields('P', 0), ...fields('B', 1)]);
+  const startsWithItsText = 'QP'.includes(parts[0]?.[0] ?? '');
+  if (startsWithItsText && more.length === 0 && names.size <= 1) return [kindOf(sql), sql];
+  const setsUp = [sql, ...more].map(kindOf).some((each) => each === 'session' || each === 'begin');
+  return [setsUp ? 'session' : 'other', ''];
+}
+
 export class PostgresStream implements Stream {
   private held = '';
   private heard = '';
   private isStarted = false;
-  private parts: [type: string, body: string][] = [];
+  private parts: Message[] = [];
 
   constructor(private readonly conversation: Conversation) {}
 
@@ -103,40 +96,20 @@ export class PostgresStream implements Stream {
       this.conversation.say(text, last === 'p' ? 'login' : 'other');
       return whole;
     }
-    const sql = parts.flatMap(([type, body]) =>
-      'QP'.includes(type) ? (body.split('\0')[Number(type === 'P')] ?? '') : [],
-    );
-    // A `Bind` may name a statement that was prepared earlier, whose text is not here.
-    const names = parts.flatMap(([type, body]) =>
-      'PB'.includes(type) ? (body.split('\0')[Number(type === 'B')] ?? '') : [],
-    );
-    const isAllHere =
-      sql.length === 1 && new Set(names).size <= 1 && 'QP'.includes(parts[0]?.[0] ?? '');
-    const kind = isAllHere
-      ? kindOf(sql.join(''))
-      : sql.map(kindOf).some((each) => each === 'session' || each === 'begin')
-        ? 'session'
-        : 'other';
-    if (
-      this.conversation.state(text, kind, /^\s*rollback\s*;?\s*$/i.test(sql.join(';')) && isAllHere)
-    )
-      return whole;
-    const junk = 'stopped_by_the_guard\0';
-    return last === 'Q' ? message('Q', junk) : message('P', `\0${junk}\0\0`) + message(last, '');
+    const [kind, sql] = meaningOf(parts);
+    if (this.conversation.state(text, kind, isRollback(sql))) return whole;
+    return last === 'Q' ? message('Q', JUNK) : message('P', `\0${JUNK}\0\0`) + message(last, '');
   }
 
   /** Only a row can hold an id. */
   hear(text: string): void {
     if (!this.isStarted) return;
     this.heard += text;
-    for (
-      let end = 1 + lengthAt(this.heard, 1);
-      end <= this.heard.length;
-      end = 1 + lengthAt(this.heard, 1)
-    ) {
-      this.conversation.hear(
-        this.heard.startsWith('D') ? valuesIn(this.heard.slice(5, end), 0) : '',
-      );
+    for (;;) {
+      const end = 1 + lengthAt(this.heard, 1);
+      if (end > this.heard.length) return;
+      const isRow = this.heard.startsWith('D');
+      this.conversation.hear(isRow ? valuesIn(this.heard.slice(5, end), 0) : '');
       this.heard = this.heard.slice(end);
     }
   }
