@@ -88,7 +88,11 @@ impl FaultState<'_> {
     }
 
     fn hint_of_stop(&self, StoppedAct { act, server, is_the_tests_own }: &StoppedAct) -> String {
-        let who = if *is_the_tests_own { "its tests would" } else { "it would" };
+        let (who, test) = if *is_the_tests_own {
+            ("its tests would", "of this code in a file that does not do that")
+        } else {
+            ("it would", "that asserts on a mock of that call")
+        };
         let opening = server.as_ref().map_or(String::new(), |server| {
             // A port that changes with each run is known only as such.
             let entry = serde_json::json!(server.replace("<own-port>", "*"));
@@ -99,7 +103,7 @@ impl FaultState<'_> {
         });
         let dismissal = format!("// dismiss-fault {}: <reason>", self.fault.kind);
         format!(
-            "The guard stopped it, since {who} {}.{opening} To have it tried, add a test that asserts on a mock of that call. To leave it untried, put {} above its line.",
+            "The guard stopped it, since {who} {}.{opening} To have it tried, add a test {test}. To leave it untried, put {} above its line.",
             code(act),
             code(&dismissal)
         )
