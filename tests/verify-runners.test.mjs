@@ -152,14 +152,14 @@ it('is written so', () => {
   },
 };
 
-/** The guard and the supervisor are the same under all, so one runner of each kind is enough for these. */
-const OF_THE_GUARD = /^a (fault deletes|server that is killed)/;
+/** These go through all of an adapter, so every version gets them. The others need one runner of each kind. */
+const FOR_ALL = /^(a test that uses|a red test)/;
 const ONE_OF_EACH_KIND = /^(Jest 30 with SWC|Vitest 4|Mocha 11|node:test with ES)/;
 
 describe('under every runner', { concurrency: os.availableParallelism() }, () => {
   for (const [name, runner] of Object.entries(DRIVEN))
     for (const [title, scenario] of Object.entries(SCENARIOS))
-      if (!OF_THE_GUARD.test(title) || ONE_OF_EACH_KIND.test(name))
+      if (FOR_ALL.test(title) || ONE_OF_EACH_KIND.test(name))
         test(`${name}: ${title}`, (context) =>
           scenario((files) => drivenProject(runner, files), context));
 });

@@ -90,6 +90,8 @@ export const notePrecedent = (entry: Entry): void => record.add(entry);
  * differed there too. Such a word is the id of what the act has made.
  */
 export function idsIn(reply: string, act: Act): [real: string, own: string][] {
+  // A read makes nothing, and its reply may be full of counters, as that to Redis's `INFO` is.
+  if (changesNothing(act)) return [];
   const { replies, serials } = precedents();
   const wordsIn = (serial: number): string[] =>
     wordsOf(replies.get(keyOf({ ...act, serial })) ?? '');
