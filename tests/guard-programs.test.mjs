@@ -49,6 +49,15 @@ for (const [name, [code, said]] of Object.entries(SLIPS))
     assert.deepEqual(treeOf(shop.root), before);
   });
 
+test("a runner's own folder with a random name is in no program's way, however that name reads", async () => {
+  const shop = workshop(FILES);
+  const body = (name) => `fs.mkdirSync(os.tmpdir() + '/${name}');
+fs.writeFileSync(os.tmpdir() + '/${name}/module', '');
+child_process.execFileSync('git', ['init'], { cwd: fs.mkdtempSync(os.tmpdir() + '/own-') });`;
+  await shop.real(body('JjR_azt-86Mx-G5PShsbu'));
+  assert.deepEqual((await shop.faulty(body('Abc_def-ghijklmnopqrs'))).stopped, []);
+});
+
 test('values that a run makes itself may differ', async () => {
   const shop = workshop(FILES);
   const body = `${BEFORE}const made = String(execSync('mktemp -d')).trim();

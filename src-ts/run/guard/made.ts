@@ -1,5 +1,6 @@
 // What this run has made itself. All of its processes share one list.
 import os from 'node:os';
+import { adapter } from '../adapters/index.js';
 import { Ledger } from '../ledger.js';
 import { orders, ORDERS_FILE } from '../orders.js';
 import { basename, dirname, plain, realPath, statOf, upFrom } from '../plain.js';
@@ -61,9 +62,15 @@ export function isOwnFile(file: string): boolean {
 /** Another program may come to use a fixed name such as `uploads`, and none will use one like these. */
 const MADE_UP_NAME = /\d{4}|(?=[\w-]*\d[a-z])(?=[\w-]*[a-z]\d)[\w-]{6}|([a-z][A-Z].*){2}/;
 
+/** The form of a nanoid, which Vitest names its own folder with. By chance one may read like a fixed name. */
+const NANOID = /^[\w-]{21}$/;
+
+const isMadeUp = (name: string): boolean =>
+  MADE_UP_NAME.test(name) || (NANOID.test(name) && (/[A-Z]/.test(name) || !adapter.place().title));
+
 /** Takes a new entry of the temporary folder for the run's own, just before it is made. */
 export function adoptIfNew(file: string): void {
   const top = temporaryAround(file);
-  if (top && MADE_UP_NAME.test(basename(top)) && !statOf(top) && !isOwnFile(top))
+  if (top && isMadeUp(basename(top)) && !statOf(top) && !isOwnFile(top))
     noteMade({ temporary: top });
 }
