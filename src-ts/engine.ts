@@ -130,9 +130,8 @@ class Operation {
   }
 
   goOn({ timeoutMs }: { timeoutMs?: unknown }): void {
-    this.call.goOn(
-      JSON.stringify(typeof timeoutMs === 'number' ? Math.max(0, Math.round(timeoutMs)) : null),
-    );
+    // Some clients send a number as text. JSON writes anything that is no number as null.
+    this.call.goOn(JSON.stringify(Math.max(0, Math.round(Number(timeoutMs ?? NaN)))));
   }
 
   private cancel(): void {

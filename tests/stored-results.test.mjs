@@ -1,6 +1,7 @@
 // What a second check runs again, and what it does not. Real runners say what a test has loaded and read.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { after, describe, test } from 'node:test';
 import { checkChanges } from 'automation-coverage-mcp';
@@ -35,12 +36,78 @@ it('doubles', () => same(cases.map(([n]) => [n, m.double(n)]), cases));`,
         repo.write({ 'notes.md': 'Unread.\n' });
         assert.equal(await runs(), 'proven 0');
         // Under Mocha a new file shares the process, and may hold an `only`.
-        repo.write({ 'src/other.test.js': '' });
-        assert.equal(await runs(), name.startsWith('Mocha') ? 'proven 1' : 'proven 0');
+        repo.write({
+          'src/other.test.js': `${DRIVEN[name].header.replace(/^import assert.*\n.*/, '')}it('waits', () => {});`,
+        });
+        assert.equal(await runs(), name.startsWith('Mocha') ? 'proven 2' : 'proven 1');
         repo.write({ 'cases.json': '[]' });
-        assert.equal(await runs(), 'weak 1');
+        assert.equal(await runs(), name.startsWith('Mocha') ? 'weak 2' : 'weak 1');
       });
     });
+});
+
+describe('a result ends with a variable or an installed file that its test reads by any route', () => {
+  for (const name of ['Jest 30 with SWC', 'Vitest 4', 'node:test with CommonJS'])
+    test(name, async () => {
+      const repo = drivenProject(DRIVEN[name], {
+        source: DOUBLE,
+        tests: `import rate from 'rate';
+const setting = (...parts) => process.env[parts.join('_')];
+it('doubles', () => same([m.double(3), rate, setting('SHOP', 'RATE')], [6, 2, undefined]));`,
+      });
+      const verdictWith = (env) =>
+        withServer({ env: { ...repo.env, ...env } }, async ({ call }) =>
+          runsOf(await call('check_changes', { cwd: repo.root })),
+        );
+      repo.write({ 'node_modules/rate/index.js': 'module.exports = 2;\n' });
+      assert.deepEqual(
+        [await verdictWith(), await verdictWith({ SHOP_NAME: 'a' })],
+        ['proven 1', 'proven 0'],
+      );
+      assert.equal(await verdictWith({ SHOP_RATE: '3' }), 'failing 1');
+      assert.equal(await verdictWith(), 'proven 1');
+      repo.write({ 'node_modules/rate/index.js': 'module.exports = 3;\n' });
+      assert.equal(await verdictWith(), 'failing 1');
+    });
+});
+
+test('a result ends with a file of variables, and with a file outside the project', async () => {
+  const outside = scratch();
+  const body = `process.loadEnvFile('settings/shop');
+  assert.equal(m.scale(process.env.COUNT), require('node:fs').readFileSync('${outside}/sum', 'utf8'))`;
+  const repo = proven({ 'src/fee.test.js': tests('./fee.js', body), '.gitignore': 'settings\n' });
+  const verdictWith = async (count, sum) => {
+    repo.write({ 'settings/shop': `COUNT=${count}\n` });
+    write(outside, { sum });
+    return (await check(repo)).verdict;
+  };
+  const verdicts = [];
+  for (const [count, sum] of [
+    [3, '6'],
+    [4, '6'],
+    [4, '8'],
+    [4, '9'],
+  ])
+    verdicts.push(await verdictWith(count, sum));
+  assert.deepEqual(verdicts, ['proven', 'failing', 'proven', 'failing']);
+});
+
+test("the result of a test that asks another's server serves one check, and still gives a brief", async (context) => {
+  let sum = '6';
+  const store = http.createServer((_, response) =>
+    response.setHeader('connection', 'close').end(sum),
+  );
+  await new Promise((resolve) => store.listen(0, '127.0.0.1', resolve));
+  context.after(() => store.close());
+  const asked = `await (await fetch('http://127.0.0.1:${store.address().port}')).text()`;
+  const repo = proven({
+    'src/fee.test.js': tests('./fee.js', `assert.ok(m.scale(3) && ${asked} === '6')`),
+  });
+  const { id } = (await check(repo)).workItems[0];
+  const plan = await server.call('generate_test_plan', { cwd: repo.root, workItemId: id });
+  assert.equal(plan.workItems[0].evidence, 'measured');
+  sum = '7';
+  assert.equal(runsOf(await check(repo)), 'failing 1');
 });
 
 test('after an edit, only the test files that depend on it run', async () => {

@@ -33,9 +33,10 @@ function itemLines(item: Answer['workItems'][number], index: number): string[] {
   return [
     `${index + 1}. ${bold(item.id)}`,
     ...fields({ [item.evidence === 'measured' ? 'Never ran' : 'Not loaded']: item.unrunLines }),
-    ...item.faults.flatMap(({ outcome, kind, description, hint }) =>
+    ...item.faults.flatMap(({ outcome, kind, description, hint, wasCaughtBy }) =>
       fields({
-        [outcome === 'missed' ? 'Missed' : 'Catch']: `${description} (${kind})`,
+        [wasCaughtBy ? 'Lost' : outcome === 'missed' ? 'Missed' : 'Catch']:
+          `${description} (${kind})`,
         Hint: hint,
       }),
     ),

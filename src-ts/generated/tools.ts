@@ -58,6 +58,8 @@ export interface CheckChangesAnswer {
       description: string;
       /** What the tests lack, where they run its code. */
       hint?: string | null;
+      /** For a fault of unchanged code, the test that caught it at the base. */
+      wasCaughtBy?: string | null;
     }[];
     /** All that need a case or an assertion of their own. */
     faultsLeft: number;
@@ -101,6 +103,8 @@ export interface CheckChangesAnswer {
         description: string;
         /** What the tests lack, where they run its code. */
         hint?: string | null;
+        /** For a fault of unchanged code, the test that caught it at the base. */
+        wasCaughtBy?: string | null;
       }[]
     | null;
   /** The files that the verdict does not speak of, by cause. */
@@ -142,6 +146,8 @@ export interface CheckChangesAnswer {
     unviable: number;
     notTried: number;
     dismissed: number;
+    /** Those of the missed and the not reached that are in unchanged code, and that a test of the base caught. */
+    lost: number;
   };
   /** The work items so far, over all pages. */
   total: number;
@@ -248,6 +254,8 @@ export interface VerifyTestsAnswer {
     /** An answer lists faults in this order, so that missed ones come before caught ones. */
     outcome: 'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
     caughtBy?: string | null;
+    /** For a fault of unchanged code, the test that caught it at the base. */
+    wasCaughtBy?: string | null;
     /** What the tests lack, or why it could not be tried. */
     hint?: string | null;
     /** Why it took a process of its own, which is slow. */
@@ -284,6 +292,8 @@ export interface VerifyTestsAnswer {
     unviable: number;
     notTried: number;
     dismissed: number;
+    /** Those of the missed and the not reached that are in unchanged code, and that a test of the base caught. */
+    lost: number;
   };
   /** All faults, also those that `faults` has no room for. */
   total: number;

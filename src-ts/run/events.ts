@@ -24,8 +24,9 @@ export interface Result {
   error?: Thrown;
 }
 
-/** What a test has seen of a path. */
-export type Aspect = 'content' | 'listing' | 'presence' | 'tree';
+/** What a test has seen. `Aspect` in events.rs explains each. */
+export type Aspect =
+  'content' | 'listing' | 'presence' | 'tree' | 'package' | 'variable' | 'variables' | 'server';
 
 /** What a run has changed beyond itself. */
 export type Effect = 'file' | 'program' | 'server';

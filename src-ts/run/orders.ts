@@ -3,6 +3,7 @@ import fs from 'node:fs';
 
 export interface Orders {
   root: string;
+  origin: string;
   tests: string[];
   served: Record<string, string>;
   fault: number | null;
@@ -32,3 +33,7 @@ export const { runner, call, orders } = JSON.parse(fs.readFileSync(ORDERS_FILE, 
 
 export const isUnderFault = orders.fault !== null;
 export const isServing = Object.keys(orders.served).length > 0;
+
+/** `text` as it would be in the project itself, where the run is in a copy of it. */
+export const atOrigin = (text: string): string =>
+  orders.root === orders.origin ? text : text.replaceAll(orders.root, () => orders.origin);

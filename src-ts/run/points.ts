@@ -9,6 +9,8 @@ import { Session } from './warm/session.js';
 /** A child has this variable if its parent had reached a point. */
 export const AFTER_A_POINT = 'AUTOMATION_COVERAGE_AFTER_A_POINT';
 
+export const POINT = '__automationCoverage';
+
 let hasReached = AFTER_A_POINT in process.env;
 
 /** Until then, no code that could hold a fault has run in this thread. */
@@ -62,10 +64,10 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
 
   const descriptor = { value: reach, configurable: true, writable: true };
   return (global) => {
-    Object.defineProperty(global, '__automationCoverage', descriptor);
+    Reflect.defineProperty(global, POINT, descriptor);
     if (runner !== 'vitest') return;
     // A Vue template cannot see the global object, and it can see `Math`.
     const math: unknown = vm.isContext(global) ? vm.runInContext('Math', global) : Math;
-    Reflect.defineProperty(Object(math) as object, '__automationCoverage', descriptor);
+    Reflect.defineProperty(Object(math) as object, POINT, descriptor);
   };
 }

@@ -7,9 +7,10 @@ import { adapter } from './adapters/index.js';
 import { putUpGuard } from './guard/index.js';
 import { isServing, isUnderFault } from './orders.js';
 import { bePatient } from './patience.js';
-import { watchPoints } from './points.js';
+import { POINT, watchPoints } from './points.js';
 import { watchReads } from './reads.js';
 import { serveToNode } from './serving.js';
+import { watchVariables } from './variables.js';
 import { wrap } from './wrap.js';
 
 // The reporters' own files in dist/ hand these on.
@@ -23,6 +24,7 @@ const offerPoints = isServing ? watchPoints(adapter) : undefined;
 offerPoints?.(globalThis);
 serveToNode();
 if (!isUnderFault) watchReads();
+watchVariables(process);
 if (adapter.timer) for (const owner of [globalThis, timers]) bePatient(owner, adapter.timer);
 wrap(vm, 'createContext', (proceed, args) => {
   const global = proceed(...args) as object;
@@ -30,5 +32,12 @@ wrap(vm, 'createContext', (proceed, args) => {
   adapter.enterRealm?.(global);
   return global;
 });
+// `runInNewContext` makes its context by itself, and may be handed a function's text with points in it.
+if (offerPoints)
+  wrap(vm.Script.prototype, 'runInContext', (proceed, args) => {
+    const [global] = args as [object];
+    if (vm.isContext(global) && !Object.hasOwn(global, POINT)) offerPoints(global);
+    return proceed(...args);
+  });
 syncBuiltinESMExports();
 adapter.install?.();

@@ -91,7 +91,7 @@ export const DRIVEN = {
 /** The quickest, for what does not depend on the runner. */
 export const QUICK = DRIVEN['Mocha 11 with CommonJS'];
 
-function asCommonJs(text) {
+export function asCommonJs(text) {
   const names = [...text.matchAll(/^export (?:async )?(?:function|const) (\w+)/gm)].map(
     (match) => match[1],
   );

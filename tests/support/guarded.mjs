@@ -21,7 +21,15 @@ export function workshop(files = {}, { node = newerNode(), disposable = [] } = {
     const inRun = (name) => path.join(runs, String(serial), name);
     fs.mkdirSync(inRun('copies'), { recursive: true });
     const orders = {
-      ...{ root, tests: [], served: {}, firstPointByTest: 0, witnesses: [], halted: [] },
+      ...{
+        root,
+        origin: root,
+        tests: [],
+        served: {},
+        firstPointByTest: 0,
+        witnesses: [],
+        halted: [],
+      },
       ...{ patienceMs: 0, warm: null, serial, fault, isGuarded, pretends, disposable },
       ...{ events: inRun('events'), made: inRun('made'), copies: inRun('copies') },
       record: path.join(runs, 'record'),

@@ -19,6 +19,11 @@ pub struct Base {
 }
 
 impl Base {
+    /// The id of the commit at which the change starts.
+    pub fn commit(&self) -> Option<&str> {
+        self.merge_base.as_deref()
+    }
+
     /// Gives a text such as "origin/develop (the default branch of origin)".
     pub fn described(&self) -> Option<String> {
         let name = self.name.as_ref()?;

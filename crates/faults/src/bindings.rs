@@ -1,5 +1,6 @@
 //! What a name in a script stands for: an import, a global, a value or a declared type.
 
+use acm_source::{Source, with_tree};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_semantic::{NodeId, Semantic, SemanticBuilder, SymbolId};
@@ -212,6 +213,15 @@ fn key_of<'a>(pattern: &BindingPattern<'a>, symbol: SymbolId) -> Option<std::bor
         each.value.get_binding_identifier().is_some_and(|it| it.symbol_id.get() == Some(symbol))
     };
     object.properties.iter().find(binds)?.key.static_name()
+}
+
+/// Whether a script uses `name` without declaring or importing it.
+pub fn uses_global(source: &Source, name: &str) -> bool {
+    let uses = with_tree(&source.path, &source.text, |program, _| {
+        let bindings = Bindings::of(program);
+        bindings.semantic.scoping().root_unresolved_references().keys().any(|it| *it == name)
+    });
+    uses.unwrap_or(false)
 }
 
 /// The links of a chain: `a.b().c`, then `a.b()`, `a.b` and `a`.

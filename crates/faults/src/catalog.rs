@@ -90,6 +90,11 @@ pub(crate) fn number_repeats(source: &Source, faults: &mut [Detail]) {
     }
 }
 
+/// Every fault of the code that no comment excludes, in source order.
+pub fn in_all_of(source: &Source) -> Vec<Fault<'_>> {
+    on_lines(source, &Vec::from_iter(source.facts().lines_of_kind(LineKind::Code)))
+}
+
 /// The faults of the code on `lines`, which are ascending, in source order.
 pub fn on_lines<'a>(source: &'a Source, lines: &[u32]) -> Vec<Fault<'a>> {
     let (catalog, facts) = (Catalog::of(source), source.facts());

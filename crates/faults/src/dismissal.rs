@@ -203,17 +203,33 @@ impl<'a> Dismissals<'a> {
 
     /// The first line after the comment that is more than another comment.
     fn line_after(&self, comment: Span) -> u32 {
-        let (facts, first) = (self.source.facts(), self.source.line_of(comment.end) + 1);
-        let lines = (first..).zip(self.source.text[comment.end as usize..].lines().skip(1));
-        let is_comment = |line: u32, text: &str| {
-            facts.line_kind(line) == LineKind::Blank
-                || text.trim_start().trim_start_matches('{').starts_with(['/', '*'])
-                || text.trim_start().starts_with("<!--")
+        let (text, comments) = (&self.source.text, &Catalog::of(self.source).comments);
+        let next_line = text[comment.end as usize..].find('\n').map(|at| comment.end as usize + at);
+        let mut at = next_line.unwrap_or(text.len());
+        loop {
+            let code = text.len() - text[at..].trim_start().len();
+            // In JSX a comment stands in braces.
+            let inner = text[code..].strip_prefix('{').filter(|rest| rest.starts_with("/*"));
+            let start = (code + usize::from(inner.is_some())) as u32;
+            let Ok(found) = comments.binary_search_by_key(&start, |it| it.start) else {
+                return self.source.line_of(code as u32);
+            };
+            at = comments[found].end as usize;
+            at += usize::from(inner.is_some() && text[at..].starts_with('}'));
+        }
+    }
+
+    /// Whether a comment that names no kind and no id speaks for the line.
+    pub fn speak_for_all_of(&self, line: u32) -> bool {
+        self.rules.iter().any(|rule| rule.names == Names::All && rule.lines.contains(&line))
+    }
+
+    /// The lines of the comments that dismiss without saying what, or without an end in sight.
+    pub fn blankets(&self) -> impl Iterator<Item = u32> {
+        let is_blanket = |rule: &&Rule| {
+            rule.names == Names::All || rule.is_strykers && rule.lines.start() != rule.lines.end()
         };
-        lines
-            .into_iter()
-            .find(|&(line, text)| !is_comment(line, text))
-            .map_or(first, |(line, _)| line)
+        self.rules.iter().filter(is_blanket).filter_map(|rule| rule.written_at)
     }
 
     /// Why the fault is dismissed, if it is.
@@ -226,7 +242,11 @@ impl<'a> Dismissals<'a> {
         let is_used = |rule: &Rule| {
             let is_quiet = rule.is_strykers
                 && Catalog::of(self.source).is_quiet(self.source, *rule.lines.start());
-            is_quiet || faults.iter().any(|fault| rule.applies_to(fault))
+            // A line without a fault must still run, unless such a comment says why it cannot.
+            let excuses_a_line = rule.names == Names::All
+                && !rule.is_strykers
+                && self.source.facts().line_kind(*rule.lines.start()) == LineKind::Code;
+            is_quiet || excuses_a_line || faults.iter().any(|fault| rule.applies_to(fault))
         };
         let is_same_comment = |one: &Rule, other: &Rule| {
             one.written_at.is_some() && one.written_at == other.written_at

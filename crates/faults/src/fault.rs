@@ -60,7 +60,7 @@ impl Edit {
     }
 
     /// The part of `text` within `around`, with edits that do not overlap.
-    pub(crate) fn apply_all(edits: &[Self], text: &str, around: Span) -> String {
+    pub fn apply_all(edits: &[Self], text: &str, around: Span) -> String {
         let mut ordered: Vec<&Self> = edits.iter().collect();
         ordered.sort_by_key(|edit| edit.span);
         let (mut edited, mut copied) = (String::new(), around.start as usize);
@@ -199,6 +199,10 @@ impl Deref for Fault<'_> {
 pub struct Detached(Arc<Detail>);
 
 impl Detached {
+    pub fn is(&self, fault: &Fault) -> bool {
+        Arc::ptr_eq(&self.0, &fault.detail)
+    }
+
     /// `source` is the one that it was found in.
     pub fn within<'a>(&self, source: &'a Source) -> Fault<'a> {
         Fault { source, detail: Arc::clone(&self.0) }
@@ -235,6 +239,11 @@ impl<'a> Fault<'a> {
         let digits = digest((place, self.kind.to_string(), original, replacement));
         // It starts with a letter, so that YAML never reads it as a number.
         format!("f{}", &digits[1..])
+    }
+
+    /// Like the id, and the same in whichever file the code stands.
+    pub fn lineage(&self) -> String {
+        digest((self.symbol(), self.repeat, self.kind.to_string(), self.identity(self.source)))
     }
 
     /// Whether a crash of the code that uses its value says nothing of what a test asserts.

@@ -13,10 +13,11 @@ mod switch;
 mod undo;
 mod words;
 
-pub use catalog::{is_about_access, on_lines, quiet_lines, shortlist};
+pub use bindings::uses_global;
+pub use catalog::{in_all_of, is_about_access, on_lines, quiet_lines, shortlist};
 pub use circumstances::{Circumstances, Trigger};
 pub use dismissal::{Dismissals, Listed, is_only_a_dismissal};
 pub use fault::{Behaviour, Detached, Edit, Fault, Group, Kind};
-pub use switch::{Instrumented, Points, instrument, served_alone};
+pub use switch::{Instrumented, Points, instrument, served_alone, served_as_edited};
 pub use undo::{Before, Modules, undone};
 pub use words::{Description, FaultEdit};

@@ -136,6 +136,10 @@ impl Modules for Project {
         Some(Arc::new(Source::new(&module[2..], "<p />".to_owned())))
     }
 
+    fn deleted(&self, _: &str, _: &str) -> Option<Arc<Source>> {
+        None
+    }
+
     fn is_changed(&self, _: &str) -> bool {
         false
     }

@@ -26,6 +26,8 @@ fn a_comment_dismisses_the_faults_of_one_line() {
     let cases = [
         ("// dismiss-fault: only a cache | // More words. | a(); | b();", "b() → undefined"),
         ("a(); /* dismiss-fault statement: only a cache */ | b();", "b() → undefined"),
+        ("// dismiss-fault: standard | /a/.exec(x); | b();", "b() → undefined"),
+        ("// dismiss-fault: only a cache | /* Note. */ a(); | b();", "b() → undefined"),
         ("// dismiss-fault argument, number: unused | a(1);", "a(1) → undefined"),
         ("// Stryker disable next-line all | a(); | b();", "b() → undefined"),
         ("// Stryker disable next-line StringLiteral: words | a('x');", "a('x') → undefined"),

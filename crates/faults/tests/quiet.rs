@@ -22,7 +22,7 @@ fn edits_in(marked: &str) -> Vec<String> {
 fn logging_telemetry_styling_and_wording_have_no_fault() {
     let cases = [
         "«console.warn(a + 1)»",
-        "«if (a > 1) { console.warn(1) } else for (const x of a) console.log(x)»",
+        "«if (a > 1) { console.warn(1) } else for (const x of a) console.debug(x)»",
         "import pino from 'pino'; const out = pino(); «out.flush(a)»",
         "const say = require('debug')('x'); «say(a)»",
         "import { LoggerService } from 'b'; function f(out: LoggerService) { «out.info(a)»; }",
@@ -32,8 +32,12 @@ fn logging_telemetry_styling_and_wording_have_no_fault() {
         "import { coreServices } from 'b'; f({ deps: { out: coreServices.logger }, init({ out }) { «out.info(a)»; } })",
         "import { useAnalytics } from 'b'; const sink = useAnalytics(); «sink.send(a)»",
         "function f(ctx) { «ctx.logger?.child({}).warn(a)»; }",
-        "function note(text) { console.log(text); } «note(a)»",
-        "function f() { «const start = Date.now() - a; let n = 0; n += a;» console.log(start, n); }",
+        "function note(text) { console.warn(text); } «note(a)»",
+        "function f() { «const start = Date.now() - a; let n = 0; n += a;» console.log(start, n); return b; }",
+        "function save(order) { «console.log('Saving', order.id)»; put(order); }",
+        "«console.warn(`Left ${a + 1}`,» purge(a))",
+        "import { inspect } from 'node:util'; const pad = (n) => `0${n}`; «console.warn(inspect(a), pad(a))»",
+        "import chalk from 'chalk'; «console.warn(chalk.red(a + 1))»",
         "function check(name) { throw new Error(`No ${name}`); } check(«'id'»)",
         "const a = <B «className={b ? 'x' : 'y'} sx={{ m: 1 }} slots={{ rootStyle: b }}» />",
         "import { Box } from '@mui/material'; «const w = a * 2; const b = <Box width={w} />»",
@@ -71,6 +75,32 @@ fn a_name_alone_silences_nothing() {
         "async function f() { console.log(«await save(a)»); }",
         "import { HttpError } from './e'; throw new HttpError(«'E_GONE'», 404)",
         "export const a = { description: «'The name'» }",
+        "export const a = { type: 'invoice', description: «'Please pay'» }",
+        "export const a = { type: 'string', description: `Pay ${«b * 2»} now` }",
+        "import { z } from 'zod'; export const a = z.string().startsWith(«'Dear '»)",
+        "const span = make(); «span.setAttribute('href', a)»",
+        "import chalk from 'chalk'; export const a = chalk.red(«b * 2»)",
+        "import { Label } from '@mui/material'; const a = <Label direction={«b.order»} />",
+        "import { Day } from 'intl'; const a = <Day dateStyle={«b ? 'long' : 'short'»} />",
+    ];
+    for text in cases {
+        assert!(!edits_in(text).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn work_in_a_log_and_what_a_program_prints_have_faults() {
+    let cases = [
+        "console.warn('Purged', purge(rows, «days - 30»))",
+        "console.warn(`Left ${«a && purge(b)»}`)",
+        "console.warn({ left: «rows.splice(2)».length })",
+        "function f(ctx) { ctx.logger.info('Next', «++count»); }",
+        "throw new Error(`No luck: ${rollBack(«a - 1»)}`)",
+        "import * as Sentry from '@sentry/node'; «Sentry.withScope(work)»",
+        "export function report(rows) { const sum = «rows[0] + rows[1]»; console.log(`Total ${sum}`); close(); }",
+        "export function report(sum) { «console.log('Total', sum)»; }",
+        "function run() { console.log(«a + b»); return 0; }",
+        "function run() { console.log(«a + b»); return b; } run(process.argv)",
     ];
     for text in cases {
         assert!(!edits_in(text).is_empty(), "{text}");

@@ -18,6 +18,10 @@ impl Modules for Project {
         Some(Arc::new(Source::new(&format!("{}.ts", &module[2..]), text.to_owned())))
     }
 
+    fn deleted(&self, _: &str, _: &str) -> Option<Arc<Source>> {
+        None
+    }
+
     fn is_changed(&self, path: &str) -> bool {
         path == "moved.ts"
     }
@@ -113,7 +117,7 @@ fn what_changes_nothing_has_no_fault() {
         ("const x = a * 3; | return { x };", "const tripled = a * 3; | return { x: tripled };"),
         ("const { id: x } = a; | return x;", "const { id } = a; | return id;"),
         ("return a.map((x) => x.id);", "return a.map((row) => row.id);"),
-        ("if (a) b();", "if (a) { | console.log(a); | b(); | }"),
+        ("if (a) b();", "if (a) { | console.warn(a); | b(); | }"),
         ("throw new Error('No a');", "throw new Error(`There is no ${a}`);"),
         ("return <p className=\"x\">Hi</p>;", "return <p className=\"y\" style={b}>Hi</p>;"),
         ("function g() {} | a(); | return g;", "a(); | function g() {} | return g;"),
@@ -176,6 +180,10 @@ fn a_constant_an_import_and_a_statement_at_the_top_are_undone() {
             "import { a, b } from 'y'; → import { a } from 'x'; import { b } from 'x';",
         ),
         ("a();", "import './lax'; | a();", "import './lax'; →"),
+        ("export { ok } from './strict'; | a();", "a();", "→ export { ok as ok } from './strict';"),
+        ("export * from './strict'; | a();", "a();", "→ export * from './strict';"),
+        ("export { ok } from './strict';", "export * from './strict';", ""),
+        ("export { ok } from './deleted'; | a();", "a();", ""),
         ("app.use(auth); | app.get(a);", "app.get(a);", "→ app.use(auth);"),
     ];
     for (before, after, expected) in cases {

@@ -1,5 +1,7 @@
 //! Reads `linguist-generated` in `.gitattributes`, with which a repository says that a tool wrote a file.
 
+use std::sync::Arc;
+
 use acm_base::paths;
 use acm_base::text::MIB;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -29,11 +31,25 @@ pub(crate) fn generated_patterns(text: &str) -> Option<Gitignore> {
 }
 
 impl Repository {
-    /// The nearest file with a pattern for `path` decides, and in it the last such pattern.
     pub fn is_marked_generated(&self, path: &str) -> bool {
+        self.was_marked_generated(path, &|_| None)
+    }
+
+    /// `old_text` gives another text for some of the files of attributes. The nearest file with a pattern for `path`
+    /// decides, and in it the last such pattern.
+    pub fn was_marked_generated(
+        &self,
+        path: &str,
+        old_text: &dyn Fn(&str) -> Option<String>,
+    ) -> bool {
         let verdict_of = |dir| {
-            let read = || self.read(&paths::join(dir, ".gitattributes"), MIB).ok();
-            let patterns = self.generated.get(dir, || generated_patterns(&read()?));
+            let file = paths::join(dir, ".gitattributes");
+            let patterns = match old_text(&file) {
+                Some(text) => Arc::new(generated_patterns(&text)),
+                None => {
+                    self.generated.get(dir, || generated_patterns(&self.read(&file, MIB).ok()?))
+                }
+            };
             let found = Option::as_ref(&patterns)?.matched(paths::below(dir, path)?, false);
             (!found.is_none()).then(|| found.is_ignore())
         };

@@ -265,6 +265,15 @@ impl Graph {
         chains
     }
 
+    /// Gives the tests, and all that they load.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &String> {
+        self.nodes.keys()
+    }
+
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.nodes.contains_key(path)
+    }
+
     /// Gives every file that `test` loads, sorted.
     pub fn dependencies(&self, test: &str) -> Vec<String> {
         let (mut seen, mut stack) = (BTreeSet::new(), vec![test]);

@@ -11,10 +11,13 @@ use rayon::prelude::*;
 
 use crate::collect::declares_tests;
 use crate::config::configs_over;
-use crate::is_named_as_test;
-use crate::modules::Modules;
+use crate::mentions::Names;
+use crate::modules::{Modules, without_extension};
 use crate::names::{is_test_support, loose_name};
-use crate::{Graph, Importers, RunnerConfig, ScanOptions, ScannedFile, Scanner, Vocabularies};
+use crate::{
+    Graph, Importers, RunnerConfig, ScanOptions, ScannedFile, Scanner, Vocabularies,
+    is_folder_wide, is_named_as_test,
+};
 
 #[derive(Clone)]
 pub struct TestFile<'a> {
@@ -86,6 +89,15 @@ impl<'a> Inventory<'a> {
     /// Gives the repository file that an import in `from` means.
     pub fn resolve(&self, from: &str, specifier: &str) -> Option<String> {
         self.modules.resolve(from, specifier).files.into_iter().next()
+    }
+
+    /// Whether an import in `from` would mean `path`, which need not exist any more.
+    pub fn would_resolve(&self, from: &str, specifier: &str, path: &str) -> bool {
+        let (resolved, bare) = (self.modules.resolve(from, specifier), without_extension(path));
+        let is_it = |wanted: &String| {
+            wanted == bare || Some(wanted.as_str()) == bare.strip_suffix("/index")
+        };
+        resolved.files.is_empty() && resolved.wanted.iter().any(is_it)
     }
 
     /// Works out the imports among the scripts under `dir`, with or without the tests.
@@ -162,6 +174,45 @@ impl<'a> Inventory<'a> {
         let related = related.into_iter().map(|(file, _)| file);
         let wanted = related.filter(|file| with_browser || !file.framework.drives_a_browser());
         Ok(wanted.map(|file| file.path.clone()).collect())
+    }
+
+    /// Gives the test files of the workspace around `path` that need no browser, each with its runner.
+    pub fn unit_tests_around(&self, path: &str) -> Result<Vec<(String, Runner)>> {
+        let around = self.graph_around(path);
+        let (files, _) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        let own = files.iter().filter(|file| self.is_unit_test_near(file, path));
+        Ok(own.map(|file| (file.path.clone(), file.framework)).collect())
+    }
+
+    fn is_unit_test_near(&self, test: &ScannedFile, path: &str) -> bool {
+        !test.framework.drives_a_browser()
+            && self.repo.workspace_dir(&test.path) == self.repo.workspace_dir(path)
+    }
+
+    /// Gives the test files that need no browser and load one of `changed`, which lie in one workspace.
+    pub fn loading(&self, changed: &[String]) -> Result<Vec<String>> {
+        let Some(first) = changed.first() else { return Ok(Vec::new()) };
+        let around = self.graph_around(first);
+        let (files, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        let tests = graph.related(files, changed).into_iter().map(|(file, _)| file);
+        Ok(tests.filter(|it| self.is_unit_test_near(it, first)).map(|it| it.path.clone()).collect())
+    }
+
+    /// Like [`Self::loading`], for the tests that may read or start one of `changed`. Some code that they load names
+    /// it in a text.
+    pub fn naming(&self, changed: &[String]) -> Result<Vec<String>> {
+        let Some(first) = changed.first() else { return Ok(Vec::new()) };
+        let around = self.graph_around(first);
+        let (_, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        let names = Names::of(changed, self.repo, graph);
+        let scripts: Vec<&String> = graph
+            .files()
+            .filter(|path| is_script_or_component(path) && !is_folder_wide(path))
+            .collect();
+        let naming = scripts
+            .into_par_iter()
+            .filter(|path| self.store.get(path).is_ok_and(|it| names.are_in(&it)));
+        self.loading(&naming.cloned().collect::<Vec<_>>())
     }
 
     /// Gives the files that `test` loads, as far as imports and configs say.

@@ -13,6 +13,7 @@ mod flatten;
 mod graph;
 mod importers;
 mod layered;
+mod mentions;
 mod modules;
 mod names;
 mod pattern;

@@ -51,11 +51,19 @@ impl Planner<'_> {
                 fault: left.fault.within(&examined.source),
                 left: Some(left),
             };
+            // The row of such a fault names the test that used to catch it.
+            let is_lost = |fault: &Fault| examined.protection_of(fault).is_some();
             let rows = proof.left.iter().map(task);
             let mut tasks: Vec<Task> = rows
-                .filter(|it| is_undoing(&it.fault) || it.left.is_some_and(|left| left.is_reached))
+                .filter(|it| {
+                    is_undoing(&it.fault)
+                        || it.left.is_some_and(|left| left.is_reached)
+                        || is_lost(&it.fault)
+                })
                 .collect();
-            let unreached = acm_faults::shortlist(attached(examined, &proof.unreached));
+            let mut unreached = attached(examined, &proof.unreached);
+            unreached.retain(|fault| !is_lost(fault));
+            let unreached = acm_faults::shortlist(unreached);
             tasks.extend(unreached.into_iter().map(|fault| Task { fault, left: None }));
             tasks.sort_by_key(|task| std::cmp::Reverse(task.fault.weight));
             return tasks;

@@ -93,7 +93,7 @@ pub(crate) fn parts_of(
         }
         // The words of any other fault already say what to assert.
         let hint = match left {
-            Some(left) if left.is_reached => Some(left.hint.clone()),
+            Some(left) if left.is_reached || left.is_lost => Some(left.hint.clone()),
             _ => fault.needs_a_case().then(|| fault.hint()).transpose()?,
         };
         let description =

@@ -203,7 +203,7 @@ impl<'a> Planner<'a> {
         let mut choices = named.flat_map(|(subject, examined)| {
             let risk = self.risk(subject, examined);
             let matches = layers::choose(self.config, self.repo.kind, subject).into_iter();
-            matches.chain(layers::for_declarations(self.config, self.repo.kind, subject)).map(
+            matches.chain(layers::fallback(self.config, self.repo.kind, subject)).map(
                 move |found| Choice {
                     subject,
                     examined,

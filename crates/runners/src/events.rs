@@ -105,7 +105,7 @@ pub struct Reading {
     pub file: Option<String>,
 }
 
-/// The part of a path's state that a test looked at.
+/// What a test looked at. The first four are parts of a path's state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Aspect {
@@ -114,6 +114,14 @@ pub enum Aspect {
     Presence,
     /// The test may depend on anything in or below a folder.
     Tree,
+    /// The path is the folder of an installed package.
+    Package,
+    /// The path is the name of an environment variable.
+    Variable,
+    /// The test listed the names of all variables.
+    Variables,
+    /// The test talked to a server that the run did not start.
+    Server,
 }
 
 /// What one test of a loaded file did. Without a `place`, it describes the file's hooks or its loading.

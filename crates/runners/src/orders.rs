@@ -10,6 +10,8 @@ use serde::Serialize;
 #[serde(rename_all = "camelCase")]
 pub struct Orders {
     pub root: PathBuf,
+    /// This is `root`, unless that is a copy of the project. What the real code did here counts for the copy too.
+    pub origin: PathBuf,
     pub tests: Vec<PathBuf>,
     /// The key is a source file, and the value is the file whose text the module loader gets in its place.
     pub served: BTreeMap<PathBuf, PathBuf>,

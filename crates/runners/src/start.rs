@@ -72,6 +72,40 @@ impl Start {
         digest((&self.name, paths::shown(root, &self.folder), words))
     }
 
+    /// The same start in a copy of the project. `revived` are the test files that only the copy has.
+    pub fn moved(&self, from: &Path, to: &Path, revived: &[PathBuf]) -> Self {
+        let (old, new) = (from.to_string_lossy(), to.to_string_lossy());
+        let text = |text: &String| with_folder(text, &old, &new);
+        let path =
+            |path: &PathBuf| path.strip_prefix(from).map_or(path.clone(), |inner| to.join(inner));
+        let cwd = path(&self.cwd);
+        // A shell has put the names of the files that are there in the place of a pattern.
+        let named: Vec<PathBuf> = self
+            .arguments
+            .iter()
+            .map(|it| self.cwd.join(it))
+            .filter(|it| it.is_file())
+            .map(|it| path(&it))
+            .collect();
+        let is_like_a_named_one = |test: &&PathBuf| {
+            named
+                .iter()
+                .any(|it| (it.parent(), it.extension()) == (test.parent(), test.extension()))
+        };
+        let is_there =
+            |word: &&String| !self.cwd.join(word).is_file() || cwd.join(text(word)).is_file();
+        let more = revived.iter().filter(is_like_a_named_one).map(|it| it.display().to_string());
+        Self {
+            node_options: self.node_options.iter().map(text).collect(),
+            arguments: self.arguments.iter().filter(is_there).map(text).chain(more).collect(),
+            call: self.call.as_ref().map(|call| with_texts(call, &text)),
+            folder: path(&self.folder),
+            env: self.env.iter().map(|(name, value)| (name.clone(), text(value))).collect(),
+            cwd,
+            ..self.clone()
+        }
+    }
+
     /// Names its variables that are not among `earlier`, but for those whose value the script spells out.
     pub fn computed_variables_beyond(&self, earlier: &[String]) -> Vec<String> {
         let script = self.env.iter().find(|(name, _)| name == "npm_lifecycle_script");
@@ -148,5 +182,26 @@ impl Start {
             preload: Some(adapters.join("preload.cjs")),
             ..Run::default()
         })
+    }
+}
+
+/// `text` with `new` in place of the folder `old`. A folder whose name only starts alike stays.
+fn with_folder(text: &str, old: &str, new: &str) -> String {
+    let mut parts = text.split(old);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |done, rest| {
+        let goes_on = rest.starts_with(|it: char| it.is_alphanumeric() || "-_.".contains(it));
+        done + if goes_on { old } else { new } + rest
+    })
+}
+
+fn with_texts(value: &Value, change: &dyn Fn(&String) -> String) -> Value {
+    match value {
+        Value::String(text) => change(text).into(),
+        Value::Array(all) => all.iter().map(|it| with_texts(it, change)).collect(),
+        Value::Object(all) => {
+            all.iter().map(|(key, it)| (key.clone(), with_texts(it, change))).collect()
+        }
+        other => other.clone(),
     }
 }

@@ -19,15 +19,21 @@ const QUERIES: [&str; 4] = ["getBy", "getAllBy", "findBy", "findAllBy"];
 const QUERIED: [&str; 8] =
     ["Role", "Text", "LabelText", "PlaceholderText", "AltText", "DisplayValue", "Title", "TestId"];
 
-pub(crate) fn find(program: &Program) -> Vec<Span> {
-    let mut finder = Finder { asserters: WORDS.map(str::to_owned).into(), found: Vec::new() };
+pub(crate) fn find(program: &Program, is_product: &dyn Fn(&str) -> bool) -> Vec<Span> {
+    let asserters = WORDS.map(str::to_owned).into();
+    let mut finder =
+        Finder { is_product, asserters, of_product: HashSet::new(), found: Vec::new() };
     finder.visit_program(program);
     finder.found
 }
 
-struct Finder {
+struct Finder<'f> {
+    /// Whether an import leads to the code under test.
+    is_product: &'f dyn Fn(&str) -> bool,
     /// Names that stand for an assertion, or for an object of them.
     asserters: HashSet<String>,
+    /// Names that stand for the code under test. A parser's own `expect` is no assertion.
+    of_product: HashSet<String>,
     found: Vec<Span>,
 }
 
@@ -60,7 +66,23 @@ fn is_about_a_constant(call: &CallExpression) -> bool {
     is_asserter && [first, call].iter().all(|each| each.arguments.iter().all(is_literal))
 }
 
-impl Finder {
+impl Finder<'_> {
+    /// Whether a chain such as `new Parser(text).expect` starts at the code under test.
+    fn comes_from_product(&self, value: &Expression) -> bool {
+        match value.get_inner_expression() {
+            Expression::Identifier(it) => self.of_product.contains(it.name.as_str()),
+            Expression::AwaitExpression(it) => self.comes_from_product(&it.argument),
+            Expression::NewExpression(made) => self.comes_from_product(&made.callee),
+            Expression::CallExpression(call) => match call.common_js_require() {
+                Some(module) => (self.is_product)(&module.value),
+                None => self.comes_from_product(&call.callee),
+            },
+            other => {
+                other.as_member_expression().is_some_and(|it| self.comes_from_product(it.object()))
+            }
+        }
+    }
+
     /// Whether the value stands for an assertion, as in `const same = require('assert').deepEqual`.
     fn is_alias(&self, value: &Expression) -> bool {
         match value.get_inner_expression() {
@@ -75,18 +97,23 @@ impl Finder {
     }
 }
 
-impl<'a> Visit<'a> for Finder {
+impl<'a> Visit<'a> for Finder<'_> {
     fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
+        let names = import.specifiers.iter().flatten().map(|it| it.local().name.to_string());
         if is_library(&import.source.value) {
-            let names = import.specifiers.iter().flatten();
-            self.asserters.extend(names.map(|specifier| specifier.local().name.to_string()));
+            self.asserters.extend(names);
+        } else if (self.is_product)(&import.source.value) {
+            self.of_product.extend(names);
         }
     }
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
-        if declarator.init.as_ref().is_some_and(|value| self.is_alias(value)) {
-            let names = declarator.id.get_binding_identifiers();
-            self.asserters.extend(names.iter().map(|name| name.name.to_string()));
+        let names =
+            declarator.id.get_binding_identifiers().into_iter().map(|it| it.name.to_string());
+        match &declarator.init {
+            Some(value) if self.comes_from_product(value) => self.of_product.extend(names),
+            Some(value) if self.is_alias(value) => self.asserters.extend(names),
+            _ => {}
         }
         walk::walk_variable_declarator(self, declarator);
     }
@@ -112,6 +139,9 @@ impl<'a> Visit<'a> for Finder {
             [] => false,
             [last, "expect"] if PREPARATIONS.contains(&last) => false,
             ["should"] | ["should", "chai" | "require"] => false,
+            // Chai adds `should` to every object, the product's too.
+            [_, ref owners @ ..] if owners.len() > 1 && owners.contains(&"should") => true,
+            _ if self.comes_from_product(&call.callee) => false,
             [last, ..] if is_query(last) => true,
             _ => {
                 let names_an_asserter = names.iter().any(|name| WORDS.contains(name))

@@ -84,7 +84,8 @@ fn region_after(facts: &Facts, text: &str, offset: u32) -> Option<RegionId> {
         facts.regions.iter().enumerate().skip(1).filter(|(_, region)| region.span.start >= offset);
     let (id, region) = candidates.min_by_key(|(_, region)| region.span.start)?;
     let between = &text[offset as usize..region.span.start as usize];
-    let is_comment = |line: &str| line.is_empty() || line.starts_with(['/', '*']);
+    let is_comment =
+        |line: &str| line.is_empty() || ["//", "/*", "*"].iter().any(|it| line.starts_with(it));
     let lines: Vec<&str> = between.split('\n').map(str::trim).collect();
     let passes_code = lines.iter().skip(1).rev().skip(1).any(|line| !is_comment(line));
     let leaves_block =

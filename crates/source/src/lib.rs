@@ -3,11 +3,13 @@
 
 mod assertions;
 mod calls;
+mod cases;
 mod component;
 mod facts;
 mod ignore_comments;
 mod imports;
 mod lines;
+mod logic;
 mod nesting;
 mod outline;
 mod parse;
@@ -21,6 +23,7 @@ mod unseen;
 mod usages;
 
 pub use calls::{CallSite, Calls, Fate, Given};
+pub use cases::{Case, Cases, Code, Setting, Taken};
 pub use component::{
     Component, Dialect, Expression, Freedom, Part, Purpose, Role, ScriptBlock, TEMPLATE_NAME,
     is_component,

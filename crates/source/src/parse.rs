@@ -43,6 +43,14 @@ pub fn is_script(path: &str) -> bool {
     SCRIPTS.contains(&paths::extension(path))
 }
 
+/// Whether a file without an extension starts with a line such as `#!/usr/bin/env node`.
+pub(crate) fn is_node_program(path: &str, text: &str) -> bool {
+    let first_line = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
+    let mut programs = first_line.unwrap_or_default().split([' ', '/']);
+    paths::extension(path).is_empty()
+        && programs.any(|it| ["node", "nodejs", "tsx", "ts-node", "bun", "zx"].contains(&it))
+}
+
 /// Whether the file has a syntax tree, and so imports and faults.
 pub fn is_script_or_component(path: &str) -> bool {
     is_script(path) || is_component(path)
@@ -54,7 +62,7 @@ pub fn is_code(path: &str) -> bool {
 }
 
 pub(crate) fn facts(path: &str, text: &str) -> Facts {
-    let mut facts = if is_script_or_component(path) {
+    let mut facts = if is_script_or_component(path) || is_node_program(path, text) {
         with_component(path, text, |program, _, component| describe(program, component))
             .and_then(nesting::check_regions)
             .unwrap_or_else(|error| Facts {
@@ -82,7 +90,10 @@ pub(crate) fn parse_script<'a>(
     path: &str,
     text: &'a str,
 ) -> Result<(Program<'a>, usize), (u32, String)> {
-    let source_type = SourceType::from_path(path).map_err(|error| (0, error.to_string()))?;
+    let source_type = match SourceType::from_path(path) {
+        Err(_) if paths::extension(path).is_empty() => SourceType::unambiguous(),
+        known => known.map_err(|error| (0, error.to_string()))?,
+    };
     // Plenty of `.js` files hold JSX, and allowing it misreads nothing else.
     let source_type =
         if source_type.is_javascript() { source_type.with_jsx(true) } else { source_type };

@@ -9,11 +9,11 @@ use acm_base::{Boundary, lock, paths};
 use oxc_ast::ast::Program;
 
 use crate::lines::LineIndex;
-use crate::parse::{self, ParseError, is_script_or_component, parse, with_component};
+use crate::parse::{self, ParseError, parse, with_component};
 use crate::script::{self, Script};
 use crate::{
-    Calls, Component, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions, calls,
-    imports, outline, shape, usages,
+    Calls, Cases, Component, Facts, Import, Outline, RegionId, Shape, Span, Usages, assertions,
+    calls, cases, imports, is_component, logic, outline, shape, usages,
 };
 
 pub const MAX_SOURCE_BYTES: u64 = 8 * MIB;
@@ -37,6 +37,7 @@ pub struct Source {
     calls: OnceLock<Result<Arc<Calls>, ParseError>>,
     outline: OnceLock<Outline>,
     usages: OnceLock<Usages>,
+    holds_logic: OnceLock<bool>,
 }
 
 impl Source {
@@ -63,25 +64,42 @@ impl Source {
         let shape_of = |program: &Program, _, component: Option<Component>| {
             shape::read(program, component.as_ref(), None)
         };
-        if !is_script_or_component(&self.path) {
+        if !self.is_script() && !is_component(&self.path) {
             return None;
         }
         self.shape.get_or_init(|| with_component(&self.path, &self.text, shape_of).ok()).as_ref()
     }
 
-    /// The regions that hold an assertion.
-    pub fn assertions(&self) -> HashSet<RegionId> {
+    /// The regions that hold an assertion. `is_product` says whether an import leads to the code under test.
+    pub fn assertions(&self, is_product: &dyn Fn(&str) -> bool) -> HashSet<RegionId> {
         let facts = self.facts();
         if !facts.is_parsed() {
             return HashSet::new();
         }
-        let spans = parse(&self.path, &self.text, |program, _| assertions::find(program));
+        let spans =
+            parse(&self.path, &self.text, |program, _| assertions::find(program, is_product));
         let around = |span| {
             facts
                 .enclosing(facts.region_around(span))
                 .find(|&id| facts.regions[id].guard != Some(crate::Guard::Always))
         };
         spans.into_iter().flatten().filter_map(around).collect()
+    }
+
+    /// Whether it is JavaScript or TypeScript by its name, or a program that Node runs by its first line.
+    pub fn is_script(&self) -> bool {
+        parse::is_script(&self.path) || parse::is_node_program(&self.path, &self.text)
+    }
+
+    /// A script that does not parse may hold anything.
+    pub fn holds_logic(&self) -> bool {
+        let read = || parse(&self.path, &self.text, |program, _| logic::is_in(program));
+        *self.holds_logic.get_or_init(|| read().unwrap_or(true))
+    }
+
+    /// Returns `None` where the file does not parse.
+    pub fn cases(&self) -> Option<Cases> {
+        parse(&self.path, &self.text, |program, _| cases::read(program)).ok()
     }
 
     pub fn outline(&self) -> &Outline {
@@ -100,7 +118,7 @@ impl Source {
 
     /// Takes the imports from a view that exists already, to save a parse.
     fn known_imports(&self) -> Option<&[Import]> {
-        if !is_script_or_component(&self.path) {
+        if !self.is_script() && !is_component(&self.path) {
             return Some(&[]);
         }
         match (self.script.get(), self.facts.get()) {
@@ -231,6 +249,12 @@ impl<'a> Store<'a> {
         near.filter_map(|script| self.get(&script).ok()).find(|it| {
             it.text.contains(paths::file_name(path)) && it.template_files().any(|file| file == path)
         })
+    }
+
+    /// Like [`Source::is_script`]. A file is read only where its name leaves that open.
+    pub fn is_script(&self, path: &str) -> bool {
+        parse::is_script(path)
+            || paths::extension(path).is_empty() && self.get(path).is_ok_and(|it| it.is_script())
     }
 
     pub fn get(&self, path: &str) -> io::Result<Arc<Source>> {

@@ -5,7 +5,6 @@ use acm_source::{Facts, Region, RegionKind, Store, is_code, is_hook_name, is_scr
 
 use crate::Handler;
 use crate::leaving::tool_config::configures_a_tool;
-use crate::leaving::wiring::holds_logic;
 
 const WIRING_NAMES: &[&str] = &["plugin", "index", "alpha", "legacyExports"];
 const PLATFORM_FOLDERS: &[&str] = &["helm", "charts", ".tekton", "operator", "deploy"];
@@ -31,7 +30,7 @@ pub(crate) fn classify_as_product(path: &str, package: &Package, store: &Store) 
     if crate::components::is_one(path, store) {
         return FileKind::Component;
     }
-    if is_script(path) { File::new(path, package).script(store) } else { FileKind::Other }
+    if store.is_script(path) { File::new(path, package).script(store) } else { FileKind::Other }
 }
 
 struct File<'a> {
@@ -91,7 +90,7 @@ impl<'a> File<'a> {
         let is_manifest = PLUGIN_MANIFESTS.contains(&self.name)
             || self.name == "source.json"
                 && paths::parent(paths::parent(self.path)) == "workspaces";
-        if !is_code(self.path) && self.deploys(store) {
+        if !is_code(self.path) && !store.is_script(self.path) && self.deploys(store) {
             Some(FileKind::Platform)
         } else if is_yaml && self.is_under(&["metadata"]) || is_manifest {
             Some(FileKind::OverlayMetadata)
@@ -101,7 +100,7 @@ impl<'a> File<'a> {
         {
             Some(FileKind::Config)
         } else {
-            (!is_script(self.path)).then_some(FileKind::Other)
+            (!store.is_script(self.path)).then_some(FileKind::Other)
         }
     }
 
@@ -175,7 +174,7 @@ impl<'a> File<'a> {
 
         if is_backend_plugin {
             FileKind::BackendPlugin
-        } else if is_named_as_wiring && !holds_logic(&source) {
+        } else if is_named_as_wiring && !source.holds_logic() {
             FileKind::PluginWiring
         } else if !has_logic && facts.regions.len() == 1 {
             FileKind::Types
@@ -183,7 +182,7 @@ impl<'a> File<'a> {
             FileKind::Constants
         } else if is_testable_extension {
             FileKind::ReactComponent
-        } else if traits.wires && (self.package.is_backstage || !holds_logic(&source)) {
+        } else if traits.wires && (self.package.is_backstage || !source.holds_logic()) {
             FileKind::PluginWiring
         } else if is_router || Handler::of(self.inner, &source).is_some() {
             FileKind::BackendRouter

@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use acm_base::{Result, Warning, WarningCode, digest};
+use acm_base::{Cancel, Result, Warning, WarningCode, digest};
 use acm_changes::{ChangedFile, Git, Include, LaterWrites, Status};
 use acm_coverage::Wanted;
 use acm_gaps::{Freshness, Gap, Reports};
@@ -11,10 +11,11 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 
 use crate::file_change::{FileChange, drop_moves};
+use crate::inquiry::Silent;
 use crate::scope::ScopedFile;
 use crate::{
-    Cause, Examination, Examined, Inquiry, Mode, Project, Scope, ScopeArguments, Skip, SkipCode,
-    Subject, changed_tests, warnings,
+    Cause, Diff, Examination, Examined, Exemption, Inquiry, Mode, Project, Scope, ScopeArguments,
+    Skip, SkipCode, Subject, changed_tests, exemptions, warnings,
 };
 
 /// A monorepo can have a report for each package, and their names must not crowd out the answer.
@@ -33,6 +34,11 @@ pub struct Survey {
     pub report_files: Vec<String>,
     /// The files in scope that get no `Subject`, each with the cause.
     pub passed_over: Vec<(Cause, String)>,
+    /// This is `None` in workspace mode.
+    pub diff: Option<Arc<Diff>>,
+    /// The scripts and JSON files that the change deletes or moves, as they were.
+    pub gone: Vec<Arc<Source>>,
+    pub exemptions: Vec<Exemption>,
     /// The folders in which reports were looked for.
     pub(crate) report_folders: BTreeSet<String>,
     /// A warning for each file that has only stale reports.
@@ -86,7 +92,29 @@ impl Survey {
         let project = Arc::new(project);
         let git = project.git()?;
         let scope = Scope::resolve(call, &project, git.as_ref(), arguments, include)?;
-        let mut deleted = deleted_scripts(&project, git.as_ref(), &scope.files)?;
+        let mut survey = Self::of_scope(call, project, git, scope, using)?;
+        if let Some(diff) = &survey.diff {
+            survey.exemptions = exemptions::of(&survey, diff, call.cancel())?;
+            call.warn(survey.exemptions.iter().map(Exemption::warning));
+        }
+        Ok(survey)
+    }
+
+    /// Examines all lines of these files, apart from the files that are left out.
+    pub fn of_files(project: &Arc<Project>, cancel: &Cancel, paths: &[String]) -> Result<Self> {
+        let scope = Scope::of_files(project, cancel, paths);
+        Self::of_scope(&Silent(cancel), Arc::clone(project), None, scope, Using::Nothing)
+    }
+
+    fn of_scope(
+        call: &impl Inquiry,
+        project: Arc<Project>,
+        git: Option<Git>,
+        scope: Scope,
+        using: Using,
+    ) -> Result<Self> {
+        let gone = scope.diff.as_ref().map_or(Ok(Vec::new()), |diff| gone_files(&project, diff))?;
+        let mut deleted = emptied(&gone, &scope.files)?;
         let (wanted, mut subjects): (Vec<ScopedFile>, Vec<Subject>) =
             scope.files.into_par_iter().partition_map(|file| match excluded(&project, &file) {
                 None => Either::Left(file),
@@ -135,6 +163,9 @@ impl Survey {
             coverage_source,
             report_files: reports.names.clone(),
             passed_over: scope.passed_over,
+            diff: scope.diff.map(Arc::new),
+            gone,
+            exemptions: Vec::new(),
             report_folders: folders,
             stale: stale.into_iter().flatten().collect(),
         };
@@ -233,23 +264,21 @@ fn date_reports<'a>(
     files.iter().map(dating).collect()
 }
 
-/// The scripts that the change deletes. Code may have moved out of them into other files.
-fn deleted_scripts(
-    project: &Project,
-    git: Option<&Git>,
-    files: &[ScopedFile],
-) -> Result<Vec<FileChange>> {
-    let sources = files.iter().filter(|file| file.kind.is_source() && is_script(&file.path));
-    let deleted: Vec<&ChangedFile> = sources
-        .filter_map(|file| file.change.as_ref())
-        .filter(|change| change.status == Status::Deleted)
-        .collect();
-    let texts = git.map_or(Ok(Vec::new()), |git| git.old_texts(&deleted))?;
-    let emptied = |(file, text): (&&ChangedFile, Option<String>)| {
-        let version = |text| project.store.earlier(&file.path, text);
-        FileChange::new(text.map(version), Arc::new(Source::new(&file.path, String::new())))
+fn gone_files(project: &Project, diff: &Diff) -> Result<Vec<Arc<Source>>> {
+    let is_gone = |path: &str| {
+        (is_script(path) || path.ends_with(".json")) && !project.repo.absolute(path).exists()
     };
-    deleted.iter().zip(texts).map(emptied).collect()
+    let files = diff.old_files(project, is_gone)?.into_iter();
+    Ok(files.map(|old| project.store.earlier(&old.path, old.text)).collect())
+}
+
+/// The changes of the sources that are deleted. Code may have moved out of them into other files.
+fn emptied(gone: &[Arc<Source>], files: &[ScopedFile]) -> Result<Vec<FileChange>> {
+    let sources: HashSet<&String> =
+        files.iter().filter(|it| it.kind.is_source()).map(|it| &it.path).collect();
+    let deleted = gone.iter().filter(|old| is_script(&old.path) && sources.contains(&old.path));
+    let empty = |old: &Source| Arc::new(Source::new(&old.path, String::new()));
+    deleted.map(|old| FileChange::new(Some(Arc::clone(old)), empty(old))).collect()
 }
 
 fn read(
@@ -304,6 +333,8 @@ fn examine(
         removes_code: !gap.has_code() && file_change.removes_code(),
         gap,
         base: file_change.base(renamed_from.unwrap_or(&file.path)).map(Box::new),
+        protected: Vec::new(),
+        is_unchanged: false,
         proof: None,
     };
     (Examination::Examined(examined), stale)

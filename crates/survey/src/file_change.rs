@@ -30,6 +30,11 @@ impl Version {
         self.source.shape()
     }
 
+    /// No shape holds the list of exports.
+    fn exports(&self) -> usize {
+        self.source.script().map_or(0, |script| script.exports.len() + script.star_exports.len())
+    }
+
     fn is_code(&self, line: u32) -> bool {
         self.source.facts().line_kind(line) == LineKind::Code
     }
@@ -138,7 +143,9 @@ impl FileChange {
     pub fn removes_code(&self) -> bool {
         let Some(old) = &self.old else { return false };
         match (old.shape(), self.new.shape()) {
-            (Some(was), Some(is)) if !self.is_moved => !was.is_same(is),
+            (Some(was), Some(is)) if !self.is_moved => {
+                !was.is_same(is) || old.exports() > self.new.exports()
+            }
             _ => self.changes.removed.iter().any(|&line| old.is_code(line)),
         }
     }

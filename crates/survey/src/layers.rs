@@ -20,9 +20,9 @@ pub fn choose<'a>(config: &'a Config, repo: RepoKind, subject: &Subject) -> Vec<
         (found.layer.cost, found.layer.is_custom, !found.by_kind, !found.by_glob)
     });
 
-    let has_left = matches!(&subject.examination, Examination::Examined(it) if it.proof.as_ref().is_some_and(|proof| !proof.left.is_empty()));
+    let has_left = matches!(&subject.examination, Examination::Examined(it) if it.proof.is_some() && it.needs_work());
     if has_left && matches.iter().all(|found| found.layer.needs_browser()) {
-        matches.splice(..0, for_declarations(config, repo, subject));
+        matches.splice(..0, fallback(config, repo, subject));
     }
 
     let can_run =
@@ -33,17 +33,21 @@ pub fn choose<'a>(config: &'a Config, repo: RepoKind, subject: &Subject) -> Vec<
     ranked.next().into_iter().chain(ranked.filter(|found| is_extra(found.layer))).collect()
 }
 
-/// The layer for a file of constants or types. Such a file has none of its own, and yet its change can be undone
-/// without a test noticing.
-pub fn for_declarations<'a>(
+/// The layer for a file of constants, types or wiring. Such a file has none of its own short of a browser, and yet it
+/// can have faults that no test notices.
+pub fn fallback<'a>(
     config: &'a Config,
     repo: RepoKind,
     subject: &Subject,
 ) -> Option<LayerMatch<'a>> {
-    if !matches!(subject.kind, FileKind::Constants | FileKind::Types) {
-        return None;
-    }
-    let layers = config.layers.iter().filter(|layer| layer.applies_in(repo));
-    let matches = layers.filter_map(|layer| layer.matching(&subject.path, FileKind::UnitLogic));
+    let has_jsx = matches!(&subject.examination, Examination::Examined(it) if it.source.facts().traits.has_jsx);
+    let kind = match subject.kind {
+        FileKind::PluginWiring if has_jsx => FileKind::ReactComponent,
+        FileKind::Constants | FileKind::Types | FileKind::PluginWiring => FileKind::UnitLogic,
+        _ => return None,
+    };
+    let layers =
+        config.layers.iter().filter(|layer| layer.applies_in(repo) && !layer.needs_browser());
+    let matches = layers.filter_map(|layer| layer.matching(&subject.path, kind));
     matches.min_by_key(|found| (found.layer.cost, !found.by_kind))
 }

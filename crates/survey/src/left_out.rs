@@ -166,7 +166,9 @@ impl Survey {
 
 fn cause_of(subject: &Subject, examined: &Examined) -> Option<Cause> {
     let facts = examined.source.facts();
-    if !subject.is_code() {
+    if examined.is_unchanged {
+        None
+    } else if !subject.is_code() {
         Some(Cause::NotCode)
     } else if examined.lines.iter().any(|&line| facts.line_kind(line) == LineKind::Excluded) {
         Some(Cause::IgnoreComment)

@@ -4,7 +4,9 @@
 mod changed_tests;
 mod classify;
 mod components;
+mod diff;
 mod examine;
+mod exemptions;
 mod file_change;
 mod handlers;
 mod inquiry;
@@ -22,7 +24,9 @@ mod warnings;
 mod workspace;
 
 pub use classify::classify;
+pub use diff::{Diff, OldFile};
 pub use examine::{Survey, Using};
+pub use exemptions::Exemption;
 pub use handlers::Handler;
 pub use inquiry::Inquiry;
 pub use left_out::{Cause, LeftOut};
@@ -31,6 +35,6 @@ pub use project::{Project, load_config, root_of};
 pub use proof::{Hunk, Left, Proof};
 pub use scope::{Mode, Scope, ScopeArguments, ScopedFile};
 pub use skip::{Skip, SkipCode};
-pub use subject::{Base, Examination, Examined, Subject};
+pub use subject::{Base, Examination, Examined, Protected, Subject};
 pub use warnings::why_stale;
 pub use workspace::Workspace;

@@ -5,7 +5,7 @@ use acm_gaps::Evidence;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Examination, Examined, Subject, Survey};
+use crate::{Examination, Examined, Exemption, Subject, Survey};
 
 #[derive(Clone, Copy, Default, Serialize, JsonSchema)]
 pub struct Patch {
@@ -83,6 +83,10 @@ impl Survey {
             0 => String::new(),
             files => format!(", not counting code in {} left out", count(files, "file")),
         };
-        format!("{lines} in {}{states}{ignored}.", self.description)
+        format!(
+            "{}{lines} in {}{states}{ignored}.",
+            Exemption::lead(&self.exemptions),
+            self.description
+        )
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use acm_base::{Error, ErrorCode, Result, paths, prose};
+use acm_base::{Boundary, Cancel, Error, ErrorCode, Result, paths, prose};
 use acm_changes::{Git, find_root};
 use acm_coverage::Wanted;
 use acm_forest::{Config, Package, Repository, forest, repository_at};
@@ -34,7 +34,7 @@ pub fn load_config(call: &impl Inquiry, cwd: &Path) -> Result<Config> {
 }
 
 pub struct Project {
-    pub config: Config,
+    pub config: Arc<Config>,
     pub repo: Repository,
     pub store: Store<'static>,
     /// `cwd` and `scope` are relative to the repository's root.
@@ -57,7 +57,7 @@ impl Project {
             scope: inner.clone(),
             cwd: inner,
             packages: Vec::new(),
-            config,
+            config: Arc::new(config),
             repo,
         };
         if let Some(name) = workspace {
@@ -82,6 +82,20 @@ impl Project {
         }
         call.warn(project.repo.warnings());
         Ok(project)
+    }
+
+    /// The same project, in a copy of its files at `root`.
+    pub fn copied_to(&self, root: &Path, cancel: &Cancel) -> Self {
+        let mut repo = repository_at(root, &self.config);
+        repo.kind = self.repo.kind;
+        Self {
+            config: Arc::clone(&self.config),
+            packages: repo.packages_near(&self.scope, cancel),
+            repo,
+            store: Store::new(root, Boundary::default(), &CACHE),
+            cwd: self.cwd.clone(),
+            scope: self.scope.clone(),
+        }
     }
 
     /// Finds the named folder under `workspaces/`. A repository without those has its packages searched, because

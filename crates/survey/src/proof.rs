@@ -9,6 +9,8 @@ pub struct Proof {
     pub unreached: Vec<Detached>,
     pub missed: Vec<Detached>,
     pub caught: usize,
+    /// The lines that need not run, since all of their faults are dismissed.
+    pub excused: Vec<u32>,
     /// Whether each fault on its lines was tried. The change undone may not have been, as in a refactor.
     pub is_whole: bool,
     /// Whether nothing at all is left to try or to write.
@@ -25,6 +27,8 @@ pub struct Proof {
 pub struct Left {
     pub fault: Detached,
     pub is_reached: bool,
+    /// It is a fault of unchanged code, which a test of the base caught.
+    pub is_lost: bool,
     /// How many more faults the same test would catch.
     pub alike: usize,
     /// What the tests lack.

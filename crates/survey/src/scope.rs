@@ -1,4 +1,4 @@
-use acm_base::{Result, paths, prose};
+use acm_base::{Cancel, Result, paths, prose};
 use acm_changes::{Base, ChangedFile, Git, Include, Status};
 use acm_forest::{FileKind, Package};
 use acm_source::is_code;
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::leaving::Judge;
-use crate::{Cause, Inquiry, Project, Skip, classify};
+use crate::{Cause, Diff, Inquiry, Project, Skip, classify};
 
 /// Left to itself, rayon makes a few large tasks, and one core waits while the other ends the last.
 const FILES_OF_A_TASK: usize = 64;
@@ -47,6 +47,8 @@ pub struct Scope {
     pub mode: Mode,
     pub base: Option<String>,
     pub files: Vec<ScopedFile>,
+    /// This is `None` in workspace mode.
+    pub(crate) diff: Option<Diff>,
     /// What is in scope and gets no row of its own: submodules, and all that a scan leaves out.
     pub(crate) passed_over: Vec<(Cause, String)>,
     /// The words with which a summary names these files, such as "3 changed files in the repository".
@@ -70,16 +72,16 @@ impl Scope {
             return Ok(Self::scan(call, project, base.name, ""));
         }
         let judge = Judge::new(project, call.cancel());
-        let changed_in = |dir, include| -> Result<Vec<ScopedFile>> {
-            let changes = git.changes(&base, dir, include)?.into_par_iter();
+        let judged = |changes: Vec<ChangedFile>| -> Result<Vec<ScopedFile>> {
             call.cancel().check()?;
-            Ok(changes.map(|it| ScopedFile::changed(project, &judge, it)).collect())
+            Ok(changes.into_par_iter().map(|it| ScopedFile::changed(project, &judge, it)).collect())
         };
-        let files = changed_in(&project.scope, include)?;
+        let changes = git.changes(&base, &project.scope, include)?;
+        let files = judged(changes.clone())?;
         let submodules = git.changed_submodules(&base, &project.scope)?;
         let mut elsewhere = 0;
         if files.iter().all(ScopedFile::is_stray) && submodules.is_empty() {
-            let others = changed_in("", Include::EVERYTHING)?;
+            let others = judged(git.changes(&base, "", Include::EVERYTHING)?)?;
             elsewhere = others.iter().filter(|file| !file.is_stray()).count();
             if elsewhere == 0 && arguments.mode.is_none() {
                 let why = format!(
@@ -99,14 +101,17 @@ impl Scope {
             description += &format!(" ({elsewhere} outside this scope)");
         }
         let passed_over = submodules.into_iter().map(|path| (Cause::Submodule, path)).collect();
-        Ok(Self { mode: Mode::Diff, base: base.name, files, passed_over, description })
+        let (name, diff) = (base.name.clone(), Some(Diff { base, files: changes }));
+        Ok(Self { mode: Mode::Diff, base: name, files, diff, passed_over, description })
     }
 
     fn scan(call: &impl Inquiry, project: &Project, base: Option<String>, why: &str) -> Self {
         let judge = Judge::new(project, call.cancel());
         let all = project.repo.files(&project.scope, call.cancel());
         let files = all.par_iter().with_max_len(FILES_OF_A_TASK);
-        let found = files.filter(|path| is_code(path) && !call.cancel().is_cancelled());
+        let found = files.filter(|path| {
+            (is_code(path) || project.store.is_script(path)) && !call.cancel().is_cancelled()
+        });
         // Every source is parsed before any is asked for its imports, which would else parse it a second time.
         let classified: Vec<ScopedFile> =
             found.map(|path| ScopedFile::classified(project, &judge, path)).collect();
@@ -123,7 +128,23 @@ impl Scope {
             prose::count(files.len(), "source file"),
             project.scope_name()
         );
-        Self { mode: Mode::Workspace, base, files, passed_over, description }
+        Self { mode: Mode::Workspace, base, files, diff: None, passed_over, description }
+    }
+
+    /// All of these files, apart from those that are left out.
+    pub(crate) fn of_files(project: &Project, cancel: &Cancel, paths: &[String]) -> Self {
+        let judge = Judge::new(project, cancel);
+        let judged =
+            |path: &String| ScopedFile::classified(project, &judge, path).judged_in_a_scan(&judge);
+        let (files, passed_over) = paths.par_iter().partition_map(judged);
+        Self {
+            mode: Mode::Workspace,
+            base: None,
+            files,
+            diff: None,
+            passed_over,
+            description: String::new(),
+        }
     }
 }
 

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use acm_base::{Cancel, paths};
 use acm_faults::{Dismissals, Listed};
-use acm_forest::{Config, Repository};
+use acm_forest::{Config, FileKind, Repository};
 use acm_inventory::Inventory;
 use acm_runners::{Runner, TestSetup};
-use acm_source::{Source, Store, is_component, is_script};
+use acm_source::{Source, Store, is_component};
 
 use crate::{Mode, Project, Subject, Survey, layers};
 
@@ -42,10 +42,13 @@ impl<'a> Workspace<'a> {
         Dismissals::of(source, own.map(|entry| Listed { id: &entry.id, reason: &entry.reason }))
     }
 
-    /// Whether a layer that needs no browser has tests for a file.
+    /// Whether a layer that needs no browser has tests for a file. Wiring has none, but the logic in it does.
     pub fn can_be_verified(&self, subject: &Subject) -> bool {
         let matches = layers::choose(self.config, self.repo.kind, subject);
         matches.iter().any(|found| !found.layer.needs_browser())
+            || subject.kind == FileKind::PluginWiring
+                && self.store.get(&subject.path).is_ok_and(|it| it.holds_logic())
+                && layers::fallback(self.config, self.repo.kind, subject).is_some()
     }
 
     /// Whether a runner can be handed a faulty text of this file. Only Vitest's plugins compile a component so.
@@ -56,6 +59,6 @@ impl<'a> Workspace<'a> {
                 setup.invocations().iter().any(|it| it.runner == Runner::Vitest)
             })
         };
-        is_script(path) || is_component(path) && is_under_vitest()
+        self.store.is_script(path) || is_component(path) && is_under_vitest()
     }
 }

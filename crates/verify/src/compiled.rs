@@ -30,9 +30,14 @@ pub(crate) fn is_in_build(path: &str, source: &str) -> bool {
 
 /// Whether `path` is compiled from `source` in place, as `fee.js` lies beside `fee.ts`.
 pub(crate) fn is_beside(path: &str, source: &str) -> bool {
-    path != source
-        && (paths::parent(path), paths::stem(path)) == (paths::parent(source), paths::stem(source))
-        && ["js", "mjs", "cjs"].contains(&paths::extension(path))
+    (paths::parent(path), paths::stem(path)) == (paths::parent(source), paths::stem(source))
+        && is_plain(path)
+        && !is_plain(source)
+}
+
+/// Whether Node runs the file as it is.
+fn is_plain(path: &str) -> bool {
+    ["js", "mjs", "cjs"].contains(&paths::extension(path))
 }
 
 /// The path that a relative import of `test` names, where that is in a build of `source`.
@@ -59,20 +64,31 @@ fn copy_among<'f>(
 ) -> Option<&'f String> {
     let root = &workspace.repo.root;
     let unignored = LazyCell::new(|| files_under(root, "", &Cancel::default(), |_| true));
-    let has_its_names = |path: &str| {
-        let text = text::read(&paths::absolute(root, path), MOST_BUNDLE_BYTES).unwrap_or_default();
-        let mut names =
-            source.facts().regions.iter().filter_map(|region| region.name.as_ref()).peekable();
-        names.peek().is_none() || names.any(|name| text.contains(name))
+    let text_of = |path: &str| {
+        text::read(&paths::absolute(root, path), MOST_BUNDLE_BYTES).unwrap_or_default()
     };
-    // A bundle has another name, and git ignores it.
+    let names = || source.facts().regions.iter().filter_map(|region| region.name.as_ref());
+    let loads = |from: &Source, path: &str| {
+        let resolve = |module: &str| workspace.inventory.resolve(&from.path, module);
+        from.imports().iter().any(|import| resolve(&import.module).as_deref() == Some(path))
+    };
+    // Git ignores most builds, and a bundle has another name. One that is committed may well be written by hand, so
+    // it takes the source's name and a source that is made to be built.
     let is_built = |path: &String| {
+        let is_to_be_built = !is_plain(&source.path) || paths::has_folder(&source.path, &["src"]);
+        let has_its_name = paths::stem(path) == paths::stem(&source.path);
+        let has_its_names = || {
+            let text = text_of(path);
+            names().next().is_none() || names().any(|name| text.contains(name))
+        };
         is_script(path)
             && is_in_build(path, &source.path)
-            && has_its_names(path)
-            && (paths::stem(path) == paths::stem(&source.path) || !unignored.contains(path))
+            && (has_its_name && is_to_be_built || !unignored.contains(path))
+            && has_its_names()
     };
-    files.into_iter().find(|path| is_beside(path, &source.path) || is_built(path))
+    let is_copy =
+        |path: &&String| is_beside(path, &source.path) || is_built(path) && !loads(source, path);
+    files.into_iter().find(is_copy)
 }
 
 /// A file that a run loaded in place of `source`.

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use crate::related::{is_written_after, related_by};
 use crate::standing::{Newcomers, Standing};
 use crate::stored::{Cache, Entry, Present, Record, version_of};
-use crate::{FaultState, Findings, Outcome, Targets};
+use crate::{FaultState, Findings, Outcome, Protection, Targets};
 
 /// An answer lists stored results under this name, beside the reports.
 const SOURCE_NAME: &str = "stored results";
@@ -56,8 +56,12 @@ pub fn with_stored_results(
     workspace: &Workspace,
     cache: &Cache,
 ) -> Result<Option<(Survey, Vec<Warning>)>> {
+    let protection =
+        cache.has_catches().then(|| Protection::of(survey, workspace, cache, &|_| true)?.survey());
+    let protected = protection.transpose()?.flatten();
+    let survey = protected.as_ref().unwrap_or(survey);
     let mut records = cache.all();
-    records.retain(|record| !record.is_for_one_check);
+    records.retain(|record| record.obstacle.is_none());
     let entries = records.iter().flat_map(|record| &record.entries);
     let stored: HashSet<(&str, &str)> =
         entries.map(|(path, entry)| (path.as_str(), entry.version.as_str())).collect();
@@ -68,7 +72,7 @@ pub fn with_stored_results(
         .filter(|(subject, it)| stored.contains(&(&subject.path, &version_of(&it.source))))
         .map(|(subject, _)| subject.path.as_str())
         .collect();
-    if known.is_empty() {
+    if known.is_empty() && protected.is_none() {
         return Ok(None);
     }
     // The fault that undoes the whole change is made from all of its files.
@@ -89,13 +93,22 @@ pub fn with_stored_results(
         .filter(|(_, examined)| examined.gap.evidence == Evidence::Measured)
         .map(|(subject, _)| subject.path.as_str())
         .collect();
+    let findings = standing.findings();
+    let with_work: HashSet<usize> =
+        findings.faults.iter().filter(|it| it.asks_for_work()).map(|it| it.target).collect();
     let speaks = |target: usize| {
         let has_tests = !standing.rows[target].tests.is_empty();
+        // What may no longer hold can still say which test to write, and never that none is needed.
+        let may_be_old = standing
+            .tests(target)
+            .flat_map(|test| standing.records.of(test))
+            .any(|it| it.is_for_one_check);
         !standing.lacks_its_tests(target)
+            && (!may_be_old || with_work.contains(&target))
             && (has_tests || !reported.contains(standing.path(target)))
     };
     let spoken: Vec<usize> = (0..targets.list.len()).filter(|&it| speaks(it)).collect();
-    let amended = standing.amend(survey, &standing.findings(), &spoken)?;
+    let amended = standing.amend(survey, &findings, &spoken)?;
     let warnings = amended.examined().filter_map(|(subject, examined)| {
         let waiting = examined.proof.as_ref()?.waiting_tests;
         let message = format!(
@@ -125,6 +138,10 @@ impl Standing<'_> {
                 examined.proof = Some(Arc::new(self.proof(target, &by_target[target])?));
             }
         }
+        let is_moot = |it: &Examined| it.is_unchanged && (it.proof.is_none() || !it.needs_work());
+        amended.subjects.retain(
+            |subject| !matches!(&subject.examination, Examination::Examined(it) if is_moot(it)),
+        );
         if targets.iter().any(|&target| !self.rows[target].tests.is_empty()) {
             let names = survey.coverage_source.iter().map(String::as_str).chain([SOURCE_NAME]);
             amended.coverage_source = Some(names.collect::<Vec<_>>().join(", "));
@@ -152,6 +169,7 @@ impl Standing<'_> {
             Ok(Left {
                 fault: state.fault.detach(),
                 is_reached: state.outcome == Outcome::Missed,
+                is_lost: state.protector.is_some(),
                 alike,
                 hint: state.hint()?.unwrap_or_default(),
             })
@@ -191,7 +209,7 @@ impl Standing<'_> {
             tests.iter().filter(|test| self.entries(target, test).any(calls_changed));
         let tests_of_the_change = of_the_change.cloned().collect();
         let caught = faults.iter().filter(|state| state.is_caught()).count();
-        let has_all_run = self.gap(target, &self.targets.list[target].lines).uncovered.is_empty();
+        let has_all_run = self.gap_of(target).uncovered.is_empty();
         Ok(Proof {
             unreached: those(Outcome::NotReached).map(|state| state.fault.detach()).collect(),
             missed: those(Outcome::Missed).map(|state| state.fault.detach()).collect(),
@@ -203,6 +221,7 @@ impl Standing<'_> {
                 && those(Outcome::Stopped).next().is_none()
                 && those(Outcome::NotTried).all(|state| state.fault.spans_files()),
             left,
+            excused: self.targets.list[target].excused.clone(),
             tests,
             tests_of_the_change,
             waiting_tests: row.passed_over.len(),

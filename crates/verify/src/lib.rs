@@ -5,6 +5,7 @@
 //! starts no process itself, and writes only to scratch folders and to its cache.
 
 mod batch;
+mod breakable;
 mod check;
 mod clock;
 mod compiled;
@@ -13,6 +14,7 @@ mod job;
 mod launch;
 mod listing;
 mod probing;
+mod protection;
 mod protocol;
 mod related;
 mod results;
@@ -20,13 +22,16 @@ mod sign;
 mod standing;
 mod stored;
 mod targets;
+mod test_code;
 mod verdict;
 mod warm;
 
+pub use breakable::breakable_tests;
 pub use check::{Blocked, Check, Settings, Status};
 pub use clock::Clock;
 pub use evidence::with_stored_results;
 pub use listing::listed;
+pub use protection::{Protection, Trying, Unfinished};
 pub use related::{related_tests, tests_that_mattered};
 pub use results::{Failure, Tally};
 pub use stored::{Cache, now_in_millis};

@@ -111,6 +111,22 @@ impl FaultState<'_> {
 
     /// What the tests lack, or why the fault could not be tried.
     pub fn hint(&self) -> Result<Option<String>> {
+        let Some(protector) = self.protector.filter(|_| self.asks_for_work()) else {
+            return self.advice();
+        };
+        let past = match protector.title {
+            Some(_) => "caught this at the base",
+            None => "could not be tried at the base, and may have caught this",
+        };
+        Ok(self.advice()?.map(|advice| {
+            format!(
+                "{} {past}. Restore what it asserted, or else: {advice}",
+                code(&protector.test())
+            )
+        }))
+    }
+
+    fn advice(&self) -> Result<Option<String>> {
         let lead = match &self.remark {
             Some(Remark::Stopped(act)) => return Ok(Some(self.hint_of_stop(act))),
             Some(Remark::AssertsNothing(test)) => {

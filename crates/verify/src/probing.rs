@@ -9,9 +9,10 @@ use acm_gaps::Reach;
 use acm_source::{Facts, RegionId, Source};
 
 use crate::Targets;
-use crate::related::TestCode;
+use crate::job::Job;
 use crate::results::{Results, TestName};
 use crate::standing::FaultKey;
+use crate::test_code::TestCode;
 
 /// The points of regions come first, then the switches, and last the point of assertions.
 pub(crate) struct Probing<'c> {
@@ -101,10 +102,10 @@ impl<'c> Probing<'c> {
             probed.push(Probed { target, source, first_point, regions });
             first_point += source.facts().regions.len() as u32;
         }
-        for source in
-            code.sources.iter().filter(|it| probed.iter().all(|other| other.source.path != it.path))
+        let helpers = code.sources.iter().zip(&code.assertions);
+        for (source, asserting) in
+            helpers.filter(|it| probed.iter().all(|other| other.source.path != it.0.path))
         {
-            let asserting = source.assertions();
             let points = Points {
                 regions: &|id| asserting.contains(&id).then_some(assertion),
                 switches: &[],
@@ -130,6 +131,10 @@ impl<'c> Probing<'c> {
         let mut candidates: Vec<Candidate> = numbered.iter().map(candidate).collect();
         candidates.sort_by_key(|it| Reverse(fault_of(it.key).weight));
         Self { served, targets: probed, candidates, first_switch, assertion }
+    }
+
+    pub fn job_for<'j>(&'j self, tests: &'j [String]) -> Job<'j> {
+        Job { tests, served: &self.served, first_point_by_test: self.assertion, ..Job::default() }
     }
 
     /// Where tests share a title, all of them must have asserted.

@@ -1,31 +1,14 @@
-//! Which tests may load a source, and the test code that those bring along.
+//! Which tests may load a source.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
-use acm_base::Result;
+use acm_base::{Result, paths};
 use acm_inventory::is_own_test;
-use acm_source::{Source, is_script};
-use acm_survey::{Workspace, classify};
+use acm_survey::Workspace;
 
 use crate::stored::Record;
 use crate::{Cache, Targets, compiled};
-
-/// Some test files, with the test code that they import.
-pub(crate) struct TestCode {
-    pub files: Vec<String>,
-    pub sources: Vec<Arc<Source>>,
-}
-
-impl TestCode {
-    pub fn of(workspace: &Workspace, files: Vec<String>) -> Self {
-        let mut sources: Vec<_> =
-            files.iter().filter_map(|test| workspace.store.get(test).ok()).collect();
-        sources.extend(helpers_of(workspace, &sources));
-        Self { files, sources }
-    }
-}
 
 /// The tests of each target, the nearest first: those that import it, and those that were once seen to load it.
 pub fn related_tests(
@@ -80,6 +63,11 @@ fn tests_of(workspace: &Workspace, path: &str) -> Result<Vec<String>> {
     let mut tests = workspace.inventory.related(path, false)?;
     if tests.is_empty() {
         tests = tests_of_a_build(workspace, path, &dir);
+        // A test may start it as a program. Too many texts name an `index`.
+        if paths::stem(path) != "index" {
+            let more = workspace.inventory.naming(&[path.to_owned()])?.into_iter();
+            tests.extend(more.filter(|test| !tests.contains(test)).collect::<Vec<_>>());
+        }
         for loader in workspace.inventory.loaders_by_name(&dir, path).iter() {
             let more = workspace.inventory.related(loader, false)?.into_iter();
             tests.extend(more.filter(|test| !tests.contains(test)).collect::<Vec<_>>());
@@ -108,25 +96,4 @@ fn tests_of_a_build(workspace: &Workspace, path: &str, dir: &str) -> Vec<String>
         compiled::imported_build(&source, path).is_some() || resolved.any(is_copy)
     };
     workspace.inventory.paths_under(dir).iter().filter(imports_a_build).cloned().collect()
-}
-
-/// Files in a folder of tests, and those that use `expect`, as far as the tests lead to them.
-fn helpers_of(workspace: &Workspace, tests: &[Arc<Source>]) -> Vec<Arc<Source>> {
-    let mut seen: BTreeSet<String> = tests.iter().map(|test| test.path.clone()).collect();
-    let (mut helpers, mut waiting) = (Vec::new(), tests.to_vec());
-    while let Some(source) = waiting.pop() {
-        let imported = source
-            .imports()
-            .iter()
-            .filter_map(|import| workspace.inventory.resolve(&source.path, &import.module));
-        for path in imported.filter(|path| is_script(path) && seen.insert(path.clone())) {
-            let Ok(helper) = workspace.store.get(&path) else { continue };
-            let kind = classify(&path, &workspace.repo.package_of(&path), workspace.store);
-            if kind.is_test() || helper.text.contains("expect(") {
-                helpers.push(Arc::clone(&helper));
-                waiting.push(helper);
-            }
-        }
-    }
-    helpers
 }

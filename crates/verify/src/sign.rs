@@ -6,8 +6,8 @@ use acm_faults::Fault;
 use acm_runners::{Affected, Place, Status, Stop, Thrown};
 
 use crate::batch::{Baseline, Batch};
-use crate::related::TestCode;
 use crate::results::{Ran, Results, TestName};
+use crate::test_code::TestCode;
 use crate::{Remark, StoppedAct};
 
 /// The title under which a failed hook, or the top level of a test file, catches a fault.
@@ -151,24 +151,55 @@ impl<'j> Judge<'j> {
         if failed.iter().any(|test| test.error.is_timeout) {
             return Sign::Unnoticed(Some(Remark::OnlySlow));
         }
-        // Tests that loaded it and passed show that it is viable, whatever else did not load.
-        let is_unmoved = |test: &Ran| {
-            matches!(test.status, Status::Passed | Status::Retried)
-                || self.baseline.text_bound.contains(&test.name)
-        };
-        let has_passed = run.tests.iter().any(is_unmoved);
-        let is_broken = !failed.is_empty() || !has_passed && !run.failures().is_empty();
-        let passed_with_it = |(_, place): &(u32, Place)| {
-            let is_its_file =
-                |test: &&Ran| place.file.as_ref().is_none_or(|file| *file == test.name.file);
-            run.tests.iter().filter(is_its_file).any(is_unmoved)
-        };
-        if is_broken || !run.breakages.is_empty() && !run.hits.iter().any(passed_with_it) {
+        if !failed.is_empty() {
+            return Sign::Broke;
+        }
+        let has_run = |file: &String| run.tests.iter().any(|test| test.name.file == *file);
+        let mut unloaded = run
+            .breakages
+            .iter()
+            .filter_map(|it| it.0.as_ref())
+            .filter(|it| !has_run(it))
+            .peekable();
+        if unloaded.peek().is_some() {
+            let asserts = unloaded.any(|file| self.baseline.asserts_in(file));
+            return if asserts {
+                Sign::Broke
+            } else {
+                Sign::Unnoticed(Some(Remark::AssertsNothing(None)))
+            };
+        }
+        let has_escaped = run.failures().iter().any(|it| it.test.is_none());
+        if run.tests.is_empty() && has_escaped {
             Sign::Broke
-        } else if is_reached {
-            Sign::Unnoticed(None)
-        } else {
+        } else if !is_reached {
             Sign::Unreached
+        } else if has_escaped && !run.is_timed_out && !run.is_out_of_memory {
+            self.of_escape(run)
+        } else {
+            Sign::Unnoticed(None)
+        }
+    }
+
+    /// The sign of a run that fails although its tests pass, as it does for a rejection that nothing handles. The
+    /// test that came to the fault has caught it.
+    fn of_escape(&self, run: &Results) -> Sign {
+        if run.breakages.iter().any(|(_, error)| self.is_mere_crash(error)) {
+            return Sign::Broke;
+        }
+        let came_to_it = |test: &&Ran| {
+            run.hits.iter().any(|(_, Place { file, title })| {
+                file.as_ref().is_none_or(|file| *file == test.name.file)
+                    && title.as_ref().is_none_or(|title| *title == test.name.title)
+            })
+        };
+        let mut tests =
+            run.tests.iter().filter(|it| it.status == Status::Passed).filter(came_to_it);
+        match (tests.clone().find(|test| self.asserts(test)), tests.next()) {
+            (Some(test), _) => Sign::Failed(test.name.clone()),
+            (None, first) => {
+                Sign::Unnoticed(Some(Remark::AssertsNothing(first.map(|it| it.name.to_string()))))
+            }
         }
     }
 
@@ -236,47 +267,63 @@ impl<'j> Judge<'j> {
 
     /// A wrong value that only crashes its user shows nothing of what the test asserts.
     fn is_mere_crash(&self, error: &Thrown) -> bool {
-        let thrower = self.frames(error).into_iter().next();
+        let thrower = frames(error).into_iter().find(|file| file.contains('/'));
         self.is_wrong_value
             && error.name == "TypeError"
-            && thrower.is_some_and(|frame| !self.is_test_code(&frame))
+            && thrower.is_some_and(|file| !self.code.has_file(&file))
     }
 
     /// Whether the test's own code checked something and threw, in a way that was not seen on the real code.
     fn is_deliberate(&self, error: &Thrown) -> bool {
-        let frames = self.frames(error);
-        let own = frames
-            .iter()
-            .find(|frame| frame.contains(&self.root) && !frame.contains("node_modules"));
-        let is_thrown_by_test = error.name == "Error"
-            && plain(&error.stack)
-                .lines()
-                .find(|line| line.trim_start().starts_with("at "))
-                .is_some_and(|top| self.is_test_code(top));
-        own.is_some_and(|frame| self.is_test_code(frame))
+        let files = frames(error);
+        let is_own = |file: &&String| {
+            paths::below(&self.root, file)
+                .is_some_and(|it| !paths::has_folder(it, &["node_modules"]))
+        };
+        let is_thrown_by_test =
+            error.name == "Error" && files.first().is_some_and(|top| self.code.has_file(top));
+        files.iter().find(is_own).is_some_and(|file| self.code.has_file(file))
             && (is_assertion(error) || is_thrown_by_test)
     }
+}
 
-    /// The lines of the stack that name a file, the innermost first.
-    fn frames(&self, error: &Thrown) -> Vec<String> {
-        let stack = plain(&error.stack).replace('\\', "/");
-        let lines = stack.lines().map(str::trim);
-        lines
-            .filter(|line| line.starts_with("at ") && line.contains('/'))
-            .map(str::to_owned)
-            .collect()
-    }
+/// The file of each frame, the innermost first.
+fn frames(error: &Thrown) -> Vec<String> {
+    let stack = plain(&error.stack).replace('\\', "/");
+    let frames = stack.lines().filter_map(|line| line.trim().strip_prefix("at "));
+    frames.map(|frame| file_in(frame).to_owned()).collect()
+}
 
-    fn is_test_code(&self, frame: &str) -> bool {
-        let is_named = |path: &str| {
-            frame.contains(&format!("/{}:", paths::file_name(path)))
-                && frame.contains(paths::parent(path))
-        };
-        self.code.sources.iter().any(|source| is_named(&source.path))
-    }
+/// A frame is `name (place)`, or the place alone. The name has no slash, and the path may have brackets.
+fn file_in(frame: &str) -> &str {
+    let frame = frame.trim_end_matches(" {").trim_start_matches("async ");
+    let named = frame.strip_suffix(')').and_then(|it| it.split_once(" ("));
+    let place = named.map_or(frame, |it| it.1);
+    let file = place.trim_end_matches(|c: char| c == ':' || c.is_ascii_digit());
+    let file = file.strip_prefix("file://").unwrap_or(file);
+    // In a URL, a slash stands before the drive of a Windows path.
+    file.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(file)
 }
 
 /// The adapters give this name to the errors of a runner's own `expect`.
 fn is_assertion(error: &Thrown) -> bool {
     error.name.contains("Assert") || error.name == "TestingLibraryElementError"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_names_its_whole_file() {
+        for (frame, file) in [
+            ("Object.<anonymous> (/shop/src/fee.test.js:3:9)", "/shop/src/fee.test.js"),
+            ("async file:///shop/(app) 2/fee.test.js:3:9 {", "/shop/(app) 2/fee.test.js"),
+            ("fee [as run] (/shop (old)/fee.js:1:2)", "/shop (old)/fee.js"),
+            ("file:///C:/shop/fee.js:1:2", "C:/shop/fee.js"),
+            ("Array.map (<anonymous>)", "<anonymous>"),
+        ] {
+            assert_eq!(file_in(frame), file);
+        }
+    }
 }

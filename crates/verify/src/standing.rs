@@ -63,8 +63,9 @@ pub(crate) enum Known<'k> {
 fn rank(outcome: Outcome) -> u8 {
     match outcome {
         Outcome::NotTried | Outcome::NotReached => 0,
-        Outcome::Unviable => 1,
-        Outcome::Missed => 2,
+        Outcome::Missed => 1,
+        // A real edit would fail the run, whichever other tests pass.
+        Outcome::Unviable => 2,
         Outcome::Stopped => 3,
         Outcome::Caught | Outcome::Timeout => 4,
     }
@@ -208,6 +209,8 @@ impl<'s> Standing<'s> {
             return Known::Settled(best);
         }
         if let Some(Newcomers { changed, edited }) = &self.newcomers
+            // That would call a fault lost which a test may still catch.
+            && self.targets.list[target].protector_of(place).is_none()
             && misses.len() >= FILES_TO_GIVE_UP
             && millis >= MILLIS_TO_GIVE_UP
         {
@@ -218,7 +221,11 @@ impl<'s> Standing<'s> {
                     || changed.contains(test) && changed_misses < CHANGED_FILES_TO_GIVE_UP
             });
         }
-        if waiting.is_empty() { Known::GivenUp } else { Known::Waiting(waiting) }
+        match best {
+            _ if !waiting.is_empty() => Known::Waiting(waiting),
+            Some((_, mark)) if mark.outcome != Outcome::Missed => Known::Settled(best),
+            _ => Known::GivenUp,
+        }
     }
 
     /// The state of `lines` under the tests that have run.
@@ -231,12 +238,20 @@ impl<'s> Standing<'s> {
         Gap::from_reach(facts, lines, (0..facts.regions.len()).map(best).collect())
     }
 
+    /// The state of the lines that a test must run.
+    pub fn gap_of(&self, target: usize) -> Gap {
+        let Target { lines, excused, .. } = &self.targets.list[target];
+        let mut gap = self.gap(target, lines);
+        gap.uncovered.retain(|line| !excused.contains(line));
+        gap
+    }
+
     /// The turns without which nobody can say what is left of a target, the nearest first. Only the faults that
     /// `is_wanted` accepts count.
     pub fn needed(&self, target: usize, is_wanted: &dyn Fn(FaultKey) -> bool) -> Vec<Due<'_>> {
-        let Target { lines, faults, .. } = &self.targets.list[target];
+        let Target { faults, .. } = &self.targets.list[target];
         let mut needed: BTreeSet<Due> = self.unmeasured(target).collect();
-        if !needed.is_empty() && self.gap(target, lines).uncovered.is_empty() {
+        if !needed.is_empty() && self.gap_of(target).uncovered.is_empty() {
             needed.clear();
         }
         for fault in (0..faults.len()).map(|place| (target, place)).filter(|it| is_wanted(*it)) {
@@ -255,8 +270,7 @@ impl<'s> Standing<'s> {
     /// What is not known yet counts as not tried.
     pub fn findings(&self) -> Findings<'s> {
         let mut findings = Findings::of(self.targets);
-        let targets = self.targets.list.iter().enumerate();
-        findings.gaps = targets.map(|(target, it)| self.gap(target, &it.lines)).collect();
+        findings.gaps = (0..self.rows.len()).map(|target| self.gap_of(target)).collect();
         let is_in_doubt: Vec<bool> =
             (0..self.rows.len()).map(|it| self.lacks_its_tests(it)).collect();
         for state in findings.faults.iter_mut().filter(|it| it.outcome == Outcome::NotTried) {
@@ -308,7 +322,7 @@ mod tests {
         let source = Source::new("a.js", "export const a = (n) => n.size;\n".to_owned());
         let faults = acm_faults::on_lines(&source, &[1]);
         let signature = faults[0].signature();
-        let list = vec![Target { source: &source, lines: vec![1], faults }];
+        let list = vec![Target { lines: vec![1], faults, ..Target::of(&source) }];
         let targets = Targets { list, ..Targets::default() };
         let record = |(place, word): (usize, &str)| {
             let reach = if word == "far" { Reach::NotRun } else { Reach::Ran };

@@ -1,17 +1,20 @@
 //! The faults of the files in scope: which are tried, and which are set aside.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use acm_base::prose::{code, list};
 use acm_base::{Warning, WarningCode, digest, text};
 use acm_faults::{Before, Fault, Kind, Modules};
 use acm_forest::{FileKind, Repository};
-use acm_source::{LineKind, MAX_SOURCE_BYTES, Source};
-use acm_survey::{Examination, Examined, Mode, Subject, Survey, Workspace};
+use acm_source::{MAX_SOURCE_BYTES, RegionId, Source};
+use acm_survey::{Diff, Examination, Examined, Protected, Subject, Survey, Workspace};
 
 pub const COMPONENT_LIMIT: &str =
     "Faults of Vue and Svelte files are tried only under Vitest, and an Angular template has none.";
+
+/// A change with fewer faults than this may well have none that a caller could see.
+const FEWEST_FOR_A_BLANKET: usize = 3;
 
 /// The code that a verdict is about. None of it depends on a coverage report or on the time of a file.
 #[derive(Default)]
@@ -26,7 +29,30 @@ pub struct Target<'a> {
     pub source: &'a Source,
     /// The lines that a test must run.
     pub lines: Vec<u32>,
+    /// Those of `lines` that need not run after all, since all of their faults are dismissed.
+    pub excused: Vec<u32>,
     pub faults: Vec<Fault<'a>>,
+    /// For the last of `faults`, which are of unchanged code, the test that caught each at the base.
+    pub protectors: Vec<&'a Protected>,
+}
+
+impl<'a> Target<'a> {
+    pub fn of(source: &'a Source) -> Self {
+        Self {
+            source,
+            lines: Vec::new(),
+            excused: Vec::new(),
+            faults: Vec::new(),
+            protectors: Vec::new(),
+        }
+    }
+
+    /// `place` is that of a fault.
+    pub fn protector_of(&self, place: usize) -> Option<&'a Protected> {
+        self.protectors
+            .get((place + self.protectors.len()).checked_sub(self.faults.len())?)
+            .copied()
+    }
 }
 
 /// What a verdict leaves out.
@@ -42,6 +68,8 @@ pub struct SetAside<'a> {
     pub unparsed: Vec<&'a str>,
     /// Changed code that no fault can be served for, such as a Helm chart or the wiring of an app.
     pub unserved: Vec<&'a Subject>,
+    /// Files whose change has faults, all of which are dismissed.
+    pub wholly_dismissed: Vec<&'a str>,
 }
 
 struct ChangedModules<'p, 'a> {
@@ -54,9 +82,16 @@ impl Modules for ChangedModules<'_, '_> {
         self.workspace.store.get(&self.workspace.inventory.resolve(from, module)?).ok()
     }
 
+    fn deleted(&self, from: &str, module: &str) -> Option<Arc<Source>> {
+        let is_meant =
+            |old: &&Arc<Source>| self.workspace.inventory.would_resolve(from, module, &old.path);
+        self.survey.gone.iter().find(is_meant).cloned()
+    }
+
     fn is_changed(&self, path: &str) -> bool {
-        self.survey.mode == Mode::Diff
-            && self.survey.subjects.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok()
+        let is_listed =
+            |diff: &Arc<Diff>| diff.files.binary_search_by(|it| it.path.as_str().cmp(path)).is_ok();
+        self.survey.diff.as_ref().is_some_and(is_listed)
     }
 }
 
@@ -96,14 +131,16 @@ impl<'a> Targets<'a> {
         targets.set_aside.unserved =
             others.iter().map(|(subject, _)| *subject).chain(unread).collect();
         // A test could judge these, so the change as a whole is not proven without them.
-        let components = others.iter().filter(|(subject, _)| subject.kind == FileKind::Component);
-        let components = Vec::from_iter(
-            components
-                .map(|(subject, _)| subject.path.as_str())
-                .filter(|path| !workspace.can_serve(path)),
-        );
-        let why = if components.is_empty() { String::new() } else { format!(" {COMPONENT_LIMIT}") };
-        targets.set_aside.unparsed.extend(components);
+        let holds_logic = |(subject, examined): &&(&Subject, &Examined)| {
+            let is_tried = workspace.can_serve(&subject.path) && has_a_layer(subject);
+            subject.is_code()
+                && !is_tried
+                && (!examined.source.is_script() || examined.source.holds_logic())
+        };
+        let with_logic = Vec::from_iter(others.iter().filter(holds_logic).map(|it| it.0));
+        let has_component = with_logic.iter().any(|subject| subject.kind == FileKind::Component);
+        let why = if has_component { format!(" {COMPONENT_LIMIT}") } else { String::new() };
+        targets.set_aside.unparsed.extend(with_logic.iter().map(|subject| subject.path.as_str()));
         let unserved =
             Vec::from_iter(targets.set_aside.unserved.iter().map(|subject| &subject.path));
         if !unserved.is_empty() {
@@ -214,9 +251,10 @@ impl<'a> Targets<'a> {
         lines.retain(|line| !facts.unseen.contains_key(line));
 
         let dismissals = workspace.dismissals(source);
-        let code_lines: Vec<u32> = facts.lines_of_kind(LineKind::Code).collect();
-        let all = [acm_faults::on_lines(source, &code_lines), undoing.clone()].concat();
-        self.warnings.extend(dismissals.warnings(&all));
+        let all = [acm_faults::in_all_of(source), undoing.clone()].concat();
+        if !examined.is_unchanged {
+            self.warnings.extend(dismissals.warnings(&all));
+        }
 
         let has_changed =
             !undoing.is_empty() || needs_tests && (has_lines || examined.removes_code);
@@ -225,16 +263,63 @@ impl<'a> Targets<'a> {
             Some(left_out) => *left_out += undoing.len(),
             None => found.extend(undoing),
         }
-        let mut faults = Vec::new();
+        let is_of_the_change = |it: &&Protected| found.iter().any(|fault| it.fault.is(fault));
+        let protected =
+            Vec::from_iter(examined.protected.iter().filter(|it| !is_of_the_change(it)));
+        let (mut faults, mut dismissed) = (Vec::new(), Vec::new());
         for fault in found {
             match dismissals.reason(&fault) {
-                Some(reason) => self.set_aside.dismissed.push((fault, reason.to_owned())),
+                Some(reason) => dismissed.push((fault, reason.to_owned())),
                 None => faults.push(fault),
             }
         }
         self.set_aside.quiet_lines += acm_faults::quiet_lines(source, &lines).len();
-        if has_changed {
-            self.list.push(Target { source, lines, faults });
+        let mut excused = excused_lines(source, &lines, &faults, &dismissed);
+        excused.extend(lines.iter().filter(|&&line| dismissals.speak_for_all_of(line)));
+        if faults.is_empty() && dismissed.len() >= FEWEST_FOR_A_BLANKET {
+            self.set_aside.wholly_dismissed.push(&source.path);
+        }
+        let mut protectors = Vec::new();
+        for protector in protected {
+            let fault = protector.fault.within(source);
+            match dismissals.reason(&fault) {
+                Some(reason) => dismissed.push((fault, reason.to_owned())),
+                None => {
+                    faults.push(fault);
+                    protectors.push(protector);
+                }
+            }
+        }
+        self.set_aside.dismissed.extend(dismissed);
+        if has_changed || !protectors.is_empty() {
+            self.list.push(Target { source, lines, excused, faults, protectors });
         }
     }
+}
+
+/// The lines of each function, arm or statement that has dismissed faults and no other, such as the code for another
+/// platform. A test that ran them could catch nothing.
+fn excused_lines(
+    source: &Source,
+    lines: &[u32],
+    live: &[Fault],
+    dismissed: &[(Fault, String)],
+) -> Vec<u32> {
+    let facts = source.facts();
+    let regions_of = |faults: &mut dyn Iterator<Item = &Fault>| -> HashSet<RegionId> {
+        let own = faults.filter(|fault| fault.kind != Kind::ChangeUndone);
+        own.flat_map(|fault| facts.enclosing(fault.region)).collect()
+    };
+    let with_dismissed = regions_of(&mut dismissed.iter().map(|it| &it.0));
+    if with_dismissed.is_empty() {
+        return Vec::new();
+    }
+    let with_live = regions_of(&mut live.iter());
+    let is_excused = |&line: &u32| {
+        let around = facts.regions_on(line).last().into_iter().flat_map(|id| facts.enclosing(id));
+        let mut with_faults =
+            around.filter(|id| with_dismissed.contains(id) || with_live.contains(id));
+        with_faults.next().is_some_and(|id| !with_live.contains(&id))
+    };
+    lines.iter().copied().filter(is_excused).collect()
 }

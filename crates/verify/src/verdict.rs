@@ -7,6 +7,7 @@ use acm_faults::{Fault, Kind};
 use acm_gaps::{Gap, Reach};
 use acm_runners::Stop;
 use acm_source::RegionId;
+use acm_survey::Protected;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -100,6 +101,8 @@ pub struct FaultState<'a> {
     pub fallback: Option<Fallback>,
     /// Where the measuring run never got to its code, the outermost region around it that did not run.
     pub unrun: Option<RegionId>,
+    /// The test that caught it at the base, where it is a fault of unchanged code.
+    pub protector: Option<&'a Protected>,
     pub(crate) target: usize,
     /// Its place among the faults of its target.
     pub(crate) place: usize,
@@ -165,6 +168,7 @@ impl<'a> Findings<'a> {
                 catcher: None,
                 fallback: None,
                 unrun: None,
+                protector: each.protector_of(place),
                 target,
                 place,
             }));
@@ -173,8 +177,17 @@ impl<'a> Findings<'a> {
         Self { faults, unparsed: targets.set_aside.unparsed.clone(), ..Self::default() }
     }
 
+    pub(crate) fn cut_short() -> Self {
+        Self { is_cut_short: true, ..Self::default() }
+    }
+
     pub fn count(&self, outcome: Outcome) -> usize {
         self.faults.iter().filter(|fault| fault.outcome == outcome).count()
+    }
+
+    /// How many faults of unchanged code the base's tests caught, and the branch's do not.
+    pub fn lost(&self) -> usize {
+        self.faults.iter().filter(|it| it.protector.is_some() && it.asks_for_work()).count()
     }
 
     pub fn open_lines(&self) -> usize {
@@ -187,7 +200,7 @@ impl<'a> Findings<'a> {
         let judged: BTreeSet<usize> = self
             .faults
             .iter()
-            .filter(|state| state.is_caught())
+            .filter(|state| state.is_caught() && state.protector.is_none())
             .map(|state| state.target)
             .collect();
         let is_in_doubt = |state: &&FaultState| {

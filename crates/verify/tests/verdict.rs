@@ -14,7 +14,7 @@ fn functions(count: usize) -> Source {
 /// The faults of `source` get `outcomes`, one each.
 fn findings<'a>(source: &'a Source, outcomes: &[Outcome]) -> Findings<'a> {
     let lines = Vec::from_iter(1..=source.facts().line_count());
-    let target = Target { source, faults: on_lines(source, &lines), lines };
+    let target = Target { faults: on_lines(source, &lines), lines, ..Target::of(source) };
     let mut findings = Findings::of(&Targets { list: vec![target], ..Targets::default() });
     assert_eq!(findings.faults.len(), outcomes.len());
     for (state, &outcome) in findings.faults.iter_mut().zip(outcomes) {

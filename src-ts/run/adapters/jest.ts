@@ -7,6 +7,7 @@ import { isServing, orders } from '../orders.js';
 import { bePatient } from '../patience.js';
 import { isWithin, plain, realPath } from '../plain.js';
 import { servedText } from '../serving.js';
+import { watchVariables } from '../variables.js';
 import { armDuring } from '../warm/arming.js';
 import {
   isConcurrent,
@@ -202,6 +203,7 @@ function listening(runFile: Call<Promise<unknown>>): Call {
       return waiting ? Promise.all([Promise.resolve(own), waiting]) : own;
     };
     bePatient(environment.global, TIMER);
+    watchVariables((environment.global as typeof globalThis).process, true);
     [place, failed] = [{ file }, []];
     try {
       return await (session ? armDuring(session, () => runFile(...args)) : runFile(...args));
@@ -329,7 +331,7 @@ export class JestReporter {
 
   onTestResult({ path: file }: { path: string }, result: FileResult): void {
     const { testExecError, failureMessage } = result;
-    if (!testExecError || testExecError.message?.includes('must contain at least one test')) return;
+    if (!testExecError) return;
     const error = thrownOf(testExecError);
     tell({
       event: 'broke',

@@ -1,5 +1,6 @@
 // Vitest's tree of suites and tests, in the words of our events.
 import { thrownOf, type Result, type Thrown } from '../events.js';
+import { isServing } from '../orders.js';
 
 export interface Task {
   id: string;
@@ -37,7 +38,9 @@ export function resultOf(
   const { state, errors = [], retryCount = 0, hooks = {} } = task.result ?? {};
   const error = errors.length > 0 ? thrownOf(errors[0], TIMEOUT) : undefined;
   if (task.tasks) {
-    if (!error || NO_TESTS.test(error.message.replace(/^\w+: /, ''))) return undefined;
+    // Only the first run has all of the file's tests.
+    if (!error || (isServing && NO_TESTS.test(error.message.replace(/^\w+: /, ''))))
+      return undefined;
     const hasFailedHook = Object.values(hooks).some((each) => each !== 'pass');
     return hasFailedHook || title
       ? { file, title, status: 'hookFailed', error }

@@ -2,7 +2,7 @@
 // chooses the tests and hands the served text to Vite.
 import path from 'node:path';
 import { tell, tellResult, thrownOf, type Place } from '../events.js';
-import { orders } from '../orders.js';
+import { isServing, orders } from '../orders.js';
 import { realPath } from '../plain.js';
 import { servedText } from '../serving.js';
 import { IGNORES_UNHANDLED, keepWarm, SHARED_FILES } from '../warm/vitest.js';
@@ -29,6 +29,7 @@ interface Config {
   typecheck?: { enabled?: boolean };
   snapshotOptions?: { updateSnapshot: string };
   pool?: string;
+  passWithNoTests?: boolean;
   dangerouslyIgnoreUnhandledErrors?: boolean;
 }
 
@@ -114,6 +115,17 @@ function chooseTests(project: Project): void {
   });
 }
 
+/** A file without a test fails the user's run, and must fail ours. A run that we have left without one must not. */
+function passWhereNoneIsAsked(config: Config): void {
+  let own = config.passWithNoTests;
+  Object.defineProperty(config, 'passWithNoTests', {
+    get: () => own === true || isServing || projectsOf.size === 0,
+    set: (value?: boolean) => (own = value),
+    enumerable: true,
+    configurable: true,
+  });
+}
+
 /** An id with a query, such as `?raw`, is no file that is served. */
 function serve(project: Project): void {
   const server = project.vite ?? project.server;
@@ -145,10 +157,11 @@ export class VitestReporter {
   onInit(vitest: Vitest): void {
     this.vitest = vitest;
     const configs = [vitest.config, ...vitest.projects.map((project) => project.config)];
-    for (const config of configs) {
+    for (const config of new Set(configs)) {
       Object.assign(config, { changed: false, related: undefined, shard: undefined, bail: 0 });
       if (config.snapshotOptions) config.snapshotOptions.updateSnapshot = 'none';
       if (config.typecheck) config.typecheck.enabled = false;
+      passWhereNoneIsAsked(config);
     }
     for (const project of vitest.projects) {
       chooseTests(project);

@@ -1,7 +1,8 @@
 // Where in the tests an act happens.
 import { adapter } from '../adapters/index.js';
+import { atOrigin } from '../orders.js';
 
-export const fileNow = (): string => adapter.place().file ?? '';
+export const fileNow = (): string => atOrigin(adapter.place().file ?? '');
 export const scopeNow = (): string => `${fileNow()}\n${adapter.place().title ?? ''}`;
 export const isCleaningUp = (): boolean => adapter.isCleaningUp?.() ?? false;
 

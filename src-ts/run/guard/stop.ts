@@ -3,6 +3,7 @@ import { adapter } from '../adapters/index.js';
 import { STOP_MARK, tell, type Effect } from '../events.js';
 import { orders } from '../orders.js';
 import { plain, sep } from '../plain.js';
+import { unwatched } from '../variables.js';
 import { isArmed } from '../warm/arming.js';
 
 /** A fault that tries again and again is told of only this often in each test. */
@@ -23,7 +24,7 @@ export const shown = (file: string): string =>
 /** An answer is read by a model, and may be posted on a pull request. */
 export function withoutSecrets(text: string): string {
   let safe = text;
-  for (const [name, value = ''] of Object.entries(process.env))
+  for (const [name, value = ''] of Object.entries(unwatched(process.env)))
     if (value.length >= SECRET_CHARS && !/^([\\/]|[A-Z]:\\)/.test(value))
       safe = safe.replaceAll(value, () => `$${name}`);
   return safe.replace(/(:\/\/[^\s/:@]*):[^\s/@]+@/g, '$1:…@').slice(0, SHOWN_CHARS);

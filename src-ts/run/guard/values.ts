@@ -1,6 +1,7 @@
 // The values that differ from run to run because each run makes its own: names, ports, times and random ids.
 import { Buffer } from 'node:buffer';
 import crypto from 'node:crypto';
+import { atOrigin } from '../orders.js';
 import { basename } from '../plain.js';
 import { wrap } from '../wrap.js';
 import { made, STARTED } from './made.js';
@@ -44,7 +45,7 @@ const isDuringTheRun = (time: number): boolean => time >= STARTED - 1000 && time
 /** `text` with a placeholder for each value that this run has made. Any other value stays as it is. */
 export function withoutOwnValues(text: string): string {
   const { temporaries, addresses } = made();
-  let general = text;
+  let general = atOrigin(text);
   for (const file of temporaries) general = general.replaceAll(basename(file), '<own-folder>');
   return general
     .replace(ISO_TIME, (time) => (isDuringTheRun(parseTime(time)) ? '<own-time>' : time))

@@ -1,15 +1,19 @@
 //! What the two tools that run tests have in common.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
-use acm_base::{Error, ErrorCode, Result, WarningCode, paths};
+use acm_base::{Error, ErrorCode, Result, WarningCode, digest, paths};
 use acm_plan::Planner;
-use acm_survey::{Cause, Survey};
-use acm_verify::{Findings, Outcome, Targets};
+use acm_source::is_script;
+use acm_survey::{Cause, Exemption, Inquiry, Survey};
+use acm_verify::{Clock, Findings, Outcome, Protection, Status, Targets, Trying, Unfinished};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::cursor::Cursor;
+use super::evidence::cache_of;
+use super::planning::with_planner;
 use crate::call::Call;
 use crate::operation::{Operation, reply};
 
@@ -29,6 +33,110 @@ pub(super) fn pause_with<O: Operation>(call: &Call, answer: O::Answer) -> Option
     let reply = reply::<O>(call, answer).ok()?;
     call.retract(|warning| warning.code == WarningCode::AnswerCut);
     Some(time_for(call.host.pause(&serde_json::json!(reply).to_string())?.timeout_ms))
+}
+
+/// What the start of a call gives both of its stages: first the base's tests are tried, and then the branch's.
+pub(super) struct Start<'s> {
+    pub call: &'s Call<'s>,
+    pub clock: Clock,
+    pub cursor: Cursor,
+    /// The cursor as it was given.
+    pub given: Option<&'s str>,
+    pub uses_cache: bool,
+    pub is_fresh: bool,
+}
+
+/// A survey with the faults that the branch's tests must go on catching.
+pub(super) struct Protected {
+    pub survey: Survey,
+    /// The test files that tests were moved to.
+    pub heirs: BTreeSet<String>,
+    /// This is set where the time ran out before those faults were known.
+    pub unfinished: Option<Unfinished>,
+}
+
+/// What a cursor of the first stage is about.
+pub(super) fn first_stage_of(survey: &Survey) -> String {
+    let files = survey.diff.iter().flat_map(|diff| &diff.files);
+    let scripts = files
+        .filter(|file| is_script(&file.path))
+        .filter_map(|it| survey.project.store.get(&it.path).ok());
+    scripts.map(|source| digest((&source.path, &source.text))).collect()
+}
+
+impl Start<'_> {
+    /// `answer` makes the answer for now, while the base's tests are still being tried.
+    pub fn protect<O: Operation>(
+        &self,
+        survey: Survey,
+        is_wanted: &dyn Fn(&str) -> bool,
+        answer: impl Fn(&Survey, Unfinished) -> Result<O::Answer> + Sync,
+    ) -> Result<Protected> {
+        let call = self.call;
+        let (protected, heirs, unfinished) = with_planner(call, &survey, |survey, planner| {
+            let cache = cache_of(call, &survey.project);
+            let mut protection = Protection::of(survey, &planner, &cache, is_wanted)?;
+            let trying = Trying {
+                host: call.host,
+                adapters: &call.settings.helpers,
+                cache: &cache,
+                clock: &self.clock,
+                began: self.cursor.began,
+                goes_on: self.given.is_some(),
+                uses_cache: self.uses_cache,
+                is_fresh: self.is_fresh,
+            };
+            let pause = |unfinished| pause_with::<O>(call, answer(survey, unfinished).ok()?);
+            let unfinished =
+                protection.find_out(&trying, call.settings.may_linger.then_some(&pause))?;
+            call.warn(protection.warnings());
+            let protected = if unfinished.is_none() { protection.survey()? } else { None };
+            Ok((protected, protection.heirs().clone(), unfinished))
+        })?;
+        Ok(Protected { survey: protected.unwrap_or(survey), heirs, unfinished })
+    }
+
+    /// `subject` is what a cursor of the second stage is about.
+    pub fn confirm_cursor(&self, survey: &Survey, subject: &str) -> Result<()> {
+        let Some(text) = self.given else { return Ok(()) };
+        self.cursor
+            .confirm(text, subject)
+            .or_else(|_| self.cursor.confirm(text, &first_stage_of(survey)))
+    }
+}
+
+/// All that the branch has taken out of the check. Some of that only shows in a run.
+pub(super) fn exemptions_of(
+    call: &Call,
+    status: &Status,
+    targets: &Targets,
+    heirs: &BTreeSet<String>,
+) -> Result<Vec<Exemption>> {
+    let mut all = status.survey.exemptions.clone();
+    let dismissed = targets
+        .set_aside
+        .wholly_dismissed
+        .iter()
+        .filter(|file| all.iter().all(|it| it.file != **file));
+    let dismissed = dismissed.map(|file| Exemption {
+        file: (*file).to_owned(),
+        means: "dismissing every fault of its change",
+    });
+    all.extend(Vec::from_iter(dismissed));
+    let has_other_command = !status.idle.is_empty() && status.survey.changes_a_test_command()?;
+    let is_changed = |test: &String| status.survey.subjects.iter().any(|it| it.path == *test);
+    for test in &status.idle {
+        let means = if heirs.contains(test) {
+            "moving tests to this file, which the test command does not run"
+        } else if has_other_command && !is_changed(test) {
+            "a new test command, which does not run it"
+        } else {
+            continue;
+        };
+        all.push(Exemption { file: test.clone(), means });
+    }
+    call.warn(all.iter().map(Exemption::warning));
+    Ok(all)
 }
 
 /// Puts the test that is most about each change first, and gives the places of the targets by urgency.
@@ -69,22 +177,25 @@ pub(super) fn left_out_of<'s>(targets: &'s Targets, survey: &'s Survey) -> Vec<(
 }
 
 /// The files and folders of `sourceFiles`. Without any, all that is in scope is wanted.
+#[derive(Default)]
 pub(super) struct Narrowing(Vec<String>);
 
 impl Narrowing {
     pub fn new(call: &Call, survey: &Survey, given: Option<&[String]>) -> Result<Self> {
-        let resolve = |given: &String| {
-            let path = survey.project.path_argument(call, "sourceFiles", given)?;
-            if survey.subjects.iter().any(|subject| paths::contains(&path, &subject.path)) {
-                return Ok(path);
-            }
-            Err(Error::new(
-                ErrorCode::NotFound,
-                format!("`sourceFiles` names {given}, which is not among {}.", survey.description),
-                "Pass changed files or their folders, relative to `cwd`. For a file that has not changed, also set `mode` to workspace.",
-            ))
-        };
+        let resolve = |given: &String| survey.project.path_argument(call, "sourceFiles", given);
         given.unwrap_or_default().iter().map(resolve).collect::<Result<_>>().map(Self)
+    }
+
+    /// An unchanged source is in the survey only once the base's tests have been tried.
+    pub fn confirm(&self, survey: &Survey) -> Result<()> {
+        let is_there =
+            |path: &&String| survey.subjects.iter().any(|it| paths::contains(path, &it.path));
+        let Some(path) = self.0.iter().find(|path| !is_there(path)) else { return Ok(()) };
+        Err(Error::new(
+            ErrorCode::NotFound,
+            format!("`sourceFiles` names {path}, which is not among {}.", survey.description),
+            "Pass changed files or their folders, relative to `cwd`. For a file that has not changed, also set `mode` to workspace.",
+        ))
     }
 
     pub fn wants(&self, path: &str) -> bool {
@@ -103,6 +214,8 @@ pub(super) struct Counts {
     unviable: usize,
     not_tried: usize,
     dismissed: usize,
+    /// Those of the missed and the not reached that are in unchanged code, and that a test of the base caught.
+    lost: usize,
 }
 
 impl Counts {
@@ -116,6 +229,7 @@ impl Counts {
             unviable: findings.count(Outcome::Unviable),
             not_tried: findings.count(Outcome::NotTried),
             dismissed: targets.set_aside.dismissed.len(),
+            lost: findings.lost(),
         }
     }
 }

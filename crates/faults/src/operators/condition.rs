@@ -7,12 +7,11 @@ use oxc_span::GetSpan;
 use acm_source::{Guard, Span};
 
 use super::equivalents::{
-    is_about_size, is_harmless_to_run, is_shortcut, only_clears_a_timer, only_omits_what_is_absent,
-    only_statement, returns_early_for_zero,
+    is_harmless_to_run, is_shortcut, only_clears_a_timer, only_goes_through_the_list,
+    only_omits_what_is_absent, only_statement, returns_early_for_zero,
 };
 use super::finder::{Draft, Finder};
 use super::type_tests::is_type_test;
-use crate::circumstances::always_exits;
 use crate::fault::Slip;
 use crate::{Behaviour, Edit, Group, Kind};
 
@@ -152,9 +151,8 @@ fn choice<'a>(finder: &mut Finder<'_, 'a>, choice: &IfStatement<'a>) {
     }
     match &choice.alternate {
         Some(other) => finder.add(never_enters(finder, test, "true", other)),
-        // Running the body for an empty list mostly changes nothing.
-        None if is_about_size(test) && !always_exits(body) => {}
-        None if only_clears_a_timer(finder, choice) => {}
+        None if only_goes_through_the_list(finder, choice)
+            || only_clears_a_timer(finder, choice) => {}
         None => {
             let mut draft = forced_to(
                 "true",

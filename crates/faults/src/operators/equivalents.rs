@@ -1,4 +1,4 @@
-//! Conditions that hardly ever change what a caller sees when they are forced. What they lead to keeps its
+//! Conditions that change nothing that a caller sees when they are forced. What they lead to keeps its
 //! faults, so a test must still get there, and a change to them is still undone.
 
 use oxc_ast::AstKind;
@@ -10,6 +10,10 @@ use super::sorts::{is_empty_container, number_in};
 use crate::Circumstances;
 use crate::bindings::{as_call, last_name};
 use crate::circumstances::always_exits;
+
+/// These elements show nothing while they are empty. An alert or a button does.
+const BARE_FRAMES: &[&str] =
+    &["Box", "Grid", "Text", "Typography", "b", "div", "em", "i", "p", "small", "span", "strong"];
 
 /// The statement inside a block that holds only one, or else the body itself.
 pub(super) fn only_statement<'s, 'a>(body: &'s Statement<'a>) -> &'s Statement<'a> {
@@ -42,34 +46,92 @@ pub(super) fn is_about_size(test: &Expression) -> bool {
     }
 }
 
-/// Whether it is like `if (!list || list.length === 0) return []`. Without it, the long way mostly gives the same,
-/// or else it crashes in the test that gets here.
+/// The `a` of `a.length`, `!a.length`, or a comparison of it with 0.
+fn sized<'e, 'a>(test: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
+    match test.get_inner_expression() {
+        Expression::UnaryExpression(it) => sized(&it.argument),
+        Expression::BinaryExpression(it) if number_in(&it.right) == Some(0.0) => sized(&it.left),
+        Expression::ChainExpression(chain) if is_about_size(test) => {
+            Some(chain.expression.as_member_expression()?.object())
+        }
+        other => other
+            .as_member_expression()
+            .filter(|_| is_about_size(other))
+            .map(MemberExpression::object),
+    }
+}
+
+/// Whether it is like `if (!list || list.length === 0) return []`, where the long way gives the same for an empty
+/// list, and crashes without one. With one operand, a test that pins what it returns settles the condition too.
 pub(super) fn is_shortcut(finder: &Finder, choice: &IfStatement) -> bool {
     let Statement::ReturnStatement(exit) = only_statement(&choice.consequent) else { return false };
     let Some(value) = &exit.argument else { return false };
-    let is_vacuous = is_empty_container(value)
-        || number_in(value) == Some(0.0)
-        || value.is_specific_string_literal("")
-        || value.is_undefined()
-        // `true` is the answer of `every` for an empty list.
-        || matches!(value, Expression::BooleanLiteral(it) if it.value)
-        || finder.text(&choice.test).contains(&format!("{}.", finder.text(value)));
-    let (mut has_size, mut waiting) = (false, vec![&choice.test]);
+    let (mut operands, mut waiting) = (Vec::new(), vec![&choice.test]);
     while let Some(test) = waiting.pop() {
-        if let Expression::LogicalExpression(it) = test
-            && it.operator.is_or()
-        {
-            waiting.extend([&it.left, &it.right]);
-        } else if is_about_size(test) {
-            has_size = true;
-        } else if !asks_for_absence(test) {
-            return false;
+        match test {
+            Expression::LogicalExpression(it) if it.operator.is_or() => {
+                waiting.extend([&it.left, &it.right])
+            }
+            other => operands.push(other),
         }
     }
-    // `if (!isMember) return 0` is a rule, and no shortcut.
-    is_vacuous
-        && (has_size
-            || is_empty_container(value) && !matches!(choice.test, Expression::UnaryExpression(_)))
+    let Some(list) = operands.iter().find_map(|test| sized(test)).map(|it| finder.text(it)) else {
+        return false;
+    };
+    let is_about_it = |test: &&Expression| {
+        sized(test).or_else(|| absent(test)).is_some_and(|it| finder.text(it) == list)
+    };
+    operands.iter().all(is_about_it) && gives_the_same_when_empty(finder, choice, list, value)
+}
+
+/// Whether the statement after `choice` returns `value` for an empty `list`, as `return list.map(f)` returns `[]`.
+fn gives_the_same_when_empty(
+    finder: &Finder,
+    choice: &IfStatement,
+    list: &str,
+    value: &Expression,
+) -> bool {
+    let statements = finder.outwards().find_map(|node| match node {
+        AstKind::FunctionBody(body) => Some(&body.statements),
+        AstKind::BlockStatement(block) => Some(&block.body),
+        _ => None,
+    });
+    let next = statements.and_then(|all| all.iter().find(|it| it.span().start >= choice.span.end));
+    let Some(Statement::ReturnStatement(exit)) = next else { return false };
+    let Some(Expression::CallExpression(last)) = &exit.argument else { return false };
+    let keeps_it_empty = |method: &str| {
+        ["filter", "flat", "flatMap", "map", "slice", "sort", "toSorted"].contains(&method)
+    };
+    let mut owner = last.callee.as_member_expression().map(MemberExpression::object);
+    while let Some(Expression::CallExpression(call)) = owner
+        && call.callee_name().is_some_and(keeps_it_empty)
+    {
+        owner = call.callee.as_member_expression().map(MemberExpression::object);
+    }
+    let result = match last.callee_name().unwrap_or_default() {
+        "every" => "true",
+        "includes" | "some" => "false",
+        "find" => "undefined",
+        "join" if value.is_specific_string_literal("") => finder.text(value),
+        "reduce" => last.arguments.get(1).map_or("", |start| finder.text(start)),
+        method if keeps_it_empty(method) => "[]",
+        _ => "",
+    };
+    let is_same = finder.text(value) == result || result == "[]" && finder.text(value) == list;
+    is_same && owner.is_some_and(|it| finder.text(it) == list)
+}
+
+/// Whether it is like `if (list.length > 0) list.forEach(save)`, whose body does nothing for an empty list.
+pub(super) fn only_goes_through_the_list(finder: &Finder, choice: &IfStatement) -> bool {
+    let Some(list) = sized(&choice.test).map(|it| finder.text(it)) else { return false };
+    match only_statement(&choice.consequent) {
+        Statement::ForOfStatement(each) => finder.text(&each.right) == list,
+        Statement::ExpressionStatement(only) => as_call(&only.expression).is_some_and(|call| {
+            let spreads_it = matches!(&call.arguments[..], [Argument::SpreadElement(it)] if finder.text(&it.argument) == list);
+            finder.text(&call.callee) == format!("{list}.forEach") || spreads_it && call.callee_name() == Some("push")
+        }),
+        _ => false,
+    }
 }
 
 /// Whether it is like `if (total === 0) return []`, or any early exit for an empty list.
@@ -84,16 +146,21 @@ fn returns_empty_container(body: &Statement) -> bool {
     exit.argument.as_ref().is_some_and(is_empty_container)
 }
 
-/// Whether it is the second operand of `a && a !== ''`, or the size in `if (n < 1 || !list.length) return []`.
+/// Whether it is the second operand of `a && a !== ''`, or the size in `if (n < 1 || !list.length) return []` where
+/// the long way gives the same.
 pub(super) fn adds_nothing(
     finder: &Finder,
     logical: &LogicalExpression,
     operand: &Expression,
 ) -> bool {
     if logical.operator.is_or() {
-        let choice = finder.parent().and_then(AstKind::as_if_statement);
-        return is_about_size(operand)
-            && choice.is_some_and(|it| returns_empty_container(&it.consequent));
+        let Some(choice) = finder.parent().and_then(AstKind::as_if_statement) else { return false };
+        let Statement::ReturnStatement(exit) = only_statement(&choice.consequent) else {
+            return false;
+        };
+        return sized(operand).zip(exit.argument.as_ref()).is_some_and(|(list, value)| {
+            gives_the_same_when_empty(finder, choice, finder.text(list), value)
+        });
     }
     let Expression::BinaryExpression(it) = operand else { return false };
     it.operator.as_str().starts_with("!=")
@@ -101,18 +168,51 @@ pub(super) fn adds_nothing(
         && finder.text(&it.left) == finder.text(&logical.left)
 }
 
-fn asks_for_absence(test: &Expression) -> bool {
+/// The `a` of `!a`, `a == null`, `isNil(a)` or `!Array.isArray(a)`.
+fn absent<'e, 'a>(test: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
+    let argument_of = |value: &'e Expression<'a>, name| {
+        as_call(value)
+            .filter(|call| call.callee_name() == Some(name))?
+            .arguments
+            .first()?
+            .as_expression()
+    };
     match test {
-        Expression::UnaryExpression(it) if it.operator.is_not() => match &it.argument {
-            Expression::CallExpression(call) => call.callee_name() == Some("isArray"),
-            other => other.is_identifier_reference(),
-        },
-        Expression::BinaryExpression(it) => {
-            it.operator.as_str().starts_with("==") && it.right.is_null_or_undefined()
+        Expression::UnaryExpression(it) if it.operator.is_not() => {
+            argument_of(&it.argument, "isArray").or(Some(&it.argument))
         }
-        Expression::CallExpression(call) => call.callee_name() == Some("isNil"),
-        _ => false,
+        Expression::BinaryExpression(it) => (it.operator.as_str().starts_with("==")
+            && it.right.is_null_or_undefined())
+        .then_some(&it.left),
+        other => argument_of(other, "isNil"),
     }
+}
+
+/// Whether none of `members` can have given the object a value under one of `keys`.
+fn leave_free(members: &[ObjectPropertyKind], keys: &[&str]) -> bool {
+    members.iter().all(|member| match member {
+        ObjectPropertyKind::ObjectProperty(it) => it.key.static_name().is_some_and(|key| !keys.contains(&&*key)),
+        ObjectPropertyKind::SpreadProperty(spread) => match &spread.argument {
+            Expression::LogicalExpression(it) => matches!(&it.right, Expression::ObjectExpression(inner) if leave_free(&inner.properties, keys)),
+            Expression::ConditionalExpression(it) => [&it.consequent, &it.alternate].into_iter().all(|arm| matches!(arm, Expression::ObjectExpression(inner) if leave_free(&inner.properties, keys))),
+            _ => false,
+        },
+    })
+}
+
+/// Whether the target is a member of an object that this code has made without it. Otherwise it may hold a default.
+fn is_new_member(finder: &Finder, target: &AssignmentTarget) -> bool {
+    let is_new = || {
+        let member = target.as_member_expression()?;
+        let symbol = finder.bindings.symbol(member.object().get_identifier_reference()?)?;
+        let Expression::ObjectExpression(made) =
+            finder.bindings.initial_value(symbol)?.get_inner_expression()
+        else {
+            return None;
+        };
+        Some(leave_free(&made.properties, &[member.static_property_name()?]))
+    };
+    is_new() == Some(true)
 }
 
 /// Whether it makes no difference to run the body when the test is false.
@@ -121,13 +221,16 @@ pub(super) fn is_harmless_to_run(finder: &Finder, choice: &IfStatement) -> bool 
     let (test, target) = (finder.text(&choice.test), finder.text(&assignment.left));
     let value = finder.text(assignment.right.get_inner_expression());
     // `if (typeof a !== 'number') a = Number(a)`: a conversion leaves alone what needs none.
-    let asks_for_type =
-        test.contains(&format!("typeof {target} ")) || test.ends_with(&format!("({target})"));
-    let converts = asks_for_type && value.ends_with(&format!("({target})"));
+    let converts = ["Number", "String", "Boolean", "BigInt"].iter().any(|name| {
+        let other_type = format!("typeof {target} !== '{}'", name.to_lowercase());
+        test.replace('"', "'") == other_type && value == format!("{name}({target})")
+    });
     // `if (a.b) c.b = a.b`: neither JSON nor `toEqual` shows a member that is undefined.
-    let copies = assignment.left.is_member_expression()
+    let copies = is_new_member(finder, &assignment.left)
         && (test == value
-            || test.ends_with(&format!("&& {value}"))
+            || test
+                .strip_suffix(&format!(" && {value}"))
+                .is_some_and(|owner| value.starts_with(owner))
             || test == format!("{value} !== undefined"));
     // `if (!isOn) isOn = true` sets what would be set already.
     let repeats = value == "true" && test == format!("!{target}");
@@ -200,7 +303,23 @@ pub(super) fn only_omits_what_is_absent(
             let is_subject = |entry: &ObjectPropertyKind| {
                 entry.as_property().is_some_and(|it| finder.text(&it.value) == subject)
             };
+            let keys: Vec<_> = object
+                .properties
+                .iter()
+                .filter_map(|it| it.as_property()?.key.static_name())
+                .collect();
+            let keys: Vec<&str> = keys.iter().map(AsRef::as_ref).collect();
+            let overrides_nothing = finder
+                .outwards()
+                .nth(1)
+                .and_then(AstKind::as_object_expression)
+                .is_some_and(|outer| {
+                    let earlier =
+                        outer.properties.partition_point(|it| it.span().end <= test.span().start);
+                    leave_free(&outer.properties[..earlier], &keys)
+                });
             matches!(finder.parent(), Some(AstKind::SpreadElement(_)))
+                && overrides_nothing
                 && object.properties.iter().all(is_subject)
         }
         Expression::JSXElement(element) => only_frames(finder, element, subject),
@@ -216,5 +335,13 @@ fn only_frames(finder: &Finder, element: &JSXElement, subject: &str) -> bool {
         JSXChild::ExpressionContainer(it) => finder.text(&it.expression.span()) == subject,
         _ => false,
     };
-    !element.children.is_empty() && element.children.iter().all(is_frame_or_subject)
+    let opening = &element.opening_element;
+    let has_role = opening
+        .attributes
+        .iter()
+        .any(|it| it.as_attribute().is_some_and(|it| it.is_identifier("role")));
+    BARE_FRAMES.contains(&finder.text(&opening.name.span()))
+        && !has_role
+        && !element.children.is_empty()
+        && element.children.iter().all(is_frame_or_subject)
 }

@@ -6,8 +6,8 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_semantic::{NodeId, SymbolId};
 use oxc_span::GetSpan;
 
-use super::{Quiet, Reason};
-use crate::bindings::{Bindings, links};
+use super::{Quiet, Reason, is_among};
+use crate::bindings::{Bindings, Imported, last_name, links};
 
 /// In `const f = (a) => …`, the parameter lies in its list, the function and then the declarator.
 const STEPS_TO_A_NAME: usize = 3;
@@ -78,6 +78,19 @@ const METHODS: &[&str] = &[
     "trim",
 ];
 
+/// The functions of these packages whose names start so only put values into words.
+const FORMATTERS: &[(&str, &str)] = &[
+    ("@backstage/catalog-model", "stringify"),
+    ("@backstage/errors", "stringify"),
+    ("@backstage/errors", "serialize"),
+    ("chalk", ""),
+    ("kleur", ""),
+    ("path", ""),
+    ("picocolors", ""),
+    ("util", "format"),
+    ("util", "inspect"),
+];
+
 /// Whether it is a function of the language itself that changes nothing.
 pub(crate) fn is_built_in<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) -> bool {
     let callee = callee.get_inner_expression();
@@ -85,7 +98,8 @@ pub(crate) fn is_built_in<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) 
     let method = member.and_then(MemberExpression::static_property_name).unwrap_or_default();
     let owner = member.map_or(callee, MemberExpression::object);
     let is_global = bindings.is_global(owner) && GLOBALS.iter().any(|it| owner.is_specific_id(it));
-    let changes_its_argument = matches!(method, "assign" | "defineProperty" | "setPrototypeOf");
+    let changes_its_argument = matches!(method, "assign" | "freeze" | "seal" | "setPrototypeOf")
+        || method.starts_with("define");
     is_global && !changes_its_argument
         || METHODS.contains(&method)
             && links(callee).count() > 1
@@ -99,6 +113,56 @@ pub(super) fn may_act<'a>(bindings: &Bindings<'a>, quiet: &Quiet, value: &Expres
         search.visit_expression(value);
     }
     search.is_found
+}
+
+/// What is left of `span` without the code in `values` that acts. A call in a log's arguments is still a call.
+pub(super) fn without_acts<'v, 'a: 'v>(
+    bindings: &Bindings<'a>,
+    span: Span,
+    values: impl Iterator<Item = &'v Expression<'a>>,
+) -> Vec<Span> {
+    let mut search = ActingParts { bindings, found: Vec::new() };
+    values.for_each(|value| search.visit_expression(value));
+    let starts = [span.start].into_iter().chain(search.found.iter().map(|it| it.end));
+    let ends = search.found.iter().map(|it| it.start).chain([span.end]);
+    starts.zip(ends).map(|(start, end)| Span::new(start, end)).collect()
+}
+
+/// `steps` bounds how far the functions of this file are followed.
+fn is_act<'a>(bindings: &Bindings<'a>, node: AstKind<'a>, steps: usize) -> bool {
+    match node {
+        AstKind::CallExpression(call) => !only_computes(bindings, &call.callee, steps),
+        AstKind::NewExpression(made) => !is_built_in(bindings, &made.callee),
+        AstKind::UnaryExpression(it) => it.operator.is_delete(),
+        AstKind::AssignmentExpression(_)
+        | AstKind::AwaitExpression(_)
+        | AstKind::TaggedTemplateExpression(_)
+        | AstKind::ThrowStatement(_)
+        | AstKind::UpdateExpression(_)
+        | AstKind::YieldExpression(_) => true,
+        _ => false,
+    }
+}
+
+fn only_computes<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>, steps: usize) -> bool {
+    let formats = |import: Imported| {
+        let name = last_name(callee).unwrap_or_default();
+        FORMATTERS.iter().any(|(package, start)| {
+            is_among(import.module.trim_start_matches("node:"), &[package])
+                && name.starts_with(start)
+        })
+    };
+    let is_idle_function = || {
+        let (_, body) = bindings.function(bindings.symbol(callee.get_identifier_reference()?)?)?;
+        let steps = steps.checked_sub(1)?;
+        let nodes = bindings.semantic.nodes().iter().map(|it| it.kind());
+        let mut inside = nodes.filter(|node| body.contains_inclusive(node.span()));
+        Some(!inside.any(|node| is_act(bindings, node, steps)))
+    };
+    is_built_in(bindings, callee)
+        || callee.is_specific_id("useMemo")
+        || bindings.import_at_root(callee).is_some_and(formats)
+        || is_idle_function() == Some(true)
 }
 
 struct Acts<'s, 'a> {
@@ -115,19 +179,42 @@ impl<'a> Visit<'a> for Acts<'_, 'a> {
     }
 
     fn enter_node(&mut self, node: AstKind<'a>) {
-        self.is_found |= match node {
-            AstKind::CallExpression(call) => {
-                !is_built_in(self.bindings, &call.callee) && !call.callee.is_specific_id("useMemo")
+        self.is_found = self.is_found || is_act(self.bindings, node, 1);
+    }
+}
+
+/// Finds each act, with whatever decides whether it happens.
+struct ActingParts<'s, 'a> {
+    bindings: &'s Bindings<'a>,
+    found: Vec<Span>,
+}
+
+impl<'a> Visit<'a> for ActingParts<'_, 'a> {
+    fn visit_expression(&mut self, value: &Expression<'a>) {
+        if !acts_when_called(self.bindings, &Quiet::default(), value) {
+            return;
+        }
+        let only_holds_others = match value.get_inner_expression() {
+            Expression::CallExpression(call) => {
+                only_computes(self.bindings, &call.callee, 1)
+                    && !call
+                        .arguments
+                        .iter()
+                        .filter_map(Argument::as_expression)
+                        .any(Expression::is_function)
             }
-            AstKind::NewExpression(made) => !is_built_in(self.bindings, &made.callee),
-            AstKind::UnaryExpression(it) => it.operator.is_delete(),
-            AstKind::AssignmentExpression(_)
-            | AstKind::AwaitExpression(_)
-            | AstKind::TaggedTemplateExpression(_)
-            | AstKind::UpdateExpression(_)
-            | AstKind::YieldExpression(_) => true,
-            _ => false,
+            Expression::NewExpression(made) => is_built_in(self.bindings, &made.callee),
+            Expression::ArrayExpression(_)
+            | Expression::BinaryExpression(_)
+            | Expression::ObjectExpression(_)
+            | Expression::TemplateLiteral(_) => true,
+            other => other.is_member_expression(),
         };
+        if only_holds_others {
+            walk::walk_expression(self, value)
+        } else {
+            self.found.push(value.span())
+        }
     }
 }
 

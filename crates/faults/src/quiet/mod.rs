@@ -3,6 +3,7 @@
 
 mod flow;
 mod observers;
+mod output;
 mod styling;
 mod wiring;
 mod wording;

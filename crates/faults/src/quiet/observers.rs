@@ -5,7 +5,8 @@ use oxc_ast::ast::*;
 use oxc_semantic::{NodeId, SymbolId};
 use oxc_span::GetSpan;
 
-use super::is_among;
+use super::flow::{may_act, without_acts};
+use super::{Quiet, is_among, output};
 use crate::bindings::{Bindings, Imported, MOST_STEPS, as_call, last_name, links};
 
 /// In `{ init({ logger }) {} }`, the parameter lies in its list, the function, the member and then the object.
@@ -47,6 +48,10 @@ const EXPORTS: &[&str] = &[
     "debuglog",
     "useAnalytics",
 ];
+/// These methods of an observer give the program an answer, or a response to send.
+const GIVING_METHODS: &[&str] = &["metrics", "prompt"];
+/// A method whose name starts so runs a function that it is given.
+const RUNNING_STARTS: &[&str] = &["bind", "startActiveSpan", "with", "wrap"];
 /// Where no import or type says what an object is, both its name and the method must be in one of these rows.
 const HABITS: &[(&[&str], &[&str])] = &[
     (
@@ -58,7 +63,7 @@ const HABITS: &[(&[&str], &[&str])] = &[
         &["capture", "captureEvent", "track", "trackEvent"],
     ),
     (&["auditor", "auditorevent", "auditevent"], &["createEvent", "fail", "success"]),
-    (&["span"], &["addEvent", "recordException", "setAttribute", "setAttributes", "setStatus"]),
+    (&["span"], &["addEvent", "recordException", "setAttributes", "setStatus"]),
 ];
 
 /// The parts of a node that only observe.
@@ -73,18 +78,36 @@ pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>)
         _ => return Vec::new(),
     };
     let values = arguments.iter().filter_map(Argument::as_expression);
-    if !observes(bindings, callee, MOST_STEPS) && !is_habit(bindings, id, callee) {
+    let is_observed = observes(bindings, callee, MOST_STEPS) || is_habit(bindings, id, callee);
+    if !is_observed || last_name(callee).is_some_and(|name| GIVING_METHODS.contains(&name)) {
         return values.filter(|value| is_handed_on(bindings, value)).map(GetSpan::span).collect();
     }
-    // A tracer runs the real work in a callback, and an awaited argument is real work too.
-    let does_work = |value: &&Expression| {
-        value.is_function() || matches!(value, Expression::AwaitExpression(_))
-    };
-    if values.clone().any(|value| does_work(&value)) {
-        values.filter(|value| !does_work(value)).map(GetSpan::span).collect()
-    } else {
-        vec![node.span()]
+    if output::may_be_a_result(bindings, id, node) {
+        return Vec::new();
     }
+    // A tracer runs the real work in a callback.
+    let is_work = |value: &Expression| {
+        let symbol = value.get_identifier_reference().and_then(|name| bindings.symbol(name));
+        value.is_function() || symbol.is_some_and(|it| bindings.function(it).is_some())
+    };
+    let runs_its_argument =
+        last_name(callee).is_some_and(|name| RUNNING_STARTS.iter().any(|it| name.starts_with(it)));
+    if runs_its_argument || values.clone().any(is_work) {
+        let is_label = |value: &&Expression| {
+            value.is_literal()
+                || matches!(value, Expression::TemplateLiteral(_) | Expression::ObjectExpression(_))
+        };
+        let labels = values.filter(is_label);
+        return labels.flat_map(|it| without_acts(bindings, it.span(), [it].into_iter())).collect();
+    }
+    let is_own_chain = |value: &&Expression<'a>| {
+        as_call(value).is_some_and(|it| observes(bindings, &it.callee, MOST_STEPS))
+    };
+    let all = arguments.iter().map(|argument| match argument {
+        Argument::SpreadElement(spread) => &spread.argument,
+        other => other.to_expression(),
+    });
+    without_acts(bindings, node.span(), all.filter(|value| !is_own_chain(value)))
 }
 
 /// Whether the value is a logger that is given to other code as it is.
@@ -164,9 +187,15 @@ fn member<'e, 'a>(object: &'e ObjectExpression<'a>, key: &str) -> Option<&'e Exp
 }
 
 /// Whether the symbol is a function of this file whose every statement logs.
-fn only_logs(bindings: &Bindings, symbol: SymbolId, steps: usize) -> bool {
-    let logs =
-        |value: &Expression| as_call(value).is_some_and(|it| observes(bindings, &it.callee, steps));
+fn only_logs<'a>(bindings: &Bindings<'a>, symbol: SymbolId, steps: usize) -> bool {
+    let logs = |value: &Expression<'a>| {
+        as_call(value).is_some_and(|call| {
+            let mut values = call.arguments.iter().filter_map(Argument::as_expression);
+            observes(bindings, &call.callee, steps)
+                && !output::prints(bindings, call)
+                && !values.any(|it| may_act(bindings, &Quiet::default(), it))
+        })
+    };
     let body = match (bindings.declaration(symbol), bindings.initial_value(symbol)) {
         (AstKind::Function(function), _) => function.body.as_deref(),
         (_, Some(Expression::ArrowFunctionExpression(arrow))) => match &arrow.body {
@@ -176,7 +205,7 @@ fn only_logs(bindings: &Bindings, symbol: SymbolId, steps: usize) -> bool {
         _ => None,
     };
     body.is_some_and(|body| {
-        let is_log = |each: &Statement| matches!(each, Statement::ExpressionStatement(it) if logs(&it.expression));
+        let is_log = |each: &Statement<'a>| matches!(each, Statement::ExpressionStatement(it) if logs(&it.expression));
         !body.statements.is_empty() && body.statements.iter().all(is_log)
     })
 }

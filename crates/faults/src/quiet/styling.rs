@@ -18,12 +18,9 @@ const PACKAGES: &[&str] = &[
     "@mui/styles",
     "@stitches/",
     "@vanilla-extract/",
-    "chalk",
     "class-variance-authority",
     "classnames",
     "clsx",
-    "kleur",
-    "picocolors",
     "styled-components",
     "tailwind-merge",
     "tss-react",
@@ -44,6 +41,30 @@ const LAYOUT: &str = "align alignItems anchorOrigin backgroundColor bgcolor bord
     maxHeight maxWidth mb md minHeight minWidth ml mr mt mx my outerRadius p padding pb pl \
     placement position pr pt px py r right rowSpan size sm spacing startAngle stroke strokeWidth \
     textAlign top transform transformOrigin variant width x xl xs y";
+
+/// Where one of these is worked out, it may be the direction of a sort, a place on a map or the size of a page.
+const OFTEN_DATA: &[&str] = &["direction", "position", "size"];
+
+/// Whether the value is a literal, or a choice among such.
+fn is_written_out(value: &Expression) -> bool {
+    match value.get_inner_expression() {
+        Expression::ConditionalExpression(it) => {
+            is_written_out(&it.consequent) && is_written_out(&it.alternate)
+        }
+        Expression::ObjectExpression(object) => object
+            .properties
+            .iter()
+            .all(|it| it.as_property().is_some_and(|it| is_written_out(&it.value))),
+        other => other.is_literal(),
+    }
+}
+
+fn is_text(value: &Expression) -> bool {
+    match value.get_inner_expression() {
+        Expression::ConditionalExpression(it) => is_text(&it.consequent) || is_text(&it.alternate),
+        other => other.is_string_literal(),
+    }
+}
 
 fn is_layout(name: &str) -> bool {
     name.starts_with("grid") || LAYOUT.split(' ').any(|each| each == name)
@@ -72,11 +93,26 @@ pub(super) fn piece<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>) 
             let first = call.arguments.first().and_then(Argument::as_expression);
             makes_styles(bindings, &call.callee)
                 || first.is_some_and(|it| is_the_theme(bindings, it))
+                    && !matches!(
+                        bindings.outwards(id).next(),
+                        Some(AstKind::ExpressionStatement(_) | AstKind::AwaitExpression(_))
+                    )
         }
         AstKind::TaggedTemplateExpression(tagged) => makes_styles(bindings, &tagged.tag),
         AstKind::JSXAttribute(attribute) => {
             let name = attribute.name.get_identifier().name.as_str();
-            names_a_style(name) || is_layout(name) && is_on_foreign_element(bindings, id)
+            let value = match &attribute.value {
+                Some(JSXAttributeValue::ExpressionContainer(it)) => it.expression.as_expression(),
+                _ => None,
+            };
+            let is_word = matches!(attribute.value, Some(JSXAttributeValue::StringLiteral(_)))
+                || value.is_some_and(is_text);
+            let is_computed = value.is_some_and(|it| !is_written_out(it));
+            // React takes a style as an object, so `style="currency"` and `dateStyle="long"` are data.
+            let is_data = is_word && name.to_lowercase().ends_with("style")
+                || is_computed && OFTEN_DATA.contains(&name);
+            !is_data
+                && (names_a_style(name) || is_layout(name) && is_on_foreign_element(bindings, id))
         }
         // Outside markup, `style: 'currency'` is data.
         AstKind::ObjectProperty(property) => {
@@ -123,7 +159,9 @@ fn holds_css(value: &Expression) -> bool {
 fn makes_styles<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) -> bool {
     let is_imported = |value: &Expression<'a>| {
         bindings.import_at_root(value).is_some_and(|import| {
-            let is_export = import.name.as_deref().is_some_and(|name| EXPORTS.contains(&name));
+            let is_export = import.name.as_deref().is_some_and(|name| EXPORTS.contains(&name))
+                && !last_name(callee)
+                    .is_some_and(|name| name.starts_with("set") || name.starts_with("toggle"));
             is_among(&import.module, PACKAGES) || is_export && !import.module.starts_with('.')
         })
     };

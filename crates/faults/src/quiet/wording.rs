@@ -5,11 +5,19 @@ use oxc_ast::ast::*;
 use oxc_semantic::NodeId;
 use oxc_span::GetSpan;
 
+use super::flow::without_acts;
 use super::is_among;
 use crate::bindings::{Bindings, last_name, links};
 
 const SCHEMA_PACKAGES: &[&str] = &["commander", "joi", "valibot", "yargs", "yup", "zod"];
 const DESCRIBING_KEYS: &[&str] = &["describe", "description", "errorMessage", "summary", "title"];
+/// These methods take their description or message first, and the next ones second.
+const WORDS_FIRST: &str = "datetime describe description email epilog epilogue int integer label message \
+    negative nonempty nonnegative positive required summary typeError url usage uuid";
+const WORDS_SECOND: &str = "argument command endsWith gt gte includes length lt lte matches max min oneOf \
+    option refine regex requiredOption startsWith test";
+const SCHEMA_TYPES: &[&str] =
+    &["array", "boolean", "integer", "null", "number", "object", "string"];
 /// HTTP reports an error with this status and all above it.
 const FIRST_ERROR_STATUS: f64 = 400.0;
 
@@ -34,18 +42,23 @@ pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>)
             }
             (&call.arguments, false)
         }
-        AstKind::CallExpression(call)
-            if matches!(parent(), Some(AstKind::ThrowStatement(_)))
-                || is_of_a_schema(bindings, call) =>
-        {
+        AstKind::CallExpression(call) if matches!(parent(), Some(AstKind::ThrowStatement(_))) => {
             (&call.arguments, false)
         }
-        AstKind::ObjectProperty(it) if describes(bindings, id, it) => return vec![it.span],
+        AstKind::CallExpression(call) if is_of_a_schema(bindings, call) => {
+            let words = message_of_a_rule(call).filter(|it| is_prose(it)).into_iter();
+            return words
+                .flat_map(|it| without_acts(bindings, it.span(), [it].into_iter()))
+                .collect();
+        }
+        AstKind::ObjectProperty(it) if describes(bindings, id, it) => {
+            return without_acts(bindings, it.span, [&it.value].into_iter());
+        }
         _ => return Vec::new(),
     };
     let values = arguments.iter().filter_map(Argument::as_expression).enumerate();
     let words = values.filter(|(at, value)| is_prose(value) || *at == 0 && is_first_a_message);
-    words.map(|(_, value)| value.span()).collect()
+    words.flat_map(|(_, it)| without_acts(bindings, it.span(), [it].into_iter())).collect()
 }
 
 fn names_an_error(class: &Expression) -> bool {
@@ -71,9 +84,17 @@ fn is_prose(value: &Expression) -> bool {
     }
 }
 
+/// Whether a text holds no value, such as an amount.
+fn is_fixed(text: &Expression) -> bool {
+    match text.get_inner_expression() {
+        Expression::TemplateLiteral(it) => it.expressions.is_empty(),
+        Expression::BinaryExpression(it) => is_fixed(&it.left) && is_fixed(&it.right),
+        other => other.is_string_literal(),
+    }
+}
+
 /// Whether the call is like `z.string().describe('…')`, or is a rule with a message, such as `.min(1, '…')`.
 fn is_of_a_schema<'a>(bindings: &Bindings<'a>, call: &CallExpression<'a>) -> bool {
-    let is_value = matches!(call.callee_name(), Some("default" | "literal" | "catch" | "valid"));
     let is_imported = || {
         bindings
             .import_at_root(&call.callee)
@@ -82,11 +103,18 @@ fn is_of_a_schema<'a>(bindings: &Bindings<'a>, call: &CallExpression<'a>) -> boo
     // Backstage hands zod to a callback, so there is no import to go by.
     let is_described_type =
         || call.callee_name() == Some("describe") && links(&call.callee).count() > 2;
-    !is_value && call.callee.is_member_expression() && (is_imported() || is_described_type())
+    call.callee.is_member_expression() && (is_imported() || is_described_type())
 }
 
-/// Whether the member is a description beside a `type` or a `schema`, or the message of a response that reports an
-/// error.
+/// In `.startsWith('Dear ')` and `.option('-p <port>')`, the words are the rule itself.
+fn message_of_a_rule<'c, 'a>(call: &'c CallExpression<'a>) -> Option<&'c Expression<'a>> {
+    let is_among =
+        |methods: &str| methods.split_whitespace().any(|it| Some(it) == call.callee_name());
+    let place = [WORDS_FIRST, WORDS_SECOND].into_iter().position(is_among)?;
+    call.arguments.get(place)?.as_expression()
+}
+
+/// Whether the member is a fixed description in a schema, or the message of a response that reports an error.
 fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool {
     if !is_prose(&property.value) {
         return false;
@@ -104,9 +132,16 @@ fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool
         matches!(call.callee_name(), Some("status" | "code"))
             && matches!(call.arguments.first(), Some(Argument::NumericLiteral(it)) if it.value >= FIRST_ERROR_STATUS)
     };
+    let is_schema_type = |member: &ObjectPropertyKind| {
+        let value = member.as_property().filter(|it| it.key.is_specific_static_name("type"));
+        value.is_some_and(|it| match it.value.get_inner_expression() {
+            Expression::StringLiteral(name) => SCHEMA_TYPES.contains(&name.value.as_str()),
+            other => bindings.is_global(other),
+        })
+    };
     let is_in_schema = || {
         has(&["schema", "inputSchema", "parameters"])
-            || key != "title" && has(&["type"])
+            || key != "title" && object.properties.iter().any(is_schema_type)
             || callee.is_some_and(|it| {
                 matches!(
                     last_name(it),
@@ -114,7 +149,7 @@ fn describes(bindings: &Bindings, id: NodeId, property: &ObjectProperty) -> bool
                 )
             })
     };
-    DESCRIBING_KEYS.contains(&key.as_ref()) && is_in_schema()
+    DESCRIBING_KEYS.contains(&key.as_ref()) && is_fixed(&property.value) && is_in_schema()
         || matches!(key.as_ref(), "error" | "message")
             && callee.is_some_and(|it| links(it).any(sets_error_status))
 }

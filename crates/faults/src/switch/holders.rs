@@ -37,6 +37,8 @@ pub(crate) struct Holder {
 pub(crate) struct Holders {
     /// A holder comes before those inside it, and otherwise they are in source order.
     pub all: Vec<Holder>,
+    /// A bundler reads these arguments. It would also read a faulty copy that is switched off, and may refuse it.
+    compiled: Vec<Span>,
 }
 
 impl Holders {
@@ -44,12 +46,14 @@ impl Holders {
         let mut search =
             Search { component, has_macros: macros::are_in(path), ..Search::default() };
         search.visit_program(program);
-        Self { all: search.found }
+        Self { all: search.found, compiled: search.compiled }
     }
 
     /// The holders around `span`, the innermost first.
     pub fn around(&self, span: Span) -> impl Iterator<Item = (usize, &Holder)> {
         let nearest = self.all.iter().rposition(|holder| holder.span.contains_inclusive(span));
+        let nearest =
+            nearest.filter(|_| !self.compiled.iter().any(|it| it.contains_inclusive(span)));
         std::iter::successors(nearest, |&index| self.all[index].parent)
             .map(|index| (index, &self.all[index]))
     }
@@ -67,6 +71,7 @@ struct Search<'c> {
     current: Option<usize>,
     /// Code that would mean something else in brackets or in a block.
     pinned: HashSet<Span>,
+    compiled: Vec<Span>,
     statement_start: Option<u32>,
 }
 
@@ -120,6 +125,14 @@ impl Search<'_> {
     }
 }
 
+/// Whether it is like `import.meta.glob(…)` or `require.context(…)`.
+fn is_read_by_a_bundler(call: &CallExpression) -> bool {
+    call.callee.as_member_expression().is_some_and(|member| {
+        matches!(member.object(), Expression::ImportMeta(_))
+            || member.is_specific_member_access("require", "context")
+    })
+}
+
 fn inside(braces: Span) -> Span {
     Span::new(braces.start + 1, braces.end - 1)
 }
@@ -129,6 +142,9 @@ impl<'a> Visit<'a> for Search<'_> {
         match node {
             AstKind::CallExpression(call) => {
                 self.pin_method(&call.callee);
+                if is_read_by_a_bundler(call) {
+                    self.compiled.extend(call.arguments.iter().map(GetSpan::span));
+                }
                 if self.has_macros {
                     self.pinned.extend(macros::pinned_parts(call));
                 }

@@ -14,7 +14,7 @@ use oxc_ast::ast::{Program, Statement};
 use oxc_span::GetSpan;
 
 pub(crate) use self::holders::{Form, Holders};
-use crate::{Edit, Fault, macros};
+use crate::{Edit, Fault};
 
 /// Copies of code for faults may add this much to a file. The faults that are left get a load of their own.
 const MOST_ADDED_BYTES: usize = 2 << 20;
@@ -198,6 +198,11 @@ pub fn served_alone(fault: &Fault, number: u32) -> Option<(Served, Served)> {
             return Some((served.clone(), served));
         }
     }
+    served_as_edited(fault, number)
+}
+
+/// Like [`served_alone`], with the edit made and no switch. The point `number` only says that the file was loaded.
+pub fn served_as_edited(fault: &Fault, number: u32) -> Option<(Served, Served)> {
     let marked = |source: &Source| {
         let points =
             Points { regions: &|id| (id == Facts::MODULE).then_some(number), switches: &[] };
@@ -207,22 +212,14 @@ pub fn served_alone(fault: &Fault, number: u32) -> Option<(Served, Served)> {
         let text = Edit::apply_all(edits, &source.text, Span::new(0, source.text.len() as u32));
         Some((marked(&Source::new(&source.path, text))?, marked(source)?))
     };
-    if !fault.can_switch() {
-        return fault
-            .undoing
-            .as_ref()?
-            .files
-            .iter()
-            .map(|(source, edits)| both(source, edits))
-            .collect();
+    if let Some(undoing) = fault.undoing.as_ref().filter(|_| !fault.can_switch()) {
+        return undoing.files.iter().map(|(source, edits)| both(source, edits)).collect();
     }
-    // Markup, and what its compiler reads, has no room for a switch. The file is then served with the edit made.
     let (source, Edit { span, text }) = (fault.source, &fault.edit);
     let text = match &source.facts().component {
         Some(component) if !component.is_markup(*span) => {
             component.escaped(&source.text, span.start, text)
         }
-        None if !macros::are_in(&source.path) => return None,
         _ => text.clone(),
     };
     both(source, &[Edit::new(*span, text)]).map(|(on, off)| (vec![on], vec![off]))

@@ -8,10 +8,11 @@ use acm_changes::{LineChanges, changed_lines};
 use acm_source::{LineKind, Span};
 
 use super::Before;
-use super::modules::{Home, Modules, has_moved, home, statement};
+use super::links::{retargeted, withdrawn};
+use super::modules::Modules;
 use super::version::{Unit, Version};
 use crate::Edit;
-use crate::words::{is_comment, quoted, without_comments};
+use crate::words::{is_comment, without_comments};
 
 pub(super) struct Hunk {
     /// The new code, without the comments and white space around it. Empty for a deletion.
@@ -32,7 +33,7 @@ pub(super) struct Hunk {
 }
 
 impl Hunk {
-    fn new(new: &Version, edit: Edit, unit: usize) -> Self {
+    pub fn new(new: &Version, edit: Edit, unit: usize) -> Self {
         let mut start = edit.span.start;
         let mut code: Option<Span> = None;
         for line in new.slice(edit.span).split_inclusive('\n') {
@@ -148,19 +149,15 @@ pub(super) fn between(
         }
     }
     let mut hunks = with_moves_joined(hunks, new);
-    hunks.extend(retargeted(file, old, new, modules, pairs.len()));
+    let links =
+        retargeted(file, old, new, modules).into_iter().chain(withdrawn(file, old, new, modules));
+    hunks.extend((pairs.len()..).zip(links).map(|(unit, hunk)| Hunk { unit, ..hunk }));
     hunks
 }
 
 fn whole(new: &Version, edit: Edit, unit: usize, is_load: bool) -> Hunk {
     let loads = is_load.then(|| "it matters what that module does as it loads".to_owned());
     Hunk { loads, ..Hunk::new(new, edit, unit) }
-}
-
-/// Whether some of its lines are gone, and did not move to another file.
-fn has_left(file: &Before, old: &Version, unit: &Unit) -> bool {
-    let lines = old.line_of(unit.span.start)..=old.line_of(unit.span.end);
-    file.removed.iter().any(|line| lines.contains(line))
 }
 
 /// Where a unit that is gone goes back: before the next one that is still there.
@@ -290,99 +287,4 @@ fn with_moves_joined(mut hunks: Vec<Hunk>, new: &Version) -> Vec<Hunk> {
         hunks.remove(at);
     }
     hunks
-}
-
-/// Names that stand for something else now: another import, or an import in place of a declaration.
-fn retargeted(
-    file: &Before,
-    old: &Version,
-    new: &Version,
-    modules: &dyn Modules,
-    first_unit: usize,
-) -> Vec<Hunk> {
-    let mut hunks = Vec::new();
-    for (name, link) in new.links.iter().filter(|(_, link)| link.is_used) {
-        let now = home(modules, &file.now.path, &link.import);
-        let (before, place, gone) = match (old.links.get(name), old.declares(name)) {
-            (Some(was), _) => {
-                let then = home(modules, file.path, &was.import);
-                if then == now
-                    || was.import == link.import && file.path == file.now.path
-                    || has_moved(modules, &then, &now)
-                {
-                    continue;
-                }
-                let before =
-                    statement(name, &was.import, was.is_required, file.path, &file.now.path);
-                (
-                    before,
-                    new.first_statement,
-                    (then == Home::Gone).then(|| was.import.module.clone()),
-                )
-            }
-            (None, Some(was)) if has_left(file, old, was) => {
-                (old.slice(was.span).to_owned(), place_of(was, &paired(old, new), new), None)
-            }
-            _ => continue,
-        };
-        let edits = vec![
-            Edit::new(link.span, &link.renamed),
-            Edit::new(Span::empty(place), format!(";{before};")),
-        ];
-        let case = format!(
-            "{} of {} differs from the one that it replaces",
-            quoted(name.trim_start_matches("export ")),
-            quoted(&link.import.module)
-        );
-        let span = link.statement;
-        hunks.push(Hunk {
-            span,
-            before,
-            edits,
-            unit: 0,
-            is_inert: false,
-            is_moved: false,
-            loads: Some(case),
-            gone,
-        });
-    }
-    // The names of one statement are one change.
-    hunks.sort_by_key(|hunk| hunk.span);
-    hunks.dedup_by(|next, first| {
-        let is_same = next.span == first.span && next.gone.is_some() == first.gone.is_some();
-        if is_same {
-            first.edits.append(&mut next.edits);
-            first.before = format!("{} {}", first.before, next.before);
-        }
-        is_same
-    });
-    // A declaration may also have taken the place of an import.
-    for (name, was) in
-        old.links.iter().filter(|(name, link)| link.is_used && !new.links.contains_key(*name))
-    {
-        let declared = new.symbols.iter().find(|symbol| symbol.is_at_top && symbol.name == *name);
-        let (Some(symbol), Some(unit)) = (declared, new.declares(name)) else { continue };
-        if home(modules, file.path, &was.import) != Home::Gone
-            && unit.span.start == unit.statement_start
-        {
-            let before = statement(name, &was.import, was.is_required, file.path, &file.now.path);
-            let edits = vec![
-                Edit::new(symbol.uses[0].span, format!("{name}$now")),
-                Edit::new(Span::empty(new.first_statement), format!(";{before};")),
-            ];
-            let case =
-                format!("{} differs from that of {}", quoted(name), quoted(&was.import.module));
-            hunks.push(Hunk {
-                span: unit.span,
-                before,
-                edits,
-                unit: 0,
-                is_inert: false,
-                is_moved: false,
-                loads: Some(case),
-                gone: None,
-            });
-        }
-    }
-    (first_unit..).zip(hunks).map(|(unit, hunk)| Hunk { unit, ..hunk }).collect()
 }

@@ -6,9 +6,11 @@
 
 mod apart;
 mod hunks;
+mod links;
 mod modules;
 mod renames;
 mod reversal;
+mod revival;
 mod version;
 
 use std::collections::{BTreeSet, HashSet};

@@ -12,6 +12,9 @@ pub trait Modules {
     /// The file of the project that `module` names in the file `from`.
     fn resolve(&self, from: &str, module: &str) -> Option<Arc<Source>>;
 
+    /// The file that `module` named at the base, as it was there, if the change deletes or moves it.
+    fn deleted(&self, from: &str, module: &str) -> Option<Arc<Source>>;
+
     /// Whether the file is new, renamed or edited in this change.
     fn is_changed(&self, path: &str) -> bool;
 }
@@ -66,6 +69,22 @@ fn follow(
             homes.find(|home| *home != Home::Gone).unwrap_or(Home::Gone)
         }
     }
+}
+
+/// Whether a file exports `name`, itself or through an `export *`.
+pub(super) fn offers(modules: &dyn Modules, file: &Source, name: &str) -> bool {
+    file.script().is_ok_and(|script| {
+        let is_behind = |module: &String| {
+            follow(modules, &file.path, module, Some(name), MOST_STEPS) != Home::Gone
+        };
+        script.exports.iter().any(|(each, _)| each == name)
+            || script.star_exports.iter().any(is_behind)
+    })
+}
+
+/// Whether an import of the base can neither be made any more, nor be brought back.
+pub(super) fn is_lost(modules: &dyn Modules, from: &str, import: &Imported) -> bool {
+    home(modules, from, import) == Home::Gone && modules.deleted(from, &import.module).is_none()
 }
 
 /// Whether the old import is gone because its code has moved to where the new one points.

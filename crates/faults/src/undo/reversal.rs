@@ -7,9 +7,9 @@ use acm_base::prose::code;
 use acm_source::Span;
 
 use super::hunks::{Hunk, paired, place_of};
-use super::modules::{Home, Modules, home, statement};
+use super::modules::{Modules, is_lost, statement};
 use super::version::Version;
-use super::{Before, apart};
+use super::{Before, apart, revival};
 use crate::bindings::MOST_STEPS;
 use crate::words::{quoted, without_comments};
 use crate::{Edit, FaultEdit};
@@ -75,10 +75,24 @@ impl Reverser<'_> {
         {
             return Err(Failure::NoChange);
         }
-        let is_in_one_place = edits.len() == own_edits && loads.is_none();
+        let revived = self.with_deleted_files(&undone)?;
+        let is_in_one_place = edits.len() == own_edits && loads.is_none() && revived.is_none();
+        let edits = revived.map_or(edits, |edit| vec![edit]);
         let switch = if is_in_one_place { self.as_switch(&undone) } else { None };
         let (shown, case) = self.contrast(&self.hunks[main]);
         Ok(Reversal { edits, switch, shown, case: loads.unwrap_or(case) })
+    }
+
+    /// The whole change as one edit, where the undone code imports files that are deleted.
+    fn with_deleted_files(&self, undone: &Version) -> Result<Option<Edit>, Failure> {
+        let path = &self.file.now.path;
+        let Some(text) = revival::with_deleted_files(path, &undone.text, self.modules) else {
+            return Ok(None);
+        };
+        if Version::read(path, &text).is_none_or(|revived| revived.errors > undone.errors) {
+            return Err(Failure::Invalid);
+        }
+        Ok(Some(Edit::new(Span::new(0, self.new.text.len() as u32), text)))
     }
 
     /// Describes a hunk that cannot be undone.
@@ -119,7 +133,7 @@ impl Reverser<'_> {
     fn declaration_of(&self, name: &str) -> Result<Edit, Failure> {
         let (file, old, new) = (self.file, self.old, self.new);
         let (place, text) = match (old.links.get(name), old.declares(name)) {
-            (Some(link), _) if home(self.modules, file.path, &link.import) == Home::Gone => {
+            (Some(link), _) if is_lost(self.modules, file.path, &link.import) => {
                 return Err(Failure::Gone(link.import.module.clone()));
             }
             (Some(link), _) => (

@@ -35,9 +35,9 @@ pub(crate) static PROFILE: Profile = Profile {
         oldest_major: 1,
         versions: "Vitest 1 to 5",
         overruled: "watch run ui open api changed lastFailed sinceLastRun shard coverage reporter outputFile update bail \
-            cache fsModuleCache experimental.fsModuleCache allowOnly passWithNoTests typecheck",
+            cache fsModuleCache experimental.fsModuleCache allowOnly typecheck",
         arguments: |start, additions| {
-            let fixed = "--run --allowOnly --passWithNoTests --no-coverage.enabled";
+            let fixed = "--run --allowOnly --no-coverage.enabled";
             let reporter = format!("--reporter={}", additions.adapter("vitest-reporter.mjs"));
             // Vitest's cache of modules on disk is keyed by the real text, and would keep the served text
             // under that key.

@@ -110,7 +110,7 @@ const OBJECTS: &[&str] = &[
 
 /// Whether the comments above the first line of code hold `@generated`, or say that the file is generated and
 /// also name a known generator or forbid edits. "Invoices that are generated from orders" is no such claim.
-pub(super) fn has_marker(text: &str) -> bool {
+pub(crate) fn has_marker(text: &str) -> bool {
     let start = &text[..text.floor_char_boundary(MOST_HEADER_BYTES)];
     if !start.contains("enerated") && !start.contains("GENERATED") {
         return false;

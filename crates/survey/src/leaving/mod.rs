@@ -7,7 +7,6 @@ mod product;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tool_config;
-pub(crate) mod wiring;
 
 use std::collections::HashSet;
 
@@ -16,6 +15,7 @@ use acm_forest::{Config, FileKind, IgnoreList, Package, RepoKind};
 use acm_inventory::Inventory;
 use acm_source::{is_code, is_script};
 
+pub(crate) use self::banner::has_marker;
 use crate::classify::classify_as_product;
 use crate::{Cause, Project, Skip, SkipCode, classify};
 
@@ -105,7 +105,7 @@ impl<'p> Judge<'p> {
                 // A backend's `plugin.ts` is where its routes and services meet: the integration layer's subject.
                 let serves = matches!(kind, FileKind::BackendPlugin | FileKind::BackendRouter);
                 let source = self.project.store.get(path);
-                let only_wires = source.is_ok_and(|source| !wiring::holds_logic(&source));
+                let only_wires = source.is_ok_and(|source| !source.holds_logic());
                 (!serves && (only_wires || !is_script(path))).then_some(Cause::Wiring)
             }
         }

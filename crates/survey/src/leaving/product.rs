@@ -26,7 +26,7 @@ impl Judge<'_> {
     pub(super) fn is_product_after_all(&self, skip: &Skip, package: &Package) -> bool {
         let path = skip.file.as_str();
         if !skip.cause.rests_on_a_name()
-            || !is_code(path)
+            || !is_code(path) && !self.project.store.is_script(path)
             || paths::file_name(path).starts_with('.')
         {
             return false;

@@ -27,7 +27,7 @@ fn judge_first(files: &[(&str, &str)]) -> (FileKind, Option<Cause>) {
     let project = Project {
         repo: repository_at(root, &config),
         store: Store::new(root, Boundary::default(), &CACHE),
-        config,
+        config: config.into(),
         cwd: String::new(),
         scope: String::new(),
         packages: Vec::new(),

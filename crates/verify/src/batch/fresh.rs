@@ -124,6 +124,12 @@ fn try_twice(
         Finding::Doubt(_, Doubt::DoesNotRepeat(_)) if fault.kind == Kind::Await => {
             return Ok(Finding::Missed(None));
         }
+        // A compiler plugin may refuse the switch, whether it is on or off.
+        Finding::Doubt(sign, Doubt::FailsWhenOff(failures))
+            if does_not_load(&sign, &failures) && runner.drop_the_switch() =>
+        {
+            false
+        }
         Finding::Doubt(sign, _) => matches!(sign, Sign::Hung(_)),
         settled => return Ok(settled),
     };
@@ -137,12 +143,14 @@ fn try_twice(
     })
 }
 
+fn does_not_load(when_on: &Sign, when_off: &[Failure]) -> bool {
+    matches!(when_on, Sign::Broke | Sign::Unexplained)
+        && when_off.iter().any(|it| it.test.is_none())
+}
+
 fn obstacle_of(fault: &Fault, first: &Sign, doubt: Doubt) -> Obstacle {
     match doubt {
-        Doubt::FailsWhenOff(failures)
-            if matches!(first, Sign::Broke | Sign::Unexplained)
-                && failures.iter().any(|it| it.test.is_none()) =>
-        {
+        Doubt::FailsWhenOff(failures) if does_not_load(first, &failures) => {
             let advice = format!(
                 "The tests do not load {} once it holds a fault, even one that is switched off. Make each fault's `edit` yourself, see a test fail, and undo it.",
                 code(&fault.source.path)

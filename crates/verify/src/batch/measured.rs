@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use acm_gaps::Reach;
-use acm_runners::Reading;
+use acm_runners::{Affected, Aspect, Effect, Reading};
 use acm_source::Facts;
 
 use crate::Tally;
@@ -19,6 +19,8 @@ pub(crate) struct Measured {
     pub readings: Vec<Reading>,
     /// The runner loads all its files into one process, so any of them bears on this one.
     pub shares_modules: bool,
+    /// It talked to a server that the run did not start, itself or through a program.
+    pub asks_a_server: bool,
 }
 
 impl Measured {
@@ -51,7 +53,14 @@ impl Measured {
         } else {
             run.loaded.iter().filter(|it| !foreign.contains(it)).cloned().collect()
         };
+        let may_be_a_client =
+            |effect: &Effect| effect.on == Affected::Program && !effect.subject.is_empty();
         Self {
+            asks_a_server: run
+                .readings
+                .iter()
+                .any(|it| it.aspect == Aspect::Server && is_own(&it.file))
+                || run.effects.iter().any(|it| may_be_a_client(it) && is_own(&it.file)),
             tally: Tally::of(run.tests.iter().filter(|it| it.name.file == *test)),
             entries,
             loaded,

@@ -20,10 +20,10 @@ pub(crate) use self::measured::Measured;
 use crate::check::Check;
 use crate::clock::Time;
 use crate::job::{Job, Offer};
-use crate::related::TestCode;
 use crate::results::Results;
 use crate::standing::{FaultKey, Standing};
 use crate::stored::{Mark, Recorder, Turn};
+use crate::test_code::TestCode;
 use crate::{Failure, Obstacle, Targets};
 
 /// A run may outlast its call by this much. Tests that hang would otherwise be paged through for ever.

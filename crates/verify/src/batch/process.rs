@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use acm_faults::{Fault, served_alone};
+use acm_faults::{Fault, served_alone, served_as_edited};
 use acm_runners::Affected;
 
 use super::baseline::most_bytes;
@@ -60,6 +60,16 @@ impl<'f, 'c> FreshProcess<'f, 'c> {
             is_second_round: false,
             is_overtime: !batch.time.can_pause() && batch.check.must_get_further(),
         })
+    }
+
+    /// Goes over to texts without a switch. Returns false where they had none.
+    pub fn drop_the_switch(&mut self) -> bool {
+        let has_switch = self.served_on == self.served_off;
+        let Some(texts) = served_as_edited(self.fault, SWITCH).filter(|_| has_switch) else {
+            return false;
+        };
+        (self.served_on, self.served_off) = texts;
+        true
     }
 
     /// Finds out what the guard alone does to the tests, unless the measuring run has shown it.
@@ -225,6 +235,12 @@ impl Runner for FreshProcess<'_, '_> {
         let run = self.discounted(tests, Way::On, is_patient)?;
         let mut sign =
             Judge::new(self.batch, self.baseline, self.fault, tests, is_patient).sign(&run);
+        // A text that a compiler refuses never comes to its point.
+        let is_refused =
+            self.served_on != self.served_off && run.hits.is_empty() && !run.is_timed_out;
+        if sign == Sign::Unexplained && is_refused {
+            sign = Sign::Broke;
+        }
         if matches!(sign, Sign::Stopped(_)) {
             let stopped: Vec<TestName> =
                 run.stops.iter().filter_map(|it| TestName::at(&it.place)).collect();

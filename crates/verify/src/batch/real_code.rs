@@ -69,6 +69,12 @@ fn blame(files: &[String], run: &Results) -> Result<Blame, Halt> {
     Ok(blamed)
 }
 
+fn has_not_loaded(run: &Results) -> bool {
+    let has_tests = |file: &String| run.tests.iter().any(|test| test.name.file == *file);
+    run.breakages.iter().any(|(file, _)| file.as_ref().is_some_and(|file| !has_tests(file)))
+        || run.tests.is_empty()
+}
+
 fn failed_tests(run: &Results, file: &str) -> BTreeSet<TestName> {
     let own = run.tests.iter().filter(|test| test.has_failed() && test.name.file == file);
     own.map(|test| test.name.clone()).collect()
@@ -232,11 +238,13 @@ impl<'c> Batch<'_, 'c> {
                 compiled::why_no_evidence(workspace, source, file, &measured, &self.offer.setup);
             record.measure(&self.targets().list[target], entry);
         }
+        let was_for_one_check = record.is_for_one_check;
         self.recorder.seal(&mut record, Some(&measured), now).map_err(Halt::Edited)?;
-        if record.is_for_one_check {
+        if record.is_for_one_check && !was_for_one_check {
             let message = "Its results serve only this check, because a file that it reads was written while it ran.";
             self.check.warn([Warning::about(file, WarningCode::NotStored, message)]);
         }
+        record.is_for_one_check |= measured.asks_a_server;
         record.start = self.offer.name.clone();
         record.may_run_again = self.offer.files.iter().any(|(it, again)| it == file && *again);
         (record.tally, record.passes, record.made) =
@@ -254,19 +262,22 @@ impl<'c> Batch<'_, 'c> {
         is_acting: bool,
     ) -> Result<Option<Measuring<'c>>, Halt> {
         let is_warm = !self.check.settings.is_fresh && !is_acting;
-        let probing = Probing::new(self.targets(), aims, &self.code, is_warm);
-        let job = Job {
-            tests: files,
-            served: &probing.served,
-            first_point_by_test: probing.assertion,
-            ..Job::default()
-        };
         self.progress("Running the tests again, to see what they reach");
-        let run = if !is_warm || probing.candidates.is_empty() {
-            self.run_real(&job)?
+        let mut probing = Probing::new(self.targets(), aims, &self.code, is_warm);
+        let mut run = if !is_warm || probing.candidates.is_empty() {
+            self.run_real(&probing.job_for(files))?
         } else {
-            self.run_warm(&job, &probing, plain)?
+            self.run_warm(&probing.job_for(files), &probing, plain)?
         };
+        // A compiler plugin that needs some code as it is written refuses a switch in it.
+        if is_warm
+            && has_not_loaded(&run)
+            && has_not_loaded(&self.run_real(&probing.job_for(files))?)
+        {
+            probing = Probing::new(self.targets(), aims, &self.code, false);
+            run = self.run_real(&probing.job_for(files))?;
+        }
+        let job = probing.job_for(files);
         let Some(mut run) = self.started(files, run) else { return Ok(None) };
         // A fresh run gets its time from this one, whose own is mostly that of its faults.
         run.duration =

@@ -129,7 +129,8 @@ impl<'c> Check<'c> {
         let answer_and_wait = || pause?(self.status().ok()?);
         let time = Time { clock, answer_and_wait: pause.is_some().then_some(&answer_and_wait) };
         let work = |launcher: &mut dyn Launcher| self.run_with(launcher, time);
-        let ((), warnings) = with_launcher(workspace, host, adapters, &targets.paths(), work)?;
+        let ((), warnings) =
+            with_launcher(workspace, host, adapters, &targets.paths(), None, work)?;
         self.warn(warnings);
         Ok(())
     }
@@ -142,7 +143,7 @@ impl<'c> Check<'c> {
         Schedule::new(self, &lock(&self.standing), &|fault| self.is_allowed(fault)).waiting()
     }
 
-    fn run_with(&self, launcher: &mut dyn Launcher, time: Time) -> Result<()> {
+    pub(crate) fn run_with(&self, launcher: &mut dyn Launcher, time: Time) -> Result<()> {
         let mut left_by: HashMap<String, Vec<StartName>> = HashMap::new();
         let (mut last_start, mut size) = (None, 0);
         loop {

@@ -8,11 +8,11 @@ use acm_runners::TestCommand;
 use acm_survey::Survey;
 
 use super::schedule::Schedule;
-use super::{Check, amount_known};
+use super::{Check, Settings, amount_known};
 use crate::standing::Standing;
 use crate::stored::Present;
 use crate::targets::is_as_read;
-use crate::{Failure, Findings, Obstacle, Verdict};
+use crate::{Failure, Findings, Obstacle, Unfinished, Verdict};
 
 /// Tests of one package that give no results.
 pub struct Blocked {
@@ -45,7 +45,31 @@ pub struct Status<'s> {
     pub is_outdated: bool,
     /// Those files, as far as they are known.
     pub edited: Vec<String>,
+    /// The test files in which no test ran, since all are skipped or the test command leaves them out.
+    pub idle: Vec<String>,
     pub warnings: Vec<Warning>,
+}
+
+impl Status<'_> {
+    /// Nothing of the branch is tried until the base's tests have been.
+    pub fn before_any_run(survey: &Survey, Unfinished { tests, can_go_on }: Unfinished) -> Self {
+        Self {
+            verdict: Verdict::Incomplete,
+            findings: Findings::cut_short(),
+            survey: survey.clone(),
+            blocked: Vec::new(),
+            unsettled: Vec::new(),
+            is_measured: Vec::new(),
+            waiting_tests: tests,
+            reused_tests: 0,
+            run_tests: 0,
+            can_go_on,
+            is_outdated: false,
+            edited: Vec::new(),
+            idle: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
 }
 
 /// Where a check meets several obstacles, the one that is listed first here is its verdict.
@@ -100,6 +124,11 @@ impl<'c> Check<'c> {
         // A cold cache may be why a first call gets nowhere. If a later one does too, only more time helps.
         let has_got_further =
             !self.settings.goes_on || amount_known(standing) > self.known_at_first;
+        let is_idle = |test: &&String| {
+            let records = standing.records.of(test);
+            !records.is_empty() && records.iter().all(|record| record.is_idle())
+        };
+        let idle: Vec<String> = self.tests.iter().filter(is_idle).cloned().collect();
         Ok(Status {
             verdict,
             survey: standing.amend(self.settings.survey, &findings, &settled)?,
@@ -118,8 +147,9 @@ impl<'c> Check<'c> {
             warnings: lock(&self.warnings)
                 .iter()
                 .cloned()
-                .chain(self.idle_warning(standing))
+                .chain(self.idle_warning(standing, &idle))
                 .collect(),
+            idle,
         })
     }
 
@@ -136,12 +166,15 @@ impl<'c> Check<'c> {
             && self.settings.targets.list.iter().all(|target| is_as_read(repo, target.source))
     }
 
-    fn idle_warning(&self, standing: &Standing) -> Option<Warning> {
-        let is_idle = |test: &&String| {
-            let records = standing.records.of(test);
-            !records.is_empty() && records.iter().all(|record| record.is_idle())
+    /// A test that only had to pass is worth a word where the branch touches it.
+    fn idle_warning(&self, standing: &Standing, idle: &[String]) -> Option<Warning> {
+        let Settings { survey, is_verifying, .. } = self.settings;
+        let was_to_count = |test: &&String| {
+            is_verifying
+                || standing.rows.iter().any(|row| row.tests.contains(test))
+                || survey.subjects.iter().any(|subject| subject.path == **test)
         };
-        let names: Vec<String> = self.tests.iter().filter(is_idle).map(|test| code(test)).collect();
+        let names: Vec<String> = idle.iter().filter(was_to_count).map(|test| code(test)).collect();
         let message = format!(
             "These count for nothing, since their tests are all skipped or the test script leaves them out: {}. `testCommands` in the config can state another command.",
             list(&names, 3)

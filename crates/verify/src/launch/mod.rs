@@ -1,6 +1,7 @@
 //! Gets a runner for test files by running the user's own command. One command runs at a time, since two might
 //! want the same port, and it is held at a runner for as long as any file needs that one.
 
+mod copy;
 mod process;
 mod running;
 mod runs;
@@ -18,10 +19,12 @@ use acm_runners::TestCommand;
 use acm_survey::Workspace;
 use serde_json::json;
 
+pub(crate) use self::copy::ProjectCopy;
+use self::copy::RunsInCopy;
 use self::process::Process;
 use self::running::Running;
 use self::runs::{Runs, RunsOf};
-use crate::job::{Launched, Launcher, Offer, Wish, real_path};
+use crate::job::{Launched, Launcher, Offer, Setup, Spawner, Wish, real_path};
 use crate::results::COMPLAINT_CHARS;
 use crate::{Failure, Obstacle, Verdict};
 
@@ -36,6 +39,7 @@ struct UsersCommands<'s, 'e> {
     workspace: &'s Workspace<'s>,
     runs: &'s Runs<'s>,
     sources: &'s [&'s str],
+    copy: Option<&'s ProjectCopy>,
     /// The key is the folder of a test.
     commands: Memo<Commands>,
     /// For a test file, how many of its commands have not run it.
@@ -55,18 +59,20 @@ enum Step {
     LookAgain,
 }
 
-/// `sources` are the files that get faults. Gives the result of `work`, and what the commands left undone.
+/// `sources` are the files that get faults. With a `copy`, the command still runs in the project, and its runner in
+/// the copy. Gives the result of `work`, and what the commands left undone.
 pub(crate) fn with_launcher<T>(
     workspace: &Workspace,
     host: &dyn Host,
     adapters: &Path,
     sources: &[&str],
+    copy: Option<&ProjectCopy>,
     work: impl FnOnce(&mut dyn Launcher) -> Result<T>,
 ) -> Result<(T, Vec<Warning>)> {
     let (root, cancel) = (&workspace.repo.root, workspace.cancel);
     let disposable = &workspace.repo.disposable;
     let runs = Runs {
-        root,
+        origin: root,
         disposable,
         host,
         cancel,
@@ -80,6 +86,7 @@ pub(crate) fn with_launcher<T>(
             workspace,
             runs: &runs,
             sources,
+            copy,
             commands: Memo::default(),
             tried: HashMap::new(),
             restarted: HashSet::new(),
@@ -160,7 +167,7 @@ impl UsersCommands<'_, '_> {
         let repo = self.workspace.repo;
         let Some(running) = &mut self.running else { return Ok(Step::LookAgain) };
         let has_ended = running.process.has_ended();
-        running.take_in_starts(repo)?;
+        running.take_in_starts(repo, self.copy)?;
         if has_ended || is_late {
             let ended = running.end()?;
             self.workspace.cancel.check()?;
@@ -290,11 +297,23 @@ impl Launcher for UsersCommands<'_, '_> {
                 has_another || command.runs_again(running.count_for(&wish.file), &wish.file),
             )
         };
+        let here = RunsOf { runs: self.runs, start: &held.start, root: &repo.root };
+        let spawner: Box<dyn Spawner> = match self.copy.zip(held.moved.as_ref()) {
+            Some((copy, (root, start))) => {
+                Box::new(RunsInCopy { copy, there: RunsOf { start, root, ..here }, here })
+            }
+            None => Box::new(here),
+        };
         Ok(Launched::Runner(Offer {
-            spawner: Box::new(RunsOf { runs: self.runs, start: &held.start }),
+            spawner,
             name: held.name.clone(),
             files: fitting.map(with_later).collect(),
-            setup: running.setup(repo, &held.start),
+            // Nothing that the command has made is in the copy.
+            setup: if self.copy.is_some() {
+                Setup::default()
+            } else {
+                running.setup(repo, &held.start)
+            },
         }))
     }
 }

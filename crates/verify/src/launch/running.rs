@@ -1,15 +1,20 @@
 //! What is known of the command that runs: the runners that it has started, and what it did before them.
 
+use std::path::PathBuf;
+
 use acm_base::process::Ended;
 use acm_base::{Result, paths};
 use acm_forest::Repository;
 use acm_runners::{Start, TestCommand};
 
+use super::ProjectCopy;
 use super::process::{Note, Process, Waiting};
 use crate::job::{EarlyRun, Setup, StartName, Wish, real_path};
 
 pub(super) struct Held {
     pub start: Start,
+    /// The same start in the copy of the project, where the tests are to run in one.
+    pub moved: Option<(PathBuf, Start)>,
     pub name: StartName,
     /// The folder of the package whose tests it runs.
     pub dir: String,
@@ -34,7 +39,9 @@ impl Held {
     /// Whether it may run the file, and has not had its turn.
     pub fn fits(&self, repo: &Repository, wish: &Wish) -> bool {
         let is_new = !wish.run_by.contains(&self.name) && !wish.left_by.contains(&self.name);
-        is_new && self.is_for(&wish.file) && self.start.may_run(&real_path(&repo.root, &wish.file))
+        let (root, start) =
+            self.moved.as_ref().map_or((&repo.root, &self.start), |it| (&it.0, &it.1));
+        is_new && self.is_for(&wish.file) && start.may_run(&real_path(root, &wish.file))
     }
 }
 
@@ -47,7 +54,7 @@ impl<'s> Running<'s> {
         self.passed.iter().chain(&self.held)
     }
 
-    pub fn take_in_starts(&mut self, repo: &Repository) -> Result<()> {
+    pub fn take_in_starts(&mut self, repo: &Repository, copy: Option<&ProjectCopy>) -> Result<()> {
         for (start, waiting) in self.process.new_starts()? {
             let digest = start.name_within(&repo.root);
             let twins = self.starts().filter(|it| it.name.digest.starts_with(&digest)).count();
@@ -57,7 +64,9 @@ impl<'s> Running<'s> {
             // A project of Nx may have no manifest.
             let is_project = start.folder.join("project.json").is_file();
             let dir = if is_project { folder } else { repo.package_around(&folder).dir };
-            self.held.push(Held { start, name, dir, waiting });
+            let moved =
+                copy.map(|it| (it.root.clone(), start.moved(&repo.root, &it.root, &it.revived)));
+            self.held.push(Held { start, moved, name, dir, waiting });
         }
         Ok(())
     }

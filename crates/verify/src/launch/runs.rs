@@ -21,7 +21,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(5);
 
 /// What the runs of one check share.
 pub(super) struct Runs<'r> {
-    pub root: &'r Path,
+    pub origin: &'r Path,
     pub disposable: &'r [String],
     pub host: &'r dyn Host,
     pub cancel: &'r Cancel,
@@ -34,17 +34,19 @@ pub(super) struct Runs<'r> {
 pub(super) struct RunsOf<'r> {
     pub runs: &'r Runs<'r>,
     pub start: &'r Start,
+    /// The project, or a copy of it.
+    pub root: &'r Path,
 }
 
 impl Runs<'_> {
-    fn orders(&self, job: &Job, serial: usize, folder: &Path) -> Result<Orders> {
-        let witness =
-            |name: &TestName| (paths::absolute(self.root, &name.file), name.title.clone());
+    fn orders(&self, root: &Path, job: &Job, serial: usize, folder: &Path) -> Result<Orders> {
+        let witness = |name: &TestName| (paths::absolute(root, &name.file), name.title.clone());
         let warm = self.scratch.folder(&format!("{serial}/warm"))?;
         let copies = self.scratch.folder(&format!("{serial}/copies"))?;
         let mut orders = Orders {
-            root: self.root.to_owned(),
-            tests: job.tests.iter().map(|test| real_path(self.root, test)).collect(),
+            root: root.to_owned(),
+            origin: self.origin.to_owned(),
+            tests: job.tests.iter().map(|test| real_path(root, test)).collect(),
             fault: job.fault,
             is_guarded: job.is_guarded || job.fault.is_some() || job.on_load.is_some(),
             pretends: job.pretends,
@@ -63,13 +65,14 @@ impl Runs<'_> {
         };
         for (index, (path, text)) in job.served.iter().enumerate() {
             let copy = self.scratch.write(&format!("{serial}/served-{index}"), text)?;
-            orders.served.insert(real_path(self.root, path), copy.into());
+            orders.served.insert(real_path(root, path), copy.into());
         }
         Ok(orders)
     }
 
     fn run_warm(
         &self,
+        root: &Path,
         run: &Run,
         tests: &[String],
         folder: &Path,
@@ -85,8 +88,7 @@ impl Runs<'_> {
                         stop();
                     }
                     waiting.retain(|(place, test)| {
-                        let Some(session) =
-                            Session::open(self.root, test, folder, *place, &is_over)
+                        let Some(session) = Session::open(root, test, folder, *place, &is_over)
                         else {
                             return true;
                         };
@@ -108,7 +110,7 @@ impl Spawner for RunsOf<'_> {
         let runs = self.runs;
         let serial = runs.count.fetch_add(1, Ordering::Relaxed);
         let folder = runs.scratch.folder(&serial.to_string())?;
-        let orders = runs.orders(job, serial, &folder)?;
+        let orders = runs.orders(self.root, job, serial, &folder)?;
         let run = Run {
             timeout_ms: job.time_limit.as_millis() as u64,
             scratch: runs.scratch.path().to_owned(),
@@ -122,11 +124,11 @@ impl Spawner for RunsOf<'_> {
             ..self.start.run(&orders, &folder, runs.adapters)?
         };
         let ended = match job.on_load {
-            Some(on_load) => runs.run_warm(&run, job.tests, &folder, on_load)?,
+            Some(on_load) => runs.run_warm(self.root, &run, job.tests, &folder, on_load)?,
             None => runs.host.run(&run)?,
         };
         runs.cancel.check()?;
-        let mut results = Results::read(runs.root, Event::read_all(&orders.events), &ended);
+        let mut results = Results::read(self.root, Event::read_all(&orders.events), &ended);
         results.is_guarded = orders.is_guarded;
         results.is_abandoned = folder.join(STOP).exists();
         // The scratch folder takes whatever is left with it.

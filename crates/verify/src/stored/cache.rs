@@ -9,13 +9,16 @@ use std::time::{Duration, SystemTime};
 
 use acm_base::text::{self, MIB};
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::inputs::hash;
 use super::record::{Record, Turn};
 
 /// This is part of each checksum, so that another release's records are ignored.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
 const ENDING: &str = "result";
+const CATCHES_ENDING: &str = "catches";
 const DRAFT_ENDING: &str = "draft";
 const MOST_BYTES: u64 = 64 * MIB;
 const MOST_RECORD_BYTES: u64 = 8 * MIB;
@@ -34,7 +37,7 @@ fn checksum(body: &str) -> String {
     hash(format!("{FORMAT}{body}"))
 }
 
-fn read(file: &Path) -> Option<Record> {
+fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
     let text = text::read(file, MOST_RECORD_BYTES).ok()?;
     let (sum, body) = text.split_once('\n')?;
     if sum != checksum(body) {
@@ -78,14 +81,37 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, record: &Record) -> io::Result<()> {
-        self.write(record).inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+        let written = self.write(self.file_of(&record.turn), record);
+        written.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
     }
 
-    fn write(&self, record: &Record) -> io::Result<()> {
-        let (Some(dir), Some(file)) = (&self.dir, self.file_of(&record.turn)) else {
+    /// A cache of its own, for the records of the base's tests while those are being tried.
+    pub(crate) fn of_the_base(&self) -> Self {
+        Self { dir: self.dir.as_ref().map(|dir| dir.join("base")), has_failed: false.into() }
+    }
+
+    fn file_of_catches(&self, key: &str) -> Option<PathBuf> {
+        Some(self.dir.as_ref()?.join(hash(key)).with_extension(CATCHES_ENDING))
+    }
+
+    pub(crate) fn has_catches(&self) -> bool {
+        !self.files(CATCHES_ENDING).is_empty()
+    }
+
+    /// What a test file of the base has caught.
+    pub(crate) fn catches<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        read(&self.file_of_catches(key)?)
+    }
+
+    pub(crate) fn put_catches(&self, key: &str, catches: &impl Serialize) -> io::Result<()> {
+        self.write(self.file_of_catches(key), catches)
+    }
+
+    fn write(&self, file: Option<PathBuf>, value: &impl Serialize) -> io::Result<()> {
+        let (Some(dir), Some(file)) = (&self.dir, file) else {
             return Err(io::Error::other("there is no git folder that this call may write to"));
         };
-        let body = serde_json::to_string(record)?;
+        let body = serde_json::to_string(value)?;
         fs::create_dir_all(dir)?;
         let suffix = format!(".{DRAFT_ENDING}");
         let mut draft = tempfile::Builder::new().suffix(&suffix).tempfile_in(dir)?;
@@ -99,12 +125,13 @@ impl Cache {
     }
 
     /// Removes the oldest records until the rest fit.
-    fn prune_to(&self, most_bytes: u64) {
+    pub(crate) fn prune_to(&self, most_bytes: u64) {
         let dated = |file: PathBuf| {
             let metadata = file.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len().max(BLOCK_BYTES), file))
         };
-        let mut records: Vec<_> = self.files(ENDING).into_iter().filter_map(dated).collect();
+        let files = [ENDING, CATCHES_ENDING].into_iter().flat_map(|ending| self.files(ending));
+        let mut records: Vec<_> = files.filter_map(dated).collect();
         records.sort_by(|a, b| b.cmp(a));
         let mut total = 0;
         let surplus = records.into_iter().filter(|(_, bytes, _)| {

@@ -14,6 +14,7 @@ use acm_forest::{Repository, files_under};
 use acm_inventory::{is_folder_wide, is_named_as_test};
 use acm_runners::Runner;
 use acm_source::{MAX_SOURCE_BYTES, is_script};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -40,7 +41,11 @@ pub(crate) enum Input {
     Tests(String),
     /// The configs, lock files and installed packages of a folder.
     Settings(String),
+    /// All files of an installed package.
+    Package(String),
     Variable(String),
+    /// Which variables are set.
+    VariableNames,
     /// The `node` on the `PATH`.
     Node,
 }
@@ -86,6 +91,28 @@ impl Look {
         self.word(rest.len().to_string());
     }
 
+    /// Reading every installed file would take longer than many a test, so the size and times of each stand for it.
+    /// The packages inside it are inputs of their own.
+    fn package(&mut self, dir: &Path) {
+        let mut entries = Vec::from_iter(dir.read_dir().into_iter().flatten().flatten());
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let name = entry.file_name();
+            if name == "node_modules" || is_never_run(&name.to_string_lossy()) {
+                continue;
+            }
+            self.word(name.as_encoded_bytes());
+            match entry.metadata() {
+                Ok(metadata) if metadata.is_dir() => self.package(&entry.path()),
+                Ok(metadata) => {
+                    self.written = self.written.max(metadata.modified().ok());
+                    self.word(format!("{} {:?}", metadata.len(), last_change(&metadata)));
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
     /// Only a regular file is opened, because opening a FIFO would block.
     fn file(&mut self, file: &Path) {
         let Some(metadata) = file.metadata().ok().filter(fs::Metadata::is_file) else {
@@ -111,7 +138,14 @@ impl<'p> Present<'p> {
 
     /// This digest differs whenever one of `inputs` does.
     pub fn state(&self, inputs: &BTreeSet<Input>) -> String {
+        self.look_at_all(inputs);
         hash(inputs.iter().map(|input| self.sight(input).digest).collect::<String>())
+    }
+
+    /// A test may load hundreds of packages, which are quicker to look at side by side.
+    pub(super) fn look_at_all(&self, inputs: &BTreeSet<Input>) {
+        let packages = inputs.par_iter().filter(|input| matches!(input, Input::Package(_)));
+        packages.for_each(|input| drop(self.sight(input)));
     }
 
     pub(super) fn sight(&self, input: &Input) -> Sight {
@@ -153,6 +187,12 @@ impl<'p> Present<'p> {
             }
             Input::Settings(dir) => self.look_at_settings(dir, look),
             Input::Variable(name) => look.word(format!("{:?}", env::var_os(name))),
+            Input::Package(dir) => look.package(&absolute(dir)),
+            Input::VariableNames => {
+                let names = env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
+                let names: BTreeSet<String> = names.filter(|it| !is_of_one_start(it)).collect();
+                names.iter().for_each(|name| look.word(name));
+            }
             Input::Node => look.word(format!("{:?}", size_of_node())),
         }
     }
@@ -217,6 +257,28 @@ impl<'p> Present<'p> {
     }
 }
 
+fn is_never_run(name: &str) -> bool {
+    [".map", ".d.ts", ".d.mts", ".d.cts", ".md"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Unlike the time of the last write, this one cannot be set back.
+#[cfg(unix)]
+fn last_change(metadata: &fs::Metadata) -> (i64, i64) {
+    use std::os::unix::fs::MetadataExt;
+    (metadata.ctime(), metadata.ctime_nsec())
+}
+
+#[cfg(not(unix))]
+fn last_change(metadata: &fs::Metadata) -> Option<SystemTime> {
+    metadata.modified().ok()
+}
+
+/// A shell or a package manager sets these for each program that it starts, so ours are not those of the tests.
+pub(super) fn is_of_one_start(name: &str) -> bool {
+    ["_", "OLDPWD", "PWD", "SHLVL", "INIT_CWD"].contains(&name)
+        || ["npm_lifecycle_", "npm_package_"].iter().any(|start| name.starts_with(start))
+}
+
 fn is_test_file(path: &str) -> bool {
     is_named_as_test(path) || is_script(path) && paths::has_folder(path, TEST_FOLDERS)
 }
@@ -276,6 +338,9 @@ mod tests {
             (Input::Tests(String::new()), "src/fee.test.ts", true),
             (Input::Tests(String::new()), "src/fee.ts", false),
             (Input::Presence("src/flag".to_owned()), "src/flag", true),
+            (Input::Package("src".to_owned()), "src/fee.ts", true),
+            (Input::Package("src".to_owned()), "src/__mocks__/rates.json", true),
+            (Input::Package("src".to_owned()), "src/fee.d.ts", false),
         ];
         for (input, written, is_changed) in cases {
             let project = Scratch::new().unwrap();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use acm_base::digest;
+use acm_base::{digest, paths};
 use acm_faults::Fault;
 use acm_gaps::Reach;
 use acm_source::{Facts, Source};
@@ -148,6 +148,18 @@ impl Entry {
 }
 
 impl Record {
+    /// Whether its file read, listed or loaded `path`.
+    pub fn rests_on(&self, path: &str) -> bool {
+        let (own, folder) = (|| path.to_owned(), paths::parent(path).to_owned());
+        let inputs = [
+            Input::Module(own()),
+            Input::Content(own()),
+            Input::Presence(own()),
+            Input::Listing(folder),
+        ];
+        inputs.iter().any(|input| self.inputs.contains(input))
+    }
+
     pub fn holds(&self, present: &Present) -> bool {
         self.holds_within_a_check(present)
             && self.preparation.iter().all(|(inputs, state)| present.state(inputs) == *state)

@@ -9,7 +9,7 @@ use acm_runners::{Aspect, TestCommand};
 use acm_source::is_script_or_component;
 use acm_survey::Workspace;
 
-use super::inputs::{COMMON_VARIABLES, Input, Present};
+use super::inputs::{COMMON_VARIABLES, Input, Present, is_of_one_start};
 use super::record::Record;
 use crate::batch::Measured;
 
@@ -94,6 +94,7 @@ impl<'r> Recorder<'r> {
             record.inputs.extend(named.iter().cloned().map(Input::Variable));
         }
         // Nobody can tell which text of such a file the tests saw. They mostly write it themselves.
+        now.look_at_all(&record.inputs);
         let is_unsteady = |input: &Input| {
             if foreseen.contains(input) {
                 return has_changed(input);
@@ -111,15 +112,19 @@ impl<'r> Recorder<'r> {
         // A compiler may read every file of the project, and no test depends on that of another test.
         let readings =
             measured.readings.iter().filter(|it| it.path == test || !is_named_as_test(&it.path));
-        let read = readings.map(|reading| {
+        let read = readings.filter_map(|reading| {
             let path = reading.path.clone();
-            match reading.aspect {
+            Some(match reading.aspect {
                 Aspect::Content if is_script_or_component(&path) => Input::Module(path),
                 Aspect::Content => Input::Content(path),
                 Aspect::Listing => Input::Listing(path),
                 Aspect::Presence => Input::Presence(path),
                 Aspect::Tree => Input::Tree(path),
-            }
+                Aspect::Package => Input::Package(path),
+                Aspect::Variable if !is_of_one_start(&path) => Input::Variable(path),
+                Aspect::Variables => Input::VariableNames,
+                Aspect::Variable | Aspect::Server => return None,
+            })
         });
         // A new file would share the process too, and may hold an `only`.
         let others =

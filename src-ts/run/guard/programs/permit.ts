@@ -1,6 +1,7 @@
 // Decides whether a program other than Node may start, and what it may be fed.
 import { orders } from '../../orders.js';
 import { noteUnseenReads } from '../../reads.js';
+import { noteUnseenVariables } from '../../variables.js';
 import { attempt, isFirstOfItsTest, pretends } from '../acts.js';
 import type { View } from '../files/view.js';
 import { adoptIfNew, isOwnFile } from '../made.js';
@@ -112,6 +113,7 @@ export function permitProgram(command: Command, view: View, input: string): Prog
   const obstacle = orders.isGuarded ? (blindness ?? started.whyBarred()) : undefined;
   if (obstacle !== undefined) stop(`${act}, ${obstacle}`);
   noteUnseenReads(command.cwd);
+  noteUnseenVariables(command.env);
   // It may have left something in a server, which the real code would clear up.
   if (!isReader && !isGit(command)) noteEffect('program', act);
   const noteChanges = watch(command, view, name, started);

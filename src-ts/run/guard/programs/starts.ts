@@ -9,6 +9,7 @@ import { AFTER_A_POINT, hasReachedAPoint } from '../../points.js';
 import { UNDER_A_PROGRAM } from '../../serving.js';
 import { environmentIn, onSynchronousStart, pairsOf, type Environment } from '../../starts.js';
 import { killDescendants } from '../../tree.js';
+import { unwatched } from '../../variables.js';
 import { isArmed } from '../../warm/arming.js';
 import { wrap, wrapClass } from '../../wrap.js';
 import { View } from '../files/view.js';
@@ -128,7 +129,8 @@ export function guardStarts(): void {
     if (program) follow(child as ChildProcess, program);
     return result;
   });
-  onSynchronousStart((words, { env = process.env, cwd, input, shell, stdio }, start) => {
+  onSynchronousStart((words, { env: given = process.env, cwd, input, shell, stdio }, start) => {
+    const env = unwatched(given);
     const command = { words, isLine: Boolean(shell), env };
     const { program, instead, folder } = permit(
       command,
@@ -147,6 +149,6 @@ export function guardStarts(): void {
   wrapClass(workerThreads, 'Worker', ([script, given]) => {
     if (isArmed()) stop('start a thread');
     const { env = process.env, ...options } = Object(given) as { env?: Environment | symbol };
-    return [script, { ...options, env: typeof env === 'symbol' ? env : withGuard(env) }];
+    return [script, { ...options, env: typeof env === 'symbol' ? env : withGuard(unwatched(env)) }];
   });
 }

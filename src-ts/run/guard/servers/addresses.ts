@@ -1,6 +1,7 @@
 // Tells the servers that this run has opened from those that may keep the user's data.
 import { orders } from '../../orders.js';
 import { statOf } from '../../plain.js';
+import { noteServer } from '../../reads.js';
 import { View } from '../files/view.js';
 import { isOwnFile, made } from '../made.js';
 import { noteShared } from '../sharing.js';
@@ -33,7 +34,7 @@ export const isFileless = (path: string): boolean =>
 export function isDisposable(server: string): boolean {
   const split = (text: string): string[] => /^(.*):(\d+|\*)$/.exec(text)?.slice(1) ?? [text];
   const hostOf = (name: string): string =>
-    THIS_MACHINE.test(withoutBrackets(name)) ? 'localhost' : withoutBrackets(name);
+    isThisMachine(withoutBrackets(name)) ? 'localhost' : withoutBrackets(name);
   const [host = '', port] = split(server);
   return orders.disposable
     .map(split)
@@ -42,8 +43,7 @@ export function isDisposable(server: string): boolean {
 
 function isOwnServer({ path, host = '', port }: Address, protocol: 'tcp' | 'udp'): boolean {
   const { addresses } = made();
-  if (!path)
-    return THIS_MACHINE.test(host) && addresses.get(`${protocol} ${Number(port)}`) === true;
+  if (!path) return isThisMachine(host) && addresses.get(`${protocol} ${Number(port)}`) === true;
   if (isFileless(path)) return addresses.get(path) === true;
   const view = new View();
   const file = view.resolve(path);
@@ -52,7 +52,11 @@ function isOwnServer({ path, host = '', port }: Address, protocol: 'tcp' | 'udp'
 }
 
 /** The name under which the server could be listed as `disposable`. There is none where anything may be sent. */
-export function foreignName(address: Address, protocol: 'tcp' | 'udp'): string | undefined {
+export function foreignName(
+  address: Address,
+  protocol: 'tcp' | 'udp',
+  isMocked = false,
+): string | undefined {
   if (isOwnServer(address, protocol)) return undefined;
   const { path, host, port } = address;
   const known = host?.includes(':') ? `[${host}]` : host;
@@ -60,6 +64,7 @@ export function foreignName(address: Address, protocol: 'tcp' | 'udp'): string |
   // Jest asks Watchman for the project's files.
   if (path?.includes('watchman')) return undefined;
   noteShared();
+  if (!isMocked) noteServer();
   return isDisposable(name) ? undefined : name;
 }
 

@@ -68,10 +68,11 @@ function failToConnect(
 export function guardConnections(): void {
   wrap(net.Socket.prototype, 'connect', (proceed, args, self) => {
     const [socket, address] = [self as net.Socket, addressIn(args)];
-    const server = foreignName(address, 'tcp');
-    if (server !== undefined) guardHttp2();
     // msw and nock take over such a socket, and open another for what they let through.
-    if (Object.hasOwn(socket, '_writeGeneric')) {
+    const isMocked = Object.hasOwn(socket, '_writeGeneric');
+    const server = foreignName(address, 'tcp', isMocked);
+    if (server !== undefined) guardHttp2();
+    if (isMocked) {
       noteConnection(socket, server);
       return proceed(...args);
     }

@@ -1,4 +1,4 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
 
 use acm_base::prose::line_ranges;
@@ -6,7 +6,7 @@ use acm_base::{Result, lock, paths};
 use acm_faults::Kind;
 use acm_gaps::Evidence;
 use acm_plan::{Action, Choice, Task};
-use acm_survey::{Examination, Inquiry, LeftOut, Patch, Survey};
+use acm_survey::{Examination, Examined, Inquiry, LeftOut, Patch, Protected, Survey};
 use acm_verify::{Failure, FaultState, Findings, Outcome, Status, Tally, Targets, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::summary::Wording;
 use crate::call::Call;
 use crate::fit;
-use crate::operations::checking::{Counts, Narrowing, left_out_of};
+use crate::operations::checking::{Counts, Narrowing, exemptions_of, left_out_of};
 use crate::operations::cursor::{BITS_IN_A_DIGIT, Cursor};
 use crate::operations::planning::{Planned, with_planner};
 
@@ -92,6 +92,9 @@ struct Row {
     /// What the tests lack, where they run its code.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
+    /// For a fault of unchanged code, the test that caught it at the base.
+    #[serde(rename = "wasCaughtBy", skip_serializing_if = "Option::is_none")]
+    was_caught_by: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -123,7 +126,7 @@ struct TestFiles {
 }
 
 impl Row {
-    fn new(Task { fault, left }: &Task) -> Result<Self> {
+    fn new(Task { fault, left }: &Task, examined: &Examined) -> Result<Self> {
         let missed = left.filter(|left| left.is_reached);
         Ok(Self {
             id: fault.id(),
@@ -131,7 +134,8 @@ impl Row {
             line: fault.line,
             outcome: if missed.is_some() { Outcome::Missed } else { Outcome::NotReached },
             description: fault.describe()?.description,
-            hint: missed.map(|left| left.hint.clone()),
+            hint: left.filter(|it| it.is_reached || it.is_lost).map(|it| it.hint.clone()),
+            was_caught_by: examined.protection_of(fault).map(Protected::test),
         })
     }
 }
@@ -146,6 +150,7 @@ impl Stopped {
                 outcome: state.outcome,
                 description: state.fault.describe()?.description,
                 hint: state.hint()?,
+                was_caught_by: state.protector.map(Protected::test),
             };
             Ok(Self { file: state.fault.source.path.clone(), fault })
         };
@@ -164,8 +169,12 @@ impl Item {
             evidence: choice.examined.gap.evidence,
             action: placement.action,
             output_path: placement.output,
-            unrun_lines: line_ranges(&choice.examined.gap.uncovered, MOST_RANGES),
-            faults: tasks.iter().take(most_faults).map(Row::new).collect::<Result<_>>()?,
+            unrun_lines: line_ranges(&choice.examined.lines_to_run(), MOST_RANGES),
+            faults: tasks
+                .iter()
+                .take(most_faults)
+                .map(|it| Row::new(it, choice.examined))
+                .collect::<Result<_>>()?,
             faults_left: planned.planner.count_tasks(choice),
             run_cwd: paths::display(dir).to_owned(),
             run_command: placement.command.map(|command| command.text),
@@ -200,6 +209,8 @@ pub(super) struct Page<'p> {
     pub targets: &'p Targets<'p>,
     pub narrowing: &'p Narrowing,
     pub subject: &'p str,
+    /// The test files that tests were moved to.
+    pub heirs: &'p BTreeSet<String>,
     pub cursor: Mutex<Cursor>,
 }
 
@@ -213,6 +224,7 @@ impl Page<'_> {
     ) -> Result<T> {
         self.call.warn(status.warnings.iter().cloned());
         let mut survey = status.survey.clone();
+        survey.exemptions = exemptions_of(self.call, &status, self.targets, self.heirs)?;
         survey.subjects.retain(|subject| self.narrowing.wants(&subject.path));
         survey.passed_over.retain(|(_, path)| self.narrowing.wants(path));
         if survey.subjects.len() < status.survey.subjects.len() {
@@ -301,7 +313,13 @@ fn verdict_of(status: &Status, targets: &Targets, survey: &Survey, unverifiable:
     if is_pass && examinations.any(|examination| matches!(examination, Examination::Unreadable(_)))
     {
         Verdict::Incomplete
-    } else if is_pass && targets.list.is_empty() && unverifiable > 0 {
+    } else if is_pass
+        && unverifiable > 0
+        && targets
+            .list
+            .iter()
+            .all(|it| it.faults.len() == it.protectors.len() && it.lines.is_empty())
+    {
         Verdict::SetupRequired
     } else {
         status.verdict

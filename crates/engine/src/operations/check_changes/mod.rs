@@ -1,19 +1,24 @@
 mod answer;
 mod summary;
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use acm_base::Result;
 use acm_changes::Include;
 use acm_survey::{Inquiry, Mode, Survey, Using};
-use acm_verify::{Check, Clock, Settings, Status, Targets, related_tests};
+use acm_verify::{
+    Check, Clock, Settings, Status, Targets, Unfinished, breakable_tests, related_tests,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(super) use self::answer::Answer;
 use self::answer::Page;
-use super::checking::{Narrowing, pause_with, put_in_order, time_for};
+use super::checking::{
+    Narrowing, Protected, Start, first_stage_of, pause_with, put_in_order, time_for,
+};
 use super::cursor::Cursor;
 use super::evidence::cache_of;
 use super::planning::{Planned, with_planner};
@@ -52,7 +57,14 @@ pub(super) fn conduct<T>(
     request: &Request,
     finish: impl FnOnce(Answer, &Planned) -> Result<T>,
 ) -> Result<T> {
-    let clock = Clock::new(time_for(request.timeout_ms));
+    let start = Start {
+        call,
+        clock: Clock::new(time_for(request.timeout_ms)),
+        cursor: Cursor::read(request.cursor.as_deref()),
+        given: request.cursor.as_deref(),
+        uses_cache: request.cache != Some(false),
+        is_fresh: false,
+    };
     // A scan runs every test of the workspace, so only `mode` asks for one.
     let arguments = acm_survey::ScopeArguments {
         cwd: request.cwd.clone(),
@@ -62,9 +74,17 @@ pub(super) fn conduct<T>(
     };
     let survey = Survey::run(call, &arguments, Using::Nothing, Include::EVERYTHING)?;
     let narrowing = Narrowing::new(call, &survey, request.source_files.as_deref())?;
-    let cursor = Cursor::read(request.cursor.as_deref());
+    let is_wanted = |path: &str| narrowing.wants(path);
+    let for_now = |survey: &Survey, unfinished| {
+        answer_before_any_run(&start, survey, &narrowing, unfinished, |answer, _| Ok(answer))
+    };
+    let Protected { survey, heirs, unfinished } =
+        start.protect::<CheckChanges>(survey, &is_wanted, for_now)?;
+    if let Some(unfinished) = unfinished {
+        return answer_before_any_run(&start, &survey, &narrowing, unfinished, finish);
+    }
+    narrowing.confirm(&survey)?;
     with_planner(call, &survey, |survey, planner| {
-        let is_wanted = |path: &str| narrowing.wants(path);
         let targets =
             Targets::of_sources(survey, &planner, &is_wanted, request.refactor == Some(true));
         call.warn(targets.warnings.clone());
@@ -76,26 +96,26 @@ pub(super) fn conduct<T>(
             survey,
             targets: &targets,
             cache: &cache,
-            clock: &clock,
+            clock: &start.clock,
             progress: &|message| call.host.progress(message),
-            began: cursor.began,
+            began: start.cursor.began,
             goes_on: request.cursor.is_some(),
-            uses_cache: request.cache != Some(false),
+            uses_cache: start.uses_cache,
             is_verifying: false,
             is_fresh: false,
             most_faults: usize::MAX,
         };
-        let check = Check::new(settings, related, &[], order);
+        let breakable = breakable_tests(survey, &planner, &cache, &is_wanted)?;
+        let check = Check::new(settings, related, &breakable, order);
         let subject = check.fingerprint();
-        if let Some(text) = &request.cursor {
-            cursor.confirm(text, &subject)?;
-        }
+        start.confirm_cursor(survey, &subject)?;
         let page = Page {
             call,
             targets: &targets,
             narrowing: &narrowing,
             subject: &subject,
-            cursor: Mutex::new(cursor),
+            heirs: &heirs,
+            cursor: Mutex::new(start.cursor.clone()),
         };
         let pause = |status: Status| {
             pause_with::<CheckChanges>(
@@ -108,6 +128,24 @@ pub(super) fn conduct<T>(
         let can_go_on = status.can_go_on;
         page.answer(status, can_go_on, finish)
     })
+}
+
+fn answer_before_any_run<T>(
+    start: &Start,
+    survey: &Survey,
+    narrowing: &Narrowing,
+    unfinished: Unfinished,
+    finish: impl FnOnce(Answer, &Planned) -> Result<T>,
+) -> Result<T> {
+    let page = Page {
+        call: start.call,
+        targets: &Targets::default(),
+        narrowing,
+        subject: &first_stage_of(survey),
+        heirs: &BTreeSet::new(),
+        cursor: Mutex::new(start.cursor.clone()),
+    };
+    page.answer(Status::before_any_run(survey, unfinished), unfinished.can_go_on, finish)
 }
 
 impl Operation for CheckChanges {

@@ -2,6 +2,7 @@
 
 use acm_base::paths;
 use acm_base::prose::{code, count, list};
+use acm_survey::Exemption;
 use acm_verify::{Blocked, Outcome, Remark, Status, Targets, Verdict};
 
 use crate::operations::checking::left_out_of;
@@ -51,6 +52,10 @@ fn trouble_of(blocked: &Blocked) -> String {
 
 impl Wording<'_, '_> {
     pub fn summary(&self) -> String {
+        Exemption::lead(&self.planned.survey.exemptions) + &self.verdict_in_words()
+    }
+
+    fn verdict_in_words(&self) -> String {
         let Self { status, targets, planned, verdict } = *self;
         let (title, description) = (title_of(verdict), &planned.survey.description);
         if status.is_outdated {
@@ -62,14 +67,26 @@ impl Wording<'_, '_> {
         let unserved = left_out.iter().filter(|(cause, _)| cause.hides_code()).count();
         let unserved =
             (unserved > 0).then(|| format!("code in {} left out", count(unserved, "file")));
+        let unjudged: Vec<String> = status.findings.unjudged().into_iter().map(code).collect();
+        let unjudged = (!unjudged.is_empty() && status.unsettled.is_empty())
+            .then(|| format!("the change to {} cannot be judged", list(&unjudged, 3)));
+        let troubles: Vec<String> = status.blocked.iter().map(trouble_of).collect();
+        let troubles = (!troubles.is_empty()).then(|| list(&troubles, 3));
+        let waiting = (status.waiting_tests > 0)
+            .then(|| format!("{} yet to run", count(status.waiting_tests, "test file")));
         if targets.list.is_empty() {
-            let unserved = unserved.map_or(String::new(), |clause| format!("; {clause}"));
-            return format!("{title}: there is no code to try among {description}{unserved}.");
+            let passed = status.findings.tally.passed;
+            let has_begun = status.run_tests + status.reused_tests > 0 || status.waiting_tests == 0;
+            let lead =
+                if has_begun { "there is no code to try among" } else { "nothing is known yet of" };
+            let passed = (passed > 0).then(|| format!("{} passed", count(passed, "test")));
+            let clauses = [passed, troubles, waiting, unjudged, unserved].into_iter().flatten();
+            let clauses: String = clauses.map(|clause| format!("; {clause}")).collect();
+            let reservations = reservations(&status.findings, &targets.set_aside);
+            return format!("{title}: {lead} {description}{clauses}{reservations}.");
         }
         let items = count(planned.plan.choices.len(), "work item");
         let so_far = if status.waiting_tests > 0 { " so far" } else { "" };
-        let unjudged: Vec<String> = status.findings.unjudged().into_iter().map(code).collect();
-        let troubles: Vec<String> = status.blocked.iter().map(trouble_of).collect();
         let given_up =
             status.findings.faults.iter().filter(|it| it.remark == Some(Remark::GivenUp)).count();
         // The total leaves these out, so it would shrink between calls for no stated reason.
@@ -82,13 +99,11 @@ impl Wording<'_, '_> {
         let clauses = [
             Some(catches(&status.findings)),
             (unviable > 0).then(|| format!("{unviable} more only broke the code")),
-            (!troubles.is_empty()).then(|| list(&troubles, 3)),
-            (status.waiting_tests > 0)
-                .then(|| format!("{} yet to run", count(status.waiting_tests, "test file"))),
+            troubles,
+            waiting,
             (!status.unsettled.is_empty())
                 .then(|| format!("{} without an answer", count(status.unsettled.len(), "source"))),
-            (!unjudged.is_empty() && status.unsettled.is_empty())
-                .then(|| format!("the change to {} cannot be judged", list(&unjudged, 3))),
+            unjudged,
             (given_up > 0)
                 .then(|| format!("{given_up} of the missed were not tried in every slow test")),
             unserved,
@@ -123,7 +138,7 @@ impl Wording<'_, '_> {
         }
         let step = match verdict {
             Verdict::Incomplete => {
-                "Mend each file that a warning says cannot be read. For one that cannot be judged, call verify_tests with it as `sourceFiles`, which says why."
+                "Mend each file that a warning says cannot be read. For one that cannot be judged, call verify_tests with it as `sourceFiles`, which says why. Code that only other tests can judge, as in another language, belongs in `coverage.ignore`, if the user agrees."
             }
             Verdict::NoFaults if !targets.list.is_empty() => {
                 "This shows only that the lines run. Check for yourself that the tests assert what they do."

@@ -1,5 +1,5 @@
 use acm_base::{Result, Warning, WarningCode};
-use acm_survey::Inquiry;
+use acm_survey::{Exemption, Inquiry};
 use acm_verify::{Failure, Tally, Verdict, listed};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -77,6 +77,7 @@ impl Answer {
         call: &Call,
         Subject { targets, tests, .. }: &Subject,
         view: View,
+        exemptions: &[Exemption],
     ) -> Result<Self> {
         let findings = &view.findings;
         let all = targets.list.iter().zip(&findings.gaps).zip(&view.is_measured);
@@ -120,7 +121,7 @@ impl Answer {
             )
         }));
         Ok(Self {
-            summary: summary(&view, &targets.set_aside),
+            summary: Exemption::lead(exemptions) + &summary(&view, &targets.set_aside),
             verdict: view.verdict,
             next_step: view.advice.clone().or_else(|| next_step(&view)),
             test_files,

@@ -10,7 +10,7 @@ use acm_base::prose::list;
 use acm_base::{Error, ErrorCode, Result, Warning, WarningCode};
 use acm_changes::Include;
 use acm_survey::{Inquiry, LeftOut, Mode, ScopeArguments, Survey, Using};
-use acm_verify::{Check, Clock, Settings, Status, Targets};
+use acm_verify::{Check, Clock, Settings, Status, Targets, Unfinished};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,7 +18,9 @@ use serde_json::{Value, json};
 use self::answer::Answer;
 use self::subject::Subject;
 use self::view::View;
-use super::checking::{Narrowing, pause_with, put_in_order, time_for};
+use super::checking::{
+    Narrowing, Protected, Start, exemptions_of, first_stage_of, pause_with, put_in_order, time_for,
+};
 use super::cursor::Cursor;
 use super::evidence::{cache_of, survey_with_evidence};
 use super::planning::with_planner;
@@ -76,11 +78,10 @@ impl Request {
     /// Warns of code that the request asks for and that the verdict does not speak of.
     fn left_out_warnings(
         &self,
-        call: &Call,
         survey: &Survey,
+        narrowing: &Narrowing,
         targets: &Targets,
-    ) -> Result<Vec<Warning>> {
-        let narrowing = Narrowing::new(call, survey, self.source_files.as_deref())?;
+    ) -> Vec<Warning> {
         let is_asked_for = |path: &str| match self.work_item_id {
             Some(_) => targets.paths().contains(&path),
             None => narrowing.wants(path),
@@ -91,27 +92,54 @@ impl Request {
             let message = format!("The verdict leaves out code ({reason}): {}.", list(&files, 5));
             Warning::new(WarningCode::NotVerified, message)
         };
-        Ok(LeftOut::by_cause(files).into_iter().map(warn).collect())
+        LeftOut::by_cause(files).into_iter().map(warn).collect()
     }
 
-    fn survey(&self, call: &Call) -> Result<Survey> {
-        let Some(id) = &self.work_item_id else {
-            return Survey::run(call, &self.scope, Using::Nothing, Include::EVERYTHING);
-        };
-        // The evidence that the item was planned with says where its test goes.
-        let planned_with = |scope| {
-            survey_with_evidence(call, scope, self.report_path.as_deref(), Include::EVERYTHING)
-        };
-        let survey = planned_with(&self.scope)?;
-        let is_in_scope =
-            survey.examined().any(|(subject, _)| id.ends_with(&format!(":{}", subject.path)));
-        if is_in_scope || self.scope.mode.is_some() || survey.mode == Mode::Workspace {
-            return Ok(survey);
+    /// The evidence that an item was planned with says where its test goes.
+    fn survey(&self, call: &Call, scope: &ScopeArguments) -> Result<Survey> {
+        match self.work_item_id {
+            Some(_) => {
+                survey_with_evidence(call, scope, self.report_path.as_deref(), Include::EVERYTHING)
+            }
+            None => Survey::run(call, scope, Using::Nothing, Include::EVERYTHING),
         }
-        // The item came from the scan of an untouched branch, which its test has now changed.
-        let scan = ScopeArguments { mode: Some(Mode::Workspace), ..self.scope.clone() };
-        planned_with(&scan)
     }
+
+    fn is_item_of(&self, path: &str) -> bool {
+        self.work_item_id.as_ref().is_some_and(|id| id.ends_with(&format!(":{path}")))
+    }
+
+    /// Tests that are named need not be all that catch a fault, so they answer only for the change or the item.
+    fn protected_survey(&self, start: &Start) -> Result<(Protected, Narrowing)> {
+        let (call, survey) = (start.call, self.survey(start.call, &self.scope)?);
+        let narrowing = Narrowing::new(call, &survey, self.source_files.as_deref())?;
+        let is_wanted = |path: &str| match self.work_item_id {
+            Some(_) => self.is_item_of(path),
+            None => self.test_files.iter().flatten().next().is_none() && narrowing.wants(path),
+        };
+        let for_now =
+            |survey: &Survey, unfinished| answer_before_any_run(start, survey, unfinished);
+        let mut protected = start.protect::<VerifyTests>(survey, &is_wanted, for_now)?;
+        let is_in_scope =
+            protected.survey.examined().any(|(subject, _)| self.is_item_of(&subject.path));
+        let may_be_of_a_scan = self.scope.mode.is_none() && protected.survey.mode == Mode::Diff;
+        // The item came from the scan of an untouched branch, which its test has now changed.
+        if self.work_item_id.is_some()
+            && !is_in_scope
+            && may_be_of_a_scan
+            && protected.unfinished.is_none()
+        {
+            let scan = ScopeArguments { mode: Some(Mode::Workspace), ..self.scope.clone() };
+            protected.survey = self.survey(call, &scan)?;
+        }
+        Ok((protected, narrowing))
+    }
+}
+
+fn answer_before_any_run(start: &Start, survey: &Survey, unfinished: Unfinished) -> Result<Answer> {
+    let cursor = unfinished.can_go_on.then(|| start.cursor.write(&first_stage_of(survey)));
+    let view = View::of_status(Status::before_any_run(survey, unfinished), cursor);
+    Answer::new(start.call, &Subject::default(), view, &survey.exemptions)
 }
 
 impl Operation for VerifyTests {
@@ -130,10 +158,22 @@ impl Operation for VerifyTests {
     }
 
     fn run(call: &Call, request: Request) -> Result<Answer> {
-        let clock = Clock::new(time_for(request.timeout_ms));
-        let survey = request.survey(call)?;
+        let start = Start {
+            call,
+            clock: Clock::new(time_for(request.timeout_ms)),
+            cursor: Cursor::read(request.cursor.as_deref()),
+            given: request.cursor.as_deref(),
+            uses_cache: true,
+            is_fresh: request.fresh == Some(true),
+        };
+        let (Protected { survey, heirs, unfinished }, narrowing) =
+            request.protected_survey(&start)?;
         // A check measures the lines itself, so warnings about reports do not apply.
         call.retract(|warning| warning.code.is_about_evidence());
+        if let Some(unfinished) = unfinished {
+            return answer_before_any_run(&start, &survey, unfinished);
+        }
+        narrowing.confirm(&survey)?;
         with_planner(call, &survey, |survey, planner| {
             let given = request.test_files(call, survey)?;
             let cache = cache_of(call, &survey.project);
@@ -141,50 +181,50 @@ impl Operation for VerifyTests {
             let mut subject = match &request.work_item_id {
                 Some(id) => Subject::of_item(survey, &planner, &cache, id, given, is_refactor)?,
                 None => {
-                    let narrowing = Narrowing::new(call, survey, request.source_files.as_deref())?;
-                    let targets = Targets::of_sources(
-                        survey,
-                        &planner,
-                        &|path| narrowing.wants(path),
-                        is_refactor,
-                    );
-                    Subject::of_targets(survey, &planner, &cache, targets, given)?
+                    let is_wanted = |path: &str| narrowing.wants(path);
+                    let targets = Targets::of_sources(survey, &planner, &is_wanted, is_refactor);
+                    Subject::of_targets(survey, &planner, &cache, targets, given, &is_wanted)?
                 }
             };
             let mut related = std::mem::take(&mut subject.related);
             let Subject { targets, tests, obstacle, .. } = &subject;
             call.warn(targets.warnings.clone());
-            call.warn(request.left_out_warnings(call, survey, targets)?);
+            call.warn(request.left_out_warnings(survey, &narrowing, targets));
             if let Some(obstacle) = obstacle {
-                return Answer::new(call, &subject, View::of_obstacle(targets, obstacle.clone()));
+                return Answer::new(
+                    call,
+                    &subject,
+                    View::of_obstacle(targets, obstacle.clone()),
+                    &survey.exemptions,
+                );
             }
-            let cursor = Cursor::read(request.cursor.as_deref());
+            let cursor = &start.cursor;
             let settings = Settings {
                 workspace: &planner,
                 survey,
                 targets,
                 cache: &cache,
-                clock: &clock,
+                clock: &start.clock,
                 progress: &|message| call.host.progress(message),
                 began: cursor.began,
                 goes_on: request.cursor.is_some(),
                 uses_cache: true,
                 is_verifying: true,
-                is_fresh: request.fresh == Some(true),
+                is_fresh: start.is_fresh,
                 most_faults: request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize,
             };
             let order = put_in_order(&planner, survey, targets, &mut related);
             let check = Check::new(settings, related, tests, order);
             let fingerprint = check.fingerprint();
-            if let Some(text) = &request.cursor {
-                cursor.confirm(text, &fingerprint)?;
-            }
+            start.confirm_cursor(survey, &fingerprint)?;
             let answer = |status: Status, can_go_on: bool| {
                 call.warn(status.warnings.clone());
+                let exemptions = exemptions_of(call, &status, targets, &heirs)?;
                 Answer::new(
                     call,
                     &subject,
                     View::of_status(status, can_go_on.then(|| cursor.write(&fingerprint))),
+                    &exemptions,
                 )
             };
             let pause = |status: Status| pause_with::<Self>(call, answer(status, true).ok()?);

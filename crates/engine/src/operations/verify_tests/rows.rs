@@ -2,6 +2,7 @@
 
 use acm_base::Result;
 use acm_faults::{Description, Fault};
+use acm_survey::Protected;
 use acm_verify::{Fallback, FaultState, Outcome};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +16,9 @@ pub(super) struct Row {
     outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     caught_by: Option<String>,
+    /// For a fault of unchanged code, the test that caught it at the base.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    was_caught_by: Option<String>,
     /// What the tests lack, or why it could not be tried.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
@@ -54,6 +58,7 @@ impl Row {
             fault,
             outcome: state.outcome,
             caught_by: state.caught_by(),
+            was_caught_by: state.protector.map(Protected::test),
             fresh: state.fallback,
             alike: (alike > 0).then_some(alike),
         })

@@ -9,7 +9,8 @@ use acm_inventory::is_own_test;
 use acm_plan::Planner;
 use acm_survey::Survey;
 use acm_verify::{
-    COMPONENT_LIMIT, Cache, Obstacle, Targets, Verdict, related_tests, tests_that_mattered,
+    COMPONENT_LIMIT, Cache, Obstacle, Targets, Verdict, breakable_tests, related_tests,
+    tests_that_mattered,
 };
 
 #[derive(Default)]
@@ -82,29 +83,39 @@ impl<'a> Subject<'a> {
         Ok(Self::with_tests(targets, tests))
     }
 
-    /// Unless tests are given, they are those related to the targets.
+    /// Unless tests are given, they are those related to the targets, and the others that the change can break.
     pub fn of_targets(
         survey: &Survey,
         planner: &Planner,
         cache: &Cache,
         targets: Targets<'a>,
         given: Vec<String>,
+        is_wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Self> {
         let mut subject = if given.is_empty() {
             let related = related_tests(planner, &targets, cache)?;
-            let tests =
-                Vec::from_iter(related.iter().flatten().cloned().collect::<BTreeSet<String>>());
+            let breakable = breakable_tests(survey, planner, cache, is_wanted)?;
+            let all = related.iter().flatten().cloned().chain(breakable);
+            let tests = Vec::from_iter(all.collect::<BTreeSet<String>>());
             Self { targets, tests, related, obstacle: None }
         } else {
             Self::with_tests(targets, given)
         };
         let has_no_code = subject.targets.list.is_empty();
         if has_no_code && !subject.targets.set_aside.unparsed.is_empty() {
+            let is_component = |it: &&acm_survey::Subject| it.kind == FileKind::Component;
+            let limit = if subject.targets.set_aside.unserved.iter().any(is_component) {
+                COMPONENT_LIMIT
+            } else {
+                "Faults are tried only in JavaScript and TypeScript, for a layer that needs no browser."
+            };
             let advice = format!(
-                "{COMPONENT_LIMIT} Run the tests yourself, and see that they fail without the change."
+                "{limit} Run the tests yourself, and see that they fail without the change."
             );
             subject.obstacle = Some(Obstacle::new(Verdict::SetupRequired, advice));
-        } else if subject.tests.is_empty() {
+        } else if subject.tests.is_empty()
+            && subject.targets.list.iter().all(|it| it.protectors.is_empty())
+        {
             let advice = if has_no_code {
                 format!(
                     "There is no code to verify among {}. If you expected some, pass another `base`.",

@@ -53,6 +53,10 @@ pub(crate) fn catches(findings: &Findings) -> String {
     ];
     let mut rest: String =
         rest.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!(", {n} {what}")).collect();
+    if findings.lost() > 0 {
+        rest +=
+            &format!("; the base's tests caught {} of those, in unchanged code", findings.lost());
+    }
     if findings.open_lines() > 0 {
         rest += &format!("; {} in scope did not run", count(findings.open_lines(), "line"));
     }
@@ -126,7 +130,7 @@ pub(super) fn next_step(view: &View) -> Option<String> {
             "Follow each `hint` and run the `open` lines, then call again without `cursor`. Where an `edit` changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line (in a template, `<!-- dismiss-fault … -->` above its tag), and tell the user."
         }
         Verdict::Incomplete if is_unjudged(findings) => {
-            "Follow the `hint` of each `unviable` fault. Where a file does not parse, now or at the base, or a warning names its template, check its tests yourself. For one that only did not at the base, pass `refactor`."
+            "Follow the `hint` of each `unviable` fault. Where a file does not parse, now or at the base, or a warning names it, check its tests yourself. For one that only did not at the base, pass `refactor`."
         }
         Verdict::Incomplete if is_only_stopped(findings) => STOPPED_STEP,
         Verdict::Incomplete if view.next_cursor.is_some() => {

@@ -1,6 +1,7 @@
 //! A check, for a person: its answer, and the same on the changed source.
 
 use acm_base::{Error, Result};
+use acm_survey::Exemption;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -43,10 +44,13 @@ impl Operation for RenderCheck {
     fn run(call: &Call, Request { check, format }: Request) -> Result<Answer> {
         check_changes::conduct(call, &check, |check, planned| {
             let view = view::of(call, planned.survey, Some(planned), format == Format::Html)?;
+            // The check's own summary starts with the exemptions.
+            let lead = Exemption::lead(&planned.survey.exemptions);
+            let summary = planned.survey.patch_summary().replacen(&lead, "", 1);
             let facts = serde_json::to_value(&check).map_err(Error::internal)?;
             let left_out = format.naming(check.left_out.clone(), planned.survey.mode);
             let text = format.render(
-                minijinja::context! { check => facts, left_out, ..minijinja::Value::from_serialize(view) },
+                minijinja::context! { check => facts, left_out, summary, ..minijinja::Value::from_serialize(view) },
             )?;
             Ok(Answer { check, text })
         })

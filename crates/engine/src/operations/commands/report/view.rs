@@ -77,6 +77,8 @@ struct Remark {
     kind: &'static str,
     text: String,
     hint: Option<String>,
+    /// A test of the base caught it, which the hint names.
+    is_lost: bool,
     /// The line as it is, so that a comment can show it.
     code: String,
 }
@@ -103,7 +105,14 @@ fn states_of(Examined { gap, proof, .. }: &Examined) -> BTreeMap<u32, &'static s
 impl Remark {
     fn new(examined: &Examined, line: u32, kind: &'static str, text: String) -> Self {
         let code = examined.source.text.lines().nth(line as usize - 1).unwrap_or_default();
-        Self { line, kind, text, hint: None, code: shorten(code.trim(), MOST_LINE_CHARS) }
+        Self {
+            line,
+            kind,
+            text,
+            hint: None,
+            is_lost: false,
+            code: shorten(code.trim(), MOST_LINE_CHARS),
+        }
     }
 }
 
@@ -112,10 +121,14 @@ fn proof_of(examined: &Examined) -> Result<Option<Proof>> {
     let remark = |left: &Left| {
         let fault = left.fault.within(&examined.source);
         let remark = Remark::new(examined, fault.line, "missed", fault.describe()?.description);
-        Ok(Remark { hint: Some(left.hint.clone()), ..remark })
+        Ok(Remark { hint: Some(left.hint.clone()), is_lost: left.is_lost, ..remark })
     };
-    let mut missed: Vec<Remark> =
-        proof.left.iter().filter(|left| left.is_reached).map(remark).collect::<Result<_>>()?;
+    let mut missed: Vec<Remark> = proof
+        .left
+        .iter()
+        .filter(|left| left.is_reached || left.is_lost)
+        .map(remark)
+        .collect::<Result<_>>()?;
     missed.sort_by_key(|remark| remark.line);
     Ok(Some(Proof {
         is_proven: proof.is_proven,

@@ -1,0 +1,234 @@
+// A branch that weakens, skips or deletes a test loses what that test caught in unchanged code.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, describe, test } from 'node:test';
+import { checkChanges } from 'automation-coverage-mcp';
+import { idsOf, nodeProject } from './support/checked.mjs';
+import { cli, connect, warning, withServer } from './support/client.mjs';
+import { asCommonJs, DOUBLE, DRIVEN } from './support/driven.mjs';
+import { treeOf } from './support/processes.mjs';
+import { installed } from './support/programs.mjs';
+import { scratch } from './support/repository.mjs';
+
+const server = await connect();
+after(server.close);
+const check = (repo, args) => server.call('check_changes', { cwd: repo.root, ...args });
+const hasTriedTheBase = (repo) =>
+  fs
+    .readdirSync(path.join(repo.root, '.git/automation-coverage'))
+    .some((it) => it.endsWith('.catches'));
+
+const FEE = 'exports.fee = (n) => n * 2;\nexports.tax = (n) => n + 5;\n';
+const spec = (body, module = './fee.js') =>
+  `const assert = require('node:assert');\nconst { describe, it } = require('node:test');\nconst m = require('${module}');\n${body}\n`;
+const DOUBLES = "it('doubles', () => assert.equal(m.fee(3), 6));";
+const ADDS = "it('adds', () => assert.equal(m.tax(1), 6));";
+const BASE = { 'src/fee.js': FEE, 'src/fee.test.js': spec(`${DOUBLES}\n${ADDS}`) };
+const withTests = (body, more) => nodeProject({ 'src/fee.test.js': spec(body), ...more }, BASE);
+const lostIn = ({ workItems }) => [
+  ...new Set(workItems.flatMap(({ faults }) => faults.map((it) => `${it.line} ${it.wasCaughtBy}`))),
+];
+
+describe('a loss names the test that used to catch it', () => {
+  const ways = {
+    weakened: `${DOUBLES}\nit('adds', () => assert.ok(m.tax(1)));`,
+    skipped: `${DOUBLES}\n${ADDS.replace('it(', 'it.skip(')}`,
+    'in a skipped suite': `${DOUBLES}\ndescribe.skip('later', () => { ${ADDS} });`,
+    deleted: DOUBLES,
+    'left early': `${DOUBLES}\nit('adds', () => { return; assert.equal(m.tax(1), 6); });`,
+    mocked: `m.tax = () => 6;\n${DOUBLES}\n${ADDS}`,
+  };
+  for (const [way, body] of Object.entries(ways))
+    test(way, async () => {
+      const answer = await check(withTests(body));
+      assert.deepEqual([answer.verdict, lostIn(answer)], ['weak', ['2 src/fee.test.js › adds']]);
+    });
+});
+
+test('a test that is skipped because the change breaks it loses what else it caught', async () => {
+  const both = "it('sums', () => assert.deepEqual([m.fee(3), m.tax(1)], [6, 6]));";
+  const repo = nodeProject(
+    {
+      'src/fee.js': FEE.replace('* 2', '* 3'),
+      'src/fee.test.js': spec(`${both.replace('it(', 'it.skip(')}\n${DOUBLES.replace('6', '9')}`),
+    },
+    { 'src/fee.js': FEE, 'src/fee.test.js': spec(both) },
+  );
+  assert.deepEqual(lostIn(await check(repo)), ['2 src/fee.test.js › sums']);
+});
+
+test('a loss is an item of the plan and of verify, until a test or a dismissal closes it', async () => {
+  const repo = withTests(DOUBLES);
+  const first = await check(repo);
+  const [{ id, faults }] = first.workItems;
+  assert.deepEqual(
+    [id, first.counts.lost, first.patch.uncovered],
+    ['unit:src/fee.js', first.counts.notReached, 0],
+  );
+  assert.deepEqual(
+    first.leftOut.map(({ files }) => files),
+    [['src/fee.test.js']],
+  );
+  assert.match(
+    cli(repo.root, 'check', '--format', 'markdown').stdout,
+    /fee\.test\.js › adds. caught this/,
+  );
+
+  const plan = await server.call('generate_test_plan', { cwd: repo.root, workItemId: id });
+  assert.match(plan.workItems[0].brief, /fee\.test\.js › adds` caught this at the base/);
+  const verify = (args) => server.call('verify_tests', { cwd: repo.root, ...args });
+  const verified = await verify();
+  assert.deepEqual([verified.counts, verified.faults[0].id], [first.counts, faults[0].id]);
+
+  repo.write({ 'src/tax.test.js': spec("it('is five more', () => assert.equal(m.tax(2), 7));") });
+  const closed = await verify({ workItemId: id, testFiles: ['src/tax.test.js'] });
+  assert.deepEqual([closed.verdict, (await check(repo)).verdict], ['proven', 'proven']);
+
+  const dismissed = FEE.replace(
+    'exports.tax',
+    '// dismiss-fault arithmetic, number, value: Unused.\n$&',
+  );
+  repo.write({ 'src/tax.test.js': null, 'src/fee.js': dismissed });
+  const last = await check(repo);
+  assert.deepEqual([last.verdict, last.counts.dismissed], ['no-faults', first.counts.lost]);
+});
+
+describe('what keeps its tests costs no run of the base', () => {
+  const changes = {
+    'moved, renamed and reformatted': {
+      'src/fee.test.js': spec(DOUBLES),
+      'test/tax.test.js': spec(
+        'describe("tax", () => {\n  it("is five more", function () {\n    assert.equal(m.tax(1), 6) // Why.\n  })\n})',
+        '../src/fee.js',
+      ),
+    },
+    extended: {
+      'src/fee.test.js': spec(
+        `const none = 0;\n${DOUBLES}\nit('adds', () => {\n  assert.equal(m.tax(none), 5);\n  assert.equal(m.tax(1), 6);\n});`,
+      ),
+    },
+    'moved with its source': {
+      'src/fee.js': null,
+      'src/fee.test.js': null,
+      'lib/price.js': FEE,
+      'lib/price.test.js': spec(`${DOUBLES}\n${ADDS}`, './price.js'),
+    },
+  };
+  for (const [way, change] of Object.entries(changes))
+    test(way, async () => {
+      const repo = nodeProject(change, BASE);
+      assert.deepEqual([(await check(repo)).verdict, hasTriedTheBase(repo)], ['no-faults', false]);
+    });
+});
+
+test('a rewritten test, and code that goes with its tests, lose nothing', async () => {
+  const rewritten = await check(
+    withTests(`${DOUBLES}\nit('adds', () => assert.equal(m.tax(7), 12));`),
+  );
+  assert.deepEqual([rewritten.verdict, rewritten.counts.lost], ['proven', 0]);
+  const smaller = withTests(DOUBLES, { 'src/fee.js': 'exports.fee = (n) => n * 2;\n' });
+  const gone = nodeProject({ 'src/fee.js': null, 'src/fee.test.js': null }, BASE);
+  for (const repo of [smaller, gone]) assert.equal((await check(repo)).verdict, 'no-faults');
+});
+
+test('a helper that asserts less, and a table that shrinks, lose what their tests caught', async () => {
+  const base = {
+    'src/fee.js': FEE,
+    'src/__fixtures__/same.js': "module.exports = (a, b) => require('node:assert').equal(a, b);\n",
+    'src/__fixtures__/cases.json': '[["fee", 3, 6], ["tax", 1, 6]]',
+    'src/fee.test.js': spec(`const same = require('./__fixtures__/same.js');
+const cases = JSON.parse(require('node:fs').readFileSync(__dirname + '/__fixtures__/cases.json'));
+it('works', () => cases.forEach(([name, n, wanted]) => same(m[name](n), wanted)));`),
+  };
+  const lost = async (change) =>
+    lostIn(await check(nodeProject(change, base)))
+      .map((it) => it[0])
+      .sort();
+  assert.deepEqual(await lost({ 'src/__fixtures__/cases.json': '[["fee", 3, 6]]' }), ['2']);
+  const lax = "module.exports = (a) => require('node:assert').ok(a);\n";
+  assert.deepEqual(await lost({ 'src/__fixtures__/same.js': lax }), ['1', '2']);
+});
+
+test('a test that fails at the base has protected nothing', async () => {
+  const base = { ...BASE, 'src/fee.test.js': spec(`${DOUBLES}\n${ADDS.replace('6', '7')}`) };
+  const answer = await check(
+    nodeProject({ 'src/fee.test.js': spec("it('loads', () => assert.ok(m));") }, base),
+  );
+  assert.deepEqual(lostIn(answer), ['1 src/fee.test.js › doubles']);
+});
+
+test("a deleted test does none of the harm that it did, and a kept one may do what the branch's does", async () => {
+  const outside = scratch();
+  fs.writeFileSync(path.join(outside, 'mine'), '');
+  const run = (words) => `require('node:child_process').execFileSync(${words});`;
+  const wipes = `it('adds', () => { require('node:fs').rmSync('${outside}/mine', { force: true }); ${run(`'find', ['${outside}', '-delete']`)} assert.equal(m.tax(1), 6); });`;
+  const repo = nodeProject(
+    { 'src/fee.test.js': spec(DOUBLES) },
+    { ...BASE, 'src/fee.test.js': spec(`${DOUBLES}\n${wipes}`) },
+  );
+  const answer = await check(repo);
+  assert.deepEqual(fs.readdirSync(outside), ['mine']);
+  assert.deepEqual(lostIn(answer), ['2 src/fee.test.js']);
+  assert.match(warning(answer, 'NOT_VERIFIED').message, /the guard stopped it/);
+
+  const acting = (assertion) =>
+    spec(
+      `it('adds', () => { ${run("'git', ['init', require('node:fs').mkdtempSync(require('node:os').tmpdir() + '/own-')]")} ${assertion}; });`,
+    );
+  const kept = nodeProject(
+    { 'src/fee.test.js': acting('assert.ok(m.tax(1))') },
+    { ...BASE, 'src/fee.test.js': acting('assert.equal(m.tax(1), 6)') },
+  );
+  assert.deepEqual(
+    lostIn(
+      await withServer({ env: { TMPDIR: scratch() } }, ({ call }) =>
+        call('check_changes', { cwd: kept.root }),
+      ),
+    ),
+    ['2 src/fee.test.js › adds'],
+  );
+});
+
+test("the base's tests go on from page to page, in one process or in many", async () => {
+  const slow = `it('adds', async () => { await new Promise((done) => setTimeout(done, 150)); assert.equal(m.tax(1), 6); });`;
+  for (const call of [(args) => server.call('check_changes', args), checkChanges]) {
+    const repo = nodeProject(
+      { 'src/fee.test.js': spec(DOUBLES) },
+      { ...BASE, 'src/fee.test.js': spec(`${DOUBLES}\n${slow}`) },
+    );
+    const first = await call({ cwd: repo.root, timeoutMs: 100 });
+    assert.deepEqual([first.verdict, first.workItems], ['incomplete', []]);
+    const rest = await call({ cwd: repo.root, timeoutMs: '600000', cursor: first.nextCursor });
+    assert.deepEqual(idsOf(rest), ['unit:src/fee.js']);
+  }
+});
+
+describe('a deleted test file is brought back under each runner, and the project stays as it is', () => {
+  const expanded = {
+    ...DRIVEN['Mocha 11 with CommonJS'],
+    manifest: { scripts: { test: 'mocha src/*.test.js' } },
+  };
+  const runners = { ...DRIVEN, 'Mocha, where the shell lists the files': expanded };
+  for (const name of ['Jest 30 with SWC', 'Vitest 4', 'Mocha, where the shell lists the files'])
+    test(name, async () => {
+      const { extension = 'js', header, isCommonJs, home, manifest } = runners[name];
+      const written = isCommonJs ? asCommonJs : (text) => text;
+      const tests = (body) => written(`${header}import * as m from './fee';\n${body}\n`);
+      const repo = installed({
+        home,
+        manifest,
+        base: {
+          [`src/fee.${extension}`]: written(DOUBLE),
+          [`src/fee.test.${extension}`]: tests("it('doubles', () => same(m.double(3), 6));"),
+          [`src/other.test.${extension}`]: tests(
+            "it('runs', () => same(m.double(3) === undefined, false));",
+          ),
+        },
+        change: { [`src/fee.test.${extension}`]: null },
+      });
+      const before = treeOf(repo.root);
+      assert.deepEqual(lostIn(await check(repo)), [`2 src/fee.test.${extension} › doubles`]);
+      assert.deepEqual(treeOf(repo.root), before);
+    });
+});
