@@ -69,7 +69,10 @@ function noteInstalled(read: string, aspect: Aspect): void {
   if (folder === undefined || aspect === 'presence' || CACHE.test(name) || told.has(folder)) return;
   const real = realPath(folder);
   // A package of the workspace is only linked there.
-  if (real && isOfProject(real + sep)) return noteRead(real + read.slice(folder.length), aspect);
+  if (real && isOfProject(real + sep)) {
+    noteRead(real + read.slice(folder.length), aspect);
+    return;
+  }
   told.add(folder);
   tell({ event: 'read', path: folder, aspect: 'package' });
 }
@@ -85,7 +88,10 @@ const isInputFromOutside = (read: string, aspect: Aspect): boolean =>
 export function noteRead(given: unknown, aspect: Aspect): void {
   const [read, { file }] = [absoluteIn(given), adapter.place()];
   if (read === undefined || isArmed() || written.has(read)) return;
-  if (!isOfProject(read)) return noteInstalled(read, aspect);
+  if (!isOfProject(read)) {
+    noteInstalled(read, aspect);
+    return;
+  }
   const key = `${aspect} ${file ?? ''} ${read}`;
   if (told.has(key) || (file === undefined && !isForTheTests(aspect))) return;
   told.add(key);
