@@ -132,6 +132,16 @@ test('a rewritten test, and code that goes with its tests, lose nothing', async 
   for (const repo of [smaller, gone]) assert.equal((await check(repo)).verdict, 'no-faults');
 });
 
+test('the other tests of an unchanged source run only for what the altered one misses', async () => {
+  const base = { ...BASE, 'test/sums.test.js': spec(ADDS, '../src/fee.js') };
+  const runs = async (adds) => {
+    const answer = await check(nodeProject({ 'src/fee.test.js': spec(DOUBLES + adds) }, base));
+    return [answer.verdict, answer.testFiles.run];
+  };
+  assert.deepEqual(await runs("it('adds', () => assert.equal(m.tax(7), 12));"), ['proven', 1]);
+  assert.deepEqual(await runs(''), ['proven', 2]);
+});
+
 test('a helper that asserts less, and a table that shrinks, lose what their tests caught', async () => {
   const base = {
     'src/fee.js': FEE,

@@ -61,7 +61,7 @@ it('doubles', () => same([m.double(3), rate, setting('SHOP', 'RATE')], [6, 2, un
         );
       repo.write({ 'node_modules/rate/index.js': 'module.exports = 2;\n' });
       assert.deepEqual(
-        [await verdictWith(), await verdictWith({ SHOP_NAME: 'a' })],
+        [await verdictWith(), await verdictWith({ SHOP_NAME: 'a', BUILD_ID: '7' })],
         ['proven 1', 'proven 0'],
       );
       assert.equal(await verdictWith({ SHOP_RATE: '3' }), 'failing 1');

@@ -13,18 +13,24 @@ const NO_INPUT = /^(AUTOMATION_COVERAGE_|NODE_V8_COVERAGE$|WATCH_REPORT_DEPENDEN
 const OF_THE_RUNNER =
   /[\\/]node_modules[\\/](@?jest|@?vite|mocha|tinypool|tinyrainbow|std-env|tsx[\\/]|debug[\\/])/;
 const DEEPEST_CALLER = 6;
+const DEEPEST_LOADER = 24;
 const told = new Set<string>();
 const originals = new WeakMap<object, Environment>();
 
 /** The variables themselves, for our own code, whose reads are no input. */
 export const unwatched = (env: Environment): Environment => originals.get(env) ?? env;
 
+/** Jest loads parts of itself into the sandbox, which ask for colours and for the kind of CI. */
+const isJestLoadingItself = (): boolean =>
+  callers(DEEPEST_LOADER).some((frame) => frame.includes('requireInternalModule'));
+
 function isForTheTests(isList: boolean, isSandbox: boolean): boolean {
   const frames = callers(DEEPEST_CALLER);
   const [nearest = ''] = frames.filter((frame) => !frame.endsWith(' '));
   if (nearest.includes(' node:')) return false;
   if (OF_THE_RUNNER.test(nearest)) return !isList && frames.slice(0, 3).some(isProjectFrame);
-  if (isSandbox || frames.some(isProjectFrame)) return true;
+  if (frames.some(isProjectFrame)) return true;
+  if (isSandbox) return !isJestLoadingItself();
   // Jest's tests have variables of their own, so here it is a compiler that asks.
   if (runner === 'jest') return false;
   return adapter.place().file !== undefined || adapter.isRepeatable?.() === true;

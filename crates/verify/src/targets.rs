@@ -47,6 +47,12 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// Whether it is there only for faults that the base's tests caught.
+    pub fn is_only_protected(&self) -> bool {
+        let count = self.protectors.len();
+        count > 0 && count == self.faults.len() && self.lines.is_empty()
+    }
+
     /// `place` is that of a fault.
     pub fn protector_of(&self, place: usize) -> Option<&'a Protected> {
         self.protectors

@@ -64,8 +64,10 @@ pub struct Check<'c> {
     pub(crate) standing: Mutex<Standing<'c>>,
     /// The targets, the most urgent first.
     order: Vec<usize>,
-    /// All test files that must pass.
+    /// All test files that may run.
     tests: Vec<String>,
+    /// Those that load only unchanged sources. They run where a fault needs them, and all others must pass.
+    spare: HashSet<String>,
     /// The folder of each test's package.
     packages: HashMap<String, String>,
     /// The faults that this call may try.
@@ -93,6 +95,9 @@ impl<'c> Check<'c> {
         let tests = Vec::from_iter(
             related.iter().flatten().chain(more).cloned().collect::<BTreeSet<String>>(),
         );
+        let of_changed = targets.list.iter().zip(&related).filter(|it| !it.0.is_only_protected());
+        let breakable: HashSet<&String> = of_changed.flat_map(|it| it.1).chain(more).collect();
+        let spare = tests.iter().filter(|test| !breakable.contains(test)).cloned().collect();
         let reuses = settings.uses_cache && !settings.is_verifying;
         let mut records = settings.cache.all();
         records.retain(|it| settings.goes_on && it.made >= began || reuses && !it.is_for_one_check);
@@ -112,15 +117,12 @@ impl<'c> Check<'c> {
             settings,
             order,
             tests,
+            spare,
             ran: Mutex::default(),
             running: Mutex::default(),
             edited: OnceLock::new(),
             warnings: Mutex::default(),
         }
-    }
-
-    pub fn tests(&self) -> &[String] {
-        &self.tests
     }
 
     /// Runs tests until nothing is left to try, or the time is up. `adapters` is the folder of our own scripts.

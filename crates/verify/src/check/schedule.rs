@@ -63,6 +63,9 @@ impl<'s, 'c> Schedule<'s, 'c> {
         }
         for test in self.check.tests.iter().filter(|test| !self.standing.is_blocked(test)) {
             let record = self.standing.records.of(test).first();
+            if record.is_none() && self.check.spare.contains(test) {
+                continue;
+            }
             if self.check.settings.is_verifying
                 && record.is_none_or(|it| it.passes < 2 && !it.is_idle())
             {
