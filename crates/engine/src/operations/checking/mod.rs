@@ -1,19 +1,20 @@
 //! What the two tools that run tests have in common.
 
+mod narrowing;
+mod stages;
+
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
-use acm_base::{Error, ErrorCode, Result, WarningCode, digest, paths};
+use acm_base::{Result, WarningCode};
 use acm_plan::Planner;
-use acm_source::is_script;
 use acm_survey::{Cause, Exemption, Inquiry, Survey};
-use acm_verify::{Clock, Findings, Outcome, Protection, Status, Targets, Trying, Unfinished};
+use acm_verify::{Findings, Outcome, Status, Targets};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::cursor::Cursor;
-use super::evidence::cache_of;
-use super::planning::with_planner;
+pub(super) use self::narrowing::Narrowing;
+pub(super) use self::stages::{Protected, Start, first_stage_of};
 use crate::call::Call;
 use crate::operation::{Operation, reply};
 
@@ -33,76 +34,6 @@ pub(super) fn pause_with<O: Operation>(call: &Call, answer: O::Answer) -> Option
     let reply = reply::<O>(call, answer).ok()?;
     call.retract(|warning| warning.code == WarningCode::AnswerCut);
     Some(time_for(call.host.pause(&serde_json::json!(reply).to_string())?.timeout_ms))
-}
-
-/// What the start of a call gives both of its stages: first the base's tests are tried, and then the branch's.
-pub(super) struct Start<'s> {
-    pub call: &'s Call<'s>,
-    pub clock: Clock,
-    pub cursor: Cursor,
-    /// The cursor as it was given.
-    pub given: Option<&'s str>,
-    pub uses_cache: bool,
-    pub is_fresh: bool,
-}
-
-/// A survey with the faults that the branch's tests must go on catching.
-pub(super) struct Protected {
-    pub survey: Survey,
-    /// The test files that tests were moved to.
-    pub heirs: BTreeSet<String>,
-    /// This is set where the time ran out before those faults were known.
-    pub unfinished: Option<Unfinished>,
-}
-
-/// What a cursor of the first stage is about.
-pub(super) fn first_stage_of(survey: &Survey) -> String {
-    let files = survey.diff.iter().flat_map(|diff| &diff.files);
-    let scripts = files
-        .filter(|file| is_script(&file.path))
-        .filter_map(|it| survey.project.store.get(&it.path).ok());
-    scripts.map(|source| digest((&source.path, &source.text))).collect()
-}
-
-impl Start<'_> {
-    /// `answer` makes the answer for now, while the base's tests are still being tried.
-    pub fn protect<O: Operation>(
-        &self,
-        survey: Survey,
-        is_wanted: &dyn Fn(&str) -> bool,
-        answer: impl Fn(&Survey, Unfinished) -> Result<O::Answer> + Sync,
-    ) -> Result<Protected> {
-        let call = self.call;
-        let (protected, heirs, unfinished) = with_planner(call, &survey, |survey, planner| {
-            let cache = cache_of(call, &survey.project);
-            let mut protection = Protection::of(survey, &planner, &cache, is_wanted)?;
-            let trying = Trying {
-                host: call.host,
-                adapters: &call.settings.helpers,
-                cache: &cache,
-                clock: &self.clock,
-                began: self.cursor.began,
-                goes_on: self.given.is_some(),
-                uses_cache: self.uses_cache,
-                is_fresh: self.is_fresh,
-            };
-            let pause = |unfinished| pause_with::<O>(call, answer(survey, unfinished).ok()?);
-            let unfinished =
-                protection.find_out(&trying, call.settings.may_linger.then_some(&pause))?;
-            call.warn(protection.warnings());
-            let protected = if unfinished.is_none() { protection.survey()? } else { None };
-            Ok((protected, protection.heirs().clone(), unfinished))
-        })?;
-        Ok(Protected { survey: protected.unwrap_or(survey), heirs, unfinished })
-    }
-
-    /// `subject` is what a cursor of the second stage is about.
-    pub fn confirm_cursor(&self, survey: &Survey, subject: &str) -> Result<()> {
-        let Some(text) = self.given else { return Ok(()) };
-        self.cursor
-            .confirm(text, subject)
-            .or_else(|_| self.cursor.confirm(text, &first_stage_of(survey)))
-    }
 }
 
 /// All that the branch has taken out of the check. Some of that only shows in a run.
@@ -174,33 +105,6 @@ pub(super) fn left_out_of<'s>(targets: &'s Targets, survey: &'s Survey) -> Vec<(
         .left_out()
         .filter(|(cause, path)| *cause == Cause::IgnoreComment || !judged.contains(path));
     unserved.map(|path| (Cause::NoFaultCanBeServed, path)).chain(others).collect()
-}
-
-/// The files and folders of `sourceFiles`. Without any, all that is in scope is wanted.
-#[derive(Default)]
-pub(super) struct Narrowing(Vec<String>);
-
-impl Narrowing {
-    pub fn new(call: &Call, survey: &Survey, given: Option<&[String]>) -> Result<Self> {
-        let resolve = |given: &String| survey.project.path_argument(call, "sourceFiles", given);
-        given.unwrap_or_default().iter().map(resolve).collect::<Result<_>>().map(Self)
-    }
-
-    /// An unchanged source is in the survey only once the base's tests have been tried.
-    pub fn confirm(&self, survey: &Survey) -> Result<()> {
-        let is_there =
-            |path: &&String| survey.subjects.iter().any(|it| paths::contains(path, &it.path));
-        let Some(path) = self.0.iter().find(|path| !is_there(path)) else { return Ok(()) };
-        Err(Error::new(
-            ErrorCode::NotFound,
-            format!("`sourceFiles` names {path}, which is not among {}.", survey.description),
-            "Pass changed files or their folders, relative to `cwd`. For a file that has not changed, also set `mode` to workspace.",
-        ))
-    }
-
-    pub fn wants(&self, path: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|wanted| paths::contains(wanted, path))
-    }
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
