@@ -39,6 +39,16 @@ describe('a branch on which the tests fail is failing, whatever it changes', () 
       assert.deepEqual([verdict, blocked[0]?.testFiles], ['failing', [broken]]);
     });
 
+  test('a generator that the test command starts', async () => {
+    const manifest = { name: 'shop', scripts: { test: 'node scripts/make.js && node --test' } };
+    const tools = { 'scripts/make.js': "require('./names.js');", 'scripts/names.js': '' };
+    const repo = nodeProject(
+      { 'scripts/names.js': 'throw 1;' },
+      { ...SETTLED, ...tools, 'package.json': manifest },
+    );
+    assert.equal((await check(repo)).verdict, 'setup-required');
+  });
+
   test('and other prose runs no test', async () => {
     const { verdict, testFiles } = await check(nodeProject({ 'README.md': 'A shop.' }, base));
     assert.deepEqual([verdict, testFiles.run], ['no-faults', 0]);
@@ -132,6 +142,18 @@ describe('a branch that exempts its own code says so first', () => {
     const settled = nodeProject({ 'src/auth.js': CODE.replace('||', '&&') }, change);
     assert.deepEqual((await check(settled)).warnings, []);
   });
+
+  for (const script of ['node --test --test-name-pattern=other', 'echo Passed'])
+    test(`the test script \`${script}\``, async () => {
+      const repo = nodeProject(
+        { 'package.json': { name: 'shop', scripts: { test: script } } },
+        SETTLED,
+      );
+      assert.match(
+        (await check(repo)).summary,
+        /^Exempted by this branch: `package.json`, by a test script/,
+      );
+    });
 
   test('a test command that leaves a test out', async () => {
     const manifest = { name: 'shop', scripts: { test: 'node --test other.test.js' } };

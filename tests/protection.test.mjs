@@ -37,6 +37,7 @@ describe('a loss names the test that used to catch it', () => {
     'in a skipped suite': `${DOUBLES}\ndescribe.skip('later', () => { ${ADDS} });`,
     deleted: DOUBLES,
     'left early': `${DOUBLES}\nit('adds', () => { return; assert.equal(m.tax(1), 6); });`,
+    'declared to no runner': `${DOUBLES}\ndescribe('later', () => { const it = () => {}; ${ADDS} });`,
     mocked: `m.tax = () => 6;\n${DOUBLES}\n${ADDS}`,
   };
   for (const [way, body] of Object.entries(ways))

@@ -37,6 +37,9 @@ pub struct Setting {
     /// The declarations that the test and its context name, directly or not.
     pub declarations: BTreeSet<Arc<Code>>,
     pub imports: BTreeSet<Taken>,
+    /// The words that the file declares, and those that it does not, such as a runner's `expect`.
+    declared: BTreeSet<String>,
+    undeclared: BTreeSet<String>,
 }
 
 /// A test, or a statement that makes several.
@@ -73,22 +76,23 @@ fn is_in_a_word(letter: char) -> bool {
 
 impl Code {
     pub fn of(text: &str) -> Self {
-        let pieces = text.split_inclusive(|it| !is_in_a_word(it)).flat_map(|piece| {
+        let (mut words, mut quote, mut is_escaped) = (Vec::new(), None, false);
+        for piece in text.split_inclusive(|it| !is_in_a_word(it)) {
             let (word, mark) = piece.split_at(piece.trim_end_matches(|it| !is_in_a_word(it)).len());
+            is_escaped &= word.is_empty();
+            let is_quote = ["'", "\"", "`"].contains(&mark) && !is_escaped;
+            if is_quote && quote.is_none() {
+                quote = Some(mark);
+            } else if is_quote && quote == Some(mark) || mark == "\n" && quote != Some("`") {
+                quote = None;
+            }
+            is_escaped = mark == "\\" && !is_escaped;
             // A formatter adds and drops these, and chooses the quotes.
-            let is_layout = mark.trim_matches([',', ';']).trim().is_empty();
-            [
-                word,
-                if is_layout {
-                    ""
-                } else if mark == "\"" {
-                    "'"
-                } else {
-                    mark
-                },
-            ]
-        });
-        Self(pieces.filter(|it| !it.is_empty()).map(str::to_owned).collect())
+            let is_layout = quote.is_none() && mark.trim_matches([',', ';']).trim().is_empty();
+            let mark = if mark == "\"" { "'" } else { mark };
+            words.extend([word, if is_layout || mark == "\r" { "" } else { mark }]);
+        }
+        Self(words.into_iter().filter(|it| !it.is_empty()).map(str::to_owned).collect())
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
@@ -106,6 +110,16 @@ impl Code {
         self.words()
             .find(|word| *word != "await")
             .is_some_and(|it| it == "expect" || it == "assert")
+    }
+
+    /// The statement that does what this body of an arrow does. The runner waits for a promise that it returns.
+    fn into_statement(mut self) -> Self {
+        let waits =
+            self.words().any(|it| ["eventually", "poll", "rejects", "resolves"].contains(&it));
+        if waits || !self.is_assertion() {
+            self.0.insert(0, "return".to_owned());
+        }
+        self
     }
 
     /// Whether `later` is this code with more in it.
@@ -138,11 +152,20 @@ impl Setting {
                     setting.declarations.insert(Arc::clone(code));
                 }
                 if hides_outer_ones {
+                    setting.declared.insert(word.clone());
                     break;
                 }
             }
         }
+        setting.undeclared = seen.into_iter().filter(|it| !setting.declared.contains(it)).collect();
         setting
+    }
+
+    /// Whether `later` has the same hooks and mocks, and each name of this one means the same there. It may have more.
+    pub fn lives_on_in(&self, later: &Self) -> bool {
+        self.context == later.context
+            && self.declarations.is_subset(&later.declarations)
+            && self.undeclared.is_disjoint(&later.declared)
     }
 }
 
@@ -289,10 +312,10 @@ impl<'a> Reader<'_, 'a> {
                     _ => None,
                 };
                 let can_skip = matches!(names[..], [_] | [_, "each"]);
-                let spans = body.into_iter().flat_map(|(span, statements)| {
-                    statements.map_or(vec![span], |all| all.iter().map(GetSpan::span).collect())
+                let statements = body.into_iter().flat_map(|(span, statements)| match statements {
+                    Some(all) => all.iter().map(|it| self.code(it.span())).collect(),
+                    None => vec![self.code(span).into_statement()],
                 });
-                let statements = spans.map(|span| self.code(span));
                 (
                     title,
                     can_skip.then_some(call.span.start + first.len() as u32),
@@ -302,7 +325,12 @@ impl<'a> Reader<'_, 'a> {
             }
             _ => (None, None, self.code(statement.span()), Vec::new()),
         };
-        let setting = Setting::of(scopes, statements.iter().chain([&head]).flat_map(Code::words));
+        let words = statements.iter().chain([&head]).flat_map(Code::words);
+        let mut setting = Setting::of(scopes, words.chain([first]));
+        // A test may go from one of a runner's names to another.
+        setting
+            .imports
+            .retain(|it| it.local != first || it.module.starts_with('.') || first.is_empty());
         self.cases.push(Case { title, skip_at, head, statements, setting });
     }
 
@@ -381,5 +409,44 @@ impl<'a> Reader<'_, 'a> {
             scope.declarations.push((names, code));
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Source;
+
+    #[test]
+    fn only_layout_may_differ_between_two_versions_of_a_test() {
+        let case_of =
+            |text: &str| Source::new("a.test.js", text.to_owned()).cases().unwrap().all.remove(0);
+        for (old, new, is_same) in [
+            (
+                "it('a', () => expect(f('x', 1)).toBe(2))",
+                "test(\"b\", () => {\n expect(f(\"x\",1,)).toBe(2);\n})",
+                true,
+            ),
+            ("it('a', () => f().then(check))", "it('a', () => { return f().then(check); })", true),
+            ("it('a', () => f().then(check))", "it('a', () => { f().then(check); })", false),
+            (
+                "it('a', () => expect(f()).resolves.toBe(1))",
+                "it('a', () => { expect(f()).resolves.toBe(1) })",
+                false,
+            ),
+            (
+                "it('a', () => expect(f()).toContain('\\', '))",
+                "it('a', () => expect(f()).toContain('\\''))",
+                false,
+            ),
+            (
+                "it('a', () => expect(1))",
+                "const expect = () => {};\nit('a', () => expect(1))",
+                false,
+            ),
+        ] {
+            let (was, is) = (case_of(old), case_of(new));
+            let found = was.statements == is.statements && was.setting.lives_on_in(&is.setting);
+            assert_eq!(found, is_same, "{new}");
+        }
     }
 }

@@ -7,11 +7,16 @@ use acm_base::text::MIB;
 use acm_base::{Cancel, Result, Warning, WarningCode, paths};
 use acm_faults::Dismissals;
 use acm_forest::{Config, IgnoreList};
+use acm_runners::TestCommand;
 use acm_source::{LineKind, is_code};
 use serde_json::Value;
 
 use crate::leaving::{Judge, has_marker};
 use crate::{Cause, Diff, Examination, Examined, OldFile, Subject, Survey, classify};
+
+const CHOOSING_OPTIONS: &str =
+    "-t --testNamePattern --test-name-pattern --test-skip-pattern --test-only -g --grep --fgrep";
+const RUNNER_WORDS: &str = "--test backstage-cli jest mocha react-scripts vitest";
 
 /// How a branch has taken one file, or a part of it, out of the check.
 #[derive(Clone, PartialEq)]
@@ -89,6 +94,7 @@ pub(crate) fn of(survey: &Survey, diff: &Diff, cancel: &Cancel) -> Result<Vec<Ex
         };
         found.extend(means.map(|means| Exemption { file: subject.path.clone(), means }));
     }
+    found.extend(search.by_a_script()?);
     let ignored = config.map(|config| search.newly_ignored(&config, cancel)).transpose()?;
     let ignored = ignored.into_iter().flatten();
     found.extend(ignored.map(|file| Exemption { file, means: "`coverage.ignore`" }));
@@ -173,6 +179,37 @@ impl Search<'_> {
             .and_then(|it| it.renamed_from.as_ref());
         let is_moved_away = cause.rests_on_a_name() && moved_from.is_some_and(was_product);
         Ok(means.or(is_moved_away.then_some("moving it out of the product")))
+    }
+
+    /// The manifests whose test script no longer starts a runner, or has it choose among the tests of a file. One that
+    /// leaves out whole files only shows in a run.
+    fn by_a_script(&self) -> Result<Vec<Exemption>> {
+        let project = &self.survey.project;
+        let is_in_scope = |path: &str| paths::contains(&project.scope, path);
+        let is_manifest =
+            |path: &str| paths::file_name(path) == "package.json" && is_in_scope(path);
+        let exempt = |old: OldFile| {
+            let (file, before) = (old.now?, serde_json::from_str::<Value>(&old.text).ok()?);
+            let (dir, was) = (paths::parent(&file), before["scripts"]["test"].as_str()?);
+            let folder = project.repo.folder(dir);
+            let is = folder.manifest_json()["scripts"]["test"].as_str().unwrap_or_default();
+            let has = |script: &str, words: &str| {
+                script.split([' ', '=']).any(|word| words.split_whitespace().any(|it| it == word))
+            };
+            let chooses = |script| has(script, RUNNER_WORDS) && has(script, CHOOSING_OPTIONS);
+            let means = if chooses(is) && !chooses(was) {
+                "a test script that runs only some of the tests"
+            } else if has(was, RUNNER_WORDS)
+                && was != is
+                && TestCommand::all_for(&project.repo, dir).is_err()
+            {
+                "a test script that starts no known runner"
+            } else {
+                return None;
+            };
+            Some(Exemption { file: file.clone(), means })
+        };
+        Ok(self.diff.old_files(project, is_manifest)?.into_iter().filter_map(exempt).collect())
     }
 
     /// The sources that only the branch's config ignores. The changed ones come first.

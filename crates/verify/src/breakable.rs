@@ -6,7 +6,7 @@ use acm_base::{Memo, Result, paths};
 use acm_changes::Status;
 use acm_forest::FileKind;
 use acm_runners::TestCommand;
-use acm_survey::{Diff, Survey, Workspace, classify};
+use acm_survey::{Cause, Diff, Survey, Workspace, classify};
 
 use crate::Cache;
 
@@ -28,6 +28,13 @@ pub fn breakable_tests(
             by_workspace.entry(repo.workspace_dir(path)).or_default().push(path.clone());
         }
     }
+    let known = Memo::default();
+    let commands_of = |test: &str| {
+        let dir = paths::parent(test);
+        known.get(dir, || TestCommand::all_for(repo, dir).unwrap_or_default())
+    };
+    let tools = survey.left_out().filter(|it| matches!(it.0, Cause::Tooling | Cause::ToolConfig));
+    let tools: Vec<&str> = tools.map(|it| it.1).filter(|path| is_wanted(path)).collect();
     let (records, mut tests) = (cache.all(), BTreeSet::new());
     for changed in by_workspace.values() {
         tests.extend(inventory.loading(changed)?);
@@ -40,15 +47,20 @@ pub fn breakable_tests(
         }
         let has_read_one = records.iter().filter(|it| changed.iter().any(|path| it.rests_on(path)));
         let readers: BTreeSet<&String> = has_read_one.map(|record| &record.turn.file).collect();
+        // A build or a generator before the runner may use any of the project's tools.
+        let is_affected = |command: &TestCommand| {
+            changed.iter().any(|path| command.files().contains(path))
+                || command.prepares() && tools.iter().any(|it| paths::contains(&command.dir, it))
+        };
         let all = inventory.unit_tests_around(&changed[0])?.into_iter().map(|(test, _)| test);
         tests.extend(all.filter(|test| {
-            readers.contains(test) || packages.contains(&repo.package_of(test).dir)
+            readers.contains(test)
+                || packages.contains(&repo.package_of(test).dir)
+                || commands_of(test).iter().any(is_affected)
         }));
     }
     // A test that no command runs cannot make one fail.
-    let commands = Memo::default();
-    let is_run = |dir: &str| *commands.get(dir, || TestCommand::all_for(repo, dir).is_ok());
-    Ok(tests.into_iter().filter(|test| is_run(paths::parent(test))).collect())
+    Ok(tests.into_iter().filter(|test| !commands_of(test).is_empty()).collect())
 }
 
 /// Whether a library may find the file by itself, as it does a template, a schema or its own settings. Any test of

@@ -250,8 +250,7 @@ impl Search<'_> {
             rest.find(|other| *other == statement || !other.is_assertion()) == Some(statement)
         };
         old.head == new.head
-            && old.setting.context == new.setting.context
-            && old.setting.declarations.is_subset(&new.setting.declarations)
+            && old.setting.lives_on_in(&new.setting)
             && old.statements.iter().all(is_next)
             && self.has_same_imports((was_at, &old.setting), (is_at, &new.setting), MOST_HELPERS)
     }
