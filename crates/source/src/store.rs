@@ -164,9 +164,11 @@ impl Source {
     /// The start of the text of `span`, on one line.
     pub fn excerpt(&self, span: Span) -> String {
         let text = span.source_text(&self.text);
-        let words: Vec<&str> =
-            text[..text.floor_char_boundary(MOST_EXCERPT_BYTES)].split_whitespace().collect();
-        words.join(" ").replace(" .", ".").replace("( ", "(").replace(", )", ")").replace(" )", ")")
+        // Only the ends of lines are tidied, since a space within one may be part of a text or a regex.
+        let lines = text[..text.floor_char_boundary(MOST_EXCERPT_BYTES)].lines().map(str::trim);
+        let lines: Vec<&str> = lines.filter(|line| !line.is_empty()).collect();
+        let tidied = [("\n.", "."), ("(\n", "("), (",\n)", ")"), ("\n)", ")"), ("\n", " ")];
+        tidied.iter().fold(lines.join("\n"), |text, (from, to)| text.replace(from, to))
     }
 }
 

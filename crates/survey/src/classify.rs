@@ -75,7 +75,7 @@ impl<'a> File<'a> {
             Some(FileKind::E2eTest)
         } else {
             let is_test = is_named_as_test(self.path)
-                || name_has(&["_test.", "_spec."])
+                || name_has(&["_test.", "_spec.", ".test-d.", ".spec-d."])
                 || self.name.starts_with("setupTests.");
             (is_test
                 || self.is_under(SUPPORT_FOLDERS)

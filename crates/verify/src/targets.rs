@@ -114,9 +114,12 @@ impl<'a> Targets<'a> {
         is_refactor: bool,
     ) -> Self {
         let has_a_layer = |subject: &Subject| workspace.can_be_verified(subject);
-        // A file of constants or re-exports needs no test of its own, and yet a change to it can be undone.
+        // A file of constants, re-exports or wiring needs no test of its own, and yet a change to it can be undone.
         let can_be_served = |&(subject, _): &(&'a Subject, &'a Examined)| {
-            let only_declares = matches!(subject.kind, FileKind::Constants | FileKind::Types);
+            let only_declares = matches!(
+                subject.kind,
+                FileKind::Constants | FileKind::Types | FileKind::PluginWiring
+            );
             workspace.can_serve(&subject.path) && (only_declares || has_a_layer(subject))
         };
         let (files, mut others): (Vec<_>, Vec<_>) = survey

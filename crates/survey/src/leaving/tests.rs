@@ -59,6 +59,7 @@ fn the_code_decides_the_kind_and_the_path_helps() {
         ("src/pages/Cart.tsx", MARKUP, FileKind::ReactPage),
         ("src/Cart.vue", "<template><p /></template>", FileKind::Component),
         ("src/fee.test.ts", LOGIC, FileKind::UnitTest),
+        ("src/fee.test-d.ts", LOGIC, FileKind::UnitTest),
         ("e2e/cart.spec.ts", LOGIC, FileKind::E2eTest),
         ("docs/sample.ts", LOGIC, FileKind::Docs),
         ("src/docs/viewer.ts", LOGIC, FileKind::UnitLogic),

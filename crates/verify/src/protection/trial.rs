@@ -160,11 +160,14 @@ impl Entrant<'_> {
         let has_failed = |case: &Case| {
             case.title.as_ref().is_some_and(|title| failed.iter().any(|it| it.ends_with(title)))
         };
+        let mut cases = self.altered.cases.all.iter().enumerate();
+        let needs_no_other =
+            is_narrowed || cases.all(|(at, case)| kept.contains(&at) || has_failed(case));
         let text = if is_narrowed && !is_stopped {
             source.text.clone()
         } else {
             self.altered
-                .text_without(|at, case| has_failed(case) || is_narrowed && kept.contains(&at))
+                .text_without(|at, case| has_failed(case) || needs_no_other && kept.contains(&at))
         };
         (text != self.text).then_some(text)
     }
