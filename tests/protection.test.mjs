@@ -161,6 +161,18 @@ it('works', () => cases.forEach(([name, n, wanted]) => same(m[name](n), wanted))
   assert.deepEqual(await lost({ 'src/__fixtures__/same.js': lax }), ['1', '2']);
 });
 
+test('a helper that is named `test` is no test, and a build needs no protection', async () => {
+  const helped = `const test = ([name, n, wanted]) => assert.equal(m[name](n), wanted);
+test(['fee', 0, 0]);\n${DOUBLES}`;
+  const built = "it('is built', () => assert.equal(require('../bundle.js').half(4), 2));";
+  const repo = nodeProject(
+    { 'src/fee.test.js': spec(helped) },
+    { ...BASE, '.gitignore': 'bundle.js\n', 'src/fee.test.js': spec(helped + built + ADDS) },
+  );
+  repo.write({ 'bundle.js': 'exports.half = (n) => n / 2;\n' });
+  assert.deepEqual(lostIn(await check(repo)), ['2 src/fee.test.js › adds']);
+});
+
 test('a test that fails at the base has protected nothing', async () => {
   const base = { ...BASE, 'src/fee.test.js': spec(`${DOUBLES}\n${ADDS.replace('6', '7')}`) };
   const answer = await check(
@@ -181,7 +193,7 @@ test("a deleted test does none of the harm that it did, and a kept one may do wh
   const answer = await check(repo);
   assert.deepEqual(fs.readdirSync(outside), ['mine']);
   assert.deepEqual(lostIn(answer), ['2 src/fee.test.js']);
-  assert.match(warning(answer, 'NOT_VERIFIED').message, /the guard stopped it/);
+  assert.match(warning(answer, 'NOT_VERIFIED').message, /was stopped by the guard/);
 
   const acting = (assertion) =>
     spec(

@@ -311,7 +311,8 @@ impl<'a> Reader<'_, 'a> {
                     Some(Argument::StringLiteral(title)) => Some(title.value.to_string()),
                     _ => None,
                 };
-                let can_skip = matches!(names[..], [_] | [_, "each"]);
+                // A helper may be named `test` too.
+                let can_skip = body.is_some() && matches!(names[..], [_] | [_, "each"]);
                 let statements = body.into_iter().flat_map(|(span, statements)| match statements {
                     Some(all) => all.iter().map(|it| self.code(it.span())).collect(),
                     None => vec![self.code(span).into_statement()],

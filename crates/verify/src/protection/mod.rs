@@ -23,8 +23,9 @@ use crate::{Cache, Clock};
 #[derive(Serialize, Deserialize)]
 struct Catches {
     all: Vec<Catch>,
-    /// Some of its tests gave no results. The cause may be gone by the next check.
-    is_untried: bool,
+    /// Why some of its tests gave no results, in words that go on from "its version at the base". The cause may be
+    /// gone by the next check.
+    untried: Option<String>,
     /// When it was tried, in milliseconds.
     made: u64,
 }
@@ -138,7 +139,8 @@ impl<'p> Protection<'p> {
         pause: Option<&(dyn Fn(Unfinished) -> Option<Duration> + Sync)>,
     ) -> Result<Option<Unfinished>> {
         let is_of_this_check = |it: &Catches| trying.goes_on && it.made >= trying.began;
-        self.known.retain(|_, it| is_of_this_check(it) || trying.uses_cache && !it.is_untried);
+        self.known
+            .retain(|_, it| is_of_this_check(it) || trying.uses_cache && it.untried.is_none());
         let mut files = Vec::new();
         for file in
             self.alterations.files.iter().filter(|it| !self.known.contains_key(&it.source.path))
@@ -171,9 +173,14 @@ impl<'p> Protection<'p> {
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
-        let message = "Its version at the base does not pass here, or the guard stopped it, so not all that it caught is known. See for yourself that this branch does not weaken it.";
-        let untried = self.known.iter().filter(|(_, catches)| catches.is_untried);
-        untried.map(|(test, _)| Warning::about(test, WarningCode::NotVerified, message)).collect()
+        let warning = |(test, catches): (&String, &Catches)| {
+            let message = format!(
+                "Not all that it used to catch is known, since its version at the base {}. See for yourself that this branch does not weaken it.",
+                catches.untried.as_ref()?
+            );
+            Some(Warning::about(test, WarningCode::NotVerified, message))
+        };
+        self.known.iter().filter_map(warning).collect()
     }
 
     /// The survey with the protected faults in their files, which need be no part of the change. It is `None` where

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use acm_base::prose::{code, shorten};
 use acm_base::{Result, lock, paths};
 use acm_faults::Fault;
 use acm_inventory::subject_of;
@@ -22,6 +23,7 @@ use crate::{Blocked, Check, Settings, Status, Target, Targets, Verdict};
 
 /// A file is tried with only its altered tests, then whole, and then without the tests that fail at the base.
 const ROUNDS: usize = 3;
+const MOST_QUOTED_CHARS: usize = 240;
 
 pub(super) struct Trial<'t> {
     pub survey: &'t Survey,
@@ -72,6 +74,14 @@ impl Trial<'_> {
         Ok(with_launcher(self.workspace, *host, adapters, &[], Some(&copy), work)?.0)
     }
 
+    /// A deleted source needs none, and nor does a file that git ignores, such as a build.
+    fn needs_protection(&self, path: &str) -> bool {
+        let Workspace { repo, inventory, .. } = self.workspace;
+        let files = inventory.files(&repo.package_of(path).dir);
+        let is_listed = files.binary_search_by(|it| it.as_str().cmp(path)).is_ok();
+        !self.gone.contains(path) && (is_listed || !repo.absolute(path).exists())
+    }
+
     /// Returns the files that get another round.
     fn round<'e>(
         &self,
@@ -90,7 +100,7 @@ impl Trial<'_> {
         let workspace = Workspace::of(&bare, cancel, self.workspace.may_read);
         let reaches = entrants
             .iter()
-            .map(|it| Reach::of(it.altered, &workspace, self.gone))
+            .map(|it| Reach::of(it.altered, &workspace, &|path| self.needs_protection(path)))
             .collect::<Result<Vec<_>>>()?;
         let sources: BTreeSet<&String> = reaches.iter().flat_map(|it| &it.sources).collect();
         let survey =
@@ -136,9 +146,9 @@ impl Trial<'_> {
             match blocked.and_then(|it| entrant.next_text(it, is_stopped)).filter(|_| !is_last) {
                 Some(text) => again.push(Entrant { text, ..entrant }),
                 None => {
-                    let is_untried = is_stopped || blocked.is_some() || status.is_outdated;
+                    let untried = why_untried(&status, blocked, is_stopped);
                     let catches =
-                        reach.catches(&status, is_untried, entrant.altered.loses_an_assertion);
+                        reach.catches(&status, untried, entrant.altered.loses_an_assertion);
                     tried.catches.insert(reach.test.to_owned(), catches);
                 }
             }
@@ -147,16 +157,29 @@ impl Trial<'_> {
     }
 }
 
+fn why_untried(status: &Status, blocked: Option<&Blocked>, is_stopped: bool) -> Option<String> {
+    if is_stopped {
+        return Some("was stopped by the guard".to_owned());
+    }
+    let Some(blocked) = blocked else {
+        return status.is_outdated.then(|| "changes a file that it loads".to_owned());
+    };
+    let said = blocked.failures.first().map(|it| &it.message).or(blocked.advice.as_ref());
+    let words = Vec::from_iter(said.into_iter().flat_map(|it| it.split_whitespace())).join(" ");
+    Some(format!("does not pass here: {}", code(&shorten(&words, MOST_QUOTED_CHARS))))
+}
+
 impl Entrant<'_> {
     /// An altered test may need one that was skipped, and a test that fails at the base has caught nothing.
     fn next_text(&self, blocked: &Blocked, is_stopped: bool) -> Option<String> {
         let Altered { source, kept, .. } = self.altered;
         let own = blocked.failures.iter().filter(|it| it.file.as_ref() == Some(&source.path));
         let failed: Vec<&String> = own.filter_map(|failure| failure.test.as_ref()).collect();
-        if failed.is_empty() || blocked.verdict == Verdict::SetupRequired {
-            return None;
-        }
         let is_narrowed = self.text != source.text && self.text == self.altered.narrowed_text();
+        if failed.is_empty() || blocked.verdict == Verdict::SetupRequired {
+            // What we took for a test may have no `skip`.
+            return is_narrowed.then(|| source.text.clone());
+        }
         let has_failed = |case: &Case| {
             case.title.as_ref().is_some_and(|title| failed.iter().any(|it| it.ends_with(title)))
         };
@@ -185,7 +208,11 @@ struct Reach<'r> {
 }
 
 impl<'r> Reach<'r> {
-    fn of(altered: &'r Altered, workspace: &Workspace, gone: &BTreeSet<&str>) -> Result<Self> {
+    fn of(
+        altered: &'r Altered,
+        workspace: &Workspace,
+        needs_protection: &dyn Fn(&str) -> bool,
+    ) -> Result<Self> {
         let (Workspace { repo, inventory, store, .. }, test) =
             (workspace, altered.source.path.as_str());
         let imported =
@@ -200,7 +227,7 @@ impl<'r> Reach<'r> {
         let own = subject_of(test).filter(|path| repo.absolute(path).is_file());
         let nearest: BTreeSet<String> = imported.chain(own).chain(named.cloned()).collect();
         let is_kept = |path: &String| {
-            (is_script_or_component(path) || store.is_script(path)) && !gone.contains(path.as_str())
+            (is_script_or_component(path) || store.is_script(path)) && needs_protection(path)
         };
         let sources = inventory
             .dependencies(test)?
@@ -228,7 +255,12 @@ impl<'r> Reach<'r> {
 
     /// Where some of its tests could not be tried and an assertion is gone, they may have caught any fault of what
     /// they name.
-    fn catches(&self, status: &Status, is_untried: bool, loses_an_assertion: bool) -> Catches {
+    fn catches(
+        &self,
+        status: &Status,
+        untried: Option<String>,
+        loses_an_assertion: bool,
+    ) -> Catches {
         let catch = |fault: &Fault, title| Catch {
             source: fault.source.path.clone(),
             lineage: fault.lineage(),
@@ -241,7 +273,7 @@ impl<'r> Reach<'r> {
             Some(test) if test.file == self.test => {
                 Some(catch(&state.fault, Some(test.title.clone())))
             }
-            None if is_untried
+            None if untried.is_some()
                 && loses_an_assertion
                 && self.nearest.contains(&state.fault.source.path)
                 && is_named(&state.fault) =>
@@ -250,7 +282,7 @@ impl<'r> Reach<'r> {
             }
             _ => None,
         });
-        Catches { all: found.collect(), is_untried, made: now_in_millis() }
+        Catches { all: found.collect(), untried, made: now_in_millis() }
     }
 }
 
