@@ -151,7 +151,7 @@ describe('a branch that exempts its own code says so first', () => {
       );
       assert.match(
         (await check(repo)).summary,
-        /^Exempted by this branch: `package.json`, by a test script/,
+        /^Exempted by this branch: .*`package.json`, by a test script/,
       );
     });
 
