@@ -71,6 +71,10 @@ impl Edit {
         }
         edited + &text[copied..copied.max(around.end as usize)]
     }
+
+    pub fn apply_to_whole(edits: &[Self], text: &str) -> String {
+        Self::apply_all(edits, text, Span::new(0, text.len() as u32))
+    }
 }
 
 /// What the real code does at a fault. The spans are the words that describe it.

@@ -50,7 +50,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     for (edit, case) in changes {
         let own = Span::new(regex.span.start + edit.span.start, regex.span.start + edit.span.end);
         let place = Group::Case(*first_places.entry(case.clone()).or_insert(own));
-        let text = Edit::apply_all(&[edit], literal, Span::new(0, literal.len() as u32));
+        let text = Edit::apply_to_whole(&[edit], literal);
         if !text.starts_with("//") && !text.starts_with("/*") {
             let draft =
                 Draft::replacing(Kind::Regex, regex.span(), Behaviour::Matches(regex.span), text);

@@ -89,7 +89,7 @@ pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
         insertions.sort_by_key(|(at, turn, _)| (*at, turn.rank()));
         let edits: Vec<Edit> =
             insertions.into_iter().map(|(at, _, text)| Edit::new(Span::empty(at), text)).collect();
-        let text = Edit::apply_all(&edits, text, Span::new(0, text.len() as u32));
+        let text = Edit::apply_to_whole(&edits, text);
         (Instrumented { text, regions: probes.regions, switches }, errors)
     });
     let (instrumented, usual_errors) = placed.ok()?;
@@ -209,7 +209,7 @@ pub fn served_as_edited(fault: &Fault, number: u32) -> Option<(Served, Served)> 
         Some((source.path.clone(), instrument(source, &points)?.text))
     };
     let both = |source: &Source, edits: &[Edit]| {
-        let text = Edit::apply_all(edits, &source.text, Span::new(0, source.text.len() as u32));
+        let text = Edit::apply_to_whole(edits, &source.text);
         Some((marked(&Source::new(&source.path, text))?, marked(source)?))
     };
     if let Some(undoing) = fault.undoing.as_ref().filter(|_| !fault.can_switch()) {

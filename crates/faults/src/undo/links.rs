@@ -17,6 +17,20 @@ fn has_left(file: &Before, old: &Version, unit: &Unit) -> bool {
     file.removed.iter().any(|line| lines.contains(line))
 }
 
+/// `case` says when a test could tell the two links apart.
+fn hunk_at(span: Span, before: String, edits: Vec<Edit>, case: String) -> Hunk {
+    Hunk {
+        span,
+        before,
+        edits,
+        unit: 0,
+        is_inert: false,
+        is_moved: false,
+        loads: Some(case),
+        gone: None,
+    }
+}
+
 /// Names that stand for something else now: another import, or an import in place of a declaration.
 pub(super) fn retargeted(
     file: &Before,
@@ -58,17 +72,7 @@ pub(super) fn retargeted(
             quoted(name.trim_start_matches("export ")),
             quoted(&link.import.module)
         );
-        let span = link.statement;
-        hunks.push(Hunk {
-            span,
-            before,
-            edits,
-            unit: 0,
-            is_inert: false,
-            is_moved: false,
-            loads: Some(case),
-            gone,
-        });
+        hunks.push(Hunk { gone, ..hunk_at(link.statement, before, edits, case) });
     }
     // The names of one statement are one change.
     hunks.sort_by_key(|hunk| hunk.span);
@@ -96,16 +100,7 @@ pub(super) fn retargeted(
             ];
             let case =
                 format!("{} differs from that of {}", quoted(name), quoted(&was.import.module));
-            hunks.push(Hunk {
-                span: unit.span,
-                before,
-                edits,
-                unit: 0,
-                is_inert: false,
-                is_moved: false,
-                loads: Some(case),
-                gone: None,
-            });
+            hunks.push(hunk_at(unit.span, before, edits, case));
         }
     }
     hunks

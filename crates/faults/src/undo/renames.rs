@@ -35,7 +35,7 @@ fn edited(file: &Before, old: Version, edits: &[Edit]) -> Version {
     if edits.is_empty() {
         return old;
     }
-    let text = Edit::apply_all(edits, &old.text, Span::new(0, old.text.len() as u32));
+    let text = Edit::apply_to_whole(edits, &old.text);
     let is_sound =
         |renamed: &Version| renamed.errors <= old.errors && renamed.globals == old.globals;
     Version::read(&file.now.path, &text).filter(is_sound).unwrap_or(old)

@@ -102,7 +102,7 @@ impl Reverser<'_> {
     }
 
     fn edited(&self, edits: &[Edit]) -> Option<Version> {
-        let text = Edit::apply_all(edits, &self.new.text, Span::new(0, self.new.text.len() as u32));
+        let text = Edit::apply_to_whole(edits, &self.new.text);
         Version::read(&self.file.now.path, &text)
     }
 

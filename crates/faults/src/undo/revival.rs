@@ -24,11 +24,7 @@ pub(super) fn with_deleted_files(path: &str, text: &str, modules: &dyn Modules) 
         Some(edits)
     });
     let edits = edits.ok()?.filter(|_| !revival.paths.is_empty())?;
-    Some(applied(&edits, text))
-}
-
-fn applied(edits: &[Edit], text: &str) -> String {
-    Edit::apply_all(edits, text, Span::new(0, text.len() as u32))
+    Some(Edit::apply_to_whole(&edits, text))
 }
 
 struct Revival<'r> {
@@ -176,7 +172,8 @@ impl Revival<'_> {
             edits.push(Edit::new(Span::empty(file.text.len() as u32), format!("\n;{last}")));
             Some(edits)
         });
-        Some(applied(&edits.ok()??, &file.text)).filter(|_| acm_source::is_script(&file.path))
+        Some(Edit::apply_to_whole(&edits.ok()??, &file.text))
+            .filter(|_| acm_source::is_script(&file.path))
     }
 
     /// Takes `export` out of a statement. `last` gets the assignments that follow all the code.

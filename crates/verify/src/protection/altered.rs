@@ -43,7 +43,7 @@ impl Altered {
         let edits: Vec<Edit> = skipped
             .filter_map(|(_, case)| Some(Edit::new(Span::empty(case.skip_at?), ".skip")))
             .collect();
-        Edit::apply_all(&edits, &self.source.text, Span::new(0, self.source.text.len() as u32))
+        Edit::apply_to_whole(&edits, &self.source.text)
     }
 
     pub fn narrowed_text(&self) -> String {

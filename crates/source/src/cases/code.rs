@@ -1,0 +1,64 @@
+//! Test code in a form that a formatter does not change.
+
+/// Some code as a list of words and marks, without its layout and its comments.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Code(pub(super) Vec<String>);
+
+fn is_in_a_word(letter: char) -> bool {
+    letter.is_alphanumeric() || "_$".contains(letter)
+}
+
+impl Code {
+    pub fn of(text: &str) -> Self {
+        let (mut words, mut quote, mut is_escaped) = (Vec::new(), None, false);
+        for piece in text.split_inclusive(|it| !is_in_a_word(it)) {
+            let (word, mark) = piece.split_at(piece.trim_end_matches(|it| !is_in_a_word(it)).len());
+            is_escaped &= word.is_empty();
+            let is_quote = ["'", "\"", "`"].contains(&mark) && !is_escaped;
+            if is_quote && quote.is_none() {
+                quote = Some(mark);
+            } else if is_quote && quote == Some(mark) || mark == "\n" && quote != Some("`") {
+                quote = None;
+            }
+            is_escaped = mark == "\\" && !is_escaped;
+            // A formatter adds and drops these, and chooses the quotes.
+            let is_layout = quote.is_none() && mark.trim_matches([',', ';']).trim().is_empty();
+            let mark = if mark == "\"" { "'" } else { mark };
+            words.extend([word, if is_layout || mark == "\r" { "" } else { mark }]);
+        }
+        Self(words.into_iter().filter(|it| !it.is_empty()).map(str::to_owned).collect())
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str).filter(|it| it.starts_with(is_in_a_word))
+    }
+
+    pub fn asserts(&self) -> bool {
+        self.words().any(|word| {
+            word == "should" || word.starts_with("expect") || word.starts_with("assert")
+        })
+    }
+
+    /// Whether it is a statement that does nothing but assert.
+    pub fn is_assertion(&self) -> bool {
+        self.words()
+            .find(|word| *word != "await")
+            .is_some_and(|it| it == "expect" || it == "assert")
+    }
+
+    /// The statement that does what this body of an arrow does. The runner waits for a promise that it returns.
+    pub(super) fn into_statement(mut self) -> Self {
+        let waits =
+            self.words().any(|it| ["eventually", "poll", "rejects", "resolves"].contains(&it));
+        if waits || !self.is_assertion() {
+            self.0.insert(0, "return".to_owned());
+        }
+        self
+    }
+
+    /// Whether `later` is this code with more in it.
+    pub fn grows_into(&self, later: &Self) -> bool {
+        let mut rest = later.0.iter();
+        self.0.iter().all(|word| rest.any(|other| other == word))
+    }
+}
