@@ -17,6 +17,7 @@ export interface Addon {
   ) => {
     resume(serial: number, ended: string): void;
     goOn(timeoutMs: string): void;
+    interrupt(): void;
     cancel(): void;
   };
 }

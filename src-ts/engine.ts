@@ -27,6 +27,12 @@ export interface CallOptions extends Settings {
   onProgress?: (message: string) => void;
 }
 
+/** What only the command line asks for. */
+interface OwnOptions extends CallOptions {
+  /** Stops the work as `signal` does, and a check still answers with what it has. */
+  interruption?: AbortSignal;
+}
+
 // A type and not an interface, which the SDK's index signature would refuse.
 type Property = { type: string; description: string; enum?: string[] };
 
@@ -120,9 +126,13 @@ class Operation {
   }
 
   /** Waits for its outcome, or for an answer for now. */
-  async attend({ signal, onProgress }: CallOptions): Promise<Event> {
+  async attend({ signal, interruption, onProgress }: OwnOptions): Promise<Event> {
     const cancel = (): void => this.cancel();
     signal?.addEventListener('abort', cancel);
+    interruption?.addEventListener('abort', () => {
+      this.call.interrupt();
+      this.stopping.abort();
+    });
     const event = await new Promise<Event>((resolve) => (this.caller = { onProgress, resolve }));
     signal?.removeEventListener('abort', cancel);
     this.caller = undefined;
@@ -155,7 +165,7 @@ export const endLingering = (): Promise<unknown> => lingering.end();
 export async function callTool(
   name: string,
   args: unknown,
-  options: CallOptions = {},
+  options: OwnOptions = {},
   door: Door = 'library',
 ): Promise<Reply> {
   const given: object = args ?? {};

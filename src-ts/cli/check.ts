@@ -101,6 +101,7 @@ export const check: Command = {
     OUTPUT_FLAG,
   ],
   positional: 'sourceFiles',
+  answersAtASignal: true,
   examples: ['', 'src/fee.ts', '--format html --output report.html'],
 
   async run(invocation) {

@@ -26,6 +26,8 @@ export interface Command {
   positional?: string;
   /** What follows the command's name. */
   examples: string[];
+  /** On SIGINT or SIGTERM it prints what it has. */
+  answersAtASignal?: boolean;
   /** Gives the exit code. */
   run(invocation: Invocation): Promise<number>;
 }
@@ -39,6 +41,26 @@ export interface Invocation {
 /** A terminal or a file has no limit on an answer. */
 export const UNLIMITED: Settings = { maxAnswerChars: Number.MAX_SAFE_INTEGER };
 export const JSON_FLAG: Flag = { name: 'json', description: "Print the MCP tool's answer." };
+
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+/** A package manager hands on the signal that the terminal has already sent to both of us. */
+const ECHO_MS = 500;
+
+/** A second signal ends the process at once. */
+async function untilSignalled<T>(work: (interruption: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const stopListening = (): void => SIGNALS.forEach((name) => process.off(name, interrupt));
+  function interrupt(): void {
+    controller.abort();
+    setTimeout(stopListening, ECHO_MS).unref();
+  }
+  SIGNALS.forEach((name) => process.on(name, interrupt));
+  try {
+    return await work(controller.signal);
+  } finally {
+    stopListening();
+  }
+}
 
 export async function runCommand(
   command: Command,
@@ -69,14 +91,12 @@ export async function runCommand(
     call(more, settings, tool = command.tool) {
       const known = tool === command.tool ? toolFlags : flagsOf(describeOne(tool));
       const request = Object.fromEntries(known.map((flag) => [flag.name, values[flag.name]]));
-      return withProgress((onProgress) =>
-        callTool(
-          tool,
-          { ...request, ...more },
-          { ...given, ...settings, onProgress },
-          'command line',
-        ),
-      );
+      const calling = (interruption?: AbortSignal): Promise<Reply> =>
+        withProgress((onProgress) => {
+          const options = { ...given, ...settings, onProgress, interruption };
+          return callTool(tool, { ...request, ...more }, options, 'command line');
+        });
+      return command.answersAtASignal ? untilSignalled(calling) : calling();
     },
   });
 }

@@ -44,20 +44,39 @@ export const warningLines = (warnings: Warning[]): string[] =>
     `${yellow('Warning:')} ${inert(`${file ? `${file}: ` : ''}${message}`)}`,
   ]);
 
-/** Shows on standard error what `work` is doing: as one line that is redrawn, or in a log as many. */
+/** In a log, each pause between two lines is twice the last. CI ends a job that says nothing for ten minutes. */
+const PAUSES_MS = { first: 2000, longest: 300_000 };
+
+const clockOf = (started: number): string => `${Math.round((Date.now() - started) / 1000)}s`;
+
+async function withLog<T>(work: (tell: (message: string) => void) => Promise<T>): Promise<T> {
+  const started = Date.now();
+  let [latest, timer]: [string, NodeJS.Timeout | undefined] = ['', undefined];
+  const print = (pause: number): void => {
+    console.error(`${clockOf(started)} ${inert(latest)}`);
+    timer = setTimeout(print, pause, Math.min(2 * pause, PAUSES_MS.longest));
+  };
+  try {
+    return await work((message) => {
+      latest = message;
+      if (!timer) print(PAUSES_MS.first);
+    });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Shows on standard error what `work` is doing: as one line that is redrawn, or in a log as a few. */
 export async function withProgress<T>(
   work: (tell: (message: string) => void) => Promise<T>,
 ): Promise<T> {
   const { stderr } = process;
-  if (!stderr.isTTY) return work((message) => console.error(inert(message)));
+  if (!stderr.isTTY) return withLog(work);
   const started = Date.now();
   let latest = 'Working';
   const draw = (text: string): boolean =>
     stderr.write(`\r\u001b[K${text.slice(0, (stderr.columns || 80) - 1)}`);
-  const timer = setInterval(
-    () => draw(`${Math.round((Date.now() - started) / 1000)}s ${latest}`),
-    500,
-  );
+  const timer = setInterval(() => draw(`${clockOf(started)} ${latest}`), 500);
   try {
     return await work((message) => (latest = inert(message)));
   } finally {

@@ -104,6 +104,7 @@ export const verify: Command = {
     JSON_FLAG,
   ],
   positional: 'testFiles',
+  answersAtASignal: true,
   examples: ['', 'src/fee.test.ts', '--work-item-id unit:src/fee.ts'],
 
   async run({ values: { json, maxFaults = 1_000_000, timeoutMs = A_DAY_MS }, call }) {

@@ -136,6 +136,10 @@ export interface CheckChangesAnswer {
     /** Their stored results still held. */
     reused: number;
     waiting: number;
+    /** The first of those that are waiting. */
+    next?: string[] | null;
+    /** An estimate, once something is done. */
+    secondsLeft?: number | null;
   };
   counts: {
     caught: number;

@@ -55,9 +55,8 @@ export type Event =
       points: number[];
       steps: number;
       millis: number;
-      busyMillis: number;
     }
-  | { event: 'ready'; canReload: boolean; isVoid: boolean }
+  | { event: 'ready'; canReload: boolean; isVoid: boolean; hasRoom: boolean }
   | { event: 'hung' | 'exclusive' | 'pretended' | 'finished' };
 
 /** This file exists once the guard has stopped something. A failure may then be no catch. */

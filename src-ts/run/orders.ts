@@ -10,7 +10,7 @@ export interface Orders {
   firstPointByTest: number;
   witnesses: [file: string, title: string][];
   patienceMs: number;
-  warm: { folder: string; firstSwitch: number } | null;
+  warm: { folder: string; firstSwitch: number; fillsCores: boolean } | null;
   serial: number;
   events: string;
   record: string;

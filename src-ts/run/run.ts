@@ -22,7 +22,6 @@ export interface Run {
 
 export interface Usage {
   peakBytes: number;
-  machineBytes: number;
   isOutOfMemory: boolean;
 }
 
@@ -35,7 +34,7 @@ export interface Ended extends Usage {
 }
 
 const KEPT_CHARS = 20_000;
-const NO_USAGE: Usage = { peakBytes: 0, machineBytes: 0, isOutOfMemory: false };
+const NO_USAGE: Usage = { peakBytes: 0, isOutOfMemory: false };
 
 function tailOf(stream: Readable): () => string {
   let text = '';

@@ -19,6 +19,8 @@ const USAGE_DESCRIPTOR = 3;
 /** Outside Linux a look at the processes starts `ps`. */
 const LOOK_EVERY_MS = process.platform === 'linux' ? 100 : 500;
 const LISTEN_EVERY_MS = 10;
+/** A run that has a cap leaves the rest of the memory to the system, whatever that cap is. */
+const MOST_OF_THE_MACHINE = 0.9;
 const input = readline.createInterface({ input: process.stdin });
 
 function start(run: Run, mark: string): ChildProcessWithoutNullStreams {
@@ -53,7 +55,9 @@ function supervise(run: Run): void {
   child.stderr.pipe(process.stderr.on('error', () => child.stderr.resume()));
   let [isOrphaned, isCutShort] = [false, false];
   const machineBytes = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
-  const usage: Usage = { peakBytes: 0, machineBytes, isOutOfMemory: false };
+  const cap = run.watch?.mostBytes ?? null;
+  const mostBytes = cap === null ? Infinity : Math.min(cap, machineBytes * MOST_OF_THE_MACHINE);
+  const usage: Usage = { peakBytes: 0, isOutOfMemory: false };
   const kill = (): void => {
     if (child.pid !== undefined) killTree(child.pid, mark);
   };
@@ -68,7 +72,7 @@ function supervise(run: Run): void {
   };
   const look = (): void => {
     usage.peakBytes = Math.max(usage.peakBytes, memoryOf(child.pid ?? 0));
-    usage.isOutOfMemory = usage.peakBytes > (run.watch?.mostBytes ?? Infinity);
+    usage.isOutOfMemory = usage.peakBytes > mostBytes;
     if (usage.isOutOfMemory) stop();
   };
   const looking = run.watch ? setInterval(look, LOOK_EVERY_MS) : undefined;

@@ -21,5 +21,6 @@ pub use digest::digest;
 pub use error::{Error, ErrorCode, Result};
 pub use globs::Globs;
 pub use memo::{Memo, lock};
+pub use process::cores;
 pub use templates::Templates;
 pub use warning::{Warning, WarningCode};

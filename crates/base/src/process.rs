@@ -73,8 +73,6 @@ pub struct Ended {
     pub is_out_of_memory: bool,
     /// This is the most memory that a watched run was seen to use.
     pub peak_bytes: u64,
-    /// This is the memory of the machine, or of its container.
-    pub machine_bytes: u64,
     /// Only the end of each stream is kept.
     pub stdout: String,
     pub stderr: String,
@@ -157,4 +155,9 @@ fn unwritable(cause: std::io::Error) -> Error {
         format!("Nothing can be written in {}: {cause}.", std::env::temp_dir().display()),
         "Free some space there, or point TMPDIR at a writable folder.",
     )
+}
+
+/// The cores that this process may use, which in a container are fewer than the machine's.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }

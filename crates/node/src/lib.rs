@@ -147,6 +147,12 @@ impl Call {
         self.go_aheads.send(Some(GoAhead { timeout_ms: parse(&timeout_ms).ok().flatten() })).ok();
     }
 
+    /// A tool that runs tests then answers with what it has.
+    #[napi]
+    pub fn interrupt(&self) {
+        self.cancel.interrupt();
+    }
+
     #[napi]
     pub fn cancel(&self) {
         self.cancel.cancel();

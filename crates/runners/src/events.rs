@@ -59,6 +59,8 @@ pub enum Event {
         can_reload: bool,
         /// A loop outside any test had to be ended, or a fault's text was served only in part.
         is_void: bool,
+        /// The machine has the memory for another process of this size.
+        has_room: bool,
     },
     Finished,
 }
@@ -136,8 +138,6 @@ pub struct Spent {
     /// The test passed a point this many times.
     pub steps: u64,
     pub millis: f64,
-    /// This is the part of `millis` in which the test did not wait.
-    pub busy_millis: f64,
 }
 
 /// The test that was running, as far as it is known.
@@ -181,16 +181,8 @@ impl Event {
     /// Reads the events in the order in which they were written. A process that was killed may have left
     /// half a line.
     pub fn read_all(file: &Path) -> Vec<Self> {
-        Self::read_those(file, "")
-    }
-
-    /// Reads only the lines that hold `word`.
-    pub fn read_those(file: &Path, word: &str) -> Vec<Self> {
         let text = text::read(file, MAX_EVENTS_BYTES).unwrap_or_default();
-        text.lines()
-            .filter(|line| line.contains(word))
-            .filter_map(|line| Self::read(line.as_bytes()))
-            .collect()
+        text.lines().filter_map(|line| Self::read(line.as_bytes())).collect()
     }
 
     pub fn read(line: &[u8]) -> Option<Self> {

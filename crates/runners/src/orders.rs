@@ -52,6 +52,8 @@ pub struct Warm {
     pub folder: PathBuf,
     /// The points from this one up to `first_point_by_test` are switches.
     pub first_switch: u32,
+    /// Unless the project has chosen a number, the runner gets a worker for each core.
+    pub fills_cores: bool,
 }
 
 /// One more run of tests in a file that has stayed loaded.

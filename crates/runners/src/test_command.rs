@@ -38,6 +38,12 @@ impl TestCommand {
     /// The commands that may run the tests in `dir`, in the order in which to try them. The outermost comes first,
     /// since it may set what they need. An error says what the user can do.
     pub fn all_for(repo: &Repository, dir: &str) -> Result<Vec<Self>, String> {
+        Self::all_among(repo, dir, false)
+    }
+
+    /// `has_company` says that tests of other packages are to run too, which one runner at the root can take
+    /// side by side.
+    pub fn all_among(repo: &Repository, dir: &str, has_company: bool) -> Result<Vec<Self>, String> {
         let own = Self::nearest(repo, dir)?;
         if repo.stated_test_command(&own.dir).is_some() {
             return Ok(vec![own]);
@@ -45,7 +51,8 @@ impl TestCommand {
         // A root without a script for its own runner may still hand the tests to its projects.
         let is_bare = matches!(own.entry, Entry::Line(_));
         let above = paths::ancestors(&own.dir).skip(usize::from(!is_bare));
-        let mut all: Vec<Self> = above.filter_map(|outer| own.started_from(repo, outer)).collect();
+        let mut all: Vec<Self> =
+            above.filter_map(|outer| own.started_from(repo, outer, has_company)).collect();
         all.reverse();
         all.push(own);
         Ok(all)
@@ -120,7 +127,7 @@ impl TestCommand {
     }
 
     /// The script in `outer` that may start the same tests.
-    fn started_from(&self, repo: &Repository, outer: &str) -> Option<Self> {
+    fn started_from(&self, repo: &Repository, outer: &str, has_company: bool) -> Option<Self> {
         let (home, task) = &self.home;
         let (name, outline) = test_scripts(repo, outer).into_iter().find_map(|name| {
             let outline = Outline::of_script(repo, outer, &name, task);
@@ -128,8 +135,9 @@ impl TestCommand {
             let is_named =
                 outline.folders.iter().any(|it| it != outer && paths::contains(it, home));
             // Such a script gives each package just what its own does, and starts more slowly.
-            let adds_nothing =
-                |it: &Invocation| !outline.gives && (it.is_backstage() || self.outline.gives);
+            let adds_nothing = |it: &Invocation| {
+                !outline.gives && (it.is_backstage() && !has_company || self.outline.gives)
+            };
             let may_reach = |it: &Invocation| {
                 paths::contains(home, &it.dir) || is_member && name == "test" && !adds_nothing(it)
             };

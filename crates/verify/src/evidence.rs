@@ -12,8 +12,8 @@ use acm_source::{Facts, LineKind, RegionKind};
 use acm_survey::{Examination, Examined, Hunk, Left, Mode, Proof, Survey, Workspace};
 use rayon::prelude::*;
 
-use crate::related::{is_written_after, related_by};
-use crate::standing::{Newcomers, Standing};
+use crate::related::related_by;
+use crate::standing::Standing;
 use crate::stored::{Cache, Entry, Present, Record, version_of};
 use crate::{FaultState, Findings, Outcome, Protection, Targets};
 
@@ -22,7 +22,6 @@ const SOURCE_NAME: &str = "stored results";
 
 /// Builds the standing from those of `records` that are about one of `tests`, and still hold.
 pub(crate) fn standing_of<'s>(
-    survey: &Survey,
     workspace: &Workspace,
     targets: &'s Targets<'s>,
     related: Vec<Vec<String>>,
@@ -32,13 +31,7 @@ pub(crate) fn standing_of<'s>(
     let (tests, present) = (HashSet::<&String>::from_iter(tests), Present::new(workspace.repo));
     let holds = |record: &Record| tests.contains(&record.turn.file) && record.holds(&present);
     let records: Vec<Record> = records.into_par_iter().filter(holds).collect();
-    let oldest = records.iter().map(|record| record.made).min().unwrap_or(u64::MAX);
-    let changed =
-        survey.subjects.iter().map(|subject| &subject.path).filter(|path| tests.contains(path));
-    let edited = tests.iter().copied().filter(|test| is_written_after(workspace, test, oldest));
-    let newcomers =
-        Newcomers { changed: changed.cloned().collect(), edited: edited.cloned().collect() };
-    Standing { newcomers: Some(newcomers), ..Standing::new(targets, related, records) }
+    Standing::new(targets, related, records)
 }
 
 /// The innermost function of each line.
@@ -80,7 +73,7 @@ pub fn with_stored_results(
     let targets = Targets::of_sources(survey, workspace, &is_wanted, false);
     let related = related_by(workspace, &targets, &records)?;
     let tests = related.concat();
-    let mut standing = standing_of(survey, workspace, &targets, related, &tests, records);
+    let mut standing = standing_of(workspace, &targets, related, &tests, records);
     for target in 0..targets.list.len() {
         let first_turns = standing.unmeasured(target).filter(|due| due.1 == 0);
         let unmeasured: HashSet<String> = first_turns.map(|due| due.0.to_owned()).collect();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Obstacle;
 use crate::results::{Results, TestName};
-use crate::warm::Session;
+use crate::warm::{RunSoFar, Session};
 
 /// One run of tests.
 #[derive(Clone, Copy, Default)]
@@ -39,10 +39,13 @@ pub(crate) trait OnLoad: Sync {
     /// Each file has a thread of its own. Returns false where the run can no longer come to its end.
     fn work_on(&self, session: Session) -> bool;
 
-    /// Whether the run is of no more use.
-    fn is_needless(&self) -> bool {
+    /// See `Warm::fills_cores`.
+    fn fills_cores(&self) -> bool {
         false
     }
+
+    /// Whether the run is of no more use.
+    fn is_needless(&self, run: &RunSoFar) -> bool;
 }
 
 /// Repeats one start of a runner.

@@ -136,7 +136,7 @@ impl FaultState<'_> {
                 )
             }
             Some(Remark::OnlySlow) => "It only makes a test slow, which is no catch. ".to_owned(),
-            Some(Remark::GivenUp) | None => String::new(),
+            None => String::new(),
         };
         Ok(match self.outcome {
             Outcome::Missed => Some(lead + &self.fault.hint()?),

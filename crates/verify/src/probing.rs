@@ -17,6 +17,8 @@ use crate::test_code::TestCode;
 /// The points of regions come first, then the switches, and last the point of assertions.
 pub(crate) struct Probing<'c> {
     pub served: Vec<(String, String)>,
+    /// The same files as they are written.
+    pub real_texts: Vec<(String, String)>,
     pub targets: Vec<Probed<'c>>,
     /// The most telling fault comes first.
     pub candidates: Vec<Candidate>,
@@ -130,7 +132,12 @@ impl<'c> Probing<'c> {
         };
         let mut candidates: Vec<Candidate> = numbered.iter().map(candidate).collect();
         candidates.sort_by_key(|it| Reverse(fault_of(it.key).weight));
-        Self { served, targets: probed, candidates, first_switch, assertion }
+        let sources =
+            probed.iter().map(|it| it.source).chain(code.sources.iter().map(AsRef::as_ref));
+        let texts: BTreeMap<&String, &String> = sources.map(|it| (&it.path, &it.text)).collect();
+        let real_texts =
+            served.iter().map(|(path, _)| (path.clone(), texts[path].clone())).collect();
+        Self { served, real_texts, targets: probed, candidates, first_switch, assertion }
     }
 
     pub fn job_for<'j>(&'j self, tests: &'j [String]) -> Job<'j> {

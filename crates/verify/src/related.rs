@@ -51,7 +51,7 @@ pub fn tests_that_mattered(workspace: &Workspace, cache: &Cache, source: &str) -
     cache.all().into_iter().filter(has_mattered).map(|record| record.turn.file).collect()
 }
 
-pub(crate) fn is_written_after(workspace: &Workspace, path: &str, millis: u64) -> bool {
+fn is_written_after(workspace: &Workspace, path: &str, millis: u64) -> bool {
     let written = workspace.repo.absolute(path).metadata().and_then(|it| it.modified()).ok();
     let since_epoch = written.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     since_epoch.is_some_and(|time| time > Duration::from_millis(millis))

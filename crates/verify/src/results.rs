@@ -122,6 +122,8 @@ pub struct Results {
     /// What failed outside any test, and in which file.
     pub breakages: Vec<(Option<String>, Thrown)>,
     pub hits: Vec<(u32, Place)>,
+    /// The points that were passed where no fault can be switched on, each with the file that was running.
+    pub elsewhere: Vec<(u32, Option<String>)>,
     pub loaded: BTreeSet<String>,
     pub readings: Vec<Reading>,
     /// What each test reached and how long it took, for a pass in a loaded file.
@@ -129,6 +131,8 @@ pub struct Results {
     pub can_reload: bool,
     /// The pass says nothing of its fault.
     pub is_void: bool,
+    /// The machine has the memory for another copy of its loaded file.
+    pub has_room: bool,
     /// Its tests must not run twice at once.
     pub is_exclusive: bool,
     /// The run was ended because a fault had hung or killed one of its loaded files.
@@ -143,7 +147,6 @@ pub struct Results {
     pub is_out_of_memory: bool,
     pub duration: Duration,
     pub peak_bytes: u64,
-    pub machine_bytes: u64,
     /// What the run printed, where its exit code says that something went wrong.
     pub complaint: Option<String>,
 }
@@ -155,50 +158,51 @@ impl Results {
             is_out_of_memory: ended.is_out_of_memory,
             duration: ended.duration(),
             peak_bytes: ended.peak_bytes,
-            machine_bytes: ended.machine_bytes,
             complaint: (ended.exit_code != Some(0)).then(|| ended.complaint(COMPLAINT_CHARS)),
             ..Self::default()
         };
+        events.into_iter().for_each(|event| results.take_in(root, event));
+        results
+    }
+
+    pub(crate) fn take_in(&mut self, root: &Path, event: Event) {
         let shown = |path: String| paths::shown(root, Path::new(&path));
         let placed = |place: Place| Place { file: place.file.map(shown), ..place };
-        for event in events {
-            match event {
-                Event::Started { shares_modules } => {
-                    results.has_started = true;
-                    results.shares_modules |= shares_modules;
-                }
-                Event::Refused { message } => results.refusal = Some(message),
-                Event::Loaded { path } => drop(results.loaded.insert(shown(path))),
-                Event::Read(reading) => results.readings.push(Reading {
-                    path: shown(reading.path),
-                    file: reading.file.map(shown),
-                    ..reading
-                }),
-                Event::Hit { point, place } => results.hits.push((point, placed(place))),
-                Event::Elsewhere { .. } => {}
-                Event::Result(test) => results.tests.push(Ran {
-                    name: TestName { file: shown(test.file), title: test.title },
-                    status: test.status,
-                    error: test.error.unwrap_or_default(),
-                }),
-                Event::Broke { file, error } => results.breakages.push((file.map(shown), error)),
-                Event::Exclusive => results.is_exclusive = true,
-                Event::Hung => results.has_hung = true,
-                Event::Stopped(stop) => {
-                    results.stops.push(Stop { place: placed(stop.place), ..stop });
-                }
-                Event::Pretended => results.has_pretended = true,
-                Event::Effect(effect) => {
-                    results.effects.push(Effect { file: effect.file.map(shown), ..effect });
-                }
-                Event::Spent(spent) => results.spent.push(spent),
-                Event::Ready { can_reload, is_void } => {
-                    (results.can_reload, results.is_void) = (can_reload, is_void);
-                }
-                Event::Finished => results.has_finished = true,
+        match event {
+            Event::Started { shares_modules } => {
+                self.has_started = true;
+                self.shares_modules |= shares_modules;
             }
+            Event::Refused { message } => self.refusal = Some(message),
+            Event::Loaded { path } => drop(self.loaded.insert(shown(path))),
+            Event::Read(reading) => self.readings.push(Reading {
+                path: shown(reading.path),
+                file: reading.file.map(shown),
+                ..reading
+            }),
+            Event::Hit { point, place } => self.hits.push((point, placed(place))),
+            Event::Elsewhere { point, file } => self.elsewhere.push((point, file.map(shown))),
+            Event::Result(test) => self.tests.push(Ran {
+                name: TestName { file: shown(test.file), title: test.title },
+                status: test.status,
+                error: test.error.unwrap_or_default(),
+            }),
+            Event::Broke { file, error } => self.breakages.push((file.map(shown), error)),
+            Event::Exclusive => self.is_exclusive = true,
+            Event::Hung => self.has_hung = true,
+            Event::Stopped(stop) => {
+                self.stops.push(Stop { place: placed(stop.place), ..stop });
+            }
+            Event::Pretended => self.has_pretended = true,
+            Event::Effect(effect) => {
+                self.effects.push(Effect { file: effect.file.map(shown), ..effect });
+            }
+            Event::Spent(spent) => self.spent.push(spent),
+            Event::Ready { can_reload, is_void, has_room } => {
+                (self.can_reload, self.is_void, self.has_room) = (can_reload, is_void, has_room);
+            }
+            Event::Finished => self.has_finished = true,
         }
-        results
     }
 
     pub(crate) fn count(&self, statuses: &[Status]) -> usize {
@@ -207,6 +211,14 @@ impl Results {
 
     pub(crate) fn affects(&self, what: Affected) -> bool {
         self.effects.iter().any(|effect| effect.on == what)
+    }
+
+    /// The effects that may be of this test file's making. Outside any file, a runner keeps caches and starts tools.
+    pub(crate) fn effects_of(&self, file: &str) -> impl Iterator<Item = &Effect> {
+        self.effects.iter().filter(move |effect| match &effect.file {
+            Some(own) => own == file,
+            None => effect.on == Affected::Server,
+        })
     }
 
     /// Whether the guard may be why the run did not pass.

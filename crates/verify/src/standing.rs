@@ -1,35 +1,18 @@
 //! What the records of all test files say together of each source and each fault.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use acm_gaps::{Gap, Reach};
 use acm_inventory::is_own_test;
 
 use crate::results::TestName;
 use crate::stored::{Entry, Mark, Record, Records, Turn, version_of};
-use crate::{Findings, Outcome, Remark, Target, Targets};
-
-/// A miss costs a run of every test that reaches the fault, and in a big plugin that is all of them. So once
-/// this many files have missed a fault and taken this long over it, only those that may have been written for
-/// it still try it. That can ask for a test too many, and never for one too few.
-const FILES_TO_GIVE_UP: usize = 3;
-const MILLIS_TO_GIVE_UP: u64 = 5_000;
-/// On a branch that changes most tests, being changed says little. So only this many get their turn for that.
-const CHANGED_FILES_TO_GIVE_UP: usize = 6;
+use crate::{Findings, Outcome, Target, Targets};
 
 /// The place of a target, and that of a fault among its faults.
 pub(crate) type FaultKey = (usize, usize);
 /// A test file, and the number of one of its turns.
 pub(crate) type Due<'d> = (&'d str, usize);
-
-/// The test files that may have been written for the faults that are left.
-#[derive(Default)]
-pub(crate) struct Newcomers {
-    /// The test files that the branch has changed.
-    pub changed: HashSet<String>,
-    /// The test files that were edited since the oldest record was made.
-    pub edited: HashSet<String>,
-}
 
 /// One target, and the tests that may load it.
 pub(crate) struct Row {
@@ -46,15 +29,11 @@ pub(crate) struct Standing<'s> {
     pub rows: Vec<Row>,
     /// The records that still hold.
     pub records: Records,
-    /// Without these, every test tries every fault that it reaches.
-    pub newcomers: Option<Newcomers>,
 }
 
 pub(crate) enum Known<'k> {
     /// The fault has its outcome. The test file that decides it is named, unless none reaches the fault.
     Settled(Option<(&'k str, &'k Mark)>),
-    /// The fault counts as missed, though some test files have not tried it.
-    GivenUp,
     /// These have yet to try it.
     Waiting(Vec<Due<'k>>),
 }
@@ -81,7 +60,7 @@ impl<'s> Standing<'s> {
             passed_over: Vec::new(),
         };
         let rows = targets.list.iter().zip(related).map(row).collect();
-        Self { targets, rows, records: Records::new(records), newcomers: None }
+        Self { targets, rows, records: Records::new(records) }
     }
 
     pub fn path(&self, target: usize) -> &'s str {
@@ -188,14 +167,11 @@ impl<'s> Standing<'s> {
             tests.extend(more.into_iter().filter(|test| !row.tests.iter().any(|it| it == test)));
         }
         let (mut best, mut waiting) = (None::<(&str, &Mark)>, Vec::new());
-        let (mut misses, mut millis) = (Vec::new(), 0);
         for (due, entry) in tests.into_iter().flat_map(|test| self.turns(target, test)) {
             let mark = entry.and_then(|entry| entry.marks.get(&row.signatures[place]));
             match mark.filter(|mark| mark.outcome != Outcome::NotTried) {
                 Some(mark) if mark.catcher.is_some() => return Known::Settled(Some((due.0, mark))),
                 Some(mark) => {
-                    misses.extend((mark.outcome == Outcome::Missed).then_some(due.0));
-                    millis += mark.millis;
                     if best.is_none_or(|(_, known)| rank(mark.outcome) > rank(known.outcome)) {
                         best = Some((due.0, mark));
                     }
@@ -208,24 +184,7 @@ impl<'s> Standing<'s> {
         if waiting.is_empty() || fault.obstacle().is_some() {
             return Known::Settled(best);
         }
-        if let Some(Newcomers { changed, edited }) = &self.newcomers
-            // That would call a fault lost which a test may still catch.
-            && self.targets.list[target].protector_of(place).is_none()
-            && misses.len() >= FILES_TO_GIVE_UP
-            && millis >= MILLIS_TO_GIVE_UP
-        {
-            let changed_misses = misses.iter().filter(|test| changed.contains(**test)).count();
-            waiting.retain(|&(test, _)| {
-                is_own_test(test, self.path(target))
-                    || edited.contains(test)
-                    || changed.contains(test) && changed_misses < CHANGED_FILES_TO_GIVE_UP
-            });
-        }
-        match best {
-            _ if !waiting.is_empty() => Known::Waiting(waiting),
-            Some((_, mark)) if mark.outcome != Outcome::Missed => Known::Settled(best),
-            _ => Known::GivenUp,
-        }
+        Known::Waiting(waiting)
     }
 
     /// The state of `lines` under the tests that have run.
@@ -287,9 +246,6 @@ impl<'s> Standing<'s> {
                         state.unrun = state.unrun_around(&findings.gaps[state.target]);
                     }
                 }
-                Known::GivenUp if !is_in_doubt[state.target] => {
-                    (state.outcome, state.remark) = (Outcome::Missed, Some(Remark::GivenUp));
-                }
                 _ => {}
             }
         }
@@ -317,8 +273,8 @@ mod tests {
     use crate::protocol::Finding;
 
     /// Each word is a test file, the nearest first: `-` has not run, `far` does not reach the one fault, and
-    /// `catch`, `miss` and `slow` have tried it. The others have yet to.
-    fn outcome_under(files: &str) -> (Outcome, Option<Remark>) {
+    /// `catch` and `miss` have tried it. The others have yet to.
+    fn outcome_under(files: &str) -> Outcome {
         let source = Source::new("a.js", "export const a = (n) => n.size;\n".to_owned());
         let faults = acm_faults::on_lines(&source, &[1]);
         let signature = faults[0].signature();
@@ -332,12 +288,9 @@ mod tests {
             } else {
                 (Outcome::Missed, None)
             };
-            if ["catch", "miss", "slow"].contains(&word) {
-                let millis = if word == "slow" { MILLIS_TO_GIVE_UP } else { 1 };
-                entry.marks.insert(
-                    signature.clone(),
-                    Mark { outcome, catcher, millis, ..Mark::of(Finding::Unreached) },
-                );
+            if ["catch", "miss"].contains(&word) {
+                let mark = Mark { outcome, catcher, ..Mark::of(Finding::Unreached) };
+                entry.marks.insert(signature.clone(), mark);
             }
             (word != "-").then(|| Record {
                 turn: Turn { file: format!("{place}.test.js"), number: 0 },
@@ -348,35 +301,22 @@ mod tests {
         };
         let words = files.split(' ').enumerate();
         let tests = words.clone().map(|(place, _)| format!("{place}.test.js")).collect();
-        let mut standing =
-            Standing::new(&targets, vec![tests], words.clone().filter_map(record).collect());
-        let those = |wanted| {
-            words.clone().filter(move |it| it.1 == wanted).map(|it| format!("{}.test.js", it.0))
-        };
-        standing.newcomers = Some(Newcomers {
-            changed: those("changed").collect(),
-            edited: those("edited").collect(),
-        });
-        let state = standing.findings().faults.remove(0);
-        (state.outcome, state.remark)
+        let standing = Standing::new(&targets, vec![tests], words.filter_map(record).collect());
+        standing.findings().faults[0].outcome
     }
 
     #[test]
     fn one_catch_settles_a_fault_and_a_miss_waits_for_every_file_that_reaches_it() {
         let cases = [
-            ("miss - catch", Outcome::Caught, None),
-            ("miss far", Outcome::Missed, None),
-            ("far far", Outcome::NotReached, None),
-            ("far -", Outcome::NotTried, None),
-            ("miss new", Outcome::NotTried, None),
-            ("miss miss miss new", Outcome::NotTried, None),
-            ("slow slow new", Outcome::NotTried, None),
-            ("miss miss slow new - far", Outcome::Missed, Some(Remark::GivenUp)),
-            ("miss miss slow edited", Outcome::NotTried, None),
-            ("miss miss slow changed", Outcome::NotTried, None),
+            ("miss - catch", Outcome::Caught),
+            ("miss far", Outcome::Missed),
+            ("far far", Outcome::NotReached),
+            ("far -", Outcome::NotTried),
+            ("miss new", Outcome::NotTried),
+            ("miss miss miss miss new", Outcome::NotTried),
         ];
-        for (files, outcome, remark) in cases {
-            assert_eq!(outcome_under(files), (outcome, remark), "{files}");
+        for (files, outcome) in cases {
+            assert_eq!(outcome_under(files), outcome, "{files}");
         }
     }
 }

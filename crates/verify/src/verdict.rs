@@ -48,8 +48,6 @@ pub enum Remark {
     AssertsNothing(Option<String>),
     /// The fault made a test slow, which then passed with more time.
     OnlySlow,
-    /// A check has stopped trying the fault, although slow test files were left.
-    GivenUp,
 }
 
 /// What the guard did not let a run do.

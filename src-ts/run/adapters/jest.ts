@@ -19,6 +19,7 @@ import {
   type State,
   type Test,
 } from '../warm/jest.js';
+import { workersToFill } from '../warm/room.js';
 import { Session } from '../warm/session.js';
 import { onRequire, wrap, type Call, type Exports } from '../wrap.js';
 import type { Adapter } from './adapter.js';
@@ -240,7 +241,11 @@ function withOurConfig(jestConfig: Exports): Exports {
       const message = 'Only jest-circus can be driven. Take `testRunner` out of the Jest config.';
       tell({ event: 'refused', message });
     }
-    return { ...all, globalConfig: Object.freeze({ ...all.globalConfig, ...ours }) };
+    const own = all.globalConfig.maxWorkers;
+    const isDefault =
+      maxWorkers === undefined && !runInBand && own === os.availableParallelism() - 1;
+    const workers = { maxWorkers: (isDefault ? workersToFill() : undefined) ?? own };
+    return { ...all, globalConfig: Object.freeze({ ...all.globalConfig, ...ours, ...workers }) };
   };
   return { ...jestConfig, __esModule: true, readConfigs };
 }

@@ -5,6 +5,7 @@ import { tell, tellResult, thrownOf, type Place } from '../events.js';
 import { isServing, orders } from '../orders.js';
 import { realPath } from '../plain.js';
 import { servedText } from '../serving.js';
+import { workersToFill } from '../warm/room.js';
 import { IGNORES_UNHANDLED, keepWarm, SHARED_FILES } from '../warm/vitest.js';
 import { variantText } from '../warm/vitest-variants.js';
 import { wrap } from '../wrap.js';
@@ -170,6 +171,7 @@ export class VitestReporter {
     }
     if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env[IGNORES_UNHANDLED] = 'true';
     if (configs.some(isExclusive)) tell({ event: 'exclusive' });
+    else for (const config of configs) config.maxWorkers ??= workersToFill();
     tell({ event: 'started', sharesModules: configs.some(sharesModules) });
   }
 

@@ -8,6 +8,7 @@ import { orders } from '../orders.js';
 import { join, plain } from '../plain.js';
 import { serveInstead } from '../serving.js';
 import { beforeFirstPass } from './arming.js';
+import { hasRoomForACopy } from './room.js';
 
 export interface Pass {
   fault: number | null;
@@ -25,7 +26,6 @@ export interface Pass {
 // Taken before any test can put fake timers in their place.
 const { setImmediate, setTimeout } = timers;
 const now = performance.now.bind(performance);
-const { eventLoopUtilization } = performance;
 /** The engine mostly answers at once, and a timer would cost more than a pass does. */
 const EAGER_MS = 3;
 const NAP = new Int32Array(new SharedArrayBuffer(4));
@@ -49,7 +49,6 @@ export class Session {
   private readonly reached = new Set<number>();
   private steps = 0;
   private startedAt = now();
-  private busyAtStart = 0;
   private isRunaway = false;
   private isVoid = false;
 
@@ -65,11 +64,7 @@ export class Session {
   /** From now on the first run is in this file. */
   enter(): void {
     alsoTell(this.own);
-    this.restartClock();
-  }
-
-  private restartClock(): void {
-    [this.startedAt, this.busyAtStart] = [now(), eventLoopUtilization().active];
+    this.startedAt = now();
   }
 
   /** None where the run is not warm, or where another project of the runner has this file already. */
@@ -97,12 +92,11 @@ export class Session {
   /** Tells what was reached since the last call: by a test, or else by a hook or as the file loaded. */
   account(test?: { place: number; title: string }): void {
     const [points, steps, millis] = [[...this.reached], this.steps, now() - this.startedAt];
-    const busyMillis = eventLoopUtilization().active - this.busyAtStart;
-    if (test ?? points.length > 0)
-      this.own.add(withShortTitle({ event: 'spent', ...test, points, steps, millis, busyMillis }));
+    if (test ?? steps + points.length > 0)
+      this.own.add(withShortTitle({ event: 'spent', ...test, points, steps, millis }));
     this.reached.clear();
     this.steps = 0;
-    this.restartClock();
+    this.startedAt = now();
   }
 
   /** The pass under way says nothing of its fault. */
@@ -136,7 +130,8 @@ export class Session {
     await setImmediate();
     if (!this.isArmed) Session.unowned.forEach((point) => this.reached.add(point));
     this.account();
-    this.own.add({ event: 'ready', canReload, isVoid: this.isVoid || this.isRunaway });
+    const isVoid = this.isVoid || this.isRunaway;
+    this.own.add({ event: 'ready', canReload, isVoid, hasRoom: hasRoomForACopy() });
     orders.fault = null;
     const since = now();
     let [asked] = this.asked.news();
@@ -154,7 +149,7 @@ export class Session {
     tellOnly(this.own);
     this.reached.clear();
     this.steps = 0;
-    this.restartClock();
+    this.startedAt = now();
     return asked;
   }
 

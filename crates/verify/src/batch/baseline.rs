@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use acm_base::cores;
+
 use crate::probing::Probing;
 use crate::results::{Results, TestName};
 
 /// A fault's run may use this many times the memory of a clean one, and this much more.
 const MEMORY_FACTOR: u64 = 2;
 const MEMORY_MARGIN: u64 = 512 << 20;
+/// Where no clean run says how much it needs, each file that is loaded may use this much.
+const UNMEASURED_BYTES: u64 = 3 << 30;
 
 pub(crate) struct Baseline {
     /// The measuring run.
@@ -37,4 +41,8 @@ impl Baseline {
 /// The memory that a run with faults may use, going by a run without them.
 pub(super) fn most_bytes(usual: &Results) -> u64 {
     usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN
+}
+
+pub(super) fn most_bytes_unmeasured(tests: &[String]) -> u64 {
+    UNMEASURED_BYTES * tests.len().min(cores()) as u64
 }

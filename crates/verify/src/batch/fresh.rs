@@ -1,14 +1,12 @@
 //! Tries a fault in processes of its own. That is slow, and nothing of one run can reach the next.
 
-use std::time::Instant;
-
 use acm_base::paths;
 use acm_base::prose::code;
 use acm_faults::{Fault, Kind};
 
 use super::hindrances::Rehearsals;
+use super::measuring::Measuring;
 use super::process::FreshProcess;
-use super::real_code::Measuring;
 use super::{Baseline, Batch, Halt};
 use crate::protocol::{Doubt, Finding, try_fault};
 use crate::results::TestName;
@@ -41,7 +39,6 @@ impl Batch<'_, '_> {
                 paths::file_name(&fault.source.path),
                 fault.line
             ));
-            let started = Instant::now();
             let finding = match self.settle(fault, &files, &measuring.baseline, &mut rehearsals) {
                 Err(Halt::LeftData(failures)) => {
                     let obstacle =
@@ -51,7 +48,6 @@ impl Batch<'_, '_> {
                 }
                 other => other?,
             };
-            let millis = started.elapsed().as_millis() as u64 / files.len() as u64;
             let (decided, mark) = match finding {
                 Finding::Doubt(sign, doubt) => {
                     self.block_in_doubt(&files, obstacle_of(fault, &sign, doubt));
@@ -62,9 +58,7 @@ impl Batch<'_, '_> {
                 }
                 other => (files, Mark::of(other)),
             };
-            decided
-                .iter()
-                .for_each(|file| self.mark(file, key, Mark { fallback, millis, ..mark.clone() }));
+            decided.iter().for_each(|file| self.mark(file, key, Mark { fallback, ..mark.clone() }));
         }
         Ok(())
     }

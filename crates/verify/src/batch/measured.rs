@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use acm_base::{Warning, WarningCode};
 use acm_gaps::Reach;
 use acm_runners::{Affected, Aspect, Effect, Reading};
 use acm_source::Facts;
 
-use crate::Tally;
+use super::{Batch, Halt};
 use crate::probing::Probing;
 use crate::results::Results;
-use crate::stored::Entry;
+use crate::stored::{Entry, Present, Record, now_in_millis};
+use crate::{Tally, compiled};
 
 pub(crate) struct Measured {
     pub tally: Tally,
@@ -21,9 +23,15 @@ pub(crate) struct Measured {
     pub shares_modules: bool,
     /// It talked to a server that the run did not start, itself or through a program.
     pub asks_a_server: bool,
+    has_points: bool,
+    has_effects: bool,
 }
 
 impl Measured {
+    pub fn with_tally(self, tally: Tally) -> Self {
+        Self { tally, ..self }
+    }
+
     /// `files` are all that were run.
     pub fn of(test: &String, files: &[String], run: &Results, probing: Option<&Probing>) -> Self {
         // Where modules are shared, or a point was passed outside any file, what one file did may be another's doing.
@@ -56,6 +64,8 @@ impl Measured {
         let may_be_a_client =
             |effect: &Effect| effect.on == Affected::Program && !effect.subject.is_empty();
         Self {
+            has_points: probing.is_some(),
+            has_effects: run.effects_of(test).next().is_some(),
             asks_a_server: run
                 .readings
                 .iter()
@@ -72,5 +82,48 @@ impl Measured {
                 .collect(),
             shares_modules: run.shares_modules,
         }
+    }
+}
+
+impl Batch<'_, '_> {
+    /// Notes a run that the file has passed.
+    pub(super) fn record(
+        &self,
+        file: &str,
+        mut measured: Measured,
+        now: &Present,
+    ) -> Result<(), Halt> {
+        let (turn, workspace) = (self.turn_of(file), self.check.settings.workspace);
+        let earlier = self.standing().records.get(turn).cloned();
+        let mut record =
+            earlier.unwrap_or_else(|| Record { turn: turn.clone(), ..Record::default() });
+        // A run with points tells apart what each file has loaded, which a plain one cannot.
+        if measured.has_points {
+            record.inputs.clear();
+        }
+        let adds_inputs = measured.has_points || !record.has_passed_with_points;
+        for (target, mut entry) in std::mem::take(&mut measured.entries) {
+            let source = self.targets().list[target].source;
+            entry.refusal =
+                compiled::why_no_evidence(workspace, source, file, &measured, &self.offer.setup);
+            record.measure(&self.targets().list[target], entry);
+        }
+        let was_for_one_check = record.is_for_one_check;
+        self.recorder
+            .seal(&mut record, adds_inputs.then_some(&measured), now)
+            .map_err(Halt::Edited)?;
+        if record.is_for_one_check && !was_for_one_check {
+            let message = "Its results serve only this check, because a file that it reads was written while it ran.";
+            self.check.warn([Warning::about(file, WarningCode::NotStored, message)]);
+        }
+        record.is_for_one_check |= measured.asks_a_server;
+        record.start = self.offer.name.clone();
+        record.may_run_again = self.offer.files.iter().any(|(it, again)| it == file && *again);
+        record.has_passed |= !measured.has_points;
+        record.has_passed_with_points |= measured.has_points;
+        record.has_effects |= measured.has_effects;
+        (record.tally, record.made) = (measured.tally, now_in_millis());
+        self.standing().records.insert(record);
+        Ok(())
     }
 }

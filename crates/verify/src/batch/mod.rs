@@ -1,10 +1,12 @@
-//! Runs some test files under one runner, and notes in their records what they show. The files run on the real
-//! code, then again with points to measure them, and then against each fault that they reach.
+//! Runs some test files under one runner, and notes in their records what they show. Most are loaded once, for
+//! all that is wanted of them. The others run plainly, then with points to measure them, and then against their faults.
 
 mod baseline;
+mod first_load;
 mod fresh;
 mod hindrances;
 mod measured;
+mod measuring;
 mod process;
 mod real_code;
 
@@ -16,6 +18,7 @@ use acm_base::{Error, lock};
 use acm_faults::Fault;
 
 pub(crate) use self::baseline::Baseline;
+pub(crate) use self::first_load::FirstLoad;
 pub(crate) use self::measured::Measured;
 use crate::check::Check;
 use crate::clock::Time;
@@ -71,7 +74,7 @@ impl<'b, 'c> Batch<'b, 'c> {
     ) -> Result<Self, Error> {
         let workspace = check.settings.workspace;
         let files: Vec<String> = turns.iter().map(|turn| turn.file.clone()).collect();
-        let recorder = Recorder::new(workspace, &files)?;
+        let recorder = Recorder::new(workspace, &files, check.present())?;
         // What was edited since a record was made must not count as known to it.
         lock(&check.standing)
             .records
@@ -91,6 +94,9 @@ impl<'b, 'c> Batch<'b, 'c> {
 
     /// Without `aims`, the files need only pass. An aim is a target to measure, with the faults to try.
     pub fn run(&self, aims: Option<&[(usize, Vec<usize>)]>) -> Result<(), Halt> {
+        if let Some(aims) = aims.filter(|_| !self.turns.iter().any(|it| self.check.is_wary(it))) {
+            return self.load_once(aims)?.map_or(Ok(()), |it| self.try_in_fresh_processes(&it));
+        }
         let Some(passed) = self.pass_once(aims.is_some())? else { return Ok(()) };
         let Some(aims) = aims else { return Ok(()) };
         let (acting, others): (Vec<String>, Vec<String>) =
@@ -128,7 +134,7 @@ impl<'b, 'c> Batch<'b, 'c> {
     }
 
     pub fn progress(&self, message: &str) {
-        (self.check.settings.progress)(message);
+        self.check.tell(message);
     }
 
     fn block(&self, file: &str, obstacle: Obstacle) {

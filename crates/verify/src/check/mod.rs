@@ -1,22 +1,24 @@
 //! From a whole change to what is left of it. A check reads the records, and does what is missing, a batch of test
 //! files at a time. So a second check, and one that goes on after a time limit, are no different from a first.
 
+mod progress;
 mod schedule;
 mod status;
 #[cfg(test)]
 mod tests;
+mod wary;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
-use std::thread;
 use std::time::Duration;
 
 use acm_base::process::Host;
-use acm_base::prose::{count, list};
-use acm_base::{Result, Warning, WarningCode, lock, paths};
+use acm_base::prose::list;
+use acm_base::{Result, Warning, WarningCode, cores, lock, paths};
 use acm_survey::{Survey, Workspace};
 
+use self::progress::Progress;
 use self::schedule::{Need, Schedule};
 pub use self::status::{Blocked, Status};
 use crate::batch::{Batch, Halt};
@@ -25,7 +27,7 @@ use crate::evidence::standing_of;
 use crate::job::{Launched, Launcher, Offer, StartName, Wish};
 use crate::launch::with_launcher;
 use crate::standing::{FaultKey, Known, Standing};
-use crate::stored::{Cache, Present, Record, Recorder, Turn, now_in_millis};
+use crate::stored::{Cache, Installed, Present, Record, Recorder, Turn, now_in_millis};
 use crate::{Clock, Findings, Obstacle, Targets};
 
 /// A first batch takes this many test files for each core, so that its workers stay busy.
@@ -77,6 +79,10 @@ pub struct Check<'c> {
     /// The test files that this call has begun to run, and those whose batch is under way.
     ran: Mutex<BTreeSet<String>>,
     running: Mutex<Vec<String>>,
+    /// See [`Check::is_wary`].
+    wary: Mutex<HashSet<String>>,
+    installed: Mutex<Installed>,
+    pub(crate) progress: Progress,
     /// These files were edited while the check went on.
     edited: OnceLock<Vec<String>>,
     warnings: Mutex<Vec<Warning>>,
@@ -91,7 +97,7 @@ impl<'c> Check<'c> {
         more: &[String],
         order: Vec<usize>,
     ) -> Self {
-        let Settings { workspace, survey, targets, began, .. } = settings;
+        let Settings { workspace, targets, began, .. } = settings;
         let tests = Vec::from_iter(
             related.iter().flatten().chain(more).cloned().collect::<BTreeSet<String>>(),
         );
@@ -100,9 +106,10 @@ impl<'c> Check<'c> {
         let spare = tests.iter().filter(|test| !breakable.contains(test)).cloned().collect();
         let reuses = settings.uses_cache && !settings.is_verifying;
         let mut records = settings.cache.all();
+        let acting = records.iter().filter(|it| it.has_effects);
+        let wary = Mutex::new(acting.map(|it| it.turn.file.clone()).collect());
         records.retain(|it| settings.goes_on && it.made >= began || reuses && !it.is_for_one_check);
-        let mut standing = standing_of(survey, workspace, targets, related, &tests, records);
-        standing.newcomers.take_if(|_| settings.is_verifying);
+        let standing = standing_of(workspace, targets, related, &tests, records);
         let by_weight =
             Findings::of(targets).faults.into_iter().map(|state| (state.target, state.place));
         let untried = by_weight.filter(|&fault| matches!(standing.known(fault), Known::Waiting(_)));
@@ -113,6 +120,7 @@ impl<'c> Check<'c> {
                 .iter()
                 .map(|test| (test.clone(), workspace.repo.package_of(test).dir))
                 .collect(),
+            progress: Progress::new(&standing),
             standing: Mutex::new(standing),
             settings,
             order,
@@ -120,6 +128,8 @@ impl<'c> Check<'c> {
             spare,
             ran: Mutex::default(),
             running: Mutex::default(),
+            wary,
+            installed: Mutex::default(),
             edited: OnceLock::new(),
             warnings: Mutex::default(),
         }
@@ -131,9 +141,10 @@ impl<'c> Check<'c> {
         let answer_and_wait = || pause?(self.status().ok()?);
         let time = Time { clock, answer_and_wait: pause.is_some().then_some(&answer_and_wait) };
         let work = |launcher: &mut dyn Launcher| self.run_with(launcher, time);
-        let ((), warnings) =
-            with_launcher(workspace, host, adapters, &targets.paths(), None, work)?;
-        self.warn(warnings);
+        let ended = with_launcher(workspace, host, adapters, &targets.paths(), None, work);
+        if let Some(((), warnings)) = workspace.cancel.unless_interrupted(ended)? {
+            self.warn(warnings);
+        }
         Ok(())
     }
 
@@ -175,20 +186,19 @@ impl<'c> Check<'c> {
                 }
             };
             if last_start.replace(offer.name.clone()).as_ref() != Some(&offer.name) {
-                size = first_size();
+                size =
+                    if time.left() > AMPLE_TIME { MOST_SCALE * first_size() } else { first_size() };
+                // The command may have installed or generated something on its way to the runner.
+                *lock(&self.installed) = Installed::default();
                 if self.drop_what_the_command_changed() {
                     continue;
                 }
             }
-            let (turns, need) =
-                next_batch(&waiting, &offer, size, time.can_pause() || time.left() > AMPLE_TIME);
+            let has_time = time.can_pause() || time.left() > AMPLE_TIME;
+            let (turns, need) = self.next_batch(&waiting, &offer, size, has_time);
             let names: Vec<&str> = turns.iter().map(|turn| paths::file_name(&turn.file)).collect();
-            (self.settings.progress)(&format!(
-                "{} to go. Next: {}",
-                count(waiting.len(), "test file"),
-                list(&names, 4)
-            ));
-            let known_before = amount_known(&lock(&self.standing));
+            self.tell(&format!("Running {}", list(&names, 4)));
+            let known_before = (self.amount_known(), lock(&self.wary).len());
             let ran = match self.run_batch(&turns, need, &offer, time) {
                 Ok(ran) => ran,
                 Err(Halt::Failed(error)) => return Err(error),
@@ -199,7 +209,7 @@ impl<'c> Check<'c> {
                 Err(Halt::OutOfTime | Halt::Unattributed(_) | Halt::LeftData(_)) => return Ok(()),
             };
             if ran.left_out.is_empty()
-                && amount_known(&lock(&self.standing)) == known_before
+                && (self.amount_known(), lock(&self.wary).len()) == known_before
                 && self.waiting() == waiting
             {
                 return Ok(());
@@ -216,9 +226,29 @@ impl<'c> Check<'c> {
         }
     }
 
+    /// Takes the most urgent files that the runner may run. Those that need only pass go together where time allows.
+    fn next_batch(
+        &self,
+        waiting: &[(Turn, Need)],
+        offer: &Offer,
+        size: usize,
+        has_time: bool,
+    ) -> (Vec<Turn>, Need) {
+        let offered: HashSet<&String> = offer.files.iter().map(|(file, _)| file).collect();
+        let offered = waiting.iter().filter(|(turn, _)| offered.contains(&turn.file));
+        let need = offered.clone().map(|it| it.1).min().unwrap_or(Need::Pass);
+        let mut turns = Vec::from_iter(offered.filter(|it| it.1 == need).map(|it| it.0.clone()));
+        if need != Need::Pass {
+            let is_wary = turns.first().is_some_and(|turn| self.is_wary(turn));
+            turns.retain(|turn| self.is_wary(turn) == is_wary);
+        }
+        turns.truncate(if need == Need::Pass && has_time { usize::MAX } else { size });
+        (turns, need)
+    }
+
     /// A build or a generator may have rewritten what a stored record rests on. Returns true if it has.
     fn drop_what_the_command_changed(&self) -> bool {
-        let present = Present::new(self.settings.workspace.repo);
+        let present = self.present();
         let (mut standing, ran) = (lock(&self.standing), lock(&self.ran));
         let before = standing.records.iter().count();
         standing.records.retain(|record| ran.contains(&record.turn.file) || record.holds(&present));
@@ -241,6 +271,7 @@ impl<'c> Check<'c> {
         lock(&self.running).clone_from(&batch.code.files);
         let ended = batch.run((need != Need::Pass).then_some(&aims));
         lock(&self.running).clear();
+        batch.code.files.iter().for_each(|file| self.progress.finish(file));
         if !matches!(ended, Err(Halt::Edited(_))) {
             self.store(turns);
         }
@@ -264,7 +295,7 @@ impl<'c> Check<'c> {
     /// Ends turns that no runner takes. Without an obstacle, they only count for nothing.
     fn close(&self, turns: &[Turn], obstacle: Option<Obstacle>) -> Result<()> {
         let files: Vec<String> = turns.iter().map(|turn| turn.file.clone()).collect();
-        let recorder = Recorder::new(self.settings.workspace, &files)?;
+        let recorder = Recorder::new(self.settings.workspace, &files, self.present())?;
         turns.iter().for_each(|turn| self.block(turn, obstacle.clone(), &recorder));
         self.store(turns);
         Ok(())
@@ -285,8 +316,8 @@ impl<'c> Check<'c> {
     }
 
     fn store(&self, turns: &[Turn]) {
-        let Settings { workspace, cache, targets, .. } = self.settings;
-        let (present, sources) = (Present::new(workspace.repo), targets.paths());
+        let Settings { cache, targets, .. } = self.settings;
+        let (present, sources) = (self.present(), targets.paths());
         for turn in turns {
             let Some(mut record) = lock(&self.standing).records.get(turn).cloned() else {
                 continue;
@@ -308,19 +339,28 @@ impl<'c> Check<'c> {
         cache.prune();
     }
 
+    /// The project as it is now, apart from the installed packages that were looked at before.
+    pub(crate) fn present(&self) -> Present<'c> {
+        Present::with(self.settings.workspace.repo, lock(&self.installed).clone())
+    }
+
+    pub(crate) fn amount_known(&self) -> usize {
+        amount_known(&lock(&self.standing))
+    }
+
     pub(crate) fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
         lock(&self.warnings).extend(warnings);
     }
 
     pub(crate) fn has_passed_in_an_earlier_call(&self, turn: &Turn) -> bool {
         let is_of_this_check =
-            |record: &Record| record.passes > 0 && record.made >= self.settings.began;
+            |record: &Record| record.has_passed && record.made >= self.settings.began;
         self.settings.goes_on
             && lock(&self.standing).records.get(turn).is_some_and(is_of_this_check)
     }
 
     pub(crate) fn must_get_further(&self) -> bool {
-        self.settings.goes_on && amount_known(&lock(&self.standing)) <= self.known_at_first
+        self.settings.goes_on && self.amount_known() <= self.known_at_first
     }
 }
 
@@ -332,21 +372,7 @@ struct Ran {
 }
 
 fn first_size() -> usize {
-    FILES_FOR_A_CORE * thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// Takes the most urgent files that the runner may run. Those that need only pass go together where time allows.
-fn next_batch(
-    waiting: &[(Turn, Need)],
-    offer: &Offer,
-    size: usize,
-    has_time: bool,
-) -> (Vec<Turn>, Need) {
-    let offered =
-        || waiting.iter().filter(|(turn, _)| offer.files.iter().any(|it| it.0 == turn.file));
-    let need = offered().map(|it| it.1).min().unwrap_or(Need::Pass);
-    let most = if need == Need::Pass && has_time { usize::MAX } else { size };
-    (offered().filter(|it| it.1 == need).take(most).map(|it| it.0.clone()).collect(), need)
+    FILES_FOR_A_CORE * cores()
 }
 
 /// This number grows with each thing that is learnt.
@@ -360,7 +386,9 @@ fn amount_known(standing: &Standing) -> usize {
                     .map(|mark| 1 + usize::from(mark.outcome != crate::Outcome::NotTried))
                     .sum::<usize>()
         };
-        1 + usize::from(record.passes) + record.entries.values().map(of_entry).sum::<usize>()
+        1 + usize::from(record.has_passed)
+            + usize::from(record.has_passed_with_points)
+            + record.entries.values().map(of_entry).sum::<usize>()
     };
     standing.records.iter().map(of_record).sum()
 }

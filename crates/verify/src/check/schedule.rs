@@ -9,7 +9,7 @@ use acm_inventory::is_own_test;
 
 use super::Check;
 use crate::standing::{Due, FaultKey, Known, Standing};
-use crate::stored::Turn;
+use crate::stored::{Record, Turn};
 
 /// What a test file is needed for. Files run in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,15 +62,14 @@ impl<'s, 'c> Schedule<'s, 'c> {
             waiting.extend(self.needed[target].iter().map(|&due| (due, need_of(due))));
         }
         for test in self.check.tests.iter().filter(|test| !self.standing.is_blocked(test)) {
-            let record = self.standing.records.of(test).first();
-            if record.is_none() && self.check.spare.contains(test) {
+            let records = self.standing.records.of(test);
+            if records.is_empty() && self.check.spare.contains(test) {
                 continue;
             }
-            if self.check.settings.is_verifying
-                && record.is_none_or(|it| it.passes < 2 && !it.is_idle())
-            {
+            let is_measured = |it: &Record| it.has_passed_with_points || it.is_idle();
+            if self.check.settings.is_verifying && !records.first().is_some_and(is_measured) {
                 waiting.push(((test, 0), Need::Far));
-            } else if record.is_none() {
+            } else if records.first().is_none_or(Record::lacks_a_pass) {
                 waiting.push(((test, 0), Need::Pass));
             }
         }

@@ -1,6 +1,7 @@
 //! Where a check stands. All of it comes from the records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use acm_base::prose::{code, list};
 use acm_base::{Memo, Result, Warning, WarningCode, digest, lock, paths};
@@ -36,6 +37,10 @@ pub struct Status<'s> {
     /// For each target, whether a run has measured it.
     pub is_measured: Vec<bool>,
     pub waiting_tests: usize,
+    /// The first of those, the most urgent first.
+    pub next_tests: Vec<String>,
+    /// An estimate of the time that they need.
+    pub time_left: Option<Duration>,
     /// Test files whose records were there already, and those that this call ran.
     pub reused_tests: usize,
     pub run_tests: usize,
@@ -61,6 +66,8 @@ impl Status<'_> {
             unsettled: Vec::new(),
             is_measured: Vec::new(),
             waiting_tests: tests,
+            next_tests: Vec::new(),
+            time_left: None,
             reused_tests: 0,
             run_tests: 0,
             can_go_on,
@@ -72,6 +79,7 @@ impl Status<'_> {
     }
 }
 
+const MOST_NAMED: usize = 5;
 /// Where a check meets several obstacles, the one that is listed first here is its verdict.
 const OBSTACLES: [Verdict; 3] = [Verdict::SetupRequired, Verdict::Failing, Verdict::Flaky];
 
@@ -97,8 +105,10 @@ impl<'c> Check<'c> {
             (0..standing.rows.len()).partition(is_settled);
         // A file's run may still fail as it ends.
         let waiting = schedule.waiting().into_iter().map(|(turn, _)| turn.file);
-        let waiting_tests =
-            waiting.chain(lock(&self.running).clone()).collect::<BTreeSet<String>>().len();
+        let mut seen = HashSet::new();
+        let waiting = waiting.chain(lock(&self.running).clone());
+        let waiting: Vec<String> = waiting.filter(|file| seen.insert(file.clone())).collect();
+        let waiting_tests = waiting.len();
         let mut findings = standing.findings();
         findings.is_cut_short = waiting_tests > 0 || !unsettled.is_empty();
         let blocked = self.blocked(standing);
@@ -139,6 +149,8 @@ impl<'c> Check<'c> {
                 .collect(),
             unsettled: unsettled.into_iter().map(|target| standing.path(target)).collect(),
             waiting_tests,
+            time_left: self.progress.time_left(standing, &waiting),
+            next_tests: waiting.into_iter().take(MOST_NAMED).collect(),
             reused_tests: recorded.filter(|test| !ran.contains(*test)).count(),
             run_tests: ran.len(),
             can_go_on: has_got_further && !self.settings.cache.has_failed(),

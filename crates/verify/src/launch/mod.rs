@@ -42,6 +42,8 @@ struct UsersCommands<'s, 'e> {
     copy: Option<&'s ProjectCopy>,
     /// The key is the folder of a test.
     commands: Memo<Commands>,
+    /// Whether the first files that were wished for lie in more than one package.
+    spans_packages: Option<bool>,
     /// For a test file, how many of its commands have not run it.
     tried: HashMap<String, usize>,
     /// A command is started once more for a file whose runner it has passed, and no oftener.
@@ -88,6 +90,7 @@ pub(crate) fn with_launcher<T>(
             sources,
             copy,
             commands: Memo::default(),
+            spans_packages: None,
             tried: HashMap::new(),
             restarted: HashSet::new(),
             running: None,
@@ -116,7 +119,9 @@ impl UsersCommands<'_, '_> {
                     .to_owned(),
             ));
         }
-        self.commands.get(paths::parent(file), || TestCommand::all_for(repo, paths::parent(file)))
+        self.commands.get(paths::parent(file), || {
+            TestCommand::all_among(repo, paths::parent(file), self.spans_packages == Some(true))
+        })
     }
 
     /// A file that one command has run gets no other, which might lack what the first one sets.
@@ -249,6 +254,10 @@ impl UsersCommands<'_, '_> {
 
 impl Launcher for UsersCommands<'_, '_> {
     fn launch(&mut self, wishes: &[Wish], has_time: &dyn Fn() -> bool) -> Result<Launched<'_>> {
+        let package_of = |wish: &Wish| self.workspace.repo.package_of(&wish.file).dir;
+        self.spans_packages.get_or_insert_with(|| {
+            wishes.iter().any(|it| package_of(it) != package_of(&wishes[0]))
+        });
         let mut since = Instant::now();
         let (place, own) = loop {
             let (mut known, mut unknown) = (Vec::new(), Vec::new());

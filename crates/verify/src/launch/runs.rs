@@ -12,7 +12,7 @@ use acm_runners::{Event, Orders, Start, Warm};
 
 use crate::job::{Job, OnLoad, Spawner, real_path};
 use crate::results::{Results, TestName};
-use crate::warm::Session;
+use crate::warm::{RunSoFar, Session};
 
 /// A warm run is ended once a file of this name appears in its folder.
 const STOP: &str = "stop";
@@ -55,7 +55,11 @@ impl Runs<'_> {
             first_point_by_test: job.first_point_by_test,
             witnesses: job.witnesses.iter().map(witness).collect(),
             patience_ms: job.patience.as_millis() as u64,
-            warm: job.on_load.map(|it| Warm { folder: warm, first_switch: it.first_switch() }),
+            warm: job.on_load.map(|it| Warm {
+                folder: warm,
+                first_switch: it.first_switch(),
+                fills_cores: it.fills_cores(),
+            }),
             serial,
             events: folder.join("events"),
             record: self.scratch.path().join("record"),
@@ -78,18 +82,17 @@ impl Runs<'_> {
         folder: &Path,
         on_load: &dyn OnLoad,
     ) -> Result<Ended> {
-        let is_over = AtomicBool::new(false);
+        let (is_over, so_far) = (AtomicBool::new(false), RunSoFar::new(root, folder));
         let stop = || fs::write(folder.join(STOP), "").ok();
         thread::scope(|scope| {
             scope.spawn(|| {
                 let mut waiting: Vec<(usize, &String)> = tests.iter().enumerate().collect();
                 while !is_over.load(Ordering::Relaxed) {
-                    if on_load.is_needless() {
+                    if on_load.is_needless(&so_far) {
                         stop();
                     }
                     waiting.retain(|(place, test)| {
-                        let Some(session) = Session::open(root, test, folder, *place, &is_over)
-                        else {
+                        let Some(session) = Session::open(&so_far, test, *place, &is_over) else {
                             return true;
                         };
                         scope.spawn(move || on_load.work_on(session) || stop().is_some());

@@ -159,7 +159,9 @@ impl<'p> Protection<'p> {
             gone: &self.gone,
             pause: pause.is_some().then_some(&wait),
         };
-        let tried = trial.run(diff, &files)?;
+        let Some(tried) = self.workspace.cancel.unless_interrupted(trial.run(diff, &files))? else {
+            return Ok(Some(Unfinished { tests, can_go_on: true }));
+        };
         for file in &files {
             // Where nothing can be stored, the check itself says so.
             tried

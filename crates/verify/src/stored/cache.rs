@@ -16,7 +16,7 @@ use super::inputs::hash;
 use super::record::{Record, Turn};
 
 /// This is part of each checksum, so that another release's records are ignored.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 const ENDING: &str = "result";
 const CATCHES_ENDING: &str = "catches";
 const DRAFT_ENDING: &str = "draft";

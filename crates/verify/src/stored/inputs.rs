@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
@@ -129,11 +129,20 @@ pub(crate) struct Present<'p> {
     repo: &'p Repository,
     sights: Mutex<HashMap<Input, Sight>>,
     listings: Memo<Vec<String>>,
+    installed: Installed,
 }
+
+/// The installed packages, each as it was when it was first looked at. They are most of the cost of a look.
+#[derive(Clone, Default)]
+pub(crate) struct Installed(Arc<Memo<Sight>>);
 
 impl<'p> Present<'p> {
     pub fn new(repo: &'p Repository) -> Self {
-        Self { repo, sights: Mutex::default(), listings: Memo::default() }
+        Self::with(repo, Installed::default())
+    }
+
+    pub fn with(repo: &'p Repository, installed: Installed) -> Self {
+        Self { repo, sights: Mutex::default(), listings: Memo::default(), installed }
     }
 
     /// This digest differs whenever one of `inputs` does.
@@ -149,12 +158,18 @@ impl<'p> Present<'p> {
     }
 
     pub(super) fn sight(&self, input: &Input) -> Sight {
+        let look_now = || {
+            let mut look = Look::default();
+            self.look_at(input, &mut look);
+            Sight { digest: short(look.hasher), written: look.written }
+        };
+        if let Input::Package(dir) = input {
+            return Sight::clone(&self.installed.0.get(dir, look_now));
+        }
         if let Some(known) = lock(&self.sights).get(input) {
             return known.clone();
         }
-        let mut look = Look::default();
-        self.look_at(input, &mut look);
-        let sight = Sight { digest: short(look.hasher), written: look.written };
+        let sight = look_now();
         lock(&self.sights).entry(input.clone()).or_insert(sight).clone()
     }
 
@@ -197,7 +212,7 @@ impl<'p> Present<'p> {
         }
     }
 
-    fn names_in(&self, dir: &str) -> std::sync::Arc<Vec<String>> {
+    fn names_in(&self, dir: &str) -> Arc<Vec<String>> {
         self.listings.get(dir, || {
             let entries = self.repo.root.join(dir).read_dir().into_iter().flatten().flatten();
             let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());

@@ -6,7 +6,7 @@ mod record;
 mod recorder;
 
 pub use cache::Cache;
-pub(crate) use inputs::Present;
+pub(crate) use inputs::{Installed, Present};
 pub use record::now_in_millis;
 pub(crate) use record::{Entry, Mark, Record, Records, Turn, version_of};
 pub(crate) use recorder::Recorder;

@@ -35,8 +35,12 @@ pub(crate) struct Record {
     pub preparation: Option<(BTreeSet<Input>, String)>,
     /// When the file last ran, in milliseconds.
     pub made: u64,
-    /// How often it has passed on the real code.
-    pub passes: u8,
+    /// It has passed on the real code as that is written.
+    pub has_passed: bool,
+    /// It has passed on the real code with points in it.
+    pub has_passed_with_points: bool,
+    /// It changes files, starts programs or talks to servers, so a plain run must come before any guarded one.
+    pub has_effects: bool,
     pub tally: Tally,
     /// Why it has no results.
     pub obstacle: Option<Obstacle>,
@@ -70,8 +74,6 @@ pub(crate) struct Mark {
     pub catcher: Option<String>,
     pub remark: Option<Remark>,
     pub fallback: Option<Fallback>,
-    /// This file's share of the time that the fault took.
-    pub millis: u64,
 }
 
 /// The records of all test files, each with its turns in order.
@@ -101,7 +103,7 @@ impl Mark {
             Finding::Unreached => (Outcome::NotReached, None, None),
             Finding::Doubt(..) => (Outcome::NotTried, None, None),
         };
-        Self { outcome, catcher, remark, fallback: None, millis: 0 }
+        Self { outcome, catcher, remark, fallback: None }
     }
 
     pub fn left_to_fresh(why: Fallback) -> Self {
@@ -173,6 +175,11 @@ impl Record {
     /// A file in which no test runs reaches nothing, whatever the source is.
     pub fn is_idle(&self) -> bool {
         self.obstacle.is_none() && self.tally.passed == 0
+    }
+
+    /// Whether it has passed only with points in the code.
+    pub fn lacks_a_pass(&self) -> bool {
+        self.has_passed_with_points && !self.has_passed
     }
 
     /// Takes in a measurement, and keeps the marks that still say something.

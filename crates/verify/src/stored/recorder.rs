@@ -37,8 +37,12 @@ fn inputs_of(command: &TestCommand) -> impl Iterator<Item = Input> {
 }
 
 impl<'r> Recorder<'r> {
-    pub fn new(workspace: &'r Workspace<'r>, tests: &[String]) -> Result<Self> {
-        let (started, before) = (SystemTime::now(), Present::new(workspace.repo));
+    pub fn new(
+        workspace: &'r Workspace<'r>,
+        tests: &[String],
+        before: Present<'r>,
+    ) -> Result<Self> {
+        let started = SystemTime::now();
         let (mut foreseen, mut prepared_from) = (BTreeMap::new(), BTreeMap::new());
         let commands = Memo::default();
         for test in tests {

@@ -49,12 +49,6 @@ impl Tests {
         tests.iter().map(|&test| self.spent[test].millis).sum()
     }
 
-    /// The part of their time in which they do not wait.
-    pub fn busy_share(&self) -> f64 {
-        let busy: f64 = self.spent.iter().map(|test| test.busy_millis).sum();
-        busy / self.millis(&self.all()).max(f64::EPSILON)
-    }
-
     pub fn reaching(&self, switch: u32) -> Vec<usize> {
         (0..self.spent.len()).filter(|&test| self.spent[test].points.contains(&switch)).collect()
     }

@@ -43,6 +43,8 @@ pub(super) struct LoadedFile<'l, 's, 'c> {
     alone: HashMap<Vec<usize>, bool>,
     /// The modules that are loaded were evaluated with a fault on.
     is_tainted: bool,
+    /// See `Results::has_room`. It is as the last pass has told it.
+    has_room: bool,
 }
 
 /// One fault in one loaded file.
@@ -79,6 +81,14 @@ impl Choice {
     fn reload(tests: Vec<usize>) -> Self {
         Self { tests, reloads: true, must_match: false }
     }
+
+    fn has_passed_in(&self, run: &Results) -> bool {
+        // Under node:test, a test's subtests have results of their own.
+        run.count(&[Status::Passed]) >= self.tests.len()
+            && run.spent.iter().filter(|it| it.place.is_some()).count() == self.tests.len()
+            && run.failures().is_empty()
+            && run.stops.is_empty()
+    }
 }
 
 impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
@@ -96,6 +106,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             strikes: HashMap::new(),
             alone: HashMap::new(),
             is_tainted: false,
+            has_room: baseline.run.has_room,
             baseline,
         }
     }
@@ -104,16 +115,29 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
         candidate.points().iter().any(|point| self.points.contains(point))
     }
 
+    /// The points that were passed for this file, or for all, where it cannot switch a fault on.
     pub fn points_elsewhere(&self) -> BTreeSet<u32> {
-        self.session.points_elsewhere()
+        let is_own = |file: &Option<String>| file.as_ref().is_none_or(|it| it == self.session.file);
+        let run = self.session.run.results();
+        run.elsewhere.iter().filter(|(_, file)| is_own(file)).map(|(point, _)| *point).collect()
+    }
+
+    /// Whether the same tests may run in another process at the same time.
+    pub fn may_have_copies(&self) -> bool {
+        let run = self.session.run.results();
+        !run.is_exclusive && !run.shares_modules
+    }
+
+    pub fn is_run_stopped(&self) -> bool {
+        self.session.run.is_stopped()
+    }
+
+    pub fn has_room_for_a_copy(&self) -> bool {
+        self.has_room
     }
 
     pub fn load_time(&self) -> Duration {
         self.baseline.run.duration
-    }
-
-    pub fn busy_share(&self) -> f64 {
-        self.tests.busy_share()
     }
 
     pub fn is_spoilt(&self) -> bool {
@@ -134,6 +158,18 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             self.reload_strikes = MOST_STRIKES;
         }
         Ok(())
+    }
+
+    /// Whether all tests pass once the file is loaded anew with `texts`, which are those of the real code.
+    pub fn passes_as_written(&mut self, texts: &[(String, String)]) -> Result<bool, Silence> {
+        if !self.can_reload() || self.tests.spent.is_empty() {
+            return Ok(false);
+        }
+        let choice = Choice::reload(self.tests.all());
+        let run = self.pass(None, texts, &choice, true)?;
+        // A loader that has kept the text with points says nothing of the real one.
+        let is_as_written = !run.is_void && run.spent.iter().all(|it| it.steps == 0);
+        Ok(choice.has_passed_in(&run) && is_as_written && run.effects.is_empty())
     }
 
     pub fn try_fault(&mut self, fault: &Fault, candidate: &Candidate) -> Result<Mark, Silence> {
@@ -162,11 +198,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
 
     /// Runs the tests with no fault on. Returns `None` unless every test passes.
     fn passes(&mut self, choice: &Choice) -> Result<Option<Results>, Silence> {
-        let (run, count) = (self.pass(None, &[], choice, true)?, choice.tests.len());
-        // Under node:test, a test's subtests have results of their own.
-        let has_all_passed = run.count(&[Status::Passed]) >= count
-            && run.spent.iter().filter(|it| it.place.is_some()).count() == count;
-        Ok((has_all_passed && run.failures().is_empty() && run.stops.is_empty()).then_some(run))
+        Ok(Some(self.pass(None, &[], choice, true)?).filter(|run| choice.has_passed_in(run)))
     }
 
     fn pass(
@@ -192,7 +224,9 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             patience_ms: patience.as_millis() as u64,
             most_steps: floor + factor * usual_steps,
         };
-        self.session.make(&pass, time_limit(self.load_time(), patience))
+        let run = self.session.make(&pass, time_limit(self.load_time(), patience))?;
+        self.has_room = run.has_room;
+        Ok(run)
     }
 }
 

@@ -5,36 +5,36 @@
 
 mod choice;
 mod copy;
+mod feed;
 mod loaded;
 mod session;
 mod slots;
 
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock, RwLock};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use acm_base::{lock, paths};
+use acm_base::{cores, lock, paths};
 use acm_runners::Status;
 
 use self::copy::CopyRun;
+pub(crate) use self::feed::RunSoFar;
 use self::loaded::LoadedFile;
 pub(crate) use self::session::Session;
 use self::session::Silence;
-pub(crate) use self::slots::Room;
 use self::slots::Slots;
 use crate::Fallback;
-use crate::batch::{Baseline, Batch};
+use crate::batch::{Baseline, Batch, FirstLoad};
 use crate::job::{Job, OnLoad};
 use crate::probing::{Candidate, Probing};
 use crate::protocol::Finding;
+use crate::results::Results;
 use crate::stored::Mark;
 
 /// A copy is started where each copy would otherwise still work for this many times as long as a start takes.
 const WORTH_A_START: f64 = 1.5;
-/// With this many faults to try, a run of one test file starts a copy of it at once.
-const MANY_FAULTS: usize = 100;
 /// A file that faults have spoilt is loaded anew in another process up to this often.
 const MOST_SUCCESSORS: usize = 4;
 
@@ -42,10 +42,9 @@ struct WarmRun<'w, 'c> {
     batch: &'w Batch<'w, 'c>,
     probing: &'w Probing<'c>,
     job: Job<'w>,
+    /// This is set where no run on the real code has come before.
+    first_load: Option<&'w FirstLoad<'w, 'c>>,
     slots: Slots,
-    /// For each test file, once it has made its first run.
-    queues: Vec<OnceLock<Queue<'w>>>,
-    is_over: AtomicBool,
     started: Instant,
     /// The time from the start of the runner to that of its first test file.
     start_time: OnceLock<Duration>,
@@ -60,8 +59,6 @@ struct Queue<'w> {
     spent: Mutex<(u32, Duration)>,
     /// How many copies are loading or loaded, counting the file itself.
     copies: AtomicU32,
-    /// Each copy reads it while it takes faults, so that the file itself can wait for them.
-    at_work: RwLock<()>,
     /// How long a new copy takes to make its first run.
     start_time: Duration,
 }
@@ -80,31 +77,27 @@ pub(crate) fn with_loaded_files<'c, T>(
     batch: &Batch<'_, 'c>,
     probing: &Probing<'c>,
     job: Job,
-    room: Room,
+    first_load: Option<&FirstLoad<'_, 'c>>,
     run: impl FnOnce(&Job) -> T,
 ) -> T {
     let warm = WarmRun {
         batch,
         probing,
         job,
-        slots: Slots::new(room),
-        queues: job.tests.iter().map(|_| OnceLock::new()).collect(),
-        is_over: AtomicBool::new(false),
+        first_load,
+        slots: Slots::new(cores()),
         started: Instant::now(),
         start_time: OnceLock::new(),
     };
-    let is_early = job.tests.len() == 1 && probing.candidates.len() >= MANY_FAULTS;
-    // The file itself comes first, though it takes its slot only once the runner is up.
-    let own = warm.slots.take();
-    let slot = if is_early { warm.slots.take_for_a_copy() } else { None };
-    drop(own);
-    thread::scope(|threads| {
-        if let Some(slot) = slot {
-            threads.spawn(|| CopyRun::new(&warm, slot, 0).run());
-        }
-        let ended = run(&Job { on_load: Some(&warm), ..job });
-        warm.is_over.store(true, Ordering::Relaxed);
-        ended
+    run(&Job { on_load: Some(&warm), ..job })
+}
+
+/// Returns `None` where the file's first run does not pass, or the file does not stay loaded.
+fn first_run_of(session: &mut Session) -> Option<Results> {
+    session.first_run().ok().filter(|first| {
+        first.failures().is_empty()
+            && first.stops.is_empty()
+            && first.count(&[Status::Retried]) == 0
     })
 }
 
@@ -128,14 +121,12 @@ impl<'w, 'c> WarmRun<'w, 'c> {
             || self.batch.check.settings.workspace.cancel.is_cancelled()
     }
 
-    /// Returns `None` where the file's first run does not pass.
-    fn load<'l, 's>(&'l self, session: &'l mut Session<'s>) -> Option<LoadedFile<'l, 's, 'c>> {
-        let first = session.first_run().ok()?;
-        let has_passed = first.failures().is_empty()
-            && first.stops.is_empty()
-            && first.count(&[Status::Retried]) == 0;
-        let baseline = Baseline::new(first, self.probing, BTreeSet::new());
-        has_passed.then(|| LoadedFile::new(session, self.batch, baseline))
+    fn load<'l, 's>(
+        &'l self,
+        session: &'l mut Session<'s>,
+        first: Results,
+    ) -> LoadedFile<'l, 's, 'c> {
+        LoadedFile::new(session, self.batch, Baseline::new(first, self.probing, BTreeSet::new()))
     }
 
     /// Settles the faults that the file does not reach. A fault whose code also ran where the file cannot switch
@@ -159,7 +150,6 @@ impl<'w, 'c> WarmRun<'w, 'c> {
             waiting: Mutex::new(waiting),
             spent: Mutex::default(),
             copies: AtomicU32::new(1),
-            at_work: RwLock::default(),
             start_time: self.start_time.get().copied().unwrap_or_default() + loaded.load_time(),
         }
     }
@@ -178,7 +168,7 @@ impl<'w, 'c> WarmRun<'w, 'c> {
     }
 
     /// Tries faults until none is left. `between` is called after each.
-    fn drain(&self, queue: &Queue, loaded: &mut LoadedFile, between: &dyn Fn()) -> Stop {
+    fn drain(&self, queue: &Queue, loaded: &mut LoadedFile, between: &dyn Fn(&LoadedFile)) -> Stop {
         let file = &self.job.tests[queue.place];
         while !self.is_out_of_time() {
             let Some(candidate) = lock(&queue.waiting).pop_front() else { break };
@@ -193,41 +183,59 @@ impl<'w, 'c> WarmRun<'w, 'c> {
                 Err(silence) if self.is_out_of_time() => return Stop::Silent(silence),
                 Err(silence) => (Mark::left_to_fresh(Fallback::Unsteady), Some(silence)),
             };
-            self.batch.mark(
-                file,
-                candidate.key,
-                Mark { millis: started.elapsed().as_millis() as u64, ..mark },
-            );
+            if self.first_load.is_some() && loaded.is_run_stopped() {
+                return Stop::Silent(Silence::Lost);
+            }
+            self.batch.mark(file, candidate.key, mark);
             let mut spent = lock(&queue.spent);
             *spent = (spent.0 + 1, spent.1 + started.elapsed());
             drop(spent);
             if let Some(silence) = silence {
                 return Stop::Silent(silence);
             }
-            if loaded.is_spoilt() && self.slots.allows_copies() {
+            if loaded.is_spoilt() && loaded.may_have_copies() {
                 return Stop::Spoilt;
             }
-            between();
+            between(loaded);
         }
         Stop::Done
     }
 
-    fn start_copy_if_due<'s>(&'s self, queue: &'s Queue, threads: &'s Scope<'s, '_>) {
+    fn start_copy_if_due<'s>(
+        &'s self,
+        queue: &'s Queue<'w>,
+        loaded: &LoadedFile,
+        threads: &'s Scope<'s, '_>,
+    ) {
         if queue.time_to_go().min(self.batch.time.left()) > queue.start_time.mul_f64(WORTH_A_START)
+            && loaded.has_room_for_a_copy()
+            && loaded.may_have_copies()
             && let Some(slot) = self.slots.take_for_a_copy()
         {
             queue.copies.fetch_add(1, Ordering::Relaxed);
             threads.spawn(move || {
-                CopyRun::new(self, slot, queue.place).run();
+                CopyRun::new(self, queue, slot).run();
                 queue.copies.fetch_sub(1, Ordering::Relaxed);
             });
         }
     }
 
+    /// A pass that fails here may fail on what the faults have left, so the file then gets a plain run.
+    fn try_as_written(&self, file: &str, loaded: &mut LoadedFile) -> Stop {
+        let is_due = |it: &&FirstLoad| it.lacks_a_pass(file) && !self.is_out_of_time();
+        let Some(first_load) = self.first_load.filter(is_due) else { return Stop::Done };
+        match loaded.passes_as_written(&self.probing.real_texts) {
+            Ok(true) => first_load.note_pass(file),
+            Ok(false) => {}
+            Err(silence) => return Stop::Silent(silence),
+        }
+        Stop::Done
+    }
+
     /// Lets other processes go on with a spoilt file.
-    fn succeed(&self, queue: &Queue) {
+    fn succeed(&self, queue: &Queue<'w>) {
         for _ in 0..MOST_SUCCESSORS {
-            let copy = CopyRun::new(self, self.slots.take(), queue.place);
+            let copy = CopyRun::new(self, queue, self.slots.take());
             if queue.is_empty() || self.is_out_of_time() || !copy.into_successor().run() {
                 break;
             }
@@ -240,24 +248,38 @@ impl OnLoad for WarmRun<'_, '_> {
         self.probing.first_switch
     }
 
+    fn fills_cores(&self) -> bool {
+        self.first_load.is_some()
+    }
+
     fn work_on(&self, mut session: Session) -> bool {
         self.start_time.get_or_init(|| self.started.elapsed());
         let Some(place) = self.job.tests.iter().position(|it| it == session.file) else {
             return true;
         };
-        let mut slot = self.slots.take();
-        let Some(mut loaded) = self.load(&mut session) else { return true };
-        slot.shrink_to(loaded.busy_share());
-        let queue = self.queues[place]
-            .get_or_init(|| self.queue_for(place, &loaded, &loaded.points_elsewhere()));
+        let (file, slot) = (&self.job.tests[place], self.slots.take());
+        let Some(first) = first_run_of(&mut session) else { return true };
+        if self.first_load.is_some_and(|it| !it.takes(file, &first, session.run)) {
+            return true;
+        }
+        let mut loaded = self.load(&mut session, first);
+        let queue = &self.queue_for(place, &loaded, &loaded.points_elsewhere());
         let stop = thread::scope(|threads| {
             let _slot = slot;
-            self.drain(queue, &mut loaded, &|| self.start_copy_if_due(queue, threads))
+            match self.drain(queue, &mut loaded, &|it| self.start_copy_if_due(queue, it, threads)) {
+                Stop::Done => self.try_as_written(file, &mut loaded),
+                other => other,
+            }
         });
-        drop(queue.at_work.write());
         if stop == Stop::Spoilt {
             self.succeed(queue);
         }
+        self.batch.check.progress.finish(file);
         stop != Stop::Silent(Silence::Lost)
+    }
+
+    /// A stop outside the passes voids all later ones, and only a plain run can show that the act is the real code's.
+    fn is_needless(&self, run: &RunSoFar) -> bool {
+        self.first_load.is_some() && run.is_stopped()
     }
 }

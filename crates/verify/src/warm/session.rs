@@ -1,10 +1,10 @@
 //! One test file that stays loaded, and the passes that it makes. `src-ts/run/warm/session.ts` is the other
 //! end. Both append lines to files, which works from any worker of any runner.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, OpenOptions};
-use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use acm_base::process::Ended;
 use acm_runners::{Event, Pass, Stop};
 
+use super::feed::{Feed, RunSoFar};
 use crate::job::real_path;
 use crate::results::Results;
 
@@ -23,15 +24,11 @@ const NAP_DIVISOR: u32 = 20;
 
 pub(crate) struct Session<'s> {
     pub file: &'s str,
-    root: &'s Path,
-    events: BufReader<File>,
+    pub run: &'s RunSoFar<'s>,
+    events: Feed,
     passes: PathBuf,
-    /// The events of the whole run.
-    run_events: PathBuf,
     /// How many texts it has been served.
     texts: usize,
-    /// A line of which only the start has been written.
-    unfinished: Vec<u8>,
     /// The run has ended, so no more will come.
     is_over: &'s AtomicBool,
 }
@@ -46,26 +43,16 @@ pub(crate) enum Silence {
 }
 
 impl<'s> Session<'s> {
-    /// Returns `None` until the file has started. `folder` is that of the run, and `place` that of the file in it.
+    /// Returns `None` until the file has started. `place` is that of the file in the run.
     pub(crate) fn open(
-        root: &'s Path,
+        run: &'s RunSoFar<'s>,
         file: &'s str,
-        folder: &Path,
         place: usize,
         is_over: &'s AtomicBool,
     ) -> Option<Self> {
-        let stem = folder.join("warm").join(place.to_string());
-        let events = BufReader::new(File::open(stem.with_extension("events")).ok()?);
-        Some(Self {
-            file,
-            root,
-            events,
-            passes: stem.with_extension("passes"),
-            run_events: folder.join("events"),
-            texts: 0,
-            unfinished: Vec::new(),
-            is_over,
-        })
+        let stem = run.folder.join("warm").join(place.to_string());
+        let events = Feed::open(&stem.with_extension("events"))?;
+        Some(Self { file, run, events, passes: stem.with_extension("passes"), texts: 0, is_over })
     }
 
     /// The file's first run, which is on the real code.
@@ -73,23 +60,11 @@ impl<'s> Session<'s> {
         self.results(Duration::MAX)
     }
 
-    /// The points that were passed for this file, or for all, where it cannot switch a fault on.
-    pub(crate) fn points_elsewhere(&self) -> BTreeSet<u32> {
-        let own = real_path(self.root, self.file);
-        let point_of = |event| match event {
-            Event::Elsewhere { point, file } => {
-                file.is_none_or(|file| own == Path::new(&file)).then_some(point)
-            }
-            _ => None,
-        };
-        Event::read_those(&self.run_events, "elsewhere").into_iter().filter_map(point_of).collect()
-    }
-
     pub(crate) fn make(&mut self, pass: &Pass, time_limit: Duration) -> Result<Results, Silence> {
         self.send(&pass.line())?;
         let mut results = self.results(time_limit)?;
         // Another process of the run, such as a server of a global set-up, may have acted for this pass.
-        if self.run_events.with_extension("stopped").exists() {
+        if self.run.is_stopped() {
             results.stops.push(Stop::default());
         }
         Ok(results)
@@ -105,7 +80,7 @@ impl<'s> Session<'s> {
             self.texts += 1;
             let copy = self.passes.with_extension(format!("text-{}", self.texts));
             fs::write(&copy, text).map_err(|_| Silence::Lost)?;
-            served.insert(real_path(self.root, path), copy);
+            served.insert(real_path(self.run.root, path), copy);
         }
         Ok(served)
     }
@@ -119,7 +94,7 @@ impl<'s> Session<'s> {
         let (started, mut events) = (Instant::now(), Vec::new());
         loop {
             let was_over = self.is_over.load(Ordering::Relaxed);
-            while let Some(event) = self.next_event() {
+            while let Some(event) = self.events.next_event() {
                 match event {
                     Event::Finished => return Err(Silence::Closed),
                     Event::Ready { .. } => {
@@ -127,7 +102,7 @@ impl<'s> Session<'s> {
                         let ended = Ended { exit_code: Some(0), ..Ended::default() };
                         return Ok(Results {
                             duration: started.elapsed(),
-                            ..Results::read(self.root, events, &ended)
+                            ..Results::read(self.run.root, events, &ended)
                         });
                     }
                     other => events.push(other),
@@ -137,18 +112,6 @@ impl<'s> Session<'s> {
                 return Err(Silence::Lost);
             }
             sleep((started.elapsed() / NAP_DIVISOR).clamp(SHORTEST_NAP, LONGEST_NAP));
-        }
-    }
-
-    fn next_event(&mut self) -> Option<Event> {
-        loop {
-            self.events.read_until(b'\n', &mut self.unfinished).ok()?;
-            if self.unfinished.last() != Some(&b'\n') {
-                return None;
-            }
-            if let Some(event) = Event::read(&std::mem::take(&mut self.unfinished)) {
-                return Some(event);
-            }
         }
     }
 }

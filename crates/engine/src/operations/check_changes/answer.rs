@@ -123,6 +123,13 @@ struct TestFiles {
     /// Their stored results still held.
     reused: usize,
     waiting: usize,
+    /// The first of those that are waiting.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Option<Vec<String>>")]
+    next: Vec<String>,
+    /// An estimate, once something is done.
+    #[serde(rename = "secondsLeft", skip_serializing_if = "Option::is_none")]
+    seconds_left: Option<u64>,
 }
 
 impl Row {
@@ -272,6 +279,8 @@ impl Page<'_> {
                 run: status.run_tests,
                 reused: status.reused_tests,
                 waiting: status.waiting_tests,
+                next: status.next_tests.clone(),
+                seconds_left: status.time_left.map(|time| time.as_secs() + 1),
             },
             counts: Counts::of(&status.findings, self.targets),
             total: choices.len(),

@@ -3,13 +3,17 @@
 use acm_base::paths;
 use acm_base::prose::{code, count, list};
 use acm_survey::Exemption;
-use acm_verify::{Blocked, Outcome, Remark, Status, Targets, Verdict};
+use acm_verify::{Blocked, Outcome, Status, Targets, Verdict};
 
 use crate::operations::checking::left_out_of;
 use crate::operations::planning::Planned;
 use crate::operations::verify_tests::summary::{
     FAILING_STEP, FLAKY_STEP, STOPPED_STEP, catches, reservations,
 };
+
+const MOST_NAMED: usize = 2;
+/// A longer wait is told in minutes.
+const MOST_SECONDS: u64 = 100;
 
 #[derive(Clone, Copy)]
 pub(super) struct Wording<'w, 'p> {
@@ -50,6 +54,21 @@ fn trouble_of(blocked: &Blocked) -> String {
     )
 }
 
+fn wait_in_words(status: &Status) -> String {
+    let Status { waiting_tests, next_tests, time_left, .. } = status;
+    let mut names: Vec<String> =
+        next_tests.iter().take(MOST_NAMED).map(|test| code(paths::file_name(test))).collect();
+    if !names.is_empty() && *waiting_tests > names.len() {
+        names.push("…".to_owned());
+    }
+    let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+    let time = time_left.map_or(String::new(), |time| match time.as_secs() + 1 {
+        seconds @ ..MOST_SECONDS => format!(", in about {seconds} s"),
+        seconds => format!(", in about {} min", seconds.div_ceil(60)),
+    });
+    format!("{} yet to run{names}{time}", count(*waiting_tests, "test file"))
+}
+
 impl Wording<'_, '_> {
     pub fn summary(&self) -> String {
         Exemption::lead(&self.planned.survey.exemptions) + &self.verdict_in_words()
@@ -72,8 +91,7 @@ impl Wording<'_, '_> {
             .then(|| format!("the change to {} cannot be judged", list(&unjudged, 3)));
         let troubles: Vec<String> = status.blocked.iter().map(trouble_of).collect();
         let troubles = (!troubles.is_empty()).then(|| list(&troubles, 3));
-        let waiting = (status.waiting_tests > 0)
-            .then(|| format!("{} yet to run", count(status.waiting_tests, "test file")));
+        let waiting = (status.waiting_tests > 0).then(|| wait_in_words(status));
         if targets.list.is_empty() {
             let passed = status.findings.tally.passed;
             let has_begun = status.run_tests + status.reused_tests > 0 || status.waiting_tests == 0;
@@ -87,8 +105,6 @@ impl Wording<'_, '_> {
         }
         let items = count(planned.plan.choices.len(), "work item");
         let so_far = if status.waiting_tests > 0 { " so far" } else { "" };
-        let given_up =
-            status.findings.faults.iter().filter(|it| it.remark == Some(Remark::GivenUp)).count();
         // The total leaves these out, so it would shrink between calls for no stated reason.
         let unviable = status
             .findings
@@ -104,8 +120,6 @@ impl Wording<'_, '_> {
             (!status.unsettled.is_empty())
                 .then(|| format!("{} without an answer", count(status.unsettled.len(), "source"))),
             unjudged,
-            (given_up > 0)
-                .then(|| format!("{given_up} of the missed were not tried in every slow test")),
             unserved,
         ];
         let clauses: Vec<String> = clauses.into_iter().flatten().collect();

@@ -1,0 +1,28 @@
+// What the machine has to spare for a warm run.
+import os from 'node:os';
+import { performance } from 'node:perf_hooks';
+import { orders } from '../orders.js';
+
+/** A copy also needs its runner's main process, and room to grow. */
+const SIZES_FOR_A_COPY = 3;
+/** A look reads several files of the system, which takes longer than many a pass. */
+const LOOK_EVERY_MS = 1000;
+
+// Taken before any test can mock them.
+const [now, { freemem, totalmem }] = [performance.now.bind(performance), os];
+const { memoryUsage, platform } = process;
+const availableMemory = (process as Partial<NodeJS.Process>).availableMemory ?? freemem;
+let last = { at: -Infinity, hasRoom: false };
+
+/** The workers of a runner whose project has not chosen their number. */
+export const workersToFill = (): number | undefined =>
+  orders.warm?.fillsCores ? os.availableParallelism() : undefined;
+
+export function hasRoomForACopy(): boolean {
+  if (now() - last.at > LOOK_EVERY_MS) {
+    // macOS counts its cache of files as used.
+    const free = platform === 'darwin' ? totalmem() / 4 : availableMemory();
+    last = { at: now(), hasRoom: free > SIZES_FOR_A_COPY * memoryUsage.rss() };
+  }
+  return last.hasRoom;
+}
