@@ -16,6 +16,10 @@ export interface CheckChangesRequest {
   refactor?: boolean;
   /** Use stored results. Default true. */
   cache?: boolean;
+  /** K/N: only the Kth of N shares, for CI. */
+  shard?: string;
+  /** Folder of results that CI carries between machines. */
+  results?: string;
   /** Time for this call. Default 50000. */
   timeoutMs?: number;
   /** The last answer's nextCursor. */

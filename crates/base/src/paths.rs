@@ -117,6 +117,13 @@ fn without_verbatim_prefix(path: &str) -> Option<String> {
     Some(rest.strip_prefix(r"UNC\").map_or_else(|| rest.to_owned(), |share| format!(r"\\{share}")))
 }
 
+/// The ending of the files that a check keeps in a results folder. They are no part of a change, or of what tests read.
+pub const RESULT_ENDING: &str = "check-result";
+
+pub fn is_carried_result(path: &str) -> bool {
+    extension(path) == RESULT_ENDING
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

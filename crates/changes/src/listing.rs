@@ -81,7 +81,8 @@ impl Git {
             let untracked = self.to_working_tree(self.head.as_deref(), dir)?;
             files.extend(untracked.into_iter().filter(|file| file.status == Status::Untracked));
         }
-        files.retain(|file| include.untracked || file.status != Status::Untracked);
+        let is_wanted = |path: &str| include.untracked && !paths::is_carried_result(path);
+        files.retain(|file| file.status != Status::Untracked || is_wanted(&file.path));
         if files.iter().any(ChangedFile::is_new) {
             self.follow_renames(base, dir, &mut files)?;
         }

@@ -108,7 +108,8 @@ impl<'c> Check<'c> {
         let mut records = settings.cache.all();
         let acting = records.iter().filter(|it| it.has_effects);
         let wary = Mutex::new(acting.map(|it| it.turn.file.clone()).collect());
-        records.retain(|it| settings.goes_on && it.made >= began || reuses && !it.is_for_one_check);
+        let is_of_this_check = |it: &Record| it.made >= began && (settings.goes_on || reuses);
+        records.retain(|it| is_of_this_check(it) || reuses && !it.is_for_one_check);
         let standing = standing_of(workspace, targets, related, &tests, records);
         let by_weight =
             Findings::of(targets).faults.into_iter().map(|state| (state.target, state.place));
@@ -133,6 +134,12 @@ impl<'c> Check<'c> {
             edited: OnceLock::new(),
             warnings: Mutex::default(),
         }
+    }
+
+    /// The tests that `is_own` refuses run only where a fault needs them, since another shard sees that they pass.
+    pub fn answering_for(mut self, is_own: impl Fn(&str) -> bool) -> Self {
+        self.spare.extend(self.tests.iter().filter(|test| !is_own(test)).cloned());
+        self
     }
 
     /// Runs tests until nothing is left to try, or the time is up. `adapters` is the folder of our own scripts.
@@ -322,7 +329,7 @@ impl<'c> Check<'c> {
             let Some(mut record) = lock(&self.standing).records.get(turn).cloned() else {
                 continue;
             };
-            let can_merge = |it: &Record| !it.is_for_one_check && it.holds(&present);
+            let can_merge = |it: &Record| it.can_be_reused(&present);
             if let Some(other) = cache
                 .get(turn)
                 .filter(|it| self.settings.uses_cache && can_merge(it) && can_merge(&record))

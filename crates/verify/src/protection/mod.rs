@@ -115,6 +115,11 @@ impl<'p> Protection<'p> {
         )
     }
 
+    /// The keys under which the catches of the altered tests are stored.
+    pub fn keys(&self) -> Vec<String> {
+        self.alterations.files.iter().map(|file| self.key_of(file)).collect()
+    }
+
     /// The test files that tests were moved to.
     pub fn heirs(&self) -> &BTreeSet<String> {
         &self.alterations.heirs

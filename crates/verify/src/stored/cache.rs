@@ -1,27 +1,23 @@
-//! The folder of records. Each is one file, which is replaced whole and starts with its own checksum, so that
-//! neither a second process nor a kill can leave one that is wrong.
+//! The folder of records, with one file for each.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use acm_base::text::{self, MIB};
+use acm_base::text::MIB;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::inputs::hash;
 use super::record::{Record, Turn};
+use super::sealed::{self, DRAFT_ENDING, read};
 
-/// This is part of each checksum, so that another release's records are ignored.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 const ENDING: &str = "result";
 const CATCHES_ENDING: &str = "catches";
-const DRAFT_ENDING: &str = "draft";
 const MOST_BYTES: u64 = 64 * MIB;
-const MOST_RECORD_BYTES: u64 = 8 * MIB;
 /// A small file takes this much of the disk, which also bounds how many there are.
 const BLOCK_BYTES: u64 = 16 << 10;
 /// A draft this old was left by a process that was killed.
@@ -31,19 +27,6 @@ pub struct Cache {
     /// This is `None` where the project has no place for a cache.
     dir: Option<PathBuf>,
     has_failed: AtomicBool,
-}
-
-fn checksum(body: &str) -> String {
-    hash(format!("{FORMAT}{body}"))
-}
-
-fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
-    let text = text::read(file, MOST_RECORD_BYTES).ok()?;
-    let (sum, body) = text.split_once('\n')?;
-    if sum != checksum(body) {
-        return None;
-    }
-    serde_json::from_str(body).ok()
 }
 
 impl Cache {
@@ -108,16 +91,8 @@ impl Cache {
     }
 
     fn write(&self, file: Option<PathBuf>, value: &impl Serialize) -> io::Result<()> {
-        let (Some(dir), Some(file)) = (&self.dir, file) else {
-            return Err(io::Error::other("there is no git folder that this call may write to"));
-        };
-        let body = serde_json::to_string(value)?;
-        fs::create_dir_all(dir)?;
-        let suffix = format!(".{DRAFT_ENDING}");
-        let mut draft = tempfile::Builder::new().suffix(&suffix).tempfile_in(dir)?;
-        write!(draft, "{}\n{body}", checksum(&body))?;
-        draft.persist(file)?;
-        Ok(())
+        let none = || io::Error::other("there is no git folder that this call may write to");
+        sealed::write(&file.ok_or_else(none)?, &sealed::text_of(value)?)
     }
 
     pub(crate) fn prune(&self) {
@@ -126,21 +101,25 @@ impl Cache {
 
     /// Removes the oldest records until the rest fit.
     pub(crate) fn prune_to(&self, most_bytes: u64) {
-        let dated = |file: PathBuf| {
-            let metadata = file.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len().max(BLOCK_BYTES), file))
-        };
-        let files = [ENDING, CATCHES_ENDING].into_iter().flat_map(|ending| self.files(ending));
-        let mut records: Vec<_> = files.filter_map(dated).collect();
-        records.sort_by(|a, b| b.cmp(a));
-        let mut total = 0;
-        let surplus = records.into_iter().filter(|(_, bytes, _)| {
-            total += bytes;
-            total > most_bytes
-        });
+        keep_the_newest([ENDING, CATCHES_ENDING].map(|it| self.files(it)).concat(), most_bytes);
         let drafts = self.files(DRAFT_ENDING).into_iter().filter_map(dated);
         let abandoned = drafts.filter(|(written, ..)| *written + DRAFT_LIFE < SystemTime::now());
-        for (.., file) in surplus.chain(abandoned) {
+        abandoned.for_each(|(.., file)| drop(fs::remove_file(file)));
+    }
+}
+
+fn dated(file: PathBuf) -> Option<(SystemTime, u64, PathBuf)> {
+    let metadata = file.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len().max(BLOCK_BYTES), file))
+}
+
+pub(super) fn keep_the_newest(files: Vec<PathBuf>, most_bytes: u64) {
+    let mut files: Vec<_> = files.into_iter().filter_map(dated).collect();
+    files.sort_by(|a, b| b.cmp(a));
+    let mut total = 0;
+    for (_, bytes, file) in files {
+        total += bytes;
+        if total > most_bytes {
             fs::remove_file(file).ok();
         }
     }

@@ -23,7 +23,9 @@ const MORE_SETTINGS: [&str; 7] =
     [".env", ".mocharc", ".npmrc", ".browserslistrc", ".pnp.", "vitest.workspace.", "jest-preset."];
 /// Each package manager rewrites one of these when it installs.
 const INSTALL_RECORDS: [&str; 4] =
-    [".package-lock.json", ".yarn-state.yml", ".yarn-integrity", ".modules.yaml"];
+    [".package-lock.json", ".yarn-state.yml", ".yarn-integrity", ".pnpm/lock.yaml"];
+/// This record of pnpm holds the time of the install, and the place of its store.
+const LOCAL_INSTALL_RECORD: &str = ".modules.yaml";
 const RUNNER_PACKAGES: [&str; 4] = ["jest", "vitest", "mocha", "@backstage/cli"];
 /// These change how any code runs.
 pub(super) const COMMON_VARIABLES: [&str; 3] = ["NODE_ENV", "NODE_OPTIONS", "TZ"];
@@ -91,9 +93,9 @@ impl Look {
         self.word(rest.len().to_string());
     }
 
-    /// Reading every installed file would take longer than many a test, so the size and times of each stand for it.
-    /// The packages inside it are inputs of their own.
-    fn package(&mut self, dir: &Path) {
+    /// Reading every installed file would take longer than many a test, so on one machine the size and times of each
+    /// stand for it. The packages inside it are inputs of their own.
+    fn package(&mut self, dir: &Path, is_portable: bool) {
         let mut entries = Vec::from_iter(dir.read_dir().into_iter().flatten().flatten());
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         for entry in entries {
@@ -103,7 +105,8 @@ impl Look {
             }
             self.word(name.as_encoded_bytes());
             match entry.metadata() {
-                Ok(metadata) if metadata.is_dir() => self.package(&entry.path()),
+                Ok(metadata) if metadata.is_dir() => self.package(&entry.path(), is_portable),
+                Ok(_) if is_portable => self.file(&entry.path()),
                 Ok(metadata) => {
                     self.written = self.written.max(metadata.modified().ok());
                     self.word(format!("{} {:?}", metadata.len(), last_change(&metadata)));
@@ -130,6 +133,8 @@ pub(crate) struct Present<'p> {
     sights: Mutex<HashMap<Input, Sight>>,
     listings: Memo<Vec<String>>,
     installed: Installed,
+    /// Its digests are the same in another checkout on another machine.
+    is_portable: bool,
 }
 
 /// The installed packages, each as it was when it was first looked at. They are most of the cost of a look.
@@ -142,7 +147,17 @@ impl<'p> Present<'p> {
     }
 
     pub fn with(repo: &'p Repository, installed: Installed) -> Self {
-        Self { repo, sights: Mutex::default(), listings: Memo::default(), installed }
+        Self {
+            repo,
+            sights: Mutex::default(),
+            listings: Memo::default(),
+            installed,
+            is_portable: false,
+        }
+    }
+
+    pub fn portable(repo: &'p Repository) -> Self {
+        Self { is_portable: true, ..Self::new(repo) }
     }
 
     /// This digest differs whenever one of `inputs` does.
@@ -186,7 +201,8 @@ impl<'p> Present<'p> {
             Input::Presence(path) => look.word([u8::from(absolute(path).exists())]),
             Input::Tree(dir) => {
                 look.file(&absolute(dir));
-                let is_input = |path: &str| !is_named_as_test(path);
+                let is_input =
+                    |path: &str| !is_named_as_test(path) && !paths::is_carried_result(path);
                 for path in files_under(&self.repo.root, dir, &Cancel::default(), is_input) {
                     look.word(&path);
                     if is_script(&path) {
@@ -201,8 +217,14 @@ impl<'p> Present<'p> {
                 tests.iter().for_each(|path| look.word(path));
             }
             Input::Settings(dir) => self.look_at_settings(dir, look),
+            Input::Variable(name) if self.is_portable => {
+                let root = self.repo.root.to_string_lossy();
+                let value =
+                    env::var_os(name).map(|it| it.to_string_lossy().replace(&*root, "<root>"));
+                look.word(format!("{value:?}"));
+            }
             Input::Variable(name) => look.word(format!("{:?}", env::var_os(name))),
-            Input::Package(dir) => look.package(&absolute(dir)),
+            Input::Package(dir) => look.package(&absolute(dir), self.is_portable),
             Input::VariableNames => {
                 let names = env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
                 let names: BTreeSet<String> = names.filter(|it| !is_of_one_start(it)).collect();
@@ -260,6 +282,9 @@ impl<'p> Present<'p> {
         }
         let installed = folder.join("node_modules");
         INSTALL_RECORDS.iter().for_each(|name| look.file(&installed.join(name)));
+        if !self.is_portable {
+            look.file(&installed.join(LOCAL_INSTALL_RECORD));
+        }
         for package in RUNNER_PACKAGES {
             look.file(&installed.join(package).join("package.json"));
         }

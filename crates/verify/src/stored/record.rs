@@ -141,6 +141,25 @@ impl Entry {
         self.reach.matches('1').count()
     }
 
+    /// Where two runs disagree on a fault, it does not count as caught.
+    fn join(&mut self, mut other: Self) {
+        if !self.is_measured() {
+            std::mem::swap(self, &mut other);
+        }
+        if self.version != other.version {
+            return;
+        }
+        for (signature, mark) in other.marks {
+            let gives_way = |own: &Mark| {
+                own.outcome == Outcome::NotTried
+                    || own.catcher.is_some() && mark.outcome == Outcome::Missed
+            };
+            if self.marks.get(&signature).is_none_or(gives_way) {
+                self.marks.insert(signature, mark);
+            }
+        }
+    }
+
     /// Whether the file's tests pass the last point before the fault.
     pub fn may_reach(&self, fault: &Fault) -> bool {
         let facts: &Facts = fault.source.facts();
@@ -193,6 +212,24 @@ impl Record {
             entry.marks.remove(&fault.signature());
         }
         self.entries.insert(target.source.path.clone(), entry);
+    }
+
+    pub fn can_be_reused(&self, present: &Present) -> bool {
+        !self.is_for_one_check && self.holds(present)
+    }
+
+    /// Adds all that `other` knows. Both still hold.
+    pub fn join(&mut self, other: Self, present: &Present) {
+        for (path, entry) in other.entries {
+            let own = self.entries.entry(path).or_default();
+            own.join(entry);
+        }
+        self.has_passed |= other.has_passed;
+        self.has_passed_with_points |= other.has_passed_with_points;
+        self.has_effects |= other.has_effects;
+        self.is_for_one_check |= other.is_for_one_check;
+        self.inputs.extend(other.inputs);
+        self.state = present.state(&self.inputs);
     }
 
     /// Keeps what `other`, which still holds, knows of the sources that `is_foreign` accepts.

@@ -237,6 +237,9 @@ impl Page<'_> {
         if survey.subjects.len() < status.survey.subjects.len() {
             survey.description = format!("{} of {}", survey.subjects.len(), survey.description);
         }
+        if let Some(share) = &self.narrowing.share {
+            survey.description += &format!(", as shard {}", share.shard);
+        }
         with_planner(self.call, &survey, |survey, planner| {
             let mut plan = planner.plan(&survey.subjects);
             let unverifiable =

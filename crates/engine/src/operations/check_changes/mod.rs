@@ -1,4 +1,5 @@
 mod answer;
+mod sharing;
 mod summary;
 
 use std::collections::BTreeSet;
@@ -8,7 +9,7 @@ use acm_base::Result;
 use acm_changes::Include;
 use acm_survey::{Inquiry, Mode, Survey, Using};
 use acm_verify::{
-    Check, Clock, Settings, Status, Targets, Unfinished, breakable_tests, related_tests,
+    Check, Clock, Settings, Shard, Status, Targets, Unfinished, breakable_tests, related_tests,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 
 pub(super) use self::answer::Answer;
 use self::answer::Page;
+use self::sharing::{Results, share_of, tests_of_share};
 use super::checking::{
     Narrowing, Protected, Start, first_stage_of, pause_with, put_in_order, time_for,
 };
@@ -44,6 +46,10 @@ pub(crate) struct Request {
     refactor: Option<bool>,
     /// Use stored results. Default true.
     cache: Option<bool>,
+    /// K/N: only the Kth of N shares, for CI.
+    shard: Option<String>,
+    /// Folder of results that CI carries between machines.
+    results: Option<String>,
     /// Time for this call. Default 50000.
     #[schemars(range(min = 100, max = 86_400_000))]
     timeout_ms: Option<u32>,
@@ -72,23 +78,41 @@ pub(super) fn conduct<T>(
         mode: request.mode.or(Some(Mode::Diff)),
         workspace: request.workspace.clone(),
     };
+    let shard = request.shard.as_deref().map(str::parse::<Shard>).transpose()?;
     let survey = Survey::run(call, &arguments, Using::Nothing, Include::EVERYTHING)?;
-    let narrowing = Narrowing::new(call, &survey, request.source_files.as_deref())?;
+    let (project, is_refactor) = (survey.project.clone(), request.refactor == Some(true));
+    let cache = cache_of(call, &project);
+    let mut narrowing = Narrowing::new(call, &survey, request.source_files.as_deref())?;
+    narrowing.share =
+        shard.map(|it| share_of(call, &survey, &narrowing, it, is_refactor)).transpose()?;
+    let results = request.results.as_deref();
+    let results = results
+        .map(|it| Results::open(&start, &project, &cache, it, shard.is_some()))
+        .transpose()?;
     let is_wanted = |path: &str| narrowing.wants(path);
     let for_now = |survey: &Survey, unfinished| {
         answer_before_any_run(&start, survey, &narrowing, unfinished, |answer, _| Ok(answer))
     };
-    let Protected { survey, heirs, unfinished } =
+    let Protected { survey, heirs, keys, unfinished } =
         start.protect::<CheckChanges>(survey, &is_wanted, for_now)?;
+    let put_back = || results.map_or(Ok(()), |it| it.put_back(&keys));
     if let Some(unfinished) = unfinished {
+        put_back()?;
         return answer_before_any_run(&start, &survey, &narrowing, unfinished, finish);
     }
-    narrowing.confirm(&survey)?;
+    // An unchanged source may be another shard's, and is then not in the survey.
+    if shard.is_none() {
+        narrowing.confirm(&survey)?;
+    }
     with_planner(call, &survey, |survey, planner| {
-        let targets =
-            Targets::of_sources(survey, &planner, &is_wanted, request.refactor == Some(true));
+        let is_covered = |path: &str| narrowing.covers(path);
+        let mut targets = Targets::of_sources(survey, &planner, &is_covered, is_refactor);
+        let mut must_pass = breakable_tests(survey, &planner, &cache, &is_covered)?;
+        if let Some(share) = &narrowing.share {
+            must_pass = tests_of_share(share, &planner, &cache, &targets, must_pass)?;
+            share.narrow(&mut targets);
+        }
         call.warn(targets.warnings.clone());
-        let cache = cache_of(call, &survey.project);
         let mut related = related_tests(&planner, &targets, &cache)?;
         let order = put_in_order(&planner, survey, &targets, &mut related);
         let settings = Settings {
@@ -105,8 +129,8 @@ pub(super) fn conduct<T>(
             is_fresh: false,
             most_faults: usize::MAX,
         };
-        let breakable = breakable_tests(survey, &planner, &cache, &is_wanted)?;
-        let check = Check::new(settings, related, &breakable, order);
+        let check = Check::new(settings, related, &must_pass, order)
+            .answering_for(|test| narrowing.owns(test));
         let subject = check.fingerprint();
         start.confirm_cursor(survey, &subject)?;
         let page = Page {
@@ -124,6 +148,7 @@ pub(super) fn conduct<T>(
             )
         };
         check.run(call.host, &call.settings.helpers, call.settings.may_linger.then_some(&pause))?;
+        put_back()?;
         let status = check.status()?;
         let can_go_on = status.can_go_on;
         page.answer(status, can_go_on, finish)

@@ -30,6 +30,8 @@ pub(in crate::operations) struct Protected {
     pub survey: Survey,
     /// The test files that tests were moved to.
     pub heirs: BTreeSet<String>,
+    /// The keys under which the catches of the base's tests are stored.
+    pub keys: Vec<String>,
     /// This is set where the time ran out before those faults were known.
     pub unfinished: Option<Unfinished>,
 }
@@ -52,27 +54,28 @@ impl Start<'_> {
         answer: impl Fn(&Survey, Unfinished) -> Result<O::Answer> + Sync,
     ) -> Result<Protected> {
         let call = self.call;
-        let (protected, heirs, unfinished) = with_planner(call, &survey, |survey, planner| {
-            let cache = cache_of(call, &survey.project);
-            let mut protection = Protection::of(survey, &planner, &cache, is_wanted)?;
-            let trying = Trying {
-                host: call.host,
-                adapters: &call.settings.helpers,
-                cache: &cache,
-                clock: &self.clock,
-                began: self.cursor.began,
-                goes_on: self.given.is_some(),
-                uses_cache: self.uses_cache,
-                is_fresh: self.is_fresh,
-            };
-            let pause = |unfinished| pause_with::<O>(call, answer(survey, unfinished).ok()?);
-            let unfinished =
-                protection.find_out(&trying, call.settings.may_linger.then_some(&pause))?;
-            call.warn(protection.warnings());
-            let protected = if unfinished.is_none() { protection.survey()? } else { None };
-            Ok((protected, protection.heirs().clone(), unfinished))
-        })?;
-        Ok(Protected { survey: protected.unwrap_or(survey), heirs, unfinished })
+        let (protected, heirs, keys, unfinished) =
+            with_planner(call, &survey, |survey, planner| {
+                let cache = cache_of(call, &survey.project);
+                let mut protection = Protection::of(survey, &planner, &cache, is_wanted)?;
+                let trying = Trying {
+                    host: call.host,
+                    adapters: &call.settings.helpers,
+                    cache: &cache,
+                    clock: &self.clock,
+                    began: self.cursor.began,
+                    goes_on: self.given.is_some(),
+                    uses_cache: self.uses_cache,
+                    is_fresh: self.is_fresh,
+                };
+                let pause = |unfinished| pause_with::<O>(call, answer(survey, unfinished).ok()?);
+                let unfinished =
+                    protection.find_out(&trying, call.settings.may_linger.then_some(&pause))?;
+                call.warn(protection.warnings());
+                let protected = if unfinished.is_none() { protection.survey()? } else { None };
+                Ok((protected, protection.heirs().clone(), protection.keys(), unfinished))
+            })?;
+        Ok(Protected { survey: protected.unwrap_or(survey), heirs, keys, unfinished })
     }
 
     /// `subject` is what a cursor of the second stage is about.

@@ -166,7 +166,7 @@ impl Operation for VerifyTests {
             uses_cache: true,
             is_fresh: request.fresh == Some(true),
         };
-        let (Protected { survey, heirs, unfinished }, narrowing) =
+        let (Protected { survey, heirs, unfinished, .. }, narrowing) =
             request.protected_survey(&start)?;
         // A check measures the lines itself, so warnings about reports do not apply.
         call.retract(|warning| warning.code.is_about_evidence());
