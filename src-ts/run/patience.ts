@@ -1,21 +1,46 @@
-// Gives each test more time than its own limit, to tell one that a fault makes slow from one that it hangs.
+// Tells a test that a fault makes slow from one that it hangs. A test that has nothing left to wait for at its own
+// limit hangs. Any other gets more time.
+import timers from 'node:timers';
 import { tell } from './events.js';
-import { orders } from './orders.js';
+import { isUnderFault, orders } from './orders.js';
+import { watchForRest } from './rest.js';
 import { callers, wrap, type Call } from './wrap.js';
 
 const LONGEST_DELAY = 2 ** 31 - 1;
+// Taken before any test can put fake timers in their place.
+const { setTimeout: later, clearTimeout: forget } = timers;
 
 /** `timer` matches the nearest frames, one on each line, where the runner calls `owner.setTimeout` for a test's limit. */
 export function bePatient(owner: object, timer: RegExp): void {
   // A warm run is told with each pass how patient to be.
-  if (orders.patienceMs === 0 && orders.warm === null) return;
+  if (!isUnderFault && orders.patienceMs === 0 && orders.warm === null) return;
+  const looks = new Map<unknown, NodeJS.Timeout>();
+  const clear = (owner as { clearTimeout: Call }).clearTimeout.bind(owner);
+  wrap(owner, 'clearTimeout', (proceed, args) => {
+    forget(looks.get(args[0]));
+    looks.delete(args[0]);
+    return proceed(...args);
+  });
   wrap(owner, 'setTimeout', (proceed, [callback, delay, ...rest]) => {
-    const isLimit = orders.patienceMs > 0 && timer.test(callers(3).join('\n'));
-    if (!isLimit) return proceed(callback, delay, ...rest);
-    const giveUp = (...args: unknown[]): unknown => {
-      tell({ event: 'hung' });
-      return (callback as Call)(...args);
+    const { fault, patienceMs } = orders;
+    const isWatched = (fault !== null || patienceMs > 0) && Number(delay) > 0;
+    if (!isWatched || !timer.test(callers(3).join('\n'))) return proceed(callback, delay, ...rest);
+    const isAtRest = watchForRest();
+    const giveUp = (hasHung: boolean): unknown => {
+      if (hasHung) tell({ event: 'hung' });
+      return (callback as Call)(...rest);
     };
-    return proceed(giveUp, Math.min(Number(delay) + orders.patienceMs, LONGEST_DELAY), ...rest);
+    const atTheLimit = (): unknown => giveUp(patienceMs > 0 || isAtRest(limit));
+    const limit = proceed(atTheLimit, Math.min(Number(delay) + patienceMs, LONGEST_DELAY));
+    const look = (): void => {
+      const isOver = (Object(limit) as { _destroyed?: boolean })._destroyed === true;
+      looks.delete(limit);
+      if (isOver || !isAtRest(limit)) return;
+      clear(limit);
+      giveUp(true);
+    };
+    if (patienceMs > 0)
+      looks.set(limit, later(look, Math.min(Number(delay), LONGEST_DELAY)).unref());
+    return limit;
   });
 }

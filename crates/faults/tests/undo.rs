@@ -313,3 +313,39 @@ fn a_comment_above_a_hunk_dismisses_it_and_leaves_its_id_alone() {
         }
     }
 }
+
+#[test]
+fn a_large_file_gets_the_faults_that_its_parts_would_get_alone() {
+    let parts = [
+        ("function f(a) { | return a > 1; | }", "function f(a) { | return a >= 1; | }"),
+        ("const f = async (a) => { | await a(); | };", "const f = async (a) => { | a(); | };"),
+        (
+            "class C { | async m(a) { | return await a(1); | } | }",
+            "class C { | async m(a) { | return await a(2); | } | }",
+        ),
+        ("export const k = 1;", "export const k = 2;"),
+        (
+            "const o = { | m(a) { | a(); | return 1; | }, | };",
+            "const o = { | m(a) { | return 1; | }, | };",
+        ),
+        // The old code needs a declaration that is gone, or a variable that is now a constant.
+        ("const g = 1; | function f() { | return g; | }", "function f() { | return 2; | }"),
+        (
+            "let v = 1; | function f() { | return (v += 1); | }",
+            "const v = 1; | function f() { | return v; | }",
+        ),
+        ("function f(a) { | return a('x'); | }", "function f(a) { | return a(\"x\"); | }"),
+    ];
+    let padding = format!(" | /* {} */", "x".repeat(300_000));
+    let describe = |fault: &Fault| {
+        let served = served_alone(fault, 0).map(|it| it.0[0].1.replace(&padding[3..], ""));
+        (fault.id(), fault.describe().unwrap().description, served.map(|it| it.trim().to_owned()))
+    };
+    for (before, after) in parts {
+        let faults = |end: &str| {
+            let [before, after] = [before, after].map(|text| text.to_owned() + end);
+            with_faults(&[(&before, &after)], describe)
+        };
+        assert_eq!(faults(&padding), faults(""), "{after}");
+    }
+}

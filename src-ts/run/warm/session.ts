@@ -6,6 +6,7 @@ import { alsoTell, tell, tellOnly, withShortTitle, type Event, type Result } fro
 import { Ledger } from '../ledger.js';
 import { orders } from '../orders.js';
 import { join, plain } from '../plain.js';
+import { noteRest } from '../rest.js';
 import { serveInstead } from '../serving.js';
 import { beforeFirstPass } from './arming.js';
 import { hasRoomForACopy } from './room.js';
@@ -131,6 +132,7 @@ export class Session {
     if (!this.isArmed) Session.unowned.forEach((point) => this.reached.add(point));
     this.account();
     const isVoid = this.isVoid || this.isRunaway;
+    if (!this.isArmed) noteRest();
     this.own.add({ event: 'ready', canReload, isVoid, hasRoom: hasRoomForACopy() });
     orders.fault = null;
     const since = now();

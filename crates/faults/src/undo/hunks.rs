@@ -14,6 +14,7 @@ use super::version::{Unit, Version};
 use crate::Edit;
 use crate::words::{is_comment, without_comments};
 
+#[derive(Clone)]
 pub(super) struct Hunk {
     /// The new code, without the comments and white space around it. Empty for a deletion.
     pub span: Span,

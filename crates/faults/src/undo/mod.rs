@@ -5,6 +5,7 @@
 //! a file, and of the whole change. Tests that passed at the base cannot catch the last of these.
 
 mod apart;
+mod excerpt;
 mod hunks;
 mod links;
 mod modules;
@@ -131,12 +132,14 @@ impl InFile {
         let old = Version::read(&file.now.path, &file.source.text)?;
         let old = renames::aligned(file, old, &new, modules);
         let hunks = hunks::between(file, &old, &new, modules);
-        let reverser = Reverser { file, old: &old, new: &new, hunks: &hunks, modules };
+        let reverser = Reverser::new(file, (&old, &new), &hunks, modules);
         let mut search = Search { reverser, seen: HashSet::new(), details: Vec::new() };
         let live: Vec<usize> = (0..hunks.len()).filter(|&index| !hunks[index].is_inert).collect();
         live.iter().for_each(|&index| search.alone(index));
         for together in live.chunk_by(|&one, &next| hunks[one].unit == hunks[next].unit) {
-            search.jointly(together, search.in_unit(together[0]));
+            if together.len() > 1 {
+                search.jointly(together, search.in_unit(together[0]));
+            }
         }
         let all: Choice = (0..hunks.len()).collect();
         search.jointly(&live, all.clone());

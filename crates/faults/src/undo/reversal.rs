@@ -1,14 +1,15 @@
 //! Undoes some hunks, brings back what their old code needs, and checks that the result would load.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use acm_base::prose::code;
-use acm_source::Span;
+use acm_source::{Span, is_script};
 
+use super::excerpt::Excerpt;
 use super::hunks::{Hunk, paired, place_of};
 use super::modules::{Modules, is_lost, statement};
-use super::version::Version;
+use super::version::{Unit, Version};
 use super::{Before, apart, revival};
 use crate::bindings::MOST_STEPS;
 use crate::words::{quoted, without_comments};
@@ -50,10 +51,26 @@ pub(super) struct Reverser<'r> {
     pub old: &'r Version,
     pub new: &'r Version,
     pub hunks: &'r [Hunk],
-    pub modules: &'r dyn Modules,
+    modules: &'r dyn Modules,
+    /// The members of classes that only the base has.
+    gone_members: Vec<&'r Unit>,
 }
 
-impl Reverser<'_> {
+/// Below this many bytes for all of its hunks together, each hunk is undone in the whole file.
+const MOST_BYTES_TO_READ: usize = 1 << 18;
+
+impl<'r> Reverser<'r> {
+    pub fn new(
+        file: &'r Before<'r>,
+        (old, new): (&'r Version, &'r Version),
+        hunks: &'r [Hunk],
+        modules: &'r dyn Modules,
+    ) -> Self {
+        let kept: HashSet<&Vec<String>> = new.units.iter().map(|unit| &unit.names).collect();
+        let gone = old.units.iter().filter(|it| it.member.is_some() && !kept.contains(&it.names));
+        Self { file, old, new, hunks, modules, gone_members: gone.collect() }
+    }
+
     /// `main` is the hunk that the words are about.
     pub fn reverse(&self, main: usize, choice: &BTreeSet<usize>) -> Result<Reversal, Failure> {
         let chosen: Vec<&Hunk> = choice.iter().map(|&index| &self.hunks[index]).collect();
@@ -64,6 +81,13 @@ impl Reverser<'_> {
             chosen.iter().flat_map(|hunk| hunk.edits.iter().cloned()).collect();
         let own_edits = edits.len();
         edits.extend(self.members_for(&chosen));
+        let is_costly = self.hunks.len() * self.new.text.len() > MOST_BYTES_TO_READ;
+        if is_costly
+            && edits.len() == own_edits
+            && let Some(reversal) = self.in_an_excerpt(&self.hunks[main], &chosen, &edits)
+        {
+            return Ok(reversal);
+        }
         let undone = self.with_declarations(&mut edits)?;
         if !self.new.has_room_for_code && edits.iter().any(|edit| edit.text.starts_with(';')) {
             return Err(Failure::Invalid);
@@ -78,9 +102,27 @@ impl Reverser<'_> {
         let revived = self.with_deleted_files(&undone)?;
         let is_in_one_place = edits.len() == own_edits && loads.is_none() && revived.is_none();
         let edits = revived.map_or(edits, |edit| vec![edit]);
-        let switch = if is_in_one_place { self.as_switch(&undone) } else { None };
-        let (shown, case) = self.contrast(&self.hunks[main]);
+        let switch = if is_in_one_place { as_switch(self.new, &undone) } else { None };
+        let (shown, case) = self.contrast(&self.hunks[main], None);
         Ok(Reversal { edits, switch, shown, case: loads.unwrap_or(case) })
+    }
+
+    /// Returns `None` wherever the rest of the file could have a say.
+    fn in_an_excerpt(&self, main: &Hunk, chosen: &[&Hunk], edits: &[Edit]) -> Option<Reversal> {
+        let source = self.file.now;
+        if !is_script(&source.path) || chosen.iter().any(|hunk| hunk.loads.is_some()) {
+            return None;
+        }
+        let span = edits.iter().fold(main.span, |all, edit| all.merge(edit.span));
+        let excerpt = Excerpt::around(source, self.new, span)?;
+        let undone = self.edited(edits, Some(&excerpt))?;
+        let is_plain = excerpt.fits(&undone, self.new)
+            && !undone.shape.is_same(&excerpt.new.shape)
+            && !self.only_declares(chosen, &undone)
+            && revival::with_deleted_files(&source.path, &undone.text, self.modules).is_none();
+        let switch = excerpt.outward(as_switch(&excerpt.new, &undone).filter(|_| is_plain)?)?;
+        let (shown, case) = self.contrast(main, Some(&excerpt));
+        Some(Reversal { edits: edits.to_vec(), switch: Some(switch), shown, case })
     }
 
     /// The whole change as one edit, where the undone code imports files that are deleted.
@@ -97,19 +139,22 @@ impl Reverser<'_> {
 
     /// Describes a hunk that cannot be undone.
     pub fn untried(&self, index: usize) -> Reversal {
-        let (shown, case) = self.contrast(&self.hunks[index]);
+        let (shown, case) = self.contrast(&self.hunks[index], None);
         Reversal { edits: self.hunks[index].edits.clone(), switch: None, shown, case }
     }
 
-    fn edited(&self, edits: &[Edit]) -> Option<Version> {
-        let text = Edit::apply_to_whole(edits, &self.new.text);
+    fn edited(&self, edits: &[Edit], excerpt: Option<&Excerpt>) -> Option<Version> {
+        let text = match excerpt {
+            Some(it) => Edit::apply_to_whole(&it.edits_within(edits), &it.new.text),
+            None => Edit::apply_to_whole(edits, &self.new.text),
+        };
         Version::read(&self.file.now.path, &text)
     }
 
     /// A name that nothing declares would crash any test, which would then seem to have caught something.
     fn with_declarations(&self, edits: &mut Vec<Edit>) -> Result<Version, Failure> {
         for _ in 0..MOST_STEPS {
-            let undone = self.edited(edits).ok_or(Failure::Invalid)?;
+            let undone = self.edited(edits, None).ok_or(Failure::Invalid)?;
             let is_usual = |name: &&String| {
                 self.new.globals.contains(*name) || self.old.globals.contains(*name)
             };
@@ -150,9 +195,7 @@ impl Reverser<'_> {
 
     /// The members of a class that are gone and that the old code names, also through each other.
     fn members_for(&self, chosen: &[&Hunk]) -> Vec<Edit> {
-        let is_gone = |names: &Vec<String>| self.new.units.iter().all(|unit| unit.names != *names);
-        let mut gone: Vec<_> =
-            self.old.units.iter().filter(|it| it.member.is_some() && is_gone(&it.names)).collect();
+        let mut gone = self.gone_members.clone();
         let mut old_code: String = chosen.iter().map(|hunk| hunk.before.as_str()).collect();
         let mut edits = Vec::new();
         let is_named = |code: &str, own: &str| {
@@ -184,30 +227,8 @@ impl Reverser<'_> {
         hunk.span.is_empty() && is_declaration && undone.unused.iter().any(is_idle)
     }
 
-    /// The smallest piece that holds the whole difference in both versions.
-    fn as_switch(&self, undone: &Version) -> Option<Edit> {
-        let (differing, growth) = apart::difference(&self.new.text, &undone.text);
-        self.new.holders.around(differing).find_map(|(_, holder)| {
-            let there = Span::new(holder.span.start, holder.span.end.checked_add_signed(growth)?);
-            if there.end < there.start || !undone.holders.has(there, holder.form) {
-                return None;
-            }
-            // A `var` in one copy would also be declared for the other.
-            let names = |version: &Version, span: Span| {
-                let own = version
-                    .symbols
-                    .iter()
-                    .filter(|it| it.is_var && span.contains_inclusive(it.uses[0].span));
-                own.map(|it| it.name.clone()).collect::<BTreeSet<String>>()
-            };
-            let is_alike =
-                holder.form.is_value() || names(self.new, holder.span) == names(undone, there);
-            is_alike.then(|| Edit::new(holder.span, undone.slice(there)))
-        })
-    }
-
     /// The two versions of a hunk, cut down to what differs, and a case that tells them apart.
-    fn contrast(&self, hunk: &Hunk) -> (FaultEdit, String) {
+    fn contrast(&self, hunk: &Hunk, excerpt: Option<&Excerpt>) -> (FaultEdit, String) {
         let line = self.new.line_of(hunk.span.start);
         if hunk.is_moved {
             let shown =
@@ -215,8 +236,11 @@ impl Reverser<'_> {
             return (shown, format!("it matters when {} runs", quoted(&hunk.before)));
         }
         let is_one_edit = hunk.edits.len() == 1 && hunk.loads.is_none();
-        let alone = if is_one_edit { self.edited(&hunk.edits) } else { None };
-        let found = alone.and_then(|undone| apart::contrast(self.new, &undone, hunk));
+        let alone = if is_one_edit { self.edited(&hunk.edits, excerpt) } else { None };
+        let found = alone.and_then(|undone| match excerpt {
+            Some(it) => apart::contrast(&it.new, &undone, &it.hunk_within(hunk)),
+            None => apart::contrast(self.new, &undone, hunk),
+        });
         let (now, before, case) = found.unwrap_or_else(|| {
             let (now, before) = (without_comments(self.new.slice(hunk.span)), hunk.before.clone());
             let case = apart::general_case(&now, &before);
@@ -224,4 +248,25 @@ impl Reverser<'_> {
         });
         (FaultEdit::new(line, &now, &before), case)
     }
+}
+
+/// The smallest piece that holds the whole difference in both versions.
+fn as_switch(new: &Version, undone: &Version) -> Option<Edit> {
+    let (differing, growth) = apart::difference(&new.text, &undone.text);
+    new.holders.around(differing).find_map(|(_, holder)| {
+        let there = Span::new(holder.span.start, holder.span.end.checked_add_signed(growth)?);
+        if there.end < there.start || !undone.holders.has(there, holder.form) {
+            return None;
+        }
+        // A `var` in one copy would also be declared for the other.
+        let names = |version: &Version, span: Span| {
+            let own = version
+                .symbols
+                .iter()
+                .filter(|it| it.is_var && span.contains_inclusive(it.uses[0].span));
+            own.map(|it| it.name.clone()).collect::<BTreeSet<String>>()
+        };
+        let is_alike = holder.form.is_value() || names(new, holder.span) == names(undone, there);
+        is_alike.then(|| Edit::new(holder.span, undone.slice(there)))
+    })
 }

@@ -76,6 +76,8 @@ pub(super) struct Parameter {
 
 pub(super) struct Version {
     pub text: String,
+    /// The offset of each line break.
+    breaks: Vec<u32>,
     /// The shape leaves out all quiet code.
     pub shape: Shape,
     pub units: Vec<Unit>,
@@ -85,6 +87,7 @@ pub(super) struct Version {
     pub symbols: Vec<Symbol>,
     pub parameters: Vec<Parameter>,
     pub globals: BTreeSet<String>,
+    pub written_globals: BTreeSet<String>,
     pub unused: BTreeSet<String>,
     /// Errors of syntax and of bindings, and assignments to constants.
     pub errors: usize,
@@ -111,6 +114,10 @@ impl Version {
             };
             let globals =
                 scoping.root_unresolved_references().iter().filter(|(_, ids)| is_value(ids));
+            let is_written = |ids: &[oxc_semantic::ReferenceId]| {
+                ids.iter().any(|&id| scoping.get_reference(id).is_write())
+            };
+            let written = globals.clone().filter(|(_, ids)| is_written(ids));
             let unused = scoping.symbol_ids().filter(|&id| scoping.symbol_is_unused(id));
             let is_markup = |span| component.is_some_and(|it| it.is_markup(span));
             // Declarations go back into a script, and where there are two, into the one that sees both.
@@ -124,6 +131,7 @@ impl Version {
             }
             Self {
                 text: text.to_owned(),
+                breaks: text.match_indices('\n').map(|(at, _)| at as u32).collect(),
                 shape: Shape::without(program, component, &|span| quiet.holds(span)),
                 units,
                 links: links(program, &bindings, &quiet),
@@ -135,6 +143,7 @@ impl Version {
                     .flat_map(|node| parameters(node.kind()))
                     .collect(),
                 globals: globals.map(|(name, _)| name.to_string()).collect(),
+                written_globals: written.map(|(name, _)| name.to_string()).collect(),
                 unused: unused.map(|id| scoping.symbol_name(id).to_owned()).collect(),
                 errors: errors
                     + bindings.errors
@@ -165,7 +174,7 @@ impl Version {
     }
 
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.text[..offset as usize].bytes().filter(|&byte| byte == b'\n').count() as u32 + 1
+        self.breaks.partition_point(|&at| at < offset) as u32 + 1
     }
 
     pub fn declares(&self, name: &str) -> Option<&Unit> {
