@@ -5,12 +5,13 @@ import timers from 'node:timers';
 import vm from 'node:vm';
 import { adapter } from './adapters/index.js';
 import { putUpGuard } from './guard/index.js';
-import { isServing, isUnderFault } from './orders.js';
+import { isServing, isUnderFault, runner } from './orders.js';
 import { bePatient } from './patience.js';
 import { POINT, watchPoints } from './points.js';
 import { watchReads } from './reads.js';
 import { serveToNode } from './serving.js';
 import { watchVariables } from './variables.js';
+import { hastenWaits } from './warm/waiting.js';
 import { wrap } from './wrap.js';
 
 // The reporters' own files in dist/ hand these on.
@@ -25,6 +26,7 @@ offerPoints?.(globalThis);
 serveToNode();
 if (!isUnderFault) watchReads();
 watchVariables(process);
+if (runner === 'vitest') hastenWaits(globalThis);
 if (adapter.timer) for (const owner of [globalThis, timers]) bePatient(owner, adapter.timer);
 wrap(vm, 'createContext', (proceed, args) => {
   const global = proceed(...args) as object;

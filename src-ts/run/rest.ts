@@ -7,7 +7,8 @@ const PASSIVE = /^(TCPServerWrap|TCPSocketWrap|PipeWrap|TTYWrap|MessagePort)$/;
 const MOST_BUSY_SHARE = 0.25;
 
 // Taken before any test can mock them.
-const now = performance.now.bind(performance);
+export const now = performance.now.bind(performance);
+const { eventLoopUtilization } = performance;
 const [resources, cpuUsage] = [
   process.getActiveResourcesInfo.bind(process),
   process.cpuUsage.bind(process),
@@ -30,5 +31,18 @@ export function watchForRest(): (limit: unknown) => boolean {
     const isCounted = (Object(limit) as Partial<NodeJS.Timeout>).hasRef?.() ?? true;
     const hasSlept = (user + system) / 1000 < MOST_BUSY_SHARE * (now() - since);
     return hasSlept && countActive() - Number(isCounted) <= lasting;
+  };
+}
+
+/**
+ * The result says whether the thread has run out of work since this call, no other thread has done any, and nothing
+ * is active but so many timers. An open connection may still bring something.
+ */
+export function watchForStandstill(): (timers: number) => boolean {
+  const [loop, used] = [eventLoopUtilization(), cpuUsage()];
+  return (timers) => {
+    const [{ idle, active }, { user, system }] = [eventLoopUtilization(loop), cpuUsage(used)];
+    const hasSlept = idle > 0 && (user + system) / 1000 < active + idle * MOST_BUSY_SHARE;
+    return hasSlept && countActive() <= timers && !resources().includes('TCPSocketWrap');
   };
 }

@@ -21,6 +21,7 @@ import {
 } from '../warm/jest.js';
 import { workersToFill } from '../warm/room.js';
 import { Session } from '../warm/session.js';
+import { hastenWaits } from '../warm/waiting.js';
 import { onRequire, wrap, type Call, type Exports } from '../wrap.js';
 import type { Adapter } from './adapter.js';
 
@@ -203,6 +204,7 @@ function listening(runFile: Call<Promise<unknown>>): Call {
       const own = handle?.(event, state);
       return waiting ? Promise.all([Promise.resolve(own), waiting]) : own;
     };
+    hastenWaits(environment.global);
     bePatient(environment.global, TIMER);
     watchVariables((environment.global as typeof globalThis).process, true);
     [place, failed] = [{ file }, []];
