@@ -132,7 +132,7 @@ test('verify shows progress, and its exit code is the verdict', () => {
   const proven = verify('toEqual([0, 2])', 'src/fee.test.ts');
   assert.equal(proven.status, 0, proven.stdout);
   assert.match(proven.stdout, /^Proven[^]*caught 8 at src\/fee\.ts:2-3, 5 by charges/);
-  assert.match(proven.stderr, /Trying a fault at fee\.ts:3, in fee\.test\.ts/);
+  assert.match(proven.stderr, /^\ds Starting `npm test`/);
   assert.equal(verify('toHaveLength(2)').status, 1);
   assert.equal(verify('toEqual([0, 2])', '--max-faults', '1').status, 3);
 });

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { cli, connect } from './support/client.mjs';
+import { checkChanges } from 'automation-coverage-mcp';
+import { connect } from './support/client.mjs';
 import { installed } from './support/programs.mjs';
 import { repository, scratch, write } from './support/repository.mjs';
 
@@ -81,10 +82,17 @@ test('after a check, the test that runs the changed function is extended', async
   assert.match(item.outputReason, /runs the changed function/);
 });
 
-test('of many tests that load a source, a check runs the likeliest first', () => {
+test('of many tests that load a source, a check runs the likeliest first', async () => {
   const { 'package.json': manifest, ...base } = WEB;
   const repo = installed({ manifest, base, change: edited('String(body)', 'String(body).trim()') });
-  assert.match(cli(repo.root, 'check').stderr, /11 test files to go\. Next: res\.send\.js\b/);
+  const steps = [];
+  await checkChanges({ cwd: repo.root }, { onProgress: (step) => steps.push(step) });
+  assert.match(
+    steps.find((step) => step.includes('Running')),
+    /Running res\.send\.js$/,
+  );
+  const totals = steps.flatMap((step) => /\d+ of (\d+) faults/.exec(step)?.[1] ?? []);
+  assert.deepEqual([...new Set(totals)], ['3']);
 });
 
 test('a new feature gets a new file, named as the others are', async () => {

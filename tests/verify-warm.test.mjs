@@ -5,7 +5,14 @@ import os from 'node:os';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { withServer } from './support/client.mjs';
-import { DOUBLE, DRIVEN, drivenProject, guarded, NODE_MODULES } from './support/driven.mjs';
+import {
+  PLAIN_RUN_FIRST,
+  DOUBLE,
+  DRIVEN,
+  drivenProject,
+  guarded,
+  NODE_MODULES,
+} from './support/driven.mjs';
 import { isAlive, pidsIn, processesIn, until } from './support/processes.mjs';
 import { scratch } from './support/repository.mjs';
 import { freePort } from './support/stores.mjs';
@@ -247,13 +254,17 @@ test('mocks and snapshots start anew in each pass', async () => {
 });
 
 describe('a server keeps its runner from one page to the next', () => {
-  /** Its test file notes each load that is not guarded, and waits there until `go` exists. */
+  /** Its test file notes each load that is not guarded, and waits there until `go` exists. The first is such a one. */
   function slowProject(first = '') {
     const [log, go] = ['loads', 'go'].map((name) => path.join(scratch(), name));
     fs.writeFileSync(log, '');
     const wait = `while (!fs.existsSync('${go}')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);`;
     const tests = `${NODE_MODULES}${first}fs.appendFileSync('${log}', process.pid + ' ');\n${wait}\nit('doubles', () => same(m.double(2), 4));`;
-    const project = drivenProject(VITEST, { source: DOUBLE, tests, base: { 'notes.txt': 'old' } });
+    const project = drivenProject(VITEST, {
+      source: DOUBLE,
+      tests,
+      base: { 'notes.txt': 'old', ...PLAIN_RUN_FIRST },
+    });
     const loads = () => pidsIn(log);
     /** Makes short calls, from a first one on, until the file has begun to load `count` times. */
     async function pageUntil(call, count) {

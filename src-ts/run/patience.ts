@@ -4,6 +4,8 @@ import timers from 'node:timers';
 import { tell } from './events.js';
 import { isUnderFault, orders } from './orders.js';
 import { watchForRest } from './rest.js';
+import { isDestroyed } from './timers.js';
+import { Session } from './warm/session.js';
 import { callers, wrap, type Call } from './wrap.js';
 
 const LONGEST_DELAY = 2 ** 31 - 1;
@@ -25,7 +27,7 @@ export function bePatient(owner: object, timer: RegExp): void {
     const { fault, patienceMs } = orders;
     const isWatched = (fault !== null || patienceMs > 0) && Number(delay) > 0;
     if (!isWatched || !timer.test(callers(3).join('\n'))) return proceed(callback, delay, ...rest);
-    const isAtRest = watchForRest();
+    const isAtRest = watchForRest(Session.current?.passBegan);
     const giveUp = (hasHung: boolean): unknown => {
       if (hasHung) tell({ event: 'hung' });
       return (callback as Call)(...rest);
@@ -33,9 +35,8 @@ export function bePatient(owner: object, timer: RegExp): void {
     const atTheLimit = (): unknown => giveUp(patienceMs > 0 || isAtRest(limit));
     const limit = proceed(atTheLimit, Math.min(Number(delay) + patienceMs, LONGEST_DELAY));
     const look = (): void => {
-      const isOver = (Object(limit) as { _destroyed?: boolean })._destroyed === true;
       looks.delete(limit);
-      if (isOver || !isAtRest(limit)) return;
+      if (isDestroyed(limit) || !isAtRest(limit)) return;
       clear(limit);
       giveUp(true);
     };

@@ -26,7 +26,7 @@ offerPoints?.(globalThis);
 serveToNode();
 if (!isUnderFault) watchReads();
 watchVariables(process);
-if (runner === 'vitest') hastenWaits(globalThis);
+if (runner !== 'jest') hastenWaits(globalThis);
 if (adapter.timer) for (const owner of [globalThis, timers]) bePatient(owner, adapter.timer);
 wrap(vm, 'createContext', (proceed, args) => {
   const global = proceed(...args) as object;

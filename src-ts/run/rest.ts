@@ -1,5 +1,6 @@
 // Whether a thread has anything left to wait for.
 import { performance } from 'node:perf_hooks';
+import { isActive, now, pendingTimers } from './timers.js';
 
 /** Nothing comes of these unless the process itself, or the runner, sends something. */
 const PASSIVE = /^(TCPServerWrap|TCPSocketWrap|PipeWrap|TTYWrap|MessagePort)$/;
@@ -7,30 +8,26 @@ const PASSIVE = /^(TCPServerWrap|TCPSocketWrap|PipeWrap|TTYWrap|MessagePort)$/;
 const MOST_BUSY_SHARE = 0.25;
 
 // Taken before any test can mock them.
-export const now = performance.now.bind(performance);
 const { eventLoopUtilization } = performance;
 const [resources, cpuUsage] = [
   process.getActiveResourcesInfo.bind(process),
   process.cpuUsage.bind(process),
 ];
-let lasting = 0;
 
 const countActive = (): number => resources().filter((kind) => !PASSIVE.test(kind)).length;
 
-/** What is active between two passes, such as the timer of a pool, is no work of a test. */
-export function noteRest(): void {
-  lasting = resources().filter((kind) => kind === 'Timeout').length;
-}
-
-/** The result says whether the thread has mostly slept since this call, and now waits for nothing but `limit`. */
-export function watchForRest(): (limit: unknown) => boolean {
+/**
+ * The result says whether the thread has mostly slept since this call, and now waits for nothing but `limit`. A
+ * timer from before the pass, such as that of a pool, is no work of a test.
+ */
+export function watchForRest(passBegan = 0): (limit: unknown) => boolean {
   const [since, used] = [now(), cpuUsage()];
   return (limit) => {
     const { user, system } = cpuUsage(used);
-    // A timer of jsdom is a number, and keeps the process alive.
-    const isCounted = (Object(limit) as Partial<NodeJS.Timeout>).hasRef?.() ?? true;
     const hasSlept = (user + system) / 1000 < MOST_BUSY_SHARE * (now() - since);
-    return hasSlept && countActive() - Number(isCounted) <= lasting;
+    const older = [...pendingTimers()].filter(([, { setAt }]) => setAt < passBegan);
+    const harmless = [limit, ...older.map(([timer]) => timer)].filter(isActive);
+    return hasSlept && countActive() <= harmless.length;
   };
 }
 

@@ -185,3 +185,6 @@ export async function bystander(context) {
   context.after(() => server.close());
   return { seen, port: server.address().port };
 }
+
+/** Where a server is disposable, no run may be ended halfway, so each file starts with a run that has no guard. */
+export const PLAIN_RUN_FIRST = { '.automation-coverage.yaml': 'disposable: ["localhost:1"]\n' };

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { tell, tellResult, thrownOf, type Place, type Result, type Thrown } from '../events.js';
 import { isServing, orders } from '../orders.js';
 import { bePatient } from '../patience.js';
-import { isWithin, plain, realPath } from '../plain.js';
+import { isOfProject, isWithin, plain, realPath } from '../plain.js';
 import { servedText } from '../serving.js';
 import { watchVariables } from '../variables.js';
 import { armDuring } from '../warm/arming.js';
@@ -53,6 +53,7 @@ const sharedFiles: string[] = [];
 let place: Place = {};
 let failed: string[] = [];
 let isCleaningUp = false;
+let isCompilingAPackage = false;
 
 function titleOf(block: Block | Test): string {
   return block.parent ? `${titleOf(block.parent)} ${block.name}`.trimStart() : '';
@@ -287,7 +288,12 @@ function withServedText(jestTransform: Exports): Exports {
           for (const key of cache.transformedFiles.keys())
             if (key.startsWith(String(file))) cache.transformedFiles.delete(key);
         lastServed.set(file, served);
-        return proceed(file, options, served ?? source);
+        isCompilingAPackage = name === 'transform' && !isOfProject(String(file));
+        try {
+          return proceed(file, options, served ?? source);
+        } finally {
+          isCompilingAPackage = false;
+        }
       });
   };
   const createScriptTransformer = async (...args: unknown[]): Promise<unknown> => {
@@ -306,9 +312,11 @@ export const jest: Adapter = {
       if (request === '@jest/transform') return withServedText(exported);
       if (request === '@jest/core')
         once((exported.SearchSource as { prototype: object }).prototype, chooseTests);
-      // What is compiled from served text, or beside it, stays out of the cache.
+      // What is compiled from served text, or beside it, stays out of the cache. A package knows nothing of it.
       if (request === 'write-file-atomic' && isServing && /@jest[\\/]transform/.test(parent))
-        return { sync: () => undefined };
+        return {
+          sync: (...args: unknown[]) => isCompilingAPackage && (exported.sync as Call)(...args),
+        };
       if (/jest-circus[\\/](build[\\/])?runner\.js$/.test(request))
         return listening((exported.default ?? exported) as Call<Promise<unknown>>);
       return undefined;

@@ -1,7 +1,7 @@
 // What the machine has to spare for a warm run.
 import os from 'node:os';
-import { performance } from 'node:perf_hooks';
 import { orders } from '../orders.js';
+import { now } from '../timers.js';
 
 /** A copy also needs its runner's main process, and room to grow. */
 const SIZES_FOR_A_COPY = 3;
@@ -9,7 +9,7 @@ const SIZES_FOR_A_COPY = 3;
 const LOOK_EVERY_MS = 1000;
 
 // Taken before any test can mock them.
-const [now, { freemem, totalmem }] = [performance.now.bind(performance), os];
+const { freemem, totalmem } = os;
 const { memoryUsage, platform } = process;
 const availableMemory = (process as Partial<NodeJS.Process>).availableMemory ?? freemem;
 let last = { at: -Infinity, hasRoom: false };

@@ -1,13 +1,12 @@
 // One test file that stays loaded. After its first run it makes the passes that the engine asks for, each
 // with some of its tests and at most one fault. crates/verify/src/warm/session.rs is the other end.
-import { performance } from 'node:perf_hooks';
 import timers from 'node:timers/promises';
 import { alsoTell, tell, tellOnly, withShortTitle, type Event, type Result } from '../events.js';
 import { Ledger } from '../ledger.js';
 import { orders } from '../orders.js';
 import { join, plain } from '../plain.js';
-import { noteRest } from '../rest.js';
 import { serveInstead } from '../serving.js';
+import { now } from '../timers.js';
 import { beforeFirstPass } from './arming.js';
 import { hasRoomForACopy } from './room.js';
 
@@ -26,7 +25,6 @@ export interface Pass {
 
 // Taken before any test can put fake timers in their place.
 const { setImmediate, setTimeout } = timers;
-const now = performance.now.bind(performance);
 /** The engine mostly answers at once, and a timer would cost more than a pass does. */
 const EAGER_MS = 3;
 const NAP = new Int32Array(new SharedArrayBuffer(4));
@@ -41,6 +39,7 @@ export class Session {
   isArmed = false;
   /** Absent during the first run. */
   pass: Pass | undefined;
+  passBegan = 0;
   /** A test has failed in a way that settles the fault, so the others need not run. */
   isSettled = false;
   /** The titles of the tests that asserted something in the first run. */
@@ -132,7 +131,6 @@ export class Session {
     if (!this.isArmed) Session.unowned.forEach((point) => this.reached.add(point));
     this.account();
     const isVoid = this.isVoid || this.isRunaway;
-    if (!this.isArmed) noteRest();
     this.own.add({ event: 'ready', canReload, isVoid, hasRoom: hasRoomForACopy() });
     orders.fault = null;
     const since = now();
@@ -144,7 +142,7 @@ export class Session {
     }
     if (asked === 'end') return undefined;
     if (!this.isArmed) beforeFirstPass.splice(0).forEach((call) => call());
-    [this.isArmed, this.pass] = [true, asked];
+    [this.isArmed, this.pass, this.passBegan] = [true, asked, now()];
     this.isSettled = this.isRunaway = this.isVoid = false;
     if (asked.reloads) serveInstead(asked.served);
     [orders.fault, orders.patienceMs] = [asked.fault, asked.patienceMs];

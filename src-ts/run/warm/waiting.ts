@@ -2,8 +2,9 @@
 // would otherwise cost its whole time limit, twice.
 import timers from 'node:timers';
 import { orders, runner } from '../orders.js';
-import { now, watchForStandstill } from '../rest.js';
-import { callers, wrap, type Call } from '../wrap.js';
+import { watchForStandstill } from '../rest.js';
+import { isActive, now, pendingTimers, trackTimers, type Pending } from '../timers.js';
+import { callers } from '../wrap.js';
 import { Session } from './session.js';
 
 const WAIT_FOR = /@testing-library[\\/]dom[\\/]dist[\\/].*wait-for\.js$/;
@@ -24,66 +25,34 @@ const mayHasten = (session: Session): boolean =>
   !surprising.has(session) &&
   (runner === 'jest' || orders.patienceMs === 0);
 
-const stateOf = (timer: unknown): { hasRef?(): boolean; _destroyed?: boolean } =>
-  Object(timer) as object;
+/** How many timers keep the process alive and can do nothing before `deadline`. There is no count where another can. */
+function countHarmless(deadline: number): number | undefined {
+  const timeouts = [...pendingTimers()].flatMap(([timer, { due }]) => (due ? { timer, due } : []));
+  if (timeouts.some(({ due }) => due < deadline)) return undefined;
+  return timeouts.filter(({ timer }) => isActive(timer)).length;
+}
+
+function watch(session: Session, timer: unknown, entry: Pending, timeOut: () => void): void {
+  let [stillLooks, isStill] = [0, watchForStandstill()];
+  const looking = repeat(() => {
+    if (!pendingTimers().has(timer)) return stopRepeating(looking);
+    const harmless = countHarmless(entry.due ?? 0);
+    // The wait's own interval is active too.
+    stillLooks = harmless !== undefined && isStill(harmless + 1) ? stillLooks + 1 : 0;
+    isStill = watchForStandstill();
+    if (stillLooks >= STILL_LOOKS && mayHasten(session)) timeOut();
+  }, LOOK_EVERY_MS).unref();
+  entry.onClear = () => {
+    if (stillLooks >= STILL_LOOKS && orders.fault === null) surprising.add(session);
+    stopRepeating(looking);
+  };
+}
 
 export function hastenWaits(owner: object): void {
   if (orders.warm === null) return;
-  /** When each timer that is set comes due. */
-  const dues = new Map<unknown, number>();
-  const onClear = new Map<unknown, () => void>();
-  for (const name of ['clearTimeout', 'clearInterval'])
-    wrap(owner, name, (proceed, args) => {
-      dues.delete(args[0]);
-      onClear.get(args[0])?.();
-      return proceed(...args);
-    });
-
-  /** How many timers keep the process alive and can do nothing before `deadline`. Gives -1 where another can. */
-  function countHarmless(deadline: number): number {
-    let count = 0;
-    for (const [timer, due] of dues) {
-      if (stateOf(timer)._destroyed) dues.delete(timer);
-      else if (due < deadline) return -1;
-      else count += Number(stateOf(timer).hasRef?.() ?? true);
-    }
-    return count;
-  }
-
-  function watch(session: Session, timer: unknown, timeOut: () => void): void {
-    const deadline = dues.get(timer) ?? 0;
-    let [stillLooks, isStill] = [0, watchForStandstill()];
-    const looking = repeat(() => {
-      if (!dues.has(timer)) return end();
-      const harmless = countHarmless(deadline);
-      // The wait's own interval is active too.
-      stillLooks = harmless >= 0 && isStill(harmless + 1) ? stillLooks + 1 : 0;
-      isStill = watchForStandstill();
-      if (stillLooks >= STILL_LOOKS && mayHasten(session)) timeOut();
-    }, LOOK_EVERY_MS).unref();
-    function end(): void {
-      stopRepeating(looking);
-      onClear.delete(timer);
-    }
-    onClear.set(timer, () => {
-      if (stillLooks >= STILL_LOOKS && orders.fault === null && now() < deadline)
-        surprising.add(session);
-      end();
-    });
-  }
-
-  wrap(owner, 'setTimeout', (proceed, args) => {
-    const [callback, delay, ...rest] = args;
-    const session = Session.current;
-    if (!session || typeof callback !== 'function') return proceed(...args);
-    function fire(this: unknown, ...given: unknown[]): unknown {
-      dues.delete(timer);
-      return Reflect.apply(callback as Call, this, given);
-    }
-    const timer = proceed(fire, delay, ...rest);
-    dues.set(timer, now() + (Number(delay) || 0));
-    if (Number(delay) >= SHORTEST_MS && WAIT_FOR.test(callers(1).join()))
-      watch(session, timer, () => fire());
-    return timer;
+  trackTimers(owner, (timer, entry, fire) => {
+    const isLong = (entry.due ?? 0) - now() >= SHORTEST_MS;
+    if (Session.current && isLong && WAIT_FOR.test(callers(1).join()))
+      watch(Session.current, timer, entry, fire);
   });
 }

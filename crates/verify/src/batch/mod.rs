@@ -30,7 +30,7 @@ use crate::test_code::TestCode;
 use crate::{Failure, Obstacle, Targets};
 
 /// A run may outlast its call by this much. Tests that hang would otherwise be paged through for ever.
-const LONGEST_WAIT: Duration = Duration::from_secs(600);
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(600);
 /// Each pass of a warm run has a time limit of its own.
 pub(crate) const LONGEST_WARM_RUN: Duration = Duration::from_secs(86_400);
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::session::{Session, Silence};
 use super::slots::Slot;
-use super::{Queue, RunSoFar, Stop, WarmRun, first_run_of};
+use super::{Queue, RunSoFar, Stop, WarmRun, has_passed};
 use crate::batch::LONGEST_WARM_RUN;
 use crate::job::{Job, OnLoad};
 
@@ -46,7 +46,9 @@ impl OnLoad for CopyRun<'_, '_, '_> {
     }
 
     fn work_on(&self, mut session: Session) -> bool {
-        let Some(first) = first_run_of(&mut session) else { return true };
+        let Some(first) = session.first_run(LONGEST_WARM_RUN).ok().filter(has_passed) else {
+            return true;
+        };
         let mut loaded = self.warm.load(&mut session, first);
         if self.is_successor && loaded.try_reload().is_err() {
             return false;

@@ -169,7 +169,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
         let run = self.pass(None, texts, &choice, true)?;
         // A loader that has kept the text with points says nothing of the real one.
         let is_as_written = !run.is_void && run.spent.iter().all(|it| it.steps == 0);
-        Ok(choice.has_passed_in(&run) && is_as_written && run.effects.is_empty())
+        Ok(choice.has_passed_in(&run) && is_as_written)
     }
 
     pub fn try_fault(&mut self, fault: &Fault, candidate: &Candidate) -> Result<Mark, Silence> {

@@ -26,7 +26,7 @@ pub(crate) use self::session::Session;
 use self::session::Silence;
 use self::slots::Slots;
 use crate::Fallback;
-use crate::batch::{Baseline, Batch, FirstLoad};
+use crate::batch::{Baseline, Batch, FirstLoad, LONGEST_WAIT};
 use crate::job::{Job, OnLoad};
 use crate::probing::{Candidate, Probing};
 use crate::protocol::Finding;
@@ -92,13 +92,8 @@ pub(crate) fn with_loaded_files<'c, T>(
     run(&Job { on_load: Some(&warm), ..job })
 }
 
-/// Returns `None` where the file's first run does not pass, or the file does not stay loaded.
-fn first_run_of(session: &mut Session) -> Option<Results> {
-    session.first_run().ok().filter(|first| {
-        first.failures().is_empty()
-            && first.stops.is_empty()
-            && first.count(&[Status::Retried]) == 0
-    })
+fn has_passed(first: &Results) -> bool {
+    first.failures().is_empty() && first.stops.is_empty() && first.count(&[Status::Retried]) == 0
 }
 
 impl Queue<'_> {
@@ -258,7 +253,13 @@ impl OnLoad for WarmRun<'_, '_> {
             return true;
         };
         let (file, slot) = (&self.job.tests[place], self.slots.take());
-        let Some(first) = first_run_of(&mut session) else { return true };
+        // Nothing has shown yet that the file comes to an end at all.
+        let time_limit = self.first_load.map_or(Duration::MAX, |_| LONGEST_WAIT);
+        let first = match session.first_run(time_limit) {
+            Ok(first) if has_passed(&first) => first,
+            Err(Silence::Lost) => return session.is_over(),
+            _ => return true,
+        };
         if self.first_load.is_some_and(|it| !it.takes(file, &first, session.run)) {
             return true;
         }

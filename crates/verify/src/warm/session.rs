@@ -56,8 +56,12 @@ impl<'s> Session<'s> {
     }
 
     /// The file's first run, which is on the real code.
-    pub(crate) fn first_run(&mut self) -> Result<Results, Silence> {
-        self.results(Duration::MAX)
+    pub(crate) fn first_run(&mut self, time_limit: Duration) -> Result<Results, Silence> {
+        self.results(time_limit)
+    }
+
+    pub(crate) fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::Relaxed)
     }
 
     pub(crate) fn make(&mut self, pass: &Pass, time_limit: Duration) -> Result<Results, Silence> {
@@ -93,7 +97,7 @@ impl<'s> Session<'s> {
     fn results(&mut self, time_limit: Duration) -> Result<Results, Silence> {
         let (started, mut events) = (Instant::now(), Vec::new());
         loop {
-            let was_over = self.is_over.load(Ordering::Relaxed);
+            let was_over = self.is_over();
             while let Some(event) = self.events.next_event() {
                 match event {
                     Event::Finished => return Err(Silence::Closed),

@@ -1,0 +1,133 @@
+// What a check does to keep the wait short, and to make use of it.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, test } from 'node:test';
+import { checkChanges } from 'automation-coverage-mcp';
+import { idsOf, nodeProject, scaled, tests } from './support/checked.mjs';
+import { BIN, withServer } from './support/client.mjs';
+import { DOUBLE, DRIVEN, drivenProject, guarded, outcomesOf } from './support/driven.mjs';
+import { processesIn, until } from './support/processes.mjs';
+import { installed, RUNNERS } from './support/programs.mjs';
+import { scratch } from './support/repository.mjs';
+
+async function stepsOf(project) {
+  const steps = [];
+  const request = { cwd: project.root, timeoutMs: 600_000 };
+  const answer = await checkChanges(request, { onProgress: (step) => steps.push(step) });
+  return { ...answer, plainRuns: steps.filter((step) => step.endsWith('on the real code')).length };
+}
+
+describe('a file is loaded once, and must still pass on the code as it is written', () => {
+  for (const name of ['Jest 30 with SWC', 'Vitest 4', 'Mocha 11 with CommonJS'])
+    test(name, async () => {
+      const doubles = "it('doubles', () => same(m.double(2), 4));";
+      const check = (more) =>
+        stepsOf(drivenProject(DRIVEN[name], { source: DOUBLE, tests: more + doubles }));
+      const clean = await check('');
+      assert.deepEqual([clean.verdict, clean.plainRuns], ['proven', 0]);
+      const bound = await check(
+        "it('has points', () => same(String(m.double).length > 90, true));",
+      );
+      assert.equal(bound.verdict, 'failing');
+    });
+});
+
+test('a file that changes a file starts over with a plain run, which shows what it leaves behind', async () => {
+  const leaves = "require('node:fs').writeFileSync('lock', '', { flag: 'wx' })";
+  const repo = nodeProject({
+    'src/fee.js': scaled(2),
+    'src/fee.test.js': tests('./fee.js', `${leaves}; assert.equal(m.scale(3), 6)`),
+  });
+  assert.equal((await stepsOf(repo)).verdict, 'flaky');
+});
+
+test('a test with nothing to wait for hangs at its own limit, and needs no fresh process', async () => {
+  const source = guarded('stuck', 'await new Promise(() => {})').replace(
+    'function',
+    'async function',
+  );
+  for (const runner of [DRIVEN['Jest 30 with SWC'], DRIVEN['Mocha 11 with CommonJS']]) {
+    const tests = runner.limited(
+      'stuck',
+      'async () => same(await m.stuck(false), undefined)',
+      1500,
+    );
+    const { faults } = await drivenProject(runner, { source, tests }).verify();
+    const hang = faults.find(({ edit }) => edit.replacement === 'true');
+    assert.deepEqual([hang.outcome, hang.fresh], ['timeout', undefined]);
+  }
+});
+
+test('a `waitFor` is ended only where nothing could still make it succeed', async () => {
+  const late = (name, delay) =>
+    `export function ${name}(node, isLate) {\n  const show = () => (node.id = 'shown'); // dismiss-fault: Only the delay matters.\n  if (isLate) return ${delay}; // dismiss-fault value, statement, number: Likewise.\n  return show(); // dismiss-fault: Likewise.\n}\n`;
+  const waits = (name) => `it('${name}', async () => {
+  const node = document.createElement('p');
+  m.${name}(node, false);
+  await waitFor(() => expect(node.id).toBe('shown'), { timeout: 4000 });
+});`;
+  const delays = {
+    never: 'null',
+    timer: 'setTimeout(show, 400)',
+    hidden: "require('node:timers').setTimeout(show, 400)",
+  };
+  const names = Object.keys(delays);
+  const repo = installed({
+    ...RUNNERS.jest,
+    change: {
+      'src/fee.ts': names.map((name) => late(name, delays[name])).join(''),
+      'src/fee.test.ts': `/** @jest-environment jsdom */\nimport { waitFor } from '@testing-library/dom';\nimport * as m from './fee';\n${names.map(waits).join('\n')}`,
+    },
+  });
+  const answer = await withServer({}, ({ call }) =>
+    call('verify_tests', { cwd: repo.root, timeoutMs: 600_000 }),
+  );
+  const faults = answer.faults.filter(({ edit }) => edit.replacement === 'true');
+  assert.deepEqual(outcomesOf({ faults }), ['never caught', 'timer missed', 'hidden missed']);
+});
+
+/** Of two sources with weak tests, the second has a test that waits until `go` exists. */
+function halfWaiting() {
+  const go = path.join(scratch(), 'go');
+  const wait = `while (!require('node:fs').existsSync('${go}')) await new Promise((done) => setTimeout(done, 20))`;
+  const repo = nodeProject({
+    'src/a.js': scaled(2),
+    'src/a.test.js': tests('./a.js', 'assert.ok(m.scale(3))'),
+    'src/b.js': scaled(3),
+    'src/b.test.js': tests('./b.js', `${wait}; assert.ok(m.scale(3))`),
+  });
+  return { ...repo, go: () => fs.writeFileSync(go, '') };
+}
+
+test('an item comes while other files of its run still load, and the answer names those', async () => {
+  const repo = halfWaiting();
+  await withServer({}, async ({ call }) => {
+    const page = (last) =>
+      call('check_changes', { cwd: repo.root, timeoutMs: 500, cursor: last?.nextCursor });
+    let answer = await page();
+    while (answer.workItems.length === 0) answer = await page(answer);
+    assert.deepEqual(idsOf(answer), ['unit:src/a.js']);
+    assert.equal(answer.testFiles.next[0], 'src/b.test.js');
+    assert.match(answer.summary, /yet to run \(`b\.test\.js`.*\), in about \d+ s/);
+    repo.go();
+    while (answer.nextCursor) answer = await page(answer);
+    assert.deepEqual([answer.verdict, answer.total], ['weak', 2]);
+  });
+});
+
+for (const signal of ['SIGINT', 'SIGTERM'])
+  test(`on ${signal} a check prints what it has, and is no pass`, async () => {
+    const repo = halfWaiting();
+    const env = { ...process.env, NODE_TEST_CONTEXT: undefined };
+    const child = spawn(process.execPath, [BIN, 'check', '--json'], { cwd: repo.root, env });
+    const isWaiting = (command) => command.endsWith('b.test.js') && !command.includes('--test ');
+    await until(() => processesIn(repo.root).some(isWaiting), 'the second file runs');
+    child.kill(signal);
+    const [printed, [code]] = await Promise.all([child.stdout.toArray(), once(child, 'close')]);
+    const { testFiles, nextCursor } = JSON.parse(printed.join(''));
+    assert.ok([1, 3].includes(code) && nextCursor && testFiles.next.includes('src/b.test.js'));
+    assert.deepEqual(processesIn(repo.root), []);
+  });
