@@ -1,5 +1,6 @@
 // Times `verify` on a generated source under Jest and Vitest, beside one plain run of its tests.
-// usage: verify.mjs [--functions 5] [--stryker FOLDER]
+// With --scale it times `check` on three large changes instead, each beside a tenth of it.
+// usage: verify.mjs [--functions 5] [--stryker FOLDER] [--scale]
 // FOLDER is a node_modules that holds both runners and StrykerJS with its two plugins. It is then used for all.
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -9,7 +10,11 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
 const { values } = parseArgs({
-  options: { functions: { type: 'string', default: '5' }, stryker: { type: 'string' } },
+  options: {
+    functions: { type: 'string', default: '5' },
+    stryker: { type: 'string' },
+    scale: { type: 'boolean' },
+  },
 });
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 const modules = path.resolve(values.stryker ?? here('../node_modules'));
@@ -45,7 +50,8 @@ const RUNNERS = {
   },
 };
 
-function project(runner, functions) {
+/** Each file has so many functions, and each function its two tests so many times. */
+function project(runner, { files = 1, functions = 1, repeats = 1 }) {
   const { script, exporting, header } = RUNNERS[runner];
   const root = fs.mkdtempSync(path.join(scratch, runner));
   const write = (name, text) => fs.writeFileSync(path.join(root, name), text);
@@ -61,11 +67,14 @@ function project(runner, functions) {
   git('init', '-qb', 'main');
   git('add', '-A');
   git('commit', '-qm', 'Start');
-  write(
-    'fees.js',
-    `${numbers.map(source).join('')}${exporting} { ${numbers.map((n) => `fee${n}`).join(', ')} };\n`,
-  );
-  write('fees.test.js', `${header}\n${numbers.map(tests).join('')}`);
+  const names = numbers.map((n) => `fee${n}`).join(', ');
+  const cases = numbers.map(tests).join('');
+  const repeated = Array.from({ length: repeats }, (_, n) => cases.replaceAll("it('", `it('${n} `));
+  for (let file = 0; file < files; file++) {
+    const stem = `fees${file || ''}`;
+    write(`${stem}.js`, `${numbers.map(source).join('')}${exporting} { ${names} };\n`);
+    write(`${stem}.test.js`, `${header.replace('fees', stem)}\n${repeated.join('')}`);
+  }
   return root;
 }
 
@@ -110,27 +119,39 @@ function stryker(root, testRunner) {
   return { ...run, faults: /with (\d+) mutant/.exec(run.stdout)[1] };
 }
 
+const row = (runner, name, { faults = '', seconds, mb }) =>
+  console.log(`| ${runner} | ${name} | ${faults} | ${seconds} | ${mb} |`);
+
+function compare(runner, command, name, size) {
+  const root = project(runner, size);
+  // The first run warms the runner's cache.
+  measure(root, ['npm', 'test']);
+  row(runner, `\`npm test\`, ${name}`, measure(root, ['npm', 'test']));
+  const ours = measure(root, [
+    process.execPath,
+    here('../dist/bin.js'),
+    command,
+    '--base',
+    'HEAD',
+    '--json',
+  ]);
+  const { caught, timeout, missed, notReached, unviable } = JSON.parse(ours.stdout).counts;
+  const faults = caught + timeout + missed + notReached + unviable;
+  row(runner, `\`${command}\`, ${name}`, { ...ours, faults });
+  return root;
+}
+
 console.log('| Runner | Case | Faults | s | Peak MB |\n| --- | --- | ---: | ---: | ---: |');
-for (const runner of Object.keys(RUNNERS))
-  for (const functions of [1, 10].map((times) => times * values.functions)) {
-    const root = project(runner, functions);
-    const row = (name, { faults = '', seconds, mb }) =>
-      console.log(
-        `| ${runner} | ${name}, ${functions} functions | ${faults} | ${seconds} | ${mb} |`,
-      );
-    // The first run warms the runner's cache.
-    measure(root, ['npm', 'test']);
-    row('`npm test`', measure(root, ['npm', 'test']));
-    const ours = measure(root, [
-      process.execPath,
-      here('../dist/bin.js'),
-      'verify',
-      '--base',
-      'HEAD',
-      '--json',
-    ]);
-    const { total, counts } = JSON.parse(ours.stdout);
-    row('`verify`', { ...ours, faults: total - counts.notTried });
-    if (values.stryker && functions === Number(values.functions))
-      row('StrykerJS', stryker(root, runner));
+if (values.scale)
+  for (const tenths of [1, 10]) {
+    compare('jest', 'check', `${30 * tenths} files`, { files: 30 * tenths });
+    compare('jest', 'check', `${300 * tenths} tests`, { repeats: 150 * tenths });
+    compare('jest', 'check', `${20 * tenths} functions`, { functions: 20 * tenths });
+  }
+else
+  for (const runner of Object.keys(RUNNERS)) {
+    const functions = Number(values.functions);
+    const root = compare(runner, 'verify', `${functions} functions`, { functions });
+    if (values.stryker) row(runner, `StrykerJS, ${functions} functions`, stryker(root, runner));
+    compare(runner, 'verify', `${10 * functions} functions`, { functions: 10 * functions });
   }

@@ -255,3 +255,24 @@ describe('a deleted test file is brought back under each runner, and the project
       assert.deepEqual(treeOf(repo.root), before);
     });
 });
+
+test("a file that came from another workspace brings none of that one's tests along", async () => {
+  const workspace = (name, script) => ({
+    [`workspaces/${name}/package.json`]: { name, scripts: { test: script } },
+  });
+  const moved = (name) => ({
+    [`workspaces/${name}/src/fee.js`]: FEE,
+    [`workspaces/${name}/src/fee.test.js`]: spec(
+      `${DOUBLES}\n${ADDS}${name === 'shop' ? '' : "\nit('ends', () => assert.ok(m));"}`,
+    ),
+  });
+  const repo = nodeProject(moved('shop'), {
+    ...workspace('shop', 'node --test'),
+    ...workspace('cart', 'absent-runner'),
+    ...moved('cart'),
+    'workspaces/cart/src/other.test.js': spec("it('loads', () => assert.ok(m.fee));"),
+  });
+  repo.commit({ 'workspaces/cart/src/fee.js': null, 'workspaces/cart/src/fee.test.js': null });
+  const { blocked, warnings } = await check({ root: path.join(repo.root, 'workspaces/shop') });
+  assert.deepEqual([blocked, warnings.filter(({ file }) => file?.includes('cart'))], [[], []]);
+});

@@ -1,6 +1,5 @@
 // A check on several machines. Each machine is a clone of its own, in another folder and with other times.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
@@ -27,21 +26,9 @@ function branch(change = {}, base = {}) {
     },
     { '.gitignore': 'node_modules\n', ...each((name) => [[`src/${name}.js`, scaled(5)]]), ...base },
   );
-  const git = (...args) => execFileSync('git', args, { cwd: repo.root });
-  git('add', '-A');
-  git(
-    '-c',
-    'user.name=Test',
-    '-c',
-    'user.email=test@example.com',
-    'commit',
-    '--allow-empty',
-    '-qm',
-    'Change',
-  );
   return (files = {}) => {
     const root = path.join(scratch(), 'clone');
-    git('clone', '-q', '.', root);
+    repo.git('clone', '-q', '.', root);
     write(root, { 'node_modules/rate/index.js': 'module.exports = 2;\n', ...files });
     const check = (args) =>
       checkChanges({ cwd: root, base: 'origin/main', timeoutMs: 600_000, ...args });

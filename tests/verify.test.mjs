@@ -6,9 +6,10 @@ import http from 'node:http';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { connect, withServer } from './support/client.mjs';
-import { processesIn, treeOf, until } from './support/processes.mjs';
+import { PLAIN_RUN_FIRST } from './support/driven.mjs';
+import { isAlive, pidsIn, treeOf, until } from './support/processes.mjs';
 import { installed, PROGRAMS, PROJECT, RUNNERS, shell } from './support/programs.mjs';
-import { repository } from './support/repository.mjs';
+import { repository, scratch } from './support/repository.mjs';
 import { FEE_AFTER, FEE_BEFORE } from './support/shop.mjs';
 
 const server = await connect();
@@ -169,20 +170,22 @@ test("a fault's run stops at the first failing test, and the user's reporters st
 });
 
 test('progress is told, and cancelling ends the run', async () => {
-  const repo = project();
-  repo.write({ 'src/fee.test.ts': `${IMPORT}it('hangs', () => { fee(0); for (;;); });` });
+  const log = path.join(scratch(), 'pids');
+  const repo = project({ base: PLAIN_RUN_FIRST });
+  repo.write({
+    'src/fee.test.ts': `${IMPORT}it('hangs', () => { fee(0); require('fs').writeFileSync(${JSON.stringify(log)}, String(process.pid)); for (;;); });`,
+  });
   const [controller, messages] = [new AbortController(), []];
   const call = server.client.callTool(
     { name: 'verify_tests', arguments: { cwd: repo.root } },
     { signal: controller.signal, onprogress: ({ message }) => messages.push(message) },
   );
-  const isRunning = () => messages.some((message) => message.endsWith('Running fee.test.ts'));
-  await until(() => isRunning() && processesIn(repo.root).length > 1, 'the test runs');
+  await until(() => pidsIn(log).length > 0, 'the test runs');
   await server.client.ping();
   controller.abort();
   await assert.rejects(call);
-  await until(() => processesIn(repo.root).length === 0, 'the test has ended');
-  assert.match(messages[0], /^Starting `npm test`/);
+  await until(() => !pidsIn(log).some(isAlive), 'the test has ended');
+  assert.match(messages.join('\n'), /^Starting `npm test`[^]*real code/);
 });
 
 test('an absent, unsupported or broken runner is setup-required', async () => {

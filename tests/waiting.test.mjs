@@ -28,9 +28,7 @@ describe('a file is loaded once, and must still pass on the code as it is writte
         stepsOf(drivenProject(DRIVEN[name], { source: DOUBLE, tests: more + doubles }));
       const clean = await check('');
       assert.deepEqual([clean.verdict, clean.plainRuns], ['proven', 0]);
-      const bound = await check(
-        "it('has points', () => same(String(m.double).length > 90, true));",
-      );
+      const bound = await check("it('has points', () => same(/automation/.test(m.double), true));");
       assert.equal(bound.verdict, 'failing');
     });
 });

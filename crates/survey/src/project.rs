@@ -133,6 +133,13 @@ impl Project {
         self.packages.iter().filter(|package| paths::contains(&self.scope, &package.dir))
     }
 
+    /// Whether a file lies in another workspace than the scope. What its move took from there is that one's concern.
+    pub fn is_elsewhere(&self, path: &str) -> bool {
+        let inside = paths::join(&self.scope, "package.json");
+        !paths::contains(&self.scope, path)
+            && self.repo.workspace_dir(path) != self.repo.workspace_dir(&inside)
+    }
+
     /// How answers name the scope.
     pub fn scope_name(&self) -> &str {
         if self.scope.is_empty() { "the repository" } else { &self.scope }

@@ -24,7 +24,12 @@ pub fn breakable_tests(
     let (repo, inventory) = (workspace.repo, &workspace.inventory);
     let mut by_workspace: BTreeMap<Option<&str>, Vec<String>> = BTreeMap::new();
     for file in diff.files.iter().filter(|file| is_wanted(&file.path)) {
-        for path in file.renamed_from.iter().chain([&file.path]) {
+        for path in file
+            .renamed_from
+            .iter()
+            .filter(|it| !survey.project.is_elsewhere(it))
+            .chain([&file.path])
+        {
             by_workspace.entry(repo.workspace_dir(path)).or_default().push(path.clone());
         }
     }

@@ -91,6 +91,7 @@ pub(super) fn find(survey: &Survey, workspace: &Workspace) -> Result<Alterations
         }
     }
     suspects.extend(search.shut_out(survey)?.into_iter().map(|test| (test, false)));
+    suspects.retain(|test, _| !survey.project.is_elsewhere(test));
     search.compare(suspects)
 }
 
