@@ -16,6 +16,14 @@ const { setTimeout: later, clearTimeout: forget } = timers;
 export function bePatient(owner: object, timer: RegExp): void {
   // A warm run is told with each pass how patient to be.
   if (!isUnderFault && orders.patienceMs === 0 && orders.warm === null) return;
+  const known = new Map<string, boolean>();
+  /** A look at the stack takes as long as a small test, and the text of a callback tells its place. */
+  function isALimit(callback: unknown): boolean {
+    const text = String(callback);
+    const isOne = known.get(text) ?? timer.test(callers(3).join('\n'));
+    if (!text.includes('[native code]')) known.set(text, isOne);
+    return isOne;
+  }
   const looks = new Map<unknown, NodeJS.Timeout>();
   const clear = (owner as { clearTimeout: Call }).clearTimeout.bind(owner);
   wrap(owner, 'clearTimeout', (proceed, args) => {
@@ -26,7 +34,7 @@ export function bePatient(owner: object, timer: RegExp): void {
   wrap(owner, 'setTimeout', (proceed, [callback, delay, ...rest]) => {
     const { fault, patienceMs } = orders;
     const isWatched = (fault !== null || patienceMs > 0) && Number(delay) > 0;
-    if (!isWatched || !timer.test(callers(3).join('\n'))) return proceed(callback, delay, ...rest);
+    if (!isWatched || !isALimit(callback)) return proceed(callback, delay, ...rest);
     const isAtRest = watchForRest(Session.current?.passBegan);
     const giveUp = (hasHung: boolean): unknown => {
       if (hasHung) tell({ event: 'hung' });

@@ -7,8 +7,8 @@ import type { Environment } from './starts.js';
 import { isArmed } from './warm/arming.js';
 import { callers, wrap } from './wrap.js';
 
-/** Node looks these up for each module that it loads. */
-const NO_INPUT = /^(AUTOMATION_COVERAGE_|NODE_V8_COVERAGE$|WATCH_REPORT_DEPENDENCIES$)/;
+/** Node looks the last two up for each module that it loads. `NODE_ENV` is among the inputs of every test. */
+const NO_INPUT = /^(AUTOMATION_COVERAGE_|NODE_ENV$|NODE_V8_COVERAGE$|WATCH_REPORT_DEPENDENCIES$)/;
 /** These ask how to run and what to print. `debug` goes through all names to find its own. */
 const OF_THE_RUNNER =
   /[\\/]node_modules[\\/](@?jest|@?vite|mocha|tinypool|tinyrainbow|std-env|tsx[\\/]|debug[\\/])/;

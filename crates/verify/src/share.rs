@@ -81,12 +81,14 @@ fn divide(
         if owners.contains_key(path) && cost == 0 {
             continue;
         }
-        let cost_with_it = |load: &Load| {
+        let added_to = |load: &Load| {
             let new = tests.iter().filter(|test| !load.tests.contains(test));
-            load.cost + cost + new.map(&cost_of).sum::<usize>()
+            cost + new.map(&cost_of).sum::<usize>()
         };
-        let place = (0..count).min_by_key(|&place| cost_with_it(&loads[place])).unwrap_or_default();
-        loads[place].cost = cost_with_it(&loads[place]);
+        // What is added counts twice, since a load that is repeated also takes the room of later pieces.
+        let weight = |&place: &usize| loads[place].cost + 2 * added_to(&loads[place]);
+        let place = (0..count).min_by_key(weight).unwrap_or_default();
+        loads[place].cost += added_to(&loads[place]);
         loads[place].tests.extend(tests);
         for file in tests.iter().map(String::as_str).chain([path]) {
             owners.entry(file.to_owned()).or_insert(place);

@@ -209,8 +209,10 @@ function listening(runFile: Call<Promise<unknown>>): Call {
     bePatient(environment.global, TIMER);
     watchVariables((environment.global as typeof globalThis).process, true);
     [place, failed] = [{ file }, []];
+    // The last argument tells Jest's reporters of each test, which ours has no use for.
+    const quiet = args.slice(0, 5);
     try {
-      return await (session ? armDuring(session, () => runFile(...args)) : runFile(...args));
+      return await (session ? armDuring(session, () => runFile(...quiet)) : runFile(...args));
     } finally {
       place = {};
       session?.close();
