@@ -6,6 +6,8 @@ export interface Pending {
   setAt: number;
   /** An interval has none. */
   due?: number;
+  /** The name of its callback. */
+  name?: string;
   onClear?: () => void;
 }
 
@@ -50,7 +52,7 @@ export function trackTimers(
       return Reflect.apply(callback as Call, this, given);
     }
     const timer = proceed(fire, delay, ...rest);
-    const entry = { setAt: now(), due: now() + (Number(delay) || 0) };
+    const entry = { setAt: now(), due: now() + (Number(delay) || 0), name: callback.name };
     pending.set(timer, entry);
     onTimeout(timer, entry, fire);
     return timer;

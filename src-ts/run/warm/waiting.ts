@@ -8,6 +8,8 @@ import { callers } from '../wrap.js';
 import { Session } from './session.js';
 
 const WAIT_FOR = /@testing-library[\\/]dom[\\/]dist[\\/].*wait-for\.js$/;
+/** Its callback has this name, which is quicker to look at than the stack. */
+const ON_TIMEOUT = 'handleTimeout';
 /** It tries its callback every 50 ms, so two such stretches hold a try that has seen the standstill. */
 const LOOK_EVERY_MS = 40;
 const STILL_LOOKS = 2;
@@ -52,7 +54,7 @@ export function hastenWaits(owner: object): void {
   if (orders.warm === null) return;
   trackTimers(owner, (timer, entry, fire) => {
     const isLong = (entry.due ?? 0) - now() >= SHORTEST_MS;
-    if (Session.current && isLong && WAIT_FOR.test(callers(1).join()))
+    if (Session.current && isLong && entry.name === ON_TIMEOUT && WAIT_FOR.test(callers(1).join()))
       watch(Session.current, timer, entry, fire);
   });
 }
