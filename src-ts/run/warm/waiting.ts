@@ -37,7 +37,10 @@ function countHarmless(deadline: number): number | undefined {
 function watch(session: Session, timer: unknown, entry: Pending, timeOut: () => void): void {
   let [stillLooks, isStill] = [0, watchForStandstill()];
   const looking = repeat(() => {
-    if (!pendingTimers().has(timer)) return stopRepeating(looking);
+    if (!pendingTimers().has(timer)) {
+      stopRepeating(looking);
+      return;
+    }
     const harmless = countHarmless(entry.due ?? 0);
     // The wait's own interval is active too.
     stillLooks = harmless !== undefined && isStill(harmless + 1) ? stillLooks + 1 : 0;
