@@ -48,7 +48,11 @@ test('each command succeeds on a tested branch', () => {
   assert.ok(commands.length > 15);
   for (const command of new Set(commands)) {
     const env = { ...process.env, GITHUB_STEP_SUMMARY: path.join(scratch(), 'summary') };
-    const { status, stderr } = spawnSync(`"${process.execPath}" "${BIN}"${command}`, {
+    const asInCi = command
+      .replace(/\$\{\{ matrix\.shard \}\}|\$CI_NODE_INDEX/, '2')
+      .replace('$CI_NODE_TOTAL', '3')
+      .replace(' || true', '');
+    const { status, stderr } = spawnSync(`"${process.execPath}" "${BIN}"${asInCi}`, {
       cwd: root,
       shell: true,
       input: '',
@@ -72,7 +76,7 @@ test('each program runs', () => {
 });
 
 test('each config is read without a warning', async () => {
-  const configs = blocks('yaml').filter((block) => !block.includes('steps:'));
+  const configs = blocks('yaml').filter((block) => !/steps:|script:/.test(block));
   assert.ok(configs.length > 0);
   for (const config of configs) {
     const { root } = installed({ base: { '.automation-coverage.yaml': config } });

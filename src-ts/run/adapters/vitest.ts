@@ -171,7 +171,8 @@ export class VitestReporter {
     }
     if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env[IGNORES_UNHANDLED] = 'true';
     if (configs.some(isExclusive)) tell({ event: 'exclusive' });
-    else for (const config of configs) config.maxWorkers ??= workersToFill();
+    else if (configs.every((config) => config.maxWorkers === undefined))
+      for (const config of configs) config.maxWorkers = workersToFill();
     tell({ event: 'started', sharesModules: configs.some(sharesModules) });
   }
 
