@@ -9,7 +9,7 @@ import { cli, connect, warning, withServer } from './support/client.mjs';
 import { asCommonJs, DOUBLE, DRIVEN } from './support/driven.mjs';
 import { treeOf } from './support/processes.mjs';
 import { installed } from './support/programs.mjs';
-import { scratch } from './support/repository.mjs';
+import { repository, scratch } from './support/repository.mjs';
 
 const server = await connect();
 after(server.close);
@@ -266,12 +266,15 @@ test("a file that came from another workspace brings none of that one's tests al
       `${DOUBLES}\n${ADDS}${name === 'shop' ? '' : "\nit('ends', () => assert.ok(m));"}`,
     ),
   });
-  const repo = nodeProject(moved('shop'), {
+  const base = {
+    'package.json': { name: 'plugins' },
     ...workspace('shop', 'node --test'),
     ...workspace('cart', 'absent-runner'),
     ...moved('cart'),
     'workspaces/cart/src/other.test.js': spec("it('loads', () => assert.ok(m.fee));"),
-  });
+  };
+  const root = path.join(scratch(), 'rhdh-plugins');
+  const repo = repository({ root, base, change: moved('shop') });
   repo.commit({ 'workspaces/cart/src/fee.js': null, 'workspaces/cart/src/fee.test.js': null });
   const { blocked, warnings } = await check({ root: path.join(repo.root, 'workspaces/shop') });
   assert.deepEqual([blocked, warnings.filter(({ file }) => file?.includes('cart'))], [[], []]);
