@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { checkChanges } from 'automation-coverage-mcp';
@@ -129,3 +130,21 @@ for (const signal of ['SIGINT', 'SIGTERM'])
     assert.ok([1, 3].includes(code) && nextCursor && testFiles.next.includes('src/b.test.js'));
     assert.deepEqual(processesIn(repo.root), []);
   });
+
+test("Jest gets a worker for each core, unless the project's config asks for one", async () => {
+  const verdictWith = async (jest, isAlone) => {
+    const spec = (name) =>
+      `const m = require('./${name}.js');\nit('works', () => expect([m.scale(3), !process.argv[1].includes('jest-worker')]).toEqual([6, ${isAlone}]));\n`;
+    const files = ['a', 'b'].flatMap((name) => [
+      [`src/${name}.js`, scaled(2)],
+      [`src/${name}.test.js`, spec(name)],
+    ]);
+    const manifest = { scripts: { test: 'jest --no-cache' }, jest };
+    const { verdict, plainRuns } = await stepsOf(
+      installed({ manifest, change: Object.fromEntries(files) }),
+    );
+    return `${verdict} ${plainRuns}`;
+  };
+  assert.equal(await verdictWith({ maxWorkers: 1 }, true), 'proven 0');
+  assert.equal(await verdictWith({}, os.availableParallelism() === 1), 'proven 0');
+});

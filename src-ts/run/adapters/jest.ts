@@ -1,6 +1,5 @@
 // Jest, also behind backstage-cli and react-scripts. Nothing is passed on its command line, so any script
 // that ends up starting Jest works.
-import os from 'node:os';
 import path from 'node:path';
 import { tell, tellResult, thrownOf, type Place, type Result, type Thrown } from '../events.js';
 import { isServing, orders } from '../orders.js';
@@ -19,7 +18,7 @@ import {
   type State,
   type Test,
 } from '../warm/jest.js';
-import { workersToFill } from '../warm/room.js';
+import { mostWorkers, withASpareCore } from '../warm/room.js';
 import { Session } from '../warm/session.js';
 import { hastenWaits } from '../warm/waiting.js';
 import { onRequire, wrap, type Call, type Exports } from '../wrap.js';
@@ -231,26 +230,21 @@ function withOurConfig(jestConfig: Exports): Exports {
     sharedFiles,
   };
   const readConfigs = async (...args: unknown[]): Promise<object> => {
-    const all = (await (jestConfig.readConfigs as Call)(...args)) as {
+    const all = (await withASpareCore(() => (jestConfig.readConfigs as Call)(...args))) as {
       globalConfig: { maxWorkers: number; globalSetup?: string; globalTeardown?: string };
       configs: { cacheDirectory: string; testRunner: string; globalSetup?: string }[];
     };
     all.configs.forEach((config) => caches.add(config.cacheDirectory));
-    const { runInBand, maxWorkers } = args[0] as { runInBand?: boolean; maxWorkers?: unknown };
-    // On two cores, one worker is also Jest's own choice.
-    const isChosen = maxWorkers !== undefined || os.availableParallelism() > 2;
-    const isSerial = runInBand === true || (all.globalConfig.maxWorkers === 1 && isChosen);
+    const isSerial = all.globalConfig.maxWorkers === 1;
     const hasGlobalHook = [all.globalConfig, ...all.configs].some((config) => config.globalSetup);
     if (isSerial || hasGlobalHook || all.globalConfig.globalTeardown) tell({ event: 'exclusive' });
     if (all.configs.some((config) => config.testRunner.includes('jest-jasmine2'))) {
       const message = 'Only jest-circus can be driven. Take `testRunner` out of the Jest config.';
       tell({ event: 'refused', message });
     }
-    const own = all.globalConfig.maxWorkers;
-    const isDefault =
-      maxWorkers === undefined && !runInBand && own === os.availableParallelism() - 1;
-    const workers = { maxWorkers: (isDefault ? workersToFill() : undefined) ?? own };
-    return { ...all, globalConfig: Object.freeze({ ...all.globalConfig, ...ours, ...workers }) };
+    const isGiven = (args[0] as { maxWorkers?: unknown }).maxWorkers !== undefined;
+    const maxWorkers = Math.min(all.globalConfig.maxWorkers, isGiven ? Infinity : mostWorkers());
+    return { ...all, globalConfig: Object.freeze({ ...all.globalConfig, ...ours, maxWorkers }) };
   };
   return { ...jestConfig, __esModule: true, readConfigs };
 }

@@ -18,6 +18,28 @@ let last = { at: -Infinity, hasRoom: false };
 export const workersToFill = (): number | undefined =>
   orders.warm?.fillsCores ? os.availableParallelism() : undefined;
 
+/** A warm run that follows a plain one has no more workers than Jest gives that one by itself. */
+export const mostWorkers = (): number =>
+  orders.warm === null ? Infinity : (workersToFill() ?? Math.max(1, os.availableParallelism() - 1));
+
+/**
+ * Jest leaves one core free, so on two cores its default looks like a project's choice of one worker. While `read`
+ * runs in a warm run, the machine seems to have one more.
+ */
+export async function withASpareCore(read: () => unknown): Promise<unknown> {
+  if (orders.warm === null) return read();
+  const real = { availableParallelism: os.availableParallelism, cpus: os.cpus };
+  Object.assign(os, {
+    availableParallelism: () => real.availableParallelism() + 1,
+    cpus: () => [...real.cpus(), ...real.cpus().slice(0, 1)],
+  });
+  try {
+    return await read();
+  } finally {
+    Object.assign(os, real);
+  }
+}
+
 export function hasRoomForACopy(): boolean {
   if (now() - last.at > LOOK_EVERY_MS) {
     // macOS counts its cache of files as used.
