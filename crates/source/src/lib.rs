@@ -30,6 +30,7 @@ pub use component::{
 };
 pub use facts::{Branch, Facts, Guard, LineKind, Region, RegionId, RegionKind, Span};
 pub use imports::Import;
+pub use lines::LineIndex;
 pub use outline::{Handle, Mentions, Outline};
 pub use parse::{
     PARSER_STACK_BYTES, ParseError, is_code, is_script, is_script_or_component, with_component,

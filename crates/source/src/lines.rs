@@ -2,7 +2,7 @@ use crate::LineKind;
 
 /// Maps byte offsets to line numbers. Only `\n` ends a line, as in git.
 #[derive(Debug, Default)]
-pub(crate) struct LineIndex {
+pub struct LineIndex {
     starts: Vec<u32>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use acm_source::{Shape, Span, with_component};
+use acm_source::{LineIndex, Shape, Span, with_component};
 use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_semantic::SymbolId;
@@ -76,8 +76,7 @@ pub(super) struct Parameter {
 
 pub(super) struct Version {
     pub text: String,
-    /// The offset of each line break.
-    breaks: Vec<u32>,
+    lines: LineIndex,
     /// The shape leaves out all quiet code.
     pub shape: Shape,
     pub units: Vec<Unit>,
@@ -131,7 +130,7 @@ impl Version {
             }
             Self {
                 text: text.to_owned(),
-                breaks: text.match_indices('\n').map(|(at, _)| at as u32).collect(),
+                lines: LineIndex::new(text),
                 shape: Shape::without(program, component, &|span| quiet.holds(span)),
                 units,
                 links: links(program, &bindings, &quiet),
@@ -174,7 +173,7 @@ impl Version {
     }
 
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.breaks.partition_point(|&at| at < offset) as u32 + 1
+        self.lines.line_of(offset)
     }
 
     pub fn declares(&self, name: &str) -> Option<&Unit> {

@@ -15,6 +15,7 @@ use super::{Baseline, Batch, Halt, Measured};
 use crate::job::Job;
 use crate::probing::Probing;
 use crate::results::Results;
+use crate::stored::Record;
 use crate::warm::{self, RunSoFar};
 use crate::{Fallback, Tally};
 
@@ -34,7 +35,7 @@ impl FirstLoad<'_, '_> {
     /// Records a file whose `first` run has passed, so that its outcomes count at once. Returns false for a wary one.
     pub fn takes(&self, file: &String, first: &Results, run: &RunSoFar) -> bool {
         lock(&self.first_end).get_or_insert(self.started.elapsed());
-        let measured = {
+        let mut measured = {
             let so_far = run.results();
             if so_far.effects_of(file).next().is_some() || !so_far.stops.is_empty() {
                 return false;
@@ -43,13 +44,12 @@ impl FirstLoad<'_, '_> {
         };
         lock(&self.first_runs).insert(file.clone(), first.duration);
         // Some runners tell their own results only at their end.
-        let measured = measured.with_tally(Tally::of(first.tests.iter()));
+        measured.tally = Tally::of(first.tests.iter());
         self.batch.record(file, measured, &self.batch.check.present()).is_ok()
     }
 
     pub fn lacks_a_pass(&self, file: &str) -> bool {
-        let standing = self.batch.standing();
-        !standing.records.get(self.batch.turn_of(file)).is_some_and(|record| record.has_passed)
+        self.batch.standing().records.get(self.batch.turn_of(file)).is_none_or(Record::lacks_a_pass)
     }
 
     pub fn note_pass(&self, file: &str) {

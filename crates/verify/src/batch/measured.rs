@@ -28,10 +28,6 @@ pub(crate) struct Measured {
 }
 
 impl Measured {
-    pub fn with_tally(self, tally: Tally) -> Self {
-        Self { tally, ..self }
-    }
-
     /// `files` are all that were run.
     pub fn of(test: &String, files: &[String], run: &Results, probing: Option<&Probing>) -> Self {
         // Where modules are shared, or a point was passed outside any file, what one file did may be another's doing.

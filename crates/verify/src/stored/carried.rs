@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::cache::keep_the_newest;
 use super::inputs::hash;
-use super::{Cache, Present, Record, now_in_millis, sealed};
+use super::{Cache, Present, Record, Turn, now_in_millis, sealed};
 
 /// A folder that holds the results of each shard has them one or two levels down.
 const DEEPEST: usize = 4;
@@ -86,7 +86,7 @@ impl<'c> Carried<'c> {
         let mut files = files_in(&self.folder, DEEPEST);
         files.sort();
         let parcels: Vec<Option<Parcel>> = files.par_iter().map(|it| sealed::read(it)).collect();
-        let mut records = BTreeMap::new();
+        let mut records: BTreeMap<Turn, Record> = BTreeMap::new();
         for (file, parcel) in files.into_iter().zip(parcels) {
             let record = match parcel {
                 Some(Parcel::Catches(key, catches)) => {
@@ -108,8 +108,13 @@ impl<'c> Carried<'c> {
             };
             self.superseded.insert(file);
             let stored = || self.cache.get(&record.turn).filter(|it| it.can_be_reused(&local));
-            let mut whole = records.remove(&record.turn).or_else(stored).unwrap_or(record.clone());
-            whole.join(record, &local);
+            let whole = match records.remove(&record.turn).or_else(stored) {
+                Some(mut known) => {
+                    known.join(record, &local);
+                    known
+                }
+                None => record,
+            };
             records.insert(whole.turn.clone(), whole);
         }
         for mut record in records.into_values() {
@@ -137,7 +142,6 @@ impl<'c> Carried<'c> {
             .filter_map(|key| Some(Parcel::Catches(key.clone(), self.cache.catches(key)?)));
         let parcels: Vec<Parcel> =
             records.into_iter().filter_map(parcel_of).chain(catches).collect();
-        fs::create_dir_all(&self.folder)?;
         for parcel in parcels {
             let text = sealed::text_of(&parcel)?;
             let file = self.folder.join(hash(&text)).with_extension(RESULT_ENDING);
