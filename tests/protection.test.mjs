@@ -279,3 +279,44 @@ test("a file that came from another workspace brings none of that one's tests al
   const { blocked, warnings } = await check({ root: path.join(repo.root, 'workspaces/shop') });
   assert.deepEqual([blocked, warnings.filter(({ file }) => file?.includes('cart'))], [[], []]);
 });
+
+describe('a branch that rewrites many test files', () => {
+  const NAMES = ['a', 'b', 'c', 'd', 'e'];
+  const each = (make) => Object.fromEntries(NAMES.flatMap(make));
+  const testsOf = (body) => each((name) => [[`src/${name}.test.js`, spec(body, `./${name}.js`)]]);
+  const rewritten = (change) =>
+    nodeProject(
+      { ...testsOf(DOUBLES), ...change },
+      { ...each((name) => [[`src/${name}.js`, FEE]]), ...testsOf(`${DOUBLES}\n${ADDS}`) },
+    );
+  const run = async (repo, args) => {
+    const said = [];
+    const answer = await checkChanges(
+      { cwd: repo.root, timeoutMs: 600_000, ...args },
+      { onProgress: (message) => said.push(message) },
+    );
+    const tried = said.flatMap((it) => /^At the base: .* at (\w+\.js:\d)/.exec(it)?.[1] ?? []);
+    return { ...answer, said, tried: [...new Set(tried)].sort() };
+  };
+
+  test("has its own faults tried before the base's, and each of them once", async () => {
+    const repo = rewritten({ 'src/a.js': `${FEE}exports.more = (n) => n - 1;\n` });
+    const { said, counts, workItems } = await run(repo, { cache: false });
+    const base = said.findIndex((it) => it.startsWith('At the base'));
+    assert.ok(said.slice(0, base).some((it) => it.includes('Running')));
+    assert.deepEqual([workItems.length, counts.notTried, counts.lost % 5], [5, 0, 0]);
+  });
+
+  test('tries at the base only the code that is asked for, and that the branch still has', async () => {
+    const repo = rewritten({
+      'src/a.js': FEE.split('\n')[0],
+      'src/b.test.js': spec(`${DOUBLES}\nit('loads', () => assert.ok(m));`, './b.js'),
+    });
+    assert.deepEqual((await run(repo, { sourceFiles: ['src/b.js'] })).tried, ['b.js:2']);
+    const whole = await run(repo);
+    assert.deepEqual(whole.tried, ['c.js:2', 'd.js:2', 'e.js:2']);
+    repo.commit({ 'src/a.js': FEE });
+    const back = await run(repo);
+    assert.deepEqual([back.tried, back.workItems.length], [['a.js:2'], 5]);
+  });
+});

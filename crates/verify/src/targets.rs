@@ -27,6 +27,8 @@ pub struct Targets<'a> {
 /// A source file to verify.
 pub struct Target<'a> {
     pub source: &'a Source,
+    /// If not, it is there only for faults that the base's tests caught.
+    pub has_changed: bool,
     /// The lines that a test must run.
     pub lines: Vec<u32>,
     /// Those of `lines` that need not run after all, since all of their faults are dismissed.
@@ -40,17 +42,12 @@ impl<'a> Target<'a> {
     pub fn of(source: &'a Source) -> Self {
         Self {
             source,
+            has_changed: true,
             lines: Vec::new(),
             excused: Vec::new(),
             faults: Vec::new(),
             protectors: Vec::new(),
         }
-    }
-
-    /// Whether it is there only for faults that the base's tests caught.
-    pub fn is_only_protected(&self) -> bool {
-        let count = self.protectors.len();
-        count > 0 && count == self.faults.len() && self.lines.is_empty()
     }
 
     /// `place` is that of a fault.
@@ -301,7 +298,7 @@ impl<'a> Targets<'a> {
         }
         self.set_aside.dismissed.extend(dismissed);
         if has_changed || !protectors.is_empty() {
-            self.list.push(Target { source, lines, excused, faults, protectors });
+            self.list.push(Target { source, has_changed, lines, excused, faults, protectors });
         }
     }
 }

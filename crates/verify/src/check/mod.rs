@@ -101,7 +101,7 @@ impl<'c> Check<'c> {
         let tests = Vec::from_iter(
             related.iter().flatten().chain(more).cloned().collect::<BTreeSet<String>>(),
         );
-        let of_changed = targets.list.iter().zip(&related).filter(|it| !it.0.is_only_protected());
+        let of_changed = targets.list.iter().zip(&related).filter(|it| it.0.has_changed);
         let breakable: HashSet<&String> = of_changed.flat_map(|it| it.1).chain(more).collect();
         let spare = tests.iter().filter(|test| !breakable.contains(test)).cloned().collect();
         let reuses = settings.uses_cache && !settings.is_verifying;

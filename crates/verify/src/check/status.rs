@@ -56,7 +56,7 @@ pub struct Status<'s> {
 }
 
 impl Status<'_> {
-    /// Nothing of the branch is tried until the base's tests have been.
+    /// For a caller that tries nothing of the branch until the base's tests have been tried.
     pub fn before_any_run(survey: &Survey, Unfinished { tests, can_go_on }: Unfinished) -> Self {
         Self {
             verdict: Verdict::Incomplete,
@@ -75,6 +75,18 @@ impl Status<'_> {
             edited: Vec::new(),
             idle: Vec::new(),
             warnings: Vec::new(),
+        }
+    }
+
+    /// What the change's own faults have shown, while some tests of the base have yet to be tried.
+    pub fn before_the_base(mut self, tests: usize) -> Self {
+        self.findings.is_cut_short = true;
+        let is_pass = matches!(self.verdict, Verdict::Proven | Verdict::NoFaults);
+        Self {
+            verdict: if is_pass { Verdict::Incomplete } else { self.verdict },
+            waiting_tests: self.waiting_tests + tests,
+            time_left: None,
+            ..self
         }
     }
 }

@@ -3,41 +3,24 @@
 
 mod altered;
 mod base_tree;
+mod catches;
 mod trial;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
 use acm_base::process::Host;
-use acm_base::{Result, Warning, WarningCode};
+use acm_base::{Memo, Result, Warning, WarningCode};
+use acm_faults::Fault;
 use acm_gaps::Gap;
 use acm_survey::{Examination, Protected, Subject, Survey, Workspace};
-use serde::{Deserialize, Serialize};
 
 use self::altered::{Alterations, Altered};
+use self::catches::Catch;
+pub(crate) use self::catches::Catches;
 use self::trial::Trial;
 use crate::{Cache, Clock};
-
-/// What one test file of the base caught there.
-#[derive(Serialize, Deserialize)]
-struct Catches {
-    all: Vec<Catch>,
-    /// Why some of its tests gave no results, in words that go on from "its version at the base". The cause may be
-    /// gone by the next check.
-    untried: Option<String>,
-    /// When it was tried, in milliseconds.
-    made: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Catch {
-    source: String,
-    /// See `Fault::lineage`.
-    lineage: String,
-    /// See `Protected::title`.
-    title: Option<String>,
-}
 
 /// What the base's tests are tried with. `Settings` explains the keys.
 pub struct Trying<'t> {
@@ -66,6 +49,11 @@ pub struct Protection<'p> {
     alterations: Alterations,
     /// No test needs to protect these sources, since they are deleted with all of their code.
     gone: BTreeSet<&'p str>,
+    changed: BTreeSet<&'p str>,
+    /// The sources that code was moved to.
+    moved: Vec<&'p str>,
+    /// For each source, the lineages of the faults that it has on the branch.
+    lineages: Memo<HashSet<String>>,
     /// The key is the path of the test file.
     known: HashMap<String, Catches>,
 }
@@ -98,6 +86,9 @@ impl<'p> Protection<'p> {
             is_wanted,
             alterations,
             gone: deleted.collect(),
+            changed: survey.diff.iter().flat_map(|diff| diff.paths()).map(String::as_str).collect(),
+            moved: survey.examined().filter(|it| it.1.is_moved).map(|it| &*it.0.path).collect(),
+            lineages: Memo::default(),
             known: HashMap::new(),
         };
         let stored = |file: &Altered| {
@@ -105,6 +96,14 @@ impl<'p> Protection<'p> {
         };
         protection.known = protection.alterations.files.iter().filter_map(stored).collect();
         Ok(protection)
+    }
+
+    /// Forgets what was stored before this check, unless that may count.
+    pub fn renewed_for(mut self, trying: &Trying) -> Self {
+        let is_of_this_check = |it: &Catches| trying.goes_on && it.made >= trying.began;
+        self.known
+            .retain(|_, it| is_of_this_check(it) || trying.uses_cache && it.untried.is_none());
+        self
     }
 
     fn key_of(&self, file: &Altered) -> String {
@@ -137,21 +136,55 @@ impl<'p> Protection<'p> {
             .any(|path| (self.is_wanted)(&path)))
     }
 
-    /// Tries the altered tests of which nothing is known yet. `pause` is given the number of those.
+    /// The wanted files that may hold the code of a source of the base.
+    fn homes_of<'h>(&'h self, source: &'h str) -> impl Iterator<Item = &'h str> {
+        let elsewhere = self.moved.iter().copied().filter(|_| self.changed.contains(source));
+        elsewhere.chain([source]).filter(|path| (self.is_wanted)(path))
+    }
+
+    /// Whether the branch still has this fault of the base, in a file that this call answers for.
+    fn can_lose(&self, source: &str, lineage: &str) -> bool {
+        let lineages_of = |path: &str| {
+            let source = self.workspace.store.get(path).ok();
+            source.iter().flat_map(|it| acm_faults::in_all_of(it)).map(|it| it.lineage()).collect()
+        };
+        self.homes_of(source)
+            .any(|path| self.lineages.get(path, || lineages_of(path)).contains(lineage))
+    }
+
+    fn is_due(&self, test: &str, fault: &Fault) -> bool {
+        let (source, lineage) = (&fault.source.path, &fault.lineage());
+        self.known.get(test).is_none_or(|it| it.has_passed_over(source, lineage))
+            && self.can_lose(source, lineage)
+    }
+
+    fn due_files(&self) -> Result<Vec<&Altered>> {
+        let can_lose_any = |(source, lineages): (&String, &BTreeSet<String>)| {
+            lineages.iter().any(|lineage| self.can_lose(source, lineage))
+        };
+        let mut files = Vec::new();
+        for file in &self.alterations.files {
+            let is_due = match self.known.get(&file.source.path) {
+                Some(catches) => catches.passed_over.iter().any(can_lose_any),
+                None => self.bears_on_what_is_wanted(file)?,
+            };
+            files.extend(is_due.then_some(file));
+        }
+        Ok(files)
+    }
+
+    /// How many test files of the base have yet to be tried.
+    pub fn count_due(&self) -> Result<usize> {
+        Ok(self.due_files()?.len())
+    }
+
+    /// Tries the altered tests of which not enough is known. `pause` is given the number of those.
     pub fn find_out(
         &mut self,
         trying: &Trying,
         pause: Option<&(dyn Fn(Unfinished) -> Option<Duration> + Sync)>,
     ) -> Result<Option<Unfinished>> {
-        let is_of_this_check = |it: &Catches| trying.goes_on && it.made >= trying.began;
-        self.known
-            .retain(|_, it| is_of_this_check(it) || trying.uses_cache && it.untried.is_none());
-        let mut files = Vec::new();
-        for file in
-            self.alterations.files.iter().filter(|it| !self.known.contains_key(&it.source.path))
-        {
-            files.extend(self.bears_on_what_is_wanted(file)?.then_some(file));
-        }
+        let files = self.due_files()?;
         let Some(diff) = self.survey.diff.as_ref().filter(|_| !files.is_empty()) else {
             return Ok(None);
         };
@@ -162,20 +195,20 @@ impl<'p> Protection<'p> {
             workspace: self.workspace,
             trying,
             gone: &self.gone,
+            is_due: &|test, fault| self.is_due(test, fault),
             pause: pause.is_some().then_some(&wait),
         };
         let Some(tried) = self.workspace.cancel.unless_interrupted(trial.run(diff, &files))? else {
             return Ok(Some(Unfinished { tests, can_go_on: true }));
         };
-        for file in &files {
+        let (left, mut found) = (tests - tried.catches.len(), tried.catches);
+        for file in &self.alterations.files {
+            let Some((test, new)) = found.remove_entry(&file.source.path) else { continue };
+            let whole = self.known.remove(&test).into_iter().fold(new, Catches::join);
             // Where nothing can be stored, the check itself says so.
-            tried
-                .catches
-                .get(&file.source.path)
-                .map(|it| trying.cache.put_catches(&self.key_of(file), it));
+            trying.cache.put_catches(&self.key_of(file), &whole).ok();
+            self.known.insert(test, whole);
         }
-        let left = tests - tried.catches.len();
-        self.known.extend(tried.catches);
         Ok((left > 0).then_some(Unfinished { tests: left, can_go_on: tried.can_go_on }))
     }
 
@@ -194,10 +227,6 @@ impl<'p> Protection<'p> {
     /// there are none.
     pub fn survey(&self) -> Result<Option<Survey>> {
         let mut by_source: BTreeMap<String, HashMap<&str, (&String, &Catch)>> = BTreeMap::new();
-        let moved: Vec<&String> =
-            self.survey.examined().filter(|it| it.1.is_moved).map(|it| &it.0.path).collect();
-        let changed: BTreeSet<&String> =
-            self.survey.diff.iter().flat_map(|diff| diff.paths()).collect();
         let tests = self
             .alterations
             .files
@@ -206,10 +235,9 @@ impl<'p> Protection<'p> {
         for (test, catch) in
             tests.flat_map(|(test, catches)| catches.all.iter().map(move |it| (test, it)))
         {
-            let elsewhere = moved.iter().copied().filter(|_| changed.contains(&catch.source));
-            for path in elsewhere.chain([&catch.source]).filter(|path| (self.is_wanted)(path)) {
+            for path in self.homes_of(&catch.source) {
                 by_source
-                    .entry(path.clone())
+                    .entry(path.to_owned())
                     .or_default()
                     .entry(&catch.lineage)
                     .or_insert((test, catch));
@@ -237,7 +265,7 @@ impl<'p> Protection<'p> {
             else {
                 continue;
             };
-            let protect = |fault: acm_faults::Fault| {
+            let protect = |fault: Fault| {
                 let (test, catch) = catches.get(fault.lineage().as_str())?;
                 Some(Protected {
                     fault: fault.detach(),

@@ -1,7 +1,7 @@
 //! Finds out what the altered tests caught at the base. That is a check like any other, of the base's code with the
 //! base's tests. Both are needed, since a test that is skipped in a hurry is one that fails on the branch's code.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,9 +12,10 @@ use acm_inventory::subject_of;
 use acm_source::{Case, RegionKind, is_script_or_component};
 use acm_survey::{Diff, Examined, Survey, Workspace};
 
+use super::Trying;
 use super::altered::Altered;
 use super::base_tree::BaseTree;
-use super::{Catch, Catches, Trying};
+use super::catches::{Catch, Catches};
 use crate::clock::Time;
 use crate::job::Launcher;
 use crate::launch::{ProjectCopy, with_launcher};
@@ -31,6 +32,8 @@ pub(super) struct Trial<'t> {
     pub trying: &'t Trying<'t>,
     /// No test needs to protect these sources, since they are deleted.
     pub gone: &'t BTreeSet<&'t str>,
+    /// Whether this call needs to know if a test file catches a fault.
+    pub is_due: &'t dyn Fn(&str, &Fault) -> bool,
     pub pause: Option<&'t (dyn Fn() -> Option<Duration> + Sync)>,
 }
 
@@ -82,6 +85,24 @@ impl Trial<'_> {
         !self.gone.contains(path) && (is_listed || !repo.absolute(path).exists())
     }
 
+    /// Each of `reaches` is told of its faults that are not tried.
+    fn target_in<'a>(&self, examined: &'a Examined, reaches: &mut [Reach]) -> Option<Target<'a>> {
+        let mut faults = Vec::new();
+        for fault in acm_faults::in_all_of(&examined.source) {
+            let near = Vec::from_iter(reaches.iter_mut().filter(|it| it.may_catch(&fault)));
+            if near.iter().any(|it| (self.is_due)(it.test, &fault)) {
+                faults.push(fault);
+                continue;
+            }
+            for reach in near {
+                let lineages = reach.passed_over.entry(fault.source.path.clone()).or_default();
+                lineages.insert(fault.lineage());
+            }
+        }
+        let has_faults = !faults.is_empty();
+        has_faults.then(|| Target { faults, ..Target::of(&examined.source) })
+    }
+
     /// Returns the files that get another round.
     fn round<'e>(
         &self,
@@ -98,7 +119,7 @@ impl Trial<'_> {
         let project = Arc::new(self.survey.project.copied_to(&copy.root, cancel));
         let bare = Survey::of_files(&project, cancel, &[])?;
         let workspace = Workspace::of(&bare, cancel, self.workspace.may_read);
-        let reaches = entrants
+        let mut reaches = entrants
             .iter()
             .map(|it| Reach::of(it.altered, &workspace, &|path| self.needs_protection(path)))
             .collect::<Result<Vec<_>>>()?;
@@ -107,7 +128,7 @@ impl Trial<'_> {
             Survey::of_files(&project, cancel, &Vec::from_iter(sources.into_iter().cloned()))?;
         let served = survey.examined().filter(|(subject, _)| workspace.can_serve(&subject.path));
         let list: Vec<Target> =
-            served.filter_map(|(_, examined)| target_in(examined, &reaches)).collect();
+            served.filter_map(|(_, examined)| self.target_in(examined, &mut reaches)).collect();
         let tests_of = |target: &Target| {
             let loading = reaches.iter().filter(|it| it.sources.contains(&target.source.path));
             let mut tests = Vec::from_iter(loading);
@@ -125,19 +146,19 @@ impl Trial<'_> {
             progress: &|message| trying.host.progress(&format!("At the base: {message}")),
             began: trying.began,
             goes_on: trying.goes_on,
-            uses_cache: false,
-            is_verifying: true,
+            uses_cache: trying.uses_cache,
+            is_verifying: false,
             is_fresh: trying.is_fresh,
             most_faults: usize::MAX,
         };
-        let check = Check::new(settings, related, &[], order);
+        // A test of the base need not pass, so it runs only for a fault that no other has caught.
+        let check = Check::new(settings, related, &[], order).answering_for(|_| false);
         check.run_with(launcher, Time { clock: trying.clock, answer_and_wait: self.pause })?;
         let status = check.status()?;
         if status.waiting_tests > 0 && !status.is_outdated {
             tried.can_go_on = status.can_go_on;
             return Ok(Vec::new());
         }
-        cache.prune_to(0);
         let mut again = Vec::new();
         for (entrant, reach) in entrants.into_iter().zip(&reaches) {
             let blocked =
@@ -205,6 +226,8 @@ struct Reach<'r> {
     own_words: HashSet<&'r str>,
     /// The names that the nearest sources import.
     near_names: HashSet<String>,
+    /// See `Catches::passed_over`.
+    passed_over: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl<'r> Reach<'r> {
@@ -239,7 +262,8 @@ impl<'r> Reach<'r> {
         let near_names = near
             .flat_map(|it| Vec::from_iter(it.imports().iter().flat_map(|it| it.names.clone())))
             .collect();
-        Ok(Self { test, sources, nearest, own_words: altered.words(), near_names })
+        let (own_words, passed_over) = (altered.words(), BTreeMap::new());
+        Ok(Self { test, sources, nearest, own_words, near_names, passed_over })
     }
 
     /// Every test gets to the code that runs as a module loads, and each fault of that costs a load of its own. So
@@ -282,13 +306,7 @@ impl<'r> Reach<'r> {
             }
             _ => None,
         });
-        Catches { all: found.collect(), untried, made: now_in_millis() }
+        let passed_over = self.passed_over.clone();
+        Catches { all: found.collect(), passed_over, untried, made: now_in_millis() }
     }
-}
-
-fn target_in<'a>(examined: &'a Examined, reaches: &[Reach]) -> Option<Target<'a>> {
-    let mut faults = acm_faults::in_all_of(&examined.source);
-    faults.retain(|fault| reaches.iter().any(|it| it.may_catch(fault)));
-    let has_faults = !faults.is_empty();
-    has_faults.then(|| Target { faults, ..Target::of(&examined.source) })
 }

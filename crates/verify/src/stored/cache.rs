@@ -9,11 +9,11 @@ use std::time::{Duration, SystemTime};
 use acm_base::text::MIB;
 use rayon::prelude::*;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::inputs::hash;
 use super::record::{Record, Turn};
 use super::sealed::{self, DRAFT_ENDING, read};
+use crate::protection::Catches;
 
 const ENDING: &str = "result";
 const CATCHES_ENDING: &str = "catches";
@@ -68,7 +68,7 @@ impl Cache {
         written.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
     }
 
-    /// A cache of its own, for the records of the base's tests while those are being tried.
+    /// A cache of its own, for the records of the base's tests.
     pub(crate) fn of_the_base(&self) -> Self {
         Self { dir: self.dir.as_ref().map(|dir| dir.join("base")), has_failed: false.into() }
     }
@@ -82,11 +82,11 @@ impl Cache {
     }
 
     /// What a test file of the base has caught.
-    pub(crate) fn catches<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+    pub(crate) fn catches(&self, key: &str) -> Option<Catches> {
         read(&self.file_of_catches(key)?)
     }
 
-    pub(crate) fn put_catches(&self, key: &str, catches: &impl Serialize) -> io::Result<()> {
+    pub(crate) fn put_catches(&self, key: &str, catches: &Catches) -> io::Result<()> {
         self.write(self.file_of_catches(key), catches)
     }
 
@@ -100,7 +100,7 @@ impl Cache {
     }
 
     /// Removes the oldest records until the rest fit.
-    pub(crate) fn prune_to(&self, most_bytes: u64) {
+    fn prune_to(&self, most_bytes: u64) {
         keep_the_newest([ENDING, CATCHES_ENDING].map(|it| self.files(it)).concat(), most_bytes);
         let drafts = self.files(DRAFT_ENDING).into_iter().filter_map(dated);
         let abandoned = drafts.filter(|(written, ..)| *written + DRAFT_LIFE < SystemTime::now());

@@ -10,11 +10,11 @@ use acm_base::paths::RESULT_ENDING;
 use acm_forest::Repository;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::cache::keep_the_newest;
 use super::inputs::hash;
 use super::{Cache, Present, Record, Turn, now_in_millis, sealed};
+use crate::protection::Catches;
 
 /// A folder that holds the results of each shard has them one or two levels down.
 const DEEPEST: usize = 4;
@@ -25,7 +25,7 @@ enum Parcel {
     /// Its states are portable ones. One that serves only one check names the commit of that check.
     Record(Box<Record>, Option<String>),
     /// What a test file of the base has caught, under its key.
-    Catches(String, Value),
+    Catches(String, Catches),
 }
 
 pub struct Carried<'c> {
@@ -90,7 +90,8 @@ impl<'c> Carried<'c> {
         for (file, parcel) in files.into_iter().zip(parcels) {
             let record = match parcel {
                 Some(Parcel::Catches(key, catches)) => {
-                    self.cache.put_catches(&key, &catches).ok();
+                    let whole = self.cache.catches(&key).into_iter().fold(catches, Catches::join);
+                    self.cache.put_catches(&key, &whole).ok();
                     None
                 }
                 // The shards of one commit and their merge are one check.

@@ -218,7 +218,7 @@ pub(super) struct Page<'p> {
     pub subject: &'p str,
     /// The test files that tests were moved to.
     pub heirs: &'p BTreeSet<String>,
-    pub cursor: Mutex<Cursor>,
+    pub cursor: &'p Mutex<Cursor>,
 }
 
 impl Page<'_> {
@@ -259,9 +259,16 @@ impl Page<'_> {
         })
     }
 
+    /// The changed sources come first, so that they keep their places when the base's tests bring in others.
+    fn places(&self) -> HashMap<&str, usize> {
+        let mut targets = Vec::from_iter(&self.targets.list);
+        targets.sort_by_key(|it| !it.has_changed);
+        targets.into_iter().map(|it| it.source.path.as_str()).zip(0..).collect()
+    }
+
     fn fill(&self, wording: &Wording, may_go_on: bool) -> Result<Answer> {
         let Wording { status, planned, verdict, .. } = *wording;
-        let (choices, mut cursor) = (&planned.plan.choices, lock(&self.cursor));
+        let (choices, mut cursor) = (&planned.plan.choices, lock(self.cursor));
         let mut outputs = HashSet::new();
         if !status.blocked.is_empty() {
             outputs.extend(
@@ -289,16 +296,22 @@ impl Page<'_> {
             total: choices.len(),
             next_cursor: None,
         };
-        let places: HashMap<&str, usize> = self.targets.paths().into_iter().zip(0..).collect();
+        let places = self.places();
         let (fewest, most) = FAULTS_OF_AN_ITEM;
         let most_faults = (FAULTS_OF_ALL_ITEMS / choices.len().max(1)).clamp(fewest, most);
         let mut used = fit::size(&answer)
             + fit::size(&self.call.warnings())
             + SLACK_CHARS
-            + places.len() / BITS_IN_A_DIGIT;
+            + 2 * places.len() / BITS_IN_A_DIGIT;
         let mut has_more_items = false;
         for choice in choices {
-            let place = places[choice.subject.path.as_str()];
+            // An item comes once more if the base's tests add to it.
+            let has_lost = choice
+                .examined
+                .proof
+                .as_ref()
+                .is_some_and(|it| it.left.iter().any(|left| left.is_lost));
+            let place = 2 * places[choice.subject.path.as_str()] + usize::from(has_lost);
             if cursor.given.contains(&place) {
                 continue;
             }

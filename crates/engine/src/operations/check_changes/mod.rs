@@ -1,29 +1,25 @@
 mod answer;
+mod branch;
 mod sharing;
 mod summary;
 
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use acm_base::Result;
 use acm_changes::Include;
-use acm_survey::{Inquiry, Mode, Survey, Using};
-use acm_verify::{
-    Check, Clock, Settings, Shard, Status, Targets, Unfinished, breakable_tests, related_tests,
-};
+use acm_survey::{Mode, Survey, Using};
+use acm_verify::{Clock, Shard};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub(super) use self::answer::Answer;
-use self::answer::Page;
-use self::sharing::{Results, share_of, tests_of_share};
-use super::checking::{
-    Narrowing, Protected, Start, first_stage_of, pause_with, put_in_order, time_for,
-};
+use self::branch::Branch;
+use self::sharing::{Results, share_of};
+use super::checking::{Narrowing, Protected, Start, time_for};
 use super::cursor::Cursor;
 use super::evidence::cache_of;
-use super::planning::{Planned, with_planner};
+use super::planning::Planned;
 use crate::call::Call;
 use crate::operation::Operation;
 
@@ -89,88 +85,30 @@ pub(super) fn conduct<T>(
     let results = results
         .map(|it| Results::open(&start, &project, &cache, it, shard.is_some()))
         .transpose()?;
-    let is_wanted = |path: &str| narrowing.wants(path);
-    let for_now = |survey: &Survey, unfinished| {
-        answer_before_any_run(&start, survey, &narrowing, unfinished, |answer, _| Ok(answer))
+    let branch = Branch {
+        start: &start,
+        narrowing: &narrowing,
+        cache: &cache,
+        is_refactor,
+        cursor: Mutex::new(start.cursor.clone()),
+        has_run: false.into(),
     };
-    let Protected { survey, heirs, keys, unfinished } =
-        start.protect::<CheckChanges>(survey, &is_wanted, for_now)?;
+    let Protected { survey, heirs, keys, unfinished } = start.protect::<CheckChanges>(
+        survey,
+        &|path| narrowing.wants(path),
+        |survey, tests| branch.go_ahead_of(survey, tests),
+        |survey, unfinished| branch.answer_for_now(survey, unfinished, |answer, _| Ok(answer)),
+    )?;
     let put_back = || results.map_or(Ok(()), |it| it.put_back(&keys));
     if let Some(unfinished) = unfinished {
         put_back()?;
-        return answer_before_any_run(&start, &survey, &narrowing, unfinished, finish);
+        return branch.answer_for_now(&survey, unfinished, finish);
     }
     // An unchanged source may be another shard's, and is then not in the survey.
     if shard.is_none() {
         narrowing.confirm(&survey)?;
     }
-    with_planner(call, &survey, |survey, planner| {
-        let is_covered = |path: &str| narrowing.covers(path);
-        let mut targets = Targets::of_sources(survey, &planner, &is_covered, is_refactor);
-        let mut must_pass = breakable_tests(survey, &planner, &cache, &is_covered)?;
-        if let Some(share) = &narrowing.share {
-            must_pass = tests_of_share(share, &planner, &cache, &targets, must_pass)?;
-            share.narrow(&mut targets);
-        }
-        call.warn(targets.warnings.clone());
-        let mut related = related_tests(&planner, &targets, &cache)?;
-        let order = put_in_order(&planner, survey, &targets, &mut related);
-        let settings = Settings {
-            workspace: &planner,
-            survey,
-            targets: &targets,
-            cache: &cache,
-            clock: &start.clock,
-            progress: &|message| call.host.progress(message),
-            began: start.cursor.began,
-            goes_on: request.cursor.is_some(),
-            uses_cache: start.uses_cache,
-            is_verifying: false,
-            is_fresh: false,
-            most_faults: usize::MAX,
-        };
-        let check = Check::new(settings, related, &must_pass, order)
-            .answering_for(|test| narrowing.owns(test));
-        let subject = check.fingerprint();
-        start.confirm_cursor(survey, &subject)?;
-        let page = Page {
-            call,
-            targets: &targets,
-            narrowing: &narrowing,
-            subject: &subject,
-            heirs: &heirs,
-            cursor: Mutex::new(start.cursor.clone()),
-        };
-        let pause = |status: Status| {
-            pause_with::<CheckChanges>(
-                call,
-                page.answer(status, true, |answer, _| Ok(answer)).ok()?,
-            )
-        };
-        check.run(call.host, &call.settings.helpers, call.settings.may_linger.then_some(&pause))?;
-        put_back()?;
-        let status = check.status()?;
-        let can_go_on = status.can_go_on;
-        page.answer(status, can_go_on, finish)
-    })
-}
-
-fn answer_before_any_run<T>(
-    start: &Start,
-    survey: &Survey,
-    narrowing: &Narrowing,
-    unfinished: Unfinished,
-    finish: impl FnOnce(Answer, &Planned) -> Result<T>,
-) -> Result<T> {
-    let page = Page {
-        call: start.call,
-        targets: &Targets::default(),
-        narrowing,
-        subject: &first_stage_of(survey),
-        heirs: &BTreeSet::new(),
-        cursor: Mutex::new(start.cursor.clone()),
-    };
-    page.answer(Status::before_any_run(survey, unfinished), unfinished.can_go_on, finish)
+    branch.run_to_the_end(&survey, &heirs, put_back, finish)
 }
 
 impl Operation for CheckChanges {

@@ -34,7 +34,7 @@ pub(super) fn tests_of_share(
     breakable: Vec<String>,
 ) -> Result<Vec<String>> {
     let related = targets.list.iter().zip(related_tests(workspace, targets, cache)?);
-    let of_changed = related.filter(|it| !it.0.is_only_protected()).flat_map(|it| it.1);
+    let of_changed = related.filter(|it| it.0.has_changed).flat_map(|it| it.1);
     Ok(of_changed.chain(breakable).filter(|test| share.owns(test)).collect())
 }
 

@@ -46,31 +46,48 @@ pub(in crate::operations) fn first_stage_of(survey: &Survey) -> String {
 }
 
 impl Start<'_> {
-    /// `answer` makes the answer for now, while the base's tests are still being tried.
+    fn with_protection<T>(
+        &self,
+        survey: &Survey,
+        is_wanted: &dyn Fn(&str) -> bool,
+        work: impl FnOnce(Protection, &Trying) -> Result<T>,
+    ) -> Result<T> {
+        let call = self.call;
+        with_planner(call, survey, |survey, planner| {
+            let trying = Trying {
+                host: call.host,
+                adapters: &call.settings.helpers,
+                cache: &cache_of(call, &survey.project),
+                clock: &self.clock,
+                began: self.cursor.began,
+                goes_on: self.given.is_some(),
+                uses_cache: self.uses_cache,
+                is_fresh: self.is_fresh,
+            };
+            let stored = Protection::of(survey, &planner, trying.cache, is_wanted)?;
+            work(stored.renewed_for(&trying), &trying)
+        })
+    }
+
+    /// `before` is told how many test files of the base are to be tried, and says if it has used up the time for
+    /// them. `answer` makes the answer for now, while they are being tried.
     pub fn protect<O: Operation>(
         &self,
         survey: Survey,
         is_wanted: &dyn Fn(&str) -> bool,
+        before: impl FnOnce(&Survey, usize) -> Result<Option<Unfinished>>,
         answer: impl Fn(&Survey, Unfinished) -> Result<O::Answer> + Sync,
     ) -> Result<Protected> {
         let call = self.call;
+        let pause = |unfinished| pause_with::<O>(call, answer(&survey, unfinished).ok()?);
         let (protected, heirs, keys, unfinished) =
-            with_planner(call, &survey, |survey, planner| {
-                let cache = cache_of(call, &survey.project);
-                let mut protection = Protection::of(survey, &planner, &cache, is_wanted)?;
-                let trying = Trying {
-                    host: call.host,
-                    adapters: &call.settings.helpers,
-                    cache: &cache,
-                    clock: &self.clock,
-                    began: self.cursor.began,
-                    goes_on: self.given.is_some(),
-                    uses_cache: self.uses_cache,
-                    is_fresh: self.is_fresh,
+            self.with_protection(&survey, is_wanted, |mut protection, trying| {
+                let unfinished = match before(&survey, protection.count_due()?)? {
+                    None => {
+                        protection.find_out(trying, call.settings.may_linger.then_some(&pause))?
+                    }
+                    unfinished => unfinished,
                 };
-                let pause = |unfinished| pause_with::<O>(call, answer(survey, unfinished).ok()?);
-                let unfinished =
-                    protection.find_out(&trying, call.settings.may_linger.then_some(&pause))?;
                 call.warn(protection.warnings());
                 let protected = if unfinished.is_none() { protection.survey()? } else { None };
                 Ok((protected, protection.heirs().clone(), protection.keys(), unfinished))

@@ -119,7 +119,8 @@ impl Request {
         };
         let for_now =
             |survey: &Survey, unfinished| answer_before_any_run(start, survey, unfinished);
-        let mut protected = start.protect::<VerifyTests>(survey, &is_wanted, for_now)?;
+        let mut protected =
+            start.protect::<VerifyTests>(survey, &is_wanted, |_, _| Ok(None), for_now)?;
         let is_in_scope =
             protected.survey.examined().any(|(subject, _)| self.is_item_of(&subject.path));
         let may_be_of_a_scan = self.scope.mode.is_none() && protected.survey.mode == Mode::Diff;
