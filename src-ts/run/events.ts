@@ -4,6 +4,8 @@ import { unescape } from 'node:querystring';
 import { Ledger } from './ledger.js';
 import { isUnderFault, orders } from './orders.js';
 import { statOf } from './plain.js';
+import type { Witness } from './watch/scene.js';
+import type { Find } from './watch/search.js';
 
 export interface Place {
   file?: string;
@@ -56,6 +58,8 @@ export type Event =
       steps: number;
       millis: number;
     }
+  | { event: 'compared'; place: number; witness?: Witness; differs: boolean }
+  | ({ event: 'searched'; point: number } & Find)
   | { event: 'ready'; canReload: boolean; isVoid: boolean; hasRoom: boolean }
   | { event: 'hung' | 'exclusive' | 'pretended' | 'finished' };
 

@@ -5,6 +5,7 @@ import type { Adapter } from './adapters/adapter.js';
 import { tell, type Place } from './events.js';
 import { orders, runner } from './orders.js';
 import { Session } from './warm/session.js';
+import { watcher } from './watch/watcher.js';
 
 /** A child has this variable if its parent had reached a point. */
 export const AFTER_A_POINT = 'AUTOMATION_COVERAGE_AFTER_A_POINT';
@@ -52,6 +53,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
 
   function reach(point: number): boolean {
     hasReached = true;
+    if (watcher.trial) return watcher.trial.pass(point), point === orders.fault;
     const session = Session.current;
     const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
     const isNew = session?.step(point, isSwitch);
@@ -62,7 +64,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
     return point === orders.fault;
   }
 
-  const descriptor = { value: reach, configurable: true, writable: true };
+  const descriptor = { value: Object.assign(reach, { taps: watcher.taps }), configurable: true, writable: true };
   return (global) => {
     Reflect.defineProperty(global, POINT, descriptor);
     if (runner !== 'vitest') return;

@@ -20,6 +20,8 @@ const originals = new WeakMap<object, Environment>();
 /** The variables themselves, for our own code, whose reads are no input. */
 export const unwatched = (env: Environment): Environment => originals.get(env) ?? env;
 
+export const wasRead = (name: string): boolean => [...told].some((key) => key.endsWith(` ${name}`));
+
 /** Jest loads parts of itself into the sandbox, which ask for colours and for the kind of CI. */
 const isJestLoadingItself = (): boolean =>
   callers(DEEPEST_LOADER).some((frame) => frame.includes('requireInternalModule'));

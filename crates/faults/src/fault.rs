@@ -255,28 +255,31 @@ impl<'a> Fault<'a> {
         matches!(self.slip, Slip::AnyValue | Slip::Unwrapped)
     }
 
+    /// Whether it makes a condition, or an operand of one, always or never hold.
+    pub(crate) fn forces_a_condition(&self) -> bool {
+        matches!(self.edit.text.as_str(), "true" | "false")
+            && matches!(self.kind, Kind::Condition | Kind::Operand | Kind::Throw)
+    }
+
     /// Whether tests that miss it cannot catch `other` either, or need the same case to do so.
     pub fn swallows(&self, other: &Fault) -> bool {
         let (own, theirs) = (self.edit.span, other.edit.span);
-        let forces = |fault: &Fault| matches!(fault.edit.text.as_str(), "true" | "false");
-        let is_swap =
-            other.kind == Kind::Comparison || other.kind == Kind::Operand && !forces(other);
+        let is_inside = own.contains_inclusive(theirs);
         let takes_it_away = matches!(self.slip, Slip::AnyValue | Slip::Removed)
             && self.kind != Kind::Operand
-            && own != theirs
-            && own.contains_inclusive(theirs);
-        let forces_the_same = is_swap
-            && forces(self)
-            && (own.contains_inclusive(theirs)
-                || self.kind == Kind::Operand && theirs.contains_inclusive(own));
-        // In `a.startsWith('x')` the twin, the argument and the operand all wait for one input.
-        let is_part_of_the_test = forces(self)
-            && matches!(self.kind, Kind::Operand | Kind::Condition)
-            && matches!(other.kind, Kind::Twin | Kind::Argument | Kind::Element)
-            && own.contains_inclusive(theirs);
+            && is_inside
+            && own != theirs;
+        // While no test needs a condition at all, each fault in it waits for the one input that does.
+        let is_part_of_the_test = self.forces_a_condition() && is_inside;
+        let is_swap =
+            other.kind == Kind::Comparison || other.kind == Kind::Operand && !other.forces_a_condition();
+        let swaps_its_operator = self.forces_a_condition()
+            && self.kind == Kind::Operand
+            && is_swap
+            && theirs.contains_inclusive(own);
         std::ptr::eq(self.source, other.source)
             && other.kind != Kind::ChangeUndone
-            && (takes_it_away || forces_the_same || is_part_of_the_test)
+            && (takes_it_away || is_part_of_the_test || swaps_its_operator)
     }
 
     /// Why it cannot be tried, where that is known without a run.

@@ -11,6 +11,7 @@ mod operators;
 mod quiet;
 mod switch;
 mod undo;
+mod watch;
 mod words;
 
 pub use bindings::uses_global;
@@ -20,4 +21,5 @@ pub use dismissal::{Dismissals, Listed, is_only_a_dismissal};
 pub use fault::{Behaviour, Detached, Edit, Fault, Group, Kind};
 pub use switch::{Instrumented, Points, instrument, served_alone, served_as_edited};
 pub use undo::{Before, Modules, undone};
+pub use watch::{Site, Vocabulary, watched_source, watched_test};
 pub use words::{Description, FaultEdit};

@@ -155,6 +155,12 @@ impl Fault<'_> {
             )
     }
 
+    /// Whether its code is there for what it does, and gives no value to go on with.
+    pub fn only_acts(&self) -> bool {
+        use Behaviour::{Calls, Does, Enters, Gives, Passes, Sets, Stops};
+        matches!(self.behaviour, Calls(_) | Does(_) | Enters | Gives(..) | Passes(..) | Sets(..) | Stops)
+    }
+
     /// The case or the assertion that a test lacks when it passes with this fault.
     pub fn hint(&self) -> Result<String> {
         TEMPLATES.render("assertion.txt", self.values())

@@ -65,7 +65,8 @@ impl Planner<'_> {
             unreached.retain(|fault| !is_lost(fault));
             let unreached = acm_faults::shortlist(unreached);
             tasks.extend(unreached.into_iter().map(|fault| Task { fault, left: None }));
-            tasks.sort_by_key(|task| std::cmp::Reverse(task.fault.weight));
+            let is_fruitless = |task: &Task| task.left.is_some_and(|it| it.is_fruitless);
+            tasks.sort_by_key(|task| (is_fruitless(task), std::cmp::Reverse(task.fault.weight)));
             return tasks;
         }
         let mut faults = acm_faults::shortlist(self.open_faults(examined));

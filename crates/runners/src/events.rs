@@ -5,6 +5,8 @@ use std::path::Path;
 use acm_base::text::{self, MIB};
 use serde::Deserialize;
 
+use crate::{Comparison, Find};
+
 /// The events of a run are held in memory whole, so a larger file is not read.
 const MAX_EVENTS_BYTES: u64 = 512 * MIB;
 
@@ -54,6 +56,8 @@ pub enum Event {
     /// file at a time.
     Exclusive,
     Spent(Spent),
+    Compared(Comparison),
+    Searched(Find),
     /// A file that stays loaded has ended a pass.
     Ready {
         can_reload: bool,

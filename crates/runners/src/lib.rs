@@ -20,6 +20,7 @@ mod shell;
 mod start;
 mod target;
 mod test_command;
+mod watch;
 mod wrappers;
 
 pub use arguments::Argument;
@@ -35,3 +36,4 @@ pub use setup::TestSetup;
 pub use start::Start;
 pub use target::Target;
 pub use test_command::TestCommand;
+pub use watch::{Comparison, Find, Witness};

@@ -70,6 +70,8 @@ pub struct Pass {
     pub patience_ms: u64,
     /// A test that passes more points than this is in a runaway loop.
     pub most_steps: u64,
+    /// This is set where the pass only looks at what a fault changes.
+    pub watch: Option<serde_json::Value>,
 }
 
 impl Pass {

@@ -32,7 +32,7 @@ pub use inquiry::Inquiry;
 pub use left_out::{Cause, LeftOut};
 pub use patch::Patch;
 pub use project::{Project, load_config, root_of};
-pub use proof::{Hunk, Left, Proof};
+pub use proof::{Hunk, Left, Needs, Proof, Seen};
 pub use scope::{Mode, Scope, ScopeArguments, ScopedFile};
 pub use skip::{Skip, SkipCode};
 pub use subject::{Base, Examination, Examined, Protected, Subject};

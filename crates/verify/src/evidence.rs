@@ -158,13 +158,16 @@ impl Standing<'_> {
     fn proof(&self, target: usize, faults: &[&FaultState]) -> Result<Proof> {
         let those = |outcome| faults.iter().filter(move |state| state.outcome == outcome);
         let rows = crate::listing::listed(faults.iter().copied()).into_iter();
-        let left = rows.filter(|(state, _)| state.asks_for_work()).map(|(state, alike)| {
+        let left = rows.filter(|row| row.head.asks_for_work()).map(|row| {
+            let state = row.head;
             Ok(Left {
                 fault: state.fault.detach(),
                 is_reached: state.outcome == Outcome::Missed,
                 is_lost: state.protector.is_some(),
-                alike,
+                others: row.others.iter().map(|it| it.fault.detach()).collect(),
                 hint: state.hint()?.unwrap_or_default(),
+                seen: state.seen(),
+                is_fruitless: row.is_fruitless(),
             })
         });
         let left = left.collect::<Result<Vec<Left>>>()?;

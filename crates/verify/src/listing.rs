@@ -1,40 +1,73 @@
 //! The faults of an answer: their order, which of them stand for others, and their hints.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use acm_base::Result;
 use acm_base::prose::code;
 use acm_faults::{Group, Kind};
 
-use crate::{FaultState, Outcome, Remark, StoppedAct};
+use crate::{FaultState, Outcome, Remark, Sight, StoppedAct};
 
-/// Each fault that gets a row, and how many others it stands for. Faults that need work are listed first.
-pub fn listed<'f, 'a>(
-    faults: impl Iterator<Item = &'f FaultState<'a>> + Clone,
-) -> Vec<(&'f FaultState<'a>, usize)> {
+/// Faults that need the same thing.
+pub struct Row<'f, 'a> {
+    /// The one that stands for all.
+    pub head: &'f FaultState<'a>,
+    pub others: Vec<&'f FaultState<'a>>,
+}
+
+impl<'f, 'a> Row<'f, 'a> {
+    pub fn all(&self) -> impl Iterator<Item = &'f FaultState<'a>> {
+        [self.head].into_iter().chain(self.others.iter().copied())
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.all().map(|it| it.fault.id()).collect()
+    }
+
+    /// A fault with a witness stands for those without, so that no real one is dismissed along with them.
+    fn with_the_best_head(self) -> Self {
+        let has_witness = |it: &&FaultState| it.sight().is_some_and(|it| it.witness.is_some());
+        let head = self.all().find(has_witness).unwrap_or(self.head);
+        Self { head, others: self.all().filter(|it| it.key() != head.key()).collect() }
+    }
+
+    pub(crate) fn is_fruitless(&self) -> bool {
+        self.head.sight().is_some_and(Sight::is_fruitless)
+    }
+}
+
+/// The missed fault that `state` waits for, which may be itself.
+fn outermost<'f, 'a>(state: &'f FaultState<'a>, beside: &[&'f FaultState<'a>]) -> &'f FaultState<'a> {
+    let around = |inner: &'f FaultState<'a>| {
+        let all = beside.iter().copied().filter(|outer| outer.fault.swallows(&inner.fault));
+        // Of two with the same code, the more telling one comes first.
+        all.min_by_key(|outer| Reverse(outer.fault.edit.span.size())).unwrap_or(inner)
+    };
+    around(around(state))
+}
+
+/// Faults that need work are listed first.
+pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) -> Vec<Row<'f, 'a>> {
     let mut missed: HashMap<&str, Vec<&FaultState>> = HashMap::new();
     for state in faults.clone().filter(|state| state.outcome == Outcome::Missed) {
         missed.entry(&state.fault.source.path).or_default().push(state);
     }
-    let mut rows: Vec<(&FaultState, usize)> = Vec::new();
+    let mut rows: Vec<Row> = Vec::new();
     let mut places: HashMap<(&str, Outcome, Group), usize> = HashMap::new();
     // The faults are sorted by weight, so a group's most telling one comes first, and a joint one last.
     for state in faults {
         let fault = &state.fault;
-        let beside = match (state.outcome, missed.get(fault.source.path.as_str())) {
-            (Outcome::Missed, Some(beside)) => &beside[..],
-            _ => &[],
-        };
-        let around = beside.iter().filter(|outer| outer.fault.swallows(fault));
-        let outermost =
-            around.max_by_key(|outer| outer.fault.edit.span.size()).map_or(state, |outer| outer);
-        let is_its_part = |(row, _): &(&FaultState, usize)| {
-            row.asks_for_work() && row.fault.kind == Kind::ChangeUndone && fault.joins(&row.fault)
-        };
-        let group = match state.outcome {
-            Outcome::Missed => outermost.fault.group,
+        let (head, group) = match (state.outcome, missed.get(fault.source.path.as_str())) {
+            (Outcome::Missed, Some(beside)) => {
+                let head = outermost(state, beside);
+                (head, head.fault.group)
+            }
             // Code that does not run needs one case that gets there, before anything finer.
-            _ => Group::Outcome(state.unrun.unwrap_or(fault.region)),
+            _ => (state, Group::Outcome(state.unrun.unwrap_or(fault.region))),
+        };
+        let is_its_part = |Row { head, .. }: &Row| {
+            head.asks_for_work() && head.fault.kind == Kind::ChangeUndone && fault.joins(&head.fault)
         };
         let place = if !state.asks_for_work() {
             None
@@ -46,13 +79,18 @@ pub fn listed<'f, 'a>(
             Some(*places.entry((&fault.source.path, state.outcome, group)).or_insert(rows.len()))
         };
         match place.and_then(|place| rows.get_mut(place)) {
-            Some((_, alike)) => *alike += 1,
-            None => rows.push((outermost, 0)),
+            Some(row) => row.others.push(state),
+            None => rows.push(Row { head, others: vec![state] }),
         }
     }
+    let mut rows = Vec::from_iter(rows.into_iter().map(Row::with_the_best_head));
     let needs_a_look =
         |state: &FaultState| state.asks_for_work() || state.is_stopped() || state.is_not_undone();
-    rows.sort_by_key(|(state, _)| (!needs_a_look(state), place_in_answer(state.outcome)));
+    rows.sort_by_key(|row| {
+        let place = if row.is_fruitless() { Outcome::Stopped } else { row.head.outcome };
+        let has_no_witness = row.head.sight().is_none_or(|it| it.witness.is_none());
+        (!needs_a_look(row.head), place_in_answer(place), row.is_fruitless(), has_no_witness)
+    });
     rows
 }
 
@@ -139,7 +177,10 @@ impl FaultState<'_> {
             None => String::new(),
         };
         Ok(match self.outcome {
-            Outcome::Missed => Some(lead + &self.fault.hint()?),
+            Outcome::Missed => match self.sight() {
+                Some(sight) => Some(lead + &sight.hint(&self.fault)?),
+                None => Some(lead + &self.fault.hint()?),
+            },
             Outcome::NotReached if self.fault.kind == Kind::ChangeUndone => {
                 Some(format!("No test gets here. {}", self.fault.hint()?))
             }

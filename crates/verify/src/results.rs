@@ -8,7 +8,7 @@ use std::time::Duration;
 use acm_base::paths;
 use acm_base::process::Ended;
 use acm_base::prose::{shorten, without_stack};
-use acm_runners::{Affected, Effect, Event, Place, Reading, Spent, Status, Stop, Thrown};
+use acm_runners::{Affected, Comparison, Effect, Event, Find, Place, Reading, Spent, Status, Stop, Thrown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -128,6 +128,9 @@ pub struct Results {
     pub readings: Vec<Reading>,
     /// What each test reached and how long it took, for a pass in a loaded file.
     pub spent: Vec<Spent>,
+    /// What a watched pass has seen.
+    pub comparisons: Vec<Comparison>,
+    pub finds: Vec<Find>,
     pub can_reload: bool,
     /// The pass says nothing of its fault.
     pub is_void: bool,
@@ -198,6 +201,8 @@ impl Results {
                 self.effects.push(Effect { file: effect.file.map(shown), ..effect });
             }
             Event::Spent(spent) => self.spent.push(spent),
+            Event::Compared(comparison) => self.comparisons.push(comparison),
+            Event::Searched(find) => self.finds.push(find),
             Event::Ready { can_reload, is_void, has_room } => {
                 (self.can_reload, self.is_void, self.has_room) = (can_reload, is_void, has_room);
             }

@@ -6,6 +6,7 @@ use acm_gaps::{Gap, Reach};
 use acm_inventory::is_own_test;
 
 use crate::results::TestName;
+use crate::sight::Sight;
 use crate::stored::{Entry, Mark, Record, Records, Turn, version_of};
 use crate::{Findings, Outcome, Target, Targets};
 
@@ -152,6 +153,21 @@ impl<'s> Standing<'s> {
         entry.marks.insert(signatures[place].clone(), mark);
     }
 
+    /// What each test file has seen of a fault, the nearest first.
+    fn sights(&self, (target, place): FaultKey) -> impl Iterator<Item = (&str, Option<&Sight>)> {
+        let signature = &self.rows[target].signatures[place];
+        self.tests(target).map(move |test| {
+            let mut marks = self.entries(target, test).filter_map(|it| it.marks.get(signature));
+            (test, marks.find_map(|mark| mark.sight.as_deref()))
+        })
+    }
+
+    /// It does not if it is caught, or if a nearer file has been watched.
+    pub fn wants_a_sight(&self, file: &str, fault: FaultKey) -> bool {
+        let is_caught = matches!(self.known(fault), Known::Settled(Some((_, it))) if it.catcher.is_some());
+        !is_caught && self.sights(fault).take_while(|it| it.0 != file).all(|it| it.1.is_none())
+    }
+
     pub fn waits_for(&self, turn: &Turn, fault: FaultKey) -> bool {
         matches!(self.known(fault), Known::Waiting(due) if due.contains(&(&turn.file, turn.number)))
     }
@@ -242,6 +258,10 @@ impl<'s> Standing<'s> {
                     state.outcome = best.map_or(Outcome::NotReached, |(_, mark)| mark.outcome);
                     state.remark = best.and_then(|(_, mark)| mark.remark.clone());
                     state.fallback = best.and_then(|(_, mark)| mark.fallback);
+                    if state.outcome == Outcome::Missed {
+                        let mut sights = self.sights(state.key());
+                        state.sight = sights.find_map(|(file, it)| Some((file.to_owned(), it?.clone())));
+                    }
                     if state.outcome == Outcome::NotReached {
                         state.unrun = state.unrun_around(&findings.gaps[state.target]);
                     }

@@ -7,11 +7,13 @@ use acm_faults::{Fault, Kind};
 use acm_gaps::{Gap, Reach};
 use acm_runners::Stop;
 use acm_source::RegionId;
-use acm_survey::Protected;
+use acm_survey::{Protected, Seen};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::results::TestName;
+use crate::sight::Sight;
+use crate::standing::FaultKey;
 use crate::{Failure, Tally, Targets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -95,6 +97,8 @@ pub struct FaultState<'a> {
     pub outcome: Outcome,
     pub remark: Option<Remark>,
     pub(crate) catcher: Option<TestName>,
+    /// What was seen of it, and in which test file.
+    pub(crate) sight: Option<(String, Sight)>,
     /// Why it took a fresh process, where the run was warm.
     pub fallback: Option<Fallback>,
     /// Where the measuring run never got to its code, the outermost region around it that did not run.
@@ -106,7 +110,38 @@ pub struct FaultState<'a> {
     pub(crate) place: usize,
 }
 
-impl FaultState<'_> {
+impl<'a> FaultState<'a> {
+    pub(crate) fn untried(targets: &Targets<'a>, (target, place): FaultKey) -> Self {
+        let fault = targets.list[target].faults[place].clone();
+        Self {
+            outcome: if fault.obstacle().is_some() { Outcome::Unviable } else { Outcome::NotTried },
+            fault,
+            remark: None,
+            catcher: None,
+            sight: None,
+            fallback: None,
+            unrun: None,
+            protector: targets.list[target].protector_of(place),
+            target,
+            place,
+        }
+    }
+
+    pub(crate) fn key(&self) -> FaultKey {
+        (self.target, self.place)
+    }
+
+    pub fn sight(&self) -> Option<&Sight> {
+        self.sight.as_ref().map(|(_, sight)| sight)
+    }
+
+    pub fn seen(&self) -> Seen {
+        let Some((file, sight)) = &self.sight else { return Seen::default() };
+        let named = |title: &str| TestName { file: file.clone(), title: title.to_owned() }.to_string();
+        let absorbed_in = sight.absorbed_in().map(named);
+        Seen { needs: Some(sight.needs), witness: sight.witness.clone(), absorbed_in }
+    }
+
     pub fn caught_by(&self) -> Option<String> {
         self.catcher.as_ref().map(ToString::to_string)
     }
@@ -155,21 +190,8 @@ impl<'a> Findings<'a> {
     pub fn of(targets: &Targets<'a>) -> Self {
         let mut faults = Vec::new();
         for (target, each) in targets.list.iter().enumerate() {
-            faults.extend(each.faults.iter().enumerate().map(|(place, fault)| FaultState {
-                fault: fault.clone(),
-                outcome: if fault.obstacle().is_some() {
-                    Outcome::Unviable
-                } else {
-                    Outcome::NotTried
-                },
-                remark: None,
-                catcher: None,
-                fallback: None,
-                unrun: None,
-                protector: each.protector_of(place),
-                target,
-                place,
-            }));
+            let keys = (0..each.faults.len()).map(|place| (target, place));
+            faults.extend(keys.map(|key| FaultState::untried(targets, key)));
         }
         faults.sort_by_key(|state| Reverse(state.fault.weight));
         Self { faults, unparsed: targets.set_aside.unparsed.clone(), ..Self::default() }

@@ -7,6 +7,7 @@ import { bePatient } from '../patience.js';
 import { isOfProject, isWithin, plain, realPath } from '../plain.js';
 import { servedText } from '../serving.js';
 import { watchVariables } from '../variables.js';
+import { watcher } from '../watch/watcher.js';
 import { armDuring } from '../warm/arming.js';
 import {
   isConcurrent,
@@ -206,7 +207,8 @@ function listening(runFile: Call<Promise<unknown>>): Call {
     };
     hastenWaits(environment.global);
     bePatient(environment.global, TIMER);
-    watchVariables((environment.global as typeof globalThis).process, true);
+    watcher.taps.realm = environment.global as typeof globalThis;
+    watchVariables(watcher.taps.realm.process, true);
     [place, failed] = [{ file }, []];
     // The last argument tells Jest's reporters of each test, which ours has no use for.
     const quiet = args.slice(0, 5);

@@ -8,6 +8,7 @@ import { isSqliteAddon } from './databases.js';
 import { View } from './files/view.js';
 import { adoptIfNew, isOwnFile } from './made.js';
 import { isRunnersOwnWork } from './programs/kinds.js';
+import { refuseIfSealed } from './seal.js';
 import { isDisposable } from './servers/addresses.js';
 import { noteSharedByTests } from './sharing.js';
 import { noteEffect, shown, stop } from './stop.js';
@@ -39,6 +40,7 @@ function usersFileIn(text: string): string | undefined {
 }
 
 function check(args: unknown[]): void {
+  refuseIfSealed();
   for (const text of textsIn(args, DEEPEST_OPTION + 1)) {
     const path = text.replace(/^(file|sqlite):(\/\/)?([^?]*).*/, '$3');
     const [address, inUrl, server = inUrl] = SERVER.exec(path) ?? [];

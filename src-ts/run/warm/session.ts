@@ -7,6 +7,7 @@ import { orders } from '../orders.js';
 import { join, plain } from '../plain.js';
 import { serveInstead } from '../serving.js';
 import { now } from '../timers.js';
+import { watcher, type Watch } from '../watch/watcher.js';
 import { beforeFirstPass } from './arming.js';
 import { hasRoomForACopy } from './room.js';
 
@@ -21,6 +22,7 @@ export interface Pass {
   patienceMs: number;
   /** A test that passes more points than this is in a runaway loop. */
   mostSteps: number;
+  watch: Watch | null;
 }
 
 // Taken before any test can put fake timers in their place.
@@ -94,6 +96,7 @@ export class Session {
     const [points, steps, millis] = [[...this.reached], this.steps, now() - this.startedAt];
     if (test ?? steps + points.length > 0)
       this.own.add(withShortTitle({ event: 'spent', ...test, points, steps, millis }));
+    if (this.pass?.watch && watcher.account(this.reached, test?.place)) this.isSettled = true;
     this.reached.clear();
     this.steps = 0;
     this.startedAt = now();
@@ -130,6 +133,7 @@ export class Session {
     await setImmediate();
     if (!this.isArmed) Session.unowned.forEach((point) => this.reached.add(point));
     this.account();
+    await watcher.end();
     const isVoid = this.isVoid || this.isRunaway;
     this.own.add({ event: 'ready', canReload, isVoid, hasRoom: hasRoomForACopy() });
     orders.fault = null;
@@ -147,6 +151,7 @@ export class Session {
     if (asked.reloads) serveInstead(asked.served);
     [orders.fault, orders.patienceMs] = [asked.fault, asked.patienceMs];
     tellOnly(this.own);
+    watcher.begin(asked.watch, asked.fault);
     this.reached.clear();
     this.steps = 0;
     this.startedAt = now();

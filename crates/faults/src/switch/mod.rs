@@ -36,15 +36,20 @@ pub struct Instrumented {
 /// Files, and the text that a module loader gets for each.
 type Served = Vec<(String, String)>;
 
+/// An offset, and the text that goes there.
+pub(crate) type Insertion = (u32, Turn, String);
+
 /// What an insertion does, which decides its place among those at the same offset.
 #[derive(Clone, Copy)]
-enum Turn {
+pub(crate) enum Turn {
     OpenExpression,
     CloseValue,
     Probe,
     CloseBody,
     /// The holder that comes first in the tree is the outer one.
     Open(usize),
+    /// A tap stands around a holder and its switches.
+    Tap(usize),
     CloseExpression,
 }
 
@@ -56,13 +61,14 @@ impl Turn {
             Self::CloseValue => (1, 0),
             Self::Probe => (2, 0),
             Self::CloseBody => (3, 0),
-            Self::Open(holder) => (4, holder),
+            Self::Tap(holder) => (4, 2 * holder),
+            Self::Open(holder) => (4, 2 * holder + 1),
             Self::CloseExpression => (5, 0),
         }
     }
 }
 
-const POINT: &str = "globalThis.__automationCoverage";
+pub(crate) const POINT: &str = "globalThis.__automationCoverage";
 
 fn point(number: u32) -> String {
     format!("{POINT}?.({number})")
@@ -70,6 +76,15 @@ fn point(number: u32) -> String {
 
 /// Returns `None` where the source does not parse.
 pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
+    instrument_with(source, points, &|_| Vec::new())
+}
+
+/// `more` gives further insertions.
+pub(crate) fn instrument_with(
+    source: &Source,
+    points: &Points,
+    more: &dyn Fn(&Program) -> Vec<Insertion>,
+) -> Option<Instrumented> {
     let (path, text, facts) = (&source.path, &source.text, source.facts());
     if !facts.is_parsed() {
         return None;
@@ -78,9 +93,10 @@ pub fn instrument(source: &Source, points: &Points) -> Option<Instrumented> {
         let mut probes = probes::place(program, source, points.regions);
         let (mut insertions, switches) = switches(source, program, points.switches);
         insertions.extend(probes.insertions.into_iter().map(|(at, text)| (at, Turn::Probe, text)));
+        insertions.extend(more(program));
         if let Some(component) = &facts.component {
-            let (more, regions) = template::probes(component, facts, points.regions);
-            insertions.extend(more);
+            let (of_markup, regions) = template::probes(component, facts, points.regions);
+            insertions.extend(of_markup);
             probes.regions.extend(regions);
             for (at, _, code) in &mut insertions {
                 *code = template::written(component, text, *at, code);
@@ -114,7 +130,7 @@ fn switches(
     source: &Source,
     program: &Program,
     wanted: &[(u32, &Edit)],
-) -> (Vec<(u32, Turn, String)>, Vec<u32>) {
+) -> (Vec<Insertion>, Vec<u32>) {
     let component = source.facts().component.as_ref();
     let holders = if wanted.is_empty() {
         Holders::default()

@@ -5,14 +5,14 @@ use std::collections::HashSet;
 
 use acm_source::{Component, Dialect, Facts, Freedom, Guard, RegionId, RegionKind, Span};
 
-use super::{Turn, point};
+use super::{Insertion, Turn, point};
 
 /// The insertions, and the regions that get a point by them.
 pub(super) fn probes(
     component: &Component,
     facts: &Facts,
     number_of: &dyn Fn(RegionId) -> Option<u32>,
-) -> (Vec<(u32, Turn, String)>, Vec<RegionId>) {
+) -> (Vec<Insertion>, Vec<RegionId>) {
     let (mut insertions, mut regions) = (Vec::new(), HashSet::new());
     for expression in component.expressions.iter().filter(|it| it.freedom == Freedom::Eager) {
         let span = expression.span;

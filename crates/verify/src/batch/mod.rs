@@ -24,6 +24,7 @@ use crate::check::Check;
 use crate::clock::Time;
 use crate::job::{Job, Offer};
 use crate::results::Results;
+use crate::sight::Sight;
 use crate::standing::{FaultKey, Standing};
 use crate::stored::{Mark, Recorder, Turn};
 use crate::test_code::TestCode;
@@ -131,6 +132,13 @@ impl<'b, 'c> Batch<'b, 'c> {
 
     pub fn mark(&self, file: &str, fault: FaultKey, mark: Mark) {
         self.standing().mark(self.turn_of(file), fault, mark);
+    }
+
+    pub fn note_sight(&self, file: &str, fault: FaultKey, sight: Sight) {
+        let mark = self.standing().mark_of(self.turn_of(file), fault).cloned();
+        if let Some(mark) = mark {
+            self.mark(file, fault, Mark { sight: Some(Box::new(sight)), ..mark });
+        }
     }
 
     pub fn progress(&self, message: &str) {

@@ -59,6 +59,8 @@ pub struct Settings<'c> {
     pub is_fresh: bool,
     /// This call tries at most this many faults.
     pub most_faults: usize,
+    /// For each source, this many rows of missed faults are watched.
+    pub most_watched: usize,
 }
 
 pub struct Check<'c> {

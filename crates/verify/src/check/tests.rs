@@ -197,6 +197,7 @@ fn check(case: Case, runs: &'static str) -> (Verdict, Outcome) {
             is_verifying: case.is_verifying,
             is_fresh: true,
             most_faults: usize::MAX,
+            most_watched: 0,
         };
         let check = Check::new(settings, vec![tests.clone()], &[], vec![0]);
         check.run_with(&mut fake, Time { clock, answer_and_wait: None }).unwrap();

@@ -150,6 +150,7 @@ impl Trial<'_> {
             is_verifying: false,
             is_fresh: trying.is_fresh,
             most_faults: usize::MAX,
+            most_watched: 0,
         };
         // A test of the base need not pass, so it runs only for a fault that no other has caught.
         let check = Check::new(settings, related, &[], order).answering_for(|_| false);

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::inputs::{Input, Present, hash};
 use crate::job::StartName;
 use crate::protocol::Finding;
+use crate::sight::Sight;
 use crate::{Fallback, Obstacle, Outcome, Remark, Tally, Target};
 
 /// A test file under one runner. A command may run the same file again, with another config or other variables.
@@ -74,6 +75,8 @@ pub(crate) struct Mark {
     pub catcher: Option<String>,
     pub remark: Option<Remark>,
     pub fallback: Option<Fallback>,
+    /// What was seen of it, where it was missed.
+    pub sight: Option<Box<Sight>>,
 }
 
 /// The records of all test files, each with its turns in order.
@@ -103,7 +106,7 @@ impl Mark {
             Finding::Unreached => (Outcome::NotReached, None, None),
             Finding::Doubt(..) => (Outcome::NotTried, None, None),
         };
-        Self { outcome, catcher, remark, fallback: None }
+        Self { outcome, catcher, remark, fallback: None, sight: None }
     }
 
     pub fn left_to_fresh(why: Fallback) -> Self {

@@ -45,7 +45,7 @@ impl Tests {
         Vec::from_iter(0..self.spent.len())
     }
 
-    fn millis(&self, tests: &[usize]) -> f64 {
+    pub fn millis(&self, tests: &[usize]) -> f64 {
         tests.iter().map(|&test| self.spent[test].millis).sum()
     }
 

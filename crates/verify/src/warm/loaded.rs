@@ -12,6 +12,7 @@ use acm_runners::{Pass, Status};
 
 use super::choice::Tests;
 use super::session::{Session, Silence};
+use super::watching::Watch;
 use crate::batch::{Baseline, Batch};
 use crate::probing::Candidate;
 use crate::protocol::{Finding, Off, Runner, patience, time_limit, try_fault};
@@ -27,6 +28,8 @@ const RUNAWAY: (u64, u64) = (100_000, 50);
 const PATIENT_RUNAWAY: (u64, u64) = (3_000_000, 500);
 /// A test or a reload that fails this often with the fault off is not used again.
 const MOST_STRIKES: u8 = 2;
+/// The search for inputs to all rows of a file is given up after this.
+const LONGEST_SEARCH: Duration = Duration::from_secs(20);
 
 pub(super) struct LoadedFile<'l, 's, 'c> {
     session: &'l mut Session<'s>,
@@ -144,7 +147,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
         self.is_spoilt
     }
 
-    fn can_reload(&self) -> bool {
+    pub fn can_reload(&self) -> bool {
         self.reload_strikes < MOST_STRIKES
     }
 
@@ -172,6 +175,33 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
         Ok(choice.has_passed_in(&run) && is_as_written)
     }
 
+    pub fn tests(&self) -> &Tests {
+        &self.tests
+    }
+
+    /// The tests that may show a fault.
+    pub fn tests_for(&self, candidate: &Candidate) -> Vec<usize> {
+        if self.is_outside(candidate) { self.tests.all() } else { self.tests.reaching(candidate.switch) }
+    }
+
+    /// Whether a hook or the load of a module gets to it.
+    fn is_outside(&self, candidate: &Candidate) -> bool {
+        candidate.own_load.is_some() || self.tests.outside.contains(&candidate.switch)
+    }
+
+    /// Runs `tests` after a reload, only to see what they see.
+    pub fn watch(
+        &mut self,
+        watch: &Watch,
+        fault: Option<u32>,
+        served: &[(String, String)],
+        tests: &[usize],
+    ) -> Result<Results, Silence> {
+        let usual = self.plan(fault, served, &Choice::reload(tests.to_vec()), false)?;
+        let pass = Pass { watch: Some(serde_json::json!(watch)), ..usual };
+        self.session.make(&pass, time_limit(self.load_time(), LONGEST_SEARCH))
+    }
+
     pub fn try_fault(&mut self, fault: &Fault, candidate: &Candidate) -> Result<Mark, Silence> {
         let Candidate { switch, own_load, .. } = candidate;
         let served = match own_load.as_ref().map(|_| served_alone(fault, *switch)) {
@@ -179,7 +209,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             Some(None) => return Ok(Mark::of(Finding::Unviable)),
             None => Vec::new(),
         };
-        let is_outside = own_load.is_some() || self.tests.outside.contains(switch);
+        let is_outside = self.is_outside(candidate);
         match (Attempt { file: self, fault, switch: *switch, is_outside, served }).settle() {
             Ok(finding) => Ok(Mark::of(finding)),
             Err(Halt::Doubt(why)) => Ok(Mark::left_to_fresh(why)),
@@ -212,21 +242,32 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             self.pass(None, &[], &Choice::reload(Vec::new()), false)?;
         }
         self.is_tainted &= !choice.reloads;
+        let pass = self.plan(fault, served, choice, is_patient)?;
+        let patience = Duration::from_millis(pass.patience_ms);
+        let run = self.session.make(&pass, time_limit(self.load_time(), patience))?;
+        self.has_room = run.has_room;
+        Ok(run)
+    }
+
+    fn plan(
+        &mut self,
+        fault: Option<u32>,
+        served: &[(String, String)],
+        choice: &Choice,
+        is_patient: bool,
+    ) -> Result<Pass, Silence> {
         let (floor, factor) = if is_patient { PATIENT_RUNAWAY } else { RUNAWAY };
         let usual_steps =
             self.baseline.run.spent.iter().map(|it| it.steps).max().unwrap_or_default();
-        let patience = patience(is_patient && fault.is_some());
-        let pass = Pass {
+        Ok(Pass {
             fault,
             served: self.session.serve(served)?,
             tests: choice.tests.iter().filter_map(|&test| self.tests.spent[test].place).collect(),
             reloads: choice.reloads,
-            patience_ms: patience.as_millis() as u64,
+            patience_ms: patience(is_patient && fault.is_some()).as_millis() as u64,
             most_steps: floor + factor * usual_steps,
-        };
-        let run = self.session.make(&pass, time_limit(self.load_time(), patience))?;
-        self.has_room = run.has_room;
-        Ok(run)
+            watch: None,
+        })
     }
 }
 

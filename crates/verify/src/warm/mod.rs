@@ -9,6 +9,7 @@ mod feed;
 mod loaded;
 mod session;
 mod slots;
+mod watching;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -25,13 +26,13 @@ use self::loaded::LoadedFile;
 pub(crate) use self::session::Session;
 use self::session::Silence;
 use self::slots::Slots;
-use crate::Fallback;
 use crate::batch::{Baseline, Batch, FirstLoad, LONGEST_WAIT};
 use crate::job::{Job, OnLoad};
 use crate::probing::{Candidate, Probing};
 use crate::protocol::Finding;
 use crate::results::Results;
 use crate::stored::Mark;
+use crate::{Fallback, Outcome};
 
 /// A copy is started where each copy would otherwise still work for this many times as long as a start takes.
 const WORTH_A_START: f64 = 1.5;
@@ -227,6 +228,17 @@ impl<'w, 'c> WarmRun<'w, 'c> {
         Stop::Done
     }
 
+    /// This comes last, since a made-up input may leave anything behind in the process.
+    fn watch(&self, file: &str, loaded: &mut LoadedFile<'_, '_, 'c>, mut tried: Vec<&Candidate>) -> Stop {
+        tried.retain(|candidate| {
+            let standing = self.batch.standing();
+            let mark = standing.mark_of(self.batch.turn_of(file), candidate.key);
+            mark.is_some_and(|it| it.outcome == Outcome::Missed && it.remark.is_none())
+        });
+        let has_time = || !self.is_out_of_time();
+        watching::watch(self.batch, loaded, file, &tried, &has_time).map_or_else(Stop::Silent, |()| Stop::Done)
+    }
+
     /// Lets other processes go on with a spoilt file.
     fn succeed(&self, queue: &Queue<'w>) {
         for _ in 0..MOST_SUCCESSORS {
@@ -265,13 +277,17 @@ impl OnLoad for WarmRun<'_, '_> {
         }
         let mut loaded = self.load(&mut session, first);
         let queue = &self.queue_for(place, &loaded, &loaded.points_elsewhere());
-        let stop = thread::scope(|threads| {
+        let tried = Vec::from_iter(lock(&queue.waiting).iter().copied());
+        let mut stop = thread::scope(|threads| {
             let _slot = slot;
             match self.drain(queue, &mut loaded, &|it| self.start_copy_if_due(queue, it, threads)) {
                 Stop::Done => self.try_as_written(file, &mut loaded),
                 other => other,
             }
         });
+        if stop == Stop::Done {
+            stop = self.watch(file, &mut loaded, tried);
+        }
         if stop == Stop::Spoilt {
             self.succeed(queue);
         }

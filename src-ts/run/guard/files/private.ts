@@ -6,6 +6,7 @@ import { orders, ORDERS_FILE } from '../../orders.js';
 import { dirname, isOfProject, join, plain, sep, statOf, upFrom } from '../../plain.js';
 import { isArmed } from '../../warm/arming.js';
 import { adoptIfNew, isOwnFile, made, noteMade, STARTED } from '../made.js';
+import { refuseIfSealed } from '../seal.js';
 import { noteEffect, shown, stop } from '../stop.js';
 import { COPIES } from './layer.js';
 import { findPrivateEsModules } from './modules.js';
@@ -128,6 +129,7 @@ function noteOwnChange(file: string, intent: Intent): void {
 
 /** The path for a call to work on in place of `given`. */
 export function pathFor(given: string, intent: Intent): string {
+  refuseIfSealed();
   const isChange = intent !== 'read' && intent !== 'look';
   const isStream = STREAMS.test(given) && (!isChange || intent === 'write');
   if (given === '' || given.includes('\0') || isStream) return given;

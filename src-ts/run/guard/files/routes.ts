@@ -5,6 +5,7 @@ import { orders } from '../../orders.js';
 import { basename, dirname, join, pathIn, plain, realPath } from '../../plain.js';
 import { wrap, type Call } from '../../wrap.js';
 import { isOwnFile, noteMade, TEMPORARY } from '../made.js';
+import { refuseIfSealed } from '../seal.js';
 import { planCopy } from './copy.js';
 import { planAllForms, planCallbackForm, planWaitingForm, type Plan } from './forms.js';
 import { originalOf } from './layer.js';
@@ -98,6 +99,7 @@ const planRead = (args: unknown[]): Plan | undefined => translated(args, ['read'
 const planRealPath = (args: unknown[]): Plan | undefined => giving(asOriginal, planRead(args));
 
 function planTemporaryFolder(args: unknown[]): Plan | undefined {
+  refuseIfSealed();
   const prefix = pathIn(args[0]);
   if (prefix === undefined || !isDiskReal()) return undefined;
   const folder = new View().resolve(dirname(`${prefix}X`));

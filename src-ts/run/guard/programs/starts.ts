@@ -13,6 +13,7 @@ import { unwatched } from '../../variables.js';
 import { isArmed } from '../../warm/arming.js';
 import { wrap, wrapClass } from '../../wrap.js';
 import { View } from '../files/view.js';
+import { refuseIfSealed } from '../seal.js';
 import { stop } from '../stop.js';
 import { openedInput } from './files.js';
 import type { Command } from './command.js';
@@ -75,6 +76,7 @@ interface Permit {
 
 function permit(given: Omit<Command, 'cwd'>, cwd: unknown, input: string | undefined): Permit {
   if (isOurOwnLook()) return { folder: cwd };
+  refuseIfSealed();
   const view = new View();
   const command = { ...given, cwd: view.resolve(pathIn(cwd) || '.') };
   const folder = view.hasCopies ? view.locate(command.cwd) : cwd;

@@ -6,7 +6,7 @@ use acm_base::{Result, lock, paths};
 use acm_faults::Kind;
 use acm_gaps::Evidence;
 use acm_plan::{Action, Choice, Task};
-use acm_survey::{Examination, Examined, Inquiry, LeftOut, Patch, Protected, Survey};
+use acm_survey::{Examination, Examined, Inquiry, LeftOut, Patch, Protected, Seen, Survey};
 use acm_verify::{Failure, FaultState, Findings, Outcome, Status, Tally, Targets, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -20,7 +20,7 @@ use crate::operations::planning::{Planned, with_planner};
 
 /// The items share this many rows of faults, within these bounds for each.
 const FAULTS_OF_ALL_ITEMS: usize = 30;
-const FAULTS_OF_AN_ITEM: (usize, usize) = (2, 10);
+pub(super) const FAULTS_OF_AN_ITEM: (usize, usize) = (2, 10);
 const MOST_RANGES: usize = 8;
 const MOST_BLOCKED_TESTS: usize = 5;
 const MOST_STOPPED: usize = 8;
@@ -89,6 +89,12 @@ struct Row {
     line: u32,
     outcome: Outcome,
     description: String,
+    /// All faults of the row, where it has several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Option<Vec<String>>")]
+    ids: Vec<String>,
+    #[serde(flatten)]
+    seen: Seen,
     /// What the tests lack, where they run its code.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
@@ -141,6 +147,8 @@ impl Row {
             line: fault.line,
             outcome: if missed.is_some() { Outcome::Missed } else { Outcome::NotReached },
             description: fault.describe()?.description,
+            ids: missed.map(|it| it.shared_ids(&examined.source)).unwrap_or_default(),
+            seen: missed.map(|it| it.seen.clone()).unwrap_or_default(),
             hint: left.filter(|it| it.is_reached || it.is_lost).map(|it| it.hint.clone()),
             was_caught_by: examined.protection_of(fault).map(Protected::test),
         })
@@ -156,6 +164,8 @@ impl Stopped {
                 line: state.fault.line,
                 outcome: state.outcome,
                 description: state.fault.describe()?.description,
+                ids: Vec::new(),
+                seen: Seen::default(),
                 hint: state.hint()?,
                 was_caught_by: state.protector.map(Protected::test),
             };

@@ -11,7 +11,7 @@ use acm_verify::{
 };
 
 use super::CheckChanges;
-use super::answer::{Answer, Page};
+use super::answer::{Answer, FAULTS_OF_AN_ITEM, Page};
 use super::sharing::tests_of_share;
 use crate::operations::checking::{Narrowing, Start, first_stage_of, pause_with, put_in_order};
 use crate::operations::cursor::Cursor;
@@ -65,6 +65,7 @@ impl Branch<'_> {
                 is_verifying: false,
                 is_fresh: false,
                 most_faults: usize::MAX,
+                most_watched: FAULTS_OF_AN_ITEM.1,
             };
             let check = Check::new(settings, related, &must_pass, order)
                 .answering_for(|test| narrowing.owns(test));

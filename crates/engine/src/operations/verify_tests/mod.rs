@@ -28,6 +28,8 @@ use crate::call::Call;
 use crate::operation::Operation;
 
 const DEFAULT_MAX_FAULTS: u32 = 1_000;
+/// An answer of the usual size has no room for more rows.
+const MOST_WATCHED: usize = 20;
 
 pub(super) struct VerifyTests;
 
@@ -213,6 +215,7 @@ impl Operation for VerifyTests {
                 is_verifying: true,
                 is_fresh: start.is_fresh,
                 most_faults: request.max_faults.unwrap_or(DEFAULT_MAX_FAULTS) as usize,
+                most_watched: MOST_WATCHED,
             };
             let order = put_in_order(&planner, survey, targets, &mut related);
             let check = Check::new(settings, related, tests, order);

@@ -2,8 +2,8 @@
 
 use acm_base::Result;
 use acm_faults::{Description, Fault};
-use acm_survey::Protected;
-use acm_verify::{Fallback, FaultState, Outcome};
+use acm_survey::{Protected, Seen};
+use acm_verify::{Fallback, Outcome};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,6 +29,11 @@ pub(super) struct Row {
     /// How many more faults the same test would catch. They have no row.
     #[serde(skip_serializing_if = "Option::is_none")]
     alike: Option<usize>,
+    /// All faults of the row, where it has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ids: Option<Vec<String>>,
+    #[serde(flatten)]
+    seen: Seen,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -50,7 +55,8 @@ impl Dismissed {
 }
 
 impl Row {
-    pub fn new((state, alike): (&FaultState, usize)) -> Result<Self> {
+    pub fn new(row: acm_verify::Row) -> Result<Self> {
+        let (state, alike) = (row.head, row.others.len());
         let fault = state.fault.describe()?;
         Ok(Self {
             file: state.fault.source.path.clone(),
@@ -61,6 +67,8 @@ impl Row {
             was_caught_by: state.protector.map(Protected::test),
             fresh: state.fallback,
             alike: (alike > 0).then_some(alike),
+            ids: (alike > 0).then(|| row.ids()),
+            seen: state.seen(),
         })
     }
 }

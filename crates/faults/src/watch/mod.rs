@@ -1,0 +1,48 @@
+//! Versions of a source and of a test file that tell a run which values they work with. They decide no outcome, and
+//! only show what a missed fault changes. `src-ts/run/watch/taps.ts` has the functions that they call.
+
+mod exports;
+mod test_file;
+mod vocabulary;
+
+use acm_source::{Source, Span};
+use oxc_ast::ast::Program;
+
+pub use self::test_file::{Site, watched_test};
+pub use self::vocabulary::Vocabulary;
+use crate::switch::{Form, Holders, Insertion, POINT, Turn, instrument_with};
+use crate::{Fault, Kind, Points};
+
+/// Hands the value of a holder to one of the taps. `opening` goes on from the tap's name.
+fn tap(holder: usize, span: Span, opening: &str, closing: &str) -> [Insertion; 2] {
+    [
+        (span.start, Turn::Tap(holder), format!("{POINT}.taps.{opening}(")),
+        (span.end, Turn::CloseValue, format!("){closing}")),
+    ]
+}
+
+/// The tap on the value that a fault changes. A statement has none.
+fn tap_of(fault: &Fault, point: u32, holders: &Holders) -> Option<[Insertion; 2]> {
+    let is_forced = fault.forces_a_condition();
+    // A literal that is replaced always differs, so it is the value around it that counts.
+    let is_a_part = usize::from(matches!(fault.kind, Kind::Regex | Kind::Number));
+    let values = holders.around(fault.edit.span).take_while(|(_, it)| it.form == Form::Value);
+    let values = Vec::from_iter(values);
+    let mut whole = values.iter().filter(|(_, it)| is_forced || it.span.contains_inclusive(fault.span));
+    let (index, holder) = whole.nth(is_a_part).or(values.last())?;
+    let name = if is_forced { "truth" } else { "value" };
+    Some(tap(*index, holder.span, &format!("{name}({point},"), ")"))
+}
+
+/// The source with a switch and a tap for each of `faults`. It offers what it exports under its `number`.
+pub fn watched_source(source: &Source, number: usize, faults: &[(u32, &Fault)]) -> Option<String> {
+    let switches = Vec::from_iter(faults.iter().map(|(point, fault)| (*point, &fault.edit)));
+    let component = source.facts().component.as_ref();
+    let more = |program: &Program| {
+        let holders = Holders::of(program, &source.path, component);
+        let taps = faults.iter().filter_map(|(point, fault)| tap_of(fault, *point, &holders));
+        let offers = component.is_none().then(|| exports::offers(program, number));
+        taps.flatten().chain(offers.into_iter().flatten()).collect()
+    };
+    Some(instrument_with(source, &Points { regions: &|_| None, switches: &switches }, &more)?.text)
+}

@@ -1,0 +1,188 @@
+//! Looks at what the missed faults of a loaded file change, once all of its outcomes are known. Nothing that is seen
+//! here decides an outcome. `src-ts/run/watch/watcher.ts` is the other end.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use acm_faults::{Fault, Site, Vocabulary, served_alone, watched_source, watched_test};
+use serde::Serialize;
+
+use super::loaded::LoadedFile;
+use super::session::Silence;
+use crate::batch::Batch;
+use crate::probing::Candidate;
+use crate::sight::Sight;
+use crate::{FaultState, Outcome, listed};
+
+/// The watched tests take about this long together, unless it takes more for each fault to have one.
+const MOST_MILLIS: f64 = 1000.0;
+/// Of the faults that share a row, this many are searched for.
+const MOST_OF_A_ROW: usize = 6;
+
+/// What a pass is for.
+#[derive(Serialize)]
+#[serde(tag = "stage", rename_all = "camelCase")]
+pub(super) enum Watch<'w> {
+    /// These two are on the real code. What differs between them is never shown.
+    First { sites: &'w [Site] },
+    Again { sites: &'w [Site] },
+    Faulty { sites: &'w [Site] },
+    Search { rows: Vec<Vec<Quest>> },
+}
+
+/// A fault to find an input for.
+#[derive(Serialize)]
+pub(super) struct Quest {
+    point: u32,
+    source: usize,
+    vocabulary: Vocabulary,
+}
+
+/// The faults of one row. The first stands for the others.
+type Row<'r> = Vec<&'r Candidate>;
+
+/// The rows that an answer would show of `missed`, if no other test file caught any.
+fn rows_of<'r>(batch: &Batch, file: &str, missed: &[&'r Candidate]) -> Vec<Row<'r>> {
+    let candidates: BTreeMap<_, _> = missed.iter().map(|it| (it.key, *it)).collect();
+    let state = |it: &&Candidate| FaultState {
+        outcome: Outcome::Missed,
+        ..FaultState::untried(batch.targets(), it.key)
+    };
+    let states = Vec::from_iter(missed.iter().map(state));
+    let (standing, mut counts) = (batch.standing(), BTreeMap::new());
+    let mut rows = listed(states.iter());
+    rows.retain(|row| {
+        let count = counts.entry(row.head.target).or_insert(0);
+        *count += 1;
+        *count <= batch.check.settings.most_watched && standing.wants_a_sight(file, row.head.key())
+    });
+    let row_of = |row: &crate::Row| row.all().map(|it| candidates[&it.key()]).take(MOST_OF_A_ROW).collect();
+    rows.iter().map(row_of).collect()
+}
+
+struct Watching<'w, 'l, 's, 'c> {
+    batch: &'w Batch<'w, 'c>,
+    loaded: &'w mut LoadedFile<'l, 's, 'c>,
+    file: &'w str,
+    rows: Vec<Row<'w>>,
+}
+
+/// `missed` are the faults that this file has just missed, the most telling first.
+pub(super) fn watch<'c>(
+    batch: &Batch<'_, 'c>,
+    loaded: &mut LoadedFile<'_, '_, 'c>,
+    file: &str,
+    missed: &[&Candidate],
+    has_time: &dyn Fn() -> bool,
+) -> Result<(), Silence> {
+    let rows = rows_of(batch, file, missed);
+    if rows.is_empty() || !loaded.can_reload() || !has_time() {
+        return Ok(());
+    }
+    Watching { batch, loaded, file, rows }.run(has_time)
+}
+
+impl Watching<'_, '_, '_, '_> {
+    /// The sources of the rows, each with its switches and taps.
+    fn sources(&self) -> Vec<(String, String)> {
+        let mut by_target: BTreeMap<usize, Vec<(u32, &Fault)>> = BTreeMap::new();
+        for candidate in self.rows.iter().flatten().filter(|it| it.own_load.is_none()) {
+            let fault = self.batch.fault(candidate.key);
+            by_target.entry(candidate.key.0).or_default().push((candidate.switch, fault));
+        }
+        let text_of = |(target, faults): (usize, Vec<(u32, &Fault)>)| {
+            let source = self.batch.targets().list[target].source;
+            Some((source.path.clone(), watched_source(source, target, &faults)?))
+        };
+        by_target.into_iter().filter_map(text_of).collect()
+    }
+
+    /// Every pass runs the same tests from the first on, so that each finds what it found on the real code.
+    fn tests(&self) -> BTreeSet<usize> {
+        let (tests, mut chosen) = (self.loaded.tests(), BTreeSet::new());
+        let reaching = Vec::from_iter(self.rows.iter().map(|row| self.loaded.tests_for(row[0])));
+        for own in &reaching {
+            if !own.iter().any(|test| chosen.contains(test)) {
+                chosen.extend(own.first());
+            }
+        }
+        let mut millis = tests.millis(&Vec::from_iter(chosen.iter().copied()));
+        for test in reaching.concat().into_iter().chain(tests.all()) {
+            let more = tests.millis(&[test]);
+            if millis + more <= MOST_MILLIS && chosen.insert(test) {
+                millis += more;
+            }
+        }
+        chosen
+    }
+
+    fn run(&mut self, has_time: &dyn Fn() -> bool) -> Result<(), Silence> {
+        let own = self.batch.code.sources.iter().find(|it| it.path == self.file);
+        let Some((text, sites)) = own.and_then(|it| watched_test(it)) else { return Ok(()) };
+        let (sites, tests) = (&sites[..], Vec::from_iter(self.tests()));
+        let served = [self.sources(), vec![(self.file.to_owned(), text)]].concat();
+        self.batch.progress(&format!(
+            "Looking at what the missed faults change, in {}",
+            acm_base::paths::file_name(self.file)
+        ));
+        for stage in [Watch::First { sites }, Watch::Again { sites }] {
+            if !self.loaded.watch(&stage, None, &served, &tests)?.failures().is_empty() {
+                return Ok(());
+            }
+        }
+        let mut sights = BTreeMap::new();
+        for head in Vec::from_iter(self.rows.iter().map(|row| row[0])) {
+            if !has_time() {
+                return Ok(());
+            }
+            if let Some(sight) = self.compare(head, sites, &served, &tests)? {
+                self.batch.note_sight(self.file, head.key, sight.clone());
+                sights.insert(head.switch, sight);
+            }
+        }
+        let rows = Vec::from_iter(self.rows.iter().map(|row| self.quests(row)));
+        for find in self.loaded.watch(&Watch::Search { rows }, None, &served, &[])?.finds {
+            let Some(candidate) = self.rows.iter().flatten().find(|it| it.switch == find.point) else {
+                continue;
+            };
+            let known = sights.remove(&find.point).or_else(|| find.witness.as_ref().map(|_| Sight::unwatched()));
+            if let Some(sight) = known {
+                self.batch.note_sight(self.file, candidate.key, sight.with(find));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `None` where no test got to the fault.
+    fn compare(
+        &mut self,
+        head: &Candidate,
+        sites: &[Site],
+        served: &[(String, String)],
+        tests: &[usize],
+    ) -> Result<Option<Sight>, Silence> {
+        let own = head.own_load.as_ref().and_then(|_| served_alone(self.batch.fault(head.key), head.switch));
+        // Of two texts for one file, the later counts.
+        let served = [served, &own.map(|(on, _)| on).unwrap_or_default()].concat();
+        let reaching = self.loaded.tests_for(head);
+        let last = tests.iter().rposition(|test| reaching.contains(test));
+        let tests = &tests[..last.map_or(0, |it| it + 1)];
+        let run = self.loaded.watch(&Watch::Faulty { sites }, Some(head.switch), &served, tests)?;
+        let mut comparisons = run.comparisons;
+        // Its point says only that its file was loaded.
+        comparisons.iter_mut().for_each(|it| it.differs &= head.own_load.is_none());
+        let is_whole = head.own_load.is_none() && reaching.iter().all(|it| tests.contains(it));
+        let title_of = |place: usize| {
+            self.loaded.tests().spent.iter().find(|it| it.place == Some(place))?.title.clone()
+        };
+        Ok((!comparisons.is_empty()).then(|| Sight::of(&comparisons, is_whole, title_of)))
+    }
+
+    fn quests(&self, row: &Row) -> Vec<Quest> {
+        let quest = |candidate: &&Candidate| Quest {
+            point: candidate.switch,
+            source: candidate.key.0,
+            vocabulary: Vocabulary::of(self.batch.fault(candidate.key)),
+        };
+        row.iter().filter(|it| it.own_load.is_none()).map(quest).collect()
+    }
+}

@@ -1,0 +1,103 @@
+// Looks for a call that tells a fault from the real code, starting from the calls that the tests made.
+import { stringify } from '../plain.js';
+import type { Witness } from './scene.js';
+import { printAll, type Shape } from './shape.js';
+import type { Input, Trial } from './trial.js';
+import { Variation, withItem, type Vocabulary } from './vary.js';
+
+/** `crates/runners/src/watch.rs` explains each key. */
+export interface Find {
+  witness?: Witness;
+  isOwnCall: boolean;
+  calls: number;
+}
+
+const MOST_CALLS = 600;
+const MOST_SHRINKS = 150;
+const MOST_MISHAPS = 3;
+/** Nobody would paste a longer call. */
+const MOST_CALL_CHARS = 300;
+/** Each further stretch of this many calls makes one more change to each. */
+const CALLS_OF_A_DEPTH = 150;
+
+export const textOf = ({ name, args }: Input): string => `${name}(${printAll(args)})`;
+
+export class Search {
+  private readonly tried = new Set<string>();
+  private readonly variations = new Map<string, Variation>();
+
+  /** `arities` has the number of parameters of each function. */
+  constructor(
+    private readonly trial: Trial,
+    private readonly seeds: Input[],
+    private readonly words: Vocabulary,
+    private readonly arities: Map<string, number>,
+  ) {}
+
+  async run(): Promise<Find> {
+    const reaching: Input[] = [];
+    for (const seed of [...this.seeds].sort((one, other) => textOf(one).length - textOf(other).length)) {
+      if (await this.tells(seed)) return this.found(await this.shrunk(seed, true), true);
+      if (this.trial.hasReached) reaching.push(seed);
+    }
+    for (let turn = 0; reaching.length > 0 && this.goesOn() && turn < 3 * MOST_CALLS; turn += 1) {
+      const input = this.varied(reaching, turn);
+      if (!input) continue;
+      if (await this.tells(input)) return this.found(await this.shrunk(input, false), false);
+    }
+    return { isOwnCall: false, calls: reaching.length > 0 ? this.tried.size : 0 };
+  }
+
+  private goesOn(): boolean {
+    return this.tried.size < MOST_CALLS && this.trial.mishaps < MOST_MISHAPS;
+  }
+
+  private variationOf(name: string): Variation {
+    const calls = (): Shape[][] => this.seeds.filter((it) => it.name === name).map((it) => it.args);
+    const variation = this.variations.get(name) ?? new Variation(calls(), this.words);
+    this.variations.set(name, variation);
+    return variation;
+  }
+
+  private varied(reaching: Input[], turn: number): Input | undefined {
+    const seed = reaching[turn % reaching.length];
+    if (!seed) return undefined;
+    const variation = this.variationOf(seed.name);
+    let { args } = seed;
+    for (let left = variation.below(1 + Math.floor(turn / CALLS_OF_A_DEPTH)); left >= 0; left -= 1)
+      args = variation.ofCall(args);
+    return { name: seed.name, args };
+  }
+
+  private async tells(input: Input): Promise<boolean> {
+    const text = textOf(input);
+    const isNew = !this.tried.has(text) && text.length <= MOST_CALL_CHARS;
+    this.trial.hasReached = false;
+    if (!isNew || this.trial.mishaps >= MOST_MISHAPS) return false;
+    this.tried.add(text);
+    return (await this.trial.witnessFor(input)) !== undefined;
+  }
+
+  /** A test's own call only loses the arguments that its function has no parameter for, such as those of `map`. */
+  private *simpler({ name, args }: Input, isOwnCall: boolean): Generator<Input> {
+    if (args.length > Math.max(1, this.arities.get(name) ?? 0)) yield { name, args: args.slice(0, -1) };
+    for (const [at, argument] of isOwnCall ? [] : args.entries())
+      for (const each of this.variationOf(name).simpler(argument))
+        yield { name, args: withItem(args, at, each) };
+  }
+
+  private async shrunk(input: Input, isOwnCall: boolean, most = this.tried.size + MOST_SHRINKS): Promise<Input> {
+    for (const each of this.simpler(input, isOwnCall)) {
+      if (this.tried.size >= most) break;
+      if (await this.tells(each)) return this.shrunk(each, isOwnCall, most);
+    }
+    return input;
+  }
+
+  /** Code that keeps a state or throws dice would give the test another value. */
+  private async found(input: Input, isOwnCall: boolean): Promise<Find> {
+    const [witness, again] = [await this.trial.witnessFor(input), await this.trial.witnessFor(input)];
+    if (stringify(witness) !== stringify(again)) return { isOwnCall: false, calls: 0 };
+    return { witness, isOwnCall, calls: this.tried.size };
+  }
+}

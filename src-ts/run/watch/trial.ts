@@ -1,0 +1,134 @@
+// Makes one call with the fault off and with it on. Its arguments are built from their printed text each time, so
+// no call sees what another has changed, and a witness is confirmed as it will be pasted.
+import timers from 'node:timers/promises';
+import { isPromise } from 'node:util/types';
+import vm from 'node:vm';
+import { underSeal } from '../guard/seal.js';
+import { orders } from '../orders.js';
+import type { Call } from '../wrap.js';
+import { differ, show } from './difference.js';
+import { look } from './look.js';
+import { withPath, type Witness } from './scene.js';
+import { listShape, print, printAll, UNDEFINED, type Shape } from './shape.js';
+
+export interface Input {
+  name: string;
+  args: Shape[];
+}
+
+interface Outcome {
+  result: Shape;
+  isThrown: boolean;
+  isAwaited: boolean;
+  /** The arguments afterwards. For a function, that is what it was called with. */
+  args: Shape[];
+}
+
+const LONGEST_CALL_MS = 200;
+const LONGEST_PROMISE_MS = 50;
+const MOST_PARTS = 500;
+const MOST_CALLBACKS = 20;
+const { setTimeout } = timers;
+const LATE = Symbol();
+
+/** Only `vm` can end a loop, or a regular expression, that has no end. */
+const watchdog = { script: new vm.Script('work()'), context: undefined as vm.Context | undefined };
+
+function withinTime(work: () => void): boolean {
+  const context = (watchdog.context ??= vm.createContext());
+  try {
+    watchdog.script.runInContext(Object.assign(context, { work }), { timeout: LONGEST_CALL_MS });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witness | undefined {
+  const call = `${real.isAwaited ? 'await ' : ''}${name}(${printAll(args)})`;
+  if (faulty.isThrown) {
+    const { real: text, isExact } = show(real.result, UNDEFINED);
+    const witness = { at: call, real: text, faulty: `throws ${show(faulty.result, UNDEFINED).real}` };
+    return isExact && !real.isAwaited ? { ...witness, call } : witness;
+  }
+  if (differ(real.result, faulty.result)) {
+    const { path, isExact, ...shown } = show(real.result, faulty.result);
+    const at = withPath(call, path);
+    return { at, ...shown, ...(isExact && !real.isAwaited && { call: at }) };
+  }
+  const at = real.args.findIndex((own, place) => differ(own, faulty.args[place] ?? own));
+  const [own, theirs] = [real.args[at], faulty.args[at]];
+  if (!own || !theirs) return undefined;
+  const shown = show(own, theirs);
+  const what = args[at]?.sort === 'function' ? `the calls of argument ${at + 1} in` : `argument ${at + 1} after`;
+  return { at: `${what} ${call}${shown.path && `, at ${shown.path}`}`, real: shown.real, faulty: shown.faulty };
+}
+
+export class Trial {
+  /** How many calls did not end, or wanted a file, a program or a server. */
+  mishaps = 0;
+  /** Whether the last input got as far as the fault. */
+  hasReached = false;
+
+  constructor(
+    private readonly point: number,
+    private readonly functions: Map<string, Call>,
+    private readonly realm: typeof globalThis,
+  ) {}
+
+  /** Hears of each point that a call passes. */
+  pass(point: number): void {
+    this.hasReached ||= point === this.point;
+  }
+
+  /** There is none for an input that the real code refuses. */
+  async witnessFor(input: Input): Promise<Witness | undefined> {
+    this.hasReached = false;
+    const real = await this.outcomeOf(input, null);
+    this.hasReached &&= real?.isThrown === false;
+    const faulty = this.hasReached && (await this.outcomeOf(input, this.point));
+    return real && faulty ? witnessOf(input, real, faulty) : undefined;
+  }
+
+  private argumentsOf({ args }: Input): [given: unknown[], seen: unknown[]] {
+    const build = new this.realm.Function(`return ${print(listShape(args))}`) as () => unknown[];
+    const given = build();
+    const seen = given.map((argument, at) => {
+      if (typeof argument !== 'function') return argument;
+      const calls: unknown[] = [];
+      given[at] = new Proxy(argument as Call, {
+        apply(target, self, received: unknown[]) {
+          if (calls.length < MOST_CALLBACKS) calls.push(received);
+          return Reflect.apply(target, self, received);
+        },
+      });
+      return calls;
+    });
+    return [given, seen];
+  }
+
+  private async outcomeOf(input: Input, fault: number | null): Promise<Outcome | undefined> {
+    let [result, seen, isThrown] = [undefined as unknown, [] as unknown[], false];
+    const call = (): void => {
+      try {
+        const [given, watched] = this.argumentsOf(input);
+        [seen, result] = [watched, this.functions.get(input.name)?.(...given)];
+      } catch (error) {
+        [result, isThrown] = [error, true];
+      }
+    };
+    const seal = { isBroken: false };
+    orders.fault = fault;
+    const hasEnded = underSeal(seal, () => withinTime(call));
+    const promise = isPromise(result) ? result : undefined;
+    if (promise) {
+      const refused = (error: unknown): unknown => ((isThrown = true), error);
+      const settled = Promise.prototype.then.call(promise, (value) => [value], (error) => [refused(error)]);
+      [result] = (await Promise.race([settled, setTimeout(LONGEST_PROMISE_MS, [LATE])])) as unknown[];
+    }
+    orders.fault = null;
+    if (!hasEnded || result === LATE || seal.isBroken) return void (this.mishaps += 1);
+    const args = seen.map((argument) => look(argument, MOST_PARTS));
+    return { result: look(result, MOST_PARTS), isThrown, isAwaited: promise !== undefined, args };
+  }
+}
