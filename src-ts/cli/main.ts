@@ -5,6 +5,7 @@ import { check } from './check.js';
 import { EXIT, runCommand } from './command.js';
 import { loadCached } from './compile-cache.js';
 import { gaps, plan, report } from './coverage.js';
+import { dismiss } from './dismiss.js';
 import {
   flagHelp,
   parseFlags,
@@ -20,7 +21,7 @@ import { inert } from './terminal.js';
 import { commandOf } from './tool.js';
 import { verify } from './verify.js';
 
-const COMMANDS = [check, plan, gaps, verify, report, inventory, init, doctor];
+const COMMANDS = [check, plan, gaps, verify, dismiss, report, inventory, init, doctor];
 const SERVER_FLAGS: Flag[] = [
   {
     name: 'toolsets',

@@ -60,6 +60,21 @@ export interface CheckChangesAnswer {
       outcome:
         'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
       description: string;
+      /** All faults of the row, where it has several. */
+      ids?: string[] | null;
+      /** `assertion`: a test already gets the difference. `input`: none does. */
+      needs?: 'assertion' | 'input' | null;
+      /** One thing that differs between the real code and a fault. */
+      witness?: {
+        /** Where it shows. */
+        at: string;
+        real: string;
+        faulty: string;
+        /** Can be pasted into a test, with `real` as its expected value. */
+        call?: string | null;
+      } | null;
+      /** A test in which it differs to no effect. */
+      absorbedIn?: string | null;
       /** What the tests lack, where they run its code. */
       hint?: string | null;
       /** For a fault of unchanged code, the test that caught it at the base. */
@@ -105,6 +120,21 @@ export interface CheckChangesAnswer {
         outcome:
           'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
         description: string;
+        /** All faults of the row, where it has several. */
+        ids?: string[] | null;
+        /** `assertion`: a test already gets the difference. `input`: none does. */
+        needs?: 'assertion' | 'input' | null;
+        /** One thing that differs between the real code and a fault. */
+        witness?: {
+          /** Where it shows. */
+          at: string;
+          real: string;
+          faulty: string;
+          /** Can be pasted into a test, with `real` as its expected value. */
+          call?: string | null;
+        } | null;
+        /** A test in which it differs to no effect. */
+        absorbedIn?: string | null;
         /** What the tests lack, where they run its code. */
         hint?: string | null;
         /** For a fault of unchanged code, the test that caught it at the base. */
@@ -196,6 +226,17 @@ export interface VerifyTestsRequest {
   reportPath?: string;
   /** The change is meant to alter no behaviour, so do not try it undone. */
   refactor?: boolean;
+  /** Wrong versions of your own to try too. */
+  slips?: {
+    /** Relative to cwd. */
+    file: string;
+    /** Text that the file has once. */
+    original: string;
+    /** Default: nothing. */
+    replacement?: string;
+    /** Where the file has that text more than once. */
+    line?: number;
+  }[];
   /** Start the runner anew for each fault. Far slower. */
   fresh?: boolean;
   /** Most faults to run in this call. Default 1000. */
@@ -270,6 +311,21 @@ export interface VerifyTestsAnswer {
     fresh?: string | null;
     /** How many more faults the same test would catch. They have no row. */
     alike?: number | null;
+    /** All faults of the row, where it has several. */
+    ids?: string[] | null;
+    /** `assertion`: a test already gets the difference. `input`: none does. */
+    needs?: 'assertion' | 'input' | null;
+    /** One thing that differs between the real code and a fault. */
+    witness?: {
+      /** Where it shows. */
+      at: string;
+      real: string;
+      faulty: string;
+      /** Can be pasted into a test, with `real` as its expected value. */
+      call?: string | null;
+    } | null;
+    /** A test in which it differs to no effect. */
+    absorbedIn?: string | null;
   }[];
   /** Faults that a comment or the config sets aside. They are not tried, and not in `total`. */
   dismissed: {
@@ -321,6 +377,59 @@ export async function verifyTests(
   options?: CallOptions,
 ): Promise<VerifyTestsAnswer> {
   return (await callTool('verify_tests', request, options)).answer as VerifyTestsAnswer;
+}
+
+export interface DismissFaultsRequest {
+  /** A row's id stands for all of its ids. */
+  ids: string[];
+  /** Why no caller could see these faults. */
+  reason: string;
+  /** Repository, workspace or package folder. */
+  cwd?: string;
+  /** Ref to diff against. Default: the branch this one merges into. */
+  base?: string;
+  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  mode?: 'diff' | 'workspace';
+  /** Only this workspace. */
+  workspace?: string;
+}
+
+export interface DismissFaultsAnswer {
+  summary: string;
+  /** Counted from the repository's root. */
+  configPath: string;
+  dismissed: {
+    file: string;
+    /** Stays the same while the code at fault does. */
+    id: string;
+    kind: string;
+    line: number;
+    /** The declaration that holds it; empty at the top of a module. */
+    symbol: string;
+    /** The conditions that lead there. */
+    when: string;
+    description: string;
+    /** The change to the source that makes it wrong. Long code is cut short. */
+    edit: {
+      line: number;
+      original: string;
+      replacement: string;
+    };
+  }[];
+  /** Whatever makes this answer less than whole. */
+  warnings: {
+    code: string;
+    file?: string | null;
+    message: string;
+  }[];
+}
+
+/** Adds faults that no caller could see to the config, with a true reason. Never use it in place of a test, and tell the user. Pass the check's scope. If it fails, call check_changes. WRITE: requires approval. */
+export async function dismissFaults(
+  request: DismissFaultsRequest,
+  options?: CallOptions,
+): Promise<DismissFaultsAnswer> {
+  return (await callTool('dismiss_faults', request, options)).answer as DismissFaultsAnswer;
 }
 
 export interface GenerateTestPlanRequest {

@@ -15,12 +15,14 @@ const OF_THE_RUNNER =
 const DEEPEST_CALLER = 6;
 const DEEPEST_LOADER = 24;
 const told = new Set<string>();
+const readByTheProject = new Set<string>();
 const originals = new WeakMap<object, Environment>();
 
 /** The variables themselves, for our own code, whose reads are no input. */
 export const unwatched = (env: Environment): Environment => originals.get(env) ?? env;
 
-export const wasRead = (name: string): boolean => [...told].some((key) => key.endsWith(` ${name}`));
+/** Whether the project's own code has read a variable, and not only a package. */
+export const wasRead = (name: string): boolean => readByTheProject.has(name);
 
 /** Jest loads parts of itself into the sandbox, which ask for colours and for the kind of CI. */
 const isJestLoadingItself = (): boolean =>
@@ -58,7 +60,11 @@ export function watchVariables(owner: { env: Environment }, isSandbox = false): 
   if (isUnderFault) return;
   const { env } = owner;
   const noteName = (name: string | symbol): void => {
-    if (typeof name === 'string') note(name, () => isForTheTests(false, isSandbox));
+    if (typeof name !== 'string') return;
+    note(name, () => {
+      if (callers(1).some(isProjectFrame)) readByTheProject.add(name);
+      return isForTheTests(false, isSandbox);
+    });
   };
   owner.env = new Proxy(env, {
     get: (_, name) => (noteName(name), Reflect.get(env, name) as unknown),

@@ -17,7 +17,7 @@ mod warning;
 
 pub use boundary::Boundary;
 pub use cancel::Cancel;
-pub use digest::digest;
+pub use digest::{digest, lasting_digest};
 pub use error::{Error, ErrorCode, Result};
 pub use globs::Globs;
 pub use memo::{Memo, lock};

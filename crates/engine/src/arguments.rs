@@ -72,6 +72,8 @@ fn convert(name: &str, value: &Value, property: &Value) -> Result<Value> {
                 .map(|number| Value::from(number as u64))
                 .ok_or_else(|| refuse(format!("a whole number from {least} to {most}")))
         }
+        Some("object") if meant.is_object() => check(meant.clone(), property).map(Value::Object),
+        Some("object") => Err(refuse("a list of objects".to_owned())),
         Some("array") => {
             let items = match (meant, value) {
                 (Value::Array(items), _) => items.clone(),

@@ -7,19 +7,24 @@ use serde_json::{Value, json};
 
 pub(crate) fn input<T: JsonSchema>(example: Value) -> Value {
     let mut schema = generate::<T>(SchemaSettings::draft2020_12().for_deserialize());
+    close(&mut schema);
+    schema["examples"] = json!([example]);
+    schema
+}
+
+/// An optional argument is left out, not null, and an unknown one is refused.
+fn close(schema: &mut Value) {
     let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
     for property in properties.into_iter().flat_map(|properties| properties.values_mut()) {
-        // An optional argument is left out, not null.
         if let Some(first) = property["type"].as_array().and_then(|types| types.first()) {
             property["type"] = first.clone();
         }
         if let Some(choices) = property.get_mut("enum").and_then(Value::as_array_mut) {
             choices.retain(|choice| !choice.is_null());
         }
+        property.get_mut("items").filter(|it| it["type"] == "object").into_iter().for_each(close);
     }
     schema["additionalProperties"] = json!(false);
-    schema["examples"] = json!([example]);
-    schema
 }
 
 pub(crate) fn output<T: JsonSchema>() -> Value {

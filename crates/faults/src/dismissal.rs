@@ -10,6 +10,7 @@ use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 
 use crate::catalog::Catalog;
+use crate::heads::Heads;
 use crate::{Fault, Kind};
 
 const MARK: &str = "dismiss-fault";
@@ -66,6 +67,8 @@ enum Names {
 struct Rule {
     names: Names,
     lines: RangeInclusive<u32>,
+    /// The head of the statement below its comment, which may go on past `lines`.
+    head: Option<Span>,
     reason: String,
     /// The line of its comment, or `None` for an entry of the config.
     written_at: Option<u32>,
@@ -86,6 +89,7 @@ impl<'a> Dismissals<'a> {
         let of_config = |entry: Listed| Rule {
             names: Names::Id(entry.id.to_owned()),
             lines: 0..=u32::MAX,
+            head: None,
             reason: entry.reason.to_owned(),
             written_at: None,
             is_strykers: false,
@@ -116,6 +120,7 @@ impl<'a> Dismissals<'a> {
                         Some("disable") => self.rules.push(Rule {
                             names,
                             lines: lines.clone(),
+                            head: None,
                             reason: if reason.is_empty() { "a Stryker comment" } else { reason }
                                 .to_owned(),
                             written_at: Some(line),
@@ -164,8 +169,11 @@ impl<'a> Dismissals<'a> {
         let stands_alone = before.trim().trim_start_matches('{').is_empty();
         let target = if stands_alone { self.line_after(comment) } else { line };
         let last = if stands_alone { self.end_of_tag_on(target).unwrap_or(target) } else { line };
+        let heads = self.source.view(|| Heads::of(self.source));
+        let head = heads.on(self.source, target).filter(|_| stands_alone);
         let rule = |names| Rule {
             names,
+            head,
             lines: target..=last,
             reason: reason.to_owned(),
             written_at: Some(line),
@@ -271,17 +279,19 @@ impl<'a> Dismissals<'a> {
 
 impl Rule {
     fn applies_to(&self, fault: &Fault) -> bool {
+        let source = fault.source;
+        let end = self.head.map_or(0, |head| source.line_of(head.end)).max(*self.lines.end());
+        let with_head = *self.lines.start()..=end;
         let is_on_its_line = || match fault.kind {
             // One comment does not speak for the rest of a longer change.
             Kind::ChangeUndone if self.names == Names::All => {
-                !fault.is_joint()
-                    && self.lines.contains(&fault.line)
-                    && self.lines.contains(&fault.last_line)
+                !fault.is_joint() && with_head.contains(&fault.line) && with_head.contains(&fault.last_line)
             }
-            Kind::ChangeUndone => self.lines.contains(&fault.line) && !fault.is_joint(),
-            _ => [fault.line, fault.source.line_of(fault.edit.span.start)]
-                .iter()
-                .any(|line| self.lines.contains(line)),
+            Kind::ChangeUndone => with_head.contains(&fault.line) && !fault.is_joint(),
+            _ => {
+                [fault.line, source.line_of(fault.edit.span.start)].iter().any(|line| self.lines.contains(line))
+                    || self.head.is_some_and(|head| head.contains_inclusive(fault.edit.span))
+            }
         };
         match &self.names {
             Names::All => is_on_its_line(),

@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use acm_base::digest;
+use acm_base::{digest, lasting_digest};
 use acm_source::{RegionId, Source, Span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,10 @@ pub enum Kind {
     Response,
     Middleware,
     Markup,
+    FirstOnly,
+    Dependency,
+    Recursion,
+    Proposed,
 }
 
 impl fmt::Display for Kind {
@@ -239,8 +243,19 @@ impl<'a> Fault<'a> {
     /// The id holds no line number, no white space and nothing of the code around, so it outlives other edits.
     pub fn id(&self) -> String {
         let (original, replacement) = self.identity(self.source);
-        let place = (&self.source.path, self.symbol(), self.repeat);
-        let digits = digest((place, self.kind.to_string(), original, replacement));
+        // No text holds this byte.
+        let ended = |text: &str| [text.as_bytes(), &[0xFF]].concat();
+        let digits = lasting_digest(
+            &[
+                ended(&self.source.path),
+                ended(self.symbol()),
+                (self.repeat as u64).to_le_bytes().to_vec(),
+                ended(&self.kind.to_string()),
+                ended(&original),
+                ended(&replacement),
+            ]
+            .concat(),
+        );
         // It starts with a letter, so that YAML never reads it as a number.
         format!("f{}", &digits[1..])
     }
@@ -253,6 +268,11 @@ impl<'a> Fault<'a> {
     /// Whether a crash of the code that uses its value says nothing of what a test asserts.
     pub fn may_only_crash(&self) -> bool {
         matches!(self.slip, Slip::AnyValue | Slip::Unwrapped)
+    }
+
+    /// Whether it gets a row of its own, whatever else is missed.
+    pub fn stands_alone(&self) -> bool {
+        matches!(self.kind, Kind::ChangeUndone | Kind::Proposed)
     }
 
     /// Whether it makes a condition, or an operand of one, always or never hold.
@@ -278,7 +298,7 @@ impl<'a> Fault<'a> {
             && is_swap
             && theirs.contains_inclusive(own);
         std::ptr::eq(self.source, other.source)
-            && other.kind != Kind::ChangeUndone
+            && !other.stands_alone()
             && (takes_it_away || is_part_of_the_test || swaps_its_operator)
     }
 
@@ -304,6 +324,7 @@ impl<'a> Fault<'a> {
 
     /// Whether its edit is all there is to it, and can stand beside the real code.
     pub fn can_switch(&self) -> bool {
-        self.undoing.as_ref().is_none_or(|undoing| undoing.files.is_empty())
+        // A caller's text may bind to the code around it in another way than a switch would.
+        self.kind != Kind::Proposed && self.undoing.as_ref().is_none_or(|undoing| undoing.files.is_empty())
     }
 }

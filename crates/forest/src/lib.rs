@@ -13,7 +13,7 @@ mod repository;
 mod walk;
 mod yaml;
 
-pub use config::{Config, DismissedFault, IgnoreList, Layer, LayerMatch, Locate, PlaywrightMcp};
+pub use config::{Config, Dismissal, IgnoreList, Layer, LayerMatch, Locate, PlaywrightMcp};
 pub use detect::{forest, repository_at};
 pub use installed::{Installed, declares_members, has_bin};
 pub use kinds::{Cost, FileKind, Ladder, LayerKind, RepoKind};

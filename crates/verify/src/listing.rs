@@ -47,6 +47,21 @@ fn outermost<'f, 'a>(state: &'f FaultState<'a>, beside: &[&'f FaultState<'a>]) -
     around(around(state))
 }
 
+/// Joins the rows that one and the same assertion would close.
+fn by_witness<'f, 'a>(all: impl Iterator<Item = Row<'f, 'a>>) -> Vec<Row<'f, 'a>> {
+    let (mut rows, mut places) = (Vec::<Row>::new(), HashMap::new());
+    for row in all {
+        let FaultState { fault, target, .. } = row.head;
+        let sight = row.head.sight().filter(|_| !fault.stands_alone());
+        let key = sight.and_then(Sight::assertion).map(|it| (*target, it));
+        match key.map(|key| *places.entry(key).or_insert(rows.len())).and_then(|at| rows.get_mut(at)) {
+            Some(first) => first.others.extend(row.all()),
+            None => rows.push(row),
+        }
+    }
+    rows
+}
+
 /// Faults that need work are listed first.
 pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) -> Vec<Row<'f, 'a>> {
     let mut missed: HashMap<&str, Vec<&FaultState>> = HashMap::new();
@@ -73,7 +88,7 @@ pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) 
             None
         } else if fault.is_joint() {
             rows.iter().position(is_its_part)
-        } else if fault.kind == Kind::ChangeUndone {
+        } else if fault.stands_alone() {
             None
         } else {
             Some(*places.entry((&fault.source.path, state.outcome, group)).or_insert(rows.len()))
@@ -83,13 +98,13 @@ pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) 
             None => rows.push(Row { head, others: vec![state] }),
         }
     }
-    let mut rows = Vec::from_iter(rows.into_iter().map(Row::with_the_best_head));
+    let mut rows = by_witness(rows.into_iter().map(Row::with_the_best_head));
     let needs_a_look =
         |state: &FaultState| state.asks_for_work() || state.is_stopped() || state.is_not_undone();
     rows.sort_by_key(|row| {
         let place = if row.is_fruitless() { Outcome::Stopped } else { row.head.outcome };
         let has_no_witness = row.head.sight().is_none_or(|it| it.witness.is_none());
-        (!needs_a_look(row.head), place_in_answer(place), row.is_fruitless(), has_no_witness)
+        (row.head.fault.kind != Kind::Proposed, !needs_a_look(row.head), place_in_answer(place), row.is_fruitless(), has_no_witness)
     });
     rows
 }

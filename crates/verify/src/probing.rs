@@ -31,7 +31,7 @@ pub(crate) struct Probing<'c> {
 pub(crate) struct Probed<'c> {
     pub target: usize,
     pub source: &'c Source,
-    first_point: u32,
+    pub first_point: u32,
     /// The regions that have a point.
     regions: BTreeSet<RegionId>,
 }

@@ -58,6 +58,12 @@ impl Sight {
         self.test.as_deref().filter(|_| self.needs == Needs::Input)
     }
 
+    /// What a test would assert of its witness, and in which test where that matters.
+    pub(crate) fn assertion(&self) -> Option<(&str, &str, Option<&str>)> {
+        let Witness { at, real, call, .. } = self.witness.as_ref()?;
+        Some((at, real, self.test.as_deref().filter(|_| call.is_none())))
+    }
+
     /// A search has found no input, so it may well change nothing.
     pub fn is_fruitless(&self) -> bool {
         self.witness.is_none() && self.calls > 0

@@ -176,6 +176,19 @@ impl<'a> Targets<'a> {
         targets
     }
 
+    /// Adds faults of the caller's own, whose files need be no part of the change.
+    pub fn propose(&mut self, faults: &[Fault<'a>]) {
+        for fault in faults.iter().rev() {
+            let known = self.list.iter().position(|it| it.source.path == fault.source.path);
+            let place = known.unwrap_or_else(|| {
+                self.list.push(Target::of(fault.source));
+                self.list.len() - 1
+            });
+            // The faults that have protectors must stay last.
+            self.list[place].faults.insert(0, fault.clone());
+        }
+    }
+
     pub fn paths(&self) -> Vec<&'a str> {
         self.list.iter().map(|target| target.source.path.as_str()).collect()
     }
@@ -234,7 +247,7 @@ impl<'a> Targets<'a> {
         let is_absent = |file: &str| !workspace.repo.absolute(file).is_file();
         let stray = workspace.config.dismissed_faults.iter().filter(|entry| is_absent(&entry.file));
         self.warnings.extend(stray.map(|entry| {
-            let message = format!("`dismissedFaults` in the config names {}, and there is no such file. Mend or remove that entry.", code(&entry.id));
+            let message = format!("`dismissedFaults` in the config names {}, and there is no such file. Mend or remove that entry.", code(&entry.ids.join(", ")));
             Warning::about(&entry.file, WarningCode::DismissalUnused, message)
         }));
     }

@@ -73,13 +73,14 @@ export function cutToDifference(real: string, faulty: string): [string, string] 
   return [cut(real), cut(faulty)];
 }
 
-/** Shows the largest part around the first difference that is short and whole. The two must differ. */
+/** Shows the largest part around the first difference that is short, or a smaller one that can be pasted. The two must differ. */
 export function show(real: Shape, faulty: Shape, path = ''): Shown {
   const texts = [print(real), print(faulty)] as const;
   const isShort = texts.every((text) => text.length <= MOST_SHOWN_CHARS);
   const pairs = real.sort === 'made' ? undefined : pairsOf(real, faulty);
   const inner = pairs?.find(([, own, theirs]) => differ(own, theirs));
-  if (inner && !(isShort && isLiteral(real))) return show(inner[1], inner[2], path + inner[0]);
+  const part = inner && show(inner[1], inner[2], path + inner[0]);
+  if (part && (!isShort || (part.isExact && !(isLiteral(real) && isLiteral(faulty))))) return part;
   const [shown, other] = cutToDifference(...texts);
   const isExact = shown === texts[0] && isLiteral(real) && !/=>|\bfunction\b/.test(shown);
   return { path, real: shown, faulty: other, isExact };

@@ -16,6 +16,7 @@ const DAY_MS = 86_400_000;
 const STARTED = Date.now();
 const TODAY = new Date(STARTED).toISOString().slice(0, 10);
 const FLAGS = { g: 'global', i: 'ignoreCase', m: 'multiline', s: 'dotAll', u: 'unicode', y: 'sticky' };
+const OF_ANY_ERROR = ['message', 'name', 'stack'];
 const TYPED_ARRAY = Object.getPrototypeOf(Uint8Array.prototype) as Uint8Array;
 
 /** The value of an own property, unless a getter gives it. */
@@ -49,11 +50,20 @@ function ofFunction(value: object): Shape {
   return { sort: 'function', text: isPlain && masked(text) === text ? text : '() => {}' };
 }
 
+function ofError(error: Error, inside: (part: unknown) => Shape): Shape {
+  const [name, message] = [classOf(error), inside(ownValue(error, 'message') ?? '')];
+  const keys = new Set([...Object.keys(error), 'cause']);
+  const more = [...keys].filter((key) => !OF_ANY_ERROR.includes(key) && ownValue(error, key) !== undefined);
+  const entries = more.map((key): Entry => [key, inside(ownValue(error, key))]);
+  if (entries.length === 0) return made(name, message);
+  return { sort: 'object', name, entries: [['message', message], ...entries] };
+}
+
 function ofBuiltIn(value: object, inside: (part: unknown) => Shape): Shape | undefined {
   const name = classOf(value);
   if (types.isMap(value)) return made('Map', inside([...Map.prototype.entries.call(value)]));
   if (types.isSet(value)) return made('Set', inside([...Set.prototype.values.call(value)]));
-  if (types.isNativeError(value)) return made(name, inside(ownValue(value, 'message') ?? ''));
+  if (types.isNativeError(value)) return ofError(value, inside);
   if (types.isTypedArray(value)) return made(name, inside([...TYPED_ARRAY.values.call(value)]));
   if (types.isArrayBuffer(value))
     return made('ArrayBuffer', inside(Reflect.get(ArrayBuffer.prototype, 'byteLength', value)));
@@ -111,16 +121,20 @@ class Look {
       return value.length > this.partsLeft
         ? opaque(`[${value.length} items]`)
         : listShape(Array.from({ length: value.length }, (_, at) => this.atProperty(value, at)));
-    const name = classOf(value);
-    const entry = (key: string): Entry => [masked(key), this.atProperty(value, key)];
-    if (name === 'Object' || Object.getPrototypeOf(value) === null)
-      return { sort: 'object', entries: Object.keys(value).map(entry) };
+    const [name, prototype] = [classOf(value), Object.getPrototypeOf(value) as object | null];
+    const entriesOf = (owner: object, keys = Object.keys(owner)): Entry[] =>
+      keys.map((key) => [masked(key), this.atProperty(owner, key)]);
+    if (name === 'Object' || !prototype)
+      return { sort: 'object', entries: entriesOf(value), isBare: !prototype };
+    // What is inherited from a plain object can be read as if it were the value's own.
+    if (name === '' && !types.isProxy(prototype))
+      return { sort: 'object', name: 'Object', entries: [...entriesOf(prototype), ...entriesOf(value)] };
     if (this.instances >= DEEPEST_INSTANCE) return opaque(`[${name}]`);
     this.instances += 1;
     const keys = Object.keys(value).filter((key) => !key.startsWith('_'));
-    const entries = keys.map(entry);
+    const entries = entriesOf(value, keys);
     this.instances -= 1;
-    return { sort: 'object', name: name || 'Object', entries };
+    return { sort: 'object', name, entries };
   }
 }
 

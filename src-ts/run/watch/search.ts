@@ -35,17 +35,27 @@ export class Search {
   ) {}
 
   async run(): Promise<Find> {
-    const reaching: Input[] = [];
-    for (const seed of [...this.seeds].sort((one, other) => textOf(one).length - textOf(other).length)) {
+    const seeds = [...this.seeds].sort((one, other) => textOf(one).length - textOf(other).length);
+    const [reaching, ways] = [[] as Input[], new Set<string>()];
+    for (const seed of seeds.filter((it) => this.isNew(it))) {
       if (await this.tells(seed)) return this.found(await this.shrunk(seed, true), true);
-      if (this.trial.hasReached) reaching.push(seed);
+      if (this.trial.way.hasReached) reaching.push(seed);
+      ways.add(this.trial.way.text);
     }
-    for (let turn = 0; reaching.length > 0 && this.goesOn() && turn < 3 * MOST_CALLS; turn += 1) {
-      const input = this.varied(reaching, turn);
-      if (!input) continue;
+    // A test may reach the fault only with what cannot be written down, such as a class of its own.
+    const starts = reaching.length > 0 ? reaching : seeds;
+    let hasReached = reaching.length > 0;
+    for (let turn = 0; this.goesOn() && turn < 3 * MOST_CALLS; turn += 1) {
+      const input = this.varied(starts, turn);
+      if (!input || !this.isNew(input)) continue;
       if (await this.tells(input)) return this.found(await this.shrunk(input, false), false);
+      const { way } = this.trial;
+      // An input that takes a new way through the code is a good one to go on from.
+      if (way.hasReached && !ways.has(way.text)) starts.push(input);
+      ways.add(way.text);
+      hasReached ||= way.hasReached;
     }
-    return { isOwnCall: false, calls: reaching.length > 0 ? this.tried.size : 0 };
+    return { isOwnCall: false, calls: hasReached ? this.tried.size : 0 };
   }
 
   private goesOn(): boolean {
@@ -59,8 +69,8 @@ export class Search {
     return variation;
   }
 
-  private varied(reaching: Input[], turn: number): Input | undefined {
-    const seed = reaching[turn % reaching.length];
+  private varied(starts: Input[], turn: number): Input | undefined {
+    const seed = starts[turn % starts.length];
     if (!seed) return undefined;
     const variation = this.variationOf(seed.name);
     let { args } = seed;
@@ -69,13 +79,14 @@ export class Search {
     return { name: seed.name, args };
   }
 
-  private async tells(input: Input): Promise<boolean> {
+  private isNew(input: Input): boolean {
     const text = textOf(input);
-    const isNew = !this.tried.has(text) && text.length <= MOST_CALL_CHARS;
-    this.trial.hasReached = false;
-    if (!isNew || this.trial.mishaps >= MOST_MISHAPS) return false;
-    this.tried.add(text);
-    return (await this.trial.witnessFor(input)) !== undefined;
+    return !this.tried.has(text) && text.length <= MOST_CALL_CHARS;
+  }
+
+  private async tells(input: Input): Promise<boolean> {
+    this.tried.add(textOf(input));
+    return this.trial.mishaps < MOST_MISHAPS && (await this.trial.witnessFor(input)) !== undefined;
   }
 
   /** A test's own call only loses the arguments that its function has no parameter for, such as those of `map`. */
@@ -89,7 +100,7 @@ export class Search {
   private async shrunk(input: Input, isOwnCall: boolean, most = this.tried.size + MOST_SHRINKS): Promise<Input> {
     for (const each of this.simpler(input, isOwnCall)) {
       if (this.tried.size >= most) break;
-      if (await this.tells(each)) return this.shrunk(each, isOwnCall, most);
+      if (this.isNew(each) && (await this.tells(each))) return this.shrunk(each, isOwnCall, most);
     }
     return input;
   }

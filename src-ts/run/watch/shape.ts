@@ -9,8 +9,8 @@ export type Shape =
   | { sort: 'number'; value: number }
   | { sort: 'boolean'; value: boolean }
   | { sort: 'array'; items: Shape[] }
-  /** `name` is that of its class. */
-  | { sort: 'object'; entries: Entry[]; name?: string }
+  /** `name` is that of its class. A bare one has no prototype. */
+  | { sort: 'object'; entries: Entry[]; name?: string; isBare?: boolean }
   /** An instance of a built-in class, with the arguments that make it. */
   | { sort: 'made'; name: string; items: Shape[] }
   /** Anything else that can be written down. All functions count as equal. */
@@ -58,6 +58,7 @@ export function print(shape: Shape): string {
     case 'object': {
       const entries = shape.entries.map(([key, value]) => `${printKey(key)}: ${print(value)}`);
       const body = entries.length > 0 ? `{ ${entries.join(', ')} }` : '{}';
+      if (shape.isBare) return `Object.assign(Object.create(null), ${body})`;
       return shape.name === undefined ? body : `${shape.name} ${body}`;
     }
     case 'made':

@@ -20,6 +20,8 @@ interface Outcome {
   result: Shape;
   isThrown: boolean;
   isAwaited: boolean;
+  /** The place of the argument that the result is, and not only equals. */
+  isArgument: number;
   /** The arguments afterwards. For a function, that is what it was called with. */
   args: Shape[];
 }
@@ -56,6 +58,8 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
     const at = withPath(call, path);
     return { at, ...shown, ...(isExact && !real.isAwaited && { call: at }) };
   }
+  if (real.isArgument < 0 && faulty.isArgument >= 0)
+    return { at: call, real: 'a copy', faulty: `argument ${faulty.isArgument + 1} itself` };
   const at = real.args.findIndex((own, place) => differ(own, faulty.args[place] ?? own));
   const [own, theirs] = [real.args[at], faulty.args[at]];
   if (!own || !theirs) return undefined;
@@ -67,8 +71,8 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
 export class Trial {
   /** How many calls did not end, or wanted a file, a program or a server. */
   mishaps = 0;
-  /** Whether the last input got as far as the fault. */
-  hasReached = false;
+  /** The points that the last input passed on the real code. There are none if that refused it. */
+  private passed = new Set<number>();
 
   constructor(
     private readonly point: number,
@@ -78,15 +82,20 @@ export class Trial {
 
   /** Hears of each point that a call passes. */
   pass(point: number): void {
-    this.hasReached ||= point === this.point;
+    if (orders.fault === null) this.passed.add(point);
+  }
+
+  /** Whether the last input got as far as the fault, and a text that is the same for all that went its way. */
+  get way(): { hasReached: boolean; text: string } {
+    return { hasReached: this.passed.has(this.point), text: String([...this.passed].sort()) };
   }
 
   /** There is none for an input that the real code refuses. */
   async witnessFor(input: Input): Promise<Witness | undefined> {
-    this.hasReached = false;
+    this.passed = new Set();
     const real = await this.outcomeOf(input, null);
-    this.hasReached &&= real?.isThrown === false;
-    const faulty = this.hasReached && (await this.outcomeOf(input, this.point));
+    if (!real || real.isThrown) this.passed = new Set();
+    const faulty = this.passed.has(this.point) && (await this.outcomeOf(input, this.point));
     return real && faulty ? witnessOf(input, real, faulty) : undefined;
   }
 
@@ -129,6 +138,7 @@ export class Trial {
     orders.fault = null;
     if (!hasEnded || result === LATE || seal.isBroken) return void (this.mishaps += 1);
     const args = seen.map((argument) => look(argument, MOST_PARTS));
-    return { result: look(result, MOST_PARTS), isThrown, isAwaited: promise !== undefined, args };
+    const isArgument = Object(result) === result ? seen.indexOf(result) : -1;
+    return { result: look(result, MOST_PARTS), isThrown, isArgument, isAwaited: promise !== undefined, args };
   }
 }

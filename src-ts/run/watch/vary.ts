@@ -8,8 +8,8 @@ export interface Vocabulary {
   numbers: number[];
   keys: string[];
   classes: string[];
-  /** The fault is about a value that is absent. */
-  mayOmit: boolean;
+  /** The fault is about a value that is absent, in one of these ways. */
+  absences: string[];
 }
 
 const PIECES = [' ', 'a', 'B', '1', '-', '_', '.', '/', '!', '\n', 'ab cd', 'é', '😀'];
@@ -85,7 +85,7 @@ export class Variation {
     if (!own) return [...args, ...(others.length > 0 ? [this.pick(others) ?? UNDEFINED] : [])];
     // Where the tests pass values of several types, any other is as good.
     const takesAny = new Set(others.filter((it) => it.sort !== 'code').map(typeOf)).size > 2;
-    if (this.words.mayOmit && this.below(10) === 0) return args.slice(0, at);
+    if (this.words.absences.length > 0 && this.below(10) === 0) return args.slice(0, at);
     if (this.below(6) > 0) return withItem(args, at, this.changed(own));
     return withItem(args, at, takesAny ? this.anything() : (this.pick(others) ?? own));
   }
@@ -101,6 +101,8 @@ export class Variation {
   }
 
   private changed(shape: Shape): Shape {
+    const absence = this.below(5) === 0 ? this.pick(this.words.absences) : undefined;
+    if (absence) return { sort: 'code', text: absence };
     switch (shape.sort) {
       case 'boolean':
         return { ...shape, value: !shape.value };
@@ -182,7 +184,7 @@ export class Variation {
       changed,
       added,
       () => withItem(entries, at, [key, (this.isFree(key) ? this.anything(key) : this.like(value)) ?? value]),
-      () => (this.isFree(key) || this.words.mayOmit ? withoutItem(entries, at) : changed()),
+      () => (this.isFree(key) || this.words.absences.length > 0 ? withoutItem(entries, at) : changed()),
     );
     return varied ?? entries;
   }

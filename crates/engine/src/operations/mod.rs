@@ -8,6 +8,7 @@ mod commands;
 mod coverage_gaps;
 mod cursor;
 mod discover_packages;
+mod dismiss_faults;
 mod evidence;
 mod generate_test_plan;
 mod get_coverage;
@@ -34,7 +35,7 @@ const fn tool<O: Operation + 'static>() -> &'static dyn Tool {
 }
 
 pub(crate) static TOOLSETS: &[(&str, &[&dyn Tool])] = &[
-    ("verify", &[tool::<check_changes::CheckChanges>(), tool::<verify_tests::VerifyTests>()]),
+    ("verify", &[tool::<check_changes::CheckChanges>(), tool::<verify_tests::VerifyTests>(), tool::<dismiss_faults::DismissFaults>()]),
     (
         "plan",
         &[

@@ -4,8 +4,9 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use acm_source::{Span, is_hook_name};
+use acm_source::Span;
 
+use super::dependency::hook_of;
 use super::finder::{Draft, Finder};
 use super::sorts::is_made_of_parts;
 use crate::fault::Slip;
@@ -13,12 +14,7 @@ use crate::{Behaviour, Edit, Kind};
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     let AstKind::ArrayExpression(list) = node else { return };
-    // A linter checks the dependencies of a hook, and better than a test could.
-    if let Some(AstKind::CallExpression(call)) = finder.parent()
-        && call.callee_name().is_some_and(is_hook_name)
-        && call.arguments.len() > 1
-        && call.arguments.iter().filter_map(Argument::as_expression).any(Expression::is_function)
-    {
+    if hook_of(finder).is_some() {
         return finder.passed_over.push(list.span);
     }
     for element in &list.elements {

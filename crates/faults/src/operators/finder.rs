@@ -115,7 +115,8 @@ pub(super) struct Finder<'f, 'a> {
     pub claimed: HashSet<Span>,
     /// Calls that a template makes for what they do, so that no value stands in for them.
     pub effects: HashSet<Span>,
-    /// Code that only tunes or identifies. It has no fault of its own, though a change to it can be undone.
+    /// Code that only tunes or identifies. It has no fault of its own, though a change to it can be undone. A list
+    /// of dependencies is among it, and has only the faults of its own kind.
     pub passed_over: Vec<Span>,
     /// The names of calls that a compiler reads. No fault replaces such a call.
     pub kept: Vec<Span>,
@@ -331,7 +332,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         self.found.sort_by_key(|found| Reverse(found.detail.weight));
         let mut edits = self.forbidden;
         self.found.retain(|Found { detail, .. }| {
-            !is_passed_over(detail.edit.span)
+            (detail.kind == Kind::Dependency || !is_passed_over(detail.edit.span))
                 && !loses_a_name(&detail.edit)
                 && edits.insert(detail.edit.clone())
         });

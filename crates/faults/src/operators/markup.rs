@@ -24,6 +24,11 @@ pub(super) const UNSEEN: &[&str] = &[
     "key",
     "ref",
 ];
+/// A prop that starts with one of these words names a state that a component is not in until it is told so.
+const OFF_BY_DEFAULT: &[&str] = &[
+    "active", "disable", "error", "expanded", "full", "has", "hidden", "hide", "is", "loading", "multiple", "no", "open",
+    "read", "required", "selected",
+];
 const DECORATIONS: &[&str] = &["Icon", "Divider", "Skeleton", "Spacer", "br", "hr", "path", "svg"];
 /// In `if (a) { return <B />; }`, the element lies in a `return`, a block and then the `if`.
 const STEPS_TO_A_GUARD: usize = 3;
@@ -83,6 +88,9 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
             key.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase));
         let is_telling =
             TELLING.contains(&key) || is_handler && !value.is_some_and(Expression::is_function);
+        let turns_off = matches!(value, Some(Expression::BooleanLiteral(it)) if !it.value)
+            && !matches!(element.name, JSXElementName::Identifier(_))
+            && may_be_on_by_default(key);
         let is_data = value.is_some_and(|value| {
             !is_written_out(value)
                 && !value.is_function()
@@ -96,7 +104,7 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
             value.into_iter().for_each(|value| pass_over_literals(finder, value));
         } else if UNSEEN.contains(&key) {
             finder.passed_over.push(attribute.span);
-        } else if is_telling || is_data {
+        } else if is_telling || is_data || turns_off {
             let edit = match value {
                 Some(value) => Edit::new(value.span(), "undefined"),
                 None => Edit::new(attribute.span, ""),
@@ -109,6 +117,11 @@ fn attributes<'a>(finder: &mut Finder<'_, 'a>, element: &JSXOpeningElement<'a>) 
             finder.passed_over.push(attribute.span);
         }
     }
+}
+
+fn may_be_on_by_default(prop: &str) -> bool {
+    let first_word = prop.split(char::is_uppercase).next().unwrap_or_default();
+    !OFF_BY_DEFAULT.contains(&first_word)
 }
 
 fn pass_over_literals(finder: &mut Finder, value: &Expression) {

@@ -53,6 +53,9 @@ operators! {
     chain_link,
     twin,
     lost_await,
+    first_only,
+    dependency,
+    recursion,
 }
 
 /// Returns the faults of every operator, in source order.

@@ -159,7 +159,7 @@ fn is_likely_text<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
         || links(value).filter_map(last_name).any(comes_from_outside)
 }
 
-fn bracketed(finder: &Finder, value: &Expression) -> String {
+pub(super) fn bracketed(finder: &Finder, value: &Expression) -> String {
     let binds_tightly = value.is_identifier_reference()
         || value.is_member_expression()
         || value.is_call_expression()

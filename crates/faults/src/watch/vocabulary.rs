@@ -44,8 +44,8 @@ pub struct Vocabulary {
     numbers: Vec<f64>,
     keys: Vec<String>,
     classes: Vec<String>,
-    /// The fault is about a value that is absent.
-    may_omit: bool,
+    /// The fault is about a value that is absent, in one of these ways.
+    absences: Vec<&'static str>,
 }
 
 /// The stretches of a pattern that stand for themselves, and the letters of each.
@@ -123,12 +123,17 @@ impl Vocabulary {
             let unique = own.into_iter().map(|it| &it.1).filter(move |it| seen.insert(*it));
             unique.take(MOST_OF_A_SORT).cloned()
         };
+        let original = fault.edit.span.source_text(&fault.source.text);
+        let allows_none = matches!(fault.kind, Kind::Fallback | Kind::OptionalChain);
         Self {
             texts: nearest(Sort::Text).collect(),
             numbers: nearest(Sort::Number).filter_map(|it| it.parse().ok()).collect(),
             keys: nearest(Sort::Key).collect(),
             classes: nearest(Sort::Class).collect(),
-            may_omit: matches!(fault.kind, Kind::Fallback | Kind::OptionalChain),
+            absences: [("undefined", allows_none), ("null", false)]
+                .into_iter()
+                .filter_map(|(word, is_meant)| (is_meant || original.contains(word)).then_some(word))
+                .collect(),
         }
     }
 }

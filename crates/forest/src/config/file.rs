@@ -35,11 +35,13 @@ pub(super) struct File {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
-pub struct DismissedFault {
+pub(super) struct DismissedFault {
     /// The fault's `file`, counted from the repository's root.
     pub file: String,
     /// The fault's `id`.
     pub id: String,
+    /// In place of `id`, those of a row that has several.
+    pub ids: Vec<String>,
     /// Why no test needs to catch it.
     pub reason: String,
 }

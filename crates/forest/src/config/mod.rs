@@ -1,5 +1,6 @@
 //! Lays the user's config over the defaults. The config is read anew on every call.
 
+mod dismissing;
 mod file;
 mod ignore;
 mod layer;
@@ -18,8 +19,8 @@ use schemars::transform::RecursiveTransform;
 use serde::{Deserialize, Serialize};
 use serde_yaml::Value;
 
-pub use self::file::DismissedFault;
-use self::file::{Document, ForestRow};
+pub use self::dismissing::Dismissal;
+use self::file::{DismissedFault, Document, ForestRow};
 use self::ignore::DefaultIgnore;
 pub use self::ignore::IgnoreList;
 pub use self::layer::{Layer, LayerMatch, Locate};
@@ -55,7 +56,7 @@ pub struct Config {
     pub(crate) forest: Vec<ListedRepository>,
     pub(crate) test_commands: BTreeMap<String, String>,
     pub(crate) disposable: Vec<String>,
-    pub dismissed_faults: Vec<DismissedFault>,
+    pub dismissed_faults: Vec<Dismissal>,
     pub patch_target: f64,
     pub report_names: Vec<String>,
     ignore: Option<Globs>,
@@ -192,16 +193,18 @@ impl Config {
     }
 }
 
-fn dismissed_faults(given: Vec<DismissedFault>, name: &str) -> Result<Vec<DismissedFault>> {
+fn dismissed_faults(given: Vec<DismissedFault>, name: &str) -> Result<Vec<Dismissal>> {
     let entry = |(index, entry): (usize, DismissedFault)| {
-        let keys = [("file", &entry.file), ("id", &entry.id), ("reason", &entry.reason)];
+        let mut ids = entry.ids;
+        ids.extend(Some(entry.id).filter(|id| !id.is_empty()));
+        let keys = [("file", &entry.file), ("id", &ids.concat()), ("reason", &entry.reason)];
         if let Some((key, _)) = keys.iter().find(|(_, value)| value.trim().is_empty()) {
             let cause = format!("entry {} of `dismissedFaults` has no `{key}`", index + 1);
             let hint =
                 "Give the fault's `file` and `id`, and the `reason` why no test needs to catch it.";
             return Err(file::invalid(name, None, &cause, hint));
         }
-        Ok(DismissedFault { file: paths::normalize(&entry.file), ..entry })
+        Ok(Dismissal { file: paths::normalize(&entry.file), ids, reason: entry.reason })
     };
     given.into_iter().enumerate().map(entry).collect()
 }

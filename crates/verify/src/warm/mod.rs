@@ -32,7 +32,7 @@ use crate::probing::{Candidate, Probing};
 use crate::protocol::Finding;
 use crate::results::Results;
 use crate::stored::Mark;
-use crate::{Fallback, Outcome};
+use crate::{Fallback, Outcome, Remark};
 
 /// A copy is started where each copy would otherwise still work for this many times as long as a start takes.
 const WORTH_A_START: f64 = 1.5;
@@ -233,10 +233,10 @@ impl<'w, 'c> WarmRun<'w, 'c> {
         tried.retain(|candidate| {
             let standing = self.batch.standing();
             let mark = standing.mark_of(self.batch.turn_of(file), candidate.key);
-            mark.is_some_and(|it| it.outcome == Outcome::Missed && it.remark.is_none())
+            mark.is_some_and(|it| it.outcome == Outcome::Missed && it.remark != Some(Remark::OnlySlow))
         });
         let has_time = || !self.is_out_of_time();
-        watching::watch(self.batch, loaded, file, &tried, &has_time).map_or_else(Stop::Silent, |()| Stop::Done)
+        watching::watch(self.batch, self.probing, loaded, file, &tried, &has_time).map_or_else(Stop::Silent, |()| Stop::Done)
     }
 
     /// Lets other processes go on with a spoilt file.

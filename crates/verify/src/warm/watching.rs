@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::loaded::LoadedFile;
 use super::session::Silence;
 use crate::batch::Batch;
-use crate::probing::Candidate;
+use crate::probing::{Candidate, Probed, Probing};
 use crate::sight::Sight;
 use crate::{FaultState, Outcome, listed};
 
@@ -61,6 +61,7 @@ fn rows_of<'r>(batch: &Batch, file: &str, missed: &[&'r Candidate]) -> Vec<Row<'
 
 struct Watching<'w, 'l, 's, 'c> {
     batch: &'w Batch<'w, 'c>,
+    probing: &'w Probing<'c>,
     loaded: &'w mut LoadedFile<'l, 's, 'c>,
     file: &'w str,
     rows: Vec<Row<'w>>,
@@ -69,6 +70,7 @@ struct Watching<'w, 'l, 's, 'c> {
 /// `missed` are the faults that this file has just missed, the most telling first.
 pub(super) fn watch<'c>(
     batch: &Batch<'_, 'c>,
+    probing: &Probing<'c>,
     loaded: &mut LoadedFile<'_, '_, 'c>,
     file: &str,
     missed: &[&Candidate],
@@ -78,7 +80,7 @@ pub(super) fn watch<'c>(
     if rows.is_empty() || !loaded.can_reload() || !has_time() {
         return Ok(());
     }
-    Watching { batch, loaded, file, rows }.run(has_time)
+    Watching { batch, probing, loaded, file, rows }.run(has_time)
 }
 
 impl Watching<'_, '_, '_, '_> {
@@ -90,8 +92,8 @@ impl Watching<'_, '_, '_, '_> {
             by_target.entry(candidate.key.0).or_default().push((candidate.switch, fault));
         }
         let text_of = |(target, faults): (usize, Vec<(u32, &Fault)>)| {
-            let source = self.batch.targets().list[target].source;
-            Some((source.path.clone(), watched_source(source, target, &faults)?))
+            let Probed { source, first_point, .. } = self.probing.targets.iter().find(|it| it.target == target)?;
+            Some((source.path.clone(), watched_source(source, target, *first_point, &faults)?))
         };
         by_target.into_iter().filter_map(text_of).collect()
     }

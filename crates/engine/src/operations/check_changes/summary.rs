@@ -142,7 +142,7 @@ impl Wording<'_, '_> {
             (status.findings.count(Outcome::Stopped) > 0, STOPPED_STEP),
             (
                 !planned.plan.choices.is_empty(),
-                "For each work item, call generate_test_plan with the same scope and its id as `workItemId`, and write the test that it describes. Then call this again without `cursor`. Where a fault changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line (in a template, `<!-- dismiss-fault … -->` above its tag), and tell the user.",
+                "For each work item, call generate_test_plan with the same scope and its id as `workItemId`, and write the test that it describes. Then call this again without `cursor`. Where a fault changes nothing that a caller can see, call dismiss_faults with its `id` and the reason, and tell the user.",
             ),
         ];
         let steps: Vec<&str> =

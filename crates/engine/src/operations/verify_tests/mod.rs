@@ -1,5 +1,6 @@
 mod answer;
 mod rows;
+mod slips;
 mod subject;
 pub(super) mod summary;
 mod view;
@@ -16,6 +17,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::answer::Answer;
+use self::slips::Slip;
 use self::subject::Subject;
 use self::view::View;
 use super::checking::{
@@ -48,6 +50,8 @@ pub(super) struct Request {
     report_path: Option<String>,
     /// The change is meant to alter no behaviour, so do not try it undone.
     refactor: Option<bool>,
+    /// Wrong versions of your own to try too.
+    slips: Option<Vec<Slip>>,
     /// Start the runner anew for each fault. Far slower.
     fresh: Option<bool>,
     /// Most faults to run in this call. Default 1000.
@@ -181,11 +185,17 @@ impl Operation for VerifyTests {
             let given = request.test_files(call, survey)?;
             let cache = cache_of(call, &survey.project);
             let is_refactor = request.refactor == Some(true);
+            let slips = request.slips.iter().flatten();
+            let sources = slips.clone().map(|it| it.source(call, survey, &planner));
+            let sources = sources.collect::<Result<Vec<_>>>()?;
+            let slips = slips.zip(&sources).map(|(slip, source)| slip.fault_in(source));
+            let slips = slips.collect::<Result<Vec<_>>>()?;
             let mut subject = match &request.work_item_id {
-                Some(id) => Subject::of_item(survey, &planner, &cache, id, given, is_refactor)?,
+                Some(id) => Subject::of_item(survey, &planner, &cache, id, given, is_refactor, &slips)?,
                 None => {
                     let is_wanted = |path: &str| narrowing.wants(path);
-                    let targets = Targets::of_sources(survey, &planner, &is_wanted, is_refactor);
+                    let mut targets = Targets::of_sources(survey, &planner, &is_wanted, is_refactor);
+                    targets.propose(&slips);
                     Subject::of_targets(survey, &planner, &cache, targets, given, &is_wanted)?
                 }
             };

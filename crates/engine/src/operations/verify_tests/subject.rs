@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use acm_base::Result;
 use acm_base::prose::code;
+use acm_faults::Fault;
 use acm_forest::FileKind;
 use acm_inventory::is_own_test;
 use acm_plan::Planner;
@@ -33,6 +34,7 @@ impl<'a> Subject<'a> {
         id: &str,
         mut tests: Vec<String>,
         is_refactor: bool,
+        slips: &[Fault<'a>],
     ) -> Result<Self> {
         let choice = planner.find_choice(survey, id)?;
         let item = planner.work_item(&choice)?;
@@ -57,8 +59,9 @@ impl<'a> Subject<'a> {
                 ..Self::default()
             });
         }
-        let targets =
+        let mut targets =
             Targets::of_file(survey, planner, (choice.subject, choice.examined), is_refactor);
+        targets.propose(slips);
         if tests.is_empty() {
             if planner.repo.absolute(&item.output_path).is_file() {
                 tests = [vec![item.output_path.clone()], item.related_tests].concat();

@@ -127,7 +127,7 @@ pub(super) fn next_step(view: &View) -> Option<String> {
         Verdict::Failing => FAILING_STEP,
         Verdict::Flaky => FLAKY_STEP,
         Verdict::Weak => {
-            "Follow each `hint` and run the `open` lines, then call again without `cursor`. Where an `edit` changes nothing that a caller can see, put `// dismiss-fault <kind>: <reason>` above its line (in a template, `<!-- dismiss-fault … -->` above its tag), and tell the user."
+            "Follow each `hint` and run the `open` lines, then call again without `cursor`. Where an `edit` changes nothing that a caller can see, call dismiss_faults with its `id` and the reason, and tell the user."
         }
         Verdict::Incomplete if is_unjudged(findings) => {
             "Follow the `hint` of each `unviable` fault. Where a file does not parse, now or at the base, or a warning names it, check its tests yourself. For one that only did not at the base, pass `refactor`."
