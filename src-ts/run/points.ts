@@ -53,7 +53,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
 
   function reach(point: number): boolean {
     hasReached = true;
-    if (watcher.trial) return watcher.trial.pass(point), point === orders.fault;
+    if (watcher.trial) return (watcher.trial.pass(point), point === orders.fault);
     const session = Session.current;
     const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
     const isNew = session?.step(point, isSwitch);
@@ -64,7 +64,11 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
     return point === orders.fault;
   }
 
-  const descriptor = { value: Object.assign(reach, { taps: watcher.taps }), configurable: true, writable: true };
+  const descriptor = {
+    value: Object.assign(reach, { taps: watcher.taps }),
+    configurable: true,
+    writable: true,
+  };
   return (global) => {
     Reflect.defineProperty(global, POINT, descriptor);
     if (runner !== 'vitest') return;

@@ -285,11 +285,15 @@ impl Rule {
         let is_on_its_line = || match fault.kind {
             // One comment does not speak for the rest of a longer change.
             Kind::ChangeUndone if self.names == Names::All => {
-                !fault.is_joint() && with_head.contains(&fault.line) && with_head.contains(&fault.last_line)
+                !fault.is_joint()
+                    && with_head.contains(&fault.line)
+                    && with_head.contains(&fault.last_line)
             }
             Kind::ChangeUndone => with_head.contains(&fault.line) && !fault.is_joint(),
             _ => {
-                [fault.line, source.line_of(fault.edit.span.start)].iter().any(|line| self.lines.contains(line))
+                [fault.line, source.line_of(fault.edit.span.start)]
+                    .iter()
+                    .any(|line| self.lines.contains(line))
                     || self.head.is_some_and(|head| head.contains_inclusive(fault.edit.span))
             }
         };

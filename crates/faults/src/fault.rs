@@ -291,8 +291,8 @@ impl<'a> Fault<'a> {
             && own != theirs;
         // While no test needs a condition at all, each fault in it waits for the one input that does.
         let is_part_of_the_test = self.forces_a_condition() && is_inside;
-        let is_swap =
-            other.kind == Kind::Comparison || other.kind == Kind::Operand && !other.forces_a_condition();
+        let is_swap = other.kind == Kind::Comparison
+            || other.kind == Kind::Operand && !other.forces_a_condition();
         let swaps_its_operator = self.forces_a_condition()
             && self.kind == Kind::Operand
             && is_swap
@@ -325,6 +325,7 @@ impl<'a> Fault<'a> {
     /// Whether its edit is all there is to it, and can stand beside the real code.
     pub fn can_switch(&self) -> bool {
         // A caller's text may bind to the code around it in another way than a switch would.
-        self.kind != Kind::Proposed && self.undoing.as_ref().is_none_or(|undoing| undoing.files.is_empty())
+        self.kind != Kind::Proposed
+            && self.undoing.as_ref().is_none_or(|undoing| undoing.files.is_empty())
     }
 }

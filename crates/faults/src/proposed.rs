@@ -20,19 +20,27 @@ fn place_of(source: &Source, original: &str, line: Option<u32>) -> Result<Span> 
     // A caller writes a line break in one way, however the file is saved.
     let as_saved = original.replace("\r\n", "\n").replace('\n', "\r\n");
     let original = if source.text.contains(original) { original } else { &as_saved };
-    let all = source.text.match_indices(original).map(|(at, it)| Span::sized(at as u32, it.len() as u32));
-    let found = Vec::from_iter(all.filter(|it| line.is_none_or(|line| source.line_of(it.start) == line)));
+    let all =
+        source.text.match_indices(original).map(|(at, it)| Span::sized(at as u32, it.len() as u32));
+    let found =
+        Vec::from_iter(all.filter(|it| line.is_none_or(|line| source.line_of(it.start) == line)));
     let (quoted, path) = (code(&shorten(original, MOST_QUOTED_CHARS)), &source.path);
     match found[..] {
         [only] => Ok(only),
         [] => Err(Error::invalid_input(
-            format!("`slips` names {quoted}, which is not in {path}{}.", line.map_or(String::new(), |it| format!(" on line {it}"))),
+            format!(
+                "`slips` names {quoted}, which is not in {path}{}.",
+                line.map_or(String::new(), |it| format!(" on line {it}"))
+            ),
             "Copy `original` from the file as it is now.",
         )),
         _ => {
             let lines = Vec::from_iter(found.iter().map(|it| source.line_of(it.start)));
             Err(Error::invalid_input(
-                format!("`slips` names {quoted}, which {path} has on lines {}.", list(&lines, MOST_LINES_NAMED)),
+                format!(
+                    "`slips` names {quoted}, which {path} has on lines {}.",
+                    list(&lines, MOST_LINES_NAMED)
+                ),
                 "Make `original` longer, or add its `line`.",
             ))
         }
@@ -62,7 +70,10 @@ pub fn proposed<'a>(
     if text == source.text || Source::new(&source.path, text).is_broken() {
         let quoted = code(&shorten(replacement, MOST_QUOTED_CHARS));
         return Err(Error::invalid_input(
-            format!("With the replacement {quoted}, {} is the same as before or does not parse.", source.path),
+            format!(
+                "With the replacement {quoted}, {} is the same as before or does not parse.",
+                source.path
+            ),
             "Give a `replacement` that is other code, and valid in the place of `original`.",
         ));
     }

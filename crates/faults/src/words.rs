@@ -158,7 +158,10 @@ impl Fault<'_> {
     /// Whether its code is there for what it does, and gives no value to go on with.
     pub fn only_acts(&self) -> bool {
         use Behaviour::{Calls, Does, Enters, Gives, Passes, Sets, Stops};
-        matches!(self.behaviour, Calls(_) | Does(_) | Enters | Gives(..) | Passes(..) | Sets(..) | Stops)
+        matches!(
+            self.behaviour,
+            Calls(_) | Does(_) | Enters | Gives(..) | Passes(..) | Sets(..) | Stops
+        )
     }
 
     /// The case or the assertion that a test lacks when it passes with this fault.

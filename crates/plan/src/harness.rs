@@ -10,7 +10,7 @@ use acm_survey::classify;
 use serde::Serialize;
 
 use crate::Planner;
-use crate::access::specifier;
+use crate::snippet::{as_seen_from, snippet_of};
 
 const MOST_HELPERS: usize = 6;
 const MOST_MOCKS: usize = 8;
@@ -19,18 +19,12 @@ const MOST_NAMES: usize = 6;
 const MOCK_CHARS: usize = 110;
 const PARAMETERS_CHARS: usize = 500;
 const NOTE_CHARS: usize = 110;
-/// An excerpt shows the start of one hook and of one test.
-const MOST_LINES_OF_A_HOOK: usize = 6;
-const MOST_LINES_OF_A_TEST: usize = 12;
 /// Re-exports are followed this far.
 const MOST_HOPS: usize = 3;
-const HOOKS: [&str; 4] = ["beforeEach", "beforeAll", "before", "afterEach"];
 /// A package with one of these in its name is there to set up tests.
 const KIT_WORDS: [&str; 6] = ["test", "mock", "msw", "nock", "sinon", "fixture"];
 /// Every test imports one of these packages, so they say nothing of how it is set up.
 const RUNNERS: [&str; 4] = ["vitest", "node:test", "@jest/globals", "@testing-library/jest-dom"];
-/// Formatted code is far narrower, so only a line of data is cut.
-const EXCERPT_LINE_CHARS: usize = 220;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Harness {
@@ -61,14 +55,6 @@ fn is_kit(module: &str) -> bool {
     !RUNNERS.contains(&module) && KIT_WORDS.iter().any(|word| module.contains(word))
 }
 
-/// How the file at `output` names what `test` imports as `module`.
-fn as_seen_from(output: &str, test: &str, module: &str) -> String {
-    if !module.starts_with('.') {
-        return module.to_owned();
-    }
-    specifier(output, &paths::normalize(&paths::join(paths::parent(test), module)))
-}
-
 /// Describes `name`, if it is a function of this file.
 fn helper_in(source: &Source, name: &str) -> Option<Helper> {
     let regions = source.facts().regions.iter();
@@ -92,53 +78,6 @@ fn helper_in(source: &Source, name: &str) -> Option<Helper> {
         signature: format!("{name}{}", shorten(&parameters, PARAMETERS_CHARS)),
         note: words.last().map(|first| shorten(first, NOTE_CHARS)),
     })
-}
-
-fn lines_of(test: &Source, span: Span, most: usize) -> Vec<String> {
-    let (first, last) = (test.line_of(span.start) as usize, test.line_of(span.end) as usize);
-    let all: Vec<&str> = test.text.lines().take(last).skip(first - 1).collect();
-    let indent = all.first().map_or(0, |line| line.len() - line.trim_start().len());
-    let mut lines = all.iter().filter(|line| !line.trim().is_empty());
-    let dedent = |line: &&str| line.get(indent..).unwrap_or(line).to_owned();
-    let mut shown: Vec<String> = lines.by_ref().take(most).map(dedent).collect();
-    if lines.next().is_some() {
-        shown.push(format!("  // It goes on to line {last}."));
-    }
-    shown
-}
-
-/// The shortest test that calls one of `names`, or else the first, and the hook that prepares it.
-fn excerpt_of(test: &Source, calls: &Calls, names: &BTreeSet<&str>) -> String {
-    let is_test = |site: &&CallSite| {
-        let start = site.receiver.first().unwrap_or(&site.name);
-        ["it", "test"].contains(&start.as_str()) && site.arguments.iter().any(|it| it.is_function)
-    };
-    let named: Vec<Span> = calls
-        .sites
-        .iter()
-        .filter(|it| names.contains(it.name.as_str()))
-        .map(|it| it.span)
-        .collect();
-    let mut tests = calls.sites.iter().filter(is_test);
-    let fitting =
-        tests.clone().filter(|site| named.iter().any(|it| site.span.contains_inclusive(*it)));
-    let Some(chosen) = fitting.min_by_key(|site| site.span.size()).or_else(|| tests.next()) else {
-        return String::new();
-    };
-    let prepares_it = |hook: &&CallSite| {
-        HOOKS.contains(&hook.name.as_str())
-            && hook
-                .within
-                .is_none_or(|suite| calls.sites[suite].span.contains_inclusive(chosen.span))
-    };
-    let hook = calls
-        .sites
-        .iter()
-        .filter(prepares_it)
-        .max_by_key(|it| (it.name != "afterEach", it.span.size()));
-    let mut lines = hook.map_or(Vec::new(), |hook| lines_of(test, hook.span, MOST_LINES_OF_A_HOOK));
-    lines.extend(lines_of(test, chosen.span, MOST_LINES_OF_A_TEST));
-    lines.iter().map(|line| shorten(line, EXCERPT_LINE_CHARS)).collect::<Vec<_>>().join("\n")
 }
 
 impl Planner<'_> {
@@ -247,7 +186,7 @@ impl Planner<'_> {
             .filter_map(mock)
             .take(MOST_MOCKS)
             .collect();
-        harness.excerpt = excerpt_of(test, calls, names);
+        harness.excerpt = snippet_of(test, calls, names, output);
         harness.fence = fence_for(&harness.excerpt, 3);
         harness
     }

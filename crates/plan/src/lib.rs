@@ -23,6 +23,7 @@ mod rank;
 mod reaching;
 mod removal;
 mod settings;
+mod snippet;
 mod template;
 #[cfg(test)]
 mod tests;

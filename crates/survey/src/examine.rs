@@ -329,6 +329,7 @@ fn examine(
         source: Arc::clone(file_change.source()),
         lines: file_change.lines().to_vec(),
         is_moved: renamed_from.is_some() || file_change.is_moved,
+        moved_lines: file_change.moved_lines.clone(),
         is_reformatted: file_change.is_reformatted,
         removes_code: !gap.has_code() && file_change.removes_code(),
         gap,

@@ -23,6 +23,8 @@ pub(super) struct FileChange {
     changes: LineChanges,
     pub is_reformatted: bool,
     pub is_moved: bool,
+    /// See `Examined::moved_lines`.
+    pub moved_lines: Vec<u32>,
 }
 
 impl Version {
@@ -85,7 +87,14 @@ impl FileChange {
     pub fn new(old: Option<Arc<Source>>, new: Arc<Source>) -> Result<Self> {
         let changes = changed_lines(old.as_ref().map(|old| old.text.as_str()), &new.text)?;
         let (old, new) = (old.map(|source| Version { source }), Version { source: new });
-        let mut file = Self { old, new, changes, is_reformatted: false, is_moved: false };
+        let mut file = Self {
+            old,
+            new,
+            changes,
+            is_reformatted: false,
+            is_moved: false,
+            moved_lines: Vec::new(),
+        };
         let woken = file.uncommented();
         file.drop_reformatted();
         file.changes.added.extend(woken);
@@ -188,8 +197,10 @@ pub(super) fn drop_moves(files: &mut [&mut FileChange]) {
         found.into_iter().filter(|(hash, _)| moved.contains(hash)).map(|(_, lines)| lines).collect()
     };
     for ((file, gone), come) in files.iter_mut().zip(gone).zip(come) {
+        let arrived = ranges(come);
+        file.moved_lines = arrived.iter().cloned().flatten().collect();
         file.is_moved = take_out(&mut file.changes.removed, &ranges(gone))
-            | take_out(&mut file.changes.added, &ranges(come));
+            | take_out(&mut file.changes.added, &arrived);
     }
 }
 

@@ -45,6 +45,8 @@ pub struct Examined {
     pub gap: Gap,
     /// The file was renamed, or declarations were moved into it, out of it or within it.
     pub is_moved: bool,
+    /// The lines of the declarations that have come here unchanged, ascending.
+    pub moved_lines: Vec<u32>,
     /// Changed lines were left out because only their layout or their types differ.
     pub is_reformatted: bool,
     /// Whether the change takes code away and adds none.

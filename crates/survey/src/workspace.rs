@@ -39,7 +39,8 @@ impl<'a> Workspace<'a> {
 
     pub fn dismissals<'s>(&self, source: &'s Source) -> Dismissals<'s> {
         let own = self.config.dismissed_faults.iter().filter(|entry| entry.file == source.path);
-        let listed = own.flat_map(|entry| entry.ids.iter().map(|id| Listed { id, reason: &entry.reason }));
+        let listed =
+            own.flat_map(|entry| entry.ids.iter().map(|id| Listed { id, reason: &entry.reason }));
         Dismissals::of(source, listed)
     }
 

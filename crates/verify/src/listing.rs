@@ -38,7 +38,10 @@ impl<'f, 'a> Row<'f, 'a> {
 }
 
 /// The missed fault that `state` waits for, which may be itself.
-fn outermost<'f, 'a>(state: &'f FaultState<'a>, beside: &[&'f FaultState<'a>]) -> &'f FaultState<'a> {
+fn outermost<'f, 'a>(
+    state: &'f FaultState<'a>,
+    beside: &[&'f FaultState<'a>],
+) -> &'f FaultState<'a> {
     let around = |inner: &'f FaultState<'a>| {
         let all = beside.iter().copied().filter(|outer| outer.fault.swallows(&inner.fault));
         // Of two with the same code, the more telling one comes first.
@@ -47,14 +50,17 @@ fn outermost<'f, 'a>(state: &'f FaultState<'a>, beside: &[&'f FaultState<'a>]) -
     around(around(state))
 }
 
-/// Joins the rows that one and the same assertion would close.
+/// Joins the rows whose faults show in just the same way.
 fn by_witness<'f, 'a>(all: impl Iterator<Item = Row<'f, 'a>>) -> Vec<Row<'f, 'a>> {
     let (mut rows, mut places) = (Vec::<Row>::new(), HashMap::new());
     for row in all {
         let FaultState { fault, target, .. } = row.head;
         let sight = row.head.sight().filter(|_| !fault.stands_alone());
-        let key = sight.and_then(Sight::assertion).map(|it| (*target, it));
-        match key.map(|key| *places.entry(key).or_insert(rows.len())).and_then(|at| rows.get_mut(at)) {
+        let key = sight.and_then(Sight::sighting).map(|it| (*target, it));
+        match key
+            .map(|key| *places.entry(key).or_insert(rows.len()))
+            .and_then(|at| rows.get_mut(at))
+        {
             Some(first) => first.others.extend(row.all()),
             None => rows.push(row),
         }
@@ -63,7 +69,9 @@ fn by_witness<'f, 'a>(all: impl Iterator<Item = Row<'f, 'a>>) -> Vec<Row<'f, 'a>
 }
 
 /// Faults that need work are listed first.
-pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) -> Vec<Row<'f, 'a>> {
+pub fn listed<'f, 'a>(
+    faults: impl Iterator<Item = &'f FaultState<'a>> + Clone,
+) -> Vec<Row<'f, 'a>> {
     let mut missed: HashMap<&str, Vec<&FaultState>> = HashMap::new();
     for state in faults.clone().filter(|state| state.outcome == Outcome::Missed) {
         missed.entry(&state.fault.source.path).or_default().push(state);
@@ -82,7 +90,9 @@ pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) 
             _ => (state, Group::Outcome(state.unrun.unwrap_or(fault.region))),
         };
         let is_its_part = |Row { head, .. }: &Row| {
-            head.asks_for_work() && head.fault.kind == Kind::ChangeUndone && fault.joins(&head.fault)
+            head.asks_for_work()
+                && head.fault.kind == Kind::ChangeUndone
+                && fault.joins(&head.fault)
         };
         let place = if !state.asks_for_work() {
             None
@@ -104,7 +114,13 @@ pub fn listed<'f, 'a>(faults: impl Iterator<Item = &'f FaultState<'a>> + Clone) 
     rows.sort_by_key(|row| {
         let place = if row.is_fruitless() { Outcome::Stopped } else { row.head.outcome };
         let has_no_witness = row.head.sight().is_none_or(|it| it.witness.is_none());
-        (row.head.fault.kind != Kind::Proposed, !needs_a_look(row.head), place_in_answer(place), row.is_fruitless(), has_no_witness)
+        (
+            row.head.fault.kind != Kind::Proposed,
+            !needs_a_look(row.head),
+            place_in_answer(place),
+            row.is_fruitless(),
+            has_no_witness,
+        )
     });
     rows
 }

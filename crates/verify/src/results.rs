@@ -8,7 +8,9 @@ use std::time::Duration;
 use acm_base::paths;
 use acm_base::process::Ended;
 use acm_base::prose::{shorten, without_stack};
-use acm_runners::{Affected, Comparison, Effect, Event, Find, Place, Reading, Spent, Status, Stop, Thrown};
+use acm_runners::{
+    Affected, Comparison, Effect, Event, Find, Place, Reading, Spent, Status, Stop, Thrown,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -48,7 +48,8 @@ impl Sight {
 
     /// What a test already gets is the better witness, unless the find is that very call in a form for pasting.
     pub(crate) fn with(self, find: Find) -> Self {
-        let is_pasteable = find.is_own_call && find.witness.as_ref().is_some_and(|it| it.call.is_some());
+        let is_pasteable =
+            find.is_own_call && find.witness.as_ref().is_some_and(|it| it.call.is_some());
         let witness = if is_pasteable { find.witness } else { self.witness.or(find.witness) };
         Self { witness, calls: find.calls, ..self }
     }
@@ -58,10 +59,10 @@ impl Sight {
         self.test.as_deref().filter(|_| self.needs == Needs::Input)
     }
 
-    /// What a test would assert of its witness, and in which test where that matters.
-    pub(crate) fn assertion(&self) -> Option<(&str, &str, Option<&str>)> {
-        let Witness { at, real, call, .. } = self.witness.as_ref()?;
-        Some((at, real, self.test.as_deref().filter(|_| call.is_none())))
+    /// Its witness, and the test that it is from, unless it can be pasted into any.
+    pub(crate) fn sighting(&self) -> Option<(&Witness, Option<&str>)> {
+        let witness = self.witness.as_ref()?;
+        Some((witness, self.test.as_deref().filter(|_| witness.call.is_none())))
     }
 
     /// A search has found no input, so it may well change nothing.

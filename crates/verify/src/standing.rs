@@ -164,7 +164,8 @@ impl<'s> Standing<'s> {
 
     /// It does not if it is caught, or if a nearer file has been watched.
     pub fn wants_a_sight(&self, file: &str, fault: FaultKey) -> bool {
-        let is_caught = matches!(self.known(fault), Known::Settled(Some((_, it))) if it.catcher.is_some());
+        let is_caught =
+            matches!(self.known(fault), Known::Settled(Some((_, it))) if it.catcher.is_some());
         !is_caught && self.sights(fault).take_while(|it| it.0 != file).all(|it| it.1.is_none())
     }
 
@@ -260,7 +261,8 @@ impl<'s> Standing<'s> {
                     state.fallback = best.and_then(|(_, mark)| mark.fallback);
                     if state.outcome == Outcome::Missed {
                         let mut sights = self.sights(state.key());
-                        state.sight = sights.find_map(|(file, it)| Some((file.to_owned(), it?.clone())));
+                        state.sight =
+                            sights.find_map(|(file, it)| Some((file.to_owned(), it?.clone())));
                     }
                     if state.outcome == Outcome::NotReached {
                         state.unrun = state.unrun_around(&findings.gaps[state.target]);

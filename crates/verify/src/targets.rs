@@ -1,11 +1,11 @@
 //! The faults of the files in scope: which are tried, and which are set aside.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use acm_base::prose::{code, list};
 use acm_base::{Warning, WarningCode, digest, text};
-use acm_faults::{Before, Fault, Kind, Modules};
+use acm_faults::{Before, Fault, Filter, Kind, Modules};
 use acm_forest::{FileKind, Repository};
 use acm_source::{MAX_SOURCE_BYTES, RegionId, Source};
 use acm_survey::{Diff, Examination, Examined, Protected, Subject, Survey, Workspace};
@@ -65,6 +65,8 @@ pub struct SetAside<'a> {
     pub dismissed: Vec<(Fault<'a>, String)>,
     /// The faults that undo the change, where the caller has said that it is a refactor.
     pub undoing: Option<usize>,
+    /// How many faults each filter has left out.
+    pub filtered: BTreeMap<Filter, usize>,
     /// Lines of logging, telemetry, styling or wording.
     pub quiet_lines: usize,
     /// Files whose faults are not all known, since a version of them, or a template, cannot be read or served.
@@ -219,8 +221,8 @@ impl<'a> Targets<'a> {
             })
         };
         let changed: Vec<Before> = files.iter().filter_map(before).collect();
-        let mut undone =
-            acm_faults::undone(&changed, &ChangedModules { survey, workspace }).into_iter();
+        let modules = ChangedModules { survey, workspace };
+        let mut undone = acm_faults::undone(&changed, &modules).into_iter();
         self.set_aside.undoing = is_refactor.then_some(0);
         for &(examined, needs_tests) in files {
             let undoing =
@@ -231,7 +233,7 @@ impl<'a> Targets<'a> {
             if !facts.is_parsed() || has_unseen || undoing.is_none() && !is_refactor {
                 self.set_aside.unparsed.push(&examined.source.path);
             }
-            self.add_target(examined, needs_tests, undoing.unwrap_or_default(), workspace);
+            self.add_target(examined, needs_tests, undoing.unwrap_or_default(), &modules);
         }
         // Where every part of a joint fault is dismissed, the whole is too.
         let faults = self.list.iter().flat_map(|target| &target.faults);
@@ -252,12 +254,27 @@ impl<'a> Targets<'a> {
         }));
     }
 
+    /// The faults on `lines` that no filter leaves out.
+    fn filtered(
+        &mut self,
+        examined: &'a Examined,
+        lines: &[u32],
+        modules: &ChangedModules,
+    ) -> Vec<Fault<'a>> {
+        let mut count = |filter| *self.set_aside.filtered.entry(filter).or_default() += 1;
+        let moved = acm_faults::on_lines(&examined.source, &examined.moved_lines);
+        moved.iter().for_each(|_| count(Filter::OnlyMoved));
+        let mut faults = acm_faults::on_lines(&examined.source, lines);
+        faults.retain(|fault| Filter::of(fault, modules).map(&mut count).is_none());
+        faults
+    }
+
     fn add_target(
         &mut self,
         examined: &'a Examined,
         needs_tests: bool,
         undoing: Vec<Fault<'a>>,
-        workspace: &Workspace,
+        modules: &ChangedModules,
     ) {
         let (source, facts) = (&*examined.source, examined.source.facts());
         let mut lines = if needs_tests {
@@ -269,7 +286,7 @@ impl<'a> Targets<'a> {
         let has_lines = !lines.is_empty();
         lines.retain(|line| !facts.unseen.contains_key(line));
 
-        let dismissals = workspace.dismissals(source);
+        let dismissals = modules.workspace.dismissals(source);
         let all = [acm_faults::in_all_of(source), undoing.clone()].concat();
         if !examined.is_unchanged {
             self.warnings.extend(dismissals.warnings(&all));
@@ -277,7 +294,7 @@ impl<'a> Targets<'a> {
 
         let has_changed =
             !undoing.is_empty() || needs_tests && (has_lines || examined.removes_code);
-        let mut found = acm_faults::on_lines(source, &lines);
+        let mut found = self.filtered(examined, &lines, modules);
         match &mut self.set_aside.undoing {
             Some(left_out) => *left_out += undoing.len(),
             None => found.extend(undoing),

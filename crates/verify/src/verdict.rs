@@ -137,7 +137,8 @@ impl<'a> FaultState<'a> {
 
     pub fn seen(&self) -> Seen {
         let Some((file, sight)) = &self.sight else { return Seen::default() };
-        let named = |title: &str| TestName { file: file.clone(), title: title.to_owned() }.to_string();
+        let named =
+            |title: &str| TestName { file: file.clone(), title: title.to_owned() }.to_string();
         let absorbed_in = sight.absorbed_in().map(named);
         Seen { needs: Some(sight.needs), witness: sight.witness.clone(), absorbed_in }
     }

@@ -24,7 +24,10 @@ fn findings<'a>(source: &'a Source, outcomes: &[Outcome]) -> Findings<'a> {
 }
 
 fn rows(findings: &Findings) -> Vec<(Outcome, usize)> {
-    listed(findings.faults.iter()).into_iter().map(|row| (row.head.outcome, row.others.len())).collect()
+    listed(findings.faults.iter())
+        .into_iter()
+        .map(|row| (row.head.outcome, row.others.len()))
+        .collect()
 }
 
 #[test]

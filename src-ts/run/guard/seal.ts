@@ -49,12 +49,16 @@ function putUp(realm: typeof globalThis): void {
     });
   }
   for (const [owner, names] of ways)
-    for (const name of names) wrap(owner, name, (proceed, args) => (refuseIfSealed(), proceed(...args)));
+    for (const name of names)
+      wrap(owner, name, (proceed, args) => (refuseIfSealed(), proceed(...args)));
   isUp = true;
 }
 
 /** What the calls print is dropped, and so is what they add to the prototype of all objects. */
-export async function whileSealed(realm: typeof globalThis, work: () => Promise<void>): Promise<void> {
+export async function whileSealed(
+  realm: typeof globalThis,
+  work: () => Promise<void>,
+): Promise<void> {
   putUp(realm);
   const [{ console }, { prototype }] = [realm, realm.Object];
   const keys = new Set(Reflect.ownKeys(prototype));
@@ -65,6 +69,7 @@ export async function whileSealed(realm: typeof globalThis, work: () => Promise<
   } finally {
     ofSearch = undefined;
     Reflect.set(realm, 'console', console);
-    for (const key of Reflect.ownKeys(prototype)) if (!keys.has(key)) Reflect.deleteProperty(prototype, key);
+    for (const key of Reflect.ownKeys(prototype))
+      if (!keys.has(key)) Reflect.deleteProperty(prototype, key);
   }
 }

@@ -48,7 +48,10 @@ export function differ(one: Shape, other: Shape): boolean {
 export function steady(one: Shape, other: Shape): Shape {
   if (!differ(one, other)) return one;
   if (one.sort === 'object' && other.sort === 'object') {
-    const agreed = ([key, value]: Entry): Entry => [key, steady(value, valueAt(other.entries, key))];
+    const agreed = ([key, value]: Entry): Entry => [
+      key,
+      steady(value, valueAt(other.entries, key)),
+    ];
     const keysOf = (entries: Entry[]): string => stringify(entries.map(([key]) => key).sort());
     const isAlike = keysOf(one.entries) === keysOf(other.entries);
     return isAlike ? { ...one, entries: one.entries.map(agreed) } : UNKNOWN;
@@ -81,6 +84,10 @@ export function show(real: Shape, faulty: Shape, path = ''): Shown {
   const inner = pairs?.find(([, own, theirs]) => differ(own, theirs));
   const part = inner && show(inner[1], inner[2], path + inner[0]);
   if (part && (!isShort || (part.isExact && !(isLiteral(real) && isLiteral(faulty))))) return part;
+  if (!isShort && real.sort === 'array' && faulty.sort === 'array') {
+    const [own, theirs] = [String(real.items.length), String(faulty.items.length)];
+    return { path: `${path}.length`, real: own, faulty: theirs, isExact: true };
+  }
   const [shown, other] = cutToDifference(...texts);
   const isExact = shown === texts[0] && isLiteral(real) && !/=>|\bfunction\b/.test(shown);
   return { path, real: shown, faulty: other, isExact };

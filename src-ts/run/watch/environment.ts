@@ -33,7 +33,10 @@ export class StandIns {
   /** What depends on a stand-in differs from one `round` to the next, and so is never shown. */
   constructor(env: Environment, round: number) {
     this.env = unwatched(env);
-    const all = Object.entries(this.env).map(([name, value = '']): [string, string] => [name, value]);
+    const all = Object.entries(this.env).map(([name, value = '']): [string, string] => [
+      name,
+      value,
+    ]);
     const secret = all.filter(([name, value]) => !PUBLIC.test(name) && !FLAG.test(value));
     const long = secret.filter(([, value]) => value.length >= LEAST_KNOWN_CHARS);
     const known = new Map(long.map(([name, value]) => [value, name]));

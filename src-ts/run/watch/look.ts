@@ -15,7 +15,14 @@ const DAY_MS = 86_400_000;
 // Taken before any test can put a fake clock in its place.
 const STARTED = Date.now();
 const TODAY = new Date(STARTED).toISOString().slice(0, 10);
-const FLAGS = { g: 'global', i: 'ignoreCase', m: 'multiline', s: 'dotAll', u: 'unicode', y: 'sticky' };
+const FLAGS = {
+  g: 'global',
+  i: 'ignoreCase',
+  m: 'multiline',
+  s: 'dotAll',
+  u: 'unicode',
+  y: 'sticky',
+};
 const OF_ANY_ERROR = ['message', 'name', 'stack'];
 const TYPED_ARRAY = Object.getPrototypeOf(Uint8Array.prototype) as Uint8Array;
 
@@ -53,7 +60,9 @@ function ofFunction(value: object): Shape {
 function ofError(error: Error, inside: (part: unknown) => Shape): Shape {
   const [name, message] = [classOf(error), inside(ownValue(error, 'message') ?? '')];
   const keys = new Set([...Object.keys(error), 'cause']);
-  const more = [...keys].filter((key) => !OF_ANY_ERROR.includes(key) && ownValue(error, key) !== undefined);
+  const more = [...keys].filter(
+    (key) => !OF_ANY_ERROR.includes(key) && ownValue(error, key) !== undefined,
+  );
   const entries = more.map((key): Entry => [key, inside(ownValue(error, key))]);
   if (entries.length === 0) return made(name, message);
   return { sort: 'object', name, entries: [['message', message], ...entries] };
@@ -67,6 +76,8 @@ function ofBuiltIn(value: object, inside: (part: unknown) => Shape): Shape | und
   if (types.isTypedArray(value)) return made(name, inside([...TYPED_ARRAY.values.call(value)]));
   if (types.isArrayBuffer(value))
     return made('ArrayBuffer', inside(Reflect.get(ArrayBuffer.prototype, 'byteLength', value)));
+  if (types.isDataView(value))
+    return made('DataView', inside(Reflect.get(DataView.prototype, 'buffer', value)));
   if (types.isRegExp(value)) {
     const part = (key: string): unknown => Reflect.get(RegExp.prototype, key, value);
     const flags = Object.entries(FLAGS).flatMap(([flag, key]) => (part(key) ? flag : []));
@@ -91,7 +102,10 @@ class Look {
   private readonly around = new Set<object>();
   private instances = 0;
 
-  constructor(private partsLeft: number) {}
+  constructor(
+    private partsLeft: number,
+    private readonly met?: Set<object>,
+  ) {}
 
   at(value: unknown): Shape {
     if (--this.partsLeft < 0) return UNKNOWN;
@@ -106,6 +120,7 @@ class Look {
     if (this.around.has(value)) return opaque('[Circular]');
     if (this.around.size >= DEEPEST) return UNKNOWN;
     this.around.add(value);
+    this.met?.add(value);
     const shape = ofBuiltIn(value, (part) => this.at(part)) ?? this.atObject(value);
     this.around.delete(value);
     return shape;
@@ -128,7 +143,11 @@ class Look {
       return { sort: 'object', entries: entriesOf(value), isBare: !prototype };
     // What is inherited from a plain object can be read as if it were the value's own.
     if (name === '' && !types.isProxy(prototype))
-      return { sort: 'object', name: 'Object', entries: [...entriesOf(prototype), ...entriesOf(value)] };
+      return {
+        sort: 'object',
+        name: 'Object',
+        entries: [...entriesOf(prototype), ...entriesOf(value)],
+      };
     if (this.instances >= DEEPEST_INSTANCE) return opaque(`[${name}]`);
     this.instances += 1;
     const keys = Object.keys(value).filter((key) => !key.startsWith('_'));
@@ -138,9 +157,10 @@ class Look {
   }
 }
 
-export function look(value: unknown, mostParts = MOST_PARTS): Shape {
+/** Each object in the value is added to `met`. */
+export function look(value: unknown, mostParts = MOST_PARTS, met?: Set<object>): Shape {
   try {
-    return new Look(mostParts).at(value);
+    return new Look(mostParts, met).at(value);
   } catch {
     // A module's export may not be there yet, and a buffer may be detached.
     return UNKNOWN;

@@ -12,7 +12,8 @@ export function partsOfPage(html: string): { texts: string[]; elements: string[]
   for (const [whole, , tag, attributes = '', text = ''] of html.matchAll(TOKEN)) {
     const told = attributes.match(TELLING)?.join('') ?? '';
     if (text.trim()) texts.push(text.replace(/\s+/g, ' ').trim());
-    else if (tag && whole[1] !== '/' && (told || SEMANTIC.test(tag))) elements.push(`<${tag}${told}>`);
+    else if (tag && whole[1] !== '/' && (told || SEMANTIC.test(tag)))
+      elements.push(`<${tag}${told}>`);
   }
   return { texts, elements };
 }

@@ -38,7 +38,8 @@ function witnessOf(real: Sighting, faulty: Sighting): Witness {
     return { at: label, real: own, faulty: theirs };
   }
   const { path, ...shown } = show(real.shape, faulty.shape);
-  const worded = ({ isThrown }: Sighting, text: string): string => (isThrown ? `throws ${text}` : text);
+  const worded = ({ isThrown }: Sighting, text: string): string =>
+    isThrown ? `throws ${text}` : text;
   const isCode = channel === 'result' || channel === 'value';
   const at = isCode ? withPath(label, path) : label + (path && `, at ${path}`);
   return { at, real: worded(real, shown.real), faulty: worded(faulty, shown.faulty) };
@@ -74,7 +75,9 @@ export class Scene {
   }
 
   close(): void {
-    const read = new Map([...new Set(this.pages.values())].map((html) => [html, partsOfPage(html)]));
+    const read = new Map(
+      [...new Set(this.pages.values())].map((html) => [html, partsOfPage(html)]),
+    );
     for (const [site, html] of this.pages) {
       this.note(String(site), 'text', 'the text of the page', read.get(html)?.texts);
       this.note(String(site), 'element', 'the elements of the page', read.get(html)?.elements);

@@ -91,13 +91,18 @@ export class Search {
 
   /** A test's own call only loses the arguments that its function has no parameter for, such as those of `map`. */
   private *simpler({ name, args }: Input, isOwnCall: boolean): Generator<Input> {
-    if (args.length > Math.max(1, this.arities.get(name) ?? 0)) yield { name, args: args.slice(0, -1) };
+    if (args.length > Math.max(1, this.arities.get(name) ?? 0))
+      yield { name, args: args.slice(0, -1) };
     for (const [at, argument] of isOwnCall ? [] : args.entries())
       for (const each of this.variationOf(name).simpler(argument))
         yield { name, args: withItem(args, at, each) };
   }
 
-  private async shrunk(input: Input, isOwnCall: boolean, most = this.tried.size + MOST_SHRINKS): Promise<Input> {
+  private async shrunk(
+    input: Input,
+    isOwnCall: boolean,
+    most = this.tried.size + MOST_SHRINKS,
+  ): Promise<Input> {
     for (const each of this.simpler(input, isOwnCall)) {
       if (this.tried.size >= most) break;
       if (this.isNew(each) && (await this.tells(each))) return this.shrunk(each, isOwnCall, most);
@@ -107,7 +112,10 @@ export class Search {
 
   /** Code that keeps a state or throws dice would give the test another value. */
   private async found(input: Input, isOwnCall: boolean): Promise<Find> {
-    const [witness, again] = [await this.trial.witnessFor(input), await this.trial.witnessFor(input)];
+    const [witness, again] = [
+      await this.trial.witnessFor(input),
+      await this.trial.witnessFor(input),
+    ];
     if (stringify(witness) !== stringify(again)) return { isOwnCall: false, calls: 0 };
     return { witness, isOwnCall, calls: this.tried.size };
   }

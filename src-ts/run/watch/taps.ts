@@ -1,7 +1,7 @@
 // The functions that a watched text calls. Each hands its value on as it is. crates/faults/src/watch writes the calls.
 import { Buffer } from 'node:buffer';
 import type * as Http from 'node:http';
-import { isPromise, isProxy } from 'node:util/types';
+import { isModuleNamespaceObject, isPromise, isProxy } from 'node:util/types';
 import { loadBeside } from '../../home.js';
 import { parse } from '../plain.js';
 import { wrap, type Call } from '../wrap.js';
@@ -24,7 +24,10 @@ interface Mock {
 
 /** Such a call asserts something of the page. */
 const QUERY = /\b(get|find|query)(All)?By[A-Z]/;
-const LOG = /\b(console|log|logger|debug|info|warn)\b/i;
+/** No test should pin what is logged, or how often a component calls a hook. */
+const INCIDENTAL = /\b([cC]onsole|[lL]og|debug|info|warn)\b|[lL]ogger|(\bu|U)se[A-Z]/;
+/** A helper gives its mocks in an object, or in one for each service. */
+const DEEPEST_MOCK = 2;
 const AT_THE_END = -1;
 const MOST_BODY_CHARS = 1 << 16;
 
@@ -65,7 +68,10 @@ export class Taps {
 
   call(site: number, make: () => unknown, given?: () => unknown[]): unknown {
     const { scene } = this;
-    const [key, { label = '', given: names = [] } = {}] = [scene?.turnOf(String(site)), this.sites[site]];
+    const [key, { label = '', given: names = [] } = {}] = [
+      scene?.turnOf(String(site)),
+      this.sites[site],
+    ];
     if (!scene || key === undefined) return make();
     const note = (text: string, isThrown: boolean) => (value: unknown) => {
       scene.note(key, 'result', text, value, isThrown);
@@ -81,9 +87,14 @@ export class Taps {
       throw error;
     }
     note(label, false)(result);
+    this.findMocks(result, label.replace(/\.mock[A-Z].*/, ''), DEEPEST_MOCK);
     // The `then` of anything else might start its work.
     if (isPromise(result))
-      void Promise.prototype.then.call(result, note(`await ${label}`, false), note(`await ${label}`, true));
+      void Promise.prototype.then.call(
+        result,
+        note(`await ${label}`, false),
+        note(`await ${label}`, true),
+      );
     return result;
   }
 
@@ -94,7 +105,7 @@ export class Taps {
   }
 
   asserted(site: number, value: unknown): unknown {
-    if (ownValue(value, '_isMockFunction') ?? ownValue(value, 'isSinonProxy')) this.mock(site, value);
+    this.findMocks(value, this.labelOf(site), 0);
     // An assertion that is tried until it holds has its last turn in common with other runs.
     this.scene?.note(String(site), 'value', this.labelOf(site), value);
     this.lookAround(site);
@@ -102,9 +113,7 @@ export class Taps {
   }
 
   mock(site: number, mock: unknown): unknown {
-    const label = this.labelOf(site);
-    if (typeof mock === 'function' && !this.mocks.has(mock as Mock) && !LOG.test(label))
-      this.mocks.set(mock as Mock, label);
+    this.noteMock(mock, this.labelOf(site));
     return mock;
   }
 
@@ -125,6 +134,20 @@ export class Taps {
     return this.onOffer(source, name, value as Call);
   }
 
+  private noteMock(mock: unknown, label: string): void {
+    if (typeof mock === 'function' && !this.mocks.has(mock as Mock) && !INCIDENTAL.test(label))
+      this.mocks.set(mock as Mock, label);
+  }
+
+  private findMocks(value: unknown, label: string, depth: number): void {
+    if (ownValue(value, '_isMockFunction') ?? ownValue(value, 'isSinonProxy'))
+      this.noteMock(value, label);
+    if (depth === 0 || typeof value !== 'object' || !value || isProxy(value)) return;
+    if (Array.isArray(value) || ArrayBuffer.isView(value) || isModuleNamespaceObject(value)) return;
+    for (const key of Object.keys(value))
+      this.findMocks(ownValue(value, key), `${label}.${key}`, depth - 1);
+  }
+
   private labelOf(site: number): string {
     return this.sites[site]?.label ?? '';
   }
@@ -132,13 +155,15 @@ export class Taps {
   private lookAround(site: number): void {
     const { scene } = this;
     if (!scene) return;
-    const html = (this.realm as { document?: { body?: { innerHTML?: unknown } } }).document?.body?.innerHTML;
+    const html = (this.realm as { document?: { body?: { innerHTML?: unknown } } }).document?.body
+      ?.innerHTML;
     if (typeof html === 'string' && site !== AT_THE_END) scene.notePage(site, html);
-    for (const [at, [{ mock, args }, label]] of [...this.mocks].entries()) {
-      const calls = mock?.calls?.map((call) => ('arguments' in call ? call.arguments : call)) ?? args;
+    for (const [{ mock, args }, label] of this.mocks) {
+      const calls =
+        mock?.calls?.map((call) => ('arguments' in call ? call.arguments : call)) ?? args;
       // A hook may have cleared it by the end of the test.
-      const key = `${at} ${site === AT_THE_END ? 'after' : 'during'}`;
-      scene.note(key, 'mock', `the calls of ${label}`, calls);
+      const key = `${label} ${site === AT_THE_END ? 'after' : 'during'}`;
+      scene.note(key, 'mock', masked(`the calls of ${label}`), calls);
     }
   }
 
@@ -149,13 +174,21 @@ export class Taps {
       wrap(ServerResponse.prototype, name, (proceed, args, self) => {
         const [response, [chunk]] = [self as Http.ServerResponse, args];
         const isData = typeof chunk === 'string' || ArrayBuffer.isView(chunk);
-        const body = (bodies.get(response) ?? '') + (isData ? String(Buffer.from(chunk as string)) : '');
+        const body =
+          (bodies.get(response) ?? '') + (isData ? String(Buffer.from(chunk as string)) : '');
         bodies.set(response, body.slice(0, MOST_BODY_CHARS));
         const key = name === 'end' ? this.scene?.turnOf('response') : undefined;
         if (key !== undefined) {
-          const { method = '', url = '', originalUrl = url } = response.req as Http.IncomingMessage & { originalUrl?: string };
+          const {
+            method = '',
+            url = '',
+            originalUrl = url,
+          } = response.req as Http.IncomingMessage & { originalUrl?: string };
           const label = masked(`the response to ${method} ${originalUrl}`);
-          this.scene?.note(key, 'response', label, { status: response.statusCode, body: bodyOf(body) });
+          this.scene?.note(key, 'response', label, {
+            status: response.statusCode,
+            body: bodyOf(body),
+          });
         }
         return proceed(...args);
       });

@@ -20,8 +20,8 @@ interface Outcome {
   result: Shape;
   isThrown: boolean;
   isAwaited: boolean;
-  /** The place of the argument that the result is, and not only equals. */
-  isArgument: number;
+  /** The result holds an object of the arguments itself, and no copy. */
+  isShared: boolean;
   /** The arguments afterwards. For a function, that is what it was called with. */
   args: Shape[];
 }
@@ -50,7 +50,11 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
   const call = `${real.isAwaited ? 'await ' : ''}${name}(${printAll(args)})`;
   if (faulty.isThrown) {
     const { real: text, isExact } = show(real.result, UNDEFINED);
-    const witness = { at: call, real: text, faulty: `throws ${show(faulty.result, UNDEFINED).real}` };
+    const witness = {
+      at: call,
+      real: text,
+      faulty: `throws ${show(faulty.result, UNDEFINED).real}`,
+    };
     return isExact && !real.isAwaited ? { ...witness, call } : witness;
   }
   if (differ(real.result, faulty.result)) {
@@ -58,14 +62,21 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
     const at = withPath(call, path);
     return { at, ...shown, ...(isExact && !real.isAwaited && { call: at }) };
   }
-  if (real.isArgument < 0 && faulty.isArgument >= 0)
-    return { at: call, real: 'a copy', faulty: `argument ${faulty.isArgument + 1} itself` };
+  if (faulty.isShared && !real.isShared)
+    return { at: call, real: 'a copy', faulty: 'shares an object with the arguments' };
   const at = real.args.findIndex((own, place) => differ(own, faulty.args[place] ?? own));
   const [own, theirs] = [real.args[at], faulty.args[at]];
   if (!own || !theirs) return undefined;
   const shown = show(own, theirs);
-  const what = args[at]?.sort === 'function' ? `the calls of argument ${at + 1} in` : `argument ${at + 1} after`;
-  return { at: `${what} ${call}${shown.path && `, at ${shown.path}`}`, real: shown.real, faulty: shown.faulty };
+  const what =
+    args[at]?.sort === 'function'
+      ? `the calls of argument ${at + 1} in`
+      : `argument ${at + 1} after`;
+  return {
+    at: `${what} ${call}${shown.path && `, at ${shown.path}`}`,
+    real: shown.real,
+    faulty: shown.faulty,
+  };
 }
 
 export class Trial {
@@ -132,13 +143,22 @@ export class Trial {
     const promise = isPromise(result) ? result : undefined;
     if (promise) {
       const refused = (error: unknown): unknown => ((isThrown = true), error);
-      const settled = Promise.prototype.then.call(promise, (value) => [value], (error) => [refused(error)]);
-      [result] = (await Promise.race([settled, setTimeout(LONGEST_PROMISE_MS, [LATE])])) as unknown[];
+      const settled = Promise.prototype.then.call(
+        promise,
+        (value) => [value],
+        (error) => [refused(error)],
+      );
+      [result] = (await Promise.race([
+        settled,
+        setTimeout(LONGEST_PROMISE_MS, [LATE]),
+      ])) as unknown[];
     }
     orders.fault = null;
     if (!hasEnded || result === LATE || seal.isBroken) return void (this.mishaps += 1);
-    const args = seen.map((argument) => look(argument, MOST_PARTS));
-    const isArgument = Object(result) === result ? seen.indexOf(result) : -1;
-    return { result: look(result, MOST_PARTS), isThrown, isArgument, isAwaited: promise !== undefined, args };
+    const [given, returned] = [new Set<object>(), new Set<object>()];
+    const args = seen.map((argument) => look(argument, MOST_PARTS, given));
+    const shape = look(result, MOST_PARTS, returned);
+    const isShared = [...returned].some((object) => given.has(object));
+    return { result: shape, isThrown, isShared, isAwaited: promise !== undefined, args };
   }
 }

@@ -1,6 +1,14 @@
 // Makes up arguments that are like those of the tests' own calls. Each keeps its type, since a value of another
 // shows only what no caller would pass.
-import { listShape, partsOf, print, textShape, UNDEFINED, type Entry, type Shape } from './shape.js';
+import {
+  listShape,
+  partsOf,
+  print,
+  textShape,
+  UNDEFINED,
+  type Entry,
+  type Shape,
+} from './shape.js';
 
 /** What the source names, the nearest to the fault first. */
 export interface Vocabulary {
@@ -34,7 +42,8 @@ const SAMPLES: Record<string, Shape> = {
 const MOST_IN_THE_POOL = 300;
 
 const typeOf = (shape: Shape): string => ('name' in shape && shape.name ? shape.name : shape.sort);
-const withoutItem = <Item>(items: Item[], at: number): Item[] => items.filter((_, own) => own !== at);
+const withoutItem = <Item>(items: Item[], at: number): Item[] =>
+  items.filter((_, own) => own !== at);
 export const withItem = <Item>(items: Item[], at: number, item: Item): Item[] =>
   items.map((own, place) => (place === at ? item : own));
 
@@ -133,14 +142,20 @@ export class Variation {
   private text(value: string): string {
     const others = this.pool.flatMap(([, shape]) => (shape.sort === 'string' ? shape.value : []));
     const named = this.pickEarly(this.words.texts);
-    const piece = this.pick([named, named, this.pick(PIECES), this.pick(PIECES), this.pick(others)]) ?? value;
+    const piece =
+      this.pick([named, named, this.pick(PIECES), this.pick(PIECES), this.pick(others)]) ?? value;
     const letters = Array.from(value);
     const at = this.below(letters.length + 1);
     const [start, end] = [letters.slice(0, at).join(''), letters.slice(at).join('')];
     const length = Math.min(Math.abs(Math.trunc(this.number(letters.length))), 120);
     const choices = [
       ...[piece, piece, piece + value, value + piece, start + piece + end, start, end, ''],
-      ...[start + end.toUpperCase(), value.toLowerCase(), value + piece + value, 'a'.repeat(length)],
+      ...[
+        start + end.toUpperCase(),
+        value.toLowerCase(),
+        value + piece + value,
+        'a'.repeat(length),
+      ],
     ];
     return this.pick(choices) ?? value;
   }
@@ -152,7 +167,13 @@ export class Variation {
       const others = this.pool.flatMap(([, shape]) => (shape.sort === 'array' ? shape.items : []));
       return [this.pick(others) ?? this.anything()];
     }
-    const other = (): Shape => this.oneOf(() => own, () => this.changed(own), () => this.changed(own), () => this.like(own)) ?? own;
+    const other = (): Shape =>
+      this.oneOf(
+        () => own,
+        () => this.changed(own),
+        () => this.changed(own),
+        () => this.like(own),
+      ) ?? own;
     const changed = (): Shape[] => withItem(items, at, this.changed(own));
     const varied = this.oneOf(
       changed,
@@ -174,7 +195,8 @@ export class Variation {
     const [key, value] = entries[at] ?? [];
     const added = (): Entry[] => {
       const { keys, texts } = this.words;
-      const name = this.pick([this.pickEarly(keys), this.pickEarly(texts), this.pick(this.pool)?.[0]]) || 'a';
+      const name =
+        this.pick([this.pickEarly(keys), this.pickEarly(texts), this.pick(this.pool)?.[0]]) || 'a';
       return [...entries.filter(([own]) => own !== name), [name, this.anything(name)]];
     };
     if (key === undefined || value === undefined) return added();
@@ -183,8 +205,13 @@ export class Variation {
       changed,
       changed,
       added,
-      () => withItem(entries, at, [key, (this.isFree(key) ? this.anything(key) : this.like(value)) ?? value]),
-      () => (this.isFree(key) || this.words.absences.length > 0 ? withoutItem(entries, at) : changed()),
+      () =>
+        withItem(entries, at, [
+          key,
+          (this.isFree(key) ? this.anything(key) : this.like(value)) ?? value,
+        ]),
+      () =>
+        this.isFree(key) || this.words.absences.length > 0 ? withoutItem(entries, at) : changed(),
     );
     return varied ?? entries;
   }
@@ -200,7 +227,8 @@ export class Variation {
     if (shape.sort === 'string') {
       const letters = Array.from(shape.value);
       const half = letters.length >> 1;
-      if (half > 2) yield* [letters.slice(0, half), letters.slice(half)].map((it) => textShape(it.join('')));
+      if (half > 2)
+        yield* [letters.slice(0, half), letters.slice(half)].map((it) => textShape(it.join('')));
       for (let at = 0; at < letters.length && letters.length > 1; at += 1)
         yield textShape(withoutItem(letters, at).join(''));
     } else if (shape.sort === 'array') {
@@ -212,7 +240,8 @@ export class Variation {
       for (const [at, [key]] of entries.entries())
         if (this.isFree(key)) yield { ...shape, entries: withoutItem(entries, at) };
       for (const [at, [key, value]] of entries.entries())
-        for (const each of this.simpler(value)) yield { ...shape, entries: withItem(entries, at, [key, each]) };
+        for (const each of this.simpler(value))
+          yield { ...shape, entries: withItem(entries, at, [key, each]) };
     }
   }
 }

@@ -14,8 +14,7 @@ import type { Vocabulary } from './vary.js';
 
 /** `crates/runners/src/watch.rs` explains each key. */
 export type Watch =
-  | { stage: 'first' | 'again' | 'faulty'; sites: Site[] }
-  | { stage: 'search'; rows: Quest[][] };
+  { stage: 'first' | 'again' | 'faulty'; sites: Site[] } | { stage: 'search'; rows: Quest[][] };
 
 interface Quest {
   point: number;
@@ -65,7 +64,12 @@ class Watcher {
     if (watch?.stage === 'again') real?.keepWhatRepeats(scene);
     if (!real || fault === null || !this.hasReached) return false;
     const witness = real.differenceTo(scene);
-    tell({ event: 'compared', place, witness, differs: isHere && real.differsAtTheFault(scene, fault) });
+    tell({
+      event: 'compared',
+      place,
+      witness,
+      differs: isHere && real.differsAtTheFault(scene, fault),
+    });
     if (witness) this.taps.scene = undefined;
     return witness !== undefined;
   }
@@ -94,7 +98,11 @@ class Watcher {
   }
 
   private offersOf(source: number): Offers {
-    const offers = this.offers.get(source) ?? { functions: new Map(), seeds: new Map(), calls: new Map() };
+    const offers = this.offers.get(source) ?? {
+      functions: new Map(),
+      seeds: new Map(),
+      calls: new Map(),
+    };
     this.offers.set(source, offers);
     return offers;
   }

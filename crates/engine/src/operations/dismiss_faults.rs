@@ -91,7 +91,9 @@ fn store(call: &Call, project: &Project, entries: &[Dismissal]) -> Result<String
     let _alone = lock(&WRITING);
     let text = match fs::read_to_string(output::writable(call, project, &path)?) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => String::new(),
-        other => other.map_err(|cause| refusal(format!("{path} cannot be read ({cause})"), entries))?,
+        other => {
+            other.map_err(|cause| refusal(format!("{path} cannot be read ({cause})"), entries))?
+        }
     };
     let edited = Dismissal::added_to(entries, &text)
         .ok_or_else(|| refusal(format!("{path} has no plain list to add to"), entries))?;
@@ -127,26 +129,39 @@ impl Operation for DismissFaults {
             if !unknown.is_empty() {
                 return Err(Error::new(
                     ErrorCode::NotFound,
-                    format!("No fault among {} has the id {}, so nothing was written.", survey.description, list(&unknown, 5)),
+                    format!(
+                        "No fault among {} has the id {}, so nothing was written.",
+                        survey.description,
+                        list(&unknown, 5)
+                    ),
                     "Pass the `cwd`, `base` and `mode` of the check that gave it. An id changes with the code at fault.",
                 ));
             }
-            let (mut seen, mut faults) = (BTreeSet::new(), Vec::from_iter(ids.iter().flat_map(|id| &by_id[id])));
-            faults.retain(|it| planner.dismissals(it.source).reason(it).is_none() && seen.insert(it.id()));
+            let (mut seen, mut faults) =
+                (BTreeSet::new(), Vec::from_iter(ids.iter().flat_map(|id| &by_id[id])));
+            faults.retain(|it| {
+                planner.dismissals(it.source).reason(it).is_none() && seen.insert(it.id())
+            });
             faults.sort_by_key(|it| (&it.source.path, it.span.start));
             let entry = |own: &[&Fault]| Dismissal {
                 file: own[0].source.path.clone(),
                 ids: own.iter().map(|it| it.id()).collect(),
                 reason: reason.trim().to_owned(),
             };
-            let entries = Vec::from_iter(faults.chunk_by(|a, b| a.source.path == b.source.path).map(entry));
+            let entries =
+                Vec::from_iter(faults.chunk_by(|a, b| a.source.path == b.source.path).map(entry));
             let config_path = store(call, &survey.project, &entries)?;
             let summary = match faults.len() {
                 0 => "These faults are dismissed already.".to_owned(),
                 some => format!("Dismissed {} in {}.", count(some, "fault"), code(&config_path)),
             };
-            let row = |it: &&Fault| Ok(Dismissed { file: it.source.path.clone(), fault: it.describe()? });
-            Ok(Answer { summary, config_path, dismissed: faults.iter().map(row).collect::<Result<_>>()? })
+            let row =
+                |it: &&Fault| Ok(Dismissed { file: it.source.path.clone(), fault: it.describe()? });
+            Ok(Answer {
+                summary,
+                config_path,
+                dismissed: faults.iter().map(row).collect::<Result<_>>()?,
+            })
         })
     }
 }

@@ -35,7 +35,14 @@ const fn tool<O: Operation + 'static>() -> &'static dyn Tool {
 }
 
 pub(crate) static TOOLSETS: &[(&str, &[&dyn Tool])] = &[
-    ("verify", &[tool::<check_changes::CheckChanges>(), tool::<verify_tests::VerifyTests>(), tool::<dismiss_faults::DismissFaults>()]),
+    (
+        "verify",
+        &[
+            tool::<check_changes::CheckChanges>(),
+            tool::<verify_tests::VerifyTests>(),
+            tool::<dismiss_faults::DismissFaults>(),
+        ],
+    ),
     (
         "plan",
         &[

@@ -7,7 +7,6 @@ use oxc_span::GetSpan;
 
 use super::finder::Finder;
 use super::sorts::{is_empty_container, number_in};
-use crate::Circumstances;
 use crate::bindings::{as_call, last_name};
 use crate::circumstances::always_exits;
 
@@ -260,21 +259,6 @@ pub(super) fn only_clears_a_timer(finder: &Finder, choice: &IfStatement) -> bool
     };
     let comparison = test.strip_prefix(timer).map(|rest| rest.trim_start_matches([' ', '!', '=']));
     matches!(comparison, Some("" | "null" | "undefined")) && rest.iter().all(forgets_it)
-}
-
-/// Whether an earlier exit has made sure that a flag is `value` here, as `if (a) return` does for `!a`.
-pub(super) fn is_settled(finder: &Finder, operand: &Expression, value: bool) -> bool {
-    let (flag, value) = match operand {
-        Expression::UnaryExpression(it) if it.operator.is_not() => (&it.argument, !value),
-        other => (other, value),
-    };
-    let symbol = flag.get_identifier_reference().and_then(|name| finder.bindings.symbol(name));
-    if symbol.is_none_or(|it| finder.bindings.semantic.scoping().symbol_is_mutated(it)) {
-        return false;
-    }
-    let exit_test = format!("{}{}", if value { "!" } else { "" }, finder.text(flag));
-    let passed = Circumstances::of(&finder.ancestors(), operand.span(), finder.quiet).passed;
-    passed.iter().any(|test| finder.text(test) == exit_test)
 }
 
 /// In `if (!isOn && a) isOn = true`, the first operand only saves the assignment.

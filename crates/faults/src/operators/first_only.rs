@@ -22,7 +22,10 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         }
         AstKind::ForOfStatement(it) if !it.r#await && !is_written_out(finder, &it.right) => {
             let text = format!("Array.from({}).slice(0, 1)", finder.text(&it.right));
-            let case = format!("{} has several elements, and a later one matters", finder.quote(&it.right));
+            let case = format!(
+                "{} has several elements, and a later one matters",
+                finder.quote(&it.right)
+            );
             add(finder, it.right.span(), Edit::new(it.right.span(), text), case);
         }
         AstKind::CallExpression(call) => search(finder, call),
@@ -36,7 +39,8 @@ fn add(finder: &mut Finder, span: Span, edit: Edit, case: String) {
 }
 
 fn search<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
-    let (Expression::StaticMemberExpression(member), [argument]) = (&call.callee, &call.arguments[..])
+    let (Expression::StaticMemberExpression(member), [argument]) =
+        (&call.callee, &call.arguments[..])
     else {
         return;
     };
@@ -45,7 +49,9 @@ fn search<'a>(finder: &mut Finder<'_, 'a>, call: &CallExpression<'a>) {
     let case = match name {
         "includes" if !is_text(finder, list) => "the one that is looked for is not the first in",
         "some" => "only a later element passes, in",
-        "find" | "findIndex" if takes_a_function => "the one that is looked for is not the first in",
+        "find" | "findIndex" if takes_a_function => {
+            "the one that is looked for is not the first in"
+        }
         "every" => "only a later element fails, in",
         // A map and a set have this method too, and no `slice`.
         "forEach" if is_list(finder, list) => "a later element matters, in",
@@ -75,12 +81,19 @@ fn is_written_out<'a>(finder: &Finder<'_, 'a>, list: &Expression<'a>) -> bool {
 fn is_text<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
     let name = as_call(origin(finder, value)).and_then(CallExpression::callee_name);
     sort_of(origin(finder, value)) == Sort::Text
-        || matches!(name, Some("toLowerCase" | "toLocaleLowerCase" | "toUpperCase" | "trim" | "String"))
-        || matches!(finder.bindings.declared_type(value, MOST_STEPS), Some(TSType::TSStringKeyword(_)))
+        || matches!(
+            name,
+            Some("toLowerCase" | "toLocaleLowerCase" | "toUpperCase" | "trim" | "String")
+        )
+        || matches!(
+            finder.bindings.declared_type(value, MOST_STEPS),
+            Some(TSType::TSStringKeyword(_))
+        )
 }
 
 fn is_list<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool {
-    let is_of_object = as_call(origin(finder, value)).and_then(|it| it.callee.as_member_expression());
+    let is_of_object =
+        as_call(origin(finder, value)).and_then(|it| it.callee.as_member_expression());
     sort_of(origin(finder, value)) == Sort::List
         || is_of_object.is_some_and(|it| it.object().is_specific_id("Object"))
         || matches!(finder.bindings.declared_type(value, MOST_STEPS), Some(TSType::TSArrayType(_)))
@@ -99,7 +112,10 @@ fn is_index(finder: &Finder, value: &Expression) -> bool {
             let counts = |step: &Expression| finder.text(step).contains(finder.text(value));
             repeat.update.as_ref().is_some_and(counts)
         }
-        (AstKind::FormalParameter(own), [AstKind::FormalParameters(all), _, AstKind::CallExpression(call)]) => {
+        (
+            AstKind::FormalParameter(own),
+            [AstKind::FormalParameters(all), _, AstKind::CallExpression(call)],
+        ) => {
             all.items.get(1).is_some_and(|it| it.span == own.span)
                 && call.callee_name().is_some_and(|name| WALKING.contains(&name))
         }

@@ -26,8 +26,8 @@ pub(super) const UNSEEN: &[&str] = &[
 ];
 /// A prop that starts with one of these words names a state that a component is not in until it is told so.
 const OFF_BY_DEFAULT: &[&str] = &[
-    "active", "disable", "error", "expanded", "full", "has", "hidden", "hide", "is", "loading", "multiple", "no", "open",
-    "read", "required", "selected",
+    "active", "disable", "error", "expanded", "full", "has", "hidden", "hide", "is", "loading",
+    "multiple", "no", "open", "read", "required", "selected",
 ];
 const DECORATIONS: &[&str] = &["Icon", "Divider", "Skeleton", "Spacer", "br", "hr", "path", "svg"];
 /// In `if (a) { return <B />; }`, the element lies in a `return`, a block and then the `if`.

@@ -5,7 +5,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::condition::is_written_for_if;
-use super::equivalents::{adds_nothing, is_settled, only_saves_a_write};
+use super::equivalents::{adds_nothing, only_saves_a_write};
 use super::finder::{Draft, Finder};
 use super::sorts::{Sort, sort_of};
 use super::type_tests::only_narrows;
@@ -43,9 +43,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     for operand in [&logical.left, &logical.right] {
         let is_link =
             matches!(operand, Expression::LogicalExpression(it) if it.operator == logical.operator);
-        let is_idle = is_settled(finder, operand, is_and)
-            || only_saves_a_write(finder, operand)
-            || adds_nothing(finder, logical, operand);
+        let is_idle = only_saves_a_write(finder, operand) || adds_nothing(finder, logical, operand);
         has_idle_operand |= is_idle;
         if !is_link && !is_idle && !only_narrows(finder, logical, operand) {
             let span = operand.span();

@@ -29,7 +29,11 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     };
     let behaviour = Behaviour::Computes(edit.span);
     let draft = Draft::new(Kind::Recursion, edit.span, behaviour, edit, Slip::Unwrapped);
-    finder.add(draft.needing("a nested part needs the same treatment as the whole".to_owned()).minor_if(true));
+    finder.add(
+        draft
+            .needing("a nested part needs the same treatment as the whole".to_owned())
+            .minor_if(true),
+    );
 }
 
 /// Whether `value` names a function or a method that it stands in.
@@ -40,7 +44,9 @@ fn is_own_function<'a>(finder: &Finder<'_, 'a>, value: &Expression<'a>) -> bool 
             let function = finder.bindings.symbol(name).and_then(|it| finder.bindings.function(it));
             function.is_some_and(|(_, body)| is_around(body))
         }
-        Expression::StaticMemberExpression(it) if matches!(it.object, Expression::ThisExpression(_)) => {
+        Expression::StaticMemberExpression(it)
+            if matches!(it.object, Expression::ThisExpression(_)) =>
+        {
             let method = finder.outwards().find_map(AstKind::as_method_definition);
             method.is_some_and(|own| own.key.is_specific_static_name(&it.property.name))
         }

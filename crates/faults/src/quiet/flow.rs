@@ -107,7 +107,7 @@ pub(crate) fn is_built_in<'a>(bindings: &Bindings<'a>, callee: &Expression<'a>) 
 }
 
 /// Whether working the value out may do something, beyond what is quiet.
-pub(super) fn may_act<'a>(bindings: &Bindings<'a>, quiet: &Quiet, value: &Expression<'a>) -> bool {
+pub(crate) fn may_act<'a>(bindings: &Bindings<'a>, quiet: &Quiet, value: &Expression<'a>) -> bool {
     let mut search = Acts { bindings, quiet, is_found: false };
     if !value.is_function() {
         search.visit_expression(value);
@@ -232,7 +232,7 @@ pub(super) fn follow(bindings: &Bindings, quiet: &mut Quiet) {
     }
 }
 
-fn only_feeds(bindings: &Bindings, quiet: &Quiet, symbol: SymbolId) -> bool {
+pub(crate) fn only_feeds(bindings: &Bindings, quiet: &Quiet, symbol: SymbolId) -> bool {
     let semantic = &bindings.semantic;
     let is_statement =
         |id: NodeId| matches!(bindings.outwards(id).nth(1), Some(AstKind::ExpressionStatement(_)));

@@ -15,7 +15,7 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-pub(crate) use self::flow::is_built_in;
+pub(crate) use self::flow::{is_built_in, may_act, only_feeds};
 use crate::bindings::Bindings;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

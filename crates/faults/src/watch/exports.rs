@@ -95,7 +95,8 @@ impl<'e, 'a> Exports<'e, 'a> {
         match statement {
             Statement::ExportDeclaration(export) => self.declare(&export.declaration, true),
             Statement::ExportNamedDeclaration(export) => {
-                let pairs = export.specifiers.iter().map(|it| (it.local.name(), it.exported.name()));
+                let pairs =
+                    export.specifiers.iter().map(|it| (it.local.name(), it.exported.name()));
                 for (local, name) in pairs {
                     let name = if name == "default" { local } else { name };
                     self.names.entry(local.as_str()).or_insert(name.as_str());

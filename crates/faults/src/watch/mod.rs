@@ -29,12 +29,18 @@ fn condition_around(operand: Span, bindings: &Bindings) -> Span {
     let nodes = bindings.semantic.nodes();
     let own = nodes.iter().find(|node| node.kind().span() == operand);
     let around = own.into_iter().flat_map(|node| bindings.outwards(node.id()));
-    let logic = around.take_while(|it| matches!(it, AstKind::LogicalExpression(it) if !it.right.is_jsx()));
+    let logic =
+        around.take_while(|it| matches!(it, AstKind::LogicalExpression(it) if !it.right.is_jsx()));
     logic.last().map_or(operand, |it| it.span())
 }
 
 /// The tap on the value that a fault changes. A statement has none.
-fn tap_of(fault: &Fault, point: u32, holders: &Holders, bindings: &Bindings) -> Option<[Insertion; 2]> {
+fn tap_of(
+    fault: &Fault,
+    point: u32,
+    holders: &Holders,
+    bindings: &Bindings,
+) -> Option<[Insertion; 2]> {
     let is_forced = fault.forces_a_condition();
     let own = if is_forced { condition_around(fault.edit.span, bindings) } else { fault.span };
     // A literal that is replaced always differs, so it is the value around it that counts.
@@ -49,12 +55,19 @@ fn tap_of(fault: &Fault, point: u32, holders: &Holders, bindings: &Bindings) -> 
 
 /// The source with a switch and a tap for each of `faults`. It offers what it exports under its `number`, and its
 /// regions have the points from `first_point` on.
-pub fn watched_source(source: &Source, number: usize, first_point: u32, faults: &[(u32, &Fault)]) -> Option<String> {
+pub fn watched_source(
+    source: &Source,
+    number: usize,
+    first_point: u32,
+    faults: &[(u32, &Fault)],
+) -> Option<String> {
     let switches = Vec::from_iter(faults.iter().map(|(point, fault)| (*point, &fault.edit)));
     let component = source.facts().component.as_ref();
     let more = |program: &Program| {
-        let (holders, bindings) = (Holders::of(program, &source.path, component), Bindings::of(program));
-        let taps = faults.iter().filter_map(|(point, fault)| tap_of(fault, *point, &holders, &bindings));
+        let (holders, bindings) =
+            (Holders::of(program, &source.path, component), Bindings::of(program));
+        let taps =
+            faults.iter().filter_map(|(point, fault)| tap_of(fault, *point, &holders, &bindings));
         let offers = component.is_none().then(|| exports::offers(program, number));
         taps.flatten().chain(offers.into_iter().flatten()).collect()
     };

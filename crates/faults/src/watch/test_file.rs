@@ -19,8 +19,25 @@ use crate::switch::{Form, Holders, Insertion, instrument_with};
 const LABEL_CHARS: usize = 100;
 /// What a runner or an assertion library gives is not the product's. A compiler may also move these calls.
 const OF_THE_RUNNER: &[&str] = &[
-    "after", "afterAll", "afterEach", "assert", "before", "beforeAll", "beforeEach", "chai", "describe", "expect",
-    "expectTypeOf", "it", "jest", "mock", "require", "sinon", "suite", "test", "vi",
+    "after",
+    "afterAll",
+    "afterEach",
+    "assert",
+    "before",
+    "beforeAll",
+    "beforeEach",
+    "chai",
+    "describe",
+    "expect",
+    "expectTypeOf",
+    "it",
+    "jest",
+    "mock",
+    "require",
+    "sinon",
+    "suite",
+    "test",
+    "vi",
 ];
 const MOCKING: &[&str] = &["jest", "mock", "sinon", "vi"];
 const MAKERS: &[&str] = &["fake", "fn", "method", "spy", "spyOn", "stub"];
@@ -81,7 +98,8 @@ impl<'a> Tapper<'_, 'a> {
     /// A callback keeps its text, since that may go into a call that is pasted.
     fn may_be_the_products(&self, value: &Expression) -> bool {
         let Some(root) = root_of(value) else { return false };
-        let is_parameter = |it| matches!(self.bindings.declaration(it), AstKind::FormalParameter(_));
+        let is_parameter =
+            |it| matches!(self.bindings.declaration(it), AstKind::FormalParameter(_));
         !OF_THE_RUNNER.contains(&root.name.as_str())
             && self.bindings.symbol(root).map_or(root.name == "fetch", |it| !is_parameter(it))
     }
@@ -90,7 +108,8 @@ impl<'a> Tapper<'_, 'a> {
         if !self.may_be_the_products(callee) {
             return;
         }
-        let (label, next) = (self.label_of(span), self.pauses.partition_point(|&at| at < span.start));
+        let (label, next) =
+            (self.label_of(span), self.pauses.partition_point(|&at| at < span.start));
         if self.pauses.get(next).is_some_and(|&at| at < span.end) {
             return self.add_plain(span, "got", label);
         }

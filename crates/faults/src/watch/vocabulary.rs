@@ -83,10 +83,13 @@ impl<'a> Visit<'a> for Words {
                 let pieces = pieces_of(&it.regex.pattern.text);
                 pieces.iter().for_each(|piece| self.add(Sort::Text, piece, it));
             }
-            AstKind::NumericLiteral(it) if it.value < LARGEST => self.add(Sort::Number, it.value, it),
+            AstKind::NumericLiteral(it) if it.value < LARGEST => {
+                self.add(Sort::Number, it.value, it)
+            }
             AstKind::CallExpression(call) => drop(self.methods.insert(call.callee.span().end)),
             AstKind::StaticMemberExpression(it)
-                if !self.methods.contains(&it.span.end) && !MEASURES.contains(&&*it.property.name) =>
+                if !self.methods.contains(&it.span.end)
+                    && !MEASURES.contains(&&*it.property.name) =>
             {
                 self.add(Sort::Key, it.property.name, it);
             }
@@ -132,7 +135,9 @@ impl Vocabulary {
             classes: nearest(Sort::Class).collect(),
             absences: [("undefined", allows_none), ("null", false)]
                 .into_iter()
-                .filter_map(|(word, is_meant)| (is_meant || original.contains(word)).then_some(word))
+                .filter_map(|(word, is_meant)| {
+                    (is_meant || original.contains(word)).then_some(word)
+                })
                 .collect(),
         }
     }

@@ -35,14 +35,16 @@ impl Dismissal {
 
     /// The entries as the lines of a list.
     pub fn lines(all: &[Self], indent: &str) -> String {
-        let entry = |it: &Self| format!("{indent}- {}\n", it.fields().join(&format!("\n{indent}  ")));
+        let entry =
+            |it: &Self| format!("{indent}- {}\n", it.fields().join(&format!("\n{indent}  ")));
         all.iter().map(entry).collect()
     }
 
     /// Returns `None` where the text is laid out so that more than the list would change.
     pub fn added_to(all: &[Self], text: &str) -> Option<String> {
         let edited = Self::written_into(all, text);
-        let read = |text: &str| serde_yaml::from_str::<Value>(text.trim_start_matches('\u{feff}')).ok();
+        let read =
+            |text: &str| serde_yaml::from_str::<Value>(text.trim_start_matches('\u{feff}')).ok();
         let mut meant = read(text)?;
         let own = meant.get(KEY).and_then(Value::as_sequence).cloned().unwrap_or_default();
         let new = read(&Self::lines(all, ""))?.as_sequence()?.clone();
@@ -55,12 +57,14 @@ impl Dismissal {
             read(&edited).as_ref() == Some(&meant)
         };
         // In brackets, the new entries stand first.
-        let is_whole = [[&own[..], &new].concat(), [new, own].concat()].into_iter().any(is_as_meant);
+        let is_whole =
+            [[&own[..], &new].concat(), [new, own].concat()].into_iter().any(is_as_meant);
         is_whole.then_some(edited)
     }
 
     fn written_into(all: &[Self], text: &str) -> String {
-        let as_saved = |new: String| if text.contains("\r\n") { new.replace('\n', "\r\n") } else { new };
+        let as_saved =
+            |new: String| if text.contains("\r\n") { new.replace('\n', "\r\n") } else { new };
         let mut lines = Vec::from_iter(text.split_inclusive('\n').map(str::to_owned));
         if let Some(last) = lines.last_mut().filter(|it| !it.ends_with('\n')) {
             *last += &as_saved("\n".to_owned());
@@ -68,7 +72,8 @@ impl Dismissal {
         let Some(start) = lines.iter().position(|line| after_key(line).is_some()) else {
             return lines.concat() + &as_saved(format!("{KEY}:\n{}", Self::lines(all, "  ")));
         };
-        let value = after_key(&lines[start]).unwrap_or_default().split('#').next().unwrap_or_default();
+        let value =
+            after_key(&lines[start]).unwrap_or_default().split('#').next().unwrap_or_default();
         if value.trim() == "[]" {
             lines[start] = lines[start].replacen(" []", "", 1);
         }
@@ -85,7 +90,8 @@ impl Dismissal {
             return lines.concat();
         }
         let first = items.first().map_or("  ", |&at| &lines[at]);
-        let new = as_saved(Self::lines(all, &first[..first.len() - first.trim_start_matches(' ').len()]));
+        let new =
+            as_saved(Self::lines(all, &first[..first.len() - first.trim_start_matches(' ').len()]));
         lines.insert(items.last().unwrap_or(&start) + 1, new);
         lines.concat()
     }
@@ -97,7 +103,8 @@ mod tests {
 
     #[test]
     fn only_the_list_changes() {
-        let new = [Dismissal { file: "a.js".into(), ids: vec!["f1".into()], reason: "x: \"y\"".into() }];
+        let new =
+            [Dismissal { file: "a.js".into(), ids: vec!["f1".into()], reason: "x: \"y\"".into() }];
         let entry = "  - file: \"a.js\"\n    id: f1\n    reason: \"x: \\\"y\\\"\"\n";
         let old = "  - { file: b.js, id: f2, reason: z } # why\n";
         for (before, after) in [

@@ -181,7 +181,11 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
 
     /// The tests that may show a fault.
     pub fn tests_for(&self, candidate: &Candidate) -> Vec<usize> {
-        if self.is_outside(candidate) { self.tests.all() } else { self.tests.reaching(candidate.switch) }
+        if self.is_outside(candidate) {
+            self.tests.all()
+        } else {
+            self.tests.reaching(candidate.switch)
+        }
     }
 
     /// Whether a hook or the load of a module gets to it.

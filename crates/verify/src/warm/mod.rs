@@ -229,14 +229,22 @@ impl<'w, 'c> WarmRun<'w, 'c> {
     }
 
     /// This comes last, since a made-up input may leave anything behind in the process.
-    fn watch(&self, file: &str, loaded: &mut LoadedFile<'_, '_, 'c>, mut tried: Vec<&Candidate>) -> Stop {
+    fn watch(
+        &self,
+        file: &str,
+        loaded: &mut LoadedFile<'_, '_, 'c>,
+        mut tried: Vec<&Candidate>,
+    ) -> Stop {
         tried.retain(|candidate| {
             let standing = self.batch.standing();
             let mark = standing.mark_of(self.batch.turn_of(file), candidate.key);
-            mark.is_some_and(|it| it.outcome == Outcome::Missed && it.remark != Some(Remark::OnlySlow))
+            mark.is_some_and(|it| {
+                it.outcome == Outcome::Missed && it.remark != Some(Remark::OnlySlow)
+            })
         });
         let has_time = || !self.is_out_of_time();
-        watching::watch(self.batch, self.probing, loaded, file, &tried, &has_time).map_or_else(Stop::Silent, |()| Stop::Done)
+        watching::watch(self.batch, self.probing, loaded, file, &tried, &has_time)
+            .map_or_else(Stop::Silent, |()| Stop::Done)
     }
 
     /// Lets other processes go on with a spoilt file.

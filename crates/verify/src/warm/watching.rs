@@ -23,10 +23,18 @@ const MOST_OF_A_ROW: usize = 6;
 #[serde(tag = "stage", rename_all = "camelCase")]
 pub(super) enum Watch<'w> {
     /// These two are on the real code. What differs between them is never shown.
-    First { sites: &'w [Site] },
-    Again { sites: &'w [Site] },
-    Faulty { sites: &'w [Site] },
-    Search { rows: Vec<Vec<Quest>> },
+    First {
+        sites: &'w [Site],
+    },
+    Again {
+        sites: &'w [Site],
+    },
+    Faulty {
+        sites: &'w [Site],
+    },
+    Search {
+        rows: Vec<Vec<Quest>>,
+    },
 }
 
 /// A fault to find an input for.
@@ -55,7 +63,8 @@ fn rows_of<'r>(batch: &Batch, file: &str, missed: &[&'r Candidate]) -> Vec<Row<'
         *count += 1;
         *count <= batch.check.settings.most_watched && standing.wants_a_sight(file, row.head.key())
     });
-    let row_of = |row: &crate::Row| row.all().map(|it| candidates[&it.key()]).take(MOST_OF_A_ROW).collect();
+    let row_of =
+        |row: &crate::Row| row.all().map(|it| candidates[&it.key()]).take(MOST_OF_A_ROW).collect();
     rows.iter().map(row_of).collect()
 }
 
@@ -92,7 +101,8 @@ impl Watching<'_, '_, '_, '_> {
             by_target.entry(candidate.key.0).or_default().push((candidate.switch, fault));
         }
         let text_of = |(target, faults): (usize, Vec<(u32, &Fault)>)| {
-            let Probed { source, first_point, .. } = self.probing.targets.iter().find(|it| it.target == target)?;
+            let Probed { source, first_point, .. } =
+                self.probing.targets.iter().find(|it| it.target == target)?;
             Some((source.path.clone(), watched_source(source, target, *first_point, &faults)?))
         };
         by_target.into_iter().filter_map(text_of).collect()
@@ -143,10 +153,13 @@ impl Watching<'_, '_, '_, '_> {
         }
         let rows = Vec::from_iter(self.rows.iter().map(|row| self.quests(row)));
         for find in self.loaded.watch(&Watch::Search { rows }, None, &served, &[])?.finds {
-            let Some(candidate) = self.rows.iter().flatten().find(|it| it.switch == find.point) else {
+            let Some(candidate) = self.rows.iter().flatten().find(|it| it.switch == find.point)
+            else {
                 continue;
             };
-            let known = sights.remove(&find.point).or_else(|| find.witness.as_ref().map(|_| Sight::unwatched()));
+            let known = sights
+                .remove(&find.point)
+                .or_else(|| find.witness.as_ref().map(|_| Sight::unwatched()));
             if let Some(sight) = known {
                 self.batch.note_sight(self.file, candidate.key, sight.with(find));
             }
@@ -162,7 +175,10 @@ impl Watching<'_, '_, '_, '_> {
         served: &[(String, String)],
         tests: &[usize],
     ) -> Result<Option<Sight>, Silence> {
-        let own = head.own_load.as_ref().and_then(|_| served_alone(self.batch.fault(head.key), head.switch));
+        let own = head
+            .own_load
+            .as_ref()
+            .and_then(|_| served_alone(self.batch.fault(head.key), head.switch));
         // Of two texts for one file, the later counts.
         let served = [served, &own.map(|(on, _)| on).unwrap_or_default()].concat();
         let reaching = self.loaded.tests_for(head);

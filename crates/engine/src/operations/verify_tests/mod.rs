@@ -191,10 +191,13 @@ impl Operation for VerifyTests {
             let slips = slips.zip(&sources).map(|(slip, source)| slip.fault_in(source));
             let slips = slips.collect::<Result<Vec<_>>>()?;
             let mut subject = match &request.work_item_id {
-                Some(id) => Subject::of_item(survey, &planner, &cache, id, given, is_refactor, &slips)?,
+                Some(id) => {
+                    Subject::of_item(survey, &planner, &cache, id, given, is_refactor, &slips)?
+                }
                 None => {
                     let is_wanted = |path: &str| narrowing.wants(path);
-                    let mut targets = Targets::of_sources(survey, &planner, &is_wanted, is_refactor);
+                    let mut targets =
+                        Targets::of_sources(survey, &planner, &is_wanted, is_refactor);
                     targets.propose(&slips);
                     Subject::of_targets(survey, &planner, &cache, targets, given, &is_wanted)?
                 }

@@ -25,13 +25,22 @@ pub(super) struct Slip {
 }
 
 impl Slip {
-    pub fn source(&self, call: &Call, survey: &Survey, workspace: &Workspace) -> Result<Arc<Source>> {
+    pub fn source(
+        &self,
+        call: &Call,
+        survey: &Survey,
+        workspace: &Workspace,
+    ) -> Result<Arc<Source>> {
         let path = survey.project.path_argument(call, "slips", &self.file)?;
         let is_test = classify(&path, &workspace.repo.package_of(&path), workspace.store).is_test();
-        let source = workspace.store.get(&path).ok().filter(|_| workspace.can_serve(&path) && !is_test);
+        let source =
+            workspace.store.get(&path).ok().filter(|_| workspace.can_serve(&path) && !is_test);
         source.ok_or_else(|| {
             Error::invalid_input(
-                format!("`slips` names {}, which is no source that a fault can be tried in.", self.file),
+                format!(
+                    "`slips` names {}, which is no source that a fault can be tried in.",
+                    self.file
+                ),
                 "Pass a JavaScript or TypeScript source, relative to `cwd`.",
             )
         })

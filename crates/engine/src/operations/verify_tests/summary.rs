@@ -13,12 +13,15 @@ pub(crate) const FLAKY_STEP: &str = "Take time, order, chance and shared state o
 pub(crate) fn reservations(findings: &Findings, set_aside: &SetAside) -> String {
     let not_undone = findings.faults.iter().filter(|it| it.is_not_undone()).count();
     let (dismissed, quiet) = (set_aside.dismissed.len(), set_aside.quiet_lines);
+    let filtered =
+        Vec::from_iter(set_aside.filtered.iter().map(|(name, faults)| format!("{faults} {name}")));
     let clauses = [
         (not_undone > 0).then(|| format!("{} could not be undone", count(not_undone, "change"))),
         (dismissed > 0).then(|| format!("{} dismissed", count(dismissed, "fault"))),
         set_aside.undoing.map(|faults| {
             format!("as a refactor, it was not tried undone ({} left out)", count(faults, "fault"))
         }),
+        (!filtered.is_empty()).then(|| format!("filtered out: {}", filtered.join(", "))),
         (quiet > 0).then(|| {
             format!("no fault for {} of logging, styling or wording", count(quiet, "line"))
         }),
