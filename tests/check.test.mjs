@@ -39,7 +39,7 @@ test('the list has unrun code and missed faults, shrinks as tests are written, a
   const plan = (args) => server.call('generate_test_plan', { cwd: repo.root, ...args });
   const [item] = (await plan({ workItemId: 'unit:src/fee.ts' })).workItems;
   assert.equal(item.faults[0].id, first.workItems[1].faults[0].id);
-  assert.match(item.brief, /Assert the exact result/);
+  assert.match(item.brief, /`fee\(3\)` is `6`, and with the fault `7`/);
 
   repo.write({ ...spec('fee', 'toBe(6)'), ...spec('tax', 'toBe(6)') });
   const second = await check(repo);

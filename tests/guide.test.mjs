@@ -7,13 +7,14 @@ import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import { BIN } from './support/client.mjs';
-import { GUIDES, PROJECT } from './support/programs.mjs';
+import { GUIDES, newerNode, PROJECT } from './support/programs.mjs';
 import { scratch } from './support/repository.mjs';
 
 const BLOCK = /(?:^(Add to )?`([^`\n]+)`:\n\n)?^```(\w+)\n([^]*?)^```$/gm;
 /** The test of the package installs the real tarball. Here a link to the build stands in for it. */
 const INSTALL = `mkdir -p node_modules/.bin && ln -s '${BIN}' node_modules/.bin/automation-coverage-mcp`;
 const env = { ...process.env, NODE_TEST_CONTEXT: undefined, GIT_CONFIG_GLOBAL: os.devNull };
+env.PATH = [path.dirname(newerNode()), env.PATH].join(path.delimiter);
 for (const role of ['AUTHOR', 'COMMITTER'])
   Object.assign(env, { [`GIT_${role}_NAME`]: 'Test', [`GIT_${role}_EMAIL`]: 'test@example.com' });
 

@@ -29,7 +29,7 @@ test('the server and help give the version of the package', async () => {
 
 test('every tool has a flat input schema and accepts its own example', async () => {
   const { tools } = await server.client.listTools();
-  assert.equal(tools.length, 26);
+  assert.equal(tools.length, 27);
   const repo = shop();
   repo.git('update-ref', 'refs/remotes/origin/main', 'main');
   const SAVED = 'saved.json';
@@ -247,7 +247,7 @@ test('a client of the 1.x line gets answers and errors', async () => {
   const client = new Client({ name: 'tests', version: '1.0.0' });
   await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN] }));
   try {
-    assert.equal((await client.listTools()).tools.length, 26);
+    assert.equal((await client.listTools()).tools.length, 27);
     const plan = (args) =>
       client.callTool({ name: 'generate_test_plan', arguments: { cwd: shop().cwd, ...args } });
     assert.equal((await plan()).structuredContent.total, 1);

@@ -300,13 +300,7 @@ export function sign(x) {
       change: { 'src/fee.ts': source(1), 'src/fee.test.ts': spec },
     }),
   );
-  assert.deepEqual(outcomes(answer).sort(), [
-    '10 missed',
-    '15 missed',
-    '16 missed',
-    '17 missed',
-    '3 missed',
-  ]);
+  assert.deepEqual(outcomes(answer).sort(), ['10 missed', '15 missed', '16 missed', '3 missed']);
 });
 
 test('a change that only removes code runs its related tests', async () => {

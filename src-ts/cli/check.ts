@@ -24,7 +24,7 @@ function adviceLines(values: Values): string[] {
   const scope = flags.length > 0 ? `, with the same ${flags.join(' and ')}` : '';
   return [
     `For all of an item, run: plan --work-item-id <id>${scope}`,
-    'Where no caller could see a fault, put above its line: // dismiss-fault <kind>: <reason> (in a template, as <!-- … -->)',
+    `Where no caller could see a fault, run: dismiss <its id> --reason <why>${scope}`,
   ];
 }
 
@@ -33,10 +33,10 @@ function itemLines(item: Answer['workItems'][number], index: number): string[] {
   return [
     `${index + 1}. ${bold(item.id)}`,
     ...fields({ [item.evidence === 'measured' ? 'Never ran' : 'Not loaded']: item.unrunLines }),
-    ...item.faults.flatMap(({ outcome, kind, description, hint, wasCaughtBy }) =>
+    ...item.faults.flatMap(({ id, outcome, kind, description, hint, wasCaughtBy }) =>
       fields({
         [wasCaughtBy ? 'Lost' : outcome === 'missed' ? 'Missed' : 'Catch']:
-          `${description} (${kind})`,
+          `${description} (${kind} ${id})`,
         Hint: hint,
       }),
     ),

@@ -76,3 +76,30 @@ fn an_id_names_one_fault_wherever_its_code_moves() {
     );
     assert!(left("a();", &listed).1[0].contains(&id));
 }
+
+#[test]
+fn a_comment_speaks_for_the_head_of_a_statement_and_for_no_block() {
+    let cases = [
+        ("if ( | a && | b | ) { | c(); | }", "c() → undefined"),
+        ("if (a && | b) c();", "c() → undefined"),
+        ("a( | b, | c, | );", ""),
+        ("a( | b, | () => { | c(); | }, | );", "c() → undefined"),
+        ("a({ | b: 1, | });", "1 → 2"),
+        ("a(); | b();", "b() → undefined"),
+    ];
+    for (code, kept) in cases {
+        assert_eq!(left(&format!("// dismiss-fault: unused | {code}"), &[]).0, kept, "{code}");
+    }
+}
+
+/// Users have stored ids, so these may never change. They are those of 0.3.0.
+#[test]
+fn an_id_is_the_same_in_every_release() {
+    let text = "export function größe(n) {\n  save(n);\n  save(n);\n  return n > 18;\n}\n";
+    let source = Source::new("src/größe.js", text.to_owned());
+    let ids = Vec::from_iter(all_faults(&source).iter().map(|it| it.id()));
+    assert_eq!(
+        ids.join(" "),
+        "fca45a7a9da8 f624457d506b f2babab74bd2 f5d9b36f9b02 fd0cba2da6a6 f501bc198958 fdfc7b37b335 fd6bebee6da2"
+    );
+}

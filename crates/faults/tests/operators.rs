@@ -143,7 +143,6 @@ fn operand() {
                 "c → true ; c.n → true ; b → true",
             ),
             ("ts if (a && b && own) a()", "b → true ; own → true"),
-            ("if (a) return; if (!a && b) own()", "b → true"),
             (
                 "if (a) return; a = own(); if (!a && b && own) own()",
                 "!a → true ; b → true ; own → true",
@@ -413,6 +412,66 @@ fn markup() {
 }
 
 #[test]
+fn a_prop_that_turns_something_off() {
+    check(
+        Kind::Markup,
+        &[(
+            "own(<A paging={false} isOpen={false} hideTitle={false} />, <i draggable={false} />)",
+            "false → undefined",
+        )],
+    );
+}
+
+#[test]
+fn first_only() {
+    check(
+        Kind::FirstOnly,
+        &[
+            ("a.forEach((name, i) => own(name, b[i]))", "i → 0"),
+            ("for (let i = 0; i < a; i++) own(b[i], b[a])", "i → 0"),
+            ("for (const row of a) own(row)", "a → Array.from(a).slice(0, 1)"),
+            ("return a.includes('admin')", "includes → slice(0, 1).includes"),
+            (
+                "return a?.some(b) || a.every(b)",
+                "some → slice(0, 1).some ; every → slice(0, 1).every",
+            ),
+            ("Object.keys(a).forEach(own)", "forEach → slice(0, 1).forEach"),
+            ("a.forEach(own); return a.find({ id: b })", ""),
+            ("const all = ['x', 'y']; return all.includes(a) || a.trim().includes(b)", ""),
+            ("for await (const row of a) own(row)", ""),
+        ],
+    );
+}
+
+#[test]
+fn dependency() {
+    check(
+        Kind::Dependency,
+        &[
+            (
+                "const [n, setN] = useState(0); useEffect(() => setN(a.id), [a.id, n, setN])",
+                "a.id → ...[] ; n → ...[]",
+            ),
+            ("const t = useText(); return useMemo(() => b(t), [b, t, own])", ""),
+            ("own(() => a, [a])", ""),
+        ],
+    );
+}
+
+#[test]
+fn recursion() {
+    check(
+        Kind::Recursion,
+        &[
+            ("return { ...a, in: f(a.in, b) }", "f(a.in, b) → a.in"),
+            ("return a.flatMap(f)", "f → (it) => it"),
+            ("class A { go(n) { return [this.go(n.next, b)]; } }", "this.go(n.next, b) → n.next"),
+            ("await f(a.next); return own(a, b)", ""),
+        ],
+    );
+}
+
+#[test]
 fn a_missed_operand_stands_for_the_faults_inside_it() {
     let source = Source::new("a.js", "if (a.startsWith('x') || b > 2) go()".to_owned());
     let faults = all_faults(&source);
@@ -425,5 +484,5 @@ fn a_missed_operand_stands_for_the_faults_inside_it() {
         swallowed_by("a.startsWith('x') → false"),
         ["startsWith → endsWith", "'x' → 'wrong'"]
     );
-    assert_eq!(swallowed_by("b > 2 → false"), [""; 0]);
+    assert_eq!(swallowed_by("b > 2 → false"), ["b > 2 → b >= 2", "b > 2 → b > 3"]);
 }

@@ -1,4 +1,4 @@
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,8 @@ const MOST_EXCERPT_BYTES: usize = 2_000;
 /// Each of the cache's two generations holds this much source text.
 const GENERATION_BYTES: usize = 24 << 20;
 
+type AnyView = Arc<dyn Any + Send + Sync>;
+
 /// A file's text, with views that are each worked out when first asked for.
 #[derive(Debug, Default)]
 pub struct Source {
@@ -31,7 +33,7 @@ pub struct Source {
     script: OnceLock<Result<Script, ParseError>>,
     /// This holds `None` for a script that does not parse.
     imports: OnceLock<Option<Vec<Import>>>,
-    foreign_view: OnceLock<Arc<dyn Any + Send + Sync>>,
+    foreign_views: Mutex<HashMap<TypeId, Arc<OnceLock<AnyView>>>>,
     shape: OnceLock<Option<Shape>>,
     lines: OnceLock<LineIndex>,
     calls: OnceLock<Result<Arc<Calls>, ParseError>>,
@@ -53,9 +55,12 @@ impl Source {
         self.script.get_or_init(|| parse(&self.path, &self.text, script::lower)).as_ref()
     }
 
-    /// A view that another crate works out, kept for as long as this text is. There is room for one type.
+    /// A view that another crate works out, kept for as long as this text is. Its type tells it from the others.
     pub fn view<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> Arc<T> {
-        let kept = self.foreign_view.get_or_init(|| Arc::new(make()));
+        // One view may need another, so the lock is not held while it is made.
+        let slot =
+            Arc::clone(acm_base::lock(&self.foreign_views).entry(TypeId::of::<T>()).or_default());
+        let kept = slot.get_or_init(|| Arc::new(make()));
         Arc::clone(kept).downcast().unwrap_or_else(|_| Arc::new(make()))
     }
 

@@ -1,6 +1,16 @@
 // Where two shapes part, as `toEqual` would see it, and how to show that in a few words.
 import { stringify } from '../plain.js';
-import { isLiteral, isName, print, UNDEFINED, UNKNOWN, type Entry, type Shape } from './shape.js';
+import {
+  anyOf,
+  isLiteral,
+  isName,
+  print,
+  typeOf,
+  UNDEFINED,
+  UNKNOWN,
+  type Entry,
+  type Shape,
+} from './shape.js';
 
 const MOST_SHOWN_CHARS = 160;
 /** Of the start that two long texts share, this much is shown before they part. */
@@ -37,7 +47,8 @@ function pairsOf(one: Shape, other: Shape): Step[] | undefined {
 }
 
 export function differ(one: Shape, other: Shape): boolean {
-  if (one.sort === 'unknown' || other.sort === 'unknown') return false;
+  if (one.sort === 'unknown' || other.sort === 'unknown')
+    return Boolean(typeOf(one) && typeOf(other)) && typeOf(one) !== typeOf(other);
   if (one.sort !== other.sort) return true;
   const pairs = pairsOf(one, other);
   if (pairs) return pairs.some(([, own, theirs]) => differ(own, theirs));
@@ -47,6 +58,8 @@ export function differ(one: Shape, other: Shape): boolean {
 /** What two runs on the real code agree on. */
 export function steady(one: Shape, other: Shape): Shape {
   if (!differ(one, other)) return one;
+  const unsteady =
+    typeOf(one) === typeOf(other) && one.sort !== 'code' ? anyOf(typeOf(one)) : UNKNOWN;
   if (one.sort === 'object' && other.sort === 'object') {
     const agreed = ([key, value]: Entry): Entry => [
       key,
@@ -54,10 +67,10 @@ export function steady(one: Shape, other: Shape): Shape {
     ];
     const keysOf = (entries: Entry[]): string => stringify(entries.map(([key]) => key).sort());
     const isAlike = keysOf(one.entries) === keysOf(other.entries);
-    return isAlike ? { ...one, entries: one.entries.map(agreed) } : UNKNOWN;
+    return isAlike ? { ...one, entries: one.entries.map(agreed) } : unsteady;
   }
   const pairs = one.sort === 'array' ? pairsOf(one, other) : undefined;
-  if (!pairs) return UNKNOWN;
+  if (!pairs) return unsteady;
   return { sort: 'array', items: pairs.map(([, own, theirs]) => steady(own, theirs)) };
 }
 

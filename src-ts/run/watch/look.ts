@@ -2,7 +2,7 @@
 import { URL } from 'node:url';
 import types from 'node:util/types';
 import { masked } from './environment.js';
-import { listShape, textShape, UNKNOWN, type Entry, type Shape } from './shape.js';
+import { anyOf, listShape, textShape, UNKNOWN, type Entry, type Shape } from './shape.js';
 
 const MOST_PARTS = 5000;
 const DEEPEST = 12;
@@ -46,7 +46,7 @@ const made = (name: string, ...items: Shape[]): Shape => ({ sort: 'made', name, 
 const isAboutNow = (millis: number): boolean => Math.abs(millis - STARTED) < DAY_MS;
 
 function ofText(text: string): Shape {
-  if (text.includes(TODAY)) return UNKNOWN;
+  if (text.includes(TODAY)) return anyOf('string');
   const value = masked(text);
   return value === text ? textShape(text) : { sort: 'string', value, isMasked: true };
 }
@@ -85,7 +85,7 @@ function ofBuiltIn(value: object, inside: (part: unknown) => Shape): Shape | und
   }
   if (types.isDate(value)) {
     const time = Date.prototype.getTime.call(value);
-    return isAboutNow(time) ? UNKNOWN : made('Date', inside(new Date(time).toJSON() || NaN));
+    return isAboutNow(time) ? anyOf('Date') : made('Date', inside(new Date(time).toJSON() || NaN));
   }
   if (Object.getPrototypeOf(value) === URL.prototype)
     return made('URL', inside(Reflect.get(URL.prototype, 'href', value)));
@@ -110,7 +110,8 @@ class Look {
   at(value: unknown): Shape {
     if (--this.partsLeft < 0) return UNKNOWN;
     if (typeof value === 'string') return ofText(value);
-    if (typeof value === 'number') return isAboutNow(value) ? UNKNOWN : { sort: 'number', value };
+    if (typeof value === 'number')
+      return isAboutNow(value) ? anyOf('number') : { sort: 'number', value };
     if (typeof value === 'boolean') return { sort: 'boolean', value };
     if (typeof value === 'bigint') return { sort: 'code', text: `${value}n` };
     if (typeof value === 'symbol') return opaque(masked(String(value)));

@@ -38,6 +38,12 @@ function witnessOf(real: Sighting, faulty: Sighting): Witness {
     return { at: label, real: own, faulty: theirs };
   }
   const { path, ...shown } = show(real.shape, faulty.shape);
+  if (real.isThrown && faulty.isThrown)
+    return {
+      at: `the error of ${label}${path && `, at ${path}`}`,
+      real: shown.real,
+      faulty: shown.faulty,
+    };
   const worded = ({ isThrown }: Sighting, text: string): string =>
     isThrown ? `throws ${text}` : text;
   const isCode = channel === 'result' || channel === 'value';

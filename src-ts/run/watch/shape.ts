@@ -17,14 +17,21 @@ export type Shape =
   | { sort: 'code' | 'function'; text: string }
   /** It can only be named. */
   | { sort: 'opaque'; text: string }
-  /** It was not looked at, or differs from run to run. It counts as equal to anything. */
-  | { sort: 'unknown' };
+  /** It was not looked at, or differs from run to run. It counts as equal to anything of its type. */
+  | { sort: 'unknown'; type?: string };
 
 export const UNKNOWN: Shape = { sort: 'unknown' };
 export const UNDEFINED: Shape = { sort: 'code', text: 'undefined' };
 export const textShape = (value: string): Shape => ({ sort: 'string', value });
 export const listShape = (items: Shape[]): Shape => ({ sort: 'array', items });
 export const isName = (key: string): boolean => /^[A-Za-z_$][\w$]*$/.test(key);
+
+export const anyOf = (type: string | undefined): Shape => ({ sort: 'unknown', type });
+
+export function typeOf(shape: Shape): string | undefined {
+  if (shape.sort === 'unknown') return shape.type;
+  return 'name' in shape && shape.name ? shape.name : shape.sort;
+}
 
 export function partsOf(shape: Shape): Shape[] {
   if (shape.sort === 'object') return shape.entries.map(([, value]) => value);
@@ -64,7 +71,7 @@ export function print(shape: Shape): string {
     case 'made':
       return `new ${shape.name}(${printAll(shape.items)})`;
     case 'unknown':
-      return '…';
+      return shape.type ? `(any ${shape.type})` : '…';
     default:
       return shape.text;
   }

@@ -5,6 +5,7 @@ import {
   partsOf,
   print,
   textShape,
+  typeOf,
   UNDEFINED,
   type Entry,
   type Shape,
@@ -41,7 +42,6 @@ const SAMPLES: Record<string, Shape> = {
 };
 const MOST_IN_THE_POOL = 300;
 
-const typeOf = (shape: Shape): string => ('name' in shape && shape.name ? shape.name : shape.sort);
 const withoutItem = <Item>(items: Item[], at: number): Item[] =>
   items.filter((_, own) => own !== at);
 export const withItem = <Item>(items: Item[], at: number, item: Item): Item[] =>

@@ -162,7 +162,10 @@ impl<'a> Visit<'a> for Search<'_> {
                 self.pin_chain(&decorator.expression);
                 self.pinned.insert(decorator.expression.span());
             }
-            AstKind::UnaryExpression(it) if it.operator.is_delete() || it.operator.is_typeof() => {
+            AstKind::UnaryExpression(it)
+                if it.operator.is_delete()
+                    || it.operator.is_typeof() && !it.argument.is_call_expression() =>
+            {
                 self.pin_with_types(&it.argument);
             }
             AstKind::ObjectProperty(it) if it.shorthand => self.pin_with_types(&it.value),
