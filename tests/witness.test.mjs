@@ -41,7 +41,7 @@ describe('each of the three states, under every runner', () => {
           ['input', undefined, `${project.test} › divides`],
         ],
       );
-      assert.match(rows[2].hint, /None of \d+ made-up calls/);
+      assert.match(rows[2].hint, /none among \d+ made-up calls/);
     });
 });
 

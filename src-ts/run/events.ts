@@ -58,7 +58,7 @@ export type Event =
       steps: number;
       millis: number;
     }
-  | { event: 'compared'; place: number; witness?: Witness; differs: boolean }
+  | { event: 'compared'; place: number; witness?: Witness; differs?: boolean }
   | ({ event: 'searched'; point: number } & Find)
   | { event: 'ready'; canReload: boolean; isVoid: boolean; hasRoom: boolean }
   | { event: 'hung' | 'exclusive' | 'pretended' | 'finished' };

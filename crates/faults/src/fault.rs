@@ -278,7 +278,8 @@ impl<'a> Fault<'a> {
     /// Whether it makes a condition, or an operand of one, always or never hold.
     pub(crate) fn forces_a_condition(&self) -> bool {
         matches!(self.edit.text.as_str(), "true" | "false")
-            && matches!(self.kind, Kind::Condition | Kind::Operand | Kind::Throw)
+            && (matches!(self.kind, Kind::Condition | Kind::Operand)
+                || self.slip == Slip::GuardRemoved)
     }
 
     /// Whether tests that miss it cannot catch `other` either, or need the same case to do so.

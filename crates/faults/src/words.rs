@@ -9,7 +9,7 @@ use minijinja::{Value, context};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Behaviour, Fault, Kind, Trigger};
+use crate::{Behaviour, Circumstances, Fault, Kind, Trigger};
 
 /// Only the innermost conditions are named, since a sentence with more of them is hard to follow.
 const MOST_CONDITIONS: usize = 3;
@@ -22,8 +22,15 @@ const CONDITION_CHARS: usize = 1_000;
 /// Of the start that two long texts share, this much is shown before they part.
 const LEAD_CHARS: usize = 15;
 
-static TEMPLATES: LazyLock<Templates> =
-    LazyLock::new(|| acm_base::templates!("assertion.txt", "conditions.txt", "fault.txt"));
+static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| {
+    acm_base::templates!(
+        "absorbed.txt",
+        "assertion.txt",
+        "conditions.txt",
+        "fault.txt",
+        "untouched.txt"
+    )
+});
 
 /// A fault as an answer shows it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -155,13 +162,18 @@ impl Fault<'_> {
             )
     }
 
-    /// Whether its code is there for what it does, and gives no value to go on with.
-    pub fn only_acts(&self) -> bool {
-        use Behaviour::{Calls, Does, Enters, Gives, Passes, Sets, Stops};
-        matches!(
-            self.behaviour,
-            Calls(_) | Does(_) | Enters | Gives(..) | Passes(..) | Sets(..) | Stops
-        )
+    /// What to add where a test makes it differ, to no effect.
+    pub fn hint_if_absorbed(&self) -> Result<String> {
+        let Circumstances { trigger, function, .. } = &self.circumstances;
+        let is_returned =
+            self.source.text[..function.start as usize].trim_end().ends_with("return");
+        let is_clean_up = is_returned && matches!(trigger, Some(Trigger::Effect));
+        TEMPLATES.render("absorbed.txt", context! { is_clean_up, ..self.values() })
+    }
+
+    /// What to add where no test makes it differ.
+    pub fn hint_if_untouched(&self) -> Result<String> {
+        TEMPLATES.render("untouched.txt", self.values())
     }
 
     /// The case or the assertion that a test lacks when it passes with this fault.

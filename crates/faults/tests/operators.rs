@@ -459,6 +459,21 @@ fn dependency() {
 }
 
 #[test]
+fn what_the_next_step_does_anyway() {
+    check(
+        Kind::ChainLink,
+        &[("return a.slice().map(b)", ""), ("return a.slice().pop()", ".slice() →")],
+    );
+    check(
+        Kind::Operand,
+        &[
+            ("while (b < a.length && a[b] === '-') own()", "a[b] === '-' → true"),
+            ("while (b > 0 && a[b - 1] === '-') own()", "a[b - 1] === '-' → true"),
+        ],
+    );
+}
+
+#[test]
 fn recursion() {
     check(
         Kind::Recursion,

@@ -49,6 +49,7 @@ fn logging_telemetry_styling_and_wording_have_no_fault() {
         "«const a: React.CSSProperties = { top: 1 }»",
         "class E extends Error { constructor() { «super(`It is ${a}`)»; } }",
         "import { z } from 'zod'; export const a = z.string().min(1, «'Give a name'»)",
+        "import { z } from 'zod'; export const a = z.string().refine(isName, { message: «'Give a name'» })",
         "export const a = { type: 'string', «description: 'The name'» }",
         "«module.exports = { a }; exports.a = a»",
         "«if (import.meta.vitest) { it('a', b) }»",

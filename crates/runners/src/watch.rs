@@ -22,8 +22,8 @@ pub struct Comparison {
     pub place: usize,
     /// What the test would have seen differently.
     pub witness: Option<Witness>,
-    /// The code at the fault did something else.
-    pub differs: bool,
+    /// Whether the code at the fault did something else, where that can be told.
+    pub differs: Option<bool>,
 }
 
 /// What a search for an input has come to.

@@ -30,6 +30,7 @@ impl Subject {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "most files are examined")]
 pub enum Examination {
     Excluded(Skip),
     /// The file cannot be read, and may well hold code that needs a test.

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use acm_base::{Result, Templates};
-use acm_faults::Fault;
+use acm_faults::{Fault, Kind};
 use acm_runners::{Comparison, Find, Witness};
 use acm_survey::Needs;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub struct Sight {
     pub witness: Option<Witness>,
     /// The title of the test that could have seen it, or else of one in which it differs to no effect.
     test: Option<String>,
-    /// Every test of the file that reaches it was watched.
+    /// Of every test of the file that reaches it, it is known whether the code differs.
     is_whole: bool,
     /// How many made-up calls were tried.
     calls: usize,
@@ -31,12 +31,12 @@ impl Sight {
         title_of: impl Fn(usize) -> Option<String>,
     ) -> Self {
         let seen = comparisons.iter().find(|it| it.witness.is_some());
-        let test = seen.or_else(|| comparisons.iter().find(|it| it.differs));
+        let test = seen.or_else(|| comparisons.iter().find(|it| it.differs == Some(true)));
         Self {
             needs: if seen.is_some() { Needs::Assertion } else { Needs::Input },
             witness: seen.and_then(|it| it.witness.clone()),
             test: test.and_then(|it| title_of(it.place)),
-            is_whole,
+            is_whole: is_whole && comparisons.iter().all(|it| it.differs.is_some()),
             calls: 0,
         }
     }
@@ -71,15 +71,9 @@ impl Sight {
     }
 
     pub(crate) fn hint(&self, fault: &Fault) -> Result<String> {
-        let (usual, names_a_case) = (fault.hint()?, fault.needs_a_case());
-        let values = json!({
-            "sight": self,
-            "usual": usual,
-            "names_a_case": names_a_case,
-            "is_undoing": fault.kind == acm_faults::Kind::ChangeUndone,
-            "acts": fault.only_acts(),
-            "edit": fault.describe()?.edit,
-        });
+        // A test that was not watched may have an input for it already.
+        let if_untouched = if self.is_whole { fault.hint_if_untouched()? } else { fault.hint()? };
+        let values = json!({ "sight": self, "if_absorbed": fault.hint_if_absorbed()?, "if_untouched": if_untouched, "is_undoing": fault.kind == Kind::ChangeUndone });
         TEMPLATES.render("sight.txt", values)
     }
 }

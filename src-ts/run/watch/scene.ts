@@ -2,7 +2,7 @@
 import { differ, show, steady } from './difference.js';
 import { partsOfPage, showStretch } from './page.js';
 import { look } from './look.js';
-import { partsOf, print, UNKNOWN, type Shape } from './shape.js';
+import { isLiteral, partsOf, printAll, UNKNOWN, type Shape } from './shape.js';
 
 /** `crates/runners/src/watch.rs` explains each key. */
 export interface Witness {
@@ -109,9 +109,10 @@ export class Scene {
     return undefined;
   }
 
-  /** Code without a value of its own, such as a statement, differs wherever it runs. */
-  differsAtTheFault(faulty: Scene, point: number): boolean {
-    const [own, theirs] = [this, faulty].map((scene) => scene.ownValues.get(point)?.map(print));
-    return own === undefined || String(own) !== String(theirs);
+  /** A statement differs wherever it runs. Of values that cannot be written down, such as functions, nobody knows. */
+  differsAtTheFault(faulty: Scene, point: number): boolean | undefined {
+    const [own, theirs] = [this, faulty].map((scene) => scene.ownValues.get(point));
+    if (!own || printAll(own) !== printAll(theirs ?? [])) return true;
+    return own.every((value) => isLiteral(value) && value.sort !== 'function') ? false : undefined;
   }
 }

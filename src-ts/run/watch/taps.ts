@@ -6,8 +6,9 @@ import { loadBeside } from '../../home.js';
 import { parse } from '../plain.js';
 import { wrap, type Call } from '../wrap.js';
 import { masked } from './environment.js';
-import { ownValue } from './look.js';
+import { look, ownValue } from './look.js';
 import { Scene } from './scene.js';
+import { print } from './shape.js';
 
 /** One tapped expression of a test file. */
 export interface Site {
@@ -22,10 +23,11 @@ interface Mock {
   args?: unknown[][];
 }
 
-/** Such a call asserts something of the page. */
-const QUERY = /\b(get|find|query)(All)?By[A-Z]/;
-/** No test should pin what is logged, or how often a component calls a hook. */
-const INCIDENTAL = /\b([cC]onsole|[lL]og|debug|info|warn)\b|[lL]ogger|(\bu|U)se[A-Z]/;
+/** After such a call, a test may look at the page. */
+const QUERY = /\b((get|find|query)(All)?By[A-Z]|(re)?render|mount)/;
+const LOG = /\b([cC]onsole|[lL]og|debug|info|warn)\b|[lL]ogger/;
+/** No test should pin how often a component calls one. */
+const HOOK = /(\bu|U)se[A-Z]/;
 /** A helper gives its mocks in an object, or in one for each service. */
 const DEEPEST_MOCK = 2;
 const AT_THE_END = -1;
@@ -37,6 +39,10 @@ function bodyOf(text: string): unknown {
   } catch {
     return text;
   }
+}
+
+function distinct(calls: unknown[][] = []): unknown[][] {
+  return [...new Map(calls.map((call) => [print(look(call)), call])).values()];
 }
 
 export class Taps {
@@ -76,7 +82,8 @@ export class Taps {
     const note = (text: string, isThrown: boolean) => (value: unknown) => {
       scene.note(key, 'result', text, value, isThrown);
       for (const [at, argument] of given?.().entries() ?? [])
-        scene.note(`${key} ${at}`, 'argument', `${names[at] ?? ''} after ${text}`, argument);
+        if (typeof argument === 'object')
+          scene.note(`${key} ${at}`, 'argument', `${names[at] ?? ''} after ${text}`, argument);
       if (QUERY.test(label)) this.lookAround(site);
     };
     let result: unknown;
@@ -135,7 +142,7 @@ export class Taps {
   }
 
   private noteMock(mock: unknown, label: string): void {
-    if (typeof mock === 'function' && !this.mocks.has(mock as Mock) && !INCIDENTAL.test(label))
+    if (typeof mock === 'function' && !this.mocks.has(mock as Mock) && !LOG.test(label))
       this.mocks.set(mock as Mock, label);
   }
 
@@ -163,7 +170,12 @@ export class Taps {
         mock?.calls?.map((call) => ('arguments' in call ? call.arguments : call)) ?? args;
       // A hook may have cleared it by the end of the test.
       const key = `${label} ${site === AT_THE_END ? 'after' : 'during'}`;
-      scene.note(key, 'mock', masked(`the calls of ${label}`), calls);
+      scene.note(
+        key,
+        'mock',
+        masked(`the calls of ${label}`),
+        HOOK.test(label) ? distinct(calls) : calls,
+      );
     }
   }
 

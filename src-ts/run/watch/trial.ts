@@ -9,7 +9,7 @@ import type { Call } from '../wrap.js';
 import { differ, show } from './difference.js';
 import { look } from './look.js';
 import { withPath, type Witness } from './scene.js';
-import { listShape, print, printAll, UNDEFINED, type Shape } from './shape.js';
+import { listShape, print, printAll, typeOf, UNDEFINED, type Shape } from './shape.js';
 
 export interface Input {
   name: string;
@@ -46,8 +46,18 @@ function withinTime(work: () => void): boolean {
   }
 }
 
+/** Any other error is one that the code throws on purpose. */
+const isCrash = ({ isThrown, result }: Outcome): boolean =>
+  isThrown && ['TypeError', 'ReferenceError', 'SyntaxError'].includes(typeOf(result) ?? '');
+
 function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witness | undefined {
   const call = `${real.isAwaited ? 'await ' : ''}${name}(${printAll(args)})`;
+  if (real.isThrown) {
+    const [thrown, given] = [real, faulty].map(({ result }) => show(result, UNDEFINED).real);
+    return faulty.isThrown
+      ? undefined
+      : { at: call, real: `throws ${thrown ?? ''}`, faulty: given ?? '' };
+  }
   if (faulty.isThrown) {
     const { real: text, isExact } = show(real.result, UNDEFINED);
     const witness = {
@@ -82,7 +92,7 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
 export class Trial {
   /** How many calls did not end, or wanted a file, a program or a server. */
   mishaps = 0;
-  /** The points that the last input passed on the real code. There are none if that refused it. */
+  /** The points that the last input passed on the real code. There are none if that crashed. */
   private passed = new Set<number>();
 
   constructor(
@@ -101,11 +111,11 @@ export class Trial {
     return { hasReached: this.passed.has(this.point), text: String([...this.passed].sort()) };
   }
 
-  /** There is none for an input that the real code refuses. */
+  /** There is none for an input on which the real code crashes. */
   async witnessFor(input: Input): Promise<Witness | undefined> {
     this.passed = new Set();
     const real = await this.outcomeOf(input, null);
-    if (!real || real.isThrown) this.passed = new Set();
+    if (!real || isCrash(real)) this.passed = new Set();
     const faulty = this.passed.has(this.point) && (await this.outcomeOf(input, this.point));
     return real && faulty ? witnessOf(input, real, faulty) : undefined;
   }
@@ -145,8 +155,8 @@ export class Trial {
       const refused = (error: unknown): unknown => ((isThrown = true), error);
       const settled = Promise.prototype.then.call(
         promise,
-        (value) => [value],
-        (error) => [refused(error)],
+        (value: unknown) => [value],
+        (error: unknown) => [refused(error)],
       );
       [result] = (await Promise.race([
         settled,

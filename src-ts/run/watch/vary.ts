@@ -17,6 +17,8 @@ export interface Vocabulary {
   numbers: number[];
   keys: string[];
   classes: string[];
+  /** The source rounds, or asks whether a number is whole. */
+  hasFractions: boolean;
   /** The fault is about a value that is absent, in one of these ways. */
   absences: string[];
 }
@@ -31,13 +33,15 @@ const PLAIN: Shape[] = [
   { sort: 'object', entries: [] },
   { sort: 'object', entries: [['a', { sort: 'number', value: 1 }]] },
 ];
+const BUFFER: Shape = { sort: 'made', name: 'ArrayBuffer', items: [{ sort: 'number', value: 2 }] };
 const SAMPLES: Record<string, Shape> = {
   Date: { sort: 'made', name: 'Date', items: [textShape('2020-01-02T03:04:05.000Z')] },
   Error: { sort: 'made', name: 'Error', items: [textShape('a')] },
   Map: { sort: 'made', name: 'Map', items: [listShape([listShape(['a', 'b'].map(textShape))])] },
   Set: { sort: 'made', name: 'Set', items: [listShape([textShape('a')])] },
   RegExp: { sort: 'code', text: '/a/g' },
-  ArrayBuffer: { sort: 'made', name: 'ArrayBuffer', items: [{ sort: 'number', value: 2 }] },
+  ArrayBuffer: BUFFER,
+  DataView: { sort: 'made', name: 'DataView', items: [BUFFER] },
   Uint8Array: { sort: 'made', name: 'Uint8Array', items: [listShape(PLAIN.slice(0, 2))] },
 };
 const MOST_IN_THE_POOL = 300;
@@ -91,7 +95,8 @@ export class Variation {
   ofCall(args: Shape[]): Shape[] {
     const at = this.below(args.length + Number(this.below(8) === 0));
     const [own, others] = [args[at], this.calls.flatMap((call) => call.slice(at, at + 1))];
-    if (!own) return [...args, ...(others.length > 0 ? [this.pick(others) ?? UNDEFINED] : [])];
+    // A function may take any number of arguments like its last.
+    if (!own) return [...args, this.pick(others) ?? this.changed(args.at(-1) ?? UNDEFINED)];
     // Where the tests pass values of several types, any other is as good.
     const takesAny = new Set(others.filter((it) => it.sort !== 'code').map(typeOf)).size > 2;
     if (this.words.absences.length > 0 && this.below(10) === 0) return args.slice(0, at);
@@ -135,7 +140,8 @@ export class Variation {
   private number(value: number): number {
     const named = this.pickEarly(this.words.numbers) ?? value;
     const choices = [named, named, named + 1, named - 1, value + 1, value - 1, value * 2, 0, -1];
-    const half = Number.isInteger(value) ? [] : [named + 0.5, value / 2];
+    const half =
+      Number.isInteger(value) && !this.words.hasFractions ? [] : [named + 0.5, value / 2];
     return this.pick([...choices, ...half]) ?? value;
   }
 

@@ -89,7 +89,12 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
         as_call(&member.object).and_then(CallExpression::callee_name),
         Some("any" | "unknown")
     );
-    if !is_link || is_alone || is_idle {
+    // These make a list of their own, so a copy before them saves nothing.
+    let is_needless_copy = name == "slice"
+        && call.arguments.is_empty()
+        && matches!(finder.parent(), Some(AstKind::StaticMemberExpression(next))
+            if ["concat", "filter", "flatMap", "map", "toSorted"].contains(&next.property.name.as_str()));
+    if !is_link || is_alone || is_idle || is_needless_copy {
         return;
     }
     let before = finder.text(&Span::new(member.object.span().end, member.property.span.start));

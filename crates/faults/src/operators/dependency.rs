@@ -24,7 +24,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
                 Edit::new(span, "...[]"),
                 Slip::Removed,
             );
-            let case = format!("only {} changes after the first render", finder.quote(value));
+            let case = format!("it is rendered again, with only {} changed", finder.quote(value));
             finder.add(draft.in_group(Group::Case(list.span)).needing(case).minor_if(true));
         }
     }

@@ -162,9 +162,28 @@ pub(super) fn adds_nothing(
         });
     }
     let Expression::BinaryExpression(it) = operand else { return false };
+    if it.span == logical.left.span() && only_keeps_within_bounds(finder, it, &logical.right) {
+        return true;
+    }
     it.operator.as_str().starts_with("!=")
         && (it.right.is_null_or_undefined() || it.right.is_specific_string_literal(""))
         && finder.text(&it.left) == finder.text(&logical.left)
+}
+
+/// Whether `bound` is the first half of `i < a.length && a[i] === '-'`. Past the end, the second half is false too.
+fn only_keeps_within_bounds(finder: &Finder, bound: &BinaryExpression, test: &Expression) -> bool {
+    let Expression::BinaryExpression(equality) = test else { return false };
+    let Expression::ComputedMemberExpression(element) = &equality.left else { return false };
+    let (list, index) = (finder.text(&element.object), finder.text(&element.expression));
+    let (left, right) = (finder.text(&bound.left), finder.text(&bound.right));
+    let is_its_bound = match bound.operator {
+        BinaryOperator::LessThan => left == index && right == format!("{list}.length"),
+        BinaryOperator::GreaterThan => right == "0" && index == format!("{left} - 1"),
+        _ => false,
+    };
+    is_its_bound
+        && equality.operator == BinaryOperator::StrictEquality
+        && (equality.right.is_string_literal() || equality.right.is_number_literal())
 }
 
 /// The `a` of `!a`, `a == null`, `isNil(a)` or `!Array.isArray(a)`.

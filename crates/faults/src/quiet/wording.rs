@@ -46,7 +46,8 @@ pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>)
             (&call.arguments, false)
         }
         AstKind::CallExpression(call) if is_of_a_schema(bindings, call) => {
-            let words = message_of_a_rule(call).filter(|it| is_prose(it)).into_iter();
+            let words =
+                message_of_a_rule(call).map(out_of_options).filter(|it| is_prose(it)).into_iter();
             return words
                 .flat_map(|it| without_acts(bindings, it.span(), [it].into_iter()))
                 .collect();
@@ -59,6 +60,13 @@ pub(super) fn pieces<'a>(bindings: &Bindings<'a>, id: NodeId, node: AstKind<'a>)
     let values = arguments.iter().filter_map(Argument::as_expression).enumerate();
     let words = values.filter(|(at, value)| is_prose(value) || *at == 0 && is_first_a_message);
     words.flat_map(|(_, it)| without_acts(bindings, it.span(), [it].into_iter())).collect()
+}
+
+/// The `message` of `{ message: '…' }`, or else the value itself.
+fn out_of_options<'e, 'a>(value: &'e Expression<'a>) -> &'e Expression<'a> {
+    let Expression::ObjectExpression(options) = value else { return value };
+    let mut members = options.properties.iter().filter_map(ObjectPropertyKind::as_property);
+    members.find(|it| it.key.is_specific_static_name("message")).map_or(value, |it| &it.value)
 }
 
 fn names_an_error(class: &Expression) -> bool {

@@ -41,8 +41,12 @@ fn tap_of(
     holders: &Holders,
     bindings: &Bindings,
 ) -> Option<[Insertion; 2]> {
+    // Such code is there for what it does, whatever its value is.
+    if matches!(fault.kind, Kind::Statement | Kind::Await) && !fault.forces_a_condition() {
+        return None;
+    }
     let is_forced = fault.forces_a_condition();
-    let own = if is_forced { condition_around(fault.edit.span, bindings) } else { fault.span };
+    let own = if is_forced { condition_around(fault.edit.span, bindings) } else { fault.edit.span };
     // A literal that is replaced always differs, so it is the value around it that counts.
     let is_a_part = usize::from(matches!(fault.kind, Kind::Regex | Kind::Number));
     let values = holders.around(fault.edit.span).take_while(|(_, it)| it.form == Form::Value);

@@ -16,6 +16,7 @@ const MOST_OF_A_SORT: usize = 60;
 const MOST_WORD_BYTES: usize = 60;
 /// A larger number would make a call take long, where it is a count.
 const LARGEST: f64 = 1e9;
+const ABOUT_FRACTIONS: [&str; 5] = ["Integer(", ".ceil(", ".floor(", ".round(", ".trunc("];
 const REGEX_MARKS: &str = "^$*+?()[]{}|";
 /// These describe a value, and are no keys of its own.
 const MEASURES: [&str; 3] = ["length", "prototype", "size"];
@@ -44,6 +45,8 @@ pub struct Vocabulary {
     numbers: Vec<f64>,
     keys: Vec<String>,
     classes: Vec<String>,
+    /// The source rounds, or asks whether a number is whole.
+    has_fractions: bool,
     /// The fault is about a value that is absent, in one of these ways.
     absences: Vec<&'static str>,
 }
@@ -133,6 +136,7 @@ impl Vocabulary {
             numbers: nearest(Sort::Number).filter_map(|it| it.parse().ok()).collect(),
             keys: nearest(Sort::Key).collect(),
             classes: nearest(Sort::Class).collect(),
+            has_fractions: ABOUT_FRACTIONS.iter().any(|it| fault.source.text.contains(it)),
             absences: [("undefined", allows_none), ("null", false)]
                 .into_iter()
                 .filter_map(|(word, is_meant)| {

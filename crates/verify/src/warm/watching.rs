@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use acm_faults::{Fault, Site, Vocabulary, served_alone, watched_source, watched_test};
+use acm_faults::{Fault, Kind, Site, Vocabulary, served_alone, watched_source, watched_test};
 use serde::Serialize;
 
 use super::loaded::LoadedFile;
@@ -186,8 +186,13 @@ impl Watching<'_, '_, '_, '_> {
         let tests = &tests[..last.map_or(0, |it| it + 1)];
         let run = self.loaded.watch(&Watch::Faulty { sites }, Some(head.switch), &served, tests)?;
         let mut comparisons = run.comparisons;
-        // Its point says only that its file was loaded.
-        comparisons.iter_mut().for_each(|it| it.differs &= head.own_load.is_none());
+        // Without a switch, a point says only that its file was loaded. A list of dependencies always differs, and
+        // what it needs is a second render.
+        let is_telling =
+            head.own_load.is_none() && self.batch.fault(head.key).kind != Kind::Dependency;
+        comparisons
+            .iter_mut()
+            .for_each(|it| it.differs = it.differs.map(|differs| differs && is_telling));
         let is_whole = head.own_load.is_none() && reaching.iter().all(|it| tests.contains(it));
         let title_of = |place: usize| {
             self.loaded.tests().spent.iter().find(|it| it.place == Some(place))?.title.clone()
