@@ -6,7 +6,7 @@ import { declared } from './addon.mjs';
 /** Every call of a model pays for the names, descriptions and input schemas. */
 const MOST_CHARS = 28_000;
 const VERBS =
-  /^(analyze|check|diff|discover|find|generate|get|inventory|list|recommend|run|scaffold|score|set|verify)(_[a-z]+)+$/;
+  /^(analyze|check|diff|discover|dismiss|find|generate|get|inventory|list|recommend|run|scaffold|score|set|verify)(_[a-z]+)+$/;
 /** Named by the tools whose users we took over. */
 const INHERITED = ['coverage_gaps', 'help', 'scan_diagnostics', 'test_summary'];
 

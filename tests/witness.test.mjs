@@ -58,6 +58,19 @@ test('pasting the witnesses ends in a proof', async () => {
   assert.ok(rounds > 0);
 });
 
+test('an input is found for code that runs as its module loads, and for a change that is no switch', async () => {
+  const source = (words, call) => `const SMALL = /^(${words})$/;\n${fn('word', `return ${call};`)}`;
+  for (const runner of [QUICK, DRIVEN['Vitest 4'], DRIVEN['Jest 30 with SWC']]) {
+    const project = drivenProject(runner, {
+      before: fn('word', "return word === 'of';"),
+      source: source('of|the', 'SMALL.test(word)'),
+      tests: "it('knows', () => same([m.f('of'), m.f('cat')], [true, false]));",
+    });
+    const rows = missedIn(await project.verify()).filter((it) => it.witness?.call === 'f("the")');
+    assert.deepEqual([...new Set(rows.map(({ kind }) => kind))].sort(), ['change-undone', 'regex']);
+  }
+});
+
 describe('a difference that a test could already assert', () => {
   const jest = DRIVEN['Jest 30 with SWC'];
   const cases = {

@@ -28,5 +28,5 @@ pub use proposed::proposed;
 pub use switch::{Instrumented, Points, instrument, served_alone, served_as_edited};
 pub use undo::{Before, Modules, undone};
 pub use uses::{Name, Provider, names_in};
-pub use watch::{Site, Vocabulary, watched_source, watched_test};
+pub use watch::{Site, Vocabulary, offering, watched_source, watched_test};
 pub use words::{Description, FaultEdit};

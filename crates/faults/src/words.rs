@@ -168,7 +168,10 @@ impl Fault<'_> {
         let is_returned =
             self.source.text[..function.start as usize].trim_end().ends_with("return");
         let is_clean_up = is_returned && matches!(trigger, Some(Trigger::Effect));
-        TEMPLATES.render("absorbed.txt", context! { is_clean_up, ..self.values() })
+        TEMPLATES.render(
+            "absorbed.txt",
+            context! { is_clean_up, is_forced => self.forces_a_condition(), ..self.values() },
+        )
     }
 
     /// What to add where no test makes it differ.

@@ -65,8 +65,13 @@ impl Planner<'_> {
             unreached.retain(|fault| !is_lost(fault));
             let unreached = acm_faults::shortlist(unreached);
             tasks.extend(unreached.into_iter().map(|fault| Task { fault, left: None }));
-            let is_fruitless = |task: &Task| task.left.is_some_and(|it| it.is_fruitless);
-            tasks.sort_by_key(|task| (is_fruitless(task), std::cmp::Reverse(task.fault.weight)));
+            // A row that was watched and has no witness is less often worth a test.
+            let doubt = |Task { fault, left }: &Task| {
+                let has_none = |it: &Left| it.seen.needs.is_some() && it.seen.witness.is_none();
+                left.filter(|_| !is_undoing(fault))
+                    .map_or((false, false), |it| (it.is_fruitless, has_none(it)))
+            };
+            tasks.sort_by_key(|task| (doubt(task), std::cmp::Reverse(task.fault.weight)));
             return tasks;
         }
         let mut faults = acm_faults::shortlist(self.open_faults(examined));

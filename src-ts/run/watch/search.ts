@@ -14,7 +14,6 @@ export interface Find {
 
 const MOST_CALLS = 600;
 const MOST_SHRINKS = 150;
-const MOST_MISHAPS = 3;
 /** Nobody would paste a longer call. */
 const MOST_CALL_CHARS = 300;
 /** Each further stretch of this many calls makes one more change to each. */
@@ -45,9 +44,9 @@ export class Search {
     // A test may reach the fault only with what cannot be written down, such as a class of its own.
     const starts = reaching.length > 0 ? reaching : seeds;
     let hasReached = reaching.length > 0;
-    for (let turn = 0; this.goesOn() && turn < 3 * MOST_CALLS; turn += 1) {
-      const input = this.varied(starts, turn);
-      if (!input || !this.isNew(input)) continue;
+    for (const input of this.madeUp(starts)) {
+      if (!this.goesOn()) break;
+      if (!this.isNew(input)) continue;
       if (await this.tells(input)) return this.found(await this.shrunk(input, false), false);
       const { way } = this.trial;
       // An input that takes a new way through the code is a good one to go on from.
@@ -59,7 +58,7 @@ export class Search {
   }
 
   private goesOn(): boolean {
-    return this.tried.size < MOST_CALLS && this.trial.mishaps < MOST_MISHAPS;
+    return this.tried.size < MOST_CALLS && this.trial.isOfUse();
   }
 
   private variationOf(name: string): Variation {
@@ -69,14 +68,24 @@ export class Search {
     return variation;
   }
 
-  private varied(starts: Input[], turn: number): Input | undefined {
-    const seed = starts[turn % starts.length];
-    if (!seed) return undefined;
-    const variation = this.variationOf(seed.name);
-    let { args } = seed;
-    for (let left = variation.below(1 + Math.floor(turn / CALLS_OF_A_DEPTH)); left >= 0; left -= 1)
-      args = variation.ofCall(args);
-    return { name: seed.name, args };
+  /** First each function gets the words nearest to the fault as they are. `starts` may grow meanwhile. */
+  private *madeUp(starts: Input[]): Generator<Input> {
+    const shortest = new Map([...starts].reverse().map((seed) => [seed.name, seed]));
+    for (const { name, args } of shortest.values())
+      for (const each of this.variationOf(name).withNearestWords(args)) yield { name, args: each };
+    for (let turn = 0; turn < 3 * MOST_CALLS; turn += 1) {
+      const seed = starts[turn % starts.length];
+      if (!seed) return;
+      const variation = this.variationOf(seed.name);
+      let { args } = seed;
+      for (
+        let left = variation.below(1 + Math.floor(turn / CALLS_OF_A_DEPTH));
+        left >= 0;
+        left -= 1
+      )
+        args = variation.ofCall(args);
+      yield { name: seed.name, args };
+    }
   }
 
   private isNew(input: Input): boolean {
@@ -86,7 +95,7 @@ export class Search {
 
   private async tells(input: Input): Promise<boolean> {
     this.tried.add(textOf(input));
-    return this.trial.mishaps < MOST_MISHAPS && (await this.trial.witnessFor(input)) !== undefined;
+    return this.trial.isOfUse() && (await this.trial.witnessFor(input)) !== undefined;
   }
 
   /** A test's own call only loses the arguments that its function has no parameter for, such as those of `map`. */

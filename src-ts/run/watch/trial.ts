@@ -5,6 +5,7 @@ import { isPromise } from 'node:util/types';
 import vm from 'node:vm';
 import { underSeal } from '../guard/seal.js';
 import { orders } from '../orders.js';
+import { now } from '../timers.js';
 import type { Call } from '../wrap.js';
 import { differ, show } from './difference.js';
 import { look } from './look.js';
@@ -28,6 +29,9 @@ interface Outcome {
 
 const LONGEST_CALL_MS = 200;
 const LONGEST_PROMISE_MS = 50;
+/** All calls for one fault take at most this long. */
+const LONGEST_MS = 1000;
+const MOST_MISHAPS = 3;
 const MOST_PARTS = 500;
 const MOST_CALLBACKS = 20;
 const { setTimeout } = timers;
@@ -91,15 +95,22 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
 
 export class Trial {
   /** How many calls did not end, or wanted a file, a program or a server. */
-  mishaps = 0;
+  private mishaps = 0;
+  private readonly started = now();
   /** The points that the last input passed on the real code. There are none if that crashed. */
   private passed = new Set<number>();
 
   constructor(
     private readonly point: number,
     private readonly functions: Map<string, Call>,
+    /** Those of a module that was loaded with the fault on. Any call of them may show it. */
+    private readonly faulty: Map<string, Call> | undefined,
     private readonly realm: typeof globalThis,
   ) {}
+
+  isOfUse(): boolean {
+    return this.mishaps < MOST_MISHAPS && now() - this.started < LONGEST_MS;
+  }
 
   /** Hears of each point that a call passes. */
   pass(point: number): void {
@@ -113,7 +124,7 @@ export class Trial {
 
   /** There is none for an input on which the real code crashes. */
   async witnessFor(input: Input): Promise<Witness | undefined> {
-    this.passed = new Set();
+    this.passed = new Set(this.faulty && [this.point]);
     const real = await this.outcomeOf(input, null);
     if (!real || isCrash(real)) this.passed = new Set();
     const faulty = this.passed.has(this.point) && (await this.outcomeOf(input, this.point));
@@ -138,11 +149,13 @@ export class Trial {
   }
 
   private async outcomeOf(input: Input, fault: number | null): Promise<Outcome | undefined> {
+    const called = ((fault !== null && this.faulty) || this.functions).get(input.name);
+    if (!called) return undefined;
     let [result, seen, isThrown] = [undefined as unknown, [] as unknown[], false];
     const call = (): void => {
       try {
         const [given, watched] = this.argumentsOf(input);
-        [seen, result] = [watched, this.functions.get(input.name)?.(...given)];
+        [seen, result] = [watched, called(...given)];
       } catch (error) {
         [result, isThrown] = [error, true];
       }

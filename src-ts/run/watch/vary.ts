@@ -45,6 +45,7 @@ const SAMPLES: Record<string, Shape> = {
   Uint8Array: { sort: 'made', name: 'Uint8Array', items: [listShape(PLAIN.slice(0, 2))] },
 };
 const MOST_IN_THE_POOL = 300;
+const NEAREST_WORDS = 3;
 
 const withoutItem = <Item>(items: Item[], at: number): Item[] =>
   items.filter((_, own) => own !== at);
@@ -92,6 +93,16 @@ export class Variation {
     return this.pick(ways)?.();
   }
 
+  *withNearestWords(args: Shape[]): Generator<Shape[]> {
+    const texts = this.words.texts.slice(0, NEAREST_WORDS).map(textShape);
+    const numbers = this.words.numbers
+      .slice(0, NEAREST_WORDS)
+      .map((value): Shape => ({ sort: 'number', value }));
+    for (const [at, { sort }] of args.entries())
+      for (const word of [...texts, ...numbers])
+        if (word.sort === sort) yield withItem(args, at, word);
+  }
+
   ofCall(args: Shape[]): Shape[] {
     const at = this.below(args.length + Number(this.below(8) === 0));
     const [own, others] = [args[at], this.calls.flatMap((call) => call.slice(at, at + 1))];
@@ -105,6 +116,10 @@ export class Variation {
   }
 
   private anything(key?: string): Shape {
+    // The tests have shown what such a key holds.
+    const own = this.pool.filter(([name]) => name === key && !this.isFree(name));
+    const usual = this.pick(own)?.[1];
+    if (usual) return this.below(2) === 0 ? usual : this.changed(usual);
     const found = this.oneOf(
       () => this.pick(this.pool.filter(([own]) => own === key))?.[1],
       () => this.pick(this.pool)?.[1],

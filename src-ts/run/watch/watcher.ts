@@ -2,6 +2,7 @@
 // each fault. Last comes a search for inputs. crates/verify/src/warm/watching.rs asks for these passes.
 import { tell } from '../events.js';
 import { whileSealed } from '../guard/seal.js';
+import { now } from '../timers.js';
 import type { Call } from '../wrap.js';
 import { StandIns } from './environment.js';
 import { look } from './look.js';
@@ -14,7 +15,9 @@ import type { Vocabulary } from './vary.js';
 
 /** `crates/runners/src/watch.rs` explains each key. */
 export type Watch =
-  { stage: 'first' | 'again' | 'faulty'; sites: Site[] } | { stage: 'search'; rows: Quest[][] };
+  | { stage: 'first' | 'again' | 'faulty'; sites: Site[] }
+  | { stage: 'keep'; source: number }
+  | { stage: 'search'; rows: Quest[][] };
 
 interface Quest {
   point: number;
@@ -31,6 +34,7 @@ interface Offers {
 
 const MOST_CALLS_NOTED = 200;
 const PARTS_OF_A_CALL = 100;
+const LONGEST_SEARCH_MS = 10_000;
 
 class Watcher {
   readonly taps = new Taps((source, name, offered) => this.offered(source, name, offered));
@@ -42,21 +46,29 @@ class Watcher {
   /** What each test sees on the real code, by its place. */
   private readonly real = new Map<number, Scene>();
   private readonly offers = new Map<number, Offers>();
+  /** For a fault that acts as its module loads, what that module then exports. */
+  private readonly kept = new Map<number, Map<string, Call>>();
+  /** Whether the fault was reached in this pass, and since the last test ended. */
   private hasReached = false;
+  private isInScene = false;
 
   begin(watch: Watch | null, fault: number | null): void {
-    [this.watch, this.fault, this.hasReached] = [watch ?? undefined, fault, false];
+    [this.watch, this.fault] = [watch ?? undefined, fault];
+    this.hasReached = this.isInScene = false;
     if (!watch) return;
-    if (watch.stage === 'first') [this.real, this.offers].forEach((known) => known.clear());
+    if (watch.stage === 'first')
+      [this.real, this.offers, this.kept].forEach((known) => known.clear());
     this.standIns = new StandIns(this.taps.realm.process.env, watch.stage === 'again' ? 2 : 1);
-    if (watch.stage !== 'search') this.taps.begin(watch.sites);
+    this.offers.forEach(({ functions }) => functions.clear());
+    if ('sites' in watch) this.taps.begin(watch.sites);
   }
 
   /** `reached` are the switches that were passed since the last call. True where the pass has shown enough. */
   account(reached: Set<number>, place: number | undefined): boolean {
     const { fault, watch } = this;
-    const isHere = fault !== null && reached.has(fault);
+    const isHere = this.isInScene || (fault !== null && reached.has(fault));
     this.hasReached ||= isHere;
+    this.isInScene = isHere && place === undefined;
     const scene = place === undefined ? undefined : this.taps.endTest();
     if (!scene || place === undefined) return false;
     const real = this.real.get(place);
@@ -77,6 +89,8 @@ class Watcher {
   async end(): Promise<void> {
     const { watch, standIns, taps } = this;
     taps.scene = this.watch = this.standIns = undefined;
+    if (watch?.stage === 'keep' && this.fault !== null)
+      this.kept.set(this.fault, new Map(this.offersOf(watch.source).functions));
     // With a stand-in, a call might not give what it will in the user's test.
     if (watch?.stage === 'search' && !standIns?.areRead())
       await whileSealed(taps.realm, () => this.search(watch.rows));
@@ -85,11 +99,13 @@ class Watcher {
 
   /** One witness is enough for the faults of a row. */
   private async search(rows: Quest[][]): Promise<void> {
+    const end = now() + LONGEST_SEARCH_MS;
     for (const row of rows)
       for (const { point, source, vocabulary } of row) {
+        if (now() > end) return;
         const { functions, seeds } = this.offersOf(source);
         const arities = new Map([...functions].map(([name, { length }]) => [name, length]));
-        this.trial = new Trial(point, functions, this.taps.realm);
+        this.trial = new Trial(point, functions, this.kept.get(point), this.taps.realm);
         const find = await new Search(this.trial, [...seeds.values()], vocabulary, arities).run();
         this.trial = undefined;
         tell({ event: 'searched', point, ...find });

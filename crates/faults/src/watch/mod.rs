@@ -57,6 +57,14 @@ fn tap_of(
     Some(tap(*index, holder.span, &format!("{name}({point},"), ")"))
 }
 
+/// `text` with no more than its offers, as for a fault that can be no switch.
+pub fn offering(path: &str, text: &str, number: usize) -> Option<String> {
+    let source = Source::new(path, text.to_owned());
+    let points = Points { regions: &|_| None, switches: &[] };
+    let offers = |program: &Program| exports::offers(program, number);
+    Some(instrument_with(&source, &points, &offers).filter(|_| source.is_script())?.text)
+}
+
 /// The source with a switch and a tap for each of `faults`. It offers what it exports under its `number`, and its
 /// regions have the points from `first_point` on.
 pub fn watched_source(

@@ -122,9 +122,14 @@ impl Words {
 impl Vocabulary {
     pub fn of(fault: &Fault) -> Self {
         let words = fault.source.view(|| Words::of(fault.source));
+        let is_regex = fault.kind == Kind::Regex;
         let nearest = |sort: Sort| {
             let mut own = Vec::from_iter(words.all.iter().filter(|it| it.0 == sort));
-            own.sort_by_key(|it| it.2.abs_diff(fault.edit.span.start));
+            // Of the words of one pattern, that which the fault takes out comes first.
+            let stays = |word: &str| pieces_of(&fault.edit.text).iter().any(|it| it == word);
+            own.sort_by_cached_key(|it| {
+                (it.2.abs_diff(fault.edit.span.start), is_regex && stays(&it.1))
+            });
             let mut seen = HashSet::new();
             let unique = own.into_iter().map(|it| &it.1).filter(move |it| seen.insert(*it));
             unique.take(MOST_OF_A_SORT).cloned()

@@ -28,7 +28,7 @@ const RUNAWAY: (u64, u64) = (100_000, 50);
 const PATIENT_RUNAWAY: (u64, u64) = (3_000_000, 500);
 /// A test or a reload that fails this often with the fault off is not used again.
 const MOST_STRIKES: u8 = 2;
-/// The search for inputs to all rows of a file is given up after this.
+/// The search for inputs ends itself in half of this time.
 const LONGEST_SEARCH: Duration = Duration::from_secs(20);
 
 pub(super) struct LoadedFile<'l, 's, 'c> {
@@ -189,7 +189,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
     }
 
     /// Whether a hook or the load of a module gets to it.
-    fn is_outside(&self, candidate: &Candidate) -> bool {
+    pub fn is_outside(&self, candidate: &Candidate) -> bool {
         candidate.own_load.is_some() || self.tests.outside.contains(&candidate.switch)
     }
 

@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use acm_faults::{Fault, Kind, Site, Vocabulary, served_alone, watched_source, watched_test};
+use acm_faults::{
+    Fault, Kind, Site, Vocabulary, offering, served_alone, watched_source, watched_test,
+};
 use serde::Serialize;
 
 use super::loaded::LoadedFile;
@@ -31,6 +33,10 @@ pub(super) enum Watch<'w> {
     },
     Faulty {
         sites: &'w [Site],
+    },
+    /// The module of `source` is loaded with the fault on, and kept for the search.
+    Keep {
+        source: usize,
     },
     Search {
         rows: Vec<Vec<Quest>>,
@@ -96,9 +102,12 @@ impl Watching<'_, '_, '_, '_> {
     /// The sources of the rows, each with its switches and taps.
     fn sources(&self) -> Vec<(String, String)> {
         let mut by_target: BTreeMap<usize, Vec<(u32, &Fault)>> = BTreeMap::new();
-        for candidate in self.rows.iter().flatten().filter(|it| it.own_load.is_none()) {
-            let fault = self.batch.fault(candidate.key);
-            by_target.entry(candidate.key.0).or_default().push((candidate.switch, fault));
+        for candidate in self.rows.iter().flatten() {
+            let switch = candidate
+                .own_load
+                .is_none()
+                .then(|| (candidate.switch, self.batch.fault(candidate.key)));
+            by_target.entry(candidate.key.0).or_default().extend(switch);
         }
         let text_of = |(target, faults): (usize, Vec<(u32, &Fault)>)| {
             let Probed { source, first_point, .. } =
@@ -146,6 +155,16 @@ impl Watching<'_, '_, '_, '_> {
             if !has_time() {
                 return Ok(());
             }
+            // Of two texts for one file, the later counts.
+            let served = [served.clone(), self.own_texts(head)].concat();
+            if self.loaded.is_outside(head) {
+                self.loaded.watch(
+                    &Watch::Keep { source: head.key.0 },
+                    Some(head.switch),
+                    &served,
+                    &[],
+                )?;
+            }
             if let Some(sight) = self.compare(head, sites, &served, &tests)? {
                 self.batch.note_sight(self.file, head.key, sight.clone());
                 sights.insert(head.switch, sight);
@@ -167,6 +186,18 @@ impl Watching<'_, '_, '_, '_> {
         Ok(())
     }
 
+    /// What a fault needs served, where it has no switch.
+    fn own_texts(&self, candidate: &Candidate) -> Vec<(String, String)> {
+        let fault = self.batch.fault(candidate.key);
+        let own = candidate.own_load.as_ref().and_then(|_| served_alone(fault, candidate.switch));
+        let with_offers = |(path, text): (String, String)| {
+            let offered =
+                (path == fault.source.path).then(|| offering(&path, &text, candidate.key.0));
+            (path, offered.flatten().unwrap_or(text))
+        };
+        own.into_iter().flat_map(|(on, _)| on).map(with_offers).collect()
+    }
+
     /// Gives `None` where no test got to the fault.
     fn compare(
         &mut self,
@@ -175,16 +206,10 @@ impl Watching<'_, '_, '_, '_> {
         served: &[(String, String)],
         tests: &[usize],
     ) -> Result<Option<Sight>, Silence> {
-        let own = head
-            .own_load
-            .as_ref()
-            .and_then(|_| served_alone(self.batch.fault(head.key), head.switch));
-        // Of two texts for one file, the later counts.
-        let served = [served, &own.map(|(on, _)| on).unwrap_or_default()].concat();
         let reaching = self.loaded.tests_for(head);
         let last = tests.iter().rposition(|test| reaching.contains(test));
         let tests = &tests[..last.map_or(0, |it| it + 1)];
-        let run = self.loaded.watch(&Watch::Faulty { sites }, Some(head.switch), &served, tests)?;
+        let run = self.loaded.watch(&Watch::Faulty { sites }, Some(head.switch), served, tests)?;
         let mut comparisons = run.comparisons;
         // Without a switch, a point says only that its file was loaded. A list of dependencies always differs, and
         // what it needs is a second render.
@@ -206,6 +231,8 @@ impl Watching<'_, '_, '_, '_> {
             source: candidate.key.0,
             vocabulary: Vocabulary::of(self.batch.fault(candidate.key)),
         };
-        row.iter().filter(|it| it.own_load.is_none()).map(quest).collect()
+        // Only the first has had a module kept for it.
+        let others = row[1..].iter().filter(|it| it.own_load.is_none());
+        row[..1].iter().chain(others).map(quest).collect()
     }
 }
