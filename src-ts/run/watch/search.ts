@@ -2,6 +2,7 @@
 import { stringify } from '../plain.js';
 import type { Witness } from './scene.js';
 import { printAll, type Shape } from './shape.js';
+import type { Steps } from './steps.js';
 import type { Input, Trial } from './trial.js';
 import { Variation, withItem, type Vocabulary } from './vary.js';
 
@@ -23,6 +24,7 @@ export const textOf = ({ name, args }: Input): string => `${name}(${printAll(arg
 
 export class Search {
   private readonly tried = new Set<string>();
+  private hasReached = false;
   private readonly variations = new Map<string, Variation>();
 
   /** `arities` has the number of parameters of each function. */
@@ -34,27 +36,35 @@ export class Search {
   ) {}
 
   async run(): Promise<Find> {
+    return (await this.trial.run(this.search())) ?? this.fruitless();
+  }
+
+  private fruitless(): Find {
+    return { isOwnCall: false, calls: this.hasReached ? this.tried.size : 0 };
+  }
+
+  private *search(): Steps<Find> {
     const seeds = [...this.seeds].sort((one, other) => textOf(one).length - textOf(other).length);
     const [reaching, ways] = [[] as Input[], new Set<string>()];
     for (const seed of seeds.filter((it) => this.isNew(it))) {
-      if (await this.tells(seed)) return this.found(await this.shrunk(seed, true), true);
+      if (yield* this.tells(seed)) return yield* this.found(yield* this.shrunk(seed, true), true);
       if (this.trial.way.hasReached) reaching.push(seed);
       ways.add(this.trial.way.text);
     }
     // A test may reach the fault only with what cannot be written down, such as a class of its own.
     const starts = reaching.length > 0 ? reaching : seeds;
-    let hasReached = reaching.length > 0;
+    this.hasReached = reaching.length > 0;
     for (const input of this.madeUp(starts)) {
       if (!this.goesOn()) break;
       if (!this.isNew(input)) continue;
-      if (await this.tells(input)) return this.found(await this.shrunk(input, false), false);
+      if (yield* this.tells(input)) return yield* this.found(yield* this.shrunk(input, false), false);
       const { way } = this.trial;
       // An input that takes a new way through the code is a good one to go on from.
       if (way.hasReached && !ways.has(way.text)) starts.push(input);
       ways.add(way.text);
-      hasReached ||= way.hasReached;
+      this.hasReached ||= way.hasReached;
     }
-    return { isOwnCall: false, calls: hasReached ? this.tried.size : 0 };
+    return this.fruitless();
   }
 
   private goesOn(): boolean {
@@ -93,9 +103,9 @@ export class Search {
     return !this.tried.has(text) && text.length <= MOST_CALL_CHARS;
   }
 
-  private async tells(input: Input): Promise<boolean> {
+  private *tells(input: Input): Steps<boolean> {
     this.tried.add(textOf(input));
-    return this.trial.isOfUse() && (await this.trial.witnessFor(input)) !== undefined;
+    return this.trial.isOfUse() && (yield* this.trial.witnessFor(input)) !== undefined;
   }
 
   /** A test's own call only loses the arguments that its function has no parameter for, such as those of `map`. */
@@ -107,23 +117,23 @@ export class Search {
         yield { name, args: withItem(args, at, each) };
   }
 
-  private async shrunk(
+  private *shrunk(
     input: Input,
     isOwnCall: boolean,
     most = this.tried.size + MOST_SHRINKS,
-  ): Promise<Input> {
+  ): Steps<Input> {
     for (const each of this.simpler(input, isOwnCall)) {
       if (this.tried.size >= most) break;
-      if (this.isNew(each) && (await this.tells(each))) return this.shrunk(each, isOwnCall, most);
+      if (this.isNew(each) && (yield* this.tells(each))) return yield* this.shrunk(each, isOwnCall, most);
     }
     return input;
   }
 
   /** Code that keeps a state or throws dice would give the test another value. */
-  private async found(input: Input, isOwnCall: boolean): Promise<Find> {
+  private *found(input: Input, isOwnCall: boolean): Steps<Find> {
     const [witness, again] = [
-      await this.trial.witnessFor(input),
-      await this.trial.witnessFor(input),
+      yield* this.trial.witnessFor(input),
+      yield* this.trial.witnessFor(input),
     ];
     if (stringify(witness) !== stringify(again)) return { isOwnCall: false, calls: 0 };
     return { witness, isOwnCall, calls: this.tried.size };

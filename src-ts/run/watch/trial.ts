@@ -2,8 +2,6 @@
 // no call sees what another has changed, and a witness is confirmed as it will be pasted.
 import timers from 'node:timers/promises';
 import { isPromise } from 'node:util/types';
-import vm from 'node:vm';
-import { underSeal } from '../guard/seal.js';
 import { orders } from '../orders.js';
 import { now } from '../timers.js';
 import type { Call } from '../wrap.js';
@@ -11,6 +9,7 @@ import { differ, show } from './difference.js';
 import { look } from './look.js';
 import { withPath, type Witness } from './scene.js';
 import { listShape, print, printAll, typeOf, UNDEFINED, type Shape } from './shape.js';
+import { drive, type Steps } from './steps.js';
 
 export interface Input {
   name: string;
@@ -27,28 +26,17 @@ interface Outcome {
   args: Shape[];
 }
 
-const LONGEST_CALL_MS = 200;
+/** A call that passes more points than this is in a loop without end. */
+const MOST_STEPS = 100_000;
 const LONGEST_PROMISE_MS = 50;
 /** All calls for one fault take at most this long. */
 const LONGEST_MS = 1000;
+const GRACE_MS = 200;
 const MOST_MISHAPS = 3;
 const MOST_PARTS = 500;
 const MOST_CALLBACKS = 20;
 const { setTimeout } = timers;
 const LATE = Symbol();
-
-/** Only `vm` can end a loop, or a regular expression, that has no end. */
-const watchdog = { script: new vm.Script('work()'), context: undefined as vm.Context | undefined };
-
-function withinTime(work: () => void): boolean {
-  const context = (watchdog.context ??= vm.createContext());
-  try {
-    watchdog.script.runInContext(Object.assign(context, { work }), { timeout: LONGEST_CALL_MS });
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 /** Any other error is one that the code throws on purpose. */
 const isCrash = ({ isThrown, result }: Outcome): boolean =>
@@ -96,6 +84,8 @@ function witnessOf({ name, args }: Input, real: Outcome, faulty: Outcome): Witne
 export class Trial {
   /** How many calls did not end, or wanted a file, a program or a server. */
   private mishaps = 0;
+  private steps = 0;
+  private readonly seal = { isBroken: false };
   private readonly started = now();
   /** The points that the last input passed on the real code. There are none if that crashed. */
   private passed = new Set<number>();
@@ -108,12 +98,20 @@ export class Trial {
     private readonly realm: typeof globalThis,
   ) {}
 
+  /** Gives `undefined` where a call has had to be ended from outside. */
+  async run<Result>(steps: Steps<Result>): Promise<Result | undefined> {
+    const result = await drive(steps, this.seal, LONGEST_MS + GRACE_MS);
+    orders.fault = null;
+    return result;
+  }
+
   isOfUse(): boolean {
     return this.mishaps < MOST_MISHAPS && now() - this.started < LONGEST_MS;
   }
 
   /** Hears of each point that a call passes. */
   pass(point: number): void {
+    if (++this.steps > MOST_STEPS) throw new Error('automation-coverage-mcp ended a made-up call');
     if (orders.fault === null) this.passed.add(point);
   }
 
@@ -123,11 +121,11 @@ export class Trial {
   }
 
   /** There is none for an input on which the real code crashes. */
-  async witnessFor(input: Input): Promise<Witness | undefined> {
+  *witnessFor(input: Input): Steps<Witness | undefined> {
     this.passed = new Set(this.faulty && [this.point]);
-    const real = await this.outcomeOf(input, null);
+    const real = yield* this.outcomeOf(input, null);
     if (!real || isCrash(real)) this.passed = new Set();
-    const faulty = this.passed.has(this.point) && (await this.outcomeOf(input, this.point));
+    const faulty = this.passed.has(this.point) && (yield* this.outcomeOf(input, this.point));
     return real && faulty ? witnessOf(input, real, faulty) : undefined;
   }
 
@@ -148,21 +146,17 @@ export class Trial {
     return [given, seen];
   }
 
-  private async outcomeOf(input: Input, fault: number | null): Promise<Outcome | undefined> {
+  private *outcomeOf(input: Input, fault: number | null): Steps<Outcome | undefined> {
     const called = ((fault !== null && this.faulty) || this.functions).get(input.name);
     if (!called) return undefined;
     let [result, seen, isThrown] = [undefined as unknown, [] as unknown[], false];
-    const call = (): void => {
-      try {
-        const [given, watched] = this.argumentsOf(input);
-        [seen, result] = [watched, called(...given)];
-      } catch (error) {
-        [result, isThrown] = [error, true];
-      }
-    };
-    const seal = { isBroken: false };
-    orders.fault = fault;
-    const hasEnded = underSeal(seal, () => withinTime(call));
+    [orders.fault, this.steps, this.seal.isBroken] = [fault, 0, false];
+    try {
+      const [given, watched] = this.argumentsOf(input);
+      [seen, result] = [watched, called(...given)];
+    } catch (error) {
+      [result, isThrown] = [error, true];
+    }
     const promise = isPromise(result) ? result : undefined;
     if (promise) {
       const refused = (error: unknown): unknown => ((isThrown = true), error);
@@ -171,13 +165,13 @@ export class Trial {
         (value: unknown) => [value],
         (error: unknown) => [refused(error)],
       );
-      [result] = (await Promise.race([
+      [result] = (yield Promise.race([
         settled,
         setTimeout(LONGEST_PROMISE_MS, [LATE]),
       ])) as unknown[];
     }
     orders.fault = null;
-    if (!hasEnded || result === LATE || seal.isBroken) return void (this.mishaps += 1);
+    if (this.steps > MOST_STEPS || result === LATE || this.seal.isBroken) return void (this.mishaps += 1);
     const [given, returned] = [new Set<object>(), new Set<object>()];
     const args = seen.map((argument) => look(argument, MOST_PARTS, given));
     const shape = look(result, MOST_PARTS, returned);

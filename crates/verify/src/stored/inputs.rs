@@ -60,7 +60,7 @@ pub(super) struct Sight {
     pub written: Option<SystemTime>,
 }
 
-pub(super) fn hash(bytes: impl AsRef<[u8]>) -> String {
+pub(crate) fn hash(bytes: impl AsRef<[u8]>) -> String {
     short(Sha256::new_with_prefix(bytes))
 }
 

@@ -15,6 +15,7 @@ use acm_runners::{Event, Pass, Stop};
 use super::feed::{Feed, RunSoFar};
 use crate::job::real_path;
 use crate::results::Results;
+use crate::stored::hash;
 
 /// A pass often takes less than a millisecond, so the first looks for its end come quickly.
 const SHORTEST_NAP: Duration = Duration::from_micros(100);
@@ -27,8 +28,8 @@ pub(crate) struct Session<'s> {
     pub run: &'s RunSoFar<'s>,
     events: Feed,
     passes: PathBuf,
-    /// How many texts it has been served.
-    texts: usize,
+    /// The copy of each text that it has been served, by the digest of its path and its text.
+    copies: BTreeMap<String, PathBuf>,
     /// The run has ended, so no more will come.
     is_over: &'s AtomicBool,
 }
@@ -52,7 +53,7 @@ impl<'s> Session<'s> {
     ) -> Option<Self> {
         let stem = run.folder.join("warm").join(place.to_string());
         let events = Feed::open(&stem.with_extension("events"))?;
-        Some(Self { file, run, events, passes: stem.with_extension("passes"), texts: 0, is_over })
+        Some(Self { file, run, events, passes: stem.with_extension("passes"), copies: BTreeMap::new(), is_over })
     }
 
     /// The file's first run, which is on the real code.
@@ -74,16 +75,19 @@ impl<'s> Session<'s> {
         Ok(results)
     }
 
-    /// Writes each text to a file of its own, and maps the real file's path to that one.
+    /// Writes each text to a file of its own, and maps the real file's path to that one. A text that comes again has
+    /// the same file, so that a runner need not compile it again.
     pub(crate) fn serve(
         &mut self,
         texts: &[(String, String)],
     ) -> Result<BTreeMap<PathBuf, PathBuf>, Silence> {
         let mut served = BTreeMap::new();
         for (path, text) in texts {
-            self.texts += 1;
-            let copy = self.passes.with_extension(format!("text-{}", self.texts));
-            fs::write(&copy, text).map_err(|_| Silence::Lost)?;
+            let next = self.passes.with_extension(format!("text-{}", self.copies.len()));
+            let copy = self.copies.entry(hash(format!("{path}\n{text}"))).or_insert(next).clone();
+            if !copy.exists() {
+                fs::write(&copy, text).map_err(|_| Silence::Lost)?;
+            }
             served.insert(real_path(self.run.root, path), copy);
         }
         Ok(served)
