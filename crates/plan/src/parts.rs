@@ -31,6 +31,8 @@ pub(crate) struct Part {
 struct Line {
     /// What a comment that dismisses it must name.
     kind: Kind,
+    /// A fault that was tried has its id, by which it can be dismissed.
+    id: Option<String>,
     description: String,
     hint: Option<String>,
     /// What a change has replaced, on one line.
@@ -100,6 +102,7 @@ pub(crate) fn parts_of(
             if names_places { fault.describe()?.description } else { fault.sentence()? };
         parts[place].faults.push(Line {
             kind: fault.kind,
+            id: left.map(|_| fault.id()),
             description,
             hint,
             base_code: fault
