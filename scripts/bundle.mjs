@@ -20,6 +20,10 @@ const imported = (name) =>
   `import { createRequire } from 'node:module';\nexport default createRequire(import.meta.url)('./preload.cjs').${name};\n`;
 const THIN_FILES = {
   'jest-reporter.cjs': required('JestReporter'),
+  'bundler-loader.cjs': required('bundlerLoader'),
+  'playwright-opening.cjs': required('playwrightOpening'),
+  'playwright-passes.cjs': required('playwrightPasses'),
+  'playwright-spec-reporter.cjs': required('SpecReporter'),
   'mocha-reporter.cjs': required('MochaReporter'),
   'node-reporter.mjs': imported('nodeReporter'),
   'vitest-reporter.mjs': imported('VitestReporter'),

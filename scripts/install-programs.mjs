@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-for (const folder of ['', 'oldest', 'second-oldest', 'older', 'newer', 'components']) {
+for (const folder of ['', 'oldest', 'second-oldest', 'older', 'newer', 'components', 'browser']) {
   const cwd = fileURLToPath(new URL(`../tests/programs/${folder}`, import.meta.url));
   const changed = (file) =>
     fs.statSync(path.join(cwd, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;

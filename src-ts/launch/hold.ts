@@ -6,7 +6,7 @@ import { plain } from '../run/plain.js';
 import type { Orders } from './orders.js';
 
 export interface Start {
-  runner?: 'jest' | 'vitest' | 'mocha' | 'node';
+  runner?: 'jest' | 'vitest' | 'mocha' | 'node' | 'playwright';
   name: string;
   version?: string;
   arguments?: string[];

@@ -21,6 +21,8 @@ interface Given {
   idlePackages: string[];
   /** A process that starts with one of these files is a run of node:test. */
   tests: string[];
+  /** The tests are Playwright specs, so no other runner is needed. */
+  wantsSpecs: boolean;
   /** The files that get faults. */
   sources: string[];
   enginePid: number;

@@ -31,6 +31,8 @@ function startOf(orders: Orders, program: Program): Start | undefined {
   if (env.NODE_TEST_CONTEXT) return { ...ofNode, arguments: [file], isOneOfMany: true };
   if (orders.given.tests.includes(file)) return { ...ofNode, arguments: [file] };
   if (NO_RUN.includes(args[0] ?? '')) return undefined;
+  if (orders.given.wantsSpecs && /^(@playwright\/test|playwright)$/.test(name) && args[0] === 'test')
+    return { runner: 'playwright', name, version };
   if (name === 'borp') return { runner: 'node', name };
   if (name === 'mocha' || (name === 'vitest' && /^(vitest|cli.*)$/.test(program.name)))
     return { runner: name, name, version };
@@ -50,7 +52,7 @@ function withHeldJest(orders: Orders, core: Exports, parent: string): Exports {
       return (core.runCLI as Call)(options, projects);
     const config = typeof options.config === 'string' ? options.config : '{';
     const isOwnFile = !config.startsWith('{') && isOfProject(path.resolve(config));
-    await holdAside(orders, {
+    if (!orders.given.wantsSpecs) await holdAside(orders, {
       runner: 'jest',
       name: 'jest',
       version: (core.getVersion as Call<string>)(),
@@ -66,6 +68,7 @@ function withHeldJest(orders: Orders, core: Exports, parent: string): Exports {
 
 export function takeOverRunner(orders: Orders, program: Program): void {
   const start = startOf(orders, program);
+  if (start && orders.given.wantsSpecs && start.runner !== 'playwright') process.exit(0);
   if (start) hold(orders, start);
   onRequire((request, exported, parent) => {
     if (request === 'mocha' && typeof exported.prototype === 'object')

@@ -35,7 +35,7 @@ export type Effect = 'file' | 'program' | 'server';
 
 export type Event =
   | { event: 'started'; sharesModules: boolean }
-  | { event: 'refused'; message: string }
+  | { event: 'refused' | 'unserved'; message: string }
   | { event: 'loaded'; path: string }
   | { event: 'read'; path: string; aspect: Aspect; file?: string }
   | ({ event: 'hit'; point: number } & Place)
@@ -60,7 +60,7 @@ export type Event =
     }
   | { event: 'compared'; place: number; witness?: Witness; differs?: boolean }
   | ({ event: 'searched'; point: number } & Find)
-  | { event: 'ready'; canReload: boolean; isVoid: boolean; hasRoom: boolean }
+  | { event: 'ready'; canReload: boolean; isVoid: boolean; hasRoom: boolean; isInBrowser?: boolean; millis?: number }
   | { event: 'hung' | 'exclusive' | 'pretended' | 'finished' };
 
 /** This file exists once the guard has stopped something. A failure may then be no catch. */
@@ -94,10 +94,11 @@ export function tellOnly(own: Ledger<Event>): void {
 /** With a number, it ends the URL of an ES module that was evaluated anew. */
 export const RELOAD_QUERY = '?automation-coverage-load=';
 
-/** The frames of an ES module hold URLs. */
+/** The frames of an ES module hold URLs, and so do those of a page. */
 export const withPaths = (stack: string): string =>
   stack
     .replace(/\?automation-coverage-load=\d+/g, '')
+    .replace(/https?:\/\/[^/\s]+(?:\/@fs)?([^\s?]+)(?:\?[^\s:]*)?/g, 'file://$1')
     .replace(/file:\/\/\S+/g, (url) => unescape(url));
 
 /** `timeout` matches the runner's own message for a test that took too long. */

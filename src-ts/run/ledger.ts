@@ -22,6 +22,10 @@ export class Ledger<Entry> {
     }
   }
 
+  close(): void {
+    plain.closeSync(this.descriptor);
+  }
+
   private size(): number {
     try {
       return plain.fstatSync(this.descriptor).size;

@@ -7,9 +7,9 @@ import { callers, wrap } from './wrap.js';
 /**
  * Node's loaders read through `fs`, below any hook that compiles the text. A hook for CommonJS may read the
  * file itself, so every read counts between the start of its load and its compilation.
- * `onLoad` may give another file, which the loader then reads in its place.
+ * `onLoad` may give another file, which the loader then reads in its place. `other` matches the frame of a further loader.
  */
-export function watchLoaders(onLoad: (file: string) => string | undefined): void {
+export function watchLoaders(onLoad: (file: string) => string | undefined, other?: RegExp): void {
   let loading: string | undefined;
   wrap(Module.prototype, 'load', (proceed, args) => {
     loading = String(args[0]);
@@ -24,10 +24,10 @@ export function watchLoaders(onLoad: (file: string) => string | undefined): void
     return proceed(...args);
   });
 
-  const isLoader = (): boolean =>
-    callers(2)
-      .find((frame) => !frame.endsWith(' node:fs'))
-      ?.includes(' node:internal/modules/') ?? false;
+  const isLoader = (): boolean => {
+    const caller = callers(2).find((frame) => !frame.endsWith(' node:fs')) ?? '';
+    return caller.includes(' node:internal/modules/') || other?.test(caller) === true;
+  };
   const readers = [
     [fs, 'readFileSync'],
     [fs, 'openSync'],

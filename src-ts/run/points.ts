@@ -54,6 +54,8 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
   function reach(point: number): boolean {
     hasReached = true;
     if (watcher.trial) return (watcher.trial.pass(point), point === orders.fault);
+    const answer = adapter.reach?.(point);
+    if (answer !== undefined) return answer;
     const session = Session.current;
     const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
     const isNew = session?.step(point, isSwitch);
@@ -71,7 +73,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
   };
   return (global) => {
     Reflect.defineProperty(global, POINT, descriptor);
-    if (runner !== 'vitest') return;
+    if (runner !== 'vitest' && runner !== 'playwright') return;
     // A Vue template cannot see the global object, and it can see `Math`.
     const math: unknown = vm.isContext(global) ? vm.runInContext('Math', global) : Math;
     Reflect.defineProperty(Object(math) as object, POINT, descriptor);

@@ -14,16 +14,19 @@ import { watchVariables } from './variables.js';
 import { hastenWaits } from './warm/waiting.js';
 import { wrap } from './wrap.js';
 
-// The reporters' own files in dist/ hand these on.
+// Thin files in dist/ hand these on.
 export { JestReporter } from './adapters/jest.js';
 export { MochaReporter } from './adapters/mocha.js';
 export { nodeReporter } from './adapters/node.js';
+export { playwrightConfig, playwrightOpening, playwrightPasses } from './adapters/playwright.js';
+export { bundlerLoader } from './browser/bundlers.js';
+export { SpecReporter } from './browser/playwright/pass.js';
 export { VitestReporter } from './adapters/vitest.js';
 
 putUpGuard();
 const offerPoints = isServing ? watchPoints(adapter) : undefined;
 offerPoints?.(globalThis);
-serveToNode();
+serveToNode(adapter.loader);
 if (!isUnderFault) watchReads();
 watchVariables(process);
 if (runner !== 'jest') hastenWaits(globalThis);

@@ -57,9 +57,9 @@ export function servedText(file: string): string | undefined {
 export const textOf = (copy: string): string =>
   Buffer.from(startOf(copy, plain.lstatSync(copy).size), 'latin1').toString();
 
-export function serveToNode(): void {
+export function serveToNode(otherLoader?: RegExp): void {
   watchLoaders((file) => {
     noteLoaded(file);
     return copyOf(file);
-  });
+  }, otherLoader);
 }

@@ -11,7 +11,7 @@ import { callers, wrap } from './wrap.js';
 const NO_INPUT = /^(AUTOMATION_COVERAGE_|NODE_ENV$|NODE_V8_COVERAGE$|WATCH_REPORT_DEPENDENCIES$)/;
 /** These ask how to run and what to print. `debug` goes through all names to find its own. */
 const OF_THE_RUNNER =
-  /[\\/]node_modules[\\/](@?jest|@?vite|mocha|tinypool|tinyrainbow|std-env|tsx[\\/]|debug[\\/])/;
+  /[\\/]node_modules[\\/](@?jest|@?vite|mocha|playwright|tinypool|tinyrainbow|std-env|tsx[\\/]|debug[\\/])/;
 const DEEPEST_CALLER = 6;
 const DEEPEST_LOADER = 24;
 const told = new Set<string>();

@@ -65,7 +65,9 @@ export function callers(most: number): string[] {
   RealError.prepareStackTrace = (_, frames) =>
     frames.map((frame) => `${frame.getFunctionName() ?? ''} ${frame.getFileName() ?? ''}`);
   RealError.stackTraceLimit = most + 12;
-  const frames = new RealError().stack as unknown as string[];
+  // While one stack is being written, as by a source map hook, another is only text.
+  const stack = new RealError().stack as string | string[];
+  const frames = Array.isArray(stack) ? stack : [];
   Reflect.deleteProperty(RealError, 'prepareStackTrace');
   Object.defineProperties(RealError, saved);
   return frames.filter((frame) => !frame.endsWith(__filename)).slice(0, most);

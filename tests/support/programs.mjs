@@ -15,6 +15,7 @@ export const OLDEST = path.join(PROGRAMS, 'oldest');
 export const SECOND_OLDEST = path.join(PROGRAMS, 'second-oldest');
 export const NEWER = path.join(PROGRAMS, 'newer');
 export const COMPONENTS = path.join(PROGRAMS, 'components');
+export const BROWSER = path.join(PROGRAMS, 'browser');
 
 /** What a package needs to be tested by each runner, and how its tests get `it` and `expect`. */
 export const RUNNERS = {

@@ -40,6 +40,7 @@ pub struct Inventory<'a> {
     importers: Memo<Importers>,
     /// The key is a workspace's folder.
     graphs: Memo<Result<(Vec<ScannedFile>, Graph)>>,
+    specs: Memo<Vec<String>>,
     /// The key is the folder that the listed scripts may load.
     loaders: Memo<Vec<String>>,
     /// The key is a package's folder.
@@ -68,6 +69,7 @@ impl<'a> Inventory<'a> {
             tests: Memo::default(),
             importers: Memo::default(),
             graphs: Memo::default(),
+            specs: Memo::default(),
             loaders: Memo::default(),
             namesakes: Memo::default(),
             vocabularies: Vocabularies::default(),
@@ -182,6 +184,39 @@ impl<'a> Inventory<'a> {
         let (files, _) = around.as_ref().as_ref().map_err(Clone::clone)?;
         let own = files.iter().filter(|file| self.is_unit_test_near(file, path));
         Ok(own.map(|file| (file.path.clone(), file.framework)).collect())
+    }
+
+    /// Gives the Playwright specs of the workspace around `path`, in order.
+    pub fn specs_around(&self, path: &str) -> Arc<Vec<String>> {
+        let workspace = self.repo.workspace_dir(path);
+        self.specs.get(workspace.unwrap_or(""), || {
+            let around = self.graph_around(path);
+            let files = around.iter().flat_map(|(files, _)| files);
+            let specs = files.filter(|it| it.framework == Runner::Playwright).map(|it| it.path.clone());
+            let mut own = Vec::from_iter(specs.filter(|it| self.repo.workspace_dir(it) == workspace));
+            own.sort();
+            own
+        })
+    }
+
+    pub fn is_spec(&self, path: &str) -> bool {
+        self.specs_around(path).binary_search_by(|it| it.as_str().cmp(path)).is_ok()
+    }
+
+    /// Gives what the Playwright config at `path` starts and opens, where just these variables are set.
+    pub fn app_under(&self, path: &str, variables: &[(String, String)]) -> crate::config::App {
+        crate::config::app_under(&self.modules, path, variables)
+    }
+
+    /// Gives the Playwright config that runs a spec, or else the nearest one.
+    pub fn config_of_spec(&self, spec: &str) -> Option<String> {
+        let (configs, absolute) = (self.configs(paths::parent(spec)), self.repo.absolute_text(spec));
+        let own = configs.iter().filter(|config| config.framework == Runner::Playwright);
+        let best = own.max_by_key(|config| {
+            let is_usual = paths::stem(&config.path) == "playwright.config";
+            (!config.projects_running(spec, &absolute).is_empty(), config.dir.len(), is_usual)
+        });
+        best.map(|config| config.path.clone())
     }
 
     fn is_unit_test_near(&self, test: &ScannedFile, path: &str) -> bool {

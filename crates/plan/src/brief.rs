@@ -77,6 +77,7 @@ impl Planner<'_> {
         }
         let window = window_of(choice, tasks);
         let faults: Vec<Fault> = tasks.iter().map(|task| task.fault.clone()).collect();
+        let has_a_server = browser.as_ref().is_some_and(|it| !it.servers.is_empty());
         let facts = context! {
             item,
             browser,
@@ -95,7 +96,7 @@ impl Planner<'_> {
             is_generic => !layer.is_custom && layer.test_imports.iter().all(|name| mirror.is_none_or(|(test, _)| !test.imports_name(name))),
             needs_cluster => layer.cluster,
             beside => choice.beside.map(|cheaper| &cheaper.title),
-            can_verify => !layer.needs_browser() && self.can_serve(&item.source_file),
+            can_verify => (!layer.needs_browser() || has_a_server && !layer.cluster) && self.can_serve(&item.source_file),
             is_code => choice.subject.is_code(),
             patch_target => self.config.patch_target.to_string(),
             pct => item.file_pct.map(|pct| pct.to_string()),

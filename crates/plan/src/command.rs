@@ -22,7 +22,7 @@ impl Planner<'_> {
             return Some(Command { text, dir: dir.to_owned() });
         }
         if layer.needs_browser() {
-            return Some(self.spec_command(playwright?, output));
+            return Some(self.spec_command(&choice.subject.path, playwright?, output));
         }
         if !is_script(output) {
             return None;
@@ -71,7 +71,7 @@ impl Planner<'_> {
         })
     }
 
-    fn spec_command(&self, config_path: &str, output: &str) -> Command {
+    fn spec_command(&self, source: &str, config_path: &str, output: &str) -> Command {
         let dir = paths::parent(config_path);
         let configs = self.inventory.configs(dir);
         let config = configs.iter().find(|config| config.path == config_path);
@@ -88,7 +88,10 @@ impl Planner<'_> {
             },
             look_alikes: &self.look_alikes(dir, output),
         };
-        Runner::Playwright.run_files(self.repo, dir, &selection)
+        match self.start_for(source, config_path, output).filter(|it| !it.variables.is_empty()) {
+            Some(start) => start.setup.run_files(self.repo, &selection),
+            None => Runner::Playwright.run_files(self.repo, dir, &selection),
+        }
     }
 
     /// Vitest and Playwright run every test whose path contains the one given.

@@ -22,6 +22,10 @@ pub enum Event {
     Refused {
         message: String,
     },
+    /// The pages ran scripts that no served text can get into.
+    Unserved {
+        message: String,
+    },
     /// A file of the project was loaded as a module.
     Loaded {
         path: String,
@@ -65,6 +69,11 @@ pub enum Event {
         is_void: bool,
         /// The machine has the memory for another process of this size.
         has_room: bool,
+        /// Each pass loads all modules anew, and the runner looks at the pages by itself.
+        #[serde(default)]
+        is_in_browser: bool,
+        /// How long the file's first run took, where that was over before the file stayed loaded.
+        millis: Option<f64>,
     },
     Finished,
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::calls::{Call, dispatches, script_of};
 use crate::chores::{CHECKS, Chore, chore_of};
 use crate::each::node::is_test_file;
+use crate::each::playwright;
 use crate::parallel::side_by_side;
 use crate::script::MOST_STEPS;
 use crate::shell::{Step, Word, is_listed, length_up_to, steps_of};
@@ -57,6 +58,8 @@ pub(crate) struct Outline {
 struct Walk<'w> {
     repo: &'w Repository,
     task: &'w str,
+    /// Only the starts of Playwright count.
+    wants_specs: bool,
     outline: Outline,
     /// What the commands so far have done. It counts once a runner follows.
     prepares: bool,
@@ -67,17 +70,25 @@ struct Walk<'w> {
 impl Outline {
     /// `task` is the script whose start in other packages counts as a run of tests.
     pub fn of_script(repo: &Repository, dir: &str, name: &str, task: &str) -> Self {
-        Self::walked(repo, task, |walk| walk.script(dir, name))
+        Self::walked(repo, task, false, |walk| walk.script(dir, name))
     }
 
     pub fn of_line(repo: &Repository, dir: &str, line: &str) -> Self {
-        Self::walked(repo, "test", |walk| walk.text(dir, line, Some("")))
+        Self::walked(repo, "test", false, |walk| walk.text(dir, line, Some("")))
     }
 
-    fn walked(repo: &Repository, task: &str, read: impl FnOnce(&mut Walk)) -> Self {
+    pub fn of_script_for_specs(repo: &Repository, dir: &str, name: &str) -> Self {
+        Self::walked(repo, name, true, |walk| walk.script(dir, name))
+    }
+
+    pub fn of_line_for_specs(repo: &Repository, dir: &str, line: &str) -> Self {
+        Self::walked(repo, "test", true, |walk| walk.text(dir, line, Some("")))
+    }
+
+    fn walked(repo: &Repository, task: &str, wants_specs: bool, read: impl FnOnce(&mut Walk)) -> Self {
         let outline = Self::default();
         let mut walk =
-            Walk { repo, task, outline, prepares: false, gives: false, steps_left: MOST_STEPS };
+            Walk { repo, task, wants_specs, outline, prepares: false, gives: false, steps_left: MOST_STEPS };
         read(&mut walk);
         if walk.outline.expected.is_empty() {
             (walk.outline.prepares, walk.outline.gives) = (walk.prepares, walk.gives);
@@ -174,7 +185,8 @@ impl Walk<'_> {
         let (words, program) = (&step.words[..], from_program(&step.words));
         let mut starts = 0..=words.len() - program.len();
         let leads_on = starts.any(|at| {
-            dispatches(&words[at..], self.task) || Call::at(self.repo, dir, &words[at..]).is_some()
+            self.wants_specs && playwright::invocation_at(&words[at..], dir).is_some() ||
+ dispatches(&words[at..], self.task) || Call::at(self.repo, dir, &words[at..]).is_some()
         });
         match chore_of(step, program).filter(|_| !leads_on) {
             Some(Chore::Sets) => self.gives = true,
@@ -205,12 +217,16 @@ impl Walk<'_> {
             self.gives |= is_listed(&words[0].text, "nx lerna moon");
             self.outline.hands_over = true;
             self.expect(Expected::Many);
+        } else if let Some(start) = playwright::invocation_at(words, dir).filter(|_| self.wants_specs) {
+            let before = as_wrappers(before).unwrap_or_default();
+            self.expect(Expected::Runner(Box::new(Invocation { before, ..start })));
         } else if let Some(commands) = side_by_side(words) {
             self.side_by_side(|walk| commands.iter().for_each(|it| walk.text(dir, it, None)));
         } else if let Some(call) = Call::at(self.repo, dir, words) {
             self.call(dir, &call);
         } else if let Some(invocation) = Invocation::at(words, dir) {
             match invocation.runner.profile().driver {
+                _ if self.wants_specs => {}
                 Some(_) => self.expect(Expected::Runner(Box::new(invocation))),
                 None => self.outline.undriven = Some(invocation.runner),
             }

@@ -8,11 +8,11 @@ use acm_base::{Cancel, paths};
 use acm_forest::{Repository, declares_members};
 use serde_json::{Value, json};
 
-use crate::calls::test_scripts;
+use crate::calls::{scripts_where, test_scripts};
 use crate::outline::{Expected, Outline};
 use crate::readiness::{how_to_state, undriven};
 use crate::setup::IN_DEPENDENCIES;
-use crate::{Command, Invocation, Runner};
+use crate::{Command, Invocation, Runner, SpecStart};
 
 #[derive(Clone)]
 enum Entry {
@@ -56,6 +56,47 @@ impl TestCommand {
         all.reverse();
         all.push(own);
         Ok(all)
+    }
+
+    /// The command that runs `spec` under the Playwright config at `config`: a stated one, or the plainest script.
+    pub fn for_spec(repo: &Repository, config: &str, spec: &str) -> Self {
+        let (home, is_default) = (paths::parent(config), Runner::of_config(config).is_some_and(|it| it.1));
+        let runs_it = |command: &Self| {
+            command.outline.invocations().any(|it| {
+                let has_config = it.config().map_or(is_default && it.dir == home, |path| {
+                    path == config || is_default && path == home
+                });
+                has_config && it.may_run(spec)
+            })
+        };
+        let of_line = |dir: &str, line: &str| {
+            Self::new(dir, Entry::Line(line.to_owned()), Outline::of_line_for_specs(repo, dir, line))
+        };
+        let stated = paths::ancestors(paths::parent(spec))
+            .filter_map(|dir| Some(of_line(dir, repo.stated_test_command(dir)?)));
+        let scripts = paths::ancestors(home).flat_map(|dir| {
+            let mut names = scripts_where(repo, dir, |_| true);
+            // `test` may do much else before it comes to the specs.
+            let is_for_tests = |name: &str| name.contains("test") || name.contains("e2e");
+            names.sort_by_key(|name| (!is_for_tests(name), name == "test", name.len()));
+            names.into_iter().map(move |name| {
+                let outline = Outline::of_script_for_specs(repo, dir, &name);
+                Self::new(dir, Entry::Script(name), outline)
+            })
+        });
+        stated.chain(scripts).find(runs_it).unwrap_or_else(|| {
+            of_line(home, &format!("playwright test --config {}", quoted(paths::file_name(config))))
+        })
+    }
+
+    /// The starts of Playwright that may run `spec`.
+    pub fn starts_of(&self, repo: &Repository, spec: &str) -> Vec<SpecStart> {
+        let starts = self.outline.invocations().filter(|it| it.may_run(spec));
+        starts.map(|it| SpecStart::new(repo, it)).collect()
+    }
+
+    pub fn is_for_specs(&self) -> bool {
+        self.outline.invocations().any(|it| it.runner == Runner::Playwright)
     }
 
     fn new(dir: &str, entry: Entry, outline: Outline) -> Self {
@@ -170,7 +211,7 @@ impl TestCommand {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.dir == other.dir && self.line_for("npm") == other.line_for("npm")
+        self.dir == other.dir && self.is_for_specs() == other.is_for_specs() && self.line_for("npm") == other.line_for("npm")
     }
 
     /// Whether a runner that may run `test` is still to come, once `started` of those for its package have.
@@ -291,7 +332,7 @@ impl TestCommand {
             );
         }
         idle.extend(others.iter().map(|package| &package.name));
-        json!({ "cuts": cuts, "task": task, "idlePackages": idle })
+        json!({ "cuts": cuts, "task": task, "idlePackages": idle, "wantsSpecs": self.is_for_specs() })
     }
 }
 

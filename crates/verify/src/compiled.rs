@@ -131,6 +131,9 @@ pub(crate) fn why_no_evidence(
     seen: &Measured,
     setup: &Setup,
 ) -> Option<String> {
+    if seen.unserved.is_some() && !seen.loaded.contains(&source.path) {
+        return seen.unserved.clone();
+    }
     if let Some(copy) = loaded_copy(workspace, source, &seen.loaded) {
         return Some(advice(copy, source));
     }

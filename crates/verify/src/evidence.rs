@@ -78,6 +78,8 @@ pub fn with_stored_results(
         let first_turns = standing.unmeasured(target).filter(|due| due.1 == 0);
         let unmeasured: HashSet<String> = first_turns.map(|due| due.0.to_owned()).collect();
         let row = &mut standing.rows[target];
+        // A check runs only the specs that it is asked for.
+        row.tests.retain(|test| !(unmeasured.contains(test) && workspace.inventory.is_spec(test)));
         row.passed_over.extend(row.tests.extract_if(.., |test| unmeasured.contains(test)));
     }
     // A report may know of tests that no import shows, such as those in a browser.

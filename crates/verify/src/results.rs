@@ -119,6 +119,8 @@ pub struct Results {
     pub has_finished: bool,
     pub shares_modules: bool,
     pub refusal: Option<String>,
+    /// Why it says nothing of a source that only a page would load.
+    pub unserved: Option<String>,
     /// The tests are in the order in which they ended.
     pub tests: Vec<Ran>,
     /// What failed outside any test, and in which file.
@@ -134,6 +136,8 @@ pub struct Results {
     pub comparisons: Vec<Comparison>,
     pub finds: Vec<Find>,
     pub can_reload: bool,
+    /// See `Event::Ready`.
+    pub is_in_browser: bool,
     /// The pass says nothing of its fault.
     pub is_void: bool,
     /// The machine has the memory for another copy of its loaded file.
@@ -179,6 +183,7 @@ impl Results {
                 self.shares_modules |= shares_modules;
             }
             Event::Refused { message } => self.refusal = Some(message),
+            Event::Unserved { message } => self.unserved = Some(message),
             Event::Loaded { path } => drop(self.loaded.insert(shown(path))),
             Event::Read(reading) => self.readings.push(Reading {
                 path: shown(reading.path),
@@ -205,7 +210,9 @@ impl Results {
             Event::Spent(spent) => self.spent.push(spent),
             Event::Compared(comparison) => self.comparisons.push(comparison),
             Event::Searched(find) => self.finds.push(find),
-            Event::Ready { can_reload, is_void, has_room } => {
+            Event::Ready { can_reload, is_void, has_room, is_in_browser, millis } => {
+ self.is_in_browser = is_in_browser;
+ self.duration += Duration::from_millis(millis.unwrap_or_default() as u64);
                 (self.can_reload, self.is_void, self.has_room) = (can_reload, is_void, has_room);
             }
             Event::Finished => self.has_finished = true,

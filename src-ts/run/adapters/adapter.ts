@@ -8,6 +8,10 @@ export interface Adapter {
   enterRealm?(global: object): void;
   /** Where the run is. The same object is given for as long as the same test runs. */
   place(): Place;
+  /** Answers a point in a process that has its own way to, and says whether its fault is on. */
+  reach?(point: number): boolean | undefined;
+  /** Matches the frame in which the runner's own loader reads a module. */
+  loader?: RegExp;
   /** Whether a loaded file can repeat what runs now, although no test file is under way. */
   isRepeatable?(): boolean;
   /** Matches the nearest frames, one on each line, of the code that starts a test's time limit. */

@@ -4,6 +4,7 @@ import type { Adapter } from './adapter.js';
 import { jest } from './jest.js';
 import { mocha } from './mocha.js';
 import { node } from './node.js';
+import { playwright } from './playwright.js';
 import { vitest } from './vitest.js';
 
 /** Tells a process that a test started which test that is. */
@@ -17,4 +18,4 @@ function insideTest(inherited: string): Adapter {
 
 const inherited = process.env[PLACE_VARIABLE];
 
-export const adapter = inherited ? insideTest(inherited) : { jest, vitest, mocha, node }[runner];
+export const adapter = inherited ? insideTest(inherited) : { jest, vitest, mocha, node, playwright }[runner];

@@ -16,6 +16,7 @@ export interface Task {
   result?: {
     state: string;
     errors?: unknown[];
+    duration?: number;
     retryCount?: number;
     hooks?: Record<string, string>;
   };

@@ -1,6 +1,10 @@
 // Vitest. A reporter is the one thing that its command line can add to a project's config, so ours also
 // chooses the tests and hands the served text to Vite.
 import path from 'node:path';
+import { isOfVite } from '../browser/bundlers.js';
+import { hearThePagesOut, watchBrowsers } from '../browser/chromium.js';
+import { BrowserMode, obstacleOf } from '../browser/vitest.js';
+import type { BrowserProject, BrowserVitest } from '../browser/vitest.js';
 import { tell, tellResult, thrownOf, type Place } from '../events.js';
 import { isServing, orders } from '../orders.js';
 import { realPath } from '../plain.js';
@@ -8,7 +12,7 @@ import { servedText } from '../serving.js';
 import { workersToFill } from '../warm/room.js';
 import { IGNORES_UNHANDLED, keepWarm, SHARED_FILES } from '../warm/vitest.js';
 import { variantText } from '../warm/vitest-variants.js';
-import { wrap } from '../wrap.js';
+import { onRequire, wrap } from '../wrap.js';
 import type { Adapter } from './adapter.js';
 import { resultOf, titleOf, type Task } from './vitest-tasks.js';
 
@@ -26,7 +30,7 @@ interface Config {
   fileParallelism?: boolean;
   maxWorkers?: number;
   globalSetup?: string[];
-  browser?: { enabled?: boolean };
+  browser?: BrowserProject['config']['browser'];
   typecheck?: { enabled?: boolean };
   snapshotOptions?: { updateSnapshot: string };
   pool?: string;
@@ -39,17 +43,15 @@ interface Server {
   environments?: Record<string, { pluginContainer: object }>;
 }
 
-interface Project {
+interface Project extends BrowserProject {
   config: Config;
   vite?: Server;
   server: Server;
 }
 
-interface Vitest {
+interface Vitest extends BrowserVitest {
   config: Config;
   projects: Project[];
-  state: { getFiles(): Task[]; getUnhandledErrors(): unknown[]; idMap: Map<string, Task> };
-  cancelCurrentRun(reason: string): Promise<void>;
 }
 
 interface Realm {
@@ -59,15 +61,23 @@ interface Realm {
 const realms = [globalThis as Realm];
 let known: { task?: Task; filepath?: string; place: Place } = { place: {} };
 
+/** Only the main process of a run with a browser has it. */
+let browserMode: BrowserMode | undefined;
+
 function failedIn(task: Task): string[] {
   if (task.tasks) return task.tasks.flatMap(failedIn);
   return task.result?.state === 'fail' ? [titleOf(task)] : [];
 }
 
 export const vitest: Adapter = {
-  install: keepWarm,
+  install() {
+    keepWarm();
+    onRequire((request, exported) => {
+ watchBrowsers(() => browserMode, request, exported); });
+  },
   enterRealm: (global) => void realms.unshift(global),
   place() {
+    if (browserMode?.place) return browserMode.place;
     const worker = realms.find((realm) => realm.__vitest_worker__)?.__vitest_worker__;
     const [task, filepath] = [worker?.current, worker?.filepath];
     if (task !== known.task || filepath !== known.filepath) {
@@ -88,8 +98,7 @@ export const vitest: Adapter = {
     const { afterEach, afterAll } = task?.result?.hooks ?? {};
     return afterEach === 'run' || afterAll === 'run';
   },
-  // Vite bundles the config into a file, and has Node import it.
-  isRunnersFile: (file) => /[\\/]\.vite-temp([\\/]|$)|\.timestamp-\d+[-\w]*\.mjs$/.test(file),
+  isRunnersFile: isOfVite,
 };
 
 /** The projects that run each test file, by its real path. */
@@ -154,6 +163,8 @@ function isExclusive(config: Config): boolean {
 export class VitestReporter {
   private vitest?: Vitest;
   private readonly told = new Set<string>();
+  /** Why a project in a browser has not run a file. */
+  private readonly obstacles = new Map<string, string>();
 
   onInit(vitest: Vitest): void {
     this.vitest = vitest;
@@ -165,8 +176,8 @@ export class VitestReporter {
       passWhereNoneIsAsked(config);
     }
     for (const project of vitest.projects) {
+      if (project.config.browser?.enabled) this.prepareBrowser(vitest, project);
       chooseTests(project);
-      if (project.config.browser?.enabled) this.refuseBrowser(project);
       serve(project);
     }
     if (vitest.config.dangerouslyIgnoreUnhandledErrors) process.env[IGNORES_UNHANDLED] = 'true';
@@ -176,33 +187,50 @@ export class VitestReporter {
     tell({ event: 'started', sharesModules: configs.some(sharesModules) });
   }
 
-  /** Neither a fault nor the guard gets into a browser. */
-  private refuseBrowser(project: Project): void {
+  /** A project in which no fault can be tried runs no file. That matters only for a file that no other runs. */
+  private prepareBrowser(vitest: Vitest, project: Project): void {
+    const obstacle = obstacleOf(vitest, project);
+    browserMode ??= new BrowserMode(vitest, (file) => [...(projectsOf.get(file) ?? [])]);
+    browserMode.serve(project);
+    const quiet = { headless: true, ui: false, screenshotFailures: false, fileParallelism: false };
+    Object.assign(project.config.browser ?? {}, quiet, { isolate: true });
     wrap(project, 'globTestFiles', async (proceed, args) => {
       const found = (await proceed(...args)) as string[] | { testFiles: string[] };
-      if ((Array.isArray(found) ? found : found.testFiles).length > 0) {
-        const message =
-          "Tests in Vitest's browser mode cannot be verified. Run them under jsdom or happy-dom.";
-        tell({ event: 'refused', message });
-      }
+      const files = (Array.isArray(found) ? found : found.testFiles).map((it) => realPath(it) ?? it);
+      const asked = files.filter((file) => orders.tests.includes(file));
+      if (asked.length > 0) tell({ event: 'exclusive' });
+      if (obstacle === undefined) return found;
+      asked.forEach((file) => this.obstacles.set(file, obstacle));
       return Array.isArray(found) ? [] : { ...found, testFiles: [] };
     });
   }
 
+  onBrowserInit(project: Project): void {
+    browserMode?.serve(project);
+  }
+
+  onTestModuleQueued({ moduleId, project }: { moduleId: string; project: Project }): void {
+    if (browserMode && project.config.browser?.enabled) browserMode.file = realPath(moduleId);
+  }
+
   onTestCaseResult({ id }: { id: string }): void {
     const task = this.vitest?.state.idMap.get(id);
-    if (task?.result?.state === 'pass' || task?.result?.state === 'fail') this.tellOf(task);
+    if (task && browserMode?.isInAPass) browserMode.onResult(task);
+    else if (task?.result?.state === 'pass' || task?.result?.state === 'fail') this.tellOf(task);
   }
 
   /** Vitest 1 and 2 have only this. */
-  onFinished(): void {
-    this.onTestRunEnd();
+  onFinished(): Promise<void> {
+    return this.onTestRunEnd();
   }
 
-  onTestRunEnd(): void {
+  async onTestRunEnd(): Promise<void> {
     const state = this.vitest?.state;
     if (!state || this.told.has('')) return;
     this.told.add('');
+    if (browserMode) await hearThePagesOut();
+    for (const [file, message] of this.obstacles)
+      if (!projectsOf.has(file)) tell({ event: 'refused', message });
     state.getFiles().forEach((file) => this.tellOf(file));
     if (!this.vitest?.config.dangerouslyIgnoreUnhandledErrors)
       for (const error of state.getUnhandledErrors())

@@ -4,7 +4,8 @@ import { tell, thrownOf } from '../events.js';
 import { wrap } from '../wrap.js';
 import { armWith } from './arming.js';
 import { Modules } from './modules.js';
-import { Session, type Pass } from './session.js';
+import type { Pass } from './line.js';
+import { Session } from './session.js';
 
 export interface Suite {
   tests: Test[];

@@ -2,34 +2,17 @@
 // with some of its tests and at most one fault. crates/verify/src/warm/session.rs is the other end.
 import timers from 'node:timers/promises';
 import { alsoTell, tell, tellOnly, withShortTitle, type Event, type Result } from '../events.js';
-import { Ledger } from '../ledger.js';
+import type { Ledger } from '../ledger.js';
 import { orders } from '../orders.js';
-import { join, plain } from '../plain.js';
 import { serveInstead } from '../serving.js';
 import { now } from '../timers.js';
-import { watcher, type Watch } from '../watch/watcher.js';
+import { watcher } from '../watch/watcher.js';
 import { beforeFirstPass } from './arming.js';
+import { Line, type Pass } from './line.js';
 import { hasRoomForACopy } from './room.js';
 
-export interface Pass {
-  fault: number | null;
-  /** By their place in the file. */
-  tests: number[];
-  /** The test file and the project's modules are evaluated anew first. */
-  reloads: boolean;
-  /** As in the orders, in whose place these stand until the next reload. */
-  served: Record<string, string>;
-  patienceMs: number;
-  /** A test that passes more points than this is in a runaway loop. */
-  mostSteps: number;
-  watch: Watch | null;
-}
-
 // Taken before any test can put fake timers in their place.
-const { setImmediate, setTimeout } = timers;
-/** The engine mostly answers at once, and a timer would cost more than a pass does. */
-const EAGER_MS = 3;
-const NAP = new Int32Array(new SharedArrayBuffer(4));
+const { setImmediate } = timers;
 
 export class Session {
   /** The one that the points of this thread belong to. */
@@ -47,7 +30,6 @@ export class Session {
   /** The titles of the tests that asserted something in the first run. */
   readonly asserting = new Set<string>();
   private readonly own: Ledger<Event>;
-  private readonly asked: Ledger<Pass | 'end'>;
   private readonly reached = new Set<number>();
   private steps = 0;
   private startedAt = now();
@@ -56,10 +38,9 @@ export class Session {
 
   private constructor(
     readonly file: string,
-    stem: string,
+    private readonly line: Line,
   ) {
-    this.own = new Ledger(`${stem}.events`);
-    this.asked = new Ledger(`${stem}.passes`);
+    this.own = line.own;
     this.enter();
   }
 
@@ -69,16 +50,9 @@ export class Session {
     this.startedAt = now();
   }
 
-  /** None where the run is not warm, or where another project of the runner has this file already. */
   static open(file: string): Session | undefined {
-    if (orders.warm === null) return undefined;
-    const stem = join(orders.warm.folder, String(orders.tests.indexOf(file)));
-    try {
-      plain.closeSync(plain.openSync(`${stem}.events`, 'wx'));
-    } catch {
-      return undefined;
-    }
-    return (Session.current = new Session(file, stem));
+    const line = Line.open(file);
+    return line && (Session.current = new Session(file, line));
   }
 
   /** Counts a point. True where it is a switch that this test has not met before. */
@@ -137,14 +111,8 @@ export class Session {
     const isVoid = this.isVoid || this.isRunaway;
     this.own.add({ event: 'ready', canReload, isVoid, hasRoom: hasRoomForACopy() });
     orders.fault = null;
-    const since = now();
-    let [asked] = this.asked.news();
-    while (!asked) {
-      if (now() - since < EAGER_MS) Atomics.wait(NAP, 0, 0, 0.1);
-      else await setTimeout(2);
-      [asked] = this.asked.news();
-    }
-    if (asked === 'end') return undefined;
+    const asked = await this.line.nextPass();
+    if (!asked) return undefined;
     if (!this.isArmed) beforeFirstPass.splice(0).forEach((call) => call());
     [this.isArmed, this.pass, this.passBegan] = [true, asked, now()];
     this.isSettled = this.isRunaway = this.isVoid = false;

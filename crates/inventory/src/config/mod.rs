@@ -13,6 +13,8 @@ mod reader;
 mod version;
 mod vitest;
 
+pub(crate) use self::playwright::app_under;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 

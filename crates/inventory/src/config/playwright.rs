@@ -1,7 +1,8 @@
 use super::reader::Reader;
 use super::{App, Matcher, RunnerProject};
 use crate::Pattern;
-use crate::evaluate::Value;
+use crate::evaluate::{Machine, Value};
+use crate::modules::Modules;
 
 const USUAL: &str = "**/*.@(spec|test).?(c|m)[jt]s?(x)";
 
@@ -52,6 +53,16 @@ pub(super) fn read(reader: &mut Reader, config: &Value) {
     }
     reader.config.forbids_only = matches!(config.get("forbidOnly"), Value::Bool(true));
     reader.add_setup(config, &dir, &["globalSetup", "globalTeardown"]);
+}
+
+/// The app of the config at `path`, where just these variables are set.
+pub(crate) fn app_under(modules: &Modules, path: &str, variables: &[(String, String)]) -> App {
+    let mut machine = Machine::new(modules, None);
+    let entries = variables.iter().map(|(name, value)| (name.as_str(), value.as_str().into()));
+    machine.variables = Some(Value::object(entries));
+    let module = machine.load(path);
+    let config = machine.member(&module, "default");
+    app(&config, config.get("projects").one_or_many().first().unwrap_or(&Value::Undefined))
 }
 
 /// Playwright puts `**/` before a glob.

@@ -34,8 +34,12 @@ const KNOWN: &[&str] = &[
     BACKSTAGE_PROJECTS,
 ];
 
-pub(super) fn global(name: &str) -> Value {
+pub(super) fn global(name: &str, variables: Option<&Value>) -> Value {
     match name {
+        "process" if variables.is_some() => {
+            let cwd = ("cwd", Value::Foreign("process.cwd".into()));
+            Value::object(variables.map(|it| ("env", it.clone())).into_iter().chain([cwd]))
+        }
         "undefined" => Value::Undefined,
         "NaN" => Value::Number(f64::NAN),
         "Infinity" => Value::Number(f64::INFINITY),

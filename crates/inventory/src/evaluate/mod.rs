@@ -70,6 +70,8 @@ pub(crate) struct Machine<'a> {
     pub doubts: Vec<Doubt>,
     /// The runner starts in this folder. If it is not known, the folder of the first file stands in.
     pub cwd: Option<String>,
+    /// If this is set, it is `process.env`. Otherwise any variable may be set.
+    pub variables: Option<Value>,
     scopes: Vec<Scope>,
     loaded: Vec<Module>,
     steps: usize,
@@ -89,6 +91,7 @@ impl<'a> Machine<'a> {
             tree: Tree::new(framework),
             doubts: Vec::new(),
             cwd: None,
+            variables: None,
             scopes: Vec::new(),
             loaded: Vec::new(),
             steps: 0,
@@ -257,7 +260,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn lookup(&mut self, name: &str, scope: usize) -> Value {
-        let Some(home) = self.scope_of(name, scope) else { return builtins::global(name) };
+        let Some(home) = self.scope_of(name, scope) else { return builtins::global(name, self.variables.as_ref()) };
         let slot = self.scopes[home].names[name].clone();
         let value = match &slot {
             Slot::Value(value) => return value.clone(),

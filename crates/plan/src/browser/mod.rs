@@ -3,6 +3,7 @@
 mod handles;
 mod routes;
 mod siblings;
+mod start;
 
 use acm_base::{paths, prose};
 use acm_source::Source;
@@ -25,7 +26,11 @@ pub(crate) struct Browser {
     /// Whether a command must name the config, because Playwright does not find it by itself.
     is_named: bool,
     base_urls: Vec<String>,
-    servers: Vec<(String, Option<String>)>,
+    pub servers: Vec<(String, Option<String>)>,
+    /// The line that starts the first of those by hand, with the variables of the command.
+    start: Option<String>,
+    /// The addresses at which the spec to mirror starts.
+    visited: Vec<String>,
     projects: String,
     test_dirs: Vec<String>,
     title_filter: Option<String>,
@@ -50,6 +55,7 @@ impl Planner<'_> {
             routes: self.routes(choice.subject),
             handles: self.handles(choice),
             page_objects: template.map(|spec| self.page_objects(choice, spec)).unwrap_or_default(),
+            visited: template.map(|spec| self.visited_by(spec)).unwrap_or_default(),
             elsewhere: self.elsewhere(choice.subject),
             ..Browser::default()
         };
@@ -62,8 +68,18 @@ impl Planner<'_> {
             let projects = config.projects_running(output, &absolute);
             let names: Vec<String> =
                 projects.iter().flatten().map(|name| prose::code(name)).collect();
-            browser.base_urls.clone_from(&config.app.base_urls);
-            browser.servers.clone_from(&config.app.servers);
+            let start = self.start_for(&choice.subject.path, &config.path, output);
+            let variables = start.map(|it| it.variables).unwrap_or_default();
+            let known = (!variables.is_empty()).then(|| self.inventory.app_under(&config.path, &variables));
+            let app = known.as_ref().unwrap_or(&config.app);
+            browser.base_urls.clone_from(&app.base_urls);
+            // The config is read with the folders of this machine.
+            let folder = format!("{}/", self.repo.absolute_text(&config.dir).trim_end_matches('/'));
+            let shortened = |(line, url): &(String, Option<String>)| (line.replace(&folder, "$PWD/"), url.clone());
+            browser.servers = app.servers.iter().map(shortened).collect();
+            let settings = variables.iter().map(|(name, value)| format!("{name}={} ", prose::shell_word(value)));
+            let line = browser.servers.first().map(|it| &it.0).filter(|line| !line.contains('…'));
+            browser.start = line.map(|line| settings.collect::<String>() + line);
             browser.projects = prose::list(&names, MOST_PROJECTS);
             browser.test_dirs = config
                 .test_dirs()
@@ -77,19 +93,31 @@ impl Planner<'_> {
         browser
     }
 
+    fn imported_by(&self, path: &String) -> Vec<String> {
+        let imports = self.store.get(path).map(|source| source.imports().to_vec()).unwrap_or_default();
+        imports.iter().filter_map(|import| self.inventory.resolve(path, &import.module)).collect()
+    }
+
+    /// The paths that a spec and its helpers spell out for `goto`.
+    fn visited_by(&self, spec: &str) -> Vec<String> {
+        let files = [vec![spec.to_owned()], self.imported_by(&spec.to_owned())].concat();
+        let mut found = Vec::new();
+        for source in files.iter().filter_map(|path| self.store.get(path).ok()) {
+            let arguments = source.text.split(".goto(").skip(1).filter_map(|rest| rest.split(')').next());
+            let paths = arguments.filter_map(|text| text.split(['\'', '"']).nth(1));
+            found.extend(paths.filter(|it| it.starts_with('/')).map(str::to_owned));
+        }
+        found.sort();
+        found.dedup();
+        found.truncate(MOST_TEST_FOLDERS);
+        found
+    }
+
     /// The files with locators that a spec imports, itself or through its fixtures. Files named like the source
     /// come first.
     fn page_objects(&self, choice: &Choice, spec: &str) -> Vec<String> {
-        let imported = |path: &String| {
-            let imports =
-                self.store.get(path).map(|source| source.imports().to_vec()).unwrap_or_default();
-            imports
-                .iter()
-                .filter_map(|import| self.inventory.resolve(path, &import.module))
-                .collect::<Vec<_>>()
-        };
-        let mut files = imported(&spec.to_owned());
-        let further: Vec<String> = files.iter().flat_map(imported).collect();
+        let mut files = self.imported_by(&spec.to_owned());
+        let further: Vec<String> = files.iter().flat_map(|it| self.imported_by(it)).collect();
         for file in further {
             if !files.contains(&file) {
                 files.push(file);

@@ -23,6 +23,8 @@ pub(crate) struct Measured {
     pub shares_modules: bool,
     /// It talked to a server that the run did not start, itself or through a program.
     pub asks_a_server: bool,
+    /// See `Results::unserved`.
+    pub unserved: Option<String>,
     has_points: bool,
     has_effects: bool,
 }
@@ -60,6 +62,7 @@ impl Measured {
         let may_be_a_client =
             |effect: &Effect| effect.on == Affected::Program && !effect.subject.is_empty();
         Self {
+            unserved: run.unserved.clone(),
             has_points: probing.is_some(),
             has_effects: run.effects_of(test).next().is_some(),
             asks_a_server: run

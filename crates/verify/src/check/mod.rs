@@ -157,19 +157,26 @@ impl<'c> Check<'c> {
         Ok(())
     }
 
+    pub(crate) fn is_spec(&self, test: &str) -> bool {
+        self.settings.workspace.inventory.is_spec(test)
+    }
+
     fn is_allowed(&self, fault: FaultKey) -> bool {
         self.settings.most_faults == usize::MAX || self.allowed.contains(&fault)
     }
 
-    fn waiting(&self) -> Vec<(Turn, Need)> {
-        Schedule::new(self, &lock(&self.standing), &|fault| self.is_allowed(fault)).waiting()
+    /// A spec waits for all other tests, since each fault that they catch saves a run of it.
+    fn next_in_line(&self) -> Vec<(Turn, Need)> {
+        let waiting = Schedule::new(self, &lock(&self.standing), &|it| self.is_allowed(it)).waiting();
+        let (specs, others): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|it| self.is_spec(&it.0.file));
+        if others.is_empty() { specs } else { others }
     }
 
     pub(crate) fn run_with(&self, launcher: &mut dyn Launcher, time: Time) -> Result<()> {
         let mut left_by: HashMap<String, Vec<StartName>> = HashMap::new();
         let (mut last_start, mut size) = (None, 0);
         loop {
-            let waiting = self.waiting();
+            let waiting = self.next_in_line();
             if waiting.is_empty() || !time.go_on() {
                 return self.settings.workspace.cancel.check();
             }
@@ -204,7 +211,9 @@ impl<'c> Check<'c> {
                 }
             }
             let has_time = time.can_pause() || time.left() > AMPLE_TIME;
-            let (turns, need) = self.next_batch(&waiting, &offer, size, has_time);
+            // Each batch of specs starts the app.
+            let most = if self.is_spec(&waiting[0].0.file) { usize::MAX } else { size };
+            let (turns, need) = self.next_batch(&waiting, &offer, most, has_time);
             let names: Vec<&str> = turns.iter().map(|turn| paths::file_name(&turn.file)).collect();
             self.tell(&format!("Running {}", list(&names, 4)));
             let known_before = (self.amount_known(), lock(&self.wary).len());
@@ -219,7 +228,7 @@ impl<'c> Check<'c> {
             };
             if ran.left_out.is_empty()
                 && (self.amount_known(), lock(&self.wary).len()) == known_before
-                && self.waiting() == waiting
+                && self.next_in_line() == waiting
             {
                 return Ok(());
             }
@@ -246,7 +255,7 @@ impl<'c> Check<'c> {
         let offered: HashSet<&String> = offer.files.iter().map(|(file, _)| file).collect();
         let offered = waiting.iter().filter(|(turn, _)| offered.contains(&turn.file));
         let need = offered.clone().map(|it| it.1).min().unwrap_or(Need::Pass);
-        let mut turns = Vec::from_iter(offered.filter(|it| it.1 == need).map(|it| it.0.clone()));
+        let mut turns = Vec::from_iter(offered.filter(|it| it.1 == need || self.is_spec(&it.0.file)).map(|it| it.0.clone()));
         if need != Need::Pass {
             let is_wary = turns.first().is_some_and(|turn| self.is_wary(turn));
             turns.retain(|turn| self.is_wary(turn) == is_wary);

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use acm_base::prose::{code, list};
-use acm_base::{Memo, Result, Warning, WarningCode, digest, lock, paths};
-use acm_runners::TestCommand;
+use acm_base::{Memo, Result, Warning, WarningCode, digest, lock};
 use acm_survey::Survey;
 
 use super::schedule::Schedule;
 use super::{Check, Settings, amount_known};
+use crate::specs::{commands_for, key_of_commands};
 use crate::standing::Standing;
 use crate::stored::Present;
 use crate::targets::is_as_read;
@@ -95,6 +95,12 @@ const MOST_NAMED: usize = 5;
 /// Where a check meets several obstacles, the one that is listed first here is its verdict.
 const OBSTACLES: [Verdict; 3] = [Verdict::SetupRequired, Verdict::Failing, Verdict::Flaky];
 
+fn unrun_warning(Blocked { tests, advice, .. }: Blocked) -> Warning {
+    let names = list(&Vec::from_iter(tests.iter().map(|test| code(test))), 3);
+    let message = format!("These specs were not run, and no fault needs them: {names}. {}", advice.unwrap_or_default());
+    Warning::new(WarningCode::NotVerified, message)
+}
+
 impl<'c> Check<'c> {
     /// This digest changes whenever the code, the tests or the faults do.
     pub fn fingerprint(&self) -> String {
@@ -123,7 +129,14 @@ impl<'c> Check<'c> {
         let waiting_tests = waiting.len();
         let mut findings = standing.findings();
         findings.is_cut_short = waiting_tests > 0 || !unsettled.is_empty();
-        let blocked = self.blocked(standing);
+        let mut blocked = self.blocked(standing);
+        // Specs for a deployed app must not keep a branch from passing that has no need of them.
+        let is_pass = matches!(findings.verdict(), Verdict::Proven | Verdict::NoFaults);
+        let is_needless = |it: &mut Blocked| {
+            it.verdict == Verdict::SetupRequired && it.tests.iter().all(|test| self.is_spec(test))
+        };
+        let may_do_without = is_pass && !self.settings.is_verifying;
+        let unrun = Vec::from_iter(blocked.extract_if(.., |it| may_do_without && is_needless(it)).map(unrun_warning));
         let has_run_nothing = findings.tally.passed == 0 && waiting_tests == 0;
         let verdict = match blocked.first() {
             _ if is_outdated => Verdict::Incomplete,
@@ -171,7 +184,7 @@ impl<'c> Check<'c> {
             warnings: lock(&self.warnings)
                 .iter()
                 .cloned()
-                .chain(self.idle_warning(standing, &idle))
+                .chain(self.idle_warning(standing, &idle)).chain(unrun)
                 .collect(),
             idle,
         })
@@ -218,7 +231,7 @@ impl<'c> Check<'c> {
         });
         let (mut by_cause, homes) = (BTreeMap::new(), Memo::default());
         for (Obstacle { verdict, advice, failures }, test) in of_files.chain(of_sources) {
-            let dir = homes.get(paths::parent(test), || self.home_of(test)).to_string();
+            let dir = homes.get(key_of_commands(self.settings.workspace, test), || self.home_of(test)).to_string();
             let cause =
                 (OBSTACLES.iter().position(|it| *it == verdict), dir.clone(), advice.clone());
             let empty = Blocked { dir, verdict, tests: Vec::new(), advice, failures: Vec::new() };
@@ -235,7 +248,7 @@ impl<'c> Check<'c> {
     }
 
     fn home_of(&self, test: &str) -> String {
-        let commands = TestCommand::all_for(self.settings.workspace.repo, paths::parent(test))
+        let commands = commands_for(self.settings.workspace, test, false)
             .unwrap_or_default();
         commands
             .last()

@@ -10,7 +10,7 @@ impl Check<'_> {
     pub(crate) fn is_wary(&self, turn: &Turn) -> bool {
         self.settings.is_fresh
             || !self.settings.workspace.repo.disposable.is_empty()
-            || turn.number > 0
+            || turn.number > 0 && !self.is_spec(&turn.file)
             || lock(&self.wary).contains(&turn.file)
     }
 

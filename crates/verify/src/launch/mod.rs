@@ -26,6 +26,7 @@ use self::running::Running;
 use self::runs::{Runs, RunsOf};
 use crate::job::{Launched, Launcher, Offer, Setup, Spawner, Wish, real_path};
 use crate::results::COMPLAINT_CHARS;
+use crate::specs::{commands_for, key_of_commands};
 use crate::{Failure, Obstacle, Verdict};
 
 const LOOK_EVERY: Duration = Duration::from_millis(5);
@@ -40,7 +41,7 @@ struct UsersCommands<'s, 'e> {
     runs: &'s Runs<'s>,
     sources: &'s [&'s str],
     copy: Option<&'s ProjectCopy>,
-    /// The key is the folder of a test.
+    /// See `key_of_commands`.
     commands: Memo<Commands>,
     /// Whether the first files that were wished for lie in more than one package.
     spans_packages: Option<bool>,
@@ -112,15 +113,8 @@ fn files_of(wishes: &[&Wish]) -> Vec<String> {
 
 impl UsersCommands<'_, '_> {
     fn commands_of(&self, file: &str) -> Arc<Commands> {
-        let Workspace { repo, store, .. } = self.workspace;
-        if store.get(file).is_ok_and(|source| source.imports_name("@playwright/test")) {
-            return Arc::new(Err(
-                "No fault can be served to a Playwright spec. Call run_playwright_test instead."
-                    .to_owned(),
-            ));
-        }
-        self.commands.get(paths::parent(file), || {
-            TestCommand::all_among(repo, paths::parent(file), self.spans_packages == Some(true))
+        self.commands.get(key_of_commands(self.workspace, file), || {
+            commands_for(self.workspace, file, self.spans_packages == Some(true))
         })
     }
 
@@ -242,6 +236,7 @@ impl UsersCommands<'_, '_> {
             Some(_) => command.problem(repo).unwrap_or_else(|| {
                 format!("{pasted} stopped before it came to these tests, so none of them ran. Run it yourself, and mend the step that `failures` shows. {other_way}")
             }),
+            None if command.is_for_specs() => format!("{pasted} does not start Playwright for these specs, on this machine."),
             None => format!("{pasted} starts neither Jest, Vitest, Mocha nor node:test for these tests, on this machine. {other_way}"),
         };
         let printed = failed.map(|ended| Failure::of_run(ended.last_words(COMPLAINT_CHARS)));

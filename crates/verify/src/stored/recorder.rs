@@ -12,6 +12,7 @@ use acm_survey::Workspace;
 use super::inputs::{COMMON_VARIABLES, Input, Present, is_of_one_start};
 use super::record::Record;
 use crate::batch::Measured;
+use crate::specs::{commands_for, key_of_commands};
 
 /// A recorder is made before the runs, so that it can tell what was edited meanwhile.
 pub(crate) struct Recorder<'r> {
@@ -49,7 +50,7 @@ impl<'r> Recorder<'r> {
             let dir = paths::parent(test);
             let modules = workspace.inventory.dependencies(test)?.into_iter().chain([test.clone()]);
             let commands =
-                commands.get(dir, || TestCommand::all_for(workspace.repo, dir).unwrap_or_default());
+                commands.get(key_of_commands(workspace, test), || commands_for(workspace, test, false).unwrap_or_default());
             let inputs: BTreeSet<Input> = modules
                 .map(Input::Module)
                 .chain(snapshots_of(test).map(Input::Content))

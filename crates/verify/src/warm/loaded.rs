@@ -151,7 +151,13 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
         self.reload_strikes < MOST_STRIKES
     }
 
+    pub fn is_in_browser(&self) -> bool {
+        self.baseline.run.is_in_browser
+    }
+
+    /// Whether a rerun of the test is of use. In a browser one costs as much as a reload.
     fn is_steady(&self, test: usize) -> bool {
+        !self.is_in_browser() &&
         self.strikes.get(&test).is_none_or(|&strikes| strikes < MOST_STRIKES)
     }
 

@@ -108,9 +108,10 @@ impl<'s> Session<'s> {
                     Event::Ready { .. } => {
                         events.extend([event, Event::Finished]);
                         let ended = Ended { exit_code: Some(0), ..Ended::default() };
+ let results = Results::read(self.run.root, events, &ended);
                         return Ok(Results {
-                            duration: started.elapsed(),
-                            ..Results::read(self.run.root, events, &ended)
+                            duration: started.elapsed().max(results.duration),
+                            ..results
                         });
                     }
                     other => events.push(other),

@@ -95,7 +95,8 @@ pub(super) fn watch<'c>(
     if rows.is_empty() || !loaded.can_reload() || !has_time() {
         return Ok(());
     }
-    Watching { batch, probing, loaded, file, rows }.run(has_time)
+    let mut watching = Watching { batch, probing, loaded, file, rows };
+    if watching.loaded.is_in_browser() { watching.ask_about_pages() } else { watching.run(has_time) }
 }
 
 impl Watching<'_, '_, '_, '_> {
@@ -181,6 +182,18 @@ impl Watching<'_, '_, '_, '_> {
                 .or_else(|| find.witness.as_ref().map(|_| Sight::unwatched()));
             if let Some(sight) = known {
                 self.batch.note_sight(self.file, candidate.key, sight.with(find));
+            }
+        }
+        Ok(())
+    }
+
+    /// The runner has kept what the pages showed in its earlier passes, so it mostly runs nothing for this.
+    fn ask_about_pages(&mut self) -> Result<(), Silence> {
+        let tests = self.loaded.tests().all();
+        self.loaded.watch(&Watch::Again { sites: &[] }, None, &[], &tests)?;
+        for candidate in self.rows.concat() {
+            if let Some(sight) = self.compare(candidate, &[], &[], &tests)? {
+                self.batch.note_sight(self.file, candidate.key, sight);
             }
         }
         Ok(())

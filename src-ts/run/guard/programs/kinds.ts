@@ -75,3 +75,18 @@ export function esbuildOutputs(request: string): string[] {
   // eslint-disable-next-line no-control-regex -- The next value starts with the byte of its type.
   return [...request.matchAll(/--out(?:file|dir)=([^\0-\x1f]*)/g)].map(([, file = '']) => file);
 }
+
+let browsersStarting = 0;
+
+export async function startsABrowser(start: () => unknown): Promise<unknown> {
+  browsersStarting += 1;
+  try {
+    return await start();
+  } finally {
+    browsersStarting -= 1;
+  }
+}
+
+/** Its pages have a guard of their own. */
+export const isGuardedBrowser = ({ words }: Pick<Command, 'words'>): boolean =>
+  browsersStarting > 0 && words.some((word) => word.startsWith('--remote-debugging-'));

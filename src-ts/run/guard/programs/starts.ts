@@ -18,7 +18,7 @@ import { stop } from '../stop.js';
 import { openedInput } from './files.js';
 import type { Command } from './command.js';
 import { asFileCommand } from './file-commands.js';
-import { startsOnlyNode } from './kinds.js';
+import { isGuardedBrowser, startsOnlyNode } from './kinds.js';
 import { permitProgram, type Program } from './permit.js';
 import { isOurOwnLook, lookAtProcesses } from './signals.js';
 
@@ -75,7 +75,7 @@ interface Permit {
 }
 
 function permit(given: Omit<Command, 'cwd'>, cwd: unknown, input: string | undefined): Permit {
-  if (isOurOwnLook()) return { folder: cwd };
+  if (isOurOwnLook() || isGuardedBrowser(given)) return { folder: cwd };
   refuseIfSealed();
   const view = new View();
   const command = { ...given, cwd: view.resolve(pathIn(cwd) || '.') };

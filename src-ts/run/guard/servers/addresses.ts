@@ -41,8 +41,12 @@ export function isDisposable(server: string): boolean {
     .some(([each = '', its]) => hostOf(each) === hostOf(host) && (its === '*' || its === port));
 }
 
-function isOwnServer({ path, host = '', port }: Address, protocol: 'tcp' | 'udp'): boolean {
+/** Playwright asks these ports whether the servers that it has started are up. */
+export const awaitedPorts = new Set<number>();
+
+export function isOwnServer({ path, host = '', port }: Address, protocol: 'tcp' | 'udp'): boolean {
   const { addresses } = made();
+  if (isThisMachine(host) && awaitedPorts.has(Number(port))) return true;
   if (!path) return isThisMachine(host) && addresses.get(`${protocol} ${Number(port)}`) === true;
   if (isFileless(path)) return addresses.get(path) === true;
   const view = new View();

@@ -27,7 +27,7 @@ const DERIVED = /^(content-length|transfer-encoding|connection|date|grpc-timeout
 export const headerOf = ({ headers }: Request, name: string): string =>
   headers.find(([each]) => each === name)?.[1] ?? '';
 
-function isRead(request: Request): boolean {
+export function isRead(request: Request): boolean {
   const namesAnother =
     request.headers.some(([name]) => /^x-(http-)?method/.test(name)) ||
     /[?&]_method=/.test(request.target);

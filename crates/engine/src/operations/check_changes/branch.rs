@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use acm_base::Result;
 use acm_survey::{Inquiry, Survey};
 use acm_verify::{
-    Cache, Check, Settings, Status, Targets, Unfinished, breakable_tests, related_tests,
+    Cache, Check, Settings, Status, Targets, Unfinished, breakable_tests, relate_specs, related_tests, specs_to_run,
 };
 
 use super::CheckChanges;
@@ -26,6 +26,7 @@ pub(super) struct Branch<'b> {
     pub narrowing: &'b Narrowing,
     pub cache: &'b Cache,
     pub is_refactor: bool,
+    pub browser: Option<bool>,
     pub cursor: Mutex<Cursor>,
     /// Whether this call has tried the change's own faults before the base.
     pub has_run: AtomicBool,
@@ -45,6 +46,8 @@ impl Branch<'_> {
             let is_covered = |path: &str| narrowing.covers(path);
             let mut targets = Targets::of_sources(survey, &planner, &is_covered, self.is_refactor);
             let mut must_pass = breakable_tests(survey, &planner, cache, &is_covered)?;
+            let specs = specs_to_run(survey, &planner, &targets, self.browser)?;
+            must_pass.extend(specs.iter().cloned());
             if let Some(share) = &narrowing.share {
                 must_pass = tests_of_share(share, &planner, cache, &targets, must_pass)?;
                 share.narrow(&mut targets);
@@ -52,6 +55,7 @@ impl Branch<'_> {
             call.warn(targets.warnings.clone());
             let mut related = related_tests(&planner, &targets, cache)?;
             let order = put_in_order(&planner, survey, &targets, &mut related);
+            relate_specs(&planner, &targets, &mut related, &specs);
             let settings = Settings {
                 workspace: &planner,
                 survey,

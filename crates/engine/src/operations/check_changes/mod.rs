@@ -40,6 +40,8 @@ pub(crate) struct Request {
     source_files: Option<Vec<String>>,
     /// The change is meant to alter no behaviour, so do not try it undone.
     refactor: Option<bool>,
+    /// Run all Playwright specs, or none. Default: the changed ones.
+    browser: Option<bool>,
     /// Use stored results. Default true.
     cache: Option<bool>,
     /// K/N: only the Kth of N shares, for CI.
@@ -80,7 +82,7 @@ pub(super) fn conduct<T>(
     let cache = cache_of(call, &project);
     let mut narrowing = Narrowing::new(call, &survey, request.source_files.as_deref())?;
     narrowing.share =
-        shard.map(|it| share_of(call, &survey, &narrowing, it, is_refactor)).transpose()?;
+        shard.map(|it| share_of(call, &survey, &narrowing, it, is_refactor, request.browser)).transpose()?;
     let results = request.results.as_deref();
     let results = results
         .map(|it| Results::open(&start, &project, &cache, it, shard.is_some()))
@@ -90,6 +92,7 @@ pub(super) fn conduct<T>(
         narrowing: &narrowing,
         cache: &cache,
         is_refactor,
+        browser: request.browser,
         cursor: Mutex::new(start.cursor.clone()),
         has_run: false.into(),
     };

@@ -153,7 +153,7 @@ impl Operation for VerifyTests {
     const NAME: &'static str = "verify_tests";
     const TITLE: &'static str = "Prove that tests catch the faults";
     const DESCRIPTION: &'static str = "After writing a test, proves that it fails when the code is wrong: runs it \
-        twice, then against each fault and the change undone, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. \
+        twice, then against each fault and the change undone, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test, Playwright. \
         If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan.";
     const READ_ONLY: bool = false;
 

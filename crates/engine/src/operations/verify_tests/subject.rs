@@ -10,7 +10,7 @@ use acm_inventory::is_own_test;
 use acm_plan::Planner;
 use acm_survey::Survey;
 use acm_verify::{
-    COMPONENT_LIMIT, Cache, Obstacle, Targets, Verdict, breakable_tests, related_tests,
+    COMPONENT_LIMIT, Cache, Obstacle, Targets, Verdict, breakable_tests, relate_specs, related_tests, specs_to_run,
     tests_that_mattered,
 };
 
@@ -38,18 +38,12 @@ impl<'a> Subject<'a> {
     ) -> Result<Self> {
         let choice = planner.find_choice(survey, id)?;
         let item = planner.work_item(&choice)?;
-        let needs_browser = choice.layer.needs_browser();
-        if needs_browser || !planner.can_serve(&item.source_file) {
+        if !planner.can_serve(&item.source_file) {
             let how = match &item.run_command {
-                _ if needs_browser => {
-                    "Call run_playwright_test and score_test_quality instead.".to_owned()
-                }
-                Some(command) => {
-                    format!("Run {} in {} instead.", code(command), code(&item.run_cwd))
-                }
+                Some(command) => format!("Run {} in {} instead.", code(command), code(&item.run_cwd)),
                 None => "Run its test yourself.".to_owned(),
             };
-            let advice = if choice.subject.kind == FileKind::Component && !needs_browser {
+            let advice = if choice.subject.kind == FileKind::Component {
                 format!("{COMPONENT_LIMIT} {how}")
             } else {
                 format!("No fault can be served to a test of the {} layer. {how}", item.layer_id)
@@ -96,7 +90,8 @@ impl<'a> Subject<'a> {
         is_wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Self> {
         let mut subject = if given.is_empty() {
-            let related = related_tests(planner, &targets, cache)?;
+            let mut related = related_tests(planner, &targets, cache)?;
+            relate_specs(planner, &targets, &mut related, &specs_to_run(survey, planner, &targets, None)?);
             let breakable = breakable_tests(survey, planner, cache, is_wanted)?;
             let all = related.iter().flatten().cloned().chain(breakable);
             let tests = Vec::from_iter(all.collect::<BTreeSet<String>>());
