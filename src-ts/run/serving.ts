@@ -1,6 +1,7 @@
 // Hands a module loader the served text of a file. Anything else that reads the file gets the real text.
 import { Buffer } from 'node:buffer';
 import { tell } from './events.js';
+import { isOwnFile } from './guard/made.js';
 import { tellOfStop } from './guard/stop.js';
 import { watchLoaders } from './loaders.js';
 import { isUnderFault, orders } from './orders.js';
@@ -30,7 +31,7 @@ function noteLoaded(file: string): void {
   if (!real) return;
   if (!isWithin(orders.root, real)) {
     // A linked package lies outside the project, and may be edited like any part of it.
-    if (isOfProject(real) && !isWithin(__dirname, real))
+    if (isOfProject(real) && !isWithin(__dirname, real) && !isOwnFile(real))
       tell({ event: 'read', path: real, aspect: 'content' });
     return;
   }

@@ -160,6 +160,12 @@ function isExclusive(config: Config): boolean {
   );
 }
 
+/** Where a browser fails, Vitest's own error names only the test file. */
+function causeOf(error: unknown): unknown {
+  const { message = '', cause } = Object(error) as Partial<Error>;
+  return message.startsWith('Failed to run the test') ? (cause ?? error) : error;
+}
+
 export class VitestReporter {
   private vitest?: Vitest;
   private readonly told = new Set<string>();
@@ -192,7 +198,7 @@ export class VitestReporter {
     const obstacle = obstacleOf(vitest, project);
     browserMode ??= new BrowserMode(vitest, (file) => [...(projectsOf.get(file) ?? [])]);
     browserMode.serve(project);
-    const quiet = { headless: true, ui: false, screenshotFailures: false, fileParallelism: false };
+    const quiet = { headless: true, screenshotFailures: false, fileParallelism: false };
     Object.assign(project.config.browser ?? {}, quiet, { isolate: true });
     wrap(project, 'globTestFiles', async (proceed, args) => {
       const found = (await proceed(...args)) as string[] | { testFiles: string[] };
@@ -234,7 +240,7 @@ export class VitestReporter {
     state.getFiles().forEach((file) => this.tellOf(file));
     if (!this.vitest?.config.dangerouslyIgnoreUnhandledErrors)
       for (const error of state.getUnhandledErrors())
-        tell({ event: 'broke', error: thrownOf(error) });
+        tell({ event: 'broke', error: thrownOf(causeOf(error)) });
     tell({ event: 'finished' });
   }
 

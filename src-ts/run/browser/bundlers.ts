@@ -11,6 +11,7 @@ import { noteRead } from '../reads.js';
 import { servedText } from '../serving.js';
 import { callers, onRequire, wrap, type Exports } from '../wrap.js';
 import { fitForAWorker } from './page.js';
+import { PASSES_FOLDER } from './playwright/roles.js';
 
 export interface Bundler {
   /** It ends once a page would get the present text of these files, and at once where there are none. */
@@ -28,6 +29,7 @@ interface Compiler {
   hooks: {
     watchRun: Hook<Compiler>;
     assetEmitted: Hook<unknown>;
+    failed: Hook<unknown>;
     done: Hook<{ compilation: { fileDependencies: Iterable<string> } }>;
   };
   outputFileSystem?: object;
@@ -80,7 +82,7 @@ function watchVite(onServing: (bundler: Bundler) => void): void {
 
 /** A loader depends on this file, which is written to have the source built again. */
 const bellOf = (file: string): string =>
-  `${orders.made}.bell-${process.pid}-${Object.keys(orders.served).indexOf(file)}`;
+  path.join(PASSES_FOLDER, `bell-${process.pid}-${Object.keys(orders.served).indexOf(file)}`);
 /** The served files that a loader has been asked for, and those of them that wait to be built again. */
 const [bundled, stale] = [new Set<string>(), new Set<string>()];
 let isInMemory = false;
@@ -122,6 +124,7 @@ function takeHold(compiler: Compiler, onServing: (bundler: Bundler) => void): vo
     isBuilding = true;
     if (isInMemory) onServing(bundler);
   });
+  hooks.failed.tap('automation-coverage', () => (isBuilding = false));
   hooks.done.tap('automation-coverage', ({ compilation }) => {
     for (const file of compilation.fileDependencies)
       if (statOf(file)?.isFile()) noteRead(file, 'content');

@@ -15,7 +15,7 @@ import { noteEffect, shown, stop } from './stop.js';
 
 /** These only read, compile or watch. */
 const TOOLS =
-  /[\\/@-](swc|rollup|rolldown|oxc|oxide|lightningcss|unrs|resolver|fsevents|watcher|isolated.vm)[\\/._-]/i;
+  /[\\/@-](swc|rollup|rolldown|rspack|oxc|oxide|lightningcss|unrs|resolver|fsevents|watcher|isolated.vm)[\\/._-]/i;
 const SERVER =
   /^\w+:\/\/(?:[^@/]*@)?([^/?]*)|^([\w.-]+:\d{2,5})(?:[/,]|$)|\b(?:host|dbname|dsn|server)=/i;
 const MOST_PATH_CHARS = 1024;

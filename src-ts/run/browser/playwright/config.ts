@@ -4,8 +4,8 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { PlaywrightTestConfig as Config } from '@playwright/test';
-import { orders } from '../../orders.js';
 import { upFrom } from '../../plain.js';
+import { PASSES_FOLDER } from './roles.js';
 
 export type { Config };
 export type Project = NonNullable<Config['projects']>[number];
@@ -34,7 +34,7 @@ export function takeConfigFrom(args: string[]): string | undefined {
 }
 
 /** Writes our config, and gives its path. */
-export function writeConfigAround(file: string, folder: string): string {
+export function writeConfigAround(file: string): string {
   const [own, preload] = [file, __filename].map((each) => JSON.stringify(each));
   const [name, text] = isModule(file)
     ? [
@@ -48,8 +48,8 @@ export default createRequire(import.meta.url)(${preload}).playwrightConfig(confi
         `const config = require(${own});
 module.exports = require(${preload}).playwrightConfig(config.default ?? config, ${own});`,
       ];
-  fs.writeFileSync(path.join(folder, name), text);
-  return path.join(folder, name);
+  fs.writeFileSync(path.join(PASSES_FOLDER, name), text);
+  return path.join(PASSES_FOLDER, name);
 }
 
 /** Playwright counts a relative path from the folder of the config, which ours does not lie in. */
@@ -81,7 +81,7 @@ export function usesChromium(config: Config, project: Project): boolean {
 export function common(config: Config, file: string): Config & { projects: Project[] } {
   const folder = path.dirname(file);
   const quiet = { trace: 'off', video: 'off', screenshot: 'off', headless: true } as const;
-  const outputDir = path.join(path.dirname(orders.made), 'playwright/results');
+  const outputDir = path.join(PASSES_FOLDER, 'results');
   const projects = (config.projects ?? [{}]).map((project) => ({
     ...withWholePaths(project, folder),
     ...{ outputDir, retries: 0, repeatEach: 1, use: { ...project.use, ...quiet } },

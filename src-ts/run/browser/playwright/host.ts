@@ -8,13 +8,12 @@ import { tell } from '../../events.js';
 import { noteMade } from '../../guard/made.js';
 import { awaitedPorts, isOwnServer, isThisMachine } from '../../guard/servers/addresses.js';
 import { isPortFree } from '../../guard/servers/listening.js';
-import { orders } from '../../orders.js';
 import { NOT_CHROMIUM } from '../chromium.js';
 import { addressOf } from '../requests.js';
 import { common, EVERY_FILE, ownFile, serversOf, takeConfigFrom } from './config.js';
 import { usesChromium, writeConfigAround, type Config, type WebServer } from './config.js';
 import { Passes } from './passes.js';
-import { HOSTED } from './roles.js';
+import { HOSTED, PASSES_FOLDER } from './roles.js';
 
 /** Playwright 1.49 brought a list of global set-ups. */
 const OLDEST_MINOR = 49;
@@ -46,10 +45,9 @@ export class Host {
     if (Number(version.split('.')[1]) < OLDEST_MINOR)
       giveUp(`Playwright ${version} cannot be driven. Upgrade it to 1.${OLDEST_MINOR} or later.`);
     const file = takeConfigFrom(this.args) ?? giveUp(NO_SERVER);
-    const folder = path.join(path.dirname(orders.made), 'playwright');
-    noteMade({ temporary: folder });
-    fs.mkdirSync(folder);
-    this.args.push('--config', writeConfigAround(file, folder), '--pass-with-no-tests');
+    noteMade({ temporary: PASSES_FOLDER });
+    fs.mkdirSync(PASSES_FOLDER);
+    this.args.push('--config', writeConfigAround(file), '--pass-with-no-tests');
     process.argv.splice(2, Infinity, ...this.args);
   }
 

@@ -4,7 +4,7 @@ import type { FullResult, Reporter, Suite, TestCase } from '@playwright/test/rep
 import type { TestError, TestResult, TestStep } from '@playwright/test/reporter';
 import { tell, tellResult, thrownOf, type Place } from '../../events.js';
 import { isOwnServer } from '../../guard/servers/addresses.js';
-import { isServing, isUnderFault, orders } from '../../orders.js';
+import { isUnderFault, orders } from '../../orders.js';
 import { realPath } from '../../plain.js';
 import type { Exports } from '../../wrap.js';
 import type { Pages } from '../chromium.js';
@@ -87,7 +87,8 @@ export class SpecReporter implements Reporter {
       return;
     }
     // Where a single fault is served, the first point is its switch.
-    if (this.asserting.has(test) && isServing && orders.firstPointByTest > 0)
+    const isMeasured = orders.firstPointByTest > 0 && own.mostSteps === undefined;
+    if (this.asserting.has(test) && isMeasured)
       tell({ event: 'hit', point: orders.firstPointByTest, file, title });
     const hasPassed = test.outcome() === 'expected' && result.status !== 'skipped';
     tellResult({ file, title, status: hasFailed ? 'failed' : hasPassed ? 'passed' : 'skipped', error });

@@ -10,7 +10,7 @@ import { Ledger } from '../../ledger.js';
 import { orders, PASS_VARIABLE, type Orders } from '../../orders.js';
 import { plain } from '../../plain.js';
 import { Line, type Pass } from '../../warm/line.js';
-import { cues, replies, type Cue, type Reply } from './roles.js';
+import { cues, PASSES_FOLDER, replies, type Cue, type Reply } from './roles.js';
 import { Trees } from './trees.js';
 
 /** What a pass is told beside the usual orders. */
@@ -86,7 +86,7 @@ export class Passes {
   }
 
   private fileFor(name: string): string {
-    return path.join(path.dirname(orders.made), `playwright/${this.cueCount}.${name}`);
+    return path.join(PASSES_FOLDER, `${this.cueCount}.${name}`);
   }
 
   private async start(own: SpecOrders): Promise<void> {

@@ -2,6 +2,7 @@
 //
 //   host ─► servers           the user's `playwright test`, which starts `webServer` once and runs no test
 //        └► pass ─► worker    one more `playwright test` for each run of specs, without `webServer`
+import path from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import { thisProgram } from '../../../launch/program.js';
 import { Ledger } from '../../ledger.js';
@@ -9,6 +10,9 @@ import { orders, PASS_VARIABLE } from '../../orders.js';
 
 /** Each process below the host has this variable. */
 export const HOSTED = 'AUTOMATION_COVERAGE_HOSTED';
+
+/** It is the run's own, so the guard lets any of these processes write there. */
+export const PASSES_FOLDER = path.join(path.dirname(orders.made), 'playwright');
 
 export function roleOfThisProcess(): 'host' | 'pass' | 'server' {
   if (PASS_VARIABLE in process.env) return 'pass';
