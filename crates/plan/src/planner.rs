@@ -73,7 +73,7 @@ pub struct Planner<'a> {
     pub(crate) signs: Memo<Vec<(String, Names)>>,
     /// The paths of a folder's tests, from that folder and in lower case. The key is the folder.
     pub(crate) lowered_paths: Memo<Vec<String>>,
-    pub(crate) files_of_apps: Memo<std::collections::HashSet<String>>,
+    pub(crate) files_of_apps: Memo<HashSet<String>>,
     /// The key is a source's path.
     pub(crate) contenders: Memo<Vec<Contender>>,
 }

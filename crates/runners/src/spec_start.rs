@@ -4,7 +4,6 @@ use acm_forest::Repository;
 
 use crate::calls::{Call, script_of};
 use crate::shell::{Word, steps_of};
-use crate::wrappers::from_program;
 use crate::{Invocation, TestSetup};
 
 /// Scripts that call each other in a circle end here.
@@ -50,5 +49,7 @@ fn apps_within(repo: &Repository, dir: &str, line: &str, calls_left: usize) -> V
             _ => Vec::new(),
         }
     };
-    steps_of(line).iter().flat_map(|step| of_words(from_program(&step.words))).collect()
+    // Variables and wrappers may stand before the program.
+    let of_step = |words: &[Word]| (0..words.len()).map(|at| of_words(&words[at..])).find(|it| !it.is_empty());
+    steps_of(line).iter().filter_map(|step| of_step(&step.words)).flatten().collect()
 }
