@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use acm_base::cores;
 
+use super::Batch;
 use crate::probing::Probing;
 use crate::results::{Results, TestName};
 
@@ -43,6 +44,12 @@ pub(super) fn most_bytes(usual: &Results) -> u64 {
     usual.peak_bytes * MEMORY_FACTOR + MEMORY_MARGIN
 }
 
-pub(super) fn most_bytes_unmeasured(tests: &[String]) -> u64 {
-    UNMEASURED_BYTES * tests.len().min(cores()) as u64
+impl Batch<'_, '_> {
+    /// Nobody knows what the servers of a spec need, so only the machine limits those.
+    pub(super) fn most_bytes_unmeasured(&self, tests: &[String]) -> u64 {
+        if tests.iter().any(|test| self.check.is_spec(test)) {
+            return u64::MAX;
+        }
+        UNMEASURED_BYTES * tests.len().min(cores()) as u64
+    }
 }

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use acm_base::lock;
 use acm_runners::Status;
 
-use super::baseline::most_bytes_unmeasured;
 use super::measuring::Measuring;
 use super::{Baseline, Batch, Halt, Measured};
 use crate::job::Job;
@@ -99,7 +98,7 @@ impl<'c> Batch<'_, 'c> {
             first_end: Mutex::default(),
             passed: Mutex::default(),
         };
-        let job = Job { most_bytes: Some(most_bytes_unmeasured(files)), ..probing.job_for(files) };
+        let job = Job { most_bytes: Some(self.most_bytes_unmeasured(files)), ..probing.job_for(files) };
         let mut run = warm::with_loaded_files(self, &probing, job, Some(&first_load), |it| {
             self.run_real(it)
         })?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use acm_base::prose::list;
 use acm_base::{Warning, WarningCode};
 
-use super::baseline::{most_bytes, most_bytes_unmeasured};
+use super::baseline::most_bytes;
 use super::real_code::blame;
 use super::{Baseline, Batch, Halt, Measured};
 use crate::job::Job;
@@ -94,7 +94,7 @@ impl<'c> Batch<'_, 'c> {
         probing: &Probing<'c>,
         plain: Option<&Results>,
     ) -> Result<Results, Halt> {
-        let cap = plain.map_or(most_bytes_unmeasured(job.tests), most_bytes);
+        let cap = plain.map_or(self.most_bytes_unmeasured(job.tests), most_bytes);
         let capped = Job { most_bytes: Some(cap), ..*job };
         for _ in 0..MOST_WARM_STARTS {
             let run =

@@ -6,7 +6,7 @@ import { tell, tellResult, thrownOf, type Place } from '../../events.js';
 import { isOwnServer } from '../../guard/servers/addresses.js';
 import { isUnderFault, orders } from '../../orders.js';
 import { realPath } from '../../plain.js';
-import type { Exports } from '../../wrap.js';
+import { wrap, type Exports } from '../../wrap.js';
 import type { Pages } from '../chromium.js';
 import { addressOf } from '../requests.js';
 import { common, EVERY_FILE, literal, ownFile, usesChromium } from './config.js';
@@ -70,7 +70,7 @@ export class SpecReporter implements Reporter {
 
   onStepEnd(test: TestCase, _: TestResult, step: TestStep & { subtitle?: string }): void {
     const isAction = step.category === 'pw:api';
-    if (isAction) this.actionMs = Math.max(this.actionMs, step.duration);
+    if (isAction || step.category === 'expect') this.actionMs = Math.max(this.actionMs, step.duration);
     if (step.category === 'expect' || (isAction && WAITS.test(`${step.title} ${step.subtitle ?? ''}`)))
       this.asserting.add(test);
   }
@@ -141,6 +141,7 @@ export function placeInAPass(): Place {
   return known.place;
 }
 
+let locators: object | undefined;
 const seen = new Set<'Document' | 'Script'>();
 
 export const pagesOfAPass: Pages = {
@@ -162,6 +163,14 @@ export const pagesOfAPass: Pages = {
     return isOwn || kind === 'Script';
   },
   onPage(page) {
-    if (own.keepsTrees) noteTrees(page, () => placeInAPass().title);
+    if (locators) return;
+    locators = Object.getPrototypeOf(page.locator('body')) as object;
+    if (own.keepsTrees) noteTrees(locators, () => placeInAPass().title);
+    // An assertion that a fault fails would wait out all of its time.
+    wrap(locators, '_expect', (proceed, [expression, options, ...rest]) => {
+      const { timeout } = options as { timeout?: number };
+      const enough = timeout && Math.min(timeout, own.actionMs ?? Infinity);
+      return proceed(expression, { ...(options as object), timeout: enough }, ...rest);
+    });
   },
 };

@@ -18,7 +18,7 @@ export interface SpecOrders extends Orders {
   mostSteps?: number;
   /** Only the tests with these titles run. */
   titles?: string[];
-  /** An action that has no time limit of its own gets this one. */
+  /** No assertion waits longer than this, and no action that has no time limit of its own. */
   actionMs?: number;
   keepsTrees?: boolean;
 }
@@ -64,7 +64,7 @@ export class Passes {
   private listen(): Reply[] {
     const news = this.replies.news();
     for (const reply of news) {
-      if ('pid' in reply) this.bundlers.set(reply.pid, reply.cue);
+      if ('pid' in reply) this.bundlers.set(reply.pid, Math.max(reply.cue, this.bundlers.get(reply.pid) ?? -1));
       this.hasScripts ||= 'hasScripts' in reply;
     }
     return news;
@@ -131,7 +131,7 @@ export class Passes {
     );
     const trees = new Trees(titles);
     trees.note(null, news);
-    const slowest = Math.max(0, ...news.flatMap((it) => ('actionMs' in it ? it.actionMs : [])));
+    let slowest = slowestIn(news);
     const isRefused = first.some(({ event }) => event === 'refused');
 
     const answer = async (pass: Pass): Promise<Event[]> => {
@@ -147,7 +147,10 @@ export class Passes {
         actionMs: fault === null ? undefined : slowest * SLOWDOWN + GRACE_MS + patienceMs,
       };
       const events = await this.make(file, own, true);
-      trees.note(fault, this.listen());
+      const seen = this.listen();
+      trees.note(fault, seen);
+      // The first run has also waited for the first build.
+      if (fault === null && !own.titles) slowest = slowestIn(seen);
       const isNoise = (event: Event): boolean =>
         (event.event === 'hit' && event.point !== fault) ||
         (event.event === 'result' && !chosen.includes(event.title) && event.status !== 'hookFailed');
@@ -165,6 +168,9 @@ export class Passes {
     line?.own.add({ event: 'finished' });
   }
 }
+
+const slowestIn = (news: Reply[]): number =>
+  Math.max(0, ...news.flatMap((reply) => ('actionMs' in reply ? reply.actionMs : [])));
 
 const isOfASwitch = (event: Event): boolean =>
   event.event === 'hit' &&

@@ -37,7 +37,7 @@ export type Reply =
   | { pid: number; cue: number }
   /** A page has loaded a script. */
   | { hasScripts: true }
-  /** The longest that a spec has waited for one action. */
+  /** The longest that a spec has waited for one action or assertion. */
   | { actionMs: number }
   /** The accessible tree of a page, after a test has looked at it. */
   | { title: string; tree: string };

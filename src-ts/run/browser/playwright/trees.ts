@@ -1,6 +1,6 @@
 // The witness of a fault that a spec misses: the part of the page's accessible tree that differs. A worker notes
 // the tree whenever a test has looked at the page, so that no further run is needed.
-import type { Locator, Page } from '@playwright/test';
+import type { Locator } from '@playwright/test';
 import type { Event } from '../../events.js';
 import { unwatched, wasRead } from '../../variables.js';
 import { cutToDifference } from '../../watch/difference.js';
@@ -24,13 +24,8 @@ function masked(text: string): string {
   return secrets.reduce((rest, [name, value = '']) => rest.replaceAll(value, () => `$${name}`), text);
 }
 
-const watched = new WeakSet<object>();
-
-/** In a worker. `titleNow` is that of the test that is running. */
-export function noteTrees(page: Page, titleNow: () => string | undefined): void {
-  const locators = Object.getPrototypeOf(page.locator('body')) as object;
-  if (watched.has(locators)) return;
-  watched.add(locators);
+/** In a worker. `locators` is their prototype, and `titleNow` gives the test that is running. */
+export function noteTrees(locators: object, titleNow: () => string | undefined): void {
   const [ledger, counts] = [replies(), new Map<string, number>()];
   for (const name of LOOKS)
     wrap(locators, name, async (proceed, args, self) => {
