@@ -48,22 +48,6 @@ test('init keeps every byte that is there, and adds nothing twice', () => {
 
 const INSTALLED = 'node_modules/automation-coverage-mcp/dist/bin.js';
 
-test("init repairs the path that an earlier init wrote, and keeps the user's edits around it", () => {
-  const config = (path) =>
-    `{\r\n  "servers": {\n    // Renamed.\r\n    "cover": { "command": "/opt/node", "env": { "A": "1" },
-      "args": ["--no-warnings", /* ours */ "\${workspaceFolder}/${path}", "--read-only"] },
-    "playwright": {}\n  }\n}`;
-  const repo = shop({
-    base: {
-      '.vscode/mcp.json': config(`node_modules/.pnpm/automation-coverage-mcp@0.2.0/${INSTALLED}`),
-    },
-  });
-  repo.write({ [INSTALLED]: '' });
-  assert.match(cli(repo.root, 'init').stdout, /mcp\.json: repaired cover\./);
-  assert.equal(read(repo, '.vscode/mcp.json'), config(INSTALLED));
-  assert.match(cli(repo.root, 'init').stdout, /unchanged\.\nBoth/);
-});
-
 test("init keeps an entry of the user's own, and says so", () => {
   const own = [
     { command: 'node', args: ['/fork/dist/bin.js'] },

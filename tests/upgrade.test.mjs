@@ -65,7 +65,7 @@ async function releaseStartedBy(root, config, cwd) {
 const [older, newer] = [pack('1.0.0'), pack('1.0.1')];
 
 for (const [manager, { add, exec, base }] of Object.entries(MANAGERS))
-  test(`under ${manager}, each entry follows an upgrade, and an old one is repaired`, async () => {
+  test(`under ${manager}, each entry follows an upgrade`, async () => {
     const { root } = repository({
       root: path.join(scratch(), 'my project'),
       base: {
@@ -81,15 +81,6 @@ for (const [manager, { add, exec, base }] of Object.entries(MANAGERS))
     const written = CONFIGS.map(read);
     assert.ok(!written.join().includes(root), written.join());
 
-    // Version 0.2 wrote the real path of the copy that was running.
-    const loader = manager.includes('Plug') ? '--require ./.pnp.cjs' : '';
-    const main = shell(`node ${loader} --print "require.resolve('${NAME}')"`, root).trim();
-    const oldEntries = JSON.parse(written[0]);
-    Object.assign(oldEntries.mcpServers['automation-coverage'], {
-      command: 'node',
-      args: [path.relative(root, path.join(main, '../bin.js'))],
-    });
-
     shell(`${add} "${newer}"`, root, env);
     const releases = await Promise.all([
       releaseStartedBy(root, '.mcp.json', path.join(root, 'src/deep')),
@@ -97,11 +88,4 @@ for (const [manager, { add, exec, base }] of Object.entries(MANAGERS))
       releaseStartedBy(root, '.vscode/mcp.json', root),
     ]);
     assert.deepEqual(releases, ['1.0.1', '1.0.1', '1.0.1']);
-
-    write(root, { '.mcp.json': oldEntries });
-    assert.match(shell(`${exec} ${NAME} init`, root, env), /^\.mcp\.json: repaired/m);
-    assert.deepEqual(
-      CONFIGS.map((config) => JSON.parse(read(config))),
-      written.map((text) => JSON.parse(text)),
-    );
   });

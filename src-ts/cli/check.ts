@@ -16,6 +16,7 @@ import {
 } from './terminal.js';
 import { A_DAY_MS, exitOfVerdict, failureLines } from './verify.js';
 
+const STANDARD_FORMATS = ['mutation-report', 'sarif'];
 const SCOPE_FLAGS = ['cwd', 'base', 'mode', 'workspace'];
 
 /** The plan has the same items only for the same scope. */
@@ -96,9 +97,10 @@ export const check: Command = {
   flags: [
     { name: 'timeoutMs', value: 'number', description: 'Default: no limit.' },
     { name: 'cache', description: 'Use stored results. --no-cache tries everything anew.' },
-    FORMAT_FLAG,
+    { ...FORMAT_FLAG, description: `${FORMAT_FLAG.description} Or ${STANDARD_FORMATS.join(' or ')}.` },
     JSON_FLAG,
     OUTPUT_FLAG,
+    { name: 'summary', value: 'file', description: 'Also write the Markdown report there.' },
   ],
   positional: 'sourceFiles',
   answersAtASignal: true,
@@ -106,14 +108,18 @@ export const check: Command = {
 
   async run(invocation) {
     const { values, call } = invocation;
-    const [format, output] = [formatOf(values), await outputOf(invocation)];
+    const [format, output] = [formatOf(values, STANDARD_FORMATS), await outputOf(invocation)];
+    const summary = await outputOf({ call, values: { ...values, output: values.summary } });
+    const isRendered = format !== 'text' && format !== 'json';
+    const formats = [...(isRendered ? [format] : []), ...(summary ? ['markdown'] : [])];
     const request = { timeoutMs: values.timeoutMs ?? A_DAY_MS, cache: values.cache };
-    const reply = await (format === 'text' || format === 'json'
+    const reply = await (formats.length === 0
       ? call(request, format === 'json' ? {} : UNLIMITED)
-      : call({ ...request, format }, UNLIMITED, 'render_check'));
-    const answer = reply.answer as Answer & { text?: string };
-    const text =
-      format === 'json' ? JSON.stringify(answer) : (answer.text ?? render(answer, values));
+      : call({ ...request, formats }, UNLIMITED, 'render_check'));
+    const { texts = [], ...answer } = reply.answer as Answer & { texts?: string[] };
+    summary?.save(texts.at(-1) ?? '');
+    const plain = (): string => (format === 'json' ? JSON.stringify(answer) : render(answer, values));
+    const text = isRendered ? (texts[0] ?? '') : plain();
     if (output === undefined) {
       console.log(text);
     } else {

@@ -41,9 +41,11 @@ export const OUTPUT_FLAG: Flag = {
 };
 const FLAGS = [FORMAT_FLAG, JSON_FLAG, OUTPUT_FLAG, FAIL_UNDER];
 
-export function formatOf(values: Values): string {
+/** `more` are those that only one command has. */
+export function formatOf(values: Values, more: string[] = []): string {
+  const known = [...FORMATS, ...more];
   const format = values.json ? 'json' : (textOf(values.format) ?? 'text');
-  if (!FORMATS.includes(format)) throw usageError(`--format must be one of ${FORMATS.join(', ')}.`);
+  if (!known.includes(format)) throw usageError(`--format must be one of ${known.join(', ')}.`);
   return format;
 }
 

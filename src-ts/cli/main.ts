@@ -15,13 +15,14 @@ import {
   usageError,
   type Flag,
 } from './flags.js';
+import { hook } from './hook.js';
 import { inventory } from './inventory.js';
 import { doctor, init } from './setup.js';
 import { inert } from './terminal.js';
 import { commandOf } from './tool.js';
 import { verify } from './verify.js';
 
-const COMMANDS = [check, plan, gaps, verify, dismiss, report, inventory, init, doctor];
+const COMMANDS = [check, plan, gaps, verify, dismiss, report, inventory, init, hook, doctor];
 const SERVER_FLAGS: Flag[] = [
   {
     name: 'toolsets',

@@ -11,7 +11,6 @@ interface Diagnosis {
 interface Edited {
   path: string;
   added: string[];
-  repaired: string[];
   note?: string;
   text?: string;
 }
@@ -45,21 +44,19 @@ export const doctor: Command = {
   },
 };
 
-function linesOf({ path, added, repaired, note, text }: Edited): string[] {
-  const changes = [];
-  if (added.length > 0) changes.push(`added ${added.join(' and ')}`);
-  if (repaired.length > 0) changes.push(`repaired ${repaired.join(' and ')}`);
-  const outcome = text ?? inert(`${path}: ${changes.join(', ') || 'unchanged'}.`);
+function linesOf({ path, added, note, text }: Edited): string[] {
+  const change = added.length > 0 ? `added ${added.join(' and ')}` : 'unchanged';
+  const outcome = text ?? inert(`${path}: ${change}.`);
   return note ? [outcome, `${yellow('!')} ${inert(note)}`] : [outcome];
 }
 
 export const init: Command = {
   name: 'init',
-  purpose: 'Add this server and Playwright MCP to Claude Code, Cursor or VS Code',
+  purpose: 'Set up Claude Code, Codex, Cursor, Gemini or VS Code',
   tool: 'init',
   flags: [AS_JSON],
   positional: 'client',
-  examples: ['claude', 'vscode --dry-run'],
+  examples: ['claude', 'codex --hook', 'vscode --dry-run'],
 
   async run({ values: { json }, call }) {
     const answer = (await call({}, UNLIMITED)).answer as Initialised;

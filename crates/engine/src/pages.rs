@@ -57,7 +57,13 @@ static PAGES: LazyLock<Templates> = LazyLock::new(|| {
         "report.css",
         "report.js",
         "report.md",
-        "annotations.txt"
+        "annotations.txt",
+        "check.md",
+        "check-annotations.txt",
+        "left-out.md",
+        "left-out.txt",
+        "review.html",
+        "hold.md"
     )
     .with_filter("cell", |text: &str| prose::code(text).replace('|', "\\|"))
     .with_filter("markdown", |text: &str| by_spans(text, markdown_text, prose::code))

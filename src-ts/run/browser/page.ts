@@ -123,7 +123,7 @@ export const scriptOfAPage = (orders: PageOrders | undefined, ownPorts: string[]
 
 /** No script of ours runs before a worker's own, so the first point of a module sets the function up. */
 export function fitForAWorker(text: string, file: string): string {
-  const call = 'globalThis.__automationCoverage(';
+  const call = 'globalThis.__automationCoverage?.(';
   if (!text.includes(call) || !/\.[cm]?[jt]sx?$/.test(file)) return text;
   const first = '__automationCoverageFirst';
   const declaration = `function ${first}(point) { return (${String(install)})()(point); }`;

@@ -100,6 +100,7 @@ pub(crate) static COMMANDS: &[&dyn Tool] = &[
     tool::<commands::output_file::OutputFile>(),
     tool::<commands::doctor::Doctor>(),
     tool::<commands::init::Init>(),
+    tool::<commands::stop_hook::StopHook>(),
 ];
 
 /// Puts an answer's summary, warnings and cursor around `body`, so that the text is complete alone.

@@ -237,7 +237,7 @@ impl Page<'_> {
         &self,
         status: Status,
         may_go_on: bool,
-        finish: impl FnOnce(Answer, &Planned) -> Result<T>,
+        finish: impl FnOnce(Answer, &Wording) -> Result<T>,
     ) -> Result<T> {
         self.call.warn(status.warnings.iter().cloned());
         let mut survey = status.survey.clone();
@@ -265,7 +265,7 @@ impl Page<'_> {
             let verdict = verdict_of(&status, self.targets, survey, unverifiable);
             let wording =
                 Wording { status: &status, targets: self.targets, planned: &planned, verdict };
-            finish(self.fill(&wording, may_go_on)?, &planned)
+            finish(self.fill(&wording, may_go_on)?, &wording)
         })
     }
 

@@ -10,12 +10,12 @@ use acm_verify::{
     Cache, Check, Settings, Status, Targets, Unfinished, breakable_tests, relate_specs, related_tests, specs_to_run,
 };
 
-use super::CheckChanges;
+use super::{CheckChanges, Wording};
 use super::answer::{Answer, FAULTS_OF_AN_ITEM, Page};
 use super::sharing::tests_of_share;
 use crate::operations::checking::{Narrowing, Start, first_stage_of, pause_with, put_in_order};
 use crate::operations::cursor::Cursor;
-use crate::operations::planning::{Planned, with_planner};
+use crate::operations::planning::with_planner;
 
 /// Up to this many test files of the base are tried first, so that the branch's are loaded only once. More would
 /// keep every work item waiting.
@@ -115,7 +115,7 @@ impl Branch<'_> {
         &self,
         survey: &Survey,
         Unfinished { tests, can_go_on }: Unfinished,
-        finish: impl FnOnce(Answer, &Planned) -> Result<T>,
+        finish: impl FnOnce(Answer, &Wording) -> Result<T>,
     ) -> Result<T> {
         self.with_check(survey, None, |check, page| {
             page.answer(check.status()?.before_the_base(tests), can_go_on, finish)
@@ -128,7 +128,7 @@ impl Branch<'_> {
         survey: &Survey,
         heirs: &BTreeSet<String>,
         put_back: impl FnOnce() -> Result<()>,
-        finish: impl FnOnce(Answer, &Planned) -> Result<T>,
+        finish: impl FnOnce(Answer, &Wording) -> Result<T>,
     ) -> Result<T> {
         self.with_check(survey, Some(heirs), |check, page| {
             self.run(check, page, 0)?;

@@ -16,16 +16,16 @@ use serde_json::{Value, json};
 pub(super) use self::answer::Answer;
 use self::branch::Branch;
 use self::sharing::{Results, share_of};
+pub(super) use self::summary::{Wording, title_of};
 use super::checking::{Narrowing, Protected, Start, time_for};
 use super::cursor::Cursor;
 use super::evidence::cache_of;
-use super::planning::Planned;
 use crate::call::Call;
 use crate::operation::Operation;
 
 pub(super) struct CheckChanges;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Request {
     /// Repository, workspace or package folder.
@@ -55,11 +55,17 @@ pub(crate) struct Request {
     cursor: Option<String>,
 }
 
-/// `finish` gets the last answer, and the plan that it was made from.
+impl Request {
+    pub fn within(cwd: Option<String>, timeout_ms: u32) -> Self {
+        Self { cwd, timeout_ms: Some(timeout_ms), ..Self::default() }
+    }
+}
+
+/// `finish` gets the last answer, and all that it was made from.
 pub(super) fn conduct<T>(
     call: &Call,
     request: &Request,
-    finish: impl FnOnce(Answer, &Planned) -> Result<T>,
+    finish: impl FnOnce(Answer, &Wording) -> Result<T>,
 ) -> Result<T> {
     let start = Start {
         call,

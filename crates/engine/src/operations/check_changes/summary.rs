@@ -16,7 +16,7 @@ const MOST_NAMED: usize = 2;
 const MOST_SECONDS: u64 = 100;
 
 #[derive(Clone, Copy)]
-pub(super) struct Wording<'w, 'p> {
+pub(in crate::operations) struct Wording<'w, 'p> {
     pub status: &'w Status<'w>,
     pub targets: &'w Targets<'w>,
     pub planned: &'w Planned<'p>,
@@ -28,7 +28,7 @@ pub(super) fn step_for(blocked: &Blocked) -> String {
     blocked.advice.clone().unwrap_or_else(|| usual.to_owned())
 }
 
-fn title_of(verdict: Verdict) -> &'static str {
+pub(in crate::operations) fn title_of(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::SetupRequired => "Setup required",
         Verdict::NoTests => "No tests",

@@ -5,8 +5,7 @@ use std::path::Path;
 use acm_base::text::{self, MIB};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
-
-use super::launch::Repair;
+use serde_json::Value;
 
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 const MOST_BYTES: u64 = 8 * MIB;
@@ -25,112 +24,60 @@ const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-pub(super) struct Config {
-    has_mark: bool,
-    root: CstRootNode,
-    servers: CstObject,
-    added: usize,
+/// A file as it was saved. A missing one is empty.
+pub(super) struct Saved {
+    mark: &'static str,
+    pub text: String,
 }
 
-/// One server of a config.
-pub(super) struct Entry(CstObjectProp);
-
-impl Config {
-    /// A missing file reads as an empty one. An error is the cause, as part of a sentence.
-    pub fn read(file: &Path, servers_key: &str) -> Result<Self, String> {
+impl Saved {
+    /// An error is the cause, as part of a sentence.
+    pub fn read(file: &Path) -> Result<Self, String> {
         if !file.exists() {
-            return Self::parse("", servers_key);
+            return Ok(Self { mark: "", text: String::new() });
         }
         let decoded = text::read(file, MOST_BYTES).map_err(|error| error.to_string())?;
         // Decoding evens out line ends and drops the mark, so UTF-8 is edited as it was saved.
         let bytes = std::fs::read(file).map_err(|error| error.to_string())?;
         if bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]) {
-            return Self::parse(&decoded, servers_key);
+            return Ok(Self { mark: "", text: decoded });
         }
-        let saved = String::from_utf8(bytes).map_err(|_| "it is not saved as UTF-8")?;
-        Self::parse(&saved, servers_key)
-    }
-
-    fn parse(text: &str, servers_key: &str) -> Result<Self, String> {
-        let unmarked = text.strip_prefix(BYTE_ORDER_MARK);
-        let root = CstRootNode::parse(unmarked.unwrap_or(text), &JSONC)
-            .map_err(|error| error.to_string())?;
-        let top = root.object_value_or_create().ok_or("it is no JSON object")?;
-        let servers = member(&top, servers_key)
-            .unwrap_or_else(|| top.insert(0, servers_key, CstInputValue::Object(Vec::new())))
-            .object_value()
-            .ok_or_else(|| format!("`{servers_key}` is no object"))?;
-        Ok(Self { has_mark: unmarked.is_some(), root, servers, added: 0 })
-    }
-
-    /// The server called `name`, or else one that starts `package` under a name of the user's.
-    pub fn find(&self, name: &str, package: &str) -> Option<Entry> {
-        member(&self.servers, name).map(Entry).or_else(|| {
-            let mut entries = self.servers.properties().into_iter().map(Entry);
-            entries.find(|entry| entry.words().iter().any(|word| word.contains(package)))
+        let text = String::from_utf8(bytes).map_err(|_| "it is not saved as UTF-8")?;
+        Ok(match text.strip_prefix(BYTE_ORDER_MARK) {
+            Some(rest) => Self { mark: BYTE_ORDER_MARK, text: rest.to_owned() },
+            None => Self { mark: "", text },
         })
     }
 
-    /// New servers go first, because a last one would need a comma on one of the user's lines.
-    pub fn add(&mut self, name: &str, words: &[String], env: Option<(&str, &str)>) {
-        let mut members = vec![
-            ("type".to_owned(), "stdio".into()),
-            ("command".to_owned(), words[0].as_str().into()),
-            ("args".to_owned(), words[1..].to_vec().into()),
-        ];
-        if let Some((variable, value)) = env {
-            let variables = vec![(variable.to_owned(), value.into())];
-            members.push(("env".to_owned(), CstInputValue::Object(variables)));
-        }
-        self.servers.insert(self.added, name, CstInputValue::Object(members));
-        self.added += 1;
+    pub fn with_text(&self, text: impl std::fmt::Display) -> String {
+        format!("{}{text}", self.mark)
     }
 
-    pub fn text(&self) -> String {
-        format!("{}{}", if self.has_mark { BYTE_ORDER_MARK } else { "" }, self.root)
-    }
-}
-
-impl Entry {
-    pub fn name(&self) -> String {
-        self.0.decoded_name().unwrap_or_default()
-    }
-
-    fn member(&self, name: &str) -> Option<CstObjectProp> {
-        member(&self.0.object_value()?, name)
-    }
-
-    /// The command and then its arguments. Whatever is no string reads as an empty one.
-    pub fn words(&self) -> Vec<String> {
-        let command = self.member("command").and_then(|command| command.value());
-        let args = self.member("args").and_then(|args| args.array_value());
-        let args = args.map(|args| args.elements()).unwrap_or_default();
-        let nodes = std::iter::once(command).chain(args.into_iter().map(Some));
-        nodes
-            .map(|node| node?.as_string_lit()?.decoded_value().ok())
-            .map(Option::unwrap_or_default)
-            .collect()
-    }
-
-    /// Changes the words that `repair` names, and leaves all around them.
-    pub fn apply(&self, repair: &Repair) -> Option<()> {
-        let args = self.member("args")?.array_value()?;
-        if let Some(command) = &repair.command {
-            self.member("command")?.set_value(command.as_str().into());
-        }
-        let mut old = args.elements().into_iter().take(repair.stale.end).skip(repair.stale.start);
-        for (at, word) in (repair.stale.start..).zip(&repair.args) {
-            match old.next() {
-                Some(node) => node.as_string_lit()?.replace_with(word.as_str().into())?,
-                None => args.insert(at, word.as_str().into()),
-            };
-        }
-        old.for_each(|node| node.remove());
-        Some(())
+    /// Gives the whole tree, and the object at its top.
+    pub fn as_json(&self) -> Result<(CstRootNode, CstObject), String> {
+        let root = CstRootNode::parse(&self.text, &JSONC).map_err(|error| error.to_string())?;
+        let top = root.object_value_or_create().ok_or("it is no JSON object")?;
+        Ok((root, top))
     }
 }
 
 /// Of two members with one name, a client reads the last.
-fn member(object: &CstObject, name: &str) -> Option<CstObjectProp> {
+pub(super) fn member(object: &CstObject, name: &str) -> Option<CstObjectProp> {
     object.properties().into_iter().rfind(|member| member.decoded_name().as_deref() == Some(name))
+}
+
+/// A new member goes first, because a last one would need a comma on one of the user's lines.
+pub(super) fn member_or(object: &CstObject, name: &str, usual: &Value) -> CstObjectProp {
+    member(object, name).unwrap_or_else(|| object.insert(0, name, input_of(usual)))
+}
+
+pub(super) fn input_of(value: &Value) -> CstInputValue {
+    match value {
+        Value::String(text) => text.as_str().into(),
+        Value::Array(all) => CstInputValue::Array(all.iter().map(input_of).collect()),
+        Value::Object(all) => {
+            CstInputValue::Object(all.iter().map(|(key, it)| (key.clone(), input_of(it))).collect())
+        }
+        other => CstInputValue::Number(other.to_string()),
+    }
 }

@@ -1,8 +1,10 @@
-//! Adds this server and Playwright MCP to a client's config in the project.
+//! Sets a client up in the project: this server and Playwright MCP, the skill, and the stop hook on request.
 
 mod client;
 mod config;
+mod hook;
 mod launch;
+mod servers;
 
 use std::path::Path;
 
@@ -12,9 +14,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::client::{Client, OPEN_FOLDER};
-use self::config::Config;
+use self::client::Client;
+use self::config::Saved;
+use self::hook::Hook;
 use self::launch::{Install, PACKAGE};
+use self::servers::Server;
 use crate::call::Call;
 use crate::operation::Operation;
 use crate::output;
@@ -22,6 +26,8 @@ use crate::output;
 const OUR_NAME: &str = "automation-coverage";
 const PLAYWRIGHT_NAME: &str = "playwright";
 const PLAYWRIGHT_WORDS: [&str; 4] = ["npx", "-y", "@playwright/mcp@latest", "--caps=testing"];
+
+const SKILL: &str = include_str!("../../../../../../skills/automation-coverage/SKILL.md");
 
 pub(crate) struct Init;
 
@@ -32,6 +38,8 @@ pub(crate) struct Request {
     client: Option<Client>,
     /// The folder that the client opens.
     cwd: Option<String>,
+    /// Also add a hook that holds the agent back while the branch is weak.
+    hook: Option<bool>,
     /// Print the new config, and write nothing.
     dry_run: Option<bool>,
 }
@@ -46,8 +54,6 @@ pub(crate) struct Answer {
 struct Edited {
     path: String,
     added: Vec<&'static str>,
-    /// Servers whose command an earlier `init` wrote, and which now have today's.
-    repaired: Vec<String>,
     /// What the user should know about our entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
@@ -56,48 +62,75 @@ struct Edited {
     text: Option<String>,
 }
 
-impl Edited {
-    fn is_changed(&self) -> bool {
-        !self.added.is_empty() || !self.repaired.is_empty()
-    }
+/// Works out new texts, and writes nothing.
+struct Editor<'e> {
+    call: &'e Call<'e>,
+    project: &'e Project,
+    install: Install,
 }
 
-/// Works out the client's new config, and writes nothing.
-fn edit(call: &Call, project: &Project, client: Client, install: &Install) -> Result<Edited> {
-    let path = paths::join(&project.cwd, client.config_file());
-    let file = output::writable(call, project, &path)?;
-    let mut config = Config::read(&file, client.servers_key()).map_err(|cause| {
-        Error::new(
-            ErrorCode::ConfigInvalid,
-            format!("{path} cannot be read, and is unchanged: {cause}."),
-            "Mend it or move it away, and run init again.",
-        )
-    })?;
-    let dir = project.repo.absolute(&project.cwd);
-    let wanted = install.words(client, &dir);
-    let mut edited = Edited { path, note: caveat(&wanted), ..Edited::default() };
-    if let Some(entry) = config.find(OUR_NAME, PACKAGE) {
-        let words = entry.words();
-        if let Some(repair) = launch::repair(&words, &wanted, &dir) {
-            edited.repaired.extend(entry.apply(&repair).map(|()| entry.name()));
-        } else if !wanted[1..].iter().all(|arg| words.contains(arg)) {
-            edited.note = Some(format!(
-                "`{}` starts the server in another way, which is kept. To replace it, remove it and run init again.",
-                entry.name()
-            ));
-        }
-    } else {
-        // Cursor does not start a server in the project.
-        let env = (client == Client::Cursor).then_some(("CLAUDE_PROJECT_DIR", OPEN_FOLDER));
-        config.add(OUR_NAME, &wanted, env);
-        edited.added.push(OUR_NAME);
+impl Editor<'_> {
+    fn edit(
+        &self,
+        file: &str,
+        change: impl FnOnce(&Saved) -> std::result::Result<Edited, String>,
+    ) -> Result<Edited> {
+        let path = paths::join(&self.project.cwd, file);
+        let saved = Saved::read(&output::writable(self.call, self.project, &path)?);
+        let edited = saved.and_then(|saved| change(&saved)).map_err(|cause| {
+            Error::new(
+                ErrorCode::ConfigInvalid,
+                format!("{path} cannot be read, and is unchanged: {cause}."),
+                "Mend it or move it away, and run init again.",
+            )
+        })?;
+        Ok(Edited { path, ..edited })
     }
-    if config.find(PLAYWRIGHT_NAME, "@playwright/mcp").is_none() {
-        config.add(PLAYWRIGHT_NAME, &launch::through_shim(&PLAYWRIGHT_WORDS), None);
-        edited.added.push(PLAYWRIGHT_NAME);
+
+    fn words(&self, client: Client) -> Vec<String> {
+        self.install.words(client, &self.project.repo.absolute(&self.project.cwd))
     }
-    edited.text = Some(config.text());
-    Ok(edited)
+
+    fn servers(&self, client: Client) -> Result<Edited> {
+        let playwright = launch::through_shim(&PLAYWRIGHT_WORDS);
+        let wanted = [
+            Server { name: OUR_NAME, package: PACKAGE, words: self.words(client) },
+            Server { name: PLAYWRIGHT_NAME, package: "@playwright/mcp", words: playwright },
+        ];
+        self.edit(client.config_file(), |saved| {
+            let (entries, text) = servers::add(saved, client, &wanted)?;
+            let ours = &wanted[0];
+            let note = match ours.among(&entries) {
+                Some((name, words)) if !ours.words[1..].iter().all(|arg| words.contains(arg)) => Some(format!(
+                    "`{name}` starts the server in another way, which is kept. To replace it, remove it and run init again."
+                )),
+                _ => caveat(&ours.words),
+            };
+            let added = wanted.iter().filter(|it| it.among(&entries).is_none()).map(|it| it.name).collect();
+            Ok(Edited { added, note, text: Some(text), ..Edited::default() })
+        })
+    }
+
+    /// The user may have edited a skill that is there.
+    fn skill(&self, client: Client) -> Result<Edited> {
+        self.edit(&format!("{}/{OUR_NAME}/SKILL.md", client.skills_folder()), |saved| {
+            if saved.text.is_empty() {
+                return Ok(Edited { added: vec!["the skill"], text: Some(SKILL.to_owned()), ..Edited::default() });
+            }
+            let note = "The skill differs from this version's, and is kept. To replace it, remove it and run init again.";
+            let differs = !saved.text.lines().eq(SKILL.lines());
+            Ok(Edited { note: differs.then(|| note.to_owned()), ..Edited::default() })
+        })
+    }
+
+    /// No client puts the open folder into the command of a hook.
+    fn hook(&self, hook: &Hook) -> Result<Edited> {
+        self.edit(hook.file, |saved| {
+            let text = hook.added_to(saved, &self.words(Client::Claude))?;
+            let added = text.iter().map(|_| "the stop hook").collect();
+            Ok(Edited { added, text, ..Edited::default() })
+        })
+    }
 }
 
 /// Says so where the entry cannot be shared, or will not follow an upgrade.
@@ -119,7 +152,7 @@ impl Operation for Init {
     const NAME: &'static str = "init";
     const TITLE: &'static str = "Set up an MCP client";
     const DESCRIPTION: &'static str =
-        "Adds this server and Playwright MCP to a client's config, and keeps the rest.";
+        "Adds this server, Playwright MCP and the skill to a client, and keeps the rest.";
     const READ_ONLY: bool = false;
 
     type Request = Request;
@@ -137,27 +170,35 @@ impl Operation for Init {
             None => client.signs().iter().any(|sign| dir.join(sign).exists()),
         };
         let install = Install::find(&project, &call.settings.helpers.join("bin.js"));
-        let clients = Client::ALL.into_iter().filter(is_wanted);
-        let mut files = clients
-            .map(|client| edit(call, &project, client, &install))
-            .collect::<Result<Vec<_>>>()?;
+        let editor = Editor { call, project: &project, install };
+        let mut files: Vec<Edited> = Vec::new();
+        for client in Client::ALL.into_iter().filter(is_wanted) {
+            let (mut servers, skill) = (editor.servers(client)?, editor.skill(client)?);
+            let hook = Hook::of(client).filter(|_| request.hook == Some(true));
+            if request.hook == Some(true) && hook.is_none() {
+                servers.note = Some("There is no stop hook for this client.".to_owned());
+            }
+            files.push(servers);
+            files.extend(files.iter().all(|it| it.path != skill.path).then_some(skill));
+            files.extend(hook.map(|it| editor.hook(&it)).transpose()?);
+        }
         if files.is_empty() {
             return Err(Error::invalid_input(
                 format!("No client has left its folder in {}.", dir.display()),
-                "Pass --client claude, cursor or vscode.",
+                "Pass --client claude, codex, cursor, gemini or vscode.",
             ));
         }
         let is_dry = request.dry_run == Some(true);
         if !is_dry {
             for file in &mut files {
                 let text = file.text.take().unwrap_or_default();
-                if file.is_changed() {
+                if !file.added.is_empty() {
                     output::write(call, &project, &file.path, &text)?;
                 }
             }
         }
-        let summary = if !files.iter().any(Edited::is_changed) {
-            "Both servers were there already."
+        let summary = if files.iter().all(|it| it.added.is_empty()) {
+            "All was there already."
         } else if is_dry {
             "Nothing was written."
         } else {

@@ -1,6 +1,9 @@
 //! The gaps and the plan, for a person: as Markdown, as GitHub annotations or as a page.
 
 mod check;
+mod mutation_report;
+mod review;
+mod sarif;
 mod view;
 
 use acm_base::Result;

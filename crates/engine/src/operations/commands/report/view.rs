@@ -8,7 +8,7 @@ use acm_faults::Description;
 use acm_forest::Layer;
 use acm_gaps::Evidence;
 use acm_plan::WorkItem;
-use acm_source::LineKind;
+use acm_source::{LineKind, Source};
 use acm_survey::{Examined, Hunk, Left, Patch, Skip, Subject, Survey};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -62,7 +62,8 @@ struct File {
 struct Proof {
     is_proven: bool,
     caught: usize,
-    /// The missed faults, in the order of their lines.
+    missed_faults: usize,
+    /// The rows of the missed faults, in the order of their lines.
     missed: Vec<Remark>,
     /// How many hunks were tried undone, and how many of those a test noticed.
     hunks: usize,
@@ -104,16 +105,12 @@ fn states_of(Examined { gap, proof, .. }: &Examined) -> BTreeMap<u32, &'static s
 
 impl Remark {
     fn new(examined: &Examined, line: u32, kind: &'static str, text: String) -> Self {
-        let code = examined.source.text.lines().nth(line as usize - 1).unwrap_or_default();
-        Self {
-            line,
-            kind,
-            text,
-            hint: None,
-            is_lost: false,
-            code: shorten(code.trim(), MOST_LINE_CHARS),
-        }
+        Self { line, kind, text, hint: None, is_lost: false, code: code_at(&examined.source, line) }
     }
+}
+
+pub(super) fn code_at(source: &Source, line: u32) -> String {
+    shorten(source.text.lines().nth(line as usize - 1).unwrap_or_default().trim(), MOST_LINE_CHARS)
 }
 
 fn proof_of(examined: &Examined) -> Result<Option<Proof>> {
@@ -133,6 +130,7 @@ fn proof_of(examined: &Examined) -> Result<Option<Proof>> {
     Ok(Some(Proof {
         is_proven: proof.is_proven,
         caught: proof.caught,
+        missed_faults: proof.missed.len(),
         missed,
         hunks: proof.hunks.len(),
         noticed: proof.hunks.iter().filter(|hunk| hunk.is_noticed).count(),
