@@ -2,7 +2,7 @@
 // chooses the tests and hands the served text to Vite.
 import path from 'node:path';
 import { isOfVite } from '../browser/bundlers.js';
-import { hearThePagesOut, watchBrowsers } from '../browser/chromium.js';
+import { hearThePagesOut, watchBrowsers, type Pages } from '../browser/chromium.js';
 import { BrowserMode, obstacleOf } from '../browser/vitest.js';
 import type { BrowserProject, BrowserVitest } from '../browser/vitest.js';
 import { tell, tellResult, thrownOf, type Place } from '../events.js';
@@ -12,7 +12,7 @@ import { servedText } from '../serving.js';
 import { workersToFill } from '../warm/room.js';
 import { IGNORES_UNHANDLED, keepWarm, SHARED_FILES } from '../warm/vitest.js';
 import { variantText } from '../warm/vitest-variants.js';
-import { onRequire, wrap } from '../wrap.js';
+import { callers, onRequire, wrap } from '../wrap.js';
 import type { Adapter } from './adapter.js';
 import { resultOf, titleOf, type Task } from './vitest-tasks.js';
 
@@ -64,6 +64,18 @@ let known: { task?: Task; filepath?: string; place: Place } = { place: {} };
 /** Only the main process of a run with a browser has it. */
 let browserMode: BrowserMode | undefined;
 
+/** Vitest may start its browser before it has made any reporter. */
+const pagesOfVitest: Pages = {
+  areOrdersPassing: true,
+  orders: () => browserMode?.orders() ?? { fault: null, mostSteps: null },
+  hear: (news) => browserMode?.hear(news),
+  inTheTest: (decide) => (browserMode ? browserMode.inTheTest(decide) : decide()),
+};
+
+/** No test runs in another browser of Vitest's, and a test's own is no part of this. */
+const pagesOf = (browser: string): Pages | undefined =>
+  browser === 'chromium' && /@vitest[\\/]browser/.test(callers(3).join()) ? pagesOfVitest : undefined;
+
 function failedIn(task: Task): string[] {
   if (task.tasks) return task.tasks.flatMap(failedIn);
   return task.result?.state === 'fail' ? [titleOf(task)] : [];
@@ -73,7 +85,7 @@ export const vitest: Adapter = {
   install() {
     keepWarm();
     onRequire((request, exported) => {
- watchBrowsers(() => browserMode, request, exported); });
+ watchBrowsers(pagesOf, request, exported); });
   },
   enterRealm: (global) => void realms.unshift(global),
   place() {

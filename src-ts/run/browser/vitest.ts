@@ -9,8 +9,8 @@ import { armWith } from '../warm/arming.js';
 import { Line, type Pass } from '../warm/line.js';
 import { wrap } from '../wrap.js';
 import { textForAPage } from './bundlers.js';
-import { hearThePagesOut, NOT_CHROMIUM, type Pages } from './chromium.js';
-import type { PageNews } from './page.js';
+import { hearThePagesOut, NOT_CHROMIUM } from './chromium.js';
+import type { PageNews, PageOrders } from './page.js';
 import { literal } from './playwright/config.js';
 
 interface Environment {
@@ -23,7 +23,8 @@ export interface BrowserProject {
     testTimeout?: number;
     browser?: { enabled?: boolean; name?: string; provider?: string | { name: string } };
   };
-  browser?: { vite: { environments?: { client: Environment } } };
+  /** Before Vite 6 the server is its only environment. */
+  browser?: { vite: Environment & { environments?: { client: Environment } } };
   createSpecification(file: string): unknown;
 }
 
@@ -51,8 +52,7 @@ export function obstacleOf(vitest: BrowserVitest, { config }: BrowserProject): s
   return name === 'chromium' ? undefined : NOT_CHROMIUM;
 }
 
-export class BrowserMode implements Pages {
-  readonly areOrdersPassing = true;
+export class BrowserMode {
   /** The test file that is running. There is one at a time. */
   file?: string;
   /** This is set only while the guard decides on a request of a page. */
@@ -81,7 +81,7 @@ export class BrowserMode implements Pages {
     return this.pass !== undefined;
   }
 
-  orders(): { fault: number | null; mostSteps: number | null } {
+  orders(): PageOrders {
     return { fault: orders.fault, mostSteps: this.pass?.mostSteps ?? null };
   }
 
@@ -106,7 +106,7 @@ export class BrowserMode implements Pages {
   }
 
   serve({ browser }: BrowserProject): void {
-    const client = browser?.vite.environments?.client;
+    const client = browser?.vite.environments?.client ?? browser?.vite;
     if (!client || this.environments.has(client)) return;
     this.environments.add(client);
     wrap(client.pluginContainer, 'transform', (proceed, [code, id, ...rest]) => {

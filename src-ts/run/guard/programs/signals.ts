@@ -19,6 +19,9 @@ export function lookAtProcesses<Result>(look: () => Result): Result {
   }
 }
 
+/** The group of a child outlives it, and a browser's processes drop their variables, so no look would find them. */
+export const ownChildren = new Set<number | undefined>();
+
 export function guardSignals(): void {
   const kill = process.kill.bind(process);
   const exists = (pid: number): boolean => {
@@ -31,7 +34,7 @@ export function guardSignals(): void {
   wrap(process, 'kill', (proceed, args) => {
     const [pid, signal] = [Number(args[0]), args[1]];
     const isHarmless =
-      isLooking || signal === 0 || pid === 0 || pid === process.pid || !exists(pid);
+      isLooking || ownChildren.has(Math.abs(pid)) || signal === 0 || pid === 0 || pid === process.pid || !exists(pid);
     if (isHarmless || lookAtProcesses(() => marked(MARK)).includes(Math.abs(pid)))
       return proceed(...args);
     if (!attempt({ on: 'program', channel: 'signal', text: `${pid} ${String(signal)}` }))

@@ -20,7 +20,7 @@ import type { Command } from './command.js';
 import { asFileCommand } from './file-commands.js';
 import { isGuardedBrowser, startsOnlyNode } from './kinds.js';
 import { permitProgram, type Program } from './permit.js';
-import { isOurOwnLook, lookAtProcesses } from './signals.js';
+import { isOurOwnLook, lookAtProcesses, ownChildren } from './signals.js';
 
 interface Spawning {
   file: string;
@@ -128,6 +128,7 @@ export function guardStarts(): void {
       cwd: folder,
       envPairs: pairsOf(withGuard(env, program)),
     });
+    ownChildren.add((child as ChildProcess).pid);
     if (program) follow(child as ChildProcess, program);
     return result;
   });
