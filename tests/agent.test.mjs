@@ -28,7 +28,10 @@ test('the hook holds an agent once for each state of a weak branch, and lets it 
   const again = () => stop('claude', { cwd: repo.root });
   const { decision, reason } = again();
   assert.equal(decision, 'block');
-  assert.match(reason, /^Weak[^]*Extend `src\/fee\.test\.js`[^]*`scale\(2\)` is `6`[^]*Never weaken/);
+  assert.match(
+    reason,
+    /^Weak[^]*Extend `src\/fee\.test\.js`[^]*`scale\(2\)` is `6`[^]*Never weaken/,
+  );
   const unchanged = again();
   assert.deepEqual(Object.keys(unchanged), ['systemMessage']);
   assert.match(unchanged.systemMessage, /changed nothing.*Weak/);
@@ -71,8 +74,14 @@ test('Cursor and Copilot get their own protocols', () => {
 });
 
 test("init adds a hook that works only on request, once, beside the user's own", () => {
-  const own = '{\n  // Mine.\n  "hooks": { "Stop": [{ "hooks": [{ "command": "echo mine" }] }] }\n}\n';
-  const repo = weak({ '.claude/settings.json': own, '.cursor/a': '', '.vscode/a': '', '.codex/a': '' });
+  const own =
+    '{\n  // Mine.\n  "hooks": { "Stop": [{ "hooks": [{ "command": "echo mine" }] }] }\n}\n';
+  const repo = weak({
+    '.claude/settings.json': own,
+    '.cursor/a': '',
+    '.vscode/a': '',
+    '.codex/a': '',
+  });
   repo.write({ '.git/info/exclude': 'node_modules\n', 'node_modules/.keep': '' });
   fs.symlinkSync(PROJECT, path.join(repo.root, 'node_modules/automation-coverage-mcp'), 'junction');
   cli(repo.root, 'init');
@@ -90,12 +99,16 @@ test("init adds a hook that works only on request, once, beside the user's own",
   assert.equal(JSON.parse(stdout).decision, 'block');
 });
 
-test("init sets up Codex and Gemini, and keeps a skill that the user has edited", () => {
-  const toml = '# Mine.\r\nmodel = "a"\r\n\r\n[mcp_servers.browser]\r\nargs = ["@playwright/mcp"]\r\n';
+test('init sets up Codex and Gemini, and keeps a skill that the user has edited', () => {
+  const toml =
+    '# Mine.\r\nmodel = "a"\r\n\r\n[mcp_servers.browser]\r\nargs = ["@playwright/mcp"]\r\n';
   const repo = weak({ '.codex/config.toml': toml, 'GEMINI.md': '' });
   assert.equal(cli(repo.root, 'init').status, 0);
   const added = read(repo, '.codex/config.toml').replace(toml, '');
-  assert.match(added, /^\r\n\[mcp_servers\.automation-coverage\]\r\ncommand = "node"\r\nargs = .*\r\n$/);
+  assert.match(
+    added,
+    /^\r\n\[mcp_servers\.automation-coverage\]\r\ncommand = "node"\r\nargs = .*\r\n$/,
+  );
   const { mcpServers } = JSON.parse(read(repo, '.gemini/settings.json'));
   assert.deepEqual(Object.keys(mcpServers), ['automation-coverage', 'playwright']);
 

@@ -76,18 +76,25 @@ test('a page that did not get our text is never a miss', async (context) => {
   const taken = await viteApp({ change });
   const { requests, url } = await listening(context, taken.port);
   assert.match(await adviceFor(taken), /already listening/);
-  assert.match(await adviceFor(await viteApp({ change, config: { webServer: [] } })), /no `webServer`/);
+  assert.match(
+    await adviceFor(await viteApp({ change, config: { webServer: [] } })),
+    /no `webServer`/,
+  );
   const elsewhere = { [SPEC]: specOf(`await page.goto('${url}');`) };
   assert.match(await adviceFor(await viteApp({ change: elsewhere })), /no Node process/);
   assert.deepEqual(requests, []);
 
-  const built = { 'dist/index.html': '<p role="status">Fee</p><script src="/app.js"></script>', 'dist/app.js': '' };
+  const built = {
+    'dist/index.html': '<p role="status">Fee</p><script src="/app.js"></script>',
+    'dist/app.js': '',
+  };
   const preview = await viteApp({ command: 'vite preview', base: built, change });
   assert.match(await adviceFor(preview), /came from a build/);
 });
 
 test('specs that cannot run do not hold back a branch that its other tests prove', async () => {
-  const unit = "import assert from 'node:assert';\nimport { it } from 'node:test';\nimport { fee } from './fee.js';\nit('triples', () => assert.equal(fee(5), 15));\n";
+  const unit =
+    "import assert from 'node:assert';\nimport { it } from 'node:test';\nimport { fee } from './fee.js';\nit('triples', () => assert.equal(fee(5), 15));\n";
   const repo = await viteApp({
     manifest: { scripts: { test: 'node --test src/fee.test.js && playwright test' } },
     config: { webServer: [] },
@@ -111,10 +118,12 @@ const inAWorker = () => new Promise((resolve) => {
 });
 const harm = () => Promise.all([post('/page'), post('/route'), inAWorker()]);
 `;
-  const route = "await page.route('**/route', (route) => route.fetch().then((response) => route.fulfill({ response }), () => route.abort()));";
+  const route =
+    "await page.route('**/route', (route) => route.fetch().then((response) => route.fulfill({ response }), () => route.abort()));";
   const repo = await viteApp({
     base: {
-      'src/main.js': "import { act } from './act.js';\nawait act(false);\ndocument.querySelector('p').textContent = 'Fee';\n",
+      'src/main.js':
+        "import { act } from './act.js';\nawait act(false);\ndocument.querySelector('p').textContent = 'Fee';\n",
       'src/act.js': `${harm}export async function act() {}\n`,
       'src/fee.js': feeOf(3),
     },

@@ -29,7 +29,11 @@ const repo = nodeProject(
     'src/my fee.test.js': tests('./my fee.js', 'assert.ok(m.fee(200) > m.fee(5))'),
     'src/old.test.js': tests('./old.js', 'assert.ok(m.scale(2))'),
   },
-  { 'src/my fee.js': 'exports.fee = (n) => n;\n', 'src/old.js': scaled(3), 'src/old.test.js': tests('./old.js', 'assert.equal(m.scale(2), 6)') },
+  {
+    'src/my fee.js': 'exports.fee = (n) => n;\n',
+    'src/old.js': scaled(3),
+    'src/old.test.js': tests('./old.js', 'assert.equal(m.scale(2), 6)'),
+  },
 );
 const shown = (format) => cli(repo.root, 'check', '--format', format).stdout;
 const { counts } = JSON.parse(shown('json'));
@@ -66,11 +70,16 @@ test('SARIF is valid, and its prints survive an edit elsewhere', () => {
   assertValid('@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json', report);
   const [{ results, properties }] = report.runs;
   assert.equal(properties.verdict, 'weak');
-  assert.deepEqual(
-    [...new Set(results.map(({ ruleId }) => ruleId))].sort(),
-    ['dismissed-fault', 'lost-protection', 'missed-fault', 'unreached-code'],
+  assert.deepEqual([...new Set(results.map(({ ruleId }) => ruleId))].sort(), [
+    'dismissed-fault',
+    'lost-protection',
+    'missed-fault',
+    'unreached-code',
+  ]);
+  assert.equal(
+    results.at(-1).locations[0].physicalLocation.artifactLocation.uri,
+    'src/my%20fee.js',
   );
-  assert.equal(results.at(-1).locations[0].physicalLocation.artifactLocation.uri, 'src/my%20fee.js');
 
   repo.write({ 'src/my fee.js': `// Fees.\n${FEE}` });
   const prints = (all) => all.map((it) => Object.values(it.partialFingerprints)).sort();
@@ -81,25 +90,41 @@ test('SARIF is valid, and its prints survive an edit elsewhere', () => {
 
 test('the mutation report is valid and opens in the public viewer, and our page leads with the verdict', async (context) => {
   const report = JSON.parse(shown('mutation-report'));
-  assertValid('mutation-testing-report-schema/dist/src/mutation-testing-report-schema.json', report);
+  assertValid(
+    'mutation-testing-report-schema/dist/src/mutation-testing-report-schema.json',
+    report,
+  );
   const { source, mutants } = report.files['src/my fee.js'];
   const { start, end } = mutants.find(({ replacement }) => replacement === 'n >= 100').location;
-  assert.equal(source.split('\n')[start.line - 1].slice(start.column - 1, end.column - 1), 'n > 100');
+  assert.equal(
+    source.split('\n')[start.line - 1].slice(start.column - 1, end.column - 1),
+    'n > 100',
+  );
 
   const browser = await chromium.launch(launchOptions());
   context.after(() => browser.close());
-  const [page, folder] = [await browser.newPage({ viewport: { width: 360, height: 700 } }), scratch()];
+  const [page, folder] = [
+    await browser.newPage({ viewport: { width: 360, height: 700 } }),
+    scratch(),
+  ];
   write(folder, { 'viewer.html': '<mutation-test-report-app></mutation-test-report-app>' });
   await page.goto(`file://${folder}/viewer.html`);
-  await page.addScriptTag({ path: packaged('mutation-testing-elements/dist/mutation-test-elements.js') });
-  await page.locator('mutation-test-report-app').evaluate((app, given) => (app.report = given), report);
+  await page.addScriptTag({
+    path: packaged('mutation-testing-elements/dist/mutation-test-elements.js'),
+  });
+  await page
+    .locator('mutation-test-report-app')
+    .evaluate((app, given) => (app.report = given), report);
   const total = page.getByRole('row').filter({ hasText: 'All files' });
   const figures = (await total.innerText()).trim().split(/\s+/).map(Number);
   assert.equal(figures.at(-1), Object.values(report.files).flatMap((file) => file.mutants).length);
 
   await page.setContent(shown('html'));
   assert.match(await page.locator('h1').innerText(), /^Weak/);
-  assert.equal(await page.getByRole('cell', { name: 'Nobody reads <b>cents</b> | @all.' }).count(), 1);
+  assert.equal(
+    await page.getByRole('cell', { name: 'Nobody reads <b>cents</b> | @all.' }).count(),
+    1,
+  );
   assert.ok(await page.locator('html').evaluate((root) => root.scrollWidth <= root.clientWidth));
 });
 

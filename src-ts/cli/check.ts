@@ -97,7 +97,10 @@ export const check: Command = {
   flags: [
     { name: 'timeoutMs', value: 'number', description: 'Default: no limit.' },
     { name: 'cache', description: 'Use stored results. --no-cache tries everything anew.' },
-    { ...FORMAT_FLAG, description: `${FORMAT_FLAG.description} Or ${STANDARD_FORMATS.join(' or ')}.` },
+    {
+      ...FORMAT_FLAG,
+      description: `${FORMAT_FLAG.description} Or ${STANDARD_FORMATS.join(' or ')}.`,
+    },
     JSON_FLAG,
     OUTPUT_FLAG,
     { name: 'summary', value: 'file', description: 'Also write the Markdown report there.' },
@@ -118,7 +121,8 @@ export const check: Command = {
       : call({ ...request, formats }, UNLIMITED, 'render_check'));
     const { texts = [], ...answer } = reply.answer as Answer & { texts?: string[] };
     summary?.save(texts.at(-1) ?? '');
-    const plain = (): string => (format === 'json' ? JSON.stringify(answer) : render(answer, values));
+    const plain = (): string =>
+      format === 'json' ? JSON.stringify(answer) : render(answer, values);
     const text = isRendered ? (texts[0] ?? '') : plain();
     if (output === undefined) {
       console.log(text);

@@ -18,7 +18,10 @@ interface Decision {
 }
 
 const blocking = (hold?: string): object => (hold ? { decision: 'block', reason: hold } : {});
-const usual = ({ hold, notice }: Decision): object => ({ ...blocking(hold), systemMessage: notice });
+const usual = ({ hold, notice }: Decision): object => ({
+  ...blocking(hold),
+  systemMessage: notice,
+});
 
 const REPLIES = new Map<string, (decision: Decision) => object>([
   ['claude', usual],
@@ -42,9 +45,10 @@ async function decide({ values, call }: Invocation): Promise<Decision> {
     // The user has interrupted the agent, or it has failed.
     if (event.status !== undefined && event.status !== 'completed') return {};
     const cwd = values.cwd ?? event.cwd ?? event.workspace_roots?.[0];
-    return (await call({ cwd }, UNLIMITED)).answer as Decision;
+    return (await call({ cwd }, UNLIMITED)).answer;
   } catch (error) {
-    if (error instanceof SyntaxError) return { notice: `The hook's input is no JSON: ${error.message}` };
+    if (error instanceof SyntaxError)
+      return { notice: `The hook's input is no JSON: ${error.message}` };
     if (!(error instanceof AutomationCoverageError)) throw error;
     return { notice: `The branch was not checked. ${error.message} ${error.hint}` };
   }

@@ -14,6 +14,8 @@ export interface CheckChangesRequest {
   sourceFiles?: string[];
   /** The change is meant to alter no behaviour, so do not try it undone. */
   refactor?: boolean;
+  /** Run all Playwright specs, or none. Default: the changed ones. */
+  browser?: boolean;
   /** Use stored results. Default true. */
   cache?: boolean;
   /** K/N: only the Kth of N shares, for CI. */
@@ -371,7 +373,7 @@ export interface VerifyTestsAnswer {
   }[];
 }
 
-/** After writing a test, proves that it fails when the code is wrong: runs it twice, then against each fault and the change undone, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
+/** After writing a test, proves that it fails when the code is wrong: runs it twice, then against each fault and the change undone, behind a guard. Edits no source. Jest, backstage-cli, Vitest, Mocha, node:test, Playwright. If `incomplete`, call again with nextCursor. If it fails, call generate_test_plan. WRITE: requires approval. */
 export async function verifyTests(
   request: VerifyTestsRequest = {},
   options?: CallOptions,

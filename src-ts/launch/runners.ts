@@ -31,7 +31,11 @@ function startOf(orders: Orders, program: Program): Start | undefined {
   if (env.NODE_TEST_CONTEXT) return { ...ofNode, arguments: [file], isOneOfMany: true };
   if (orders.given.tests.includes(file)) return { ...ofNode, arguments: [file] };
   if (NO_RUN.includes(args[0] ?? '')) return undefined;
-  if (orders.given.wantsSpecs && /^(@playwright\/test|playwright)$/.test(name) && args[0] === 'test')
+  if (
+    orders.given.wantsSpecs &&
+    /^(@playwright\/test|playwright)$/.test(name) &&
+    args[0] === 'test'
+  )
     return { runner: 'playwright', name, version };
   if (name === 'borp') return { runner: 'node', name };
   if (name === 'mocha' || (name === 'vitest' && /^(vitest|cli.*)$/.test(program.name)))
@@ -52,15 +56,16 @@ function withHeldJest(orders: Orders, core: Exports, parent: string): Exports {
       return (core.runCLI as Call)(options, projects);
     const config = typeof options.config === 'string' ? options.config : '{';
     const isOwnFile = !config.startsWith('{') && isOfProject(path.resolve(config));
-    if (!orders.given.wantsSpecs) await holdAside(orders, {
-      runner: 'jest',
-      name: 'jest',
-      version: (core.getVersion as Call<string>)(),
-      call: { options, projects, parent, argv: process.argv },
-      // Nx starts Jest in the root, with the config of a project.
-      ...(isOwnFile &&
-        process.env.NX_TASK_TARGET_PROJECT && { folder: path.resolve(config, '..') }),
-    });
+    if (!orders.given.wantsSpecs)
+      await holdAside(orders, {
+        runner: 'jest',
+        name: 'jest',
+        version: (core.getVersion as Call<string>)(),
+        call: { options, projects, parent, argv: process.argv },
+        // Nx starts Jest in the root, with the config of a project.
+        ...(isOwnFile &&
+          process.env.NX_TASK_TARGET_PROJECT && { folder: path.resolve(config, '..') }),
+      });
     return { results: { success: true, testResults: [] }, globalConfig: {} };
   };
   return { ...core, __esModule: true, runCLI };

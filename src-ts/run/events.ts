@@ -60,7 +60,14 @@ export type Event =
     }
   | { event: 'compared'; place: number; witness?: Witness; differs?: boolean }
   | ({ event: 'searched'; point: number } & Find)
-  | { event: 'ready'; canReload: boolean; isVoid: boolean; hasRoom: boolean; isInBrowser?: boolean; millis?: number }
+  | {
+      event: 'ready';
+      canReload: boolean;
+      isVoid: boolean;
+      hasRoom: boolean;
+      isInBrowser?: boolean;
+      millis?: number;
+    }
   | { event: 'hung' | 'exclusive' | 'pretended' | 'finished' };
 
 /** This file exists once the guard has stopped something. A failure may then be no catch. */

@@ -24,7 +24,8 @@ export interface Orders {
 
 /** A run of Playwright specs has orders of its own for each pass. */
 export const PASS_VARIABLE = 'AUTOMATION_COVERAGE_PASS';
-export const ORDERS_FILE = process.env[PASS_VARIABLE] ?? process.env.AUTOMATION_COVERAGE_ORDERS ?? '';
+export const ORDERS_FILE =
+  process.env[PASS_VARIABLE] ?? process.env.AUTOMATION_COVERAGE_ORDERS ?? '';
 
 export const { runner, call, orders } = JSON.parse(fs.readFileSync(ORDERS_FILE, 'utf8')) as {
   runner: 'jest' | 'vitest' | 'mocha' | 'node' | 'playwright';

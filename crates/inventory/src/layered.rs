@@ -192,8 +192,10 @@ impl<'a> Inventory<'a> {
         self.specs.get(workspace.unwrap_or(""), || {
             let around = self.graph_around(path);
             let files = around.iter().flat_map(|(files, _)| files);
-            let specs = files.filter(|it| it.framework == Runner::Playwright).map(|it| it.path.clone());
-            let mut own = Vec::from_iter(specs.filter(|it| self.repo.workspace_dir(it) == workspace));
+            let specs =
+                files.filter(|it| it.framework == Runner::Playwright).map(|it| it.path.clone());
+            let mut own =
+                Vec::from_iter(specs.filter(|it| self.repo.workspace_dir(it) == workspace));
             own.sort();
             own
         })
@@ -210,7 +212,8 @@ impl<'a> Inventory<'a> {
 
     /// Gives the Playwright config that runs a spec, or else the nearest one.
     pub fn config_of_spec(&self, spec: &str) -> Option<String> {
-        let (configs, absolute) = (self.configs(paths::parent(spec)), self.repo.absolute_text(spec));
+        let (configs, absolute) =
+            (self.configs(paths::parent(spec)), self.repo.absolute_text(spec));
         let own = configs.iter().filter(|config| config.framework == Runner::Playwright);
         let best = own.max_by_key(|config| {
             let is_usual = paths::stem(&config.path) == "playwright.config";

@@ -24,7 +24,11 @@ pub(crate) fn script_of(repo: &Repository, dir: &str, name: &str) -> Option<Stri
     Some(repo.folder(dir).manifest.as_ref()?.script(name)?.to_owned())
 }
 
-pub(crate) fn scripts_where(repo: &Repository, dir: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+pub(crate) fn scripts_where(
+    repo: &Repository,
+    dir: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<String> {
     let folder = repo.folder(dir);
     let names = folder.manifest.iter().flat_map(|manifest| manifest.scripts()).map(|it| it.0);
     names.filter(|name| is_wanted(name)).map(str::to_owned).collect()

@@ -138,7 +138,8 @@ impl Invocation {
     pub(crate) fn may_run(&self, test: &str) -> bool {
         let may_match = |pattern: &str| {
             let as_regex = || Regex::new(pattern).is_ok_and(|it| it.is_match(test).unwrap_or(true));
-            pattern.contains('$') || matches!(self.runner, Runner::Jest | Runner::Playwright) && as_regex()
+            pattern.contains('$')
+                || matches!(self.runner, Runner::Jest | Runner::Playwright) && as_regex()
         };
         self.patterns().next().is_none() || self.names(test) || self.patterns().any(may_match)
     }

@@ -85,10 +85,22 @@ impl Outline {
         Self::walked(repo, "test", true, |walk| walk.text(dir, line, Some("")))
     }
 
-    fn walked(repo: &Repository, task: &str, wants_specs: bool, read: impl FnOnce(&mut Walk)) -> Self {
+    fn walked(
+        repo: &Repository,
+        task: &str,
+        wants_specs: bool,
+        read: impl FnOnce(&mut Walk),
+    ) -> Self {
         let outline = Self::default();
-        let mut walk =
-            Walk { repo, task, wants_specs, outline, prepares: false, gives: false, steps_left: MOST_STEPS };
+        let mut walk = Walk {
+            repo,
+            task,
+            wants_specs,
+            outline,
+            prepares: false,
+            gives: false,
+            steps_left: MOST_STEPS,
+        };
         read(&mut walk);
         if walk.outline.expected.is_empty() {
             (walk.outline.prepares, walk.outline.gives) = (walk.prepares, walk.gives);
@@ -185,8 +197,9 @@ impl Walk<'_> {
         let (words, program) = (&step.words[..], from_program(&step.words));
         let mut starts = 0..=words.len() - program.len();
         let leads_on = starts.any(|at| {
-            self.wants_specs && playwright::invocation_at(&words[at..], dir).is_some() ||
- dispatches(&words[at..], self.task) || Call::at(self.repo, dir, &words[at..]).is_some()
+            self.wants_specs && playwright::invocation_at(&words[at..], dir).is_some()
+                || dispatches(&words[at..], self.task)
+                || Call::at(self.repo, dir, &words[at..]).is_some()
         });
         match chore_of(step, program).filter(|_| !leads_on) {
             Some(Chore::Sets) => self.gives = true,
@@ -217,7 +230,9 @@ impl Walk<'_> {
             self.gives |= is_listed(&words[0].text, "nx lerna moon");
             self.outline.hands_over = true;
             self.expect(Expected::Many);
-        } else if let Some(start) = playwright::invocation_at(words, dir).filter(|_| self.wants_specs) {
+        } else if let Some(start) =
+            playwright::invocation_at(words, dir).filter(|_| self.wants_specs)
+        {
             let before = as_wrappers(before).unwrap_or_default();
             self.expect(Expected::Runner(Box::new(Invocation { before, ..start })));
         } else if let Some(commands) = side_by_side(words) {

@@ -42,14 +42,20 @@ fn apps_within(repo: &Repository, dir: &str, line: &str, calls_left: usize) -> V
         }
         match Vec::from_iter(words.iter().map(|word| word.text.as_str()))[..] {
             ["backstage-cli", "repo", "start", ref rest @ ..] => {
-                let named = Vec::from_iter(rest.iter().copied().take_while(|it| !it.starts_with('-')));
-                (if named.is_empty() { vec!["app"] } else { named }).into_iter().map(str::to_owned).collect()
+                let named =
+                    Vec::from_iter(rest.iter().copied().take_while(|it| !it.starts_with('-')));
+                (if named.is_empty() { vec!["app"] } else { named })
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect()
             }
             ["yarn", "workspace", name, "start", ..] => vec![name.to_owned()],
             _ => Vec::new(),
         }
     };
     // Variables and wrappers may stand before the program.
-    let of_step = |words: &[Word]| (0..words.len()).map(|at| of_words(&words[at..])).find(|it| !it.is_empty());
+    let of_step = |words: &[Word]| {
+        (0..words.len()).map(|at| of_words(&words[at..])).find(|it| !it.is_empty())
+    };
     steps_of(line).iter().filter_map(|step| of_step(&step.words)).flatten().collect()
 }

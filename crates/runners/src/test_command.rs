@@ -60,7 +60,8 @@ impl TestCommand {
 
     /// The command that runs `spec` under the Playwright config at `config`: a stated one, or the plainest script.
     pub fn for_spec(repo: &Repository, config: &str, spec: &str) -> Self {
-        let (home, is_default) = (paths::parent(config), Runner::of_config(config).is_some_and(|it| it.1));
+        let (home, is_default) =
+            (paths::parent(config), Runner::of_config(config).is_some_and(|it| it.1));
         let runs_it = |command: &Self| {
             command.outline.invocations().any(|it| {
                 let has_config = it.config().map_or(is_default && it.dir == home, |path| {
@@ -70,7 +71,11 @@ impl TestCommand {
             })
         };
         let of_line = |dir: &str, line: &str| {
-            Self::new(dir, Entry::Line(line.to_owned()), Outline::of_line_for_specs(repo, dir, line))
+            Self::new(
+                dir,
+                Entry::Line(line.to_owned()),
+                Outline::of_line_for_specs(repo, dir, line),
+            )
         };
         let stated = paths::ancestors(paths::parent(spec))
             .filter_map(|dir| Some(of_line(dir, repo.stated_test_command(dir)?)));
@@ -211,7 +216,9 @@ impl TestCommand {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.dir == other.dir && self.is_for_specs() == other.is_for_specs() && self.line_for("npm") == other.line_for("npm")
+        self.dir == other.dir
+            && self.is_for_specs() == other.is_for_specs()
+            && self.line_for("npm") == other.line_for("npm")
     }
 
     /// Whether a runner that may run `test` is still to come, once `started` of those for its package have.

@@ -211,8 +211,8 @@ impl Results {
             Event::Compared(comparison) => self.comparisons.push(comparison),
             Event::Searched(find) => self.finds.push(find),
             Event::Ready { can_reload, is_void, has_room, is_in_browser, millis } => {
- self.is_in_browser = is_in_browser;
- self.duration += Duration::from_millis(millis.unwrap_or_default() as u64);
+                self.is_in_browser = is_in_browser;
+                self.duration += Duration::from_millis(millis.unwrap_or_default() as u64);
                 (self.can_reload, self.is_void, self.has_room) = (can_reload, is_void, has_room);
             }
             Event::Finished => self.has_finished = true,

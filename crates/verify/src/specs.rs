@@ -19,7 +19,8 @@ pub fn specs_to_run(
     let (repo, inventory) = (workspace.repo, &workspace.inventory);
     let changed = survey.diff.iter().flat_map(|diff| &diff.files).map(|file| file.path.as_str());
     let is_of_tests = |path: &&str| {
-        repo.absolute(path).is_file() && classify(path, &repo.package_of(path), workspace.store).is_test()
+        repo.absolute(path).is_file()
+            && classify(path, &repo.package_of(path), workspace.store).is_test()
     };
     let changed: BTreeSet<&str> = changed.filter(is_of_tests).collect();
     let places = match wanted {
@@ -27,7 +28,8 @@ pub fn specs_to_run(
         Some(true) => targets.paths().into_iter().chain(changed.iter().copied()).collect(),
         None => Vec::from_iter(changed.iter().copied()),
     };
-    let all: BTreeSet<String> = places.iter().flat_map(|it| inventory.specs_around(it).to_vec()).collect();
+    let all: BTreeSet<String> =
+        places.iter().flat_map(|it| inventory.specs_around(it).to_vec()).collect();
     let mut specs = Vec::new();
     for spec in all {
         let own = inventory.dependencies(&spec)?.into_iter().chain([spec.clone()]);
@@ -39,7 +41,12 @@ pub fn specs_to_run(
 }
 
 /// Puts `specs` last among the tests of each target, in place of any others that were once seen to load it.
-pub fn relate_specs(workspace: &Workspace, targets: &Targets, related: &mut [Vec<String>], specs: &[String]) {
+pub fn relate_specs(
+    workspace: &Workspace,
+    targets: &Targets,
+    related: &mut [Vec<String>],
+    specs: &[String],
+) {
     let workspace_of = |path: &str| workspace.repo.workspace_dir(path).map(str::to_owned);
     for (path, tests) in targets.paths().into_iter().zip(related) {
         tests.retain(|test| !workspace.inventory.is_spec(test));

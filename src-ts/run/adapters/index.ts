@@ -18,4 +18,6 @@ function insideTest(inherited: string): Adapter {
 
 const inherited = process.env[PLACE_VARIABLE];
 
-export const adapter = inherited ? insideTest(inherited) : { jest, vitest, mocha, node, playwright }[runner];
+export const adapter = inherited
+  ? insideTest(inherited)
+  : { jest, vitest, mocha, node, playwright }[runner];

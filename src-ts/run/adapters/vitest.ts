@@ -74,7 +74,9 @@ const pagesOfVitest: Pages = {
 
 /** No test runs in another browser of Vitest's, and a test's own is no part of this. */
 const pagesOf = (browser: string): Pages | undefined =>
-  browser === 'chromium' && /@vitest[\\/]browser/.test(callers(3).join()) ? pagesOfVitest : undefined;
+  browser === 'chromium' && /@vitest[\\/]browser/.test(callers(3).join())
+    ? pagesOfVitest
+    : undefined;
 
 function failedIn(task: Task): string[] {
   if (task.tasks) return task.tasks.flatMap(failedIn);
@@ -85,7 +87,8 @@ export const vitest: Adapter = {
   install() {
     keepWarm();
     onRequire((request, exported) => {
- watchBrowsers(pagesOf, request, exported); });
+      watchBrowsers(pagesOf, request, exported);
+    });
   },
   enterRealm: (global) => void realms.unshift(global),
   place() {
@@ -214,7 +217,9 @@ export class VitestReporter {
     Object.assign(project.config.browser ?? {}, quiet, { isolate: true });
     wrap(project, 'globTestFiles', async (proceed, args) => {
       const found = (await proceed(...args)) as string[] | { testFiles: string[] };
-      const files = (Array.isArray(found) ? found : found.testFiles).map((it) => realPath(it) ?? it);
+      const files = (Array.isArray(found) ? found : found.testFiles).map(
+        (it) => realPath(it) ?? it,
+      );
       const asked = files.filter((file) => orders.tests.includes(file));
       if (asked.length > 0) tell({ event: 'exclusive' });
       if (obstacle === undefined) return found;

@@ -107,13 +107,19 @@ async function takeHold(pages: Pages, browser: Browser): Promise<void> {
 const nameOf = (browserType: unknown): string => (browserType as { name(): string }).name();
 
 /** `exported` is what any `require` has given. Without `Pages`, a browser is a program like any other. */
-export function watchBrowsers(pagesOf: (browser: string) => Pages | undefined, request: string, exported: Exports): void {
+export function watchBrowsers(
+  pagesOf: (browser: string) => Pages | undefined,
+  request: string,
+  exported: Exports,
+): void {
   if (!/playwright-core([\\/]index\.js)?$/.test(request) || !exported.chromium) return;
   const browserType = Object.getPrototypeOf(exported.chromium) as object;
   if (taken.has(browserType)) return;
   taken.add(browserType);
   for (const name of ['connect', 'connectOverCDP', 'launchPersistentContext', 'launchServer'])
-    wrap(browserType, name, (proceed, args, self) => (pagesOf(nameOf(self)) ? refuse(NOT_OURS) : proceed(...args)));
+    wrap(browserType, name, (proceed, args, self) =>
+      pagesOf(nameOf(self)) ? refuse(NOT_OURS) : proceed(...args),
+    );
   wrap(browserType, 'launch', async (proceed, args, self) => {
     const pages = pagesOf(nameOf(self));
     if (!pages) return proceed(...args);

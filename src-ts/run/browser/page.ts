@@ -48,7 +48,8 @@ function install(given?: PageOrders, ownPorts: string[] = []): (point: number) =
   if (realm.__automationCoverage) return realm.__automationCoverage;
   // Taken before any test can mock them.
   const { XMLHttpRequest, __automationCoverageTell: binding } = realm;
-  const [soon, { parse, stringify }] = [queueMicrotask.bind(globalThis), JSON];
+  const soon = queueMicrotask.bind(globalThis);
+  const [parse, stringify] = [JSON.parse.bind(JSON), JSON.stringify.bind(JSON)];
   const told = new Set<number>();
   let orders = given;
   let news: PageNews = { points: [], steps: 0 };

@@ -88,8 +88,12 @@ export class BrowserMode {
   hear(news: PageNews): void {
     const task = news.task === undefined ? undefined : this.vitest.state.idMap.get(news.task);
     const file = task?.file ? fileOf(task.file) : this.file;
-    this.news.set(file, this.news.get(file) ?? []).get(file)?.push(news);
-    const isTold = (point: number): boolean => (this.pass ? point === orders.fault : !isSwitch(point));
+    this.news
+      .set(file, this.news.get(file) ?? [])
+      .get(file)
+      ?.push(news);
+    const isTold = (point: number): boolean =>
+      this.pass ? point === orders.fault : !isSwitch(point);
     for (const point of news.points.filter(isTold))
       tell({ event: 'hit', point, file, title: task && titleOf(task) });
   }
@@ -152,13 +156,18 @@ export class BrowserMode {
       if (each.tasks || told.status === 'skipped') return [result];
       const own = news.filter((it) => it.task === each.id);
       const [place, title, millis] = [tests.indexOf(each), told.title, each.result?.duration ?? 0];
-      const points = this.pass ? [] : own.flatMap((it) => it.points.filter((point) => !isSwitch(point)));
+      const points = this.pass
+        ? []
+        : own.flatMap((it) => it.points.filter((point) => !isSwitch(point)));
       const hits = points.map((point): Event => ({ event: 'hit', point, file, title }));
-      const hang: Event[] = told.error?.isTimeout && orders.fault !== null ? [{ event: 'hung' }] : [];
+      const hang: Event[] =
+        told.error?.isTimeout && orders.fault !== null ? [{ event: 'hung' }] : [];
       return [...hits, ...hang, result, { event: 'spent', place, title, millis, ...account(own) }];
     };
     const outside = news.filter((it) => it.task === undefined);
-    const early = this.pass ? [] : outside.flatMap(({ points }) => points.filter((it) => !isSwitch(it)));
+    const early = this.pass
+      ? []
+      : outside.flatMap(({ points }) => points.filter((it) => !isSwitch(it)));
     return [
       ...early.map((point): Event => ({ event: 'hit', point, file })),
       ...allIn(task).flatMap(ofTask),
@@ -170,19 +179,30 @@ export class BrowserMode {
     const [file, tests] = [fileOf(task), testsIn(task)];
     const line = Line.open(file);
     if (!line) return;
-    const isOfAnAssertion = (event: Event): boolean => event.event === 'hit' && event.point >= orders.firstPointByTest;
-    this.asserting = new Set(first.filter(isOfAnAssertion).flatMap((it) => ('title' in it && it.title) || []));
+    const isOfAnAssertion = (event: Event): boolean =>
+      event.event === 'hit' && event.point >= orders.firstPointByTest;
+    this.asserting = new Set(
+      first.filter(isOfAnAssertion).flatMap((it) => ('title' in it && it.title) || []),
+    );
     const slowest = Math.max(0, ...tests.map(({ result }) => result?.duration ?? 0));
     const [{ testTimeout = 0 }, millis] = [project.config, task.result?.duration];
     let events = first;
     tellOnly(line.own);
     for (;;) {
       events.forEach((event) => line.own.add(event));
-      line.own.add({ event: 'ready', canReload: true, isVoid: false, hasRoom: false, isInBrowser: true, millis });
+      line.own.add({
+        event: 'ready',
+        canReload: true,
+        isVoid: false,
+        hasRoom: false,
+        isInBrowser: true,
+        millis,
+      });
       const pass = await line.nextPass();
       if (!pass) break;
       // `expect.element` waits for as long as its test may take.
-      const enough = Math.min(testTimeout || Infinity, slowest * SLOWDOWN + GRACE_MS) + pass.patienceMs;
+      const enough =
+        Math.min(testTimeout || Infinity, slowest * SLOWDOWN + GRACE_MS) + pass.patienceMs;
       project.config.testTimeout = pass.fault === null ? testTimeout : enough;
       events = pass.watch || pass.tests.length === 0 ? [] : await this.make(pass, task, project);
     }
@@ -213,7 +233,9 @@ export class BrowserMode {
     await hearThePagesOut();
     const task = vitest.state.idMap.get(first.id) ?? first;
     const chosen = pass.tests.flatMap((place) => testsIn(task)[place] ?? []);
-    const escaped = vitest.state.getUnhandledErrors().map((error): Event => ({ event: 'broke', error: thrownOf(error) }));
+    const escaped = vitest.state
+      .getUnhandledErrors()
+      .map((error): Event => ({ event: 'broke', error: thrownOf(error) }));
     return [...this.eventsOf(task, chosen), ...escaped];
   }
 }

@@ -57,7 +57,8 @@ export class Search {
     for (const input of this.madeUp(starts)) {
       if (!this.goesOn()) break;
       if (!this.isNew(input)) continue;
-      if (yield* this.tells(input)) return yield* this.found(yield* this.shrunk(input, false), false);
+      if (yield* this.tells(input))
+        return yield* this.found(yield* this.shrunk(input, false), false);
       const { way } = this.trial;
       // An input that takes a new way through the code is a good one to go on from.
       if (way.hasReached && !ways.has(way.text)) starts.push(input);
@@ -124,7 +125,8 @@ export class Search {
   ): Steps<Input> {
     for (const each of this.simpler(input, isOwnCall)) {
       if (this.tried.size >= most) break;
-      if (this.isNew(each) && (yield* this.tells(each))) return yield* this.shrunk(each, isOwnCall, most);
+      if (this.isNew(each) && (yield* this.tells(each)))
+        return yield* this.shrunk(each, isOwnCall, most);
     }
     return input;
   }

@@ -19,8 +19,12 @@ function within<Result>(timeout: number, work: () => Result): Result | undefined
 }
 
 /** Gives `undefined` where one stretch of `steps` takes longer than `timeout`. */
-export async function drive<Result>(steps: Steps<Result>, seal: Seal, timeout: number): Promise<Result | undefined> {
-  for (let given: unknown; ; ) {
+export async function drive<Result>(
+  steps: Steps<Result>,
+  seal: Seal,
+  timeout: number,
+): Promise<Result | undefined> {
+  for (let given: unknown; ;) {
     const step = underSeal(seal, () => within(timeout, () => steps.next(given)));
     if (!step || step.done) return step?.value;
     given = await step.value;

@@ -146,10 +146,15 @@ export class Trial {
     return [given, seen];
   }
 
+  private hasBrokenTheSeal(): boolean {
+    return this.seal.isBroken;
+  }
+
   private *outcomeOf(input: Input, fault: number | null): Steps<Outcome | undefined> {
     const called = ((fault !== null && this.faulty) || this.functions).get(input.name);
     if (!called) return undefined;
-    let [result, seen, isThrown] = [undefined as unknown, [] as unknown[], false];
+    let result: unknown;
+    let [seen, isThrown] = [[] as unknown[], false];
     [orders.fault, this.steps, this.seal.isBroken] = [fault, 0, false];
     try {
       const [given, watched] = this.argumentsOf(input);
@@ -171,7 +176,8 @@ export class Trial {
       ])) as unknown[];
     }
     orders.fault = null;
-    if (this.steps > MOST_STEPS || result === LATE || this.seal.isBroken) return void (this.mishaps += 1);
+    if (this.steps > MOST_STEPS || result === LATE || this.hasBrokenTheSeal())
+      return void (this.mishaps += 1);
     const [given, returned] = [new Set<object>(), new Set<object>()];
     const args = seen.map((argument) => look(argument, MOST_PARTS, given));
     const shape = look(result, MOST_PARTS, returned);

@@ -260,7 +260,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn lookup(&mut self, name: &str, scope: usize) -> Value {
-        let Some(home) = self.scope_of(name, scope) else { return builtins::global(name, self.variables.as_ref()) };
+        let Some(home) = self.scope_of(name, scope) else {
+            return builtins::global(name, self.variables.as_ref());
+        };
         let slot = self.scopes[home].names[name].clone();
         let value = match &slot {
             Slot::Value(value) => return value.clone(),

@@ -70,14 +70,19 @@ impl Planner<'_> {
                 projects.iter().flatten().map(|name| prose::code(name)).collect();
             let start = self.start_for(&choice.subject.path, &config.path, output);
             let variables = start.map(|it| it.variables).unwrap_or_default();
-            let known = (!variables.is_empty()).then(|| self.inventory.app_under(&config.path, &variables));
+            let known =
+                (!variables.is_empty()).then(|| self.inventory.app_under(&config.path, &variables));
             let app = known.as_ref().unwrap_or(&config.app);
             browser.base_urls.clone_from(&app.base_urls);
             // The config is read with the folders of this machine.
             let folder = format!("{}/", self.repo.absolute_text(&config.dir).trim_end_matches('/'));
-            let shortened = |(line, url): &(String, Option<String>)| (line.replace(&folder, "$PWD/"), url.clone());
+            let shortened = |(line, url): &(String, Option<String>)| {
+                (line.replace(&folder, "$PWD/"), url.clone())
+            };
             browser.servers = app.servers.iter().map(shortened).collect();
-            let settings = variables.iter().map(|(name, value)| format!("{name}={} ", prose::shell_word(value)));
+            let settings = variables
+                .iter()
+                .map(|(name, value)| format!("{name}={} ", prose::shell_word(value)));
             let line = browser.servers.first().map(|it| &it.0).filter(|line| !line.contains('…'));
             browser.start = line.map(|line| settings.collect::<String>() + line);
             browser.projects = prose::list(&names, MOST_PROJECTS);
@@ -93,17 +98,19 @@ impl Planner<'_> {
         browser
     }
 
-    fn imported_by(&self, path: &String) -> Vec<String> {
-        let imports = self.store.get(path).map(|source| source.imports().to_vec()).unwrap_or_default();
+    fn imported_by(&self, path: &str) -> Vec<String> {
+        let imports =
+            self.store.get(path).map(|source| source.imports().to_vec()).unwrap_or_default();
         imports.iter().filter_map(|import| self.inventory.resolve(path, &import.module)).collect()
     }
 
     /// The paths that a spec and its helpers spell out for `goto`.
     fn visited_by(&self, spec: &str) -> Vec<String> {
-        let files = [vec![spec.to_owned()], self.imported_by(&spec.to_owned())].concat();
+        let files = [vec![spec.to_owned()], self.imported_by(spec)].concat();
         let mut found = Vec::new();
         for source in files.iter().filter_map(|path| self.store.get(path).ok()) {
-            let arguments = source.text.split(".goto(").skip(1).filter_map(|rest| rest.split(')').next());
+            let arguments =
+                source.text.split(".goto(").skip(1).filter_map(|rest| rest.split(')').next());
             let paths = arguments.filter_map(|text| text.split(['\'', '"']).nth(1));
             found.extend(paths.filter(|it| it.starts_with('/')).map(str::to_owned));
         }
@@ -116,7 +123,7 @@ impl Planner<'_> {
     /// The files with locators that a spec imports, itself or through its fixtures. Files named like the source
     /// come first.
     fn page_objects(&self, choice: &Choice, spec: &str) -> Vec<String> {
-        let mut files = self.imported_by(&spec.to_owned());
+        let mut files = self.imported_by(spec);
         let further: Vec<String> = files.iter().flat_map(|it| self.imported_by(it)).collect();
         for file in further {
             if !files.contains(&file) {

@@ -18,10 +18,13 @@ impl Planner<'_> {
         let dir = paths::parent(config);
         let loads_it = |start: &SpecStart| {
             let servers = self.inventory.app_under(config, &start.variables).servers;
-            let names: Vec<String> =
-                servers.iter().flat_map(|(line, _)| backstage_apps_of(self.repo, dir, line)).collect();
+            let names: Vec<String> = servers
+                .iter()
+                .flat_map(|(line, _)| backstage_apps_of(self.repo, dir, line))
+                .collect();
             let apps = self.repo.packages_near(dir, self.cancel).into_iter();
-            let mut apps = apps.filter(|it| names.contains(&it.name) && paths::contains(dir, &it.dir));
+            let mut apps =
+                apps.filter(|it| names.contains(&it.name) && paths::contains(dir, &it.dir));
             apps.any(|app| self.files_of_app(&app.dir).contains(source))
         };
         let place = if starts.len() > 1 { starts.iter().position(loads_it) } else { None };
@@ -35,11 +38,15 @@ impl Planner<'_> {
             let mut waiting = Vec::from_iter(entry.map(|path| (path, EVERYTHING.to_owned())));
             let (mut seen, mut used) = (HashSet::new(), HashSet::new());
             while let Some(wish) = waiting.pop() {
-                let Some(source) = self.store.get(&wish.0).ok().filter(|_| seen.insert(wish.clone())) else {
+                let Some(source) =
+                    self.store.get(&wish.0).ok().filter(|_| seen.insert(wish.clone()))
+                else {
                     continue;
                 };
                 let (path, name) = wish;
-                if name == EVERYTHING || source.outline().declarations.iter().any(|it| it.own == name) {
+                if name == EVERYTHING
+                    || source.outline().declarations.iter().any(|it| it.own == name)
+                {
                     used.insert(path.clone());
                 }
                 for (module, name) in needed_for(&source, &name) {

@@ -35,7 +35,8 @@ pub(crate) static PROFILE: Profile = Profile {
         // The adapter puts a config of its own around the one that it finds under this spelling.
         arguments: |start, _| {
             let given = PROFILE.syntax.read(&words_of(&start.arguments));
-            let config = given.iter().find(|it| it.is_one_of("config")).and_then(|it| it.values.first());
+            let config =
+                given.iter().find(|it| it.is_one_of("config")).and_then(|it| it.values.first());
             start.again_with(config.into_iter().flat_map(|path| ["--config", path]))
         },
     }),
@@ -48,7 +49,8 @@ pub(crate) fn invocation_at(words: &[Word], dir: &str) -> Option<Invocation> {
     let is_start = words.first()?.program() == "playwright" && text_at(words, 1) == "test";
     let (program, rest) = words.split_at_checked(2).filter(|_| is_start)?;
     let invocation = Invocation::new(Runner::Playwright, dir, program.to_vec(), rest);
-    let has_other_aim = invocation.arguments.iter().any(|it| it.is_one_of("ui debug list update-snapshots"));
+    let has_other_aim =
+        invocation.arguments.iter().any(|it| it.is_one_of("ui debug list update-snapshots"));
     (!has_other_aim).then_some(invocation)
 }
 

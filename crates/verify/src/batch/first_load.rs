@@ -98,7 +98,8 @@ impl<'c> Batch<'_, 'c> {
             first_end: Mutex::default(),
             passed: Mutex::default(),
         };
-        let job = Job { most_bytes: Some(self.most_bytes_unmeasured(files)), ..probing.job_for(files) };
+        let job =
+            Job { most_bytes: Some(self.most_bytes_unmeasured(files)), ..probing.job_for(files) };
         let mut run = warm::with_loaded_files(self, &probing, job, Some(&first_load), |it| {
             self.run_real(it)
         })?;

@@ -167,8 +167,10 @@ impl<'c> Check<'c> {
 
     /// A spec waits for all other tests, since each fault that they catch saves a run of it.
     fn next_in_line(&self) -> Vec<(Turn, Need)> {
-        let waiting = Schedule::new(self, &lock(&self.standing), &|it| self.is_allowed(it)).waiting();
-        let (specs, others): (Vec<_>, Vec<_>) = waiting.into_iter().partition(|it| self.is_spec(&it.0.file));
+        let waiting =
+            Schedule::new(self, &lock(&self.standing), &|it| self.is_allowed(it)).waiting();
+        let (specs, others): (Vec<_>, Vec<_>) =
+            waiting.into_iter().partition(|it| self.is_spec(&it.0.file));
         if others.is_empty() { specs } else { others }
     }
 
@@ -255,7 +257,9 @@ impl<'c> Check<'c> {
         let offered: HashSet<&String> = offer.files.iter().map(|(file, _)| file).collect();
         let offered = waiting.iter().filter(|(turn, _)| offered.contains(&turn.file));
         let need = offered.clone().map(|it| it.1).min().unwrap_or(Need::Pass);
-        let mut turns = Vec::from_iter(offered.filter(|it| it.1 == need || self.is_spec(&it.0.file)).map(|it| it.0.clone()));
+        let mut turns = Vec::from_iter(
+            offered.filter(|it| it.1 == need || self.is_spec(&it.0.file)).map(|it| it.0.clone()),
+        );
         if need != Need::Pass {
             let is_wary = turns.first().is_some_and(|turn| self.is_wary(turn));
             turns.retain(|turn| self.is_wary(turn) == is_wary);

@@ -45,7 +45,8 @@ impl<'s, 'c> Schedule<'s, 'c> {
     }
 
     fn is_near(&self, target: usize, test: &str) -> bool {
-        self.check.is_spec(test) || self.standing.tests(target).next() == Some(test)
+        self.check.is_spec(test)
+            || self.standing.tests(target).next() == Some(test)
             || is_own_test(test, self.standing.path(target))
     }
 

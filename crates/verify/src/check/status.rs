@@ -97,7 +97,10 @@ const OBSTACLES: [Verdict; 3] = [Verdict::SetupRequired, Verdict::Failing, Verdi
 
 fn unrun_warning(Blocked { tests, advice, .. }: Blocked) -> Warning {
     let names = list(&Vec::from_iter(tests.iter().map(|test| code(test))), 3);
-    let message = format!("These specs were not run, and no fault needs them: {names}. {}", advice.unwrap_or_default());
+    let message = format!(
+        "These specs were not run, and no fault needs them: {names}. {}",
+        advice.unwrap_or_default()
+    );
     Warning::new(WarningCode::NotVerified, message)
 }
 
@@ -136,7 +139,9 @@ impl<'c> Check<'c> {
             it.verdict == Verdict::SetupRequired && it.tests.iter().all(|test| self.is_spec(test))
         };
         let may_do_without = is_pass && !self.settings.is_verifying;
-        let unrun = Vec::from_iter(blocked.extract_if(.., |it| may_do_without && is_needless(it)).map(unrun_warning));
+        let unrun = Vec::from_iter(
+            blocked.extract_if(.., |it| may_do_without && is_needless(it)).map(unrun_warning),
+        );
         let has_run_nothing = findings.tally.passed == 0 && waiting_tests == 0;
         let verdict = match blocked.first() {
             _ if is_outdated => Verdict::Incomplete,
@@ -184,7 +189,8 @@ impl<'c> Check<'c> {
             warnings: lock(&self.warnings)
                 .iter()
                 .cloned()
-                .chain(self.idle_warning(standing, &idle)).chain(unrun)
+                .chain(self.idle_warning(standing, &idle))
+                .chain(unrun)
                 .collect(),
             idle,
         })
@@ -231,7 +237,9 @@ impl<'c> Check<'c> {
         });
         let (mut by_cause, homes) = (BTreeMap::new(), Memo::default());
         for (Obstacle { verdict, advice, failures }, test) in of_files.chain(of_sources) {
-            let dir = homes.get(key_of_commands(self.settings.workspace, test), || self.home_of(test)).to_string();
+            let dir = homes
+                .get(key_of_commands(self.settings.workspace, test), || self.home_of(test))
+                .to_string();
             let cause =
                 (OBSTACLES.iter().position(|it| *it == verdict), dir.clone(), advice.clone());
             let empty = Blocked { dir, verdict, tests: Vec::new(), advice, failures: Vec::new() };
@@ -248,8 +256,7 @@ impl<'c> Check<'c> {
     }
 
     fn home_of(&self, test: &str) -> String {
-        let commands = commands_for(self.settings.workspace, test, false)
-            .unwrap_or_default();
+        let commands = commands_for(self.settings.workspace, test, false).unwrap_or_default();
         commands
             .last()
             .map_or_else(|| self.packages[test].clone(), |command| command.home().to_owned())

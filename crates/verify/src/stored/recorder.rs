@@ -49,8 +49,9 @@ impl<'r> Recorder<'r> {
         for test in tests {
             let dir = paths::parent(test);
             let modules = workspace.inventory.dependencies(test)?.into_iter().chain([test.clone()]);
-            let commands =
-                commands.get(key_of_commands(workspace, test), || commands_for(workspace, test, false).unwrap_or_default());
+            let commands = commands.get(key_of_commands(workspace, test), || {
+                commands_for(workspace, test, false).unwrap_or_default()
+            });
             let inputs: BTreeSet<Input> = modules
                 .map(Input::Module)
                 .chain(snapshots_of(test).map(Input::Content))

@@ -157,8 +157,8 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
 
     /// Whether a rerun of the test is of use. In a browser one costs as much as a reload.
     fn is_steady(&self, test: usize) -> bool {
-        !self.is_in_browser() &&
-        self.strikes.get(&test).is_none_or(|&strikes| strikes < MOST_STRIKES)
+        !self.is_in_browser()
+            && self.strikes.get(&test).is_none_or(|&strikes| strikes < MOST_STRIKES)
     }
 
     /// Tries a reload before any fault is on. If it fails, no reload is made again.

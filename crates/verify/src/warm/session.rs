@@ -53,7 +53,14 @@ impl<'s> Session<'s> {
     ) -> Option<Self> {
         let stem = run.folder.join("warm").join(place.to_string());
         let events = Feed::open(&stem.with_extension("events"))?;
-        Some(Self { file, run, events, passes: stem.with_extension("passes"), copies: BTreeMap::new(), is_over })
+        Some(Self {
+            file,
+            run,
+            events,
+            passes: stem.with_extension("passes"),
+            copies: BTreeMap::new(),
+            is_over,
+        })
     }
 
     /// The file's first run, which is on the real code.
@@ -108,7 +115,7 @@ impl<'s> Session<'s> {
                     Event::Ready { .. } => {
                         events.extend([event, Event::Finished]);
                         let ended = Ended { exit_code: Some(0), ..Ended::default() };
- let results = Results::read(self.run.root, events, &ended);
+                        let results = Results::read(self.run.root, events, &ended);
                         return Ok(Results {
                             duration: started.elapsed().max(results.duration),
                             ..results

@@ -96,7 +96,11 @@ pub(super) fn watch<'c>(
         return Ok(());
     }
     let mut watching = Watching { batch, probing, loaded, file, rows };
-    if watching.loaded.is_in_browser() { watching.ask_about_pages() } else { watching.run(has_time) }
+    if watching.loaded.is_in_browser() {
+        watching.ask_about_pages()
+    } else {
+        watching.run(has_time)
+    }
 }
 
 impl Watching<'_, '_, '_, '_> {

@@ -24,7 +24,10 @@ const WAITS = /locator|getBy|selector|wait ?for(?! ?(timeout|load))/i;
 
 export function configOfAPass(given: Config, file: string): Config {
   const config = common(given, file);
-  const helpers = config.projects.flatMap(({ dependencies = [], teardown }) => [...dependencies, teardown]);
+  const helpers = config.projects.flatMap(({ dependencies = [], teardown }) => [
+    ...dependencies,
+    teardown,
+  ]);
   const others = new RegExp(`^(?!(${orders.tests.map(literal).join('|')})$)`);
   const narrowed = (project: Project): Project => {
     const [use, timeout] = [{ ...config.use, ...project.use }, project.timeout ?? config.timeout];
@@ -70,8 +73,12 @@ export class SpecReporter implements Reporter {
 
   onStepEnd(test: TestCase, _: TestResult, step: TestStep & { subtitle?: string }): void {
     const isAction = step.category === 'pw:api';
-    if (isAction || step.category === 'expect') this.actionMs = Math.max(this.actionMs, step.duration);
-    if (step.category === 'expect' || (isAction && WAITS.test(`${step.title} ${step.subtitle ?? ''}`)))
+    if (isAction || step.category === 'expect')
+      this.actionMs = Math.max(this.actionMs, step.duration);
+    if (
+      step.category === 'expect' ||
+      (isAction && WAITS.test(`${step.title} ${step.subtitle ?? ''}`))
+    )
       this.asserting.add(test);
   }
 
@@ -91,7 +98,12 @@ export class SpecReporter implements Reporter {
     if (this.asserting.has(test) && isMeasured)
       tell({ event: 'hit', point: orders.firstPointByTest, file, title });
     const hasPassed = test.outcome() === 'expected' && result.status !== 'skipped';
-    tellResult({ file, title, status: hasFailed ? 'failed' : hasPassed ? 'passed' : 'skipped', error });
+    tellResult({
+      file,
+      title,
+      status: hasFailed ? 'failed' : hasPassed ? 'passed' : 'skipped',
+      error,
+    });
   }
 
   onError(error: TestError): void {
@@ -134,7 +146,8 @@ export function placeInAPass(): Place {
     const { testId, file: given, project, titlePath } = test.info();
     const file = realPath(given) ?? given;
     const place = { file, title: titleOf(project.name, titlePath.slice(1)) };
-    if (testId !== known.id) known = { id: testId, place: orders.tests.includes(file) ? place : {} };
+    if (testId !== known.id)
+      known = { id: testId, place: orders.tests.includes(file) ? place : {} };
   } catch {
     if (known.place.title !== undefined) known = { place: { file: known.place.file } };
   }
@@ -149,12 +162,14 @@ export const pagesOfAPass: Pages = {
   areOrdersPassing: false,
   hear({ points, steps }) {
     // What a project that others depend on has drawn counts for all of them.
-    const place = orders.tests.length === 1 ? { file: orders.tests[0], ...placeInAPass() } : placeInAPass();
+    const place =
+      orders.tests.length === 1 ? { file: orders.tests[0], ...placeInAPass() } : placeInAPass();
     for (const point of points) tell({ event: 'hit', point, ...place });
     tell({ event: 'spent', points: [], steps, millis: 0 });
   },
   admits(url, kind) {
-    if ((kind !== 'Document' && kind !== 'Script') || seen.has(kind) || !/^https?:/.test(url)) return true;
+    if ((kind !== 'Document' && kind !== 'Script') || seen.has(kind) || !/^https?:/.test(url))
+      return true;
     const isOwn = isOwnServer(addressOf(url), 'tcp');
     if (isOwn) seen.add(kind);
     if (isOwn && kind === 'Script') replies().add({ hasScripts: true });

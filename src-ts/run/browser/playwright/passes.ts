@@ -64,7 +64,8 @@ export class Passes {
   private listen(): Reply[] {
     const news = this.replies.news();
     for (const reply of news) {
-      if ('pid' in reply) this.bundlers.set(reply.pid, Math.max(reply.cue, this.bundlers.get(reply.pid) ?? -1));
+      if ('pid' in reply)
+        this.bundlers.set(reply.pid, Math.max(reply.cue, this.bundlers.get(reply.pid) ?? -1));
       this.hasScripts ||= 'hasScripts' in reply;
     }
     return news;
@@ -92,10 +93,14 @@ export class Passes {
   private async start(own: SpecOrders): Promise<void> {
     const file = this.fileFor('json');
     fs.writeFileSync(file, JSON.stringify({ runner: 'playwright', call: null, orders: own }));
-    const child = spawn(process.execPath, [...process.execArgv, process.argv[1] ?? '', ...this.args], {
-      env: { ...process.env, [PASS_VARIABLE]: file },
-      stdio: ['ignore', 'ignore', 'pipe'],
-    });
+    const child = spawn(
+      process.execPath,
+      [...process.execArgv, process.argv[1] ?? '', ...this.args],
+      {
+        env: { ...process.env, [PASS_VARIABLE]: file },
+        stdio: ['ignore', 'ignore', 'pipe'],
+      },
+    );
     let printed = '';
     child.stderr.on('data', (text) => (printed = (printed + String(text)).slice(-KEPT_CHARS)));
     const [code] = (await once(child, 'exit')) as [number | null];
@@ -110,7 +115,15 @@ export class Passes {
     const [events, { fault = null }] = [this.fileFor('events'), own];
     const served = { ...orders.served, ...this.served };
     await this.cue({ file, fault, events, isArmed });
-    await this.start({ ...orders, tests: [file], warm: null, keepsTrees: true, served, events, ...own });
+    await this.start({
+      ...orders,
+      tests: [file],
+      warm: null,
+      keepsTrees: true,
+      served,
+      events,
+      ...own,
+    });
     const ledger = new Ledger<Event>(events);
     const told = ledger.news();
     ledger.close();
@@ -153,14 +166,22 @@ export class Passes {
       if (fault === null && !own.titles) slowest = slowestIn(seen);
       const isNoise = (event: Event): boolean =>
         (event.event === 'hit' && event.point !== fault) ||
-        (event.event === 'result' && !chosen.includes(event.title) && event.status !== 'hookFailed');
+        (event.event === 'result' &&
+          !chosen.includes(event.title) &&
+          event.status !== 'hookFailed');
       return withAccounts(events, titles).filter((event) => !isNoise(event));
     };
 
     let events = withAccounts(first, titles).filter((event) => !isOfASwitch(event));
     while (line && !isRefused) {
       events.forEach((event) => line.own.add(event));
-      line.own.add({ event: 'ready', canReload: true, isVoid: false, hasRoom: false, isInBrowser: true });
+      line.own.add({
+        event: 'ready',
+        canReload: true,
+        isVoid: false,
+        hasRoom: false,
+        isInBrowser: true,
+      });
       const pass = await line.nextPass();
       if (!pass) break;
       events = await answer(pass);
@@ -185,7 +206,9 @@ function withAccounts(events: Event[], titles: string[]): Event[] {
   const ofTests = events.flatMap((event): Event[] => {
     if (event.event !== 'result' || event.status === 'skipped') return [];
     const place = titles.indexOf(event.title);
-    return place < 0 ? [] : [{ event: 'spent', place, title: event.title, points: [], steps: 0, millis: 0 }];
+    return place < 0
+      ? []
+      : [{ event: 'spent', place, title: event.title, points: [], steps: 0, millis: 0 }];
   });
   const others = events.filter(({ event }) => event !== 'spent');
   return [...others, ...ofTests, { event: 'spent', points, steps, millis: 0 }];

@@ -21,7 +21,10 @@ function masked(text: string): string {
     value.length >= SECRET_CHARS || (value.length > 1 && wasRead(name));
   const secrets = Object.entries(unwatched(process.env)).filter(isSecret);
   secrets.sort(([, one = ''], [, other = '']) => other.length - one.length);
-  return secrets.reduce((rest, [name, value = '']) => rest.replaceAll(value, () => `$${name}`), text);
+  return secrets.reduce(
+    (rest, [name, value = '']) => rest.replaceAll(value, () => `$${name}`),
+    text,
+  );
 }
 
 /** In a worker. `locators` is their prototype, and `titleNow` gives the test that is running. */
@@ -43,7 +46,8 @@ export function noteTrees(locators: object, titleNow: () => string | undefined):
 /** The trees of one run, by the title of their test. */
 type Run = Map<string, string[]>;
 
-const linesOf = (tree: string): string[] => tree.split('\n').map((line) => line.replace(/^ *- /, ''));
+const linesOf = (tree: string): string[] =>
+  tree.split('\n').map((line) => line.replace(/^ *- /, ''));
 const without = (lines: string[], others: string[]): string[] =>
   lines.filter((line) => !others.includes(line));
 
@@ -54,7 +58,10 @@ function differenceOf(one: string, again: string, faulty: string): Witness | und
   const lost = without(without(own, without(own, other)), theirs);
   const gained = without(theirs, [...own, ...other]);
   if (lost.length === 0 && (gained.length === 0 || one !== again)) return undefined;
-  const [real, shown] = cutToDifference(lost.join(', ') || '(nothing)', gained.join(', ') || '(nothing)');
+  const [real, shown] = cutToDifference(
+    lost.join(', ') || '(nothing)',
+    gained.join(', ') || '(nothing)',
+  );
   return { at: 'the accessible tree of the page', real, faulty: shown };
 }
 
@@ -86,7 +93,9 @@ export class Trees {
     const run = fault === null ? undefined : this.faulty.get(fault);
     return this.titles.flatMap((title, place): Event[] => {
       const [[one = [], again = []] = [], trees = []] = [this.real.get(title), run?.get(title)];
-      const differences = trees.map((tree, at) => differenceOf(one[at] ?? '', again[at] ?? '', tree));
+      const differences = trees.map((tree, at) =>
+        differenceOf(one[at] ?? '', again[at] ?? '', tree),
+      );
       const witness = differences.find(Boolean);
       return witness ? [{ event: 'compared', place, witness }] : [];
     });

@@ -34,7 +34,12 @@ export function guardSignals(): void {
   wrap(process, 'kill', (proceed, args) => {
     const [pid, signal] = [Number(args[0]), args[1]];
     const isHarmless =
-      isLooking || ownChildren.has(Math.abs(pid)) || signal === 0 || pid === 0 || pid === process.pid || !exists(pid);
+      isLooking ||
+      ownChildren.has(Math.abs(pid)) ||
+      signal === 0 ||
+      pid === 0 ||
+      pid === process.pid ||
+      !exists(pid);
     if (isHarmless || lookAtProcesses(() => marked(MARK)).includes(Math.abs(pid)))
       return proceed(...args);
     if (!attempt({ on: 'program', channel: 'signal', text: `${pid} ${String(signal)}` }))

@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use acm_base::Result;
 use acm_survey::{Inquiry, Survey};
 use acm_verify::{
-    Cache, Check, Settings, Status, Targets, Unfinished, breakable_tests, relate_specs, related_tests, specs_to_run,
+    Cache, Check, Settings, Status, Targets, Unfinished, breakable_tests, relate_specs,
+    related_tests, specs_to_run,
 };
 
-use super::{CheckChanges, Wording};
 use super::answer::{Answer, FAULTS_OF_AN_ITEM, Page};
 use super::sharing::tests_of_share;
+use super::{CheckChanges, Wording};
 use crate::operations::checking::{Narrowing, Start, first_stage_of, pause_with, put_in_order};
 use crate::operations::cursor::Cursor;
 use crate::operations::planning::with_planner;

@@ -87,8 +87,9 @@ pub(super) fn conduct<T>(
     let (project, is_refactor) = (survey.project.clone(), request.refactor == Some(true));
     let cache = cache_of(call, &project);
     let mut narrowing = Narrowing::new(call, &survey, request.source_files.as_deref())?;
-    narrowing.share =
-        shard.map(|it| share_of(call, &survey, &narrowing, it, is_refactor, request.browser)).transpose()?;
+    narrowing.share = shard
+        .map(|it| share_of(call, &survey, &narrowing, it, is_refactor, request.browser))
+        .transpose()?;
     let results = request.results.as_deref();
     let results = results
         .map(|it| Results::open(&start, &project, &cache, it, shard.is_some()))

@@ -4,7 +4,9 @@ use std::fs;
 
 use acm_base::{Error, ErrorCode, Result};
 use acm_survey::{Inquiry, Project, Survey, Workspace};
-use acm_verify::{Cache, Carried, Shard, Share, Targets, breakable_tests, related_tests, specs_to_run};
+use acm_verify::{
+    Cache, Carried, Shard, Share, Targets, breakable_tests, related_tests, specs_to_run,
+};
 
 use crate::call::Call;
 use crate::operations::checking::{Narrowing, Start};
@@ -22,7 +24,7 @@ pub(super) fn share_of(
         let is_covered = |path: &str| narrowing.covers(path);
         let targets = Targets::of_sources(survey, &planner, &is_covered, is_refactor);
         let mut more = breakable_tests(survey, &planner, &Cache::within(None), &is_covered)?;
- more.extend(specs_to_run(survey, &planner, &targets, browser)?);
+        more.extend(specs_to_run(survey, &planner, &targets, browser)?);
         Share::new(shard, &planner, &targets, &more)
     })
 }
@@ -36,7 +38,10 @@ pub(super) fn tests_of_share(
     breakable: Vec<String>,
 ) -> Result<Vec<String>> {
     let related = targets.list.iter().zip(related_tests(workspace, targets, cache)?);
-    let of_changed = related.filter(|it| it.0.has_changed).flat_map(|it| it.1).filter(|test| !workspace.inventory.is_spec(test));
+    let of_changed = related
+        .filter(|it| it.0.has_changed)
+        .flat_map(|it| it.1)
+        .filter(|test| !workspace.inventory.is_spec(test));
     Ok(of_changed.chain(breakable).filter(|test| share.owns(test)).collect())
 }
 

@@ -57,7 +57,8 @@ struct Memory {
 
 /// A digest of the branch as it is now, and the file in which the hook remembers it.
 fn look(call: &Call, cwd: Option<&String>) -> Result<(String, Option<PathBuf>)> {
-    let scope = ScopeArguments { cwd: cwd.cloned(), base: None, mode: Some(Mode::Diff), workspace: None };
+    let scope =
+        ScopeArguments { cwd: cwd.cloned(), base: None, mode: Some(Mode::Diff), workspace: None };
     let survey = Survey::run(call, &scope, Using::Nothing, Include::EVERYTHING)?;
     let project = &survey.project;
     let paths = survey.diff.iter().flat_map(|diff| diff.paths());
@@ -74,22 +75,30 @@ fn look(call: &Call, cwd: Option<&String>) -> Result<(String, Option<PathBuf>)> 
 /// Gives the summary, and what the agent could do about it.
 fn check(call: &Call, request: &Request) -> Result<(Verdict, String, Option<String>)> {
     let time = request.timeout_ms.unwrap_or(CHECK_MS);
-    check_changes::conduct(call, &check_changes::Request::within(request.cwd.clone(), time), |answer, wording| {
-        let has_work = !wording.planned.plan.choices.is_empty() || !wording.status.blocked.is_empty();
-        let check = serde_json::to_value(answer).map_err(Error::internal)?;
-        if wording.verdict == Verdict::SetupRequired {
-            let step = check["blocked"][0]["nextStep"].as_str().unwrap_or_default();
-            return Ok((wording.verdict, format!("{} {step}", wording.summary()), None));
-        }
-        let hold = has_work.then(|| pages::render("hold.md", json!({ "check": check }))).transpose()?;
-        Ok((wording.verdict, wording.summary(), hold))
-    })
+    check_changes::conduct(
+        call,
+        &check_changes::Request::within(request.cwd.clone(), time),
+        |answer, wording| {
+            let has_work =
+                !wording.planned.plan.choices.is_empty() || !wording.status.blocked.is_empty();
+            let check = serde_json::to_value(answer).map_err(Error::internal)?;
+            if wording.verdict == Verdict::SetupRequired {
+                let step = check["blocked"][0]["nextStep"].as_str().unwrap_or_default();
+                return Ok((wording.verdict, format!("{} {step}", wording.summary()), None));
+            }
+            let hold = has_work
+                .then(|| pages::render("hold.md", json!({ "check": check })))
+                .transpose()?;
+            Ok((wording.verdict, wording.summary(), hold))
+        },
+    )
 }
 
 impl Operation for StopHook {
     const NAME: &'static str = "stop_hook";
     const TITLE: &'static str = "Decide whether an agent may stop";
-    const DESCRIPTION: &'static str = "Checks the branch, unless nothing has changed since the last call.";
+    const DESCRIPTION: &'static str =
+        "Checks the branch, unless nothing has changed since the last call.";
     const READ_ONLY: bool = false;
     type Request = Request;
     type Answer = Answer;
@@ -101,14 +110,17 @@ impl Operation for StopHook {
     fn run(call: &Call, request: Request) -> Result<Answer> {
         let (branch, file) = look(call, request.cwd.as_ref())?;
         let text = file.as_ref().and_then(|file| fs::read_to_string(file).ok());
-        let last: Memory = text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        let last: Memory =
+            text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         let remember = |memory: &Memory| {
             let file = file.as_ref()?;
             fs::create_dir_all(file.parent()?).ok()?;
             fs::write(file, json!(memory).to_string()).ok()
         };
         if last.branch == branch {
-            let notice = (last.holds > 0).then(|| format!("The agent has changed nothing since this check. {}", last.summary));
+            let notice = (last.holds > 0).then(|| {
+                format!("The agent has changed nothing since this check. {}", last.summary)
+            });
             remember(&Memory { holds: 0, ..last });
             return Ok(Answer { hold: None, notice });
         }

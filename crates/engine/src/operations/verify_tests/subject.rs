@@ -10,8 +10,8 @@ use acm_inventory::is_own_test;
 use acm_plan::Planner;
 use acm_survey::Survey;
 use acm_verify::{
-    COMPONENT_LIMIT, Cache, Obstacle, Targets, Verdict, breakable_tests, relate_specs, related_tests, specs_to_run,
-    tests_that_mattered,
+    COMPONENT_LIMIT, Cache, Obstacle, Targets, Verdict, breakable_tests, relate_specs,
+    related_tests, specs_to_run, tests_that_mattered,
 };
 
 #[derive(Default)]
@@ -40,7 +40,9 @@ impl<'a> Subject<'a> {
         let item = planner.work_item(&choice)?;
         if !planner.can_serve(&item.source_file) {
             let how = match &item.run_command {
-                Some(command) => format!("Run {} in {} instead.", code(command), code(&item.run_cwd)),
+                Some(command) => {
+                    format!("Run {} in {} instead.", code(command), code(&item.run_cwd))
+                }
                 None => "Run its test yourself.".to_owned(),
             };
             let advice = if choice.subject.kind == FileKind::Component {
@@ -91,7 +93,12 @@ impl<'a> Subject<'a> {
     ) -> Result<Self> {
         let mut subject = if given.is_empty() {
             let mut related = related_tests(planner, &targets, cache)?;
-            relate_specs(planner, &targets, &mut related, &specs_to_run(survey, planner, &targets, None)?);
+            relate_specs(
+                planner,
+                &targets,
+                &mut related,
+                &specs_to_run(survey, planner, &targets, None)?,
+            );
             let breakable = breakable_tests(survey, planner, cache, is_wanted)?;
             let all = related.iter().flatten().cloned().chain(breakable);
             let tests = Vec::from_iter(all.collect::<BTreeSet<String>>());

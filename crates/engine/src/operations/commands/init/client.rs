@@ -17,7 +17,8 @@ pub(super) enum Client {
 }
 
 impl Client {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Cursor, Self::Vscode, Self::Codex, Self::Gemini];
+    pub const ALL: [Self; 5] =
+        [Self::Claude, Self::Cursor, Self::Vscode, Self::Codex, Self::Gemini];
 
     pub fn config_file(self) -> &'static str {
         match self {

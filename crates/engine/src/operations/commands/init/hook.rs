@@ -32,13 +32,15 @@ impl Hook {
     /// `words` start the package. Gives `None` where the hook is there already.
     pub fn added_to(&self, saved: &Saved, words: &[String]) -> Result<Option<String>, String> {
         let (root, top) = saved.as_json()?;
-        let hooks = member_or(&top, "hooks", &json!({})).object_value().ok_or("`hooks` is no object")?;
+        let hooks =
+            member_or(&top, "hooks", &json!({})).object_value().ok_or("`hooks` is no object")?;
         let list = member_or(&hooks, self.event, &json!([])).array_value();
         let list = list.ok_or_else(|| format!("`hooks.{}` is no list", self.event))?;
         let (command, ending) = (line_of(words), format!(" hook {}", self.name));
         let spelt = Value::from(command.as_str()).to_string();
         let is_ours = |text: String| {
-            text.contains(&ending) && (text.contains(PACKAGE) || text.contains(spelt.trim_matches('"')))
+            text.contains(&ending)
+                && (text.contains(PACKAGE) || text.contains(spelt.trim_matches('"')))
         };
         if list.elements().iter().any(|it| is_ours(it.to_string())) {
             return Ok(None);

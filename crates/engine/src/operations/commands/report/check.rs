@@ -44,7 +44,8 @@ pub(crate) struct Answer {
 impl Operation for RenderCheck {
     const NAME: &'static str = "render_check";
     const TITLE: &'static str = "Render a check";
-    const DESCRIPTION: &'static str = "A check as Markdown, GitHub annotations, HTML or a standard report.";
+    const DESCRIPTION: &'static str =
+        "A check as Markdown, GitHub annotations, HTML or a standard report.";
     const READ_ONLY: bool = false;
 
     type Request = Request;
@@ -64,8 +65,12 @@ impl Operation for RenderCheck {
                 CheckFormat::Markdown => page("check.md", Format::Markdown).map(within_a_comment),
                 CheckFormat::Github => page("check-annotations.txt", Format::Github),
                 CheckFormat::Html => page("report.html", Format::Html),
-                CheckFormat::MutationReport => Ok(mutation_report::of(wording, &review)?.to_string()),
-                CheckFormat::Sarif => Ok(sarif::of(wording, &review, &call.warnings())?.to_string()),
+                CheckFormat::MutationReport => {
+                    Ok(mutation_report::of(wording, &review)?.to_string())
+                }
+                CheckFormat::Sarif => {
+                    Ok(sarif::of(wording, &review, &call.warnings())?.to_string())
+                }
             };
             let texts = formats.iter().map(render).collect::<Result<_>>()?;
             Ok(Answer { check, texts })
@@ -84,5 +89,7 @@ fn facts_of(
     let summary = survey.patch_summary().replacen(&Exemption::lead(&survey.exemptions), "", 1);
     let check = serde_json::to_value(answer).map_err(Error::internal)?;
     let left_out = format.naming(answer.left_out.clone(), survey.mode);
-    Ok(minijinja::context! { check, review, left_out, summary, ..minijinja::Value::from_serialize(view) })
+    Ok(
+        minijinja::context! { check, review, left_out, summary, ..minijinja::Value::from_serialize(view) },
+    )
 }

@@ -47,7 +47,8 @@ fn tried(state: &FaultState) -> Result<Value> {
 pub(super) fn of(wording: &Wording, review: &Review) -> Result<Value> {
     let tried = wording.status.findings.faults.iter().map(|it| (&it.fault, tried(it)));
     let dismissed = wording.targets.set_aside.dismissed.iter();
-    let dismissed = dismissed.map(|(fault, reason)| (fault, mutant(fault, "Ignored", Some(reason.clone()))));
+    let dismissed =
+        dismissed.map(|(fault, reason)| (fault, mutant(fault, "Ignored", Some(reason.clone()))));
     let mut files = Map::new();
     for (Fault { source, .. }, mutant) in tried.chain(dismissed) {
         let file = files.entry(&source.path).or_insert_with(|| {

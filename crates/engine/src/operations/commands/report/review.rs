@@ -95,13 +95,22 @@ fn undone(Wording { status, targets, planned, .. }: &Wording) -> Option<String> 
     let unnoticed = parts.iter().filter(|it| it.asks_for_work()).count();
     let (all, unknown) = (count(parts.len(), "hunk"), parts.len() - noticed - unnoticed);
     Some(match (noticed, unnoticed, unknown) {
-        _ if targets.set_aside.undoing.is_some() => "The change was not tried undone, since it is said to be a refactor.".to_owned(),
+        _ if targets.set_aside.undoing.is_some() => {
+            "The change was not tried undone, since it is said to be a refactor.".to_owned()
+        }
         (0, 0, 0) if planned.planner.is_scan || targets.list.is_empty() => return None,
-        (0, 0, 0) => "No part of the change was tried undone. New code is judged by its faults alone.".to_owned(),
+        (0, 0, 0) => {
+            "No part of the change was tried undone. New code is judged by its faults alone."
+                .to_owned()
+        }
         (_, 0, 0) => format!("The tests would notice the change undone: {noticed} of {all}."),
         (0, _, 0) => format!("The tests would not notice the change undone: 0 of {all}."),
-        (_, _, 0) => format!("The tests would notice only a part of the change undone: {noticed} of {all}."),
-        _ => format!("With the change undone, the tests notice {noticed} of {all} and miss {unnoticed}. Of {unknown} it is not known."),
+        (_, _, 0) => {
+            format!("The tests would notice only a part of the change undone: {noticed} of {all}.")
+        }
+        _ => format!(
+            "With the change undone, the tests notice {noticed} of {all} and miss {unnoticed}. Of {unknown} it is not known."
+        ),
     })
 }
 
@@ -138,6 +147,13 @@ impl Review {
             *turn += 1;
             (row.was_caught_by.is_none(), *turn)
         });
-        Ok(Self { title: title_of(wording.verdict), undone: undone(wording), files, total, rows, dismissals: dismissals(wording) })
+        Ok(Self {
+            title: title_of(wording.verdict),
+            undone: undone(wording),
+            files,
+            total,
+            rows,
+            dismissals: dismissals(wording),
+        })
     }
 }

@@ -38,9 +38,15 @@ fn results(Wording { status, planned, .. }: &Wording, review: &Review) -> Result
     let mut all = Vec::new();
     for blocked in &status.blocked {
         for test in &blocked.tests {
-            let own = blocked.failures.iter().find(|it| it.file.as_ref().is_none_or(|file| file == test));
+            let own =
+                blocked.failures.iter().find(|it| it.file.as_ref().is_none_or(|file| file == test));
             let text = blocked.advice.as_ref().or(own.map(|it| &it.message));
-            all.push(result("blocked-test", (test, 1), text.map_or("It gives no results.", |it| it), test));
+            all.push(result(
+                "blocked-test",
+                (test, 1),
+                text.map_or("It gives no results.", |it| it),
+                test,
+            ));
         }
     }
     for row in &review.rows {
@@ -49,18 +55,31 @@ fn results(Wording { status, planned, .. }: &Wording, review: &Review) -> Result
             (None, true) => "missed-fault",
             (None, false) => "unreached-code",
         };
-        all.push(result(rule, (&row.file, row.line), &format!("{} {}", row.description, row.hint), &row.id));
+        all.push(result(
+            rule,
+            (&row.file, row.line),
+            &format!("{} {}", row.description, row.hint),
+            &row.id,
+        ));
     }
     for choice in &planned.plan.choices {
         let (path, lines) = (&choice.subject.path, choice.examined.lines_to_run());
-        if let Some(&first) = lines.first().filter(|_| review.rows.iter().all(|it| it.file != *path)) {
-            let text = format!("No test runs {} at {}.", code(path), line_ranges(&lines, MOST_RANGES));
+        if let Some(&first) =
+            lines.first().filter(|_| review.rows.iter().all(|it| it.file != *path))
+        {
+            let text =
+                format!("No test runs {} at {}.", code(path), line_ranges(&lines, MOST_RANGES));
             all.push(result("unreached-code", (path, first), &text, path));
         }
     }
     for state in status.findings.faults.iter().filter(|it| it.is_stopped()) {
         let place = (state.fault.source.path.as_str(), state.fault.line);
-        all.push(result("stopped-fault", place, &state.hint()?.unwrap_or_default(), &state.fault.id()));
+        all.push(result(
+            "stopped-fault",
+            place,
+            &state.hint()?.unwrap_or_default(),
+            &state.fault.id(),
+        ));
     }
     for it in &review.dismissals {
         let mut dismissed = result("dismissed-fault", (&it.file, it.line), &it.reason, &it.id);
