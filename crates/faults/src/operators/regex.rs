@@ -2,8 +2,13 @@
 
 use std::collections::HashMap;
 
+use oxc_allocator::Allocator;
 use oxc_ast::AstKind;
-use oxc_ast::ast::*;
+use oxc_ast::ast::Argument;
+use oxc_regular_expression::ast::{
+    BoundaryAssertionKind, Disjunction, LookAroundAssertionKind, Quantifier, Term,
+};
+use oxc_regular_expression::{LiteralParser, Options};
 use oxc_span::GetSpan;
 
 use acm_source::Span;
@@ -39,7 +44,7 @@ pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
     // Where only a match is asked for, it makes no difference how far the match reaches.
     let uses_extent =
         matches!(method, "exec" | "match" | "matchAll" | "replace" | "replaceAll" | "split");
-    let mut changes = Scan { literal, at: 1, end, uses_extent, found: Vec::new() }.changes();
+    let mut changes = Walk { literal, end, uses_extent, found: Vec::new() }.changes();
     changes.extend(flags(
         literal,
         end,
@@ -76,47 +81,41 @@ fn flags(literal: &str, end: usize, is_argument: bool) -> Vec<Change> {
     all.filter_map(|(at, flag)| Some((edit(at, at + 1, ""), case(flag)?.to_owned()))).collect()
 }
 
-struct Scan<'t> {
+struct Walk<'t> {
     literal: &'t str,
-    at: usize,
     /// The closing slash.
     end: usize,
     uses_extent: bool,
     found: Vec<Change>,
 }
 
-impl Scan<'_> {
+fn bounds(span: Span) -> (usize, usize) {
+    (span.start as usize, span.end as usize)
+}
+
+impl Walk<'_> {
     fn changes(mut self) -> Vec<Change> {
-        self.alternatives();
+        let (pattern, flags) = (&self.literal[1..self.end], &self.literal[self.end + 1..]);
+        let (allocator, options) =
+            (Allocator::default(), Options { pattern_span_offset: 1, ..Options::default() });
+        // Node would not load a file with a pattern that does not parse.
+        if let Ok(parsed) = LiteralParser::new(&allocator, pattern, Some(flags), options).parse() {
+            self.alternatives(&parsed.body);
+        }
         self.found
     }
 
-    fn rest(&self) -> &str {
-        &self.literal[self.at.min(self.end)..self.end]
-    }
-
+    /// Without the `u` flag, each half of an emoji is a term of its own.
     fn quote(&self, from: usize, to: usize) -> String {
+        let (from, to) =
+            (self.literal.floor_char_boundary(from), self.literal.ceil_char_boundary(to));
         crate::words::quoted(&self.literal[from..to])
     }
 
-    /// Scans up to the end of the pattern or of a group.
-    fn alternatives(&mut self) {
-        let mut bounds = vec![self.at];
-        while !self.rest().is_empty() && !self.rest().starts_with(')') {
-            if self.rest().starts_with('|') {
-                self.at += 1;
-                bounds.push(self.at);
-            } else {
-                self.term();
-            }
-        }
-        let has_alternatives = bounds.len() > 1;
-        if !has_alternatives {
-            return;
-        }
-        bounds.push(self.at.min(self.end) + 1);
-        for (place, pair) in bounds.windows(2).enumerate() {
-            let (from, to) = (pair[0], pair[1] - 1);
+    fn alternatives(&mut self, all: &Disjunction) {
+        all.body.iter().flat_map(|it| &it.body).for_each(|term| self.term(term));
+        for (place, alternative) in all.body.iter().enumerate().filter(|_| all.body.len() > 1) {
+            let (from, to) = bounds(alternative.span);
             // An alternative with a group stays, since dropping it would give the other groups new numbers.
             if from < to && !self.literal[from..to].contains('(') {
                 let dropped =
@@ -126,99 +125,76 @@ impl Scan<'_> {
         }
     }
 
-    fn term(&mut self) {
-        let start = self.at;
-        let is_wildcard = self.rest().starts_with('.');
-        let before = self.literal[..start].trim_end_matches(')');
-        let after = self.literal[start..].trim_start_matches(['^', '(']);
-        match self.rest().chars().next() {
-            // A wildcard reaches the edge by itself.
-            Some('^') if !WILDCARDS.iter().any(|it| after.starts_with(it)) => self.anchor("before"),
-            Some('$') if !WILDCARDS.iter().any(|it| before.ends_with(it)) => self.anchor("after"),
-            Some('[') => self.class(),
-            Some('(') => self.group(),
-            Some('\\') => self.escape(),
-            other => self.at += other.map_or(1, char::len_utf8),
-        }
-        self.at = self.at.min(self.end);
-        self.repeat(start, is_wildcard);
-    }
-
-    fn anchor(&mut self, side: &str) {
-        self.found
-            .push((edit(self.at, self.at + 1, ""), format!("other text stands {side} a match")));
-        self.at += 1;
-    }
-
-    fn skip_escape(&mut self) {
-        self.at += 1;
-        self.at += self.rest().chars().next().map_or(0, char::len_utf8);
-    }
-
-    fn escape(&mut self) {
-        let start = self.at;
-        self.skip_escape();
-        let name = &self.literal[start + 1..self.at];
-        // What may be absent has its repeat taken away, which asks for the same case.
-        let is_optional = self.rest().starts_with(['*', '?']);
-        if matches!(name, "d" | "s" | "w" | "D" | "S" | "W") && !is_optional {
-            let other =
-                if name == name.to_lowercase() { name.to_uppercase() } else { name.to_lowercase() };
-            let case = format!("the match depends on {}", self.quote(start, self.at));
-            self.found.push((edit(start + 1, self.at, &other), case));
-        } else if matches!(name, "p" | "P" | "u") && self.rest().starts_with('{') {
-            self.at += self.rest().find('}').map_or(0, |close| close + 1);
+    fn term(&mut self, term: &Term) {
+        let (from, to) = bounds(term.span());
+        let depends = |walk: &Self| format!("the match depends on {}", walk.quote(from, to));
+        match term {
+            Term::BoundaryAssertion(anchor) => self.anchor(&anchor.kind, from),
+            Term::CharacterClass(class) => {
+                let turned = if class.negative {
+                    edit(from + 1, from + 2, "")
+                } else {
+                    edit(from + 1, from + 1, "^")
+                };
+                self.found.push((turned, depends(self)));
+            }
+            // What may be absent has its repeat taken away, which asks for the same case.
+            Term::CharacterClassEscape(_) if !self.literal[to..].starts_with(['*', '?']) => {
+                let name = &self.literal[from + 1..to];
+                let other = if name == name.to_lowercase() {
+                    name.to_uppercase()
+                } else {
+                    name.to_lowercase()
+                };
+                self.found.push((edit(from + 1, to, &other), depends(self)));
+            }
+            Term::LookAroundAssertion(look) => {
+                let other = match look.kind {
+                    LookAroundAssertionKind::Lookahead => "?!",
+                    LookAroundAssertionKind::NegativeLookahead => "?=",
+                    LookAroundAssertionKind::Lookbehind => "?<!",
+                    LookAroundAssertionKind::NegativeLookbehind => "?<=",
+                };
+                let case = "the match depends on what stands beside it".to_owned();
+                self.found.push((edit(from + 1, from + 1 + other.len(), other), case));
+                self.alternatives(&look.body);
+            }
+            Term::CapturingGroup(group) => self.alternatives(&group.body),
+            Term::IgnoreGroup(group) => self.alternatives(&group.body),
+            Term::Quantifier(repeat) => self.repeat(repeat),
+            _ => {}
         }
     }
 
-    fn class(&mut self) {
-        let start = self.at;
-        self.at += 1;
-        let turned = if self.rest().starts_with('^') {
-            edit(self.at, self.at + 1, "")
-        } else {
-            edit(self.at, self.at, "^")
-        };
-        while let Some(next) = self.rest().chars().next().filter(|&next| next != ']') {
-            if next == '\\' { self.skip_escape() } else { self.at += next.len_utf8() }
-        }
-        self.at = (self.at + 1).min(self.end);
-        self.found.push((turned, format!("the match depends on {}", self.quote(start, self.at))));
-    }
-
-    fn group(&mut self) {
-        self.at += 1;
-        let looks = [("?=", "?!"), ("?!", "?="), ("?<=", "?<!"), ("?<!", "?<=")];
-        if let Some((look, other)) = looks.iter().find(|(look, _)| self.rest().starts_with(look)) {
-            let case = "the match depends on what stands beside it".to_owned();
-            self.found.push((edit(self.at, self.at + look.len(), other), case));
-            self.at += look.len();
-        } else if self.rest().starts_with('?') {
-            self.at += self.rest().find([':', '>']).map_or(0, |last| last + 1);
-        }
-        self.alternatives();
-        self.at += 1;
-    }
-
-    fn repeat(&mut self, atom: usize, is_wildcard: bool) {
-        let start = self.at;
-        let is_count = self.rest().starts_with('{')
-            && self.rest()[1..].starts_with(|c: char| c.is_ascii_digit());
-        let (length, case) = match self.rest().chars().next() {
-            Some('+') => (1, "stands more than once"),
-            Some('*') => (1, "is absent, or stands more than once"),
-            Some('?') => (1, "is absent"),
-            Some('{') if is_count => {
-                (self.rest().find('}').map_or(1, |close| close + 1), "stands more than once")
+    /// A wildcard reaches the edge by itself.
+    fn anchor(&mut self, kind: &BoundaryAssertionKind, at: usize) {
+        let before = self.literal[..at].trim_end_matches(')');
+        let after = self.literal[at..].trim_start_matches(['^', '(']);
+        let side = match kind {
+            BoundaryAssertionKind::Start if !WILDCARDS.iter().any(|it| after.starts_with(it)) => {
+                "before"
+            }
+            BoundaryAssertionKind::End if !WILDCARDS.iter().any(|it| before.ends_with(it)) => {
+                "after"
             }
             _ => return,
         };
-        self.at += length;
-        self.at += usize::from(self.rest().starts_with('?'));
-        let is_at_edge = atom == 1 || self.at == self.end;
+        self.found.push((edit(at, at + 1, ""), format!("other text stands {side} a match")));
+    }
+
+    fn repeat(&mut self, repeat: &Quantifier) {
+        self.term(&repeat.body);
+        let ((atom, start), (_, end)) = (bounds(repeat.body.span()), bounds(repeat.span));
+        let is_count = self.literal[start..].starts_with('{');
+        let case = match (is_count, repeat.min, repeat.max) {
+            (false, 0, None) => "is absent, or stands more than once",
+            (false, 0, Some(_)) => "is absent",
+            _ => "stands more than once",
+        };
+        let (is_wildcard, is_at_edge) =
+            (matches!(repeat.body, Term::Dot(_)), atom == 1 || end == self.end);
         if !is_wildcard && (self.uses_extent || is_count || !is_at_edge) {
-            self.found
-                .push((edit(start, self.at, ""), format!("{} {case}", self.quote(atom, start))));
+            self.found.push((edit(start, end, ""), format!("{} {case}", self.quote(atom, start))));
         }
     }
 }
