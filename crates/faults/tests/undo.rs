@@ -95,6 +95,8 @@ fn a_hunk_is_undone_and_says_which_input_shows_it() {
             "if (a && b) { | return 0; | } | return 1;",
             "`a` holds and `b` does not",
         ),
+        ("b(); | return a;", "if (a) { |   b(); | } | return a;", "`a` does not hold"),
+        ("if (a) b(); | return a;", "b(); | return a;", "`a` does not hold"),
         ("b(); | return a;", "return a;", "`b();` would make a difference"),
         ("return a + b;", "return a * b;", "`a * b` and `a + b` differ"),
     ];
@@ -195,6 +197,7 @@ fn a_constant_an_import_and_a_statement_at_the_top_are_undone() {
 fn hunks_are_undone_alone_where_they_can_be_and_then_together() {
     let cases = [
         ("a(1); | b(); | a(2);", "a(3); | b(); | a(4);", "a(3) → a(1) ; a(4) → a(2) ; together"),
+        ("a(1); |  | a(2);", "a(3); |  | a(4);", "a(3) → a(1) ; a(4) → a(2) ; together"),
         // The rename is no part of the hunk.
         (
             "const x = a; | b(x); | return x + 1;",

@@ -95,7 +95,9 @@ export function show(real: Shape, faulty: Shape, path = ''): Shown {
   const isShort = texts.every((text) => text.length <= MOST_SHOWN_CHARS);
   const pairs = real.sort === 'made' ? undefined : pairsOf(real, faulty);
   const inner = pairs?.find(([, own, theirs]) => differ(own, theirs));
-  const part = inner && show(inner[1], inner[2], path + inner[0]);
+  // Where an object lacks a key such as `__proto__`, reading it gives what every object inherits.
+  const isReadable = inner && !(inner[0].slice(1) in Object.prototype);
+  const part = isReadable && show(inner[1], inner[2], path + inner[0]);
   if (part && (!isShort || (part.isExact && !(isLiteral(real) && isLiteral(faulty))))) return part;
   if (!isShort && real.sort === 'array' && faulty.sort === 'array') {
     const [own, theirs] = [String(real.items.length), String(faulty.items.length)];

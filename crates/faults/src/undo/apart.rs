@@ -115,9 +115,19 @@ pub(super) fn contrast(
     let removed = before.iter().find(|test| !now.contains(test));
     let case = match (added, removed) {
         (Some(added), Some(removed)) => conditions_differ(added, removed),
-        _ => format!("{} holds", quoted(added.or(removed)?)),
+        (Some(added), None) => lone_condition(new, edit.span, added, &edit.text),
+        (None, Some(removed)) => lone_condition(undone, old_span, removed, new.slice(edit.span)),
+        (None, None) => return None,
     };
     Some((without_comments(new.slice(hunk.span)), hunk.before.clone(), case))
+}
+
+/// The case for a condition that only `version` has. Where it only wraps the other's code, they agree while it holds.
+fn lone_condition(version: &Version, hunk: Span, test: &str, other_code: &str) -> String {
+    let bare = |code: &str| code.replace(|c: char| c.is_whitespace() || "{}".contains(c), "");
+    let wraps = bare(version.slice(hunk)) == bare(&format!("if ({test}) {other_code}"));
+    let outcome = if wraps && !bare(other_code).is_empty() { "does not hold" } else { "holds" };
+    format!("{} {outcome}", quoted(test))
 }
 
 /// Where one condition took the place of another, both may hold together, so only their difference is a case.

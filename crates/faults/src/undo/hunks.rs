@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use acm_changes::{LineChanges, changed_lines};
-use acm_source::{LineKind, Span};
+use acm_source::Span;
 
 use super::Before;
 use super::links::{retargeted, withdrawn};
@@ -131,7 +131,7 @@ pub(super) fn between(
                 hunks.push(whole(new, Edit::new(is.span, old.slice(was.span)), unit, true));
             }
             (Some(was), Some(is)) => {
-                hunks.extend(inside(file, old, own_part(was), new, own_part(is), unit))
+                hunks.extend(inside(old, own_part(was), new, own_part(is), unit))
             }
             (None, Some(is)) if is.names.is_empty() => {
                 hunks.push(whole(new, Edit::new(is.span, ""), unit, is.is_load))
@@ -180,15 +180,8 @@ fn own_part(unit: &Unit) -> Span {
     unit.body_start.map_or(unit.span, |end| Span::new(unit.span.start, end))
 }
 
-/// The hunks of one declaration. Those that no code stands between are one.
-fn inside(
-    file: &Before,
-    old: &Version,
-    was: Span,
-    new: &Version,
-    is: Span,
-    unit: usize,
-) -> Vec<Hunk> {
+/// The hunks of one declaration. A blank line parts two, since a test of one would else pass for both.
+fn inside(old: &Version, was: Span, new: &Version, is: Span, unit: usize) -> Vec<Hunk> {
     let (before, after) = (old.slice(was), new.slice(is));
     if before == after {
         return Vec::new();
@@ -197,22 +190,10 @@ fn inside(
         changed_lines(Some(&format!("{before}\n")), &format!("{after}\n")).unwrap_or_default();
     let (old_line, new_line) = (old.line_of(was.start), new.line_of(is.start));
     let lines = |first: u32, run: &Range<usize>| first + run.start as u32..first + run.end as u32;
-    let is_code = |line: u32| file.now.facts().line_kind(line) == LineKind::Code;
-    let mut joined: Vec<(Range<usize>, Range<usize>, bool)> = Vec::new();
-    for (gone, come) in runs(&changes) {
+    let (old_starts, new_starts) = (line_starts(before), line_starts(after));
+    let hunk = |(gone, come): (Range<usize>, Range<usize>)| {
         let is_inert =
             old.shape.on(&lines(old_line, &gone)).eq(new.shape.on(&lines(new_line, &come)));
-        match joined.last_mut() {
-            Some((was, is, false))
-                if !is_inert && !lines(new_line, &(is.end..come.start)).any(is_code) =>
-            {
-                (was.end, is.end) = (gone.end, come.end);
-            }
-            _ => joined.push((gone, come, is_inert)),
-        }
-    }
-    let (old_starts, new_starts) = (line_starts(before), line_starts(after));
-    let hunk = |(gone, come, is_inert): (Range<usize>, Range<usize>, bool)| {
         let mut text = before[old_starts[gone.start]..old_starts[gone.end]].to_owned();
         // The last line of a declaration has no line break of its own.
         if come.start + 1 == new_starts.len() {
@@ -235,7 +216,7 @@ fn inside(
         let is_inert = is_inert || only_adds_names(old, old_span, new.slice(span), after);
         Some(Hunk { is_inert, ..Hunk::new(new, Edit::new(span, text), unit) })
     };
-    joined.into_iter().filter_map(hunk).collect()
+    runs(&changes).filter_map(hunk).collect()
 }
 
 /// Whether `span` is `other_code` with more parameters, or more names in a pattern. One that the other
