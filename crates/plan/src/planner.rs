@@ -8,7 +8,7 @@ use acm_forest::{FileKind, Layer, LayerMatch, Repository, forest};
 use acm_gaps::Evidence;
 use acm_inventory::is_own_test;
 use acm_source::LineKind;
-use acm_survey::{Examination, Examined, Skip, SkipCode, Subject, Survey, Workspace, layers};
+use acm_survey::{Cause, Examination, Examined, Skip, Subject, Survey, Workspace, layers};
 use rayon::prelude::*;
 
 use crate::examples::{Example, Names};
@@ -139,7 +139,7 @@ impl<'a> Planner<'a> {
                 choice.beside.is_some() && choice.layer.cluster && !choice.layer.is_custom;
             !is_extra || deployed.insert((&choice.layer.id, &choice.subject.package.dir))
         });
-        plan.skipped.sort_by_key(|skip| skip.code);
+        plan.skipped.sort_by_key(Skip::rank);
         plan
     }
 
@@ -148,14 +148,14 @@ impl<'a> Planner<'a> {
         subject: &'a Subject,
         examined: &'a Examined,
     ) -> Result<Vec<Choice<'a>>, Skip> {
-        let skip = |code, reason: &str| Skip::new(&subject.path, code, reason);
+        let skip = |cause, reason: &str| Skip::new(&subject.path, cause, reason);
         if !examined.needs_work() {
-            let (code, reason) = why_closed(examined);
-            return Err(skip(code, reason));
+            let (cause, reason) = why_closed(examined);
+            return Err(skip(cause, reason));
         }
         let mut matches = layers::choose(self.config, self.repo.kind, subject);
         let Some(cheapest) = matches.first().map(|found| found.layer) else {
-            return Err(skip(SkipCode::NoLayer, why_no_layer(subject.kind)));
+            return Err(skip(Cause::NoLayer, why_no_layer(subject.kind)));
         };
         let costs_more = |layer: &Layer| cheapest.cost < layer.cost;
         matches.retain(|found| {
@@ -167,7 +167,7 @@ impl<'a> Planner<'a> {
         matches.retain(|found| !self.is_excused(subject, examined, found.layer));
         if matches.is_empty() {
             return Err(skip(
-                SkipCode::HasTest,
+                Cause::HasTest,
                 &format!("already has {} neighbor test", cheapest.id),
             ));
         }
@@ -258,21 +258,21 @@ fn why_no_layer(kind: FileKind) -> &'static str {
 }
 
 /// Why a file has no line that needs a test.
-fn why_closed(examined: &Examined) -> (SkipCode, &'static str) {
+fn why_closed(examined: &Examined) -> (Cause, &'static str) {
     let facts = examined.source.facts();
     if examined.proof.as_ref().is_some_and(|proof| proof.is_proven) {
-        (SkipCode::Covered, "proven: its tests catch every fault of the change")
+        (Cause::Covered, "proven: its tests catch every fault of the change")
     } else if examined.gap.has_code() {
-        (SkipCode::Covered, "changed lines already covered")
+        (Cause::Covered, "changed lines already covered")
     } else if examined.lines.iter().any(|&line| facts.line_kind(line) == LineKind::Excluded) {
-        (SkipCode::Ignored, "changed lines are excluded by a coverage ignore comment")
+        (Cause::IgnoreComment, "changed lines are excluded by a coverage ignore comment")
     } else if examined.removes_code {
-        (SkipCode::DeletionOnly, "the change only removes or regroups code")
+        (Cause::OnlyRemoves, "the change only removes or regroups code")
     } else if examined.is_moved {
-        (SkipCode::Moved, "moved without a change to its code")
+        (Cause::Moved, "moved without a change to its code")
     } else if examined.is_reformatted {
-        (SkipCode::NoCodeChange, "only the formatting, comments or types of its code changed")
+        (Cause::NoCodeChange, "only the formatting, comments or types of its code changed")
     } else {
-        (SkipCode::NoCodeChange, "no code that runs, only comments, types, imports or blank lines")
+        (Cause::NoCodeChange, "no code that runs, only comments, types, imports or blank lines")
     }
 }

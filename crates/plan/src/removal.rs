@@ -1,12 +1,12 @@
 use acm_base::{Result, Warning, WarningCode, prose};
-use acm_survey::{Skip, SkipCode};
+use acm_survey::{Cause, Skip};
 
 use crate::Planner;
 
 impl Planner<'_> {
     /// Removed code leaves no line to cover, yet it changes behaviour: the tests around it must be run.
     pub fn removal_warnings(&self, skipped: &[Skip]) -> Result<Vec<Warning>> {
-        let removals = skipped.iter().filter(|skip| skip.code == SkipCode::DeletionOnly);
+        let removals = skipped.iter().filter(|skip| skip.cause == Cause::OnlyRemoves);
         let warn = |skip: &Skip| {
             let related = self.inventory.related(&skip.file, true)?;
             let advice = match related[..] {

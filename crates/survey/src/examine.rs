@@ -15,7 +15,7 @@ use crate::inquiry::Silent;
 use crate::scope::ScopedFile;
 use crate::{
     Cause, Diff, Examination, Examined, Exemption, Inquiry, Mode, Project, Scope, ScopeArguments,
-    Skip, SkipCode, Subject, changed_tests, exemptions, warnings,
+    Skip, Subject, changed_tests, exemptions, warnings,
 };
 
 /// A monorepo can have a report for each package, and their names must not crowd out the answer.
@@ -218,12 +218,10 @@ fn subject(file: ScopedFile, examination: Examination) -> Subject {
 
 fn excluded(project: &Project, file: &ScopedFile) -> Option<Skip> {
     if file.change.as_ref().is_some_and(|change| change.status == Status::Deleted) {
-        let skip = Skip::new(&file.path, SkipCode::Deleted, "the file was deleted");
-        return Some(skip.because(Cause::Deleted));
+        return Some(Skip::new(&file.path, Cause::Deleted, "the file was deleted"));
     }
     if file.change.is_some() && project.repo.absolute(&file.path).is_symlink() {
-        let skip = Skip::new(&file.path, SkipCode::NonSource, "a symbolic link");
-        return Some(skip.because(Cause::Link));
+        return Some(Skip::new(&file.path, Cause::Link, "a symbolic link"));
     }
     file.skip.clone()
 }
@@ -292,7 +290,7 @@ fn read(
         Ok(source) => source,
         Err(error) => {
             warn(WarningCode::SourceUnreadable, &format!("It was not examined: {error}."));
-            let skip = Skip::new(&file.path, SkipCode::Ignored, format!("cannot be read: {error}"));
+            let skip = Skip::new(&file.path, Cause::Unreadable, format!("cannot be read: {error}"));
             return Ok(Err(Examination::Unreadable(skip).into()));
         }
     };

@@ -11,8 +11,9 @@ use crate::{Examination, Examined, Subject, Survey};
 /// In JSON, a name also costs two quotes and a comma.
 const CHARS_AROUND_A_NAME: usize = 3;
 
-/// Why a file, or a part of it, is left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+/// Why a file, or a part of it, is left out. Answers list the causes in this order, so that those most worth a look
+/// come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     NoFaultCanBeServed,
@@ -36,36 +37,14 @@ pub enum Cause {
     Deleted,
     NotCode,
     Test,
+    /// These four only keep a file from getting a work item. A gate still counts it.
+    NoLayer,
+    HasTest,
+    Covered,
+    Unreadable,
 }
 
 impl Cause {
-    /// Answers list the causes by this rank, so that those most worth a look come first.
-    fn rank(self) -> u8 {
-        match self {
-            Self::NoFaultCanBeServed => 0,
-            Self::IgnoreComment => 1,
-            Self::IgnoredByConfig => 2,
-            Self::GeneratorMarker => 3,
-            Self::GeneratedByAttribute => 4,
-            Self::GeneratorOutput => 5,
-            Self::Tooling => 6,
-            Self::Wiring => 7,
-            Self::HostApp => 8,
-            Self::DevApp => 9,
-            Self::Story => 10,
-            Self::Built => 11,
-            Self::Link => 12,
-            Self::Submodule => 13,
-            Self::OnlyRemoves => 14,
-            Self::Moved => 15,
-            Self::ToolConfig => 16,
-            Self::NoCodeChange => 17,
-            Self::Deleted => 18,
-            Self::NotCode => 19,
-            Self::Test => 20,
-        }
-    }
-
     fn reason(self) -> &'static str {
         match self {
             Self::NoFaultCanBeServed => "no fault can be served for it",
@@ -89,6 +68,7 @@ impl Cause {
             Self::Deleted => "deleted",
             Self::NotCode => "not code that coverage measures",
             Self::Test => "tests and their helpers",
+            Self::NoLayer | Self::HasTest | Self::Covered | Self::Unreadable => "no work item",
         }
     }
 
@@ -118,10 +98,9 @@ pub struct LeftOut {
 
 impl LeftOut {
     pub fn by_cause<'f>(files: impl IntoIterator<Item = (Cause, &'f str)>) -> Vec<Self> {
-        let mut grouped: BTreeMap<u8, (Cause, Vec<String>)> = BTreeMap::new();
+        let mut grouped: BTreeMap<Cause, Vec<String>> = BTreeMap::new();
         for (cause, path) in files {
-            let (_, files) = grouped.entry(cause.rank()).or_insert((cause, Vec::new()));
-            files.push(path.to_owned());
+            grouped.entry(cause).or_default().push(path.to_owned());
         }
         let group = |(cause, files): (Cause, Vec<String>)| Self {
             cause,
@@ -129,7 +108,7 @@ impl LeftOut {
             total: files.len(),
             files,
         };
-        grouped.into_values().map(group).collect()
+        grouped.into_iter().map(group).collect()
     }
 
     /// Keeps the names that fit in `chars`, taking one from each cause in turn.

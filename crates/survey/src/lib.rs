@@ -34,7 +34,7 @@ pub use patch::Patch;
 pub use project::{Project, load_config, root_of};
 pub use proof::{Hunk, Left, Needs, Proof, Seen};
 pub use scope::{Mode, Scope, ScopeArguments, ScopedFile};
-pub use skip::{Skip, SkipCode};
+pub use skip::Skip;
 pub use subject::{Base, Examination, Examined, Protected, Subject};
 pub use warnings::why_stale;
 pub use workspace::Workspace;

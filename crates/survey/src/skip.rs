@@ -1,66 +1,62 @@
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::Cause;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum SkipCode {
-    NoLayer,
-    DeletionOnly,
-    Ignored,
-    HasTest,
-    Covered,
-    NoCodeChange,
-    Moved,
-    Deleted,
-    Generated,
-    NonSource,
-}
-
-impl SkipCode {
-    /// Answers list skipped files by this rank, so that those which may still need a test come first.
-    fn rank(self) -> u8 {
-        match self {
-            Self::NoLayer => 0,
-            Self::DeletionOnly => 1,
-            Self::Ignored => 2,
-            Self::HasTest => 3,
-            Self::Covered => 4,
-            Self::NoCodeChange => 5,
-            Self::Moved => 6,
-            Self::Deleted => 7,
-            Self::Generated => 8,
-            Self::NonSource => 9,
-        }
-    }
-}
-
-acm_base::order_by_rank!(SkipCode);
-
-impl std::fmt::Display for SkipCode {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(formatter)
-    }
-}
+/// Answers list skipped files in this order, so that those which may still need a test come first.
+const CODES: [&str; 10] = [
+    "no-layer",
+    "deletion-only",
+    "ignored",
+    "has-test",
+    "covered",
+    "no-code-change",
+    "moved",
+    "deleted",
+    "generated",
+    "non-source",
+];
 
 /// Why a file gets no work item.
 #[derive(Clone, Debug, Hash, Serialize, JsonSchema)]
 pub struct Skip {
     pub file: String,
-    pub code: SkipCode,
+    #[serde(rename = "code", serialize_with = "as_code")]
+    #[schemars(with = "String", extend("enum" = CODES))]
+    pub cause: Cause,
     pub reason: String,
-    /// For a file that is not examined.
-    #[serde(skip)]
-    pub(crate) cause: Cause,
+}
+
+fn as_code<S: Serializer>(cause: &Cause, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(cause.skip_code())
+}
+
+impl Cause {
+    /// A plan tells fewer causes apart than a gate does.
+    pub fn skip_code(self) -> &'static str {
+        use Cause::*;
+        match self {
+            NoLayer | NoFaultCanBeServed => "no-layer",
+            OnlyRemoves => "deletion-only",
+            IgnoreComment | IgnoredByConfig | Tooling | Wiring | HostApp | DevApp | Story
+            | Built | Unreadable => "ignored",
+            HasTest => "has-test",
+            Covered => "covered",
+            NoCodeChange => "no-code-change",
+            Moved => "moved",
+            Deleted => "deleted",
+            GeneratorMarker | GeneratedByAttribute | GeneratorOutput => "generated",
+            Link | Submodule | ToolConfig | NotCode | Test => "non-source",
+        }
+    }
 }
 
 impl Skip {
-    pub fn new(file: &str, code: SkipCode, reason: impl Into<String>) -> Self {
-        Self { file: file.to_owned(), code, reason: reason.into(), cause: Cause::NoCodeChange }
+    pub fn new(file: &str, cause: Cause, reason: impl Into<String>) -> Self {
+        Self { file: file.to_owned(), cause, reason: reason.into() }
     }
 
-    pub(crate) fn because(self, cause: Cause) -> Self {
-        Self { cause, ..self }
+    pub fn rank(&self) -> Option<usize> {
+        CODES.iter().position(|code| *code == self.cause.skip_code())
     }
 }

@@ -2,7 +2,6 @@ use acm_base::{Error, Result, Warning};
 use acm_changes::Include;
 use acm_gaps::Evidence;
 use acm_plan::{Choice, ListedItem, WorkItem};
-use acm_survey::SkipCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -57,7 +56,7 @@ pub(super) struct Answer {
     /// In a list: how many files were skipped, by code.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<BTreeMap<String, usize>>")]
-    skipped_counts: Option<BTreeMap<SkipCode, usize>>,
+    skipped_counts: Option<BTreeMap<&'static str, usize>>,
     #[serde(flatten)]
     page: PlanPage,
 }
@@ -83,7 +82,11 @@ impl Answer {
 
     fn of_list(call: &Call, planned: &Planned, paging: &Paging) -> Result<Self> {
         let (choices, mut counts) = (&planned.plan.choices, BTreeMap::new());
-        planned.plan.skipped.iter().for_each(|skip| *counts.entry(skip.code).or_default() += 1);
+        planned
+            .plan
+            .skipped
+            .iter()
+            .for_each(|skip| *counts.entry(skip.cause.skip_code()).or_default() += 1);
         let row = |index: usize| Ok(Item::Listed(planned.planner.listed_item(&choices[index])));
         paging.over(call, choices.len(), planned.fingerprint())?.fill(row, |items, page| Self {
             skipped_counts: Some(counts.clone()),

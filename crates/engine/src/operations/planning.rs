@@ -192,7 +192,7 @@ fn summary(survey: &Survey, Plan { choices, skipped }: &Plan, unproven: usize) -
             format!(
                 "{} skipped ({})",
                 skipped.len(),
-                tally(skipped.iter().map(|skip| (skip.code, skip.code)))
+                tally(skipped.iter().map(|skip| (skip.rank(), skip.cause.skip_code())))
             ),
         ),
     ];

@@ -73,9 +73,23 @@ pub(super) struct Coverage {
 #[serde(default)]
 #[schemars(deny_unknown_fields)]
 pub(super) struct Targets {
+    #[serde(deserialize_with = "number")]
     pub default: Option<f64>,
     /// Quoted in briefs. It gates nothing.
+    #[serde(deserialize_with = "number")]
     pub patch: Option<f64>,
+}
+
+/// A template or an editor may have put the number in quotes.
+fn number<'de, D: serde::Deserializer<'de>>(
+    given: D,
+) -> std::result::Result<Option<f64>, D::Error> {
+    let value = Value::deserialize(given)?;
+    let quoted = || value.as_str()?.trim().parse().ok().filter(|it: &f64| it.is_finite());
+    match value.as_f64().or_else(quoted) {
+        None if !value.is_null() => Err(serde::de::Error::custom("expected a number, such as 80")),
+        found => Ok(found),
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -17,7 +17,7 @@ use acm_source::{is_code, is_script};
 
 pub(crate) use self::banner::has_marker;
 use crate::classify::classify_as_product;
-use crate::{Cause, Project, Skip, SkipCode, classify};
+use crate::{Cause, Project, Skip, classify};
 
 /// Decides for the files of one call, and remembers what it read of their packages.
 pub(crate) struct Judge<'p> {
@@ -55,7 +55,7 @@ impl<'p> Judge<'p> {
         }
         let generated = || {
             let cause = self.generated(path, package)?;
-            Some(Skip::new(path, SkipCode::Generated, "generated code").because(cause))
+            Some(Skip::new(path, cause, "generated code"))
         };
         (kind, skip.or_else(generated))
     }
@@ -74,22 +74,22 @@ impl<'p> Judge<'p> {
     /// Why a file is left out, as far as its path and its kind say.
     fn by_name(&self, path: &str, kind: FileKind, package: &Package) -> Option<Skip> {
         let config = &self.project.config;
-        let skip = |code, cause| {
+        let skip = |cause| {
             let reason = format!("ignored or non-source kind ({kind})");
-            Some(Skip::new(path, code, reason).because(cause))
+            Some(Skip::new(path, cause, reason))
         };
         let is_wanted = kind.is_source()
             || kind == FileKind::Other && is_code(path)
             || is_asked_for(config, path, kind);
         if !is_wanted {
-            return skip(SkipCode::NonSource, cause_of_kind(path, kind));
+            return skip(cause_of_kind(path, kind));
         }
         if let Some(cause) = self.ignored(path, kind, package) {
-            return skip(SkipCode::Ignored, cause);
+            return skip(cause);
         }
         if self.is_host_app(package) {
             let reason = "the app that its workspace only develops plugins in";
-            return Some(Skip::new(path, SkipCode::Ignored, reason).because(Cause::HostApp));
+            return Some(Skip::new(path, Cause::HostApp, reason));
         }
         None
     }

@@ -83,8 +83,12 @@ fn check(call: &Call, request: &Request) -> Result<(Verdict, String, Option<Stri
                 !wording.planned.plan.choices.is_empty() || !wording.status.blocked.is_empty();
             let check = serde_json::to_value(answer).map_err(Error::internal)?;
             if wording.verdict == Verdict::SetupRequired {
-                let step = check["blocked"][0]["nextStep"].as_str().unwrap_or_default();
-                return Ok((wording.verdict, format!("{} {step}", wording.summary()), None));
+                let (summary, blocked) = (wording.summary(), &check["blocked"][0]);
+                let said = [&blocked["nextStep"], &blocked["failures"][0]["message"]];
+                let lines = [summary.as_str()]
+                    .into_iter()
+                    .chain(said.into_iter().filter_map(Value::as_str));
+                return Ok((wording.verdict, Vec::from_iter(lines).join("\n"), None));
             }
             let hold = has_work
                 .then(|| pages::render("hold.md", json!({ "check": check })))
