@@ -39,6 +39,8 @@ for (const [filepath, text] of files) {
   }
 }
 for (const name of fs.readdirSync(SNAPSHOTS).filter((name) => !files.has(`${SNAPSHOTS}/${name}`)))
-  faults.push(`The tool of ${SNAPSHOTS}/${name} is gone. A released name needs an alias.`);
+  faults.push(
+    `The tool of ${SNAPSHOTS}/${name} is gone. Delete that file, and say so in the changelog.`,
+  );
 faults.forEach((fault) => console.error(fault));
 process.exitCode = faults.length > 0 ? 1 : 0;

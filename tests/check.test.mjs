@@ -176,7 +176,7 @@ test('each format shows the missed faults and the hunks on the source, as text',
   assert.match(shown('text'), /^Weak: 1 work item[^]*Missed +Line 2: the change/);
   assert.match(
     shown('markdown'),
-    /\| `src\/fee\.js` \| 0 of 1 noticed \|[^]*### Faults that the tests miss/,
+    /undone: 0 of 1 hunk[^]*\| `src\/fee\.js` \| 0 \| 3 \| 0 \|[^]*### Faults that the tests miss/,
   );
   assert.match(
     shown('github'),

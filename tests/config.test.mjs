@@ -164,7 +164,7 @@ test('the Playwright MCP settings shape the briefs', async () => {
 
 test('the coverage keys replace their defaults', async () => {
   const config =
-    "coverage: { ignore: ['**/skip.ts'], reportNames: [out/lines.txt], targets: { patch: 95 } }";
+    "coverage: { ignore: ['**/skip.ts'], reportNames: [out/lines.txt], targets: { patch: '95' } }";
   const change = {
     [FEE]: FEE_AFTER,
     [`${CART}/src/skip.ts`]: 'a();\n',

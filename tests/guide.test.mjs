@@ -28,7 +28,8 @@ test('the guides lead to what they show', () => {
       env,
       encoding: 'utf8',
     });
-    assert.equal(status, stdout.startsWith('Weak') ? 1 : 0, `${commands}${stdout}${stderr}`);
+    const fails = stdout.startsWith('Weak') && !commands.includes(' hook ');
+    assert.equal(status, fails ? 1 : 0, `${commands}${stdout}${stderr}`);
     cwd = path.join(cwd, /\bcd (\S+)/.exec(commands)?.[1] ?? '');
     printed = stdout;
   }
@@ -47,6 +48,6 @@ test('the guides lead to what they show', () => {
     if (process.env.UPDATE_DOCS) fs.writeFileSync(page, followed);
     else assert.equal(text, followed);
   }
-  assert.equal(comparisons, 5);
+  assert.equal(comparisons, 7);
   assert.match(printed, /^Proven/);
 });

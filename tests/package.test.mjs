@@ -38,6 +38,7 @@ test('the tarball holds only what runs, and needs no other package or install sc
   assert.deepEqual(paths.filter((file) => !/^(dist|config)\//.test(file)).sort(), [
     'LICENSE',
     'README.md',
+    'action.yml',
     'package.json',
   ]);
   const { root, home } = install();

@@ -15,6 +15,7 @@ const { version } = JSON.parse(fs.readFileSync(new URL('../package.json', import
 const WRITING = [
   'check_changes',
   'verify_tests',
+  'dismiss_faults',
   'scaffold_test_domain',
   'run_playwright_test',
   'generate_test_report',
