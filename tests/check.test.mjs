@@ -173,7 +173,7 @@ test('each format shows the missed faults and the hunks on the source, as text',
     assert.equal(status, 1);
     return stdout;
   };
-  assert.match(shown('text'), /^Weak: 1 work item[^]*Missed +Line 2: the change/);
+  assert.match(shown('text'), /^Weak: 1 work item[^]*Missed +`scale`, line 2: the change/);
   assert.match(
     shown('markdown'),
     /undone: 0 of 1 hunk[^]*\| `src\/fee\.js` \| 0 \| 3 \| 0 \|[^]*### Faults that the tests miss/,

@@ -83,7 +83,7 @@ impl Catalog {
 pub(crate) fn number_repeats(source: &Source, faults: &mut [Detail]) {
     let mut seen = HashMap::new();
     for fault in faults {
-        let symbol = source.facts().symbol(fault.region);
+        let symbol = source.facts().declared_name(fault.region);
         let count = seen.entry((symbol, fault.kind, fault.identity(source))).or_insert(0);
         fault.repeat = *count;
         *count += 1;

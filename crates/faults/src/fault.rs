@@ -235,7 +235,12 @@ impl<'a> Fault<'a> {
         files.map(|(source, _)| source.path.as_str()).filter(|path| *path != self.source.path)
     }
 
-    /// The declaration that holds it; empty at the top of a module.
+    /// The declaration that holds it; empty at the top of a module. Stored ids rest on this.
+    pub fn declared_name(&self) -> &'a str {
+        self.source.facts().declared_name(self.region).unwrap_or_default()
+    }
+
+    /// What a reader calls the code that holds it; empty where that has no name.
     pub fn symbol(&self) -> &'a str {
         self.source.facts().symbol(self.region).unwrap_or_default()
     }
@@ -248,7 +253,7 @@ impl<'a> Fault<'a> {
         let digits = lasting_digest(
             &[
                 ended(&self.source.path),
-                ended(self.symbol()),
+                ended(self.declared_name()),
                 (self.repeat as u64).to_le_bytes().to_vec(),
                 ended(&self.kind.to_string()),
                 ended(&original),
@@ -262,7 +267,12 @@ impl<'a> Fault<'a> {
 
     /// Like the id, and the same in whichever file the code stands.
     pub fn lineage(&self) -> String {
-        digest((self.symbol(), self.repeat, self.kind.to_string(), self.identity(self.source)))
+        digest((
+            self.declared_name(),
+            self.repeat,
+            self.kind.to_string(),
+            self.identity(self.source),
+        ))
     }
 
     /// Whether a crash of the code that uses its value says nothing of what a test asserts.

@@ -98,6 +98,8 @@ pub struct Region {
     pub is_jsx: bool,
     pub is_excluded: bool,
     pub name: Option<String>,
+    /// The `f` of `exports.f = …` at the top of a module.
+    pub exported_as: Option<String>,
     /// Whether it is an arm of an expression, other than the first operand.
     pub is_value: bool,
     pub guard: Option<Guard>,
@@ -197,8 +199,15 @@ impl Facts {
         std::iter::successors(Some(id), |&id| (id != Self::MODULE).then(|| self.regions[id].parent))
     }
 
-    /// The name of the outermost named declaration around `id`; a method reads `Class.method`.
+    /// What a reader calls the code at `id`.
     pub fn symbol(&self, id: RegionId) -> Option<&str> {
+        let exported = || self.enclosing(id).find_map(|id| self.regions[id].exported_as.as_deref());
+        let declared = self.declared_name(id);
+        declared.filter(|name| name.contains('.')).or_else(exported).or(declared)
+    }
+
+    /// The name of the outermost named declaration around `id`; a method reads `Class.method`.
+    pub fn declared_name(&self, id: RegionId) -> Option<&str> {
         let named =
             self.enclosing(id).map(|id| &self.regions[id]).filter(|region| region.name.is_some());
         let outermost = named.reduce(|inner, outer| {

@@ -188,6 +188,11 @@ fn symbols_name_the_declaration_around_a_line() {
         "class Cart {\n  add() {\n    const n = 1;\n  }\n}\nexport const total = () => {\n  function inner() {}\n};\n",
     );
     assert_eq!(file.facts().symbols_on(&[3, 7]), ["Cart.add", "total"]);
+    let file = source(
+        "a.js",
+        "exports.a = () => 1;\nmodule.exports.b = function () {\n  function inner() {}\n};\nother.c = 1;\n",
+    );
+    assert_eq!(file.facts().symbols_on(&[1, 3, 5]), ["a", "b"]);
 }
 
 #[test]

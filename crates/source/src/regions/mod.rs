@@ -76,6 +76,7 @@ fn blank_region(kind: RegionKind, span: Span, line: u32) -> Region {
         is_jsx: false,
         is_excluded: false,
         name: None,
+        exported_as: None,
         is_value: false,
         guard: None,
     }

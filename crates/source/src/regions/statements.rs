@@ -118,7 +118,11 @@ impl<'a> Builder<'_> {
             _ => RegionKind::Statement,
         };
         let span = statement.span();
+        let is_top_level = self.current == Facts::MODULE;
         self.within(kind, span, |this| {
+            if is_top_level {
+                this.region().exported_as = exported_name(statement);
+            }
             this.record_at(span.start);
             if !matches!(statement, Statement::ExpressionStatement(_)) {
                 this.token(span.start);
@@ -216,4 +220,14 @@ impl<'a> Builder<'_> {
     fn loop_body(&mut self, body: &Statement<'a>) {
         self.skippable(body.span(), |this| this.statement(body));
     }
+}
+
+fn exported_name(statement: &Statement) -> Option<String> {
+    let Statement::ExpressionStatement(statement) = statement else { return None };
+    let Expression::AssignmentExpression(assignment) = &statement.expression else { return None };
+    let member = assignment.left.as_member_expression()?;
+    let holder = member.object();
+    let is_export =
+        holder.is_specific_id("exports") || holder.is_specific_member_access("module", "exports");
+    member.static_property_name().filter(|_| is_export).map(|name| name.to_string())
 }

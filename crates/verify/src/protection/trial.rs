@@ -292,7 +292,10 @@ impl<'r> Reach<'r> {
             title,
         };
         let is_named = |fault: &Fault| {
-            fault.symbol().split('.').any(|name| name.is_empty() || self.own_words.contains(name))
+            fault
+                .declared_name()
+                .split('.')
+                .any(|name| name.is_empty() || self.own_words.contains(name))
         };
         let found = status.findings.faults.iter().filter_map(|state| match &state.catcher {
             Some(test) if test.file == self.test => {
