@@ -1,16 +1,7 @@
 // Small apps whose tests run in a real Chromium: one under Vite, and one under Rspack with a Node backend.
-import { once } from 'node:events';
-import net from 'node:net';
 import { launchOptions, SPEC_HEADER } from './browser.mjs';
 import { BROWSER, installed } from './programs.mjs';
-
-export async function freePort() {
-  const server = net.createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
+import { freePort } from './stores.mjs';
 
 /** Each fault costs runs of a spec, so the change has only two: itself undone, and its operator. */
 export const feeOf = (factor) =>
