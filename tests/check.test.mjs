@@ -180,7 +180,7 @@ test('each format shows the missed faults and the hunks on the source, as text',
   );
   assert.match(
     shown('github'),
-    /^::error title=Check::Weak[^]*^::warning file=src\/fee\.js,line=2,title=The tests would not notice/m,
+    /^::error title=Weak::[^]*^::warning file=src\/fee\.js,line=2,title=The tests would not notice/m,
   );
   const page = shown('html');
   assert.match(page, /No test fails when the change at line 2 is undone/);

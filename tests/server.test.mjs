@@ -52,7 +52,7 @@ test('every tool has a flat input schema and accepts its own example', async () 
       assert.ok(typeof type === 'string' && description, `${name}.${argument}`);
     }
     // These have their own tests, with the projects that they need.
-    if (/verify|playwright_(test|config)|quality|failure|project_root|scaffold/.test(name))
+    if (/verify|dismiss|playwright_(test|config)|quality|failure|project_root|scaffold/.test(name))
       continue;
     const args = {
       ...inputSchema.examples[0],

@@ -45,6 +45,8 @@ for (const [how, replace] of Object.entries(REPLACEMENTS))
 
 test("a fresh clone with CI's report, and a change of owner or rights, stay current", async () => {
   const repo = project({ [FEE]: fee(2), 'src/fee.test.js': TEST });
+  // A file's clock lags git's, so a report that is written at once can seem older than the commit.
+  await nextTick();
   await report(repo);
   const root = path.join(scratch(), 'clone');
   repo.git('clone', '.', root);
