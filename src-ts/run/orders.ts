@@ -40,3 +40,7 @@ export const isServing = Object.keys(orders.served).length > 0;
 /** `text` as it would be in the project itself, where the run is in a copy of it. */
 export const atOrigin = (text: string): string =>
   orders.root === orders.origin ? text : text.replaceAll(orders.root, () => orders.origin);
+
+/** Whether a point switches a fault on in a warm run. */
+export const isSwitch = (point: number): boolean =>
+  point >= (orders.warm?.firstSwitch ?? Infinity) && point < orders.firstPointByTest;

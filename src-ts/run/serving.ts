@@ -64,3 +64,9 @@ export function serveToNode(otherLoader?: RegExp): void {
     return copyOf(file);
   }, otherLoader);
 }
+
+/** The files whose text is not the same under both. */
+export const servedOtherwise = (
+  before: Record<string, string>,
+  after: Record<string, string>,
+): string[] => Object.keys({ ...before, ...after }).filter((file) => before[file] !== after[file]);

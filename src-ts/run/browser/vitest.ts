@@ -2,9 +2,9 @@
 // over, each test file of a warm run gets its passes as further runs.
 import { resultOf, titleOf, type Task } from '../adapters/vitest-tasks.js';
 import { alsoTell, tell, tellOnly, thrownOf, type Event, type Place } from '../events.js';
-import { orders } from '../orders.js';
+import { isSwitch, orders } from '../orders.js';
 import { realPath } from '../plain.js';
-import { serveInstead } from '../serving.js';
+import { servedOtherwise, serveInstead } from '../serving.js';
 import { armWith } from '../warm/arming.js';
 import { Line, type Pass } from '../warm/line.js';
 import { wrap } from '../wrap.js';
@@ -186,26 +186,15 @@ export class BrowserMode {
     );
     const slowest = Math.max(0, ...tests.map(({ result }) => result?.duration ?? 0));
     const [{ testTimeout = 0 }, millis] = [project.config, task.result?.duration];
-    let events = first;
-    tellOnly(line.own);
-    for (;;) {
-      events.forEach((event) => line.own.add(event));
-      line.own.add({
-        event: 'ready',
-        canReload: true,
-        isVoid: false,
-        hasRoom: false,
-        isInBrowser: true,
-        millis,
-      });
-      const pass = await line.nextPass();
-      if (!pass) break;
+    const answer = async (pass: Pass): Promise<Event[]> => {
       // `expect.element` waits for as long as its test may take.
       const enough =
         Math.min(testTimeout || Infinity, slowest * SLOWDOWN + GRACE_MS) + pass.patienceMs;
       project.config.testTimeout = pass.fault === null ? testTimeout : enough;
-      events = pass.watch || pass.tests.length === 0 ? [] : await this.make(pass, task, project);
-    }
+      return pass.watch || pass.tests.length === 0 ? [] : this.make(pass, task, project);
+    };
+    tellOnly(line.own);
+    await line.answerFromABrowser(first, answer, millis);
     line.own.add({ event: 'finished' });
     [project.config.testTimeout, orders.fault] = [testTimeout, null];
     this.serveFromNowOn({});
@@ -213,8 +202,7 @@ export class BrowserMode {
   }
 
   private serveFromNowOn(served: Record<string, string>): void {
-    const files = Object.keys({ ...this.served, ...served });
-    const changed = files.filter((file) => this.served[file] !== served[file]);
+    const changed = servedOtherwise(this.served, served);
     serveInstead((this.served = served));
     for (const { moduleGraph } of this.environments)
       changed.forEach((file) => moduleGraph.onFileChange(file.replaceAll('\\', '/')));
@@ -239,6 +227,3 @@ export class BrowserMode {
     return [...this.eventsOf(task, chosen), ...escaped];
   }
 }
-
-const isSwitch = (point: number): boolean =>
-  point >= (orders.warm?.firstSwitch ?? Infinity) && point < orders.firstPointByTest;

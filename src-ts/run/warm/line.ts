@@ -60,4 +60,27 @@ export class Line {
     }
     return asked === 'end' ? undefined : asked;
   }
+
+  /** Tells of a file's first run in a browser, and then of each pass that the engine asks for. */
+  async answerFromABrowser(
+    first: Event[],
+    answer: (pass: Pass) => Promise<Event[]>,
+    millis?: number,
+  ): Promise<void> {
+    let events = first;
+    for (;;) {
+      events.forEach((event) => this.own.add(event));
+      this.own.add({
+        event: 'ready',
+        canReload: true,
+        isVoid: false,
+        hasRoom: false,
+        isInBrowser: true,
+        millis,
+      });
+      const pass = await this.nextPass();
+      if (!pass) return;
+      events = await answer(pass);
+    }
+  }
 }

@@ -7,7 +7,7 @@ import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { STOP_MARK, tell, thrownOf, type Event } from '../../events.js';
 import { Ledger } from '../../ledger.js';
-import { orders, PASS_VARIABLE, type Orders } from '../../orders.js';
+import { isSwitch, orders, PASS_VARIABLE, type Orders } from '../../orders.js';
 import { plain } from '../../plain.js';
 import { Line, type Pass } from '../../warm/line.js';
 import { cues, PASSES_FOLDER, replies, type Cue, type Reply } from './roles.js';
@@ -172,20 +172,8 @@ export class Passes {
       return withAccounts(events, titles).filter((event) => !isNoise(event));
     };
 
-    let events = withAccounts(first, titles).filter((event) => !isOfASwitch(event));
-    while (line && !isRefused) {
-      events.forEach((event) => line.own.add(event));
-      line.own.add({
-        event: 'ready',
-        canReload: true,
-        isVoid: false,
-        hasRoom: false,
-        isInBrowser: true,
-      });
-      const pass = await line.nextPass();
-      if (!pass) break;
-      events = await answer(pass);
-    }
+    const events = withAccounts(first, titles).filter((event) => !isOfASwitch(event));
+    if (!isRefused) await line?.answerFromABrowser(events, answer);
     line?.own.add({ event: 'finished' });
   }
 }
@@ -193,10 +181,7 @@ export class Passes {
 const slowestIn = (news: Reply[]): number =>
   Math.max(0, ...news.flatMap((reply) => ('actionMs' in reply ? reply.actionMs : [])));
 
-const isOfASwitch = (event: Event): boolean =>
-  event.event === 'hit' &&
-  event.point >= (orders.warm?.firstSwitch ?? 0) &&
-  event.point < orders.firstPointByTest;
+const isOfASwitch = (event: Event): boolean => event.event === 'hit' && isSwitch(event.point);
 
 /** A page or a server may carry what one test did to the next, so a point is of the whole file and not of a test. */
 function withAccounts(events: Event[], titles: string[]): Event[] {

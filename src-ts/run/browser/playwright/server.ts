@@ -2,7 +2,7 @@
 import { alsoTell, tell, tellOnly, type Event } from '../../events.js';
 import { Ledger } from '../../ledger.js';
 import { orders } from '../../orders.js';
-import { serveInstead } from '../../serving.js';
+import { servedOtherwise, serveInstead } from '../../serving.js';
 import { armWith } from '../../warm/arming.js';
 import { watchBundlers, type Bundler } from '../bundlers.js';
 import { cues, replies, type Cue } from './roles.js';
@@ -56,8 +56,7 @@ export class Server {
     // A bundler goes on keeping its caches and starting its tools.
     armWith({ isArmed: cue.isArmed && this.bundlers.size === 0 });
     serveInstead(cue.served);
-    const files = Object.keys({ ...before.served, ...cue.served });
-    this.refresh(files.filter((file) => before.served[file] !== cue.served[file]));
+    this.refresh(servedOtherwise(before.served, cue.served));
   }
 
   private refresh(files: string[]): void {
