@@ -55,7 +55,10 @@ pub(super) fn sources_of(target: &str) -> Vec<String> {
     let rest = without_extension(rest);
     let inner = rest.split_once('/').filter(|(top, _)| FORMAT_FOLDERS.contains(top));
     let names = [rest].into_iter().chain(inner.map(|(_, inner)| inner));
-    names.flat_map(|name| SOURCE_FOLDERS.map(|folder| paths::join(folder, name))).collect()
+    let below = names.flat_map(|name| SOURCE_FOLDERS.map(|folder| paths::join(folder, name)));
+    // A compiler whose root is the package keeps the source's folder, as in `build/lib/fee.js`.
+    let whole = SOURCE_FOLDERS.iter().any(|folder| paths::contains(folder, rest));
+    below.chain(whole.then(|| rest.to_owned())).collect()
 }
 
 fn declared_targets(manifest: &Value, subpath: &str) -> Vec<String> {
@@ -119,6 +122,7 @@ mod tests {
     fn a_build_has_its_source_in_a_usual_folder() {
         assert!(sources_of("dist/esm/a/index.mjs").contains(&"src/a/index".to_owned()));
         assert!(sources_of("dist/index.js").contains(&"src/lib/index".to_owned()));
+        assert!(sources_of("build/lib/fee.js").contains(&"lib/fee".to_owned()));
         assert!(sources_of("bin/cli.js").is_empty());
     }
 }
