@@ -15,10 +15,14 @@ const LENGTH_PENALTY: f64 = 0.5;
 /// It takes about two rare words to score this. Less must not pass for a strong match, even where it is the best.
 const LEAST_BEST_SCORE: f64 = 4.0;
 /// What each sign is worth. They were fitted to the tests that maintainers extended (docs/accuracy.md).
-const FOR_THE_FUNCTION: f64 = 1.2;
+const FOR_THE_FUNCTION: f64 = 0.75;
 const FOR_THE_LINES: f64 = 1.8;
-const FOR_TITLES: f64 = 2.5;
-const FOR_CODE: f64 = 2.5;
+const FOR_THE_FOLDER: f64 = 1.8;
+const FOR_TITLES: f64 = 2.0;
+const FOR_CODE: f64 = 1.1;
+const FOR_NEARBY_CODE: f64 = 2.1;
+/// A fix is often a word or two, and this many lines on each side say what it is about.
+const NEARBY_LINES: u32 = 4;
 /// More lines than this say no more about the topic, and a scan asks about whole files.
 const MOST_LINES: usize = 200;
 
@@ -82,6 +86,14 @@ pub struct Topic {
     /// On the lines, and of those declarations.
     names: BTreeSet<String>,
     words: BTreeSet<String>,
+    /// On the lines, and near them.
+    nearby_names: BTreeSet<String>,
+    /// The name of the file and of each declaration around the lines, in lower case.
+    subjects: BTreeSet<String>,
+}
+
+fn telling_names<'t>(texts: impl Iterator<Item = &'t str>) -> BTreeSet<String> {
+    texts.flat_map(names_in).filter(|name| !KEYWORDS.contains(name)).map(str::to_owned).collect()
 }
 
 impl Topic {
@@ -92,6 +104,8 @@ impl Topic {
         let innermost = lines.iter().filter_map(|&line| facts.regions_on(line).last());
         let around: BTreeSet<usize> = innermost.flat_map(|id| facts.enclosing(id)).collect();
         let mut declared: Vec<&str> = Vec::new();
+        let named = around.iter().filter_map(|&id| facts.regions[id].name.as_deref());
+        let subjects = named.chain([paths::stem(&source.path)]).map(str::to_lowercase).collect();
         for region in
             around.into_iter().filter(|&id| id != Facts::MODULE).map(|id| &facts.regions[id])
         {
@@ -104,16 +118,16 @@ impl Topic {
             }
         }
         let all = lines.iter().map(|&line| text_of(line)).chain(declared.iter().copied());
-        let names: BTreeSet<String> = all
-            .flat_map(names_in)
-            .filter(|name| !KEYWORDS.contains(name))
-            .map(str::to_owned)
-            .collect();
+        let names = telling_names(all);
+        let near = |&line: &u32| line.saturating_sub(NEARBY_LINES).max(1)..=line + NEARBY_LINES;
+        let nearby: BTreeSet<u32> = lines.iter().flat_map(near).collect();
         Self {
             file_words: name_words(&source.path),
             declaration_words: declared.into_iter().flat_map(words_of).collect(),
             words: names.iter().flat_map(|name| words_of(name)).collect(),
             names,
+            nearby_names: telling_names(nearby.into_iter().map(text_of)),
+            subjects,
         }
     }
 
@@ -127,6 +141,7 @@ impl Topic {
             topic.names.extend(declared.flat_map(names_in).map(str::to_owned));
         }
         topic.words = topic.names.iter().flat_map(|name| words_of(name)).collect();
+        topic.nearby_names = topic.names.clone();
         topic
     }
 }
@@ -155,6 +170,8 @@ impl<W: AsRef<str>> FromIterator<W> for Counts {
 /// The words of one test file.
 pub(crate) struct Vocabulary {
     name: BTreeSet<String>,
+    /// The name of its folder, in lower case.
+    folder: String,
     titles: Counts,
     code: Counts,
 }
@@ -164,6 +181,7 @@ impl Vocabulary {
         let source = store.get(&test.path).unwrap_or_default();
         Self {
             name: name_words(&test.path),
+            folder: paths::file_name(paths::parent(&test.path)).to_lowercase(),
             titles: test.tests.iter().flat_map(|test| words_of(&test.full_name)).collect(),
             code: names_in(&source.text).collect(),
         }
@@ -178,10 +196,14 @@ pub struct Affinity {
     pub named_for_function: f64,
     /// The share that is in any of those, or on the lines.
     pub named_for_lines: f64,
+    /// It is 1 where the test's folder has the name of the source, or of one of those declarations.
+    pub in_its_folder: f64,
     /// Beside the test file whose titles share most with the lines.
     pub titles: f64,
     /// Beside the test file whose code shares most with the lines.
     pub code: f64,
+    /// The same, with the lines near those.
+    pub nearby_code: f64,
 }
 
 impl Affinity {
@@ -189,14 +211,17 @@ impl Affinity {
         FOR_THE_FUNCTION * self.named_for_function
             + FOR_THE_LINES * self.named_for_lines
             + FOR_TITLES * self.titles
+            + FOR_THE_FOLDER * self.in_its_folder
             + FOR_CODE * self.code
+            + FOR_NEARBY_CODE * self.nearby_code
     }
 
     /// One for each of `tests`, in order. A word counts for less the more of them have it.
     pub(crate) fn of_each(topic: &Topic, tests: &[&Vocabulary]) -> Vec<Self> {
         let title_words = &(&topic.words | &topic.file_words);
         let titles = relevance(title_words, &Vec::from_iter(tests.iter().map(|it| &it.titles)));
-        let code = relevance(&topic.names, &Vec::from_iter(tests.iter().map(|it| &it.code)));
+        let codes = Vec::from_iter(tests.iter().map(|it| &it.code));
+        let [code, nearby_code] = [&topic.names, &topic.nearby_names].map(|names| relevance(names, &codes));
         let names: Counts = tests.iter().flat_map(|test| &test.name).collect();
         let share = |test: &Vocabulary, known: &[&BTreeSet<String>]| {
             let weight = |word: &String| rarity(names.by_word[word] as usize, tests.len());
@@ -218,7 +243,9 @@ impl Affinity {
             named_for_function: share(test, &[file_words, declaration_words]),
             named_for_lines: share(test, &[file_words, words]),
             titles: titles[place],
+            in_its_folder: f64::from(topic.subjects.contains(&test.folder)),
             code: code[place],
+            nearby_code: nearby_code[place],
         };
         tests.iter().enumerate().map(affinity).collect()
     }

@@ -236,6 +236,26 @@ impl<'a> Inventory<'a> {
         Ok(tests.filter(|it| self.is_unit_test_near(it, first)).map(|it| it.path.clone()).collect())
     }
 
+    /// Like [`Self::loading`], for the tests whose own imports lead to `source`.
+    pub fn importing(&self, source: &str) -> Result<Vec<String>> {
+        let around = self.graph_around(source);
+        let (files, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        let tests = graph.importing(files, source).into_iter();
+        Ok(tests.filter(|it| self.is_unit_test_near(it, source)).map(|it| it.path.clone()).collect())
+    }
+
+    /// Whether a runner's config loads `path` before its tests.
+    pub fn is_setup(&self, path: &str) -> bool {
+        let names_it = |config: &RunnerConfig| {
+            let means_it = |module: &String| {
+                self.resolve(&config.path, module).as_deref() == Some(path)
+                    || self.would_resolve(&config.path, module, path)
+            };
+            config.setup.iter().any(means_it)
+        };
+        self.configs(paths::parent(path)).iter().any(names_it)
+    }
+
     /// Like [`Self::loading`], for the tests that may read or start one of `changed`. Some code that they load names
     /// it in a text.
     pub fn naming(&self, changed: &[String]) -> Result<Vec<String>> {

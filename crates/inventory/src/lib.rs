@@ -32,7 +32,7 @@ pub use diff::{Change, ChangeKind, diff};
 pub use graph::{Graph, is_folder_wide};
 pub use importers::Importers;
 pub use layered::{Inventory, TestFile};
-pub use names::{is_own_test, is_test_support, subject_of};
+pub use names::{is_namesake, is_own_test, is_test_of_its_module, is_test_support, subject_of};
 pub use pattern::Pattern;
 pub use ranking::Vocabularies;
 pub use records::{Annotation, State, Suite, Test};

@@ -39,6 +39,22 @@ pub fn is_own_test(test: &str, source: &str) -> bool {
         && mirrored(paths::parent(test)) == mirrored(paths::parent(source))
 }
 
+/// Whether `test` has the name of `source`, wherever it lies.
+pub fn is_namesake(test: &str, source: &str) -> bool {
+    loose_name(source) != "index" && subject_names(test).any(|name| name == paths::stem(source))
+}
+
+/// Whether `test` is the one spec of a folder that holds `source`, as `cart/index.test.ts` and `test/cart.test.ts`
+/// are for `src/cart/fee.ts`.
+pub fn is_test_of_its_module(test: &str, source: &str) -> bool {
+    let (home, folders) = (mirrored(paths::parent(test)), mirrored(paths::parent(source)));
+    let Some(below) = folders.strip_prefix(&home[..]) else { return false };
+    let is_module = |name: &str| {
+        name == "index" || home.last() == Some(&name) || below.first() == Some(&name)
+    };
+    subject_names(test).any(is_module)
+}
+
 /// Gives the paths that the source of `test` may have, the likeliest first.
 pub fn subject_of(test: &str) -> impl Iterator<Item = String> {
     let dir = paths::parent(test);
@@ -51,6 +67,20 @@ pub fn subject_of(test: &str) -> impl Iterator<Item = String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_module_has_its_spec_inside_it_or_under_its_name() {
+        for (test, expected) in [
+            ("src/cart/index.test.ts", true),
+            ("src/cart/__tests__/cart.spec.ts", true),
+            ("test/cart.test.ts", true),
+            ("src/cart/tax.test.ts", false),
+            ("src/user/index.test.ts", false),
+            ("test/user.test.ts", false),
+        ] {
+            assert_eq!(is_test_of_its_module(test, "src/cart/fee.ts"), expected, "{test}");
+        }
+    }
 
     #[test]
     fn a_test_belongs_to_one_source() {

@@ -1,25 +1,25 @@
-//! Where a test goes in a repository that names its tests by feature, and not by source file.
+//! Which test to extend for a source that has none of its own name.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use acm_base::paths;
 use acm_base::prose::count;
 use acm_base::test_paths::TEST_FOLDERS;
 use acm_forest::FileKind;
-use acm_inventory::{Affinity, Candidate, Topic};
+use acm_inventory::{Affinity, Candidate, Topic, is_named_as_test, is_namesake, is_own_test, is_test_of_its_module};
+
+use acm_source::is_script_or_component;
 
 use crate::placement::{Site, nearness};
 use crate::{Choice, Planner};
 
 /// With this share of tests named for no source, a new file of the source's name would be the odd one out.
 const SHARE_OF_A_HABIT: f64 = 0.4;
-/// These are on the scale of [`Affinity::score`]. History was fitted along with that. Having run the changed
-/// function is measured, and so outweighs any one of the guesses.
-const FOR_HISTORY: f64 = 2.5;
-const FOR_RUNNING_IT: f64 = 4.0;
+/// This is on the scale of [`Affinity::score`], and was fitted along with that.
+const FOR_HISTORY: f64 = 3.4;
 /// History seldom overturns a lead as large as this, so it is not read.
-const DECISIVE_LEAD: f64 = 2.0;
+const DECISIVE_LEAD: f64 = 2.5;
 /// A sign that is weaker than this is not given as a reason.
 const WORTH_A_WORD: f64 = 0.6;
 /// The parts of a test's name that say what kind of file it is.
@@ -35,14 +35,20 @@ pub(crate) struct Contender {
 }
 
 impl Contender {
+    /// Having run the changed function is measured, and so outweighs every guess.
+    fn likelier_first(&self, other: &Self) -> Ordering {
+        other.runs_it.cmp(&self.runs_it).then(other.score.total_cmp(&self.score))
+    }
+
     fn reason(&self) -> String {
-        let Affinity { named_for_function, named_for_lines, titles, code } = self.affinity;
+        let Affinity { named_for_function, named_for_lines, in_its_folder, titles, code, nearby_code } = self.affinity;
         let signs = [
             self.runs_it.then(|| "it runs the changed function".to_owned()),
             (named_for_function.max(named_for_lines) >= WORTH_A_WORD)
                 .then(|| "it is named for the changed code".to_owned()),
+            (in_its_folder >= WORTH_A_WORD).then(|| "its folder is named for that code".to_owned()),
             (titles >= WORTH_A_WORD).then(|| "its titles share words with that code".to_owned()),
-            (code >= WORTH_A_WORD).then(|| "it uses the same names".to_owned()),
+            (code.max(nearby_code) >= WORTH_A_WORD).then(|| "it uses the same names".to_owned()),
             (self.shared_commits > 0).then(|| {
                 format!("it changed with the source in {}", count(self.shared_commits, "commit"))
             }),
@@ -75,6 +81,10 @@ impl Planner<'_> {
         if !self.names_tests_by_feature(choice) {
             return Arc::default();
         }
+        self.ranked(choice)
+    }
+
+    fn ranked(&self, choice: &Choice) -> Arc<Vec<Contender>> {
         self.contenders.get(&choice.subject.path, || self.rank_contenders(choice))
     }
 
@@ -89,14 +99,13 @@ impl Planner<'_> {
         let seen = examined.proof.as_ref().map_or(&[][..], |proof| &proof.tests_of_the_change);
         let contender = |Candidate { path, affinity }| {
             let runs_it = seen.contains(&path);
-            let score = affinity.score() + if runs_it { FOR_RUNNING_IT } else { 0.0 };
-            Contender { path, affinity, runs_it, shared_commits: 0, score }
+            Contender { path, affinity, runs_it, shared_commits: 0, score: affinity.score() }
         };
         let mut contenders: Vec<Contender> = candidates.into_iter().map(contender).collect();
         contenders.retain(|test| (self.may_read)(&self.repo.absolute(&test.path)));
         // The sorts are stable, so the nearest of equals comes first.
         contenders.sort_by_key(|test| Reverse(nearness(&test.path, path)));
-        contenders.sort_by(|a, b| b.score.total_cmp(&a.score));
+        contenders.sort_by(Contender::likelier_first);
         if let [first, second, ..] = &contenders[..]
             && first.score - second.score < DECISIVE_LEAD
         {
@@ -106,7 +115,7 @@ impl Planner<'_> {
                 contender.shared_commits = shared.commits;
                 contender.score += FOR_HISTORY * shared.share;
             }
-            contenders.sort_by(|a, b| b.score.total_cmp(&a.score));
+            contenders.sort_by(Contender::likelier_first);
         }
         contenders
     }
@@ -130,6 +139,41 @@ impl Planner<'_> {
             template: Some(best.path.clone()),
             reason: "no test is about this new file, and the nearest in topic lies here".to_owned(),
         })
+    }
+
+    /// Even where tests are named for their sources, some are tested under another name. Backstage's are not.
+    pub(crate) fn site_by_exception(&self, choice: &Choice) -> Option<Site> {
+        let (subject, examined) = (choice.subject, choice.examined);
+        if subject.package.is_backstage {
+            return None;
+        }
+        let (path, is_old) = (&subject.path, !self.is_scan && examined.base.is_some());
+        let has_one_spec = self.is_among_untested_sources(choice);
+        let is_about_it = |test: &&Contender| {
+            let is_its_spec = is_test_of_its_module(&test.path, path) && has_one_spec;
+            self.repo.package_of(&test.path).dir == subject.package.dir
+                && (is_its_spec || is_namesake(&test.path, path) && !self.has_subject(&test.path) || is_old && test.shared_commits > 0)
+        };
+        let contenders = self.ranked(choice);
+        let best = contenders.iter().find(is_about_it)?;
+        Some(Site::extending(best.path.clone(), best.reason()))
+    }
+
+    /// Whether most other sources of its folder have no test of their own either.
+    fn is_among_untested_sources(&self, choice: &Choice) -> bool {
+        let (path, package) = (&choice.subject.path, &choice.subject.package);
+        let files = self.inventory.files(&package.dir);
+        let siblings = files.iter().filter(|it| {
+            paths::parent(it) == paths::parent(path)
+                && is_script_or_component(it)
+                && !is_named_as_test(it)
+                && paths::stem(it) != "index"
+        });
+        let has_its_own = |source: &&String| {
+            self.inventory.namesakes(&package.dir, source).iter().any(|test| is_own_test(test, source))
+        };
+        let (tested, untested): (Vec<_>, Vec<_>) = siblings.partition(has_its_own);
+        untested.len() > tested.len() + 1
     }
 }
 

@@ -120,6 +120,9 @@ impl Planner<'_> {
             return Site::extending(own.clone(), NAMED_FOR_IT);
         }
         let may_move = own.is_empty() && !layer.is_placed_by_user && !layer.is_custom;
+        if may_move && let Some(site) = self.site_by_exception(choice) {
+            return site;
+        }
         if may_move && let Some(test) = self.test_to_extend(choice) {
             return Site::extending(test, "it loads the source, and is named for no other");
         }

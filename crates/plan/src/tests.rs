@@ -100,6 +100,27 @@ fn the_file_with_more_at_risk_comes_first() {
 }
 
 #[test]
+fn a_source_joins_the_spec_of_its_module_unless_its_siblings_have_their_own() {
+    let loads = |module: &str| format!("import {{ fee }} from '{module}';\n{TEST}");
+    let barrel = "export * from './fee';\nexport * from './tax';";
+    let cases: [(&[(&str, &str)], &str); 5] = [
+        (&[("src/cart/index.test.ts", ".")], "src/cart/index.test.ts"),
+        (&[("test/cart.test.ts", "../src/cart")], "test/cart.test.ts"),
+        (&[("test/fee.test.ts", "../src/cart")], "test/fee.test.ts"),
+        (&[("src/cart/index.test.ts", "."), ("src/cart/tax.test.ts", "./tax")], "src/cart/fee.test.ts"),
+        (&[("src/user/index.test.ts", "../cart")], "src/cart/fee.test.ts"),
+    ];
+    for (tests, output) in cases {
+        let texts = Vec::from_iter(tests.iter().map(|&(test, module)| (test, loads(module))));
+        let mut files = vec![("src/cart/fee.ts", LOGIC), ("src/cart/tax.ts", LOGIC), ("src/cart/index.ts", barrel)];
+        files.extend(texts.iter().map(|(test, text)| (*test, text.as_str())));
+        let items = plan(&files, false);
+        let item = items.iter().find(|it| it.source_file == "src/cart/fee.ts").unwrap();
+        assert_eq!(item.output_path, output, "{tests:?}");
+    }
+}
+
+#[test]
 fn a_test_goes_where_its_neighbours_are() {
     let cases: [(&[&str], Action, &str); 8] = [
         (&[], Action::Create, "src/fee.test.ts"),
