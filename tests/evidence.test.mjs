@@ -148,16 +148,6 @@ test('an edit after the report makes it stale, committed or not', async () => {
   );
 });
 
-test('a test deleted after the report is warned of', async () => {
-  const own = `${CART}/src/fee.test.ts`;
-  const repo = shop({ base: { [own]: '' } });
-  repo.write({ [REPORT]: COVERED });
-  assert.deepEqual((await gaps(repo)).warnings, []);
-  await nextTick();
-  repo.write({ [own]: null });
-  assert.equal(warning(await gaps(repo), 'REPORT_STALE').file, own);
-});
-
 test('committing after a test run does not', async () => {
   const repo = shop({ change: {} });
   repo.write({ [FEE]: FEE_AFTER });

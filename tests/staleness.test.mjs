@@ -61,24 +61,27 @@ test("a fresh clone with CI's report, and a change of owner or rights, stay curr
   }
 });
 
-test('a test that changed after the report is named, if it bears on a file in scope', async () => {
+test('a report is stale for a file once a test that bears on it has changed', async () => {
   const named = async (edit) => {
     const repo = project(
       { [FEE]: fee(2), 'src/fee.test.js': TEST, 'src/prices.test.js': TEST },
       { 'src/other.test.js': "it('stands alone', () => {});\n" },
     );
+    await nextTick();
     await report(repo);
     edit(repo);
-    return (await gaps(repo)).warnings.map(({ code, file }) => `${code} ${file}`);
+    const { patch, warnings } = await gaps(repo);
+    return [patch.pct, ...warnings.map(({ message }) => /the test `(.*?)`/.exec(message)[1])];
   };
   const skipped = { 'src/fee.test.js': TEST.replace('it(', 'it.skip(') };
-  assert.deepEqual(await named((repo) => repo.write(skipped)), ['REPORT_STALE src/fee.test.js']);
-  assert.deepEqual(await named((repo) => repo.commit(skipped)), ['REPORT_STALE src/fee.test.js']);
+  assert.deepEqual(await named((repo) => repo.write(skipped)), [0, 'src/fee.test.js']);
+  assert.deepEqual(await named((repo) => repo.commit(skipped)), [0, 'src/fee.test.js']);
   for (const text of [null, "it('loads nothing', () => {});\n"])
     assert.deepEqual(await named((repo) => repo.commit({ 'src/prices.test.js': text })), [
-      'REPORT_STALE src/prices.test.js',
+      0,
+      'src/prices.test.js',
     ]);
-  assert.deepEqual(await named((repo) => repo.write({ 'src/other.test.js': '' })), []);
+  assert.deepEqual(await named((repo) => repo.write({ 'src/other.test.js': '' })), [100]);
 });
 
 test('a deleted test is named although its folder is left, empty', async () => {
@@ -88,9 +91,10 @@ test('a deleted test is named although its folder is left, empty', async () => {
     'src/fee.test.js': TEST,
     [lone]: TEST.replace('./', '../../src/'),
   });
+  await nextTick();
   await report(repo);
   fs.rmSync(path.join(repo.root, lone));
-  assert.equal(warning(await gaps(repo), 'REPORT_STALE').file, lone);
+  assert.ok(warning(await gaps(repo), 'REPORT_STALE').message.includes(lone));
 });
 
 test('a test that git never knew, and that is gone, is missed', async () => {
@@ -98,8 +102,7 @@ test('a test that git never knew, and that is gone, is missed', async () => {
   repo.write({ 'src/fee.test.js': TEST });
   await report(repo);
   repo.write({ 'src/fee.test.js': null });
-  const { file, message } = warning(await gaps(repo), 'REPORT_STALE');
-  assert.deepEqual([file, /no test is known to load it/.test(message)], [FEE, true]);
+  assert.deepEqual(await evidence(repo), { [FEE]: 'stale' });
 });
 
 test("the record of a mock, or one without lines, is not the file's", async () => {

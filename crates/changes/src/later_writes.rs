@@ -35,13 +35,18 @@ impl<'a> LaterWrites<'a> {
         }
     }
 
+    /// Whether the working tree was there at `moment`.
+    pub fn is_older_than(&self, moment: SystemTime) -> bool {
+        self.created.is_some_and(|created| created <= moment)
+    }
+
     /// Whether `path`, which was written after `moment`, may have had another text then.
     ///
     /// In a working tree that is older than the moment, any later write counts, since git keeps no trace of
     /// an edit that was stashed or restored. A younger one is a clone or a copy, in which every file is later.
     /// There a file counts if it has uncommitted changes, or a later commit or checkout changed it.
     pub fn may_postdate(&mut self, path: &str, moment: SystemTime) -> Result<bool> {
-        if self.created.is_some_and(|created| created <= moment) {
+        if self.is_older_than(moment) {
             return Ok(true);
         }
         Ok(self.known_since(moment)?.is_none_or(|changed| changed.contains(path)))

@@ -28,9 +28,9 @@ pub struct Gap {
     pub partial: Vec<u32>,
     /// Holds every executable line unless the evidence is measured.
     pub uncovered: Vec<u32>,
-    /// The partial lines of which the report cannot tell whether they ran.
+    /// The partial lines of which the report cannot tell whether all of them ran.
     pub unsure: Vec<u32>,
-    /// The covered lines that hold a branch or function on which the report's format is silent.
+    /// The lines among `unsure` that ran, and hold a branch or function on which the report's format is silent.
     pub unexamined: Vec<u32>,
     /// The list has one entry for each region of the file.
     pub reach: Vec<Reach>,
@@ -158,13 +158,14 @@ impl Gap {
     fn add(&mut self, line: u32, state: LineState) {
         match state {
             LineState::Uncovered => self.uncovered.push(line),
-            LineState::Partial | LineState::Unsure => self.partial.push(line),
-            LineState::Covered | LineState::RanUnexamined => self.covered.push(line),
+            LineState::Covered => self.covered.push(line),
+            _ => self.partial.push(line),
         }
-        match state {
-            LineState::Unsure => self.unsure.push(line),
-            LineState::RanUnexamined => self.unexamined.push(line),
-            _ => {}
+        if matches!(state, LineState::Unsure | LineState::RanUnexamined) {
+            self.unsure.push(line);
+        }
+        if state == LineState::RanUnexamined {
+            self.unexamined.push(line);
         }
     }
 

@@ -18,6 +18,8 @@ pub enum Staleness {
     Newer,
     /// The records cannot belong to this text, for the reason given.
     Mismatch(String),
+    /// The tests that ran the file may be other ones now, for the reason given.
+    OtherTests(String),
 }
 
 /// A file's records, split into those that are current and those that are not.
@@ -51,6 +53,11 @@ impl<'a> Freshness<'a> {
             }
         }
         Ok(freshness)
+    }
+
+    pub fn outdate(&mut self, dated: &'a Dated, why: Staleness) {
+        self.current.retain(|other| !std::ptr::eq(*other, dated));
+        self.stale.push((dated, why));
     }
 
     /// Checks the records that are left against the file's text.

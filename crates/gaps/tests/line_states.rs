@@ -147,7 +147,7 @@ fn shards_that_each_take_one_arm_cover_the_line_together() {
 
 #[test]
 fn a_report_of_lines_alone_says_that_it_saw_no_branch() {
-    assert_eq!(check(&["DA:1,1"], "\n+const fee = member ? 0 : 5;").unexamined, [1]);
+    assert_eq!(check(&["DA:1,1"], "\n~const fee = member ? 0 : 5;").unexamined, [1]);
 }
 
 #[test]

@@ -1,68 +1,51 @@
-//! A report still credits what a test ran before that test was edited or deleted.
+//! A report says what the tests ran when it was written, so it is stale for a file once a test of that file changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
+use acm_base::prose::code;
 use acm_base::test_paths::TEST_FOLDERS;
-use acm_base::{Cancel, Result, Warning, WarningCode, paths};
+use acm_base::{Cancel, Result, paths};
 use acm_changes::LaterWrites;
-use acm_gaps::{Dated, Evidence, Reports, is_written_after};
+use acm_gaps::{Dated, Freshness, Staleness, is_written_after};
 use acm_inventory::{Inventory, is_own_test};
 use acm_source::is_script;
 
-use crate::{Project, Survey, classify};
+use crate::{Project, classify};
 
-/// The files in scope that the reports of one folder show to have run.
-struct Credit<'s> {
-    /// The oldest report of the folder.
-    report: &'s Dated,
-    sources: Vec<&'s str>,
-}
-
-/// Names each test that changed after a report, where it bears on a file that the report shows to have run.
-pub(crate) fn warnings(
-    survey: &Survey,
-    reports: &Reports,
+/// Takes away the records that are older than a test of their file. `files` has each file's path and records.
+pub(crate) fn outdate<'r>(
+    project: &Project,
+    files: &mut [(&str, &mut Freshness<'r>)],
     mut later_writes: Option<&mut LaterWrites>,
     cancel: &Cancel,
-) -> Result<Vec<Warning>> {
-    let project = &*survey.project;
-    let inventory = Inventory::new(&project.repo, &project.config, &project.store, cancel);
-    let mut warnings = Vec::new();
-    for (home, credit) in credits(survey, reports) {
-        let mut search = Search {
-            project,
-            inventory: &inventory,
-            later_writes: later_writes.as_deref_mut(),
-            cancel,
-            home,
-            credit,
-        };
-        warnings.extend(search.warnings()?);
+) -> Result<()> {
+    let mut by_report: BTreeMap<&String, Vec<(usize, &'r Dated)>> = BTreeMap::new();
+    for (place, (_, freshness)) in files.iter().enumerate() {
+        for &dated in &freshness.current {
+            by_report.entry(&dated.report).or_default().push((place, dated));
+        }
     }
-    Ok(warnings)
-}
-
-fn credits<'s>(survey: &'s Survey, reports: &'s Reports) -> BTreeMap<&'s str, Credit<'s>> {
-    let mut credits: BTreeMap<&str, Credit> = BTreeMap::new();
-    let credited = survey.examined().filter(|(_, examined)| {
-        let gap = &examined.gap;
-        gap.evidence == Evidence::Measured && gap.covered.len() + gap.partial.len() > 0
-    });
-    for (subject, _) in credited {
-        let records = reports.by_file.get(&subject.path).into_iter().flatten();
-        for report in records {
-            let credit =
-                credits.entry(&report.home).or_insert(Credit { report, sources: Vec::new() });
-            if report.written < credit.report.written {
-                credit.report = report;
-            }
-            if credit.sources.last() != Some(&subject.path.as_str()) {
-                credit.sources.push(&subject.path);
+    let inventory = Inventory::new(&project.repo, &project.config, &project.store, cancel);
+    for records in by_report.values() {
+        let (report, later_writes) = (records[0].1, later_writes.as_deref_mut());
+        let mut search = Search { project, inventory: &inventory, later_writes, cancel, report };
+        let changes = search.changes()?;
+        for &(place, dated) in records {
+            let (source, freshness) = &mut files[place];
+            if let Some(cause) = search.cause(source, dated, &changes)? {
+                freshness.outdate(dated, Staleness::OtherTests(cause));
             }
         }
     }
-    credits
+    Ok(())
+}
+
+/// A test that was written or deleted after the report.
+struct Change {
+    test: String,
+    /// It may have run any file through that import.
+    has_lost_an_import: bool,
 }
 
 struct Search<'s, 'e, 'r> {
@@ -70,42 +53,46 @@ struct Search<'s, 'e, 'r> {
     inventory: &'s Inventory<'s>,
     later_writes: Option<&'e mut LaterWrites<'r>>,
     cancel: &'s Cancel,
-    home: &'s str,
-    credit: Credit<'s>,
+    report: &'s Dated,
 }
 
 impl Search<'_, '_, '_> {
-    fn warnings(&mut self) -> Result<Vec<Warning>> {
-        let (edited, deleted) = (self.edited_tests()?, self.deleted_tests()?);
-        let mut warnings = Vec::new();
-        for (tests, fate) in [(&edited, "changed"), (&deleted, "was deleted")] {
-            for test in self.tests_that_matter(tests)? {
-                let message = format!(
-                    "This test {fate} after {} was written, which may still count what it ran before. {} to be sure.",
-                    self.credit.report.report,
-                    self.project.how_to_measure(self.home)
-                );
-                warnings.push(Warning::about(test, WarningCode::ReportStale, message));
+    fn changes(&mut self) -> Result<Vec<Change>> {
+        let tests = [self.edited_tests()?, self.deleted_tests()?].concat().into_iter();
+        tests.map(|test| Ok(Change { has_lost_an_import: self.has_lost_an_import(&test)?, test })).collect()
+    }
+
+    /// Why the tests that ran `source` may be other ones now.
+    fn cause(&self, source: &str, dated: &Dated, changes: &[Change]) -> Result<Option<String>> {
+        let has_run = dated.record.lines_run() > 0;
+        let may_have_lost_a_test = has_run && self.may_have_lost_a_test(source);
+        if changes.is_empty() && !may_have_lost_a_test {
+            return Ok(None);
+        }
+        let related = self.inventory.related(source, true)?;
+        let bears_on_it = |change: &&Change| {
+            related.contains(&change.test)
+                || is_own_test(&change.test, source)
+                || has_run && change.has_lost_an_import
+        };
+        Ok(match changes.iter().find(bears_on_it) {
+            Some(Change { test, .. }) => {
+                Some(format!("the test {} was changed or deleted after it was written", code(test)))
             }
-        }
-        if warnings.is_empty() {
-            warnings.extend(self.warnings_of_untested_sources()?);
-        }
-        Ok(warnings)
+            None => (may_have_lost_a_test && related.is_empty())
+                .then(|| "no test is known to load the file now, so one may have been deleted".to_owned()),
+        })
     }
 
     fn written(&self) -> SystemTime {
-        self.credit.report.written
+        self.report.written
     }
 
     /// The folder to search for tests. A report above the scope also holds what other folders' tests ran, and those
     /// are not searched.
     fn folder(&self) -> &str {
-        if paths::contains(self.home, &self.project.scope) {
-            &self.project.scope
-        } else {
-            self.home
-        }
+        let (home, scope) = (&self.report.home, &self.project.scope);
+        if paths::contains(home, scope) { scope } else { home }
     }
 
     fn is_test(&self, path: &str) -> bool {
@@ -117,7 +104,7 @@ impl Search<'_, '_, '_> {
         let (written, mut edited) = (self.written(), Vec::new());
         for test in self.inventory.paths_under(self.folder()).iter() {
             let file = self.project.repo.absolute(test);
-            if is_written_after(&file, self.credit.report)
+            if is_written_after(&file, self.report)
                 && self
                     .later_writes
                     .as_mut()
@@ -161,25 +148,6 @@ impl Search<'_, '_, '_> {
         nearest.is_some_and(|dir| self.is_later_folder(dir))
     }
 
-    /// Keeps the tests that load a credited file, or may have done so before they changed.
-    fn tests_that_matter<'t>(&self, tests: &'t [String]) -> Result<Vec<&'t String>> {
-        if tests.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut related = BTreeSet::new();
-        for source in &self.credit.sources {
-            related.extend(self.inventory.related(source, true)?);
-        }
-        let mut mattering = Vec::new();
-        for test in tests {
-            let is_own = self.credit.sources.iter().any(|source| is_own_test(test, source));
-            if is_own || related.contains(test) || self.has_lost_an_import(test)? {
-                mattering.push(test);
-            }
-        }
-        Ok(mattering)
-    }
-
     /// Whether the test's committed text loads a file of the repository that the test does not load now.
     fn has_lost_an_import(&self, test: &str) -> Result<bool> {
         let Some(later_writes) = &self.later_writes else { return Ok(false) };
@@ -193,26 +161,13 @@ impl Search<'_, '_, '_> {
         Ok(lost.any(|import| self.inventory.resolve(test, &import.module).is_some()))
     }
 
-    /// Git knows nothing of a test that was written, run and deleted without a commit.
-    fn warnings_of_untested_sources(&self) -> Result<Vec<Warning>> {
-        let mut warnings = Vec::new();
-        for source in &self.credit.sources {
-            let package = self.project.repo.package_of(source);
-            let usual =
-                Vec::from_iter(TEST_FOLDERS.iter().map(|top| paths::join(&package.dir, top)));
-            let beside = paths::join(paths::parent(source), "__tests__");
-            let mut folders = usual.iter().chain([&beside]);
-            let may_have_lost_one =
-                self.has_later_folder(source) || folders.any(|dir| self.is_later_folder(dir));
-            if may_have_lost_one && self.inventory.related(source, true)?.is_empty() {
-                let message = format!(
-                    "{} shows that this file ran, but no test is known to load it now, and a test may have been deleted since. {} to be sure.",
-                    self.credit.report.report,
-                    self.project.how_to_measure(self.home)
-                );
-                warnings.push(Warning::about(*source, WarningCode::ReportStale, message));
-            }
-        }
-        Ok(warnings)
+    /// Git knows nothing of a test that was written, run and deleted without a commit. Only its folder shows that,
+    /// and not in a clone, where every folder is later.
+    fn may_have_lost_a_test(&self, source: &str) -> bool {
+        let package = self.project.repo.package_of(source);
+        let beside = paths::join(paths::parent(source), "__tests__");
+        let mut folders = TEST_FOLDERS.iter().map(|top| paths::join(&package.dir, top)).chain([beside]);
+        self.later_writes.as_ref().is_none_or(|it| it.is_older_than(self.written()))
+            && (self.has_later_folder(source) || folders.any(|dir| self.is_later_folder(&dir)))
     }
 }

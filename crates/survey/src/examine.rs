@@ -74,7 +74,7 @@ impl<'a> Using<'a> {
     }
 }
 
-/// Which of a file's reports are older than the file. Only one thread may ask git, so this is gathered first.
+/// Which of a file's reports are older than the file or its tests. Only one thread may ask git, so this is gathered first.
 struct Dating<'a> {
     freshness: Freshness<'a>,
     has_report: bool,
@@ -169,12 +169,6 @@ impl Survey {
             report_folders: folders,
             stale: stale.into_iter().flatten().collect(),
         };
-        call.warn(changed_tests::warnings(
-            &survey,
-            &reports,
-            later_writes.as_mut(),
-            call.cancel(),
-        )?);
         call.warn(crate::components::warnings(&survey));
         call.warn(survey.project.repo.warnings());
         Ok(survey)
@@ -259,7 +253,11 @@ fn date_reports<'a>(
             reports.is_named || reported.contains(&None) || reported.contains(&workspace);
         Ok(Dating { freshness, has_report })
     };
-    files.iter().map(dating).collect()
+    let mut datings = files.iter().map(dating).collect::<Result<Vec<_>>>()?;
+    let dated = files.iter().zip(&mut datings);
+    let mut dated = Vec::from_iter(dated.map(|(file, it)| (file.path.as_str(), &mut it.freshness)));
+    changed_tests::outdate(project, &mut dated, later_writes, call.cancel())?;
+    Ok(datings)
 }
 
 fn gone_files(project: &Project, diff: &Diff) -> Result<Vec<Arc<Source>>> {

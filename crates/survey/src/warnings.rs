@@ -12,7 +12,7 @@ use crate::{Project, Survey};
 pub fn why_stale(project: &Project, dated: &Dated, staleness: &Staleness) -> String {
     let cause = match staleness {
         Staleness::Newer => "the file was edited, restored or replaced after it was written",
-        Staleness::Mismatch(sign) => sign,
+        Staleness::Mismatch(sign) | Staleness::OtherTests(sign) => sign,
     };
     format!(
         "{} is stale for this file: {cause}. {} to renew it.",
@@ -94,7 +94,7 @@ pub(crate) fn about_evidence(survey: &Survey) -> Vec<Warning> {
 
     warnings.extend(code().filter(|(_, examined)| !examined.gap.unexamined.is_empty()).map(|(subject, examined)| {
         let message = format!(
-            "The report does not say whether the branches and functions on these covered lines ran: {}. Istanbul JSON does.",
+            "The report does not say whether the branches and functions on these lines ran, so they are partial: {}. Istanbul JSON does.",
             prose::line_ranges(&examined.gap.unexamined, 8),
         );
         Warning::about(&subject.path, WarningCode::NoBranchData, message)
