@@ -14,7 +14,7 @@ const SNAPSHOTS = 'tests/snapshots';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const manifest = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const files = new Map([
-  ['src-ts/generated/tools.ts', library(declared.tools)],
+  ['src-ts/generated/tools.ts', await library(declared.tools)],
   ['docs/tool-reference.md', reference(declared)],
   ['config/automation-coverage.schema.json', JSON.stringify(declared.configSchema)],
   ...declared.tools.map((tool) => [`${SNAPSHOTS}/${tool.name}.json`, JSON.stringify(tool)]),

@@ -2,29 +2,53 @@
 import { callTool, type CallOptions } from '../engine.js';
 
 export interface CheckChangesRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Only these files or folders, relative to cwd. */
+  /**
+   * Only these files or folders, relative to cwd.
+   */
   sourceFiles?: string[];
-  /** The change is meant to alter no behaviour, so do not try it undone. */
+  /**
+   * The change is meant to alter no behaviour, so do not try it undone.
+   */
   refactor?: boolean;
-  /** Run all Playwright specs, or none. Default: the changed ones. */
+  /**
+   * Run all Playwright specs, or none. Default: the changed ones.
+   */
   browser?: boolean;
-  /** Use stored results. Default true. */
+  /**
+   * Use stored results. Default true.
+   */
   cache?: boolean;
-  /** K/N: only the Kth of N shares, for CI. */
+  /**
+   * K/N: only the Kth of N shares, for CI.
+   */
   shard?: string;
-  /** Folder of results that CI carries between machines. */
+  /**
+   * Folder of results that CI carries between machines.
+   */
   results?: string;
-  /** Time for this call. Default 50000. */
+  /**
+   * Time for this call. Default 50000.
+   */
   timeoutMs?: number;
-  /** The last answer's nextCursor. */
+  /**
+   * The last answer's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -39,57 +63,93 @@ export interface CheckChangesAnswer {
     | 'incomplete'
     | 'no-faults'
     | 'proven';
-  /** Absent when there is nothing left to do. */
+  /**
+   * Absent when there is nothing left to do.
+   */
   nextStep?: string | null;
-  /** The most useful first. A file gets its item once all of its tests have run, and on one page only. */
+  /**
+   * The most useful first. A file gets its item once all of its tests have run, and on one page only.
+   */
   workItems: {
-    /** The workItemId of generate_test_plan and verify_tests. */
+    /**
+     * The workItemId of generate_test_plan and verify_tests.
+     */
     id: string;
     layerId: string;
     sourceFile: string;
-    /** `not-in-report` where no test loads the file. */
+    /**
+     * `not-in-report` where no test loads the file.
+     */
     evidence: 'measured' | 'stale' | 'not-in-report' | 'no-report';
     action: 'create' | 'extend';
     outputPath: string;
-    /** As ranges. */
+    /**
+     * As ranges.
+     */
     unrunLines?: string | null;
-    /** The most telling of those that are left. */
+    /**
+     * The most telling of those that are left.
+     */
     faults: {
       id: string;
       kind: string;
       line: number;
-      /** An answer lists faults in this order, so that missed ones come before caught ones. */
+      /**
+       * An answer lists faults in this order, so that missed ones come before caught ones.
+       */
       outcome:
         'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
       description: string;
-      /** All faults of the row, where it has several. */
+      /**
+       * All faults of the row, where it has several.
+       */
       ids?: string[] | null;
-      /** `assertion`: a test already gets the difference. `input`: none does. */
+      /**
+       * `assertion`: a test already gets the difference. `input`: none does.
+       */
       needs?: 'assertion' | 'input' | null;
-      /** One thing that differs between the real code and a fault. */
+      /**
+       * One thing that differs between the real code and a fault.
+       */
       witness?: {
-        /** Where it shows. */
+        /**
+         * Where it shows.
+         */
         at: string;
         real: string;
         faulty: string;
-        /** Can be pasted into a test, with `real` as its expected value. */
+        /**
+         * Can be pasted into a test, with `real` as its expected value.
+         */
         call?: string | null;
       } | null;
-      /** A test in which it differs to no effect. */
+      /**
+       * A test in which it differs to no effect.
+       */
       absorbedIn?: string | null;
-      /** What the tests lack, where they run its code. */
+      /**
+       * What the tests lack, where they run its code.
+       */
       hint?: string | null;
-      /** For a fault of unchanged code, the test that caught it at the base. */
+      /**
+       * For a fault of unchanged code, the test that caught it at the base.
+       */
       wasCaughtBy?: string | null;
     }[];
-    /** All that need a case or an assertion of their own. */
+    /**
+     * All that need a case or an assertion of their own.
+     */
     faultsLeft: number;
     runCommand?: string | null;
     runCwd: string;
   }[];
-  /** Tests that give no results, by package and cause. */
+  /**
+   * Tests that give no results, by package and cause.
+   */
   blocked: {
-    /** The folder of their test script. */
+    /**
+     * The folder of their test script.
+     */
     package: string;
     verdict:
       | 'setup-required'
@@ -101,67 +161,103 @@ export interface CheckChangesAnswer {
       | 'no-faults'
       | 'proven';
     nextStep: string;
-    /** The first few. */
+    /**
+     * The first few.
+     */
     testFiles: string[];
     total: number;
     failures: {
       file?: string | null;
-      /** Absent where the file did not load, or the run failed outside any test. */
+      /**
+       * Absent where the file did not load, or the run failed outside any test.
+       */
       test?: string | null;
       message: string;
     }[];
   }[];
-  /** The first few faults that the guard stopped. They are undecided, so there is no pass. */
+  /**
+   * The first few faults that the guard stopped. They are undecided, so there is no pass.
+   */
   stopped?:
     | {
         file: string;
         id: string;
         kind: string;
         line: number;
-        /** An answer lists faults in this order, so that missed ones come before caught ones. */
+        /**
+         * An answer lists faults in this order, so that missed ones come before caught ones.
+         */
         outcome:
           'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
         description: string;
-        /** All faults of the row, where it has several. */
+        /**
+         * All faults of the row, where it has several.
+         */
         ids?: string[] | null;
-        /** `assertion`: a test already gets the difference. `input`: none does. */
+        /**
+         * `assertion`: a test already gets the difference. `input`: none does.
+         */
         needs?: 'assertion' | 'input' | null;
-        /** One thing that differs between the real code and a fault. */
+        /**
+         * One thing that differs between the real code and a fault.
+         */
         witness?: {
-          /** Where it shows. */
+          /**
+           * Where it shows.
+           */
           at: string;
           real: string;
           faulty: string;
-          /** Can be pasted into a test, with `real` as its expected value. */
+          /**
+           * Can be pasted into a test, with `real` as its expected value.
+           */
           call?: string | null;
         } | null;
-        /** A test in which it differs to no effect. */
+        /**
+         * A test in which it differs to no effect.
+         */
         absorbedIn?: string | null;
-        /** What the tests lack, where they run its code. */
+        /**
+         * What the tests lack, where they run its code.
+         */
         hint?: string | null;
-        /** For a fault of unchanged code, the test that caught it at the base. */
+        /**
+         * For a fault of unchanged code, the test that caught it at the base.
+         */
         wasCaughtBy?: string | null;
       }[]
     | null;
-  /** The files that the verdict does not speak of, by cause. */
+  /**
+   * The files that the verdict does not speak of, by cause.
+   */
   leftOut: {
     cause: string;
     reason: string;
     total: number;
-    /** The first few, where all would not fit. */
+    /**
+     * The first few, where all would not fit.
+     */
     files: string[];
   }[];
-  /** In executable lines. */
+  /**
+   * In executable lines.
+   */
   patch: {
     covered: number;
     partial: number;
     uncovered: number;
-    /** In files that no current report has. */
+    /**
+     * In files that no current report has.
+     */
     unmeasured: number;
-    /** Covered plus partial, over all four. */
+    /**
+     * Covered plus partial, over all four.
+     */
     pct: number | null;
   };
-  /** The tests of a run on the real code. */
+  /**
+   * The tests of a run on the real code.
+   */
   tests: {
     passed: number;
     failed: number;
@@ -169,12 +265,18 @@ export interface CheckChangesAnswer {
   };
   testFiles: {
     run: number;
-    /** Their stored results still held. */
+    /**
+     * Their stored results still held.
+     */
     reused: number;
     waiting: number;
-    /** The first of those that are waiting. */
+    /**
+     * The first of those that are waiting.
+     */
     next?: string[] | null;
-    /** An estimate, once something is done. */
+    /**
+     * An estimate, once something is done.
+     */
     secondsLeft?: number | null;
   };
   counts: {
@@ -186,14 +288,22 @@ export interface CheckChangesAnswer {
     unviable: number;
     notTried: number;
     dismissed: number;
-    /** Those of the missed and the not reached that are in unchanged code, and that a test of the base caught. */
+    /**
+     * Those of the missed and the not reached that are in unchanged code, and that a test of the base caught.
+     */
     lost: number;
   };
-  /** The work items so far, over all pages. */
+  /**
+   * The work items so far, over all pages.
+   */
   total: number;
-  /** Goes on with the tests that have yet to run, and the items that were not given yet. */
+  /**
+   * Goes on with the tests that have yet to run, and the items that were not given yet.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -210,42 +320,78 @@ export async function checkChanges(
 }
 
 export interface VerifyTestsRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** A work item's id. Default: all changed lines. */
+  /**
+   * A work item's id. Default: all changed lines.
+   */
   workItemId?: string;
-  /** Relative to cwd. Default: the work item's, else those related to the change. */
+  /**
+   * Relative to cwd. Default: the work item's, else those related to the change.
+   */
   testFiles?: string[];
-  /** Only these files or folders, relative to cwd. */
+  /**
+   * Only these files or folders, relative to cwd.
+   */
   sourceFiles?: string[];
-  /** The reportPath that the work item was planned with. */
+  /**
+   * The reportPath that the work item was planned with.
+   */
   reportPath?: string;
-  /** The change is meant to alter no behaviour, so do not try it undone. */
+  /**
+   * The change is meant to alter no behaviour, so do not try it undone.
+   */
   refactor?: boolean;
-  /** Wrong versions of your own to try too. */
+  /**
+   * Wrong versions of your own to try too.
+   */
   slips?: {
-    /** Relative to cwd. */
+    /**
+     * Relative to cwd.
+     */
     file: string;
-    /** Text that the file has once. */
+    /**
+     * Text that the file has once.
+     */
     original: string;
-    /** Default: nothing. */
+    /**
+     * Default: nothing.
+     */
     replacement?: string;
-    /** Where the file has that text more than once. */
+    /**
+     * Where the file has that text more than once.
+     */
     line?: number;
   }[];
-  /** Start the runner anew for each fault. Far slower. */
+  /**
+   * Start the runner anew for each fault. Far slower.
+   */
   fresh?: boolean;
-  /** Most faults to run in this call. Default 1000. */
+  /**
+   * Most faults to run in this call. Default 1000.
+   */
   maxFaults?: number;
-  /** Time for this call. Default 50000. */
+  /**
+   * Time for this call. Default 50000.
+   */
   timeoutMs?: number;
-  /** The last answer's nextCursor. */
+  /**
+   * The last answer's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -260,88 +406,142 @@ export interface VerifyTestsAnswer {
     | 'incomplete'
     | 'no-faults'
     | 'proven';
-  /** Absent when there is nothing left to do. */
+  /**
+   * Absent when there is nothing left to do.
+   */
   nextStep?: string | null;
   testFiles: string[];
-  /** The tests of a run on the real code. */
+  /**
+   * The tests of a run on the real code.
+   */
   tests: {
     passed: number;
     failed: number;
     skipped: number;
   };
-  /** On the real code. */
+  /**
+   * On the real code.
+   */
   failures: {
     file?: string | null;
-    /** Absent where the file did not load, or the run failed outside any test. */
+    /**
+     * Absent where the file did not load, or the run failed outside any test.
+     */
     test?: string | null;
     message: string;
   }[];
-  /** For each measured file, those with open lines first. */
+  /**
+   * For each measured file, those with open lines first.
+   */
   lines: {
     file: string;
-    /** The lines in scope that these tests run. */
+    /**
+     * The lines in scope that these tests run.
+     */
     closed: number[];
     partial: number[];
     open: number[];
   }[];
-  /** Missed ones first. Of those that one assertion would catch, the most telling stands for all. */
+  /**
+   * Missed ones first. Of those that one assertion would catch, the most telling stands for all.
+   */
   faults: {
     file: string;
-    /** Stays the same while the code at fault does. */
+    /**
+     * Stays the same while the code at fault does.
+     */
     id: string;
     kind: string;
     line: number;
-    /** The declaration that holds it; empty at the top of a module. */
+    /**
+     * The declaration that holds it; empty at the top of a module.
+     */
     symbol: string;
-    /** The conditions that lead there. */
+    /**
+     * The conditions that lead there.
+     */
     when: string;
     description: string;
-    /** The change to the source that makes it wrong. Long code is cut short. */
+    /**
+     * The change to the source that makes it wrong. Long code is cut short.
+     */
     edit: {
       line: number;
       original: string;
       replacement: string;
     };
-    /** An answer lists faults in this order, so that missed ones come before caught ones. */
+    /**
+     * An answer lists faults in this order, so that missed ones come before caught ones.
+     */
     outcome: 'missed' | 'not-reached' | 'stopped' | 'caught' | 'timeout' | 'unviable' | 'not-tried';
     caughtBy?: string | null;
-    /** For a fault of unchanged code, the test that caught it at the base. */
+    /**
+     * For a fault of unchanged code, the test that caught it at the base.
+     */
     wasCaughtBy?: string | null;
-    /** What the tests lack, or why it could not be tried. */
+    /**
+     * What the tests lack, or why it could not be tried.
+     */
     hint?: string | null;
-    /** Why it took a process of its own, which is slow. */
+    /**
+     * Why it took a process of its own, which is slow.
+     */
     fresh?: string | null;
-    /** How many more faults the same test would catch. They have no row. */
+    /**
+     * How many more faults the same test would catch. They have no row.
+     */
     alike?: number | null;
-    /** All faults of the row, where it has several. */
+    /**
+     * All faults of the row, where it has several.
+     */
     ids?: string[] | null;
-    /** `assertion`: a test already gets the difference. `input`: none does. */
+    /**
+     * `assertion`: a test already gets the difference. `input`: none does.
+     */
     needs?: 'assertion' | 'input' | null;
-    /** One thing that differs between the real code and a fault. */
+    /**
+     * One thing that differs between the real code and a fault.
+     */
     witness?: {
-      /** Where it shows. */
+      /**
+       * Where it shows.
+       */
       at: string;
       real: string;
       faulty: string;
-      /** Can be pasted into a test, with `real` as its expected value. */
+      /**
+       * Can be pasted into a test, with `real` as its expected value.
+       */
       call?: string | null;
     } | null;
-    /** A test in which it differs to no effect. */
+    /**
+     * A test in which it differs to no effect.
+     */
     absorbedIn?: string | null;
   }[];
-  /** Faults that a comment or the config sets aside. They are not tried, and not in `total`. */
+  /**
+   * Faults that a comment or the config sets aside. They are not tried, and not in `total`.
+   */
   dismissed: {
     file: string;
-    /** Stays the same while the code at fault does. */
+    /**
+     * Stays the same while the code at fault does.
+     */
     id: string;
     kind: string;
     line: number;
-    /** The declaration that holds it; empty at the top of a module. */
+    /**
+     * The declaration that holds it; empty at the top of a module.
+     */
     symbol: string;
-    /** The conditions that lead there. */
+    /**
+     * The conditions that lead there.
+     */
     when: string;
     description: string;
-    /** The change to the source that makes it wrong. Long code is cut short. */
+    /**
+     * The change to the source that makes it wrong. Long code is cut short.
+     */
     edit: {
       line: number;
       original: string;
@@ -358,14 +558,22 @@ export interface VerifyTestsAnswer {
     unviable: number;
     notTried: number;
     dismissed: number;
-    /** Those of the missed and the not reached that are in unchanged code, and that a test of the base caught. */
+    /**
+     * Those of the missed and the not reached that are in unchanged code, and that a test of the base caught.
+     */
     lost: number;
   };
-  /** All faults, also those that `faults` has no room for. */
+  /**
+   * All faults, also those that `faults` has no room for.
+   */
   total: number;
-  /** Goes on with the untried faults. */
+  /**
+   * Goes on with the untried faults.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -382,43 +590,67 @@ export async function verifyTests(
 }
 
 export interface DismissFaultsRequest {
-  /** A row's id stands for all of its ids. */
+  /**
+   * A row's id stands for all of its ids.
+   */
   ids: string[];
-  /** Why no caller could see these faults. */
+  /**
+   * Why no caller could see these faults.
+   */
   reason: string;
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
 }
 
 export interface DismissFaultsAnswer {
   summary: string;
-  /** Counted from the repository's root. */
+  /**
+   * Counted from the repository's root.
+   */
   configPath: string;
   dismissed: {
     file: string;
-    /** Stays the same while the code at fault does. */
+    /**
+     * Stays the same while the code at fault does.
+     */
     id: string;
     kind: string;
     line: number;
-    /** The declaration that holds it; empty at the top of a module. */
+    /**
+     * The declaration that holds it; empty at the top of a module.
+     */
     symbol: string;
-    /** The conditions that lead there. */
+    /**
+     * The conditions that lead there.
+     */
     when: string;
     description: string;
-    /** The change to the source that makes it wrong. Long code is cut short. */
+    /**
+     * The change to the source that makes it wrong. Long code is cut short.
+     */
     edit: {
       line: number;
       original: string;
       replacement: string;
     };
   }[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -435,46 +667,78 @@ export async function dismissFaults(
 }
 
 export interface GenerateTestPlanRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Report file, folder or glob, relative to cwd. Default: search. */
+  /**
+   * Report file, folder or glob, relative to cwd. Default: search.
+   */
   reportPath?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
-  /** Default true. */
+  /**
+   * Default true.
+   */
   includeUntracked?: boolean;
-  /** list: short items, and skipped files as counts. Default full. */
+  /**
+   * list: short items, and skipped files as counts. Default full.
+   */
   detail?: 'full' | 'list';
-  /** Only this item, with all its faults. */
+  /**
+   * Only this item, with all its faults.
+   */
   workItemId?: string;
 }
 
 export interface GenerateTestPlanAnswer {
   summary: string;
-  /** Absolute. Other paths count from it. */
+  /**
+   * Absolute. Other paths count from it.
+   */
   repoRoot: string;
-  /** The most urgent first. */
+  /**
+   * The most urgent first.
+   */
   workItems: {
-    /** `<layerId>:<sourceFile>`. */
+    /**
+     * `<layerId>:<sourceFile>`.
+     */
     id: string;
     layerId: string;
     layerTitle: string;
     ladder: 'L1' | 'L2' | 'L3' | 'L4a' | 'L4b' | 'smoke' | 'custom';
-    /** From cheap to dear. */
+    /**
+     * From cheap to dear.
+     */
     cost: 'ms' | 's' | 'min' | 'cluster';
-    /** Explore with Playwright MCP first, following `playwrightPrompt`. */
+    /**
+     * Explore with Playwright MCP first, following `playwrightPrompt`.
+     */
     playwrightMcp: boolean;
     packageId: string;
     packageName: string;
-    /** Absolute. */
+    /**
+     * Absolute.
+     */
     packagePath: string;
     sourceFile: string;
     evidence: 'measured' | 'stale' | 'not-in-report' | 'no-report';
@@ -484,16 +748,24 @@ export interface GenerateTestPlanAnswer {
     symbols: string[];
     failureToCatch: string;
     faults: {
-      /** Stays the same while the code at fault does. */
+      /**
+       * Stays the same while the code at fault does.
+       */
       id: string;
       kind: string;
       line: number;
-      /** The declaration that holds it; empty at the top of a module. */
+      /**
+       * The declaration that holds it; empty at the top of a module.
+       */
       symbol: string;
-      /** The conditions that lead there. */
+      /**
+       * The conditions that lead there.
+       */
       when: string;
       description: string;
-      /** The change to the source that makes it wrong. Long code is cut short. */
+      /**
+       * The change to the source that makes it wrong. Long code is cut short.
+       */
       edit: {
         line: number;
         original: string;
@@ -502,26 +774,46 @@ export interface GenerateTestPlanAnswer {
     }[];
     action: 'create' | 'extend';
     outputPath: string;
-    /** Why that file. */
+    /**
+     * Why that file.
+     */
     outputReason: string;
-    /** An existing test to mirror. */
+    /**
+     * An existing test to mirror.
+     */
     template?: string | null;
-    /** The tests that load the source and are most about it. */
+    /**
+     * The tests that load the source and are most about it.
+     */
     relatedTests: string[];
-    /** Absent where no runner was found. */
+    /**
+     * Absent where no runner was found.
+     */
     runCommand?: string | null;
-    /** Where `runCommand` runs, relative to the repository's root. */
+    /**
+     * Where `runCommand` runs, relative to the repository's root.
+     */
     runCwd: string;
-    /** Why this layer, and then why this rank. */
+    /**
+     * Why this layer, and then why this rank.
+     */
     reasons: string[];
     brief: string;
     playwrightPrompt?: string | null;
   }[];
-  /** With workItemId: what the brief has no room for, as Markdown for each function or route. It is paged. */
+  /**
+   * With workItemId: what the brief has no room for, as Markdown for each function or route. It is paged.
+   */
   rest?: string[] | null;
-  /** In a list: how many files were skipped, by code. */
-  skippedCounts?: Record<string, number> | null;
-  /** The files without a work item. They follow the last work item, under the same cursor. */
+  /**
+   * In a list: how many files were skipped, by code.
+   */
+  skippedCounts?: {
+    [k: string]: number;
+  } | null;
+  /**
+   * The files without a work item. They follow the last work item, under the same cursor.
+   */
   skipped: {
     file: string;
     code:
@@ -537,18 +829,28 @@ export interface GenerateTestPlanAnswer {
       | 'non-source';
     reason: string;
   }[];
-  /** Over all pages. */
+  /**
+   * Over all pages.
+   */
   skippedTotal: number;
-  /** Changed lines that a test runs. No stored result says whether one would notice them wrong. */
+  /**
+   * Changed lines that a test runs. No stored result says whether one would notice them wrong.
+   */
   unprovenLines: number;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
   mode: 'diff' | 'workspace';
   coverageSource?: string | null;
   principles: string[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -558,9 +860,13 @@ export interface GenerateTestPlanAnswer {
 
 export interface GenerateTestPlanListAnswer {
   summary: string;
-  /** Absolute. Other paths count from it. */
+  /**
+   * Absolute. Other paths count from it.
+   */
   repoRoot: string;
-  /** The most urgent first. */
+  /**
+   * The most urgent first.
+   */
   workItems: {
     id: string;
     layerId: string;
@@ -568,14 +874,24 @@ export interface GenerateTestPlanListAnswer {
     evidence: 'measured' | 'stale' | 'not-in-report' | 'no-report';
     action: 'create' | 'extend';
     outputPath: string;
-    /** How many lines need a test. */
+    /**
+     * How many lines need a test.
+     */
     openLines: number;
   }[];
-  /** With workItemId: what the brief has no room for, as Markdown for each function or route. It is paged. */
+  /**
+   * With workItemId: what the brief has no room for, as Markdown for each function or route. It is paged.
+   */
   rest?: string[] | null;
-  /** In a list: how many files were skipped, by code. */
-  skippedCounts?: Record<string, number> | null;
-  /** The files without a work item. They follow the last work item, under the same cursor. */
+  /**
+   * In a list: how many files were skipped, by code.
+   */
+  skippedCounts?: {
+    [k: string]: number;
+  } | null;
+  /**
+   * The files without a work item. They follow the last work item, under the same cursor.
+   */
   skipped: {
     file: string;
     code:
@@ -591,18 +907,28 @@ export interface GenerateTestPlanListAnswer {
       | 'non-source';
     reason: string;
   }[];
-  /** Over all pages. */
+  /**
+   * Over all pages.
+   */
   skippedTotal: number;
-  /** Changed lines that a test runs. No stored result says whether one would notice them wrong. */
+  /**
+   * Changed lines that a test runs. No stored result says whether one would notice them wrong.
+   */
   unprovenLines: number;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
   mode: 'diff' | 'workspace';
   coverageSource?: string | null;
   principles: string[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -629,19 +955,33 @@ export async function generateTestPlan(
 }
 
 export interface RecommendAutomationRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Report file, folder or glob, relative to cwd. Default: search. */
+  /**
+   * Report file, folder or glob, relative to cwd. Default: search.
+   */
   reportPath?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -651,7 +991,9 @@ export interface RecommendAutomationAnswer {
     id: string;
     layerId: string;
     ladder: 'L1' | 'L2' | 'L3' | 'L4a' | 'L4b' | 'smoke' | 'custom';
-    /** From cheap to dear. */
+    /**
+     * From cheap to dear.
+     */
     cost: 'ms' | 's' | 'min' | 'cluster';
     playwrightMcp: boolean;
     packageName: string;
@@ -665,7 +1007,9 @@ export interface RecommendAutomationAnswer {
     template?: string | null;
     failureToCatch: string;
   }[];
-  /** The files without a work item. They follow the last work item, under the same cursor. */
+  /**
+   * The files without a work item. They follow the last work item, under the same cursor.
+   */
   skipped: {
     file: string;
     code:
@@ -681,18 +1025,28 @@ export interface RecommendAutomationAnswer {
       | 'non-source';
     reason: string;
   }[];
-  /** Over all pages. */
+  /**
+   * Over all pages.
+   */
   skippedTotal: number;
-  /** Changed lines that a test runs. No stored result says whether one would notice them wrong. */
+  /**
+   * Changed lines that a test runs. No stored result says whether one would notice them wrong.
+   */
   unprovenLines: number;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
   mode: 'diff' | 'workspace';
   coverageSource?: string | null;
   principles: string[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -710,21 +1064,37 @@ export async function recommendAutomation(
 }
 
 export interface GenerateLayerBriefRequest {
-  /** A layer from list_layers, such as unit. */
+  /**
+   * A layer from list_layers, such as unit.
+   */
   layerId: string;
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Report file, folder or glob, relative to cwd. Default: search. */
+  /**
+   * Report file, folder or glob, relative to cwd. Default: search.
+   */
   reportPath?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -735,16 +1105,26 @@ export interface GenerateLayerBriefAnswer {
     id: string;
     sourceFile: string;
     outputPath: string;
-    /** Markdown. */
+    /**
+     * Markdown.
+     */
     brief: string;
   }[];
-  /** Why there is no item. */
+  /**
+   * Why there is no item.
+   */
   note?: string | null;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -762,19 +1142,33 @@ export async function generateLayerBrief(
 }
 
 export interface GeneratePlaywrightBriefRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Report file, folder or glob, relative to cwd. Default: search. */
+  /**
+   * Report file, folder or glob, relative to cwd. Default: search.
+   */
   reportPath?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -785,16 +1179,26 @@ export interface GeneratePlaywrightBriefAnswer {
     id: string;
     sourceFile: string;
     outputPath: string;
-    /** Markdown. */
+    /**
+     * Markdown.
+     */
     brief: string;
   }[];
-  /** Why there is no item. */
+  /**
+   * Why there is no item.
+   */
   note?: string | null;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -812,19 +1216,33 @@ export async function generatePlaywrightBrief(
 }
 
 export interface CoverageGapsRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Report file, folder or glob, relative to cwd. Default: search. */
+  /**
+   * Report file, folder or glob, relative to cwd. Default: search.
+   */
   reportPath?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -832,17 +1250,25 @@ export interface CoverageGapsAnswer {
   summary: string;
   mode: 'diff' | 'workspace';
   coverageSource: string | null;
-  /** In executable lines, over all pages. */
+  /**
+   * In executable lines, over all pages.
+   */
   patch: {
     covered: number;
     partial: number;
     uncovered: number;
-    /** In files that no current report has. */
+    /**
+     * In files that no current report has.
+     */
     unmeasured: number;
-    /** Covered plus partial, over all four. */
+    /**
+     * Covered plus partial, over all four.
+     */
     pct: number | null;
   };
-  /** Each file with executable lines in scope, those that need a test first. */
+  /**
+   * Each file with executable lines in scope, those that need a test first.
+   */
   gaps: {
     file: string;
     fileKind:
@@ -867,28 +1293,44 @@ export interface CoverageGapsAnswer {
       | 'other';
     packageId: string;
     evidence: 'measured' | 'stale' | 'not-in-report' | 'no-report';
-    /** Null unless measured. */
+    /**
+     * Null unless measured.
+     */
     filePct: number | null;
     uncoveredChangedLines: number[];
-    /** They ran in part, or the report cannot tell whether they ran. */
+    /**
+     * They ran in part, or the report cannot tell whether they ran.
+     */
     partialChangedLines: number[];
     coveredChangedLines: number[];
-    /** Those with an uncovered or partial line. */
+    /**
+     * Those with an uncovered or partial line.
+     */
     symbols: string[];
   }[];
-  /** The files that the patch does not count, by cause. */
+  /**
+   * The files that the patch does not count, by cause.
+   */
   leftOut: {
     cause: string;
     reason: string;
     total: number;
-    /** The first few, where all would not fit. */
+    /**
+     * The first few, where all would not fit.
+     */
     files: string[];
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -905,48 +1347,78 @@ export async function coverageGaps(
 }
 
 export interface GetCoverageRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Report file, folder or glob, relative to cwd. Default: search. */
+  /**
+   * Report file, folder or glob, relative to cwd. Default: search.
+   */
   reportPath?: string;
-  /** Only this package. */
+  /**
+   * Only this package.
+   */
   packagePath?: string;
-  /** Only this file or folder. */
+  /**
+   * Only this file or folder.
+   */
   path?: string;
-  /** Default uncovered with path or reportPath, else summary. detailed and raw give hits by line. */
+  /**
+   * Default uncovered with path or reportPath, else summary. detailed and raw give hits by line.
+   */
   view?: 'summary' | 'uncovered' | 'detailed' | 'raw' | 'table';
-  /** By percentage. Default ascending. */
+  /**
+   * By percentage. Default ascending.
+   */
   sortOrder?: 'ascending' | 'descending';
-  /** Also list these files where no report has them. */
+  /**
+   * Also list these files where no report has them.
+   */
   trackedGlobs?: string[];
-  /** error: fail if any file's status is not ok. */
+  /**
+   * error: fail if any file's status is not ok.
+   */
   stale?: 'off' | 'error';
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
 export interface GetCoverageAnswer {
   summary: string;
-  /** The reports that were read. */
+  /**
+   * The reports that were read.
+   */
   source?: string | null;
   view: 'summary' | 'uncovered' | 'detailed' | 'raw' | 'table';
   fileCount: number;
-  /** In files, over all pages. */
+  /**
+   * In files, over all pages.
+   */
   counts: {
     total: number;
     ok: number;
     stale: number;
   };
-  /** A file with more lines than a page holds continues in further rows. */
+  /**
+   * A file with more lines than a page holds continues in further rows.
+   */
   files: {
     relPath: string;
     pct: number;
-    /** How many of the report's lines ran. */
+    /**
+     * How many of the report's lines ran.
+     */
     covered: number;
     uncovered: number;
-    /** `missing`: the file is not on disk, or not in a report. `newer`: edited since the report. `length-mismatch`: the report's lines do not fit it. */
+    /**
+     * `missing`: the file is not on disk, or not in a report. `newer`: edited since the report. `length-mismatch`: the report's lines do not fit it.
+     */
     status: 'ok' | 'missing' | 'newer' | 'length-mismatch';
     uncoveredLines?: number[] | null;
     lines?:
@@ -956,18 +1428,30 @@ export interface GetCoverageAnswer {
           covered: boolean;
         }[]
       | null;
-    /** Hits for every line in turn, and null where the report has none. */
+    /**
+     * Hits for every line in turn, and null where the report has none.
+     */
     raw?: (number | null)[] | null;
   }[];
-  /** Set where no report was found. */
+  /**
+   * Set where no report was found.
+   */
   error?: string | null;
-  /** Where it was looked for. */
+  /**
+   * Where it was looked for.
+   */
   searched?: string[] | null;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -984,28 +1468,46 @@ export async function getCoverage(
 }
 
 export interface AnalyzeChangesRequest {
-  /** Repository, workspace or package folder. */
+  /**
+   * Repository, workspace or package folder.
+   */
   cwd?: string;
-  /** Ref to diff against. Default: the branch this one merges into. */
+  /**
+   * Ref to diff against. Default: the branch this one merges into.
+   */
   base?: string;
-  /** diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed. */
+  /**
+   * diff: changed lines. workspace: all source. Default diff, or workspace if nothing changed.
+   */
   mode?: 'diff' | 'workspace';
-  /** Only this workspace. */
+  /**
+   * Only this workspace.
+   */
   workspace?: string;
-  /** Default true; false stops at HEAD. */
+  /**
+   * Default true; false stops at HEAD.
+   */
   includeUncommitted?: boolean;
-  /** Default as includeUncommitted. */
+  /**
+   * Default as includeUncommitted.
+   */
   includeUntracked?: boolean;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
 export interface AnalyzeChangesAnswer {
   summary: string;
   repoRoot: string;
-  /** Null where none was needed, or there is no commit. */
+  /**
+   * Null where none was needed, or there is no commit.
+   */
   base: string | null;
   mode: 'diff' | 'workspace';
   files: {
@@ -1033,16 +1535,26 @@ export interface AnalyzeChangesAnswer {
       | 'e2e-test'
       | 'other';
     packageId: string;
-    /** In workspace mode, the executable lines. */
+    /**
+     * In workspace mode, the executable lines.
+     */
     addedLines: number[];
-    /** How many more there are, past the first 2,000. */
+    /**
+     * How many more there are, past the first 2,000.
+     */
     addedLinesOmitted?: number | null;
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1059,17 +1571,29 @@ export async function analyzeChanges(
 }
 
 export interface InventoryTestsRequest {
-  /** Folder in the repository. Default: the package around it. */
+  /**
+   * Folder in the repository. Default: the package around it.
+   */
   cwd?: string;
-  /** An id from discover_packages. */
+  /**
+   * An id from discover_packages.
+   */
   packageId?: string;
-  /** A path in the package, relative to cwd. */
+  /**
+   * A path in the package, relative to cwd.
+   */
   packagePath?: string;
-  /** Only this layer. */
+  /**
+   * Only this layer.
+   */
   layerId?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -1078,7 +1602,9 @@ export interface InventoryTestsAnswer {
   package: {
     id: string;
     name: string;
-    /** Absolute. */
+    /**
+     * Absolute.
+     */
     path: string;
     repoKey: string;
     repoKind:
@@ -1089,11 +1615,15 @@ export interface InventoryTestsAnswer {
       | 'shared-playwright'
       | 'generic';
     workspace?: string | null;
-    /** Its Backstage role, or `unknown`. */
+    /**
+     * Its Backstage role, or `unknown`.
+     */
     role: string;
     hasPlaywright: boolean;
   };
-  /** The test files of this page, by layer. */
+  /**
+   * The test files of this page, by layer.
+   */
   inventory: {
     layerId: string;
     tests: {
@@ -1105,11 +1635,17 @@ export interface InventoryTestsAnswer {
       }[];
     }[];
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1126,13 +1662,21 @@ export async function inventoryTests(
 }
 
 export interface DiscoverPackagesRequest {
-  /** Lists the packages under or around this folder. */
+  /**
+   * Lists the packages under or around this folder.
+   */
   cwd?: string;
-  /** Lists this workspace's packages in every clone. */
+  /**
+   * Lists this workspace's packages in every clone.
+   */
   workspace?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -1153,7 +1697,9 @@ export interface DiscoverPackagesAnswer {
   packages: {
     id: string;
     name: string;
-    /** Absolute. */
+    /**
+     * Absolute.
+     */
     path: string;
     repoKey: string;
     repoKind:
@@ -1164,15 +1710,23 @@ export interface DiscoverPackagesAnswer {
       | 'shared-playwright'
       | 'generic';
     workspace?: string | null;
-    /** Its Backstage role, or `unknown`. */
+    /**
+     * Its Backstage role, or `unknown`.
+     */
     role: string;
     hasPlaywright: boolean;
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1189,11 +1743,17 @@ export async function discoverPackages(
 }
 
 export interface ListLayersRequest {
-  /** Folder whose config applies. */
+  /**
+   * Folder whose config applies.
+   */
   cwd?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -1210,17 +1770,25 @@ export interface ListLayersAnswer {
     title: string;
     ladder: 'L1' | 'L2' | 'L3' | 'L4a' | 'L4b' | 'smoke' | 'custom';
     kind: 'unit' | 'integration' | 'component' | 'ui' | 'smoke' | 'custom';
-    /** From cheap to dear. */
+    /**
+     * From cheap to dear.
+     */
     cost: 'ms' | 's' | 'min' | 'cluster';
     cluster: boolean;
     playwrightMcp: boolean;
     description: string;
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1237,22 +1805,30 @@ export async function listLayers(
 }
 
 export interface HelpRequest {
-  /** Words to look for in the tools' names, descriptions and arguments. */
+  /**
+   * Words to look for in the tools' names, descriptions and arguments.
+   */
   query?: string;
 }
 
 export interface HelpAnswer {
   summary: string;
   version: string;
-  /** The best match first. */
+  /**
+   * The best match first.
+   */
   tools: {
     name: string;
     description: string;
     arguments: string[];
-    /** The arguments of a typical call, as JSON. */
+    /**
+     * The arguments of a typical call, as JSON.
+     */
     example: string;
   }[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1266,11 +1842,17 @@ export async function help(request: HelpRequest = {}, options?: CallOptions): Pr
 }
 
 export interface TestSummaryRequest {
-  /** Project folder. */
+  /**
+   * Project folder.
+   */
   cwd?: string;
-  /** Folder to scan, from cwd. */
+  /**
+   * Folder to scan, from cwd.
+   */
   directory?: string;
-  /** Only this runner. */
+  /**
+   * Only this runner.
+   */
   framework?:
     | 'jest'
     | 'vitest'
@@ -1281,23 +1863,41 @@ export interface TestSummaryRequest {
     | 'webdriverio'
     | 'node'
     | 'bun';
-  /** Test file globs, from directory. */
+  /**
+   * Test file globs, from directory.
+   */
   patterns?: string[];
-  /** One record per table row or loop pass. */
+  /**
+   * One record per table row or loop pass.
+   */
   expandCases?: boolean;
-  /** Any of these states. */
+  /**
+   * Any of these states.
+   */
   states?: ('active' | 'skip' | 'fixme' | 'todo' | 'expectedToFail' | 'notLoaded')[];
-  /** Any of these tags. */
+  /**
+   * Any of these tags.
+   */
   tags?: string[];
-  /** Regex on fullName, any case. */
+  /**
+   * Regex on fullName, any case.
+   */
   grep?: string;
-  /** Changed files, from the repository root: keeps the tests that load them. */
+  /**
+   * Changed files, from the repository root: keeps the tests that load them.
+   */
   related?: string[];
-  /** Also count for each of these. */
+  /**
+   * Also count for each of these.
+   */
   groupBy?: 'file' | 'tag' | 'project';
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
@@ -1321,9 +1921,15 @@ export interface TestSummaryAnswer {
     inConditionCount: number;
     inFunctionCount: number;
     diagnosticCount: number;
-    tagCounts: Record<string, number>;
-    /** By type. */
-    annotationCounts: Record<string, number>;
+    tagCounts: {
+      [k: string]: number;
+    };
+    /**
+     * By type.
+     */
+    annotationCounts: {
+      [k: string]: number;
+    };
   };
   configs: {
     relativeFilePath: string;
@@ -1340,7 +1946,9 @@ export interface TestSummaryAnswer {
     projects: string[];
   }[];
   groups: {
-    /** Null for the tests without a tag or project. */
+    /**
+     * Null for the tests without a tag or project.
+     */
     key: string | null;
     testCount: number;
     activeCount: number;
@@ -1350,11 +1958,17 @@ export interface TestSummaryAnswer {
     expectedToFailCount: number;
     notLoadedCount: number;
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Null unless one runner has all the tests. */
+  /**
+   * Null unless one runner has all the tests.
+   */
   framework:
     | 'jest'
     | 'vitest'
@@ -1366,7 +1980,9 @@ export interface TestSummaryAnswer {
     | 'node'
     | 'bun'
     | null;
-  /** As installed. */
+  /**
+   * As installed.
+   */
   frameworkVersion: string | null;
   frameworks: (
     | 'jest'
@@ -1379,11 +1995,17 @@ export interface TestSummaryAnswer {
     | 'node'
     | 'bun'
   )[];
-  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  /**
+   * Problems that may leave tests out; scan_diagnostics lists them.
+   */
   scanErrors: number;
-  /** What to do next. */
+  /**
+   * What to do next.
+   */
   hint: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1400,11 +2022,17 @@ export async function testSummary(
 }
 
 export interface FindTestsRequest {
-  /** Project folder. */
+  /**
+   * Project folder.
+   */
   cwd?: string;
-  /** Folder to scan, from cwd. */
+  /**
+   * Folder to scan, from cwd.
+   */
   directory?: string;
-  /** Only this runner. */
+  /**
+   * Only this runner.
+   */
   framework?:
     | 'jest'
     | 'vitest'
@@ -1415,25 +2043,45 @@ export interface FindTestsRequest {
     | 'webdriverio'
     | 'node'
     | 'bun';
-  /** Test file globs, from directory. */
+  /**
+   * Test file globs, from directory.
+   */
   patterns?: string[];
-  /** One record per table row or loop pass. */
+  /**
+   * One record per table row or loop pass.
+   */
   expandCases?: boolean;
-  /** Any of these states. */
+  /**
+   * Any of these states.
+   */
   states?: ('active' | 'skip' | 'fixme' | 'todo' | 'expectedToFail' | 'notLoaded')[];
-  /** Any of these tags. */
+  /**
+   * Any of these tags.
+   */
   tags?: string[];
-  /** Regex on fullName, any case. */
+  /**
+   * Regex on fullName, any case.
+   */
   grep?: string;
-  /** Changed files, from the repository root: keeps the tests that load them. */
+  /**
+   * Changed files, from the repository root: keeps the tests that load them.
+   */
   related?: string[];
-  /** In any of these projects. */
+  /**
+   * In any of these projects.
+   */
   projects?: string[];
-  /** Marked .only, or not. */
+  /**
+   * Marked .only, or not.
+   */
   only?: boolean;
-  /** Not active, with no reason given. */
+  /**
+   * Not active, with no reason given.
+   */
   withoutReason?: boolean;
-  /** Keys to return beside id. */
+  /**
+   * Keys to return beside id.
+   */
   fields?: (
     | 'id'
     | 'bodyHash'
@@ -1488,18 +2136,26 @@ export interface FindTestsRequest {
     | 'importChain'
     | 'dependencies'
   )[];
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
 export interface FindTestsAnswer {
   summary: string;
   tests: {
-    /** Stays the same until its file, describes or title change. */
+    /**
+     * Stays the same until its file, describes or title change.
+     */
     id: string;
-    /** Ignores formatting. Comparable only within one version of this tool. */
+    /**
+     * Ignores formatting. Comparable only within one version of this tool.
+     */
     bodyHash?: string | null;
     suiteId?: string | null;
     parentTestId?: string | null;
@@ -1519,11 +2175,15 @@ export interface FindTestsAnswer {
     lineEnd?: number;
     columnStart?: number;
     columnEnd?: number;
-    /** `path:line`, where a helper in another file declares it. */
+    /**
+     * `path:line`, where a helper in another file declares it.
+     */
     declaredAt?: string | null;
     title?: string;
     titleWithoutTags?: string;
-    /** Its title or a describe's is given as written, and is not the runner's name for it. */
+    /**
+     * Its title or a describe's is given as written, and is not the runner's name for it.
+     */
     hasDynamicTitle?: boolean;
     suitePath?: string[];
     fullName?: string;
@@ -1536,11 +2196,15 @@ export interface FindTestsAnswer {
     isNotLoaded?: boolean;
     isOnly?: boolean;
     isConditional?: boolean;
-    /** Source text. The state applies only when it holds. */
+    /**
+     * Source text. The state applies only when it holds.
+     */
     condition?: string | null;
     reason?: string | null;
     hasDynamicReason?: boolean;
-    /** `test`, `suite` or `file`. */
+    /**
+     * `test`, `suite` or `file`.
+     */
     stateSource?: string | null;
     stateLine?: number | null;
     tags?: string[];
@@ -1552,47 +2216,73 @@ export interface FindTestsAnswer {
     isParallel?: boolean;
     isSerial?: boolean;
     hooks?: string[];
-    /** As set in the test file, like `retries`. */
+    /**
+     * As set in the test file, like `retries`.
+     */
     timeout?: number | null;
     retries?: number | null;
     isSlow?: boolean;
     fixtures?: string[];
-    /** Assertions in its own body, not in helpers. */
+    /**
+     * Assertions in its own body, not in helpers.
+     */
     expectCount?: number;
     hasEmptyBody?: boolean;
     steps?: string[];
     isParameterized?: boolean;
-    /** How many cases it stands for; null where that is not known. */
+    /**
+     * How many cases it stands for; null where that is not known.
+     */
     caseCount?: number | null;
-    /** Set with `expandCases`. */
+    /**
+     * Set with `expandCases`.
+     */
     caseIndex?: number | null;
     isInLoop?: boolean;
     isInCondition?: boolean;
     isInFunction?: boolean;
-    /** With `related`, the files from this test's to the changed one. */
+    /**
+     * With `related`, the files from this test's to the changed one.
+     */
     importChain?: string[];
-    /** Every repository file that its file loads. */
+    /**
+     * Every repository file that its file loads.
+     */
     dependencies?: string[];
   }[];
-  /** With `related`. The first page has them for all pages, unless `hint` says that each has its own. */
+  /**
+   * With `related`. The first page has them for all pages, unless `hint` says that each has its own.
+   */
   commands?:
     | {
-        /** Runs these files once, and exits. */
+        /**
+         * Runs these files once, and exits.
+         */
         command: string;
-        /** Where to run it. */
+        /**
+         * Where to run it.
+         */
         cwd: string;
         config: string | null;
         projects: string[];
         files: string[];
-        /** Why it may run other tests, or none. */
+        /**
+         * Why it may run other tests, or none.
+         */
         caveat: string | null;
       }[]
     | null;
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Null unless one runner has all the tests. */
+  /**
+   * Null unless one runner has all the tests.
+   */
   framework:
     | 'jest'
     | 'vitest'
@@ -1604,7 +2294,9 @@ export interface FindTestsAnswer {
     | 'node'
     | 'bun'
     | null;
-  /** As installed. */
+  /**
+   * As installed.
+   */
   frameworkVersion: string | null;
   frameworks: (
     | 'jest'
@@ -1617,11 +2309,17 @@ export interface FindTestsAnswer {
     | 'node'
     | 'bun'
   )[];
-  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  /**
+   * Problems that may leave tests out; scan_diagnostics lists them.
+   */
   scanErrors: number;
-  /** What to do next. */
+  /**
+   * What to do next.
+   */
   hint: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1638,13 +2336,21 @@ export async function findTests(
 }
 
 export interface GetTestsRequest {
-  /** 1 to 20 ids from find_tests. */
+  /**
+   * 1 to 20 ids from find_tests.
+   */
   ids: string[];
-  /** Project folder. */
+  /**
+   * Project folder.
+   */
   cwd?: string;
-  /** Folder to scan, from cwd. */
+  /**
+   * Folder to scan, from cwd.
+   */
   directory?: string;
-  /** Only this runner. */
+  /**
+   * Only this runner.
+   */
   framework?:
     | 'jest'
     | 'vitest'
@@ -1655,18 +2361,26 @@ export interface GetTestsRequest {
     | 'webdriverio'
     | 'node'
     | 'bun';
-  /** Test file globs, from directory. */
+  /**
+   * Test file globs, from directory.
+   */
   patterns?: string[];
-  /** One record per table row or loop pass. */
+  /**
+   * One record per table row or loop pass.
+   */
   expandCases?: boolean;
 }
 
 export interface GetTestsAnswer {
   summary: string;
   tests: {
-    /** Stays the same until its file, describes or title change. */
+    /**
+     * Stays the same until its file, describes or title change.
+     */
     id: string;
-    /** Ignores formatting. Comparable only within one version of this tool. */
+    /**
+     * Ignores formatting. Comparable only within one version of this tool.
+     */
     bodyHash: string | null;
     suiteId: string | null;
     parentTestId: string | null;
@@ -1686,11 +2400,15 @@ export interface GetTestsAnswer {
     lineEnd: number;
     columnStart: number;
     columnEnd: number;
-    /** `path:line`, where a helper in another file declares it. */
+    /**
+     * `path:line`, where a helper in another file declares it.
+     */
     declaredAt: string | null;
     title: string;
     titleWithoutTags: string;
-    /** Its title or a describe's is given as written, and is not the runner's name for it. */
+    /**
+     * Its title or a describe's is given as written, and is not the runner's name for it.
+     */
     hasDynamicTitle: boolean;
     suitePath: string[];
     fullName: string;
@@ -1703,11 +2421,15 @@ export interface GetTestsAnswer {
     isNotLoaded: boolean;
     isOnly: boolean;
     isConditional: boolean;
-    /** Source text. The state applies only when it holds. */
+    /**
+     * Source text. The state applies only when it holds.
+     */
     condition: string | null;
     reason: string | null;
     hasDynamicReason: boolean;
-    /** `test`, `suite` or `file`. */
+    /**
+     * `test`, `suite` or `file`.
+     */
     stateSource: string | null;
     stateLine: number | null;
     tags: string[];
@@ -1719,27 +2441,39 @@ export interface GetTestsAnswer {
     isParallel: boolean;
     isSerial: boolean;
     hooks: string[];
-    /** As set in the test file, like `retries`. */
+    /**
+     * As set in the test file, like `retries`.
+     */
     timeout: number | null;
     retries: number | null;
     isSlow: boolean;
     fixtures: string[];
-    /** Assertions in its own body, not in helpers. */
+    /**
+     * Assertions in its own body, not in helpers.
+     */
     expectCount: number;
     hasEmptyBody: boolean;
     steps: string[];
     isParameterized: boolean;
-    /** How many cases it stands for; null where that is not known. */
+    /**
+     * How many cases it stands for; null where that is not known.
+     */
     caseCount: number | null;
-    /** Set with `expandCases`. */
+    /**
+     * Set with `expandCases`.
+     */
     caseIndex: number | null;
     isInLoop: boolean;
     isInCondition: boolean;
     isInFunction: boolean;
   }[];
-  /** About these tests, or their files as a whole. */
+  /**
+   * About these tests, or their files as a whole.
+   */
   diagnostics: {
-    /** An error means that tests may be absent or will not run; a warning, that a value is approximate. */
+    /**
+     * An error means that tests may be absent or will not run; a warning, that a value is approximate.
+     */
     level: 'error' | 'warning';
     relativeFilePath: string | null;
     lineStart: number | null;
@@ -1748,9 +2482,13 @@ export interface GetTestsAnswer {
     testId: string | null;
   }[];
   notFound: string[];
-  /** The ids that did not fit. Ask for them again. */
+  /**
+   * The ids that did not fit. Ask for them again.
+   */
   remaining: string[];
-  /** Null unless one runner has all the tests. */
+  /**
+   * Null unless one runner has all the tests.
+   */
   framework:
     | 'jest'
     | 'vitest'
@@ -1762,7 +2500,9 @@ export interface GetTestsAnswer {
     | 'node'
     | 'bun'
     | null;
-  /** As installed. */
+  /**
+   * As installed.
+   */
   frameworkVersion: string | null;
   frameworks: (
     | 'jest'
@@ -1775,11 +2515,17 @@ export interface GetTestsAnswer {
     | 'node'
     | 'bun'
   )[];
-  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  /**
+   * Problems that may leave tests out; scan_diagnostics lists them.
+   */
   scanErrors: number;
-  /** What to do next. */
+  /**
+   * What to do next.
+   */
   hint: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1796,11 +2542,17 @@ export async function getTests(
 }
 
 export interface ScanDiagnosticsRequest {
-  /** Project folder. */
+  /**
+   * Project folder.
+   */
   cwd?: string;
-  /** Folder to scan, from cwd. */
+  /**
+   * Folder to scan, from cwd.
+   */
   directory?: string;
-  /** Only this runner. */
+  /**
+   * Only this runner.
+   */
   framework?:
     | 'jest'
     | 'vitest'
@@ -1811,27 +2563,45 @@ export interface ScanDiagnosticsRequest {
     | 'webdriverio'
     | 'node'
     | 'bun';
-  /** Test file globs, from directory. */
+  /**
+   * Test file globs, from directory.
+   */
   patterns?: string[];
-  /** One record per table row or loop pass. */
+  /**
+   * One record per table row or loop pass.
+   */
   expandCases?: boolean;
-  /** Any of these levels. */
+  /**
+   * Any of these levels.
+   */
   levels?: ('error' | 'warning')[];
-  /** Any of these codes. */
+  /**
+   * Any of these codes.
+   */
   codes?: string[];
-  /** Only this file or folder. */
+  /**
+   * Only this file or folder.
+   */
   path?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
 export interface ScanDiagnosticsAnswer {
   summary: string;
-  /** Errors first. */
+  /**
+   * Errors first.
+   */
   diagnostics: {
-    /** An error means that tests may be absent or will not run; a warning, that a value is approximate. */
+    /**
+     * An error means that tests may be absent or will not run; a warning, that a value is approximate.
+     */
     level: 'error' | 'warning';
     relativeFilePath: string | null;
     lineStart: number | null;
@@ -1839,11 +2609,17 @@ export interface ScanDiagnosticsAnswer {
     message: string;
     testId: string | null;
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Null unless one runner has all the tests. */
+  /**
+   * Null unless one runner has all the tests.
+   */
   framework:
     | 'jest'
     | 'vitest'
@@ -1855,7 +2631,9 @@ export interface ScanDiagnosticsAnswer {
     | 'node'
     | 'bun'
     | null;
-  /** As installed. */
+  /**
+   * As installed.
+   */
   frameworkVersion: string | null;
   frameworks: (
     | 'jest'
@@ -1868,11 +2646,17 @@ export interface ScanDiagnosticsAnswer {
     | 'node'
     | 'bun'
   )[];
-  /** Problems that may leave tests out; scan_diagnostics lists them. */
+  /**
+   * Problems that may leave tests out; scan_diagnostics lists them.
+   */
   scanErrors: number;
-  /** What to do next. */
+  /**
+   * What to do next.
+   */
   hint: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1889,20 +2673,32 @@ export async function scanDiagnostics(
 }
 
 export interface DiffInventoriesRequest {
-  /** The earlier saved inventory, from cwd. */
+  /**
+   * The earlier saved inventory, from cwd.
+   */
   before: string;
-  /** The later one. */
+  /**
+   * The later one.
+   */
   after: string;
-  /** Project folder. */
+  /**
+   * Project folder.
+   */
   cwd?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
 export interface DiffInventoriesAnswer {
-  /** A test may change in several ways. */
+  /**
+   * A test may change in several ways.
+   */
   summary: {
     beforeTestCount: number;
     afterTestCount: number;
@@ -1930,15 +2726,25 @@ export interface DiffInventoriesAnswer {
       | 'tagsChanged'
       | 'metadataChanged'
     )[];
-    /** What the two records were paired by. */
+    /**
+     * What the two records were paired by.
+     */
     match: string | null;
-    before: Record<string, unknown> | null;
-    after: Record<string, unknown> | null;
+    before: {
+      [k: string]: unknown;
+    } | null;
+    after: {
+      [k: string]: unknown;
+    } | null;
     changedFields: string[];
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
   schemaVersion: number;
   tool: {
@@ -1948,10 +2754,14 @@ export interface DiffInventoriesAnswer {
   framework: string | null;
   beforeToolVersion: string;
   afterToolVersion: string;
-  /** Where false, changed bodies and renames are not seen. */
+  /**
+   * Where false, changed bodies and renames are not seen.
+   */
   hashesComparable: boolean;
   hint: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -1968,27 +2778,41 @@ export async function diffInventories(
 }
 
 export interface ScaffoldTestDomainRequest {
-  /** Such as user-profile. */
+  /**
+   * Such as user-profile.
+   */
   feature: string;
-  /** Replace the feature's files. Default false. */
+  /**
+   * Replace the feature's files. Default false.
+   */
   overwrite?: boolean;
-  /** A folder of the Playwright project. */
+  /**
+   * A folder of the Playwright project.
+   */
   cwd?: string;
-  /** Relative to cwd. Default: the nearest. */
+  /**
+   * Relative to cwd. Default: the nearest.
+   */
   configPath?: string;
 }
 
 export interface ScaffoldTestDomainAnswer {
   summary: string;
-  /** Absolute. Other paths count from it. */
+  /**
+   * Absolute. Other paths count from it.
+   */
   projectRoot: string;
   specPath: string;
   created: string[];
   overwritten: string[];
-  /** They exist, and are untouched. */
+  /**
+   * They exist, and are untouched.
+   */
   skipped: string[];
   nextSteps: string[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2006,21 +2830,37 @@ export async function scaffoldTestDomain(
 }
 
 export interface RunPlaywrightTestRequest {
-  /** A spec or a folder, relative to cwd. */
+  /**
+   * A spec or a folder, relative to cwd.
+   */
   specPath: string;
-  /** A folder of the Playwright project. */
+  /**
+   * A folder of the Playwright project.
+   */
   cwd?: string;
-  /** Relative to cwd. Default: the nearest. */
+  /**
+   * Relative to cwd. Default: the nearest.
+   */
   configPath?: string;
-  /** Only this project of the config. */
+  /**
+   * Only this project of the config.
+   */
   project?: string;
-  /** Only tests whose title has this text. */
+  /**
+   * Only tests whose title has this text.
+   */
   grep?: string;
-  /** Record a trace, for browser events. */
+  /**
+   * Record a trace, for browser events.
+   */
   trace?: boolean;
-  /** full adds every test, and the output. */
+  /**
+   * full adds every test, and the output.
+   */
   detail?: 'summary' | 'full';
-  /** Default 120000. */
+  /**
+   * Default 120000.
+   */
   timeoutMs?: number;
 }
 
@@ -2036,7 +2876,9 @@ export interface RunPlaywrightTestAnswer {
     | 'runner_error'
     | 'setup_required';
   nextStep?: string | null;
-  /** Absolute. Other paths count from it. */
+  /**
+   * Absolute. Other paths count from it.
+   */
   projectRoot: string;
   specPath: string;
   counts: {
@@ -2049,9 +2891,13 @@ export interface RunPlaywrightTestAnswer {
     skipped: number;
   };
   failures: {
-    /** `specId:projectId`. */
+    /**
+     * `specId:projectId`.
+     */
     testId: string;
-    /** With those of the groups around it. */
+    /**
+     * With those of the groups around it.
+     */
     title: string;
     project?: string;
     file: string;
@@ -2067,7 +2913,9 @@ export interface RunPlaywrightTestAnswer {
       | 'setup_required';
     category: 'assertion' | 'locator' | 'timeout' | 'network' | 'setup' | 'error';
     message: string;
-    /** Where it was thrown, which may be a page object. */
+    /**
+     * Where it was thrown, which may be a page object.
+     */
     location?: {
       file: string;
       line: number;
@@ -2076,7 +2924,9 @@ export interface RunPlaywrightTestAnswer {
     lastSteps: string[];
     callLog: string[];
     consoleErrors: {
-      /** `error` or `warning`. */
+      /**
+       * `error` or `warning`.
+       */
       type: string;
       text: string;
     }[];
@@ -2087,28 +2937,44 @@ export interface RunPlaywrightTestAnswer {
       method?: string;
       url: string;
       status?: number | null;
-      /** Where there was no response. */
+      /**
+       * Where there was no response.
+       */
       failure?: string | null;
-      /** `trace`, `fixture` or `error_message`. */
+      /**
+       * `trace`, `fixture` or `error_message`.
+       */
       source: string;
     }[];
-    /** How many more events there were. */
+    /**
+     * How many more events there were.
+     */
     eventsOmitted: number;
-    /** `trace` and `fixture`. Absent where neither recorded the browser, so empty lists say nothing. */
+    /**
+     * `trace` and `fixture`. Absent where neither recorded the browser, so empty lists say nothing.
+     */
     diagnosticsSources?: string[] | null;
     artifacts: {
       screenshot?: string | null;
       trace?: string | null;
       video?: string | null;
-      /** The page's accessibility tree at the failure. */
+      /**
+       * The page's accessibility tree at the failure.
+       */
       errorContext?: string | null;
     };
   }[];
-  /** Those that did not pass, or with `detail: full` all. */
+  /**
+   * Those that did not pass, or with `detail: full` all.
+   */
   tests: {
-    /** `specId:projectId`. */
+    /**
+     * `specId:projectId`.
+     */
     testId: string;
-    /** With those of the groups around it. */
+    /**
+     * With those of the groups around it.
+     */
     title: string;
     project?: string;
     file: string;
@@ -2130,43 +2996,63 @@ export interface RunPlaywrightTestAnswer {
         }[]
       | null;
   }[];
-  /** Outside any test. */
+  /**
+   * Outside any test.
+   */
   errors: string[];
   runner: {
     version: string | null;
     configPath: string | null;
     exitCode: number | null;
-    /** `timeoutMs` ended it. */
+    /**
+     * `timeoutMs` ended it.
+     */
     timedOut: boolean;
     durationMs: number;
-    /** `added_reporter`: ours runs beside the project's. */
+    /**
+     * `added_reporter`: ours runs beside the project's.
+     */
     reporterStrategy: string;
     preservedReporters: string[];
   };
-  /** What the project's own reporters have written. */
+  /**
+   * What the project's own reporters have written.
+   */
   nativeReports: {
     type: string;
     path: string;
   }[];
   quality?: {
-    /** From 0 to 100. */
+    /**
+     * From 0 to 100.
+     */
     score: number;
     locators: {
-      /** By role, label, placeholder, text, alt text, title or test id. */
+      /**
+       * By role, label, placeholder, text, alt text, title or test id.
+       */
       semantic: number;
       total: number;
-      /** Null without locators. */
+      /**
+       * Null without locators.
+       */
       semanticPct: number | null;
     };
     assertions: {
       tests: number;
-      /** In the tests, and in the helpers that they call, without those that cannot fail. */
+      /**
+       * In the tests, and in the helpers that they call, without those that cannot fail.
+       */
       total: number;
-      /** Null without tests. */
+      /**
+       * Null without tests.
+       */
       perTest: number | null;
     };
     scaffold: {
-      /** It is still what scaffold_test_domain wrote, and tests nothing. */
+      /**
+       * It is still what scaffold_test_domain wrote, and tests nothing.
+       */
       skeleton: boolean;
     };
   } | null;
@@ -2174,12 +3060,16 @@ export interface RunPlaywrightTestAnswer {
   stderr?: string | null;
   outputBudget: {
     maxChars: number;
-    /** Detail was dropped to fit. get_failure_details has it. */
+    /**
+     * Detail was dropped to fit. get_failure_details has it.
+     */
     reduced: boolean;
     failuresOmitted: number;
     testsOmitted: number;
   };
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2197,41 +3087,65 @@ export async function runPlaywrightTest(
 }
 
 export interface ScoreTestQualityRequest {
-  /** Relative to cwd. */
+  /**
+   * Relative to cwd.
+   */
   specPath: string;
-  /** A folder of the project. */
+  /**
+   * A folder of the project.
+   */
   cwd?: string;
-  /** Most rows on a page. Default 50. */
+  /**
+   * Most rows on a page. Default 50.
+   */
   limit?: number;
-  /** The last page's nextCursor. */
+  /**
+   * The last page's nextCursor.
+   */
   cursor?: string;
 }
 
 export interface ScoreTestQualityAnswer {
   summary: string;
-  /** From 0 to 100. */
+  /**
+   * From 0 to 100.
+   */
   score: number;
   locators: {
-    /** By role, label, placeholder, text, alt text, title or test id. */
+    /**
+     * By role, label, placeholder, text, alt text, title or test id.
+     */
     semantic: number;
     total: number;
-    /** Null without locators. */
+    /**
+     * Null without locators.
+     */
     semanticPct: number | null;
   };
   assertions: {
     tests: number;
-    /** In the tests, and in the helpers that they call, without those that cannot fail. */
+    /**
+     * In the tests, and in the helpers that they call, without those that cannot fail.
+     */
     total: number;
-    /** Null without tests. */
+    /**
+     * Null without tests.
+     */
     perTest: number | null;
   };
   scaffold: {
-    /** It is still what scaffold_test_domain wrote, and tests nothing. */
+    /**
+     * It is still what scaffold_test_domain wrote, and tests nothing.
+     */
     skeleton: boolean;
   };
-  /** The spec, and what it imports. */
+  /**
+   * The spec, and what it imports.
+   */
   files: string[];
-  /** The gravest first. */
+  /**
+   * The gravest first.
+   */
   antiPatterns: {
     rule:
       | 'missing-await'
@@ -2262,14 +3176,22 @@ export interface ScoreTestQualityAnswer {
     line: number;
     code: string;
     remedy: string;
-    /** False in a helper that this spec never calls. Such a finding weighs little. */
+    /**
+     * False in a helper that this spec never calls. Such a finding weighs little.
+     */
     isReached: boolean;
   }[];
-  /** The length of the main list, over all pages. */
+  /**
+   * The length of the main list, over all pages.
+   */
   total: number;
-  /** Null on the last page. */
+  /**
+   * Null on the last page.
+   */
   nextCursor: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2286,23 +3208,37 @@ export async function scoreTestQuality(
 }
 
 export interface GetFailureDetailsRequest {
-  /** From a run's answer. Default: its one failure. */
+  /**
+   * From a run's answer. Default: its one failure.
+   */
   testId?: string;
-  /** The test's title, in place of testId. */
+  /**
+   * The test's title, in place of testId.
+   */
   testTitle?: string;
-  /** A Playwright JSON report, relative to cwd. Default: the latest runs. */
+  /**
+   * A Playwright JSON report, relative to cwd. Default: the latest runs.
+   */
   reportPath?: string;
-  /** A folder of the project. */
+  /**
+   * A folder of the project.
+   */
   cwd?: string;
 }
 
 export interface GetFailureDetailsAnswer {
   summary: string;
-  /** Its location and artifacts are absolute. */
+  /**
+   * Its location and artifacts are absolute.
+   */
   failure: {
-    /** `specId:projectId`. */
+    /**
+     * `specId:projectId`.
+     */
     testId: string;
-    /** With those of the groups around it. */
+    /**
+     * With those of the groups around it.
+     */
     title: string;
     project?: string;
     file: string;
@@ -2318,7 +3254,9 @@ export interface GetFailureDetailsAnswer {
       | 'setup_required';
     category: 'assertion' | 'locator' | 'timeout' | 'network' | 'setup' | 'error';
     message: string;
-    /** Where it was thrown, which may be a page object. */
+    /**
+     * Where it was thrown, which may be a page object.
+     */
     location?: {
       file: string;
       line: number;
@@ -2327,7 +3265,9 @@ export interface GetFailureDetailsAnswer {
     lastSteps: string[];
     callLog: string[];
     consoleErrors: {
-      /** `error` or `warning`. */
+      /**
+       * `error` or `warning`.
+       */
       type: string;
       text: string;
     }[];
@@ -2338,20 +3278,30 @@ export interface GetFailureDetailsAnswer {
       method?: string;
       url: string;
       status?: number | null;
-      /** Where there was no response. */
+      /**
+       * Where there was no response.
+       */
       failure?: string | null;
-      /** `trace`, `fixture` or `error_message`. */
+      /**
+       * `trace`, `fixture` or `error_message`.
+       */
       source: string;
     }[];
-    /** How many more events there were. */
+    /**
+     * How many more events there were.
+     */
     eventsOmitted: number;
-    /** `trace` and `fixture`. Absent where neither recorded the browser, so empty lists say nothing. */
+    /**
+     * `trace` and `fixture`. Absent where neither recorded the browser, so empty lists say nothing.
+     */
     diagnosticsSources?: string[] | null;
     artifacts: {
       screenshot?: string | null;
       trace?: string | null;
       video?: string | null;
-      /** The page's accessibility tree at the failure. */
+      /**
+       * The page's accessibility tree at the failure.
+       */
       errorContext?: string | null;
     };
   };
@@ -2360,7 +3310,9 @@ export interface GetFailureDetailsAnswer {
     status: string;
     durationMs: number;
   }[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2378,22 +3330,34 @@ export async function getFailureDetails(
 }
 
 export interface GenerateTestReportRequest {
-  /** Default quality. */
+  /**
+   * Default quality.
+   */
   type?: 'quality' | 'html' | 'allure';
-  /** A folder of the Playwright project. */
+  /**
+   * A folder of the Playwright project.
+   */
   cwd?: string;
-  /** Relative to cwd. Default: the nearest. */
+  /**
+   * Relative to cwd. Default: the nearest.
+   */
   configPath?: string;
 }
 
 export interface GenerateTestReportAnswer {
-  /** Where there is no report, it says what to do. */
+  /**
+   * Where there is no report, it says what to do.
+   */
   summary: string;
   type: 'quality' | 'html' | 'allure';
   status: 'located' | 'generated' | 'not_found' | 'setup_required' | 'generation_failed';
-  /** The page to open. Absolute. */
+  /**
+   * The page to open. Absolute.
+   */
   path: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2411,9 +3375,13 @@ export async function generateTestReport(
 }
 
 export interface CheckPlaywrightConfigRequest {
-  /** A folder of the Playwright project. */
+  /**
+   * A folder of the Playwright project.
+   */
   cwd?: string;
-  /** Relative to cwd. Default: the nearest. */
+  /**
+   * Relative to cwd. Default: the nearest.
+   */
   configPath?: string;
 }
 
@@ -2423,64 +3391,86 @@ export interface CheckPlaywrightConfigAnswer {
   settings: {
     retries: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     workers: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     trace: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     screenshot: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     video: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     forbidOnly: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     fullyParallel: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
     reporter: {
       kind: 'literal' | 'expression' | 'missing';
-      /** A literal as text, or the code of an expression. */
+      /**
+       * A literal as text, or the code of an expression.
+       */
       value?: string | null;
       line?: number | null;
     };
   };
   reporters: {
-    /** Also those that only one arm of a condition has. */
+    /**
+     * Also those that only one arm of a condition has.
+     */
     names: string[];
     html: boolean;
     json: boolean;
     allure: boolean;
   };
   recommendations: string[];
-  /** What may set or change a value unseen. */
+  /**
+   * What may set or change a value unseen.
+   */
   limitations: string[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2498,15 +3488,21 @@ export async function checkPlaywrightConfig(
 }
 
 export interface CheckTestPrerequisitesRequest {
-  /** A folder of the Playwright project. */
+  /**
+   * A folder of the Playwright project.
+   */
   cwd?: string;
-  /** Relative to cwd. Default: the nearest. */
+  /**
+   * Relative to cwd. Default: the nearest.
+   */
   configPath?: string;
 }
 
 export interface CheckTestPrerequisitesAnswer {
   summary: string;
-  /** Nothing is known to be missing. */
+  /**
+   * Nothing is known to be missing.
+   */
   ready: boolean;
   nextSteps: string[];
   projectRoot: string;
@@ -2514,7 +3510,9 @@ export interface CheckTestPrerequisitesAnswer {
   playwright: {
     installed: boolean;
     version: string | null;
-    /** `project`, or `workspace` where it is hoisted. */
+    /**
+     * `project`, or `workspace` where it is hoisted.
+     */
     resolvedFrom: string | null;
     cli: string | null;
   };
@@ -2522,12 +3520,18 @@ export interface CheckTestPrerequisitesAnswer {
     name: string;
     source: 'cache' | 'channel' | 'executable' | 'remote';
     status: 'installed' | 'outdated' | 'missing' | 'unsupported' | 'unknown';
-    /** Those that launch it. */
+    /**
+     * Those that launch it.
+     */
     projects?: string[];
   }[];
-  /** A Chromium on PATH, which `launchOptions.executablePath` can name. */
+  /**
+   * A Chromium on PATH, which `launchOptions.executablePath` can name.
+   */
   systemBrowser: string | null;
-  /** Optional. */
+  /**
+   * Optional.
+   */
   allure: {
     adapter: boolean;
     cli: boolean;
@@ -2536,7 +3540,9 @@ export interface CheckTestPrerequisitesAnswer {
     type: string;
     path: string;
   }[];
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
@@ -2554,16 +3560,22 @@ export async function checkTestPrerequisites(
 }
 
 export interface SetProjectRootRequest {
-  /** The project's folder. */
+  /**
+   * The project's folder.
+   */
   path: string;
 }
 
 export interface SetProjectRootAnswer {
   summary: string;
   projectRoot: string;
-  /** The Playwright config that applies there, relative to it. */
+  /**
+   * The Playwright config that applies there, relative to it.
+   */
   configPath: string | null;
-  /** Whatever makes this answer less than whole. */
+  /**
+   * Whatever makes this answer less than whole.
+   */
   warnings: {
     code: string;
     file?: string | null;
