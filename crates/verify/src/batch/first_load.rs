@@ -14,7 +14,7 @@ use super::{Baseline, Batch, Halt, Measured};
 use crate::job::Job;
 use crate::probing::Probing;
 use crate::results::Results;
-use crate::stored::Record;
+use crate::stored::{Record, today};
 use crate::warm::{self, RunSoFar};
 use crate::{Fallback, Tally};
 
@@ -133,7 +133,7 @@ impl<'c> Batch<'_, 'c> {
         for file in &clean {
             self.record(file, Measured::of(file, files, &run, Some(&probing)), &now)?;
             if let Some(record) = self.standing().records.get_mut(self.turn_of(file)) {
-                record.has_passed |= passed.contains(file);
+                record.passed_on = passed.contains(file).then(today).or(record.passed_on);
             }
         }
         run.duration = first_load.clean_time(&clean, &run);

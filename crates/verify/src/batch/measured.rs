@@ -10,7 +10,7 @@ use acm_source::Facts;
 use super::{Batch, Halt};
 use crate::probing::Probing;
 use crate::results::Results;
-use crate::stored::{Entry, Present, Record, now_in_millis};
+use crate::stored::{Entry, Present, Record, now_in_millis, today};
 use crate::{Tally, compiled};
 
 pub(crate) struct Measured {
@@ -118,7 +118,7 @@ impl Batch<'_, '_> {
         record.is_for_one_check |= measured.asks_a_server;
         record.start = self.offer.name.clone();
         record.may_run_again = self.offer.files.iter().any(|(it, again)| it == file && *again);
-        record.has_passed |= !measured.has_points;
+        record.passed_on = (!measured.has_points).then(today).or(record.passed_on);
         record.has_passed_with_points |= measured.has_points;
         record.has_effects |= measured.has_effects;
         (record.tally, record.made) = (measured.tally, now_in_millis());

@@ -376,7 +376,7 @@ impl<'c> Check<'c> {
 
     pub(crate) fn has_passed_in_an_earlier_call(&self, turn: &Turn) -> bool {
         let is_of_this_check =
-            |record: &Record| record.has_passed && record.made >= self.settings.began;
+            |record: &Record| record.has_passed() && record.made >= self.settings.began;
         self.settings.goes_on
             && lock(&self.standing).records.get(turn).is_some_and(is_of_this_check)
     }
@@ -408,7 +408,7 @@ fn amount_known(standing: &Standing) -> usize {
                     .map(|mark| 1 + usize::from(mark.outcome != crate::Outcome::NotTried))
                     .sum::<usize>()
         };
-        1 + usize::from(record.has_passed)
+        1 + usize::from(record.has_passed())
             + usize::from(record.has_passed_with_points)
             + record.entries.values().map(of_entry).sum::<usize>()
     };

@@ -11,5 +11,5 @@ pub use cache::Cache;
 pub use carried::Carried;
 pub(crate) use inputs::{Installed, Present, hash};
 pub use record::now_in_millis;
-pub(crate) use record::{Entry, Mark, Record, Records, Turn, version_of};
+pub(crate) use record::{Entry, Mark, Record, Records, Turn, today, version_of};
 pub(crate) use recorder::Recorder;

@@ -36,8 +36,8 @@ pub(crate) struct Record {
     pub preparation: Option<(BTreeSet<Input>, String)>,
     /// When the file last ran, in milliseconds.
     pub made: u64,
-    /// It has passed on the real code as that is written.
-    pub has_passed: bool,
+    /// The last day on which it passed on the real code as that is written. See [`today`].
+    pub passed_on: Option<u64>,
     /// It has passed on the real code with points in it.
     pub has_passed_with_points: bool,
     /// It changes files, starts programs or talks to servers, so a plain run must come before any guarded one.
@@ -88,6 +88,12 @@ const LETTERS: [(u8, Reach); 3] =
 
 pub fn now_in_millis() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
+/// The number of the day, in UTC.
+pub(crate) fn today() -> u64 {
+    const MILLIS_IN_A_DAY: u64 = 24 * 60 * 60 * 1000;
+    now_in_millis() / MILLIS_IN_A_DAY
 }
 
 /// Another build of this program may cut the same text into other regions.
@@ -199,9 +205,14 @@ impl Record {
         self.obstacle.is_none() && self.tally.passed == 0
     }
 
-    /// Whether it has passed only with points in the code.
+    /// A pass holds for its own day, since no run shows which tests heed the date.
+    pub fn has_passed(&self) -> bool {
+        self.passed_on == Some(today())
+    }
+
+    /// Whether it has passed only with points in the code, or on another day.
     pub fn lacks_a_pass(&self) -> bool {
-        self.has_passed_with_points && !self.has_passed
+        !self.has_passed() && (self.has_passed_with_points || self.passed_on.is_some())
     }
 
     /// Takes in a measurement, and keeps the marks that still say something.
@@ -227,7 +238,7 @@ impl Record {
             let own = self.entries.entry(path).or_default();
             own.join(entry);
         }
-        self.has_passed |= other.has_passed;
+        self.passed_on = self.passed_on.max(other.passed_on);
         self.has_passed_with_points |= other.has_passed_with_points;
         self.has_effects |= other.has_effects;
         self.is_for_one_check |= other.is_for_one_check;
@@ -286,5 +297,17 @@ impl Records {
 
     pub fn iter(&self) -> impl Iterator<Item = &Record> {
         self.0.values().flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_of_another_day_must_be_repeated() {
+        let passed_on = |day| Record { passed_on: Some(day), ..Record::default() };
+        assert!(!passed_on(today()).lacks_a_pass());
+        assert!(passed_on(today() - 1).lacks_a_pass());
     }
 }

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::inputs::hash;
 
 /// This is part of each checksum, so that another release's records are ignored.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/6");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/7");
 const MOST_BYTES: u64 = 8 * MIB;
 pub(super) const DRAFT_ENDING: &str = "draft";
 
