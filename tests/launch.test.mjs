@@ -1,7 +1,9 @@
 // The user's own command starts the runner: what comes before it runs once, and what follows it does not run.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
@@ -154,13 +156,31 @@ const server = require('http').createServer((_, response) => response.end('3')).
   test('what reaches the tests from the changed code in a variable proves nothing', async () => {
     const base = { 'seed.js': "console.log(String(require('./src/fee.js').scale(3)));" };
     const command = { test: 'SEED=$(node seed.js); DB=test SEED=$SEED node --test' };
-    const change = fee('src', 'assert.equal(m.scale(3), +process.env.SEED)');
+    base['helper.js'] = 'exports.expected = () => +process.env.SEED;';
+    const change = fee('src', "assert.equal(m.scale(3), require('../helper.js').expected())");
     const repo = project(command, { base, change });
     const [{ verdict, nextStep }] = (await repo.check()).blocked;
     assert.equal(verdict, 'setup-required');
     assert.match(nextStep, /`seed\.js` makes the variable `SEED` from `src\/fee\.js`/);
     repo.write(fee('src', needs('DB')));
     await repo.prove();
+  });
+
+  test('what reaches the tests from the changed code through a server proves nothing', async (t) => {
+    let kept;
+    const store = http.createServer((request, response) => {
+      if (request.method === 'PUT') kept = request.url.slice(1);
+      response.end(kept);
+    });
+    await once(store.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => store.close());
+    const url = `http://127.0.0.1:${store.address().port}/`;
+    const seed = `fetch('${url}' + require('./src/fee.js').scale(3), { method: 'PUT' });`;
+    const change = fee('src', `assert.equal(m.scale(3), await (await fetch('${url}')).json())`);
+    const repo = project({ test: 'node seed.js && node --test' }, { base: { 'seed.js': seed }, change });
+    const { verdict, blocked } = await repo.check();
+    assert.equal(verdict, 'setup-required');
+    assert.match(blocked[0].nextStep, /`seed\.js` runs `src\/fee\.js` before the tests/);
   });
 
   test('a command that starts no runner is refused, and the setting in the answer mends it', async () => {

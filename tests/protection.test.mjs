@@ -161,6 +161,42 @@ it('works', () => cases.forEach(([name, n, wanted]) => same(m[name](n), wanted))
   assert.deepEqual(await lost({ 'src/__fixtures__/same.js': lax }), ['1', '2']);
 });
 
+describe('a set-up file or a manual mock can take away what an unchanged test caught', () => {
+  const FAILS_ON_ERRORS = "afterEach(() => expect(console.error).not.toHaveBeenCalled());\n";
+  const SPY = "beforeEach(() => void jest.spyOn(console, 'error').mockImplementation(() => {}));\n";
+  const base = {
+    'jest.config.js': "module.exports = { setupFilesAfterEnv: ['<rootDir>/setup.js'] };\n",
+    'setup.js': SPY + FAILS_ON_ERRORS,
+    'src/fee.js': "exports.fee = (n) => n * 2;\nexports.bill = (n) => require('./post.js').post(n + 5);\n",
+    'src/post.js': 'exports.post = () => {};\n',
+    'src/__mocks__/post.js': 'exports.post = (sum) => expect(sum).toBe(6);\n',
+    'src/fee.test.js': `jest.mock('./post.js');\nconst m = require('./fee.js');
+it('doubles', () => expect(m.fee(3)).toBe(6));
+it('bills', () => { m.bill(1); expect(m.bill).toBeDefined(); });\n`,
+  };
+  const checked = async (change) => {
+    const repo = installed({ manifest: { scripts: { test: 'jest' } }, base, change });
+    const answer = await check(repo);
+    return [lostIn(answer), hasTriedTheBase(repo)];
+  };
+  const setUp = (more) => ({ 'setup.js': base['setup.js'] + more });
+
+  test('a spy on a source', async () => {
+    const spy = "jest.spyOn(require('./src/fee.js'), 'fee').mockReturnValue(6);\n";
+    assert.deepEqual(await checked(setUp(spy)), [['1 src/fee.test.js › doubles'], true]);
+  });
+
+  test('a mock that asserts less', async () => {
+    const change = { 'src/__mocks__/post.js': 'exports.post = () => {};\n' };
+    assert.deepEqual(await checked(change), [['2 src/fee.test.js › bills'], true]);
+  });
+
+  test('a lost assertion is compared, and a polyfill is not', async () => {
+    assert.deepEqual(await checked({ 'setup.js': SPY }), [[], true]);
+    assert.deepEqual(await checked(setUp('globalThis.scrollTo = () => {};\n')), [[], false]);
+  });
+});
+
 test('a helper that is named `test` is no test, and a build needs no protection', async () => {
   const helped = `const test = ([name, n, wanted]) => assert.equal(m[name](n), wanted);
 test(['fee', 0, 0]);\n${DOUBLES}`;

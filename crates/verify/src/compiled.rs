@@ -8,6 +8,7 @@ use acm_base::prose::code;
 use acm_base::text::{self, MIB};
 use acm_base::{Cancel, paths};
 use acm_forest::files_under;
+use acm_runners::Aspect;
 use acm_source::{Source, is_script};
 use acm_survey::Workspace;
 
@@ -145,9 +146,16 @@ pub(crate) fn why_no_evidence(
         Some(made_before(&code(&run.program), &code(met.find(is_made)?), source))
     };
     let in_a_variable = |run: &EarlyRun| {
-        let mut words = test.as_ref()?.text.split(|it: char| !it.is_alphanumeric() && it != '_');
-        let name = words.find(|word| run.later_variables.iter().any(|name| name == word))?;
+        let read = seen.readings.iter().filter(|it| it.aspect == Aspect::Variable);
+        let name = read.map(|it| &it.path).find(|name| run.later_variables.contains(name))?;
         Some(made_before(&code(&run.program), &format!("the variable {}", code(name)), source))
+    };
+    let in_a_server = |run: &EarlyRun| {
+        seen.asks_a_server.then(|| format!(
+            "{} runs {} before the tests, which then ask a server that may hold what it gave. No fault reaches that step, so a failure would prove nothing. Have the tests store that data themselves, or add a test that needs no server.",
+            code(&run.program),
+            code(&source.path)
+        ))
     };
     let in_an_import = || {
         let test = test.as_ref()?;
@@ -158,7 +166,7 @@ pub(crate) fn why_no_evidence(
         Some(made_before("The test command", &code(copy), source))
     };
     let mut early_runs = setup.ran.iter().filter(|run| run.source == source.path);
-    early_runs.find_map(|run| in_a_file(run).or_else(|| in_a_variable(run))).or_else(in_an_import)
+    early_runs.find_map(|run| in_a_file(run).or_else(|| in_a_variable(run)).or_else(|| in_a_server(run))).or_else(in_an_import)
 }
 
 fn made_before(maker: &str, made: &str, source: &Source) -> String {

@@ -10,7 +10,7 @@ pub(crate) mod tool_config;
 
 use std::collections::HashSet;
 
-use acm_base::{Cancel, Memo};
+use acm_base::{Cancel, Memo, paths};
 use acm_forest::{Config, FileKind, IgnoreList, Package, RepoKind};
 use acm_inventory::Inventory;
 use acm_source::{is_code, is_script};
@@ -83,6 +83,10 @@ impl<'p> Judge<'p> {
             || is_asked_for(config, path, kind);
         if !is_wanted {
             return skip(cause_of_kind(path, kind));
+        }
+        let is_named_setup = paths::stem(path).to_lowercase().contains("setup");
+        if is_named_setup && self.inventory.is_setup(path) {
+            return Some(Skip::new(path, Cause::Test, "a runner's config loads it before the tests"));
         }
         if let Some(cause) = self.ignored(path, kind, package) {
             return skip(cause);

@@ -97,11 +97,14 @@ fn a_file_is_left_out_only_for_a_cause() {
 #[test]
 fn another_file_can_overrule_what_a_path_suggests() {
     let importer = "import { fee } from '../scripts/fee.js';\nexport const total = () => fee(2);";
+    let sets_up = r#"{ "jest": { "setupFiles": ["./src/setup.js"] } }"#;
     let generates = r#"{ "scripts": { "generate": "make-client --out src/generated" } }"#;
     for (path, other, cause) in [
         ("scripts/fee.js", ("src/total.js", importer), None),
         ("scripts/fee.js", ("src/total.test.js", importer), Some(Cause::Tooling)),
         ("scripts/fee.js", ("package.json", r#"{ "bin": "scripts/fee.js" }"#), None),
+        ("src/setup.js", ("package.json", sets_up), Some(Cause::Test)),
+        ("src/setupShop.js", ("package.json", sets_up), None),
         ("src/generated/fee.js", ("package.json", generates), Some(Cause::GeneratorOutput)),
         (
             "src/fee.js",

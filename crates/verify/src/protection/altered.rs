@@ -12,6 +12,8 @@ use acm_runners::Runner;
 use acm_source::{Case, Cases, Code, Setting, Source, Span, Taken, is_script};
 use acm_survey::{Diff, OldFile, Survey, Workspace, classify};
 
+use super::setup;
+
 /// Bounds how far one helper is followed into the next.
 const MOST_HELPERS: usize = 6;
 /// The keys of a manifest that say which files a runner takes.
@@ -90,6 +92,13 @@ pub(super) fn find(survey: &Survey, workspace: &Workspace) -> Result<Alterations
                 .extend(workspace.inventory.naming(path)?.into_iter().map(|test| (test, false)));
         }
     }
+    for file in old.iter().filter(|it| is_script(&it.path) && paths::has_folder(&it.path, &["__mocks__"])) {
+        if !search.still_helps(&file.path, None, MOST_HELPERS) {
+            let tests = workspace.inventory.loading(std::slice::from_ref(&file.path))?;
+            suspects.extend(tests.into_iter().map(|test| (test, false)));
+        }
+    }
+    suspects.extend(setup::hampered(survey, workspace, diff)?.into_iter().map(|test| (test, false)));
     suspects.extend(search.shut_out(survey)?.into_iter().map(|test| (test, false)));
     suspects.retain(|test, _| !survey.project.is_elsewhere(test));
     search.compare(suspects)

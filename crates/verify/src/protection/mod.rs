@@ -4,6 +4,7 @@
 mod altered;
 mod base_tree;
 mod catches;
+mod setup;
 mod trial;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
