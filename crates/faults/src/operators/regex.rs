@@ -19,6 +19,8 @@ use crate::{Behaviour, Edit, Group, Kind};
 /// An edit within the literal, and what the text of a test must be like to show it.
 type Change = (Edit, String);
 
+/// More than this are a list of words, which one table tests, so their faults share a row.
+const FEW_ALTERNATIVES: usize = 4;
 const WILDCARDS: [&str; 2] = [".*", ".+"];
 
 pub(super) fn apply<'a>(finder: &mut Finder<'_, 'a>, node: AstKind<'a>) {
@@ -120,7 +122,12 @@ impl Walk<'_> {
             if from < to && !self.literal[from..to].contains('(') {
                 let dropped =
                     if place == 0 { edit(from, to + 1, "") } else { edit(from - 1, to, "") };
-                self.found.push((dropped, format!("only {} matches", self.quote(from, to))));
+                let case = if all.body.len() > FEW_ALTERNATIVES {
+                    "each of its alternatives in turn is the one that matches".to_owned()
+                } else {
+                    format!("only {} matches", self.quote(from, to))
+                };
+                self.found.push((dropped, case));
             }
         }
     }
