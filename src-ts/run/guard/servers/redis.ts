@@ -27,7 +27,8 @@ function firstCommandIn(text: string): [string[], number] | undefined {
   for (const count = parseInt(text.slice(1, at)); words.length < count;) {
     const start = text.indexOf('\r\n', at) + 2;
     const end = start + parseInt(text.slice(at + 1, start));
-    if (start < 2 || !(end + 2 <= text.length)) return undefined;
+    // A length that has not come yet is no number.
+    if (!(end + 2 <= text.length)) return undefined;
     words.push(text.slice(start, end));
     at = end + 2;
   }

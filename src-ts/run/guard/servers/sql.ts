@@ -10,7 +10,7 @@ export const isRollback = (sql: string): boolean => /^\s*rollback\s*;?\s*$/i.tes
 
 export function kindOf(sql: string): Kind {
   const text = sql
-    .replace(/'(?:[^'\\]|'')*'/g, "''")
+    .replace(/'[^'\\]*'/g, "''")
     .trim()
     .replace(/;$/, '');
   if (text.split(';').some((each) => SESSION.test(each.trim()))) return 'session';
