@@ -177,7 +177,10 @@ const server = require('http').createServer((_, response) => response.end('3')).
     const url = `http://127.0.0.1:${store.address().port}/`;
     const seed = `fetch('${url}' + require('./src/fee.js').scale(3), { method: 'PUT' });`;
     const change = fee('src', `assert.equal(m.scale(3), await (await fetch('${url}')).json())`);
-    const repo = project({ test: 'node seed.js && node --test' }, { base: { 'seed.js': seed }, change });
+    const repo = project(
+      { test: 'node seed.js && node --test' },
+      { base: { 'seed.js': seed }, change },
+    );
     const { verdict, blocked } = await repo.check();
     assert.equal(verdict, 'setup-required');
     assert.match(blocked[0].nextStep, /`seed\.js` runs `src\/fee\.js` before the tests/);

@@ -162,12 +162,13 @@ it('works', () => cases.forEach(([name, n, wanted]) => same(m[name](n), wanted))
 });
 
 describe('a set-up file or a manual mock can take away what an unchanged test caught', () => {
-  const FAILS_ON_ERRORS = "afterEach(() => expect(console.error).not.toHaveBeenCalled());\n";
+  const FAILS_ON_ERRORS = 'afterEach(() => expect(console.error).not.toHaveBeenCalled());\n';
   const SPY = "beforeEach(() => void jest.spyOn(console, 'error').mockImplementation(() => {}));\n";
   const base = {
     'jest.config.js': "module.exports = { setupFilesAfterEnv: ['<rootDir>/setup.js'] };\n",
     'setup.js': SPY + FAILS_ON_ERRORS,
-    'src/fee.js': "exports.fee = (n) => n * 2;\nexports.bill = (n) => require('./post.js').post(n + 5);\n",
+    'src/fee.js':
+      "exports.fee = (n) => n * 2;\nexports.bill = (n) => require('./post.js').post(n + 5);\n",
     'src/post.js': 'exports.post = () => {};\n',
     'src/__mocks__/post.js': 'exports.post = (sum) => expect(sum).toBe(6);\n',
     'src/fee.test.js': `jest.mock('./post.js');\nconst m = require('./fee.js');

@@ -11,6 +11,7 @@ export const plain = {
   copyFileSync: fs.copyFileSync,
   cwd: process.cwd.bind(process),
   fstatSync: fs.fstatSync,
+  kill: process.kill.bind(process),
   lstatSync: fs.lstatSync,
   lutimesSync: fs.lutimesSync,
   mkdirSync: fs.mkdirSync,
@@ -74,4 +75,12 @@ export function pathIn(given: unknown): string | undefined {
   if (ArrayBuffer.isView(given)) return Buffer.from(given as Uint8Array).toString();
   const href = (given as { href?: unknown } | null | undefined)?.href;
   return typeof href === 'string' && href.startsWith('file:') ? fileURLToPath(href) : undefined;
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    return plain.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }

@@ -3,7 +3,7 @@
 import vm from 'node:vm';
 import type { Adapter } from './adapters/adapter.js';
 import { tell, type Place } from './events.js';
-import { orders, runner } from './orders.js';
+import { isSwitch, orders, runner } from './orders.js';
 import { Session } from './warm/session.js';
 import { watcher } from './watch/watcher.js';
 
@@ -25,7 +25,6 @@ function haltIfAsked({ file, title }: Place): void {
 /** Gives the function to a global object. */
 export function watchPoints(adapter: Adapter): (global: object) => void {
   const [inFile, inTest, elsewhere] = [new Set<number>(), new Set<number>(), new Set<number>()];
-  const firstSwitch = orders.warm?.firstSwitch ?? Infinity;
   let last: Place = {};
 
   function note(point: number): void {
@@ -57,10 +56,9 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
     const answer = adapter.reach?.(point);
     if (answer !== undefined) return answer;
     const session = Session.current;
-    const isSwitch = point >= firstSwitch && point < orders.firstPointByTest;
-    const isNew = session?.step(point, isSwitch);
+    const isNew = session?.step(point, isSwitch(point));
     if (!session && orders.warm) noteUnowned(point);
-    if (!session || (!isSwitch && !session.isArmed)) note(point);
+    if (!session || (!isSwitch(point) && !session.isArmed)) note(point);
     else if (isNew && point === orders.fault) tell({ event: 'hit', point, ...adapter.place() });
     if (orders.halted.length > 0) haltIfAsked(adapter.place());
     return point === orders.fault;

@@ -24,7 +24,20 @@ const COMMANDS = {
   begin: ['MULTI'],
   end: ['EXEC', 'DISCARD'],
   session: withAKey('SELECT SWAPDB RESET WATCH'),
-  other: ['FLUSHALL', 'GETDEL a', 'SETBIT a', 'SELECTS', 'CLIENT KILL', 'EVAL get', 'EVAL set', 'EVAL multi', 'EVAL exec', 'EVAL select', 'MULTI a', 'EXEC a'],
+  other: [
+    'FLUSHALL',
+    'GETDEL a',
+    'SETBIT a',
+    'SELECTS',
+    'CLIENT KILL',
+    'EVAL get',
+    'EVAL set',
+    'EVAL multi',
+    'EVAL exec',
+    'EVAL select',
+    'MULTI a',
+    'EXEC a',
+  ],
 };
 
 for (const [kind, lines] of Object.entries(COMMANDS))

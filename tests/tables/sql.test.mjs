@@ -2,7 +2,8 @@
 import { expect, test } from 'vitest';
 import { isRollback, kindOf } from '../../src-ts/run/guard/servers/sql.js';
 
-const HARMLESS_CALLS = `select from join where and or not in on as any all exists values over using by count sum min max
+const HARMLESS_CALLS =
+  `select from join where and or not in on as any all exists values over using by count sum min max
   avg coalesce lower upper cast now version varchar numeric`.split(/\s+/);
 
 const STATEMENTS = {

@@ -221,7 +221,8 @@ impl Affinity {
         let title_words = &(&topic.words | &topic.file_words);
         let titles = relevance(title_words, &Vec::from_iter(tests.iter().map(|it| &it.titles)));
         let codes = Vec::from_iter(tests.iter().map(|it| &it.code));
-        let [code, nearby_code] = [&topic.names, &topic.nearby_names].map(|names| relevance(names, &codes));
+        let [code, nearby_code] =
+            [&topic.names, &topic.nearby_names].map(|names| relevance(names, &codes));
         let names: Counts = tests.iter().flat_map(|test| &test.name).collect();
         let share = |test: &Vocabulary, known: &[&BTreeSet<String>]| {
             let weight = |word: &String| rarity(names.by_word[word] as usize, tests.len());

@@ -86,7 +86,7 @@ impl Flattener<'_> {
                 self.test(&child, &id, count);
             } else {
                 let (relative_file_path, line_start) =
-                    (self.file.path.clone(), self.position(child.span.start).0);
+                    (self.file.path.clone(), self.source.line_of(child.span.start));
                 let suite = Suite {
                     id: id.clone(),
                     parent_id: self.nearest_id(false),
@@ -99,10 +99,6 @@ impl Flattener<'_> {
             self.children(child, Some(id));
         }
         self.above.pop();
-    }
-
-    fn position(&self, offset: u32) -> (u32, u32) {
-        self.source.script().map_or((1, 1), |script| script.position(&self.source.text, offset))
     }
 
     fn nearest_id(&self, of_test: bool) -> Option<String> {
@@ -192,7 +188,7 @@ impl Flattener<'_> {
         let mut hooks = Vec::new();
         outside_in().flat_map(|node| &node.hooks).for_each(|&hook| push_new(&mut hooks, hook));
         let ((line_start, column_start), (line_end, column_end)) =
-            (self.position(node.span.start), self.position(node.span.end));
+            (self.source.position(node.span.start), self.source.position(node.span.end));
         let mut test = Test {
             id: id.to_owned(),
             body_hash: node.body_hash.clone(),

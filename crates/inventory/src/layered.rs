@@ -241,7 +241,10 @@ impl<'a> Inventory<'a> {
         let around = self.graph_around(source);
         let (files, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
         let tests = graph.importing(files, source).into_iter();
-        Ok(tests.filter(|it| self.is_unit_test_near(it, source)).map(|it| it.path.clone()).collect())
+        Ok(tests
+            .filter(|it| self.is_unit_test_near(it, source))
+            .map(|it| it.path.clone())
+            .collect())
     }
 
     /// Whether a runner's config loads `path` before its tests.

@@ -49,9 +49,8 @@ pub fn is_namesake(test: &str, source: &str) -> bool {
 pub fn is_test_of_its_module(test: &str, source: &str) -> bool {
     let (home, folders) = (mirrored(paths::parent(test)), mirrored(paths::parent(source)));
     let Some(below) = folders.strip_prefix(&home[..]) else { return false };
-    let is_module = |name: &str| {
-        name == "index" || home.last() == Some(&name) || below.first() == Some(&name)
-    };
+    let is_module =
+        |name: &str| name == "index" || home.last() == Some(&name) || below.first() == Some(&name);
     subject_names(test).any(is_module)
 }
 

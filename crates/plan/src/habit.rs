@@ -7,7 +7,9 @@ use acm_base::paths;
 use acm_base::prose::count;
 use acm_base::test_paths::TEST_FOLDERS;
 use acm_forest::FileKind;
-use acm_inventory::{Affinity, Candidate, Topic, is_named_as_test, is_namesake, is_own_test, is_test_of_its_module};
+use acm_inventory::{
+    Affinity, Candidate, Topic, is_named_as_test, is_namesake, is_own_test, is_test_of_its_module,
+};
 
 use acm_source::is_script_or_component;
 
@@ -41,7 +43,14 @@ impl Contender {
     }
 
     fn reason(&self) -> String {
-        let Affinity { named_for_function, named_for_lines, in_its_folder, titles, code, nearby_code } = self.affinity;
+        let Affinity {
+            named_for_function,
+            named_for_lines,
+            in_its_folder,
+            titles,
+            code,
+            nearby_code,
+        } = self.affinity;
         let signs = [
             self.runs_it.then(|| "it runs the changed function".to_owned()),
             (named_for_function.max(named_for_lines) >= WORTH_A_WORD)
@@ -152,7 +161,9 @@ impl Planner<'_> {
         let is_about_it = |test: &&Contender| {
             let is_its_spec = is_test_of_its_module(&test.path, path) && has_one_spec;
             self.repo.package_of(&test.path).dir == subject.package.dir
-                && (is_its_spec || is_namesake(&test.path, path) && !self.has_subject(&test.path) || is_old && test.shared_commits > 0)
+                && (is_its_spec
+                    || is_namesake(&test.path, path) && !self.has_subject(&test.path)
+                    || is_old && test.shared_commits > 0)
         };
         let contenders = self.ranked(choice);
         let best = contenders.iter().find(is_about_it)?;
@@ -170,7 +181,10 @@ impl Planner<'_> {
                 && paths::stem(it) != "index"
         });
         let has_its_own = |source: &&String| {
-            self.inventory.namesakes(&package.dir, source).iter().any(|test| is_own_test(test, source))
+            self.inventory
+                .namesakes(&package.dir, source)
+                .iter()
+                .any(|test| is_own_test(test, source))
         };
         let (tested, untested): (Vec<_>, Vec<_>) = siblings.partition(has_its_own);
         untested.len() > tested.len() + 1

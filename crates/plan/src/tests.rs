@@ -107,12 +107,19 @@ fn a_source_joins_the_spec_of_its_module_unless_its_siblings_have_their_own() {
         (&[("src/cart/index.test.ts", ".")], "src/cart/index.test.ts"),
         (&[("test/cart.test.ts", "../src/cart")], "test/cart.test.ts"),
         (&[("test/fee.test.ts", "../src/cart")], "test/fee.test.ts"),
-        (&[("src/cart/index.test.ts", "."), ("src/cart/tax.test.ts", "./tax")], "src/cart/fee.test.ts"),
+        (
+            &[("src/cart/index.test.ts", "."), ("src/cart/tax.test.ts", "./tax")],
+            "src/cart/fee.test.ts",
+        ),
         (&[("src/user/index.test.ts", "../cart")], "src/cart/fee.test.ts"),
     ];
     for (tests, output) in cases {
         let texts = Vec::from_iter(tests.iter().map(|&(test, module)| (test, loads(module))));
-        let mut files = vec![("src/cart/fee.ts", LOGIC), ("src/cart/tax.ts", LOGIC), ("src/cart/index.ts", barrel)];
+        let mut files = vec![
+            ("src/cart/fee.ts", LOGIC),
+            ("src/cart/tax.ts", LOGIC),
+            ("src/cart/index.ts", barrel),
+        ];
         files.extend(texts.iter().map(|(test, text)| (*test, text.as_str())));
         let items = plan(&files, false);
         let item = items.iter().find(|it| it.source_file == "src/cart/fee.ts").unwrap();

@@ -52,7 +52,9 @@ impl Source {
     }
 
     pub fn script(&self) -> Result<&Script, &ParseError> {
-        self.script.get_or_init(|| parse(&self.path, &self.text, script::lower)).as_ref()
+        self.script
+            .get_or_init(|| parse(&self.path, &self.text, |program, _| script::lower(program)))
+            .as_ref()
     }
 
     /// A view that another crate works out, kept for as long as this text is. Its type tells it from the others.
@@ -163,7 +165,18 @@ impl Source {
     }
 
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.lines.get_or_init(|| LineIndex::new(&self.text)).line_of(offset)
+        self.line_index().line_of(offset)
+    }
+
+    /// The line, and the column in UTF-16 units, both from 1.
+    pub fn position(&self, offset: u32) -> (u32, u32) {
+        let line = self.line_of(offset);
+        let before = self.text.get(self.line_index().start_of(line) as usize..offset as usize);
+        (line, before.unwrap_or_default().encode_utf16().count() as u32 + 1)
+    }
+
+    fn line_index(&self) -> &LineIndex {
+        self.lines.get_or_init(|| LineIndex::new(&self.text))
     }
 
     /// The start of the text of `span`, on one line.

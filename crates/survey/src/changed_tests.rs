@@ -59,7 +59,9 @@ struct Search<'s, 'e, 'r> {
 impl Search<'_, '_, '_> {
     fn changes(&mut self) -> Result<Vec<Change>> {
         let tests = [self.edited_tests()?, self.deleted_tests()?].concat().into_iter();
-        tests.map(|test| Ok(Change { has_lost_an_import: self.has_lost_an_import(&test)?, test })).collect()
+        tests
+            .map(|test| Ok(Change { has_lost_an_import: self.has_lost_an_import(&test)?, test }))
+            .collect()
     }
 
     /// Why the tests that ran `source` may be other ones now.
@@ -79,8 +81,9 @@ impl Search<'_, '_, '_> {
             Some(Change { test, .. }) => {
                 Some(format!("the test {} was changed or deleted after it was written", code(test)))
             }
-            None => (may_have_lost_a_test && related.is_empty())
-                .then(|| "no test is known to load the file now, so one may have been deleted".to_owned()),
+            None => (may_have_lost_a_test && related.is_empty()).then(|| {
+                "no test is known to load the file now, so one may have been deleted".to_owned()
+            }),
         })
     }
 
@@ -166,7 +169,8 @@ impl Search<'_, '_, '_> {
     fn may_have_lost_a_test(&self, source: &str) -> bool {
         let package = self.project.repo.package_of(source);
         let beside = paths::join(paths::parent(source), "__tests__");
-        let mut folders = TEST_FOLDERS.iter().map(|top| paths::join(&package.dir, top)).chain([beside]);
+        let mut folders =
+            TEST_FOLDERS.iter().map(|top| paths::join(&package.dir, top)).chain([beside]);
         self.later_writes.as_ref().is_none_or(|it| it.is_older_than(self.written()))
             && (self.has_later_folder(source) || folders.any(|dir| self.is_later_folder(&dir)))
     }

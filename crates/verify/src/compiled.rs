@@ -166,7 +166,9 @@ pub(crate) fn why_no_evidence(
         Some(made_before("The test command", &code(copy), source))
     };
     let mut early_runs = setup.ran.iter().filter(|run| run.source == source.path);
-    early_runs.find_map(|run| in_a_file(run).or_else(|| in_a_variable(run)).or_else(|| in_a_server(run))).or_else(in_an_import)
+    early_runs
+        .find_map(|run| in_a_file(run).or_else(|| in_a_variable(run)).or_else(|| in_a_server(run)))
+        .or_else(in_an_import)
 }
 
 fn made_before(maker: &str, made: &str, source: &Source) -> String {

@@ -53,7 +53,7 @@ pub(crate) fn call(machine: &mut Machine, api: &Api, site: &Site) -> Value {
 
 pub(super) fn line_of(machine: &Machine, span: Span, scope: usize) -> Option<u32> {
     let source = machine.source(scope);
-    Some(source.script().ok()?.position(&source.text, span.start).0)
+    Some(source.line_of(span.start))
 }
 
 /// A skip or an annotation in a `before` hook holds for the whole suite.

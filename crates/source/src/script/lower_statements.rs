@@ -8,14 +8,12 @@ use oxc_ast_visit::walk;
 
 use super::lower_expressions::{expression, function, key, other, text};
 use super::{Expr, ExprKind, Origin, Pattern, Script, Stmt};
-use crate::lines::LineIndex;
 use crate::{Span, imports};
 
 const DEFAULT: &str = "default";
 
-pub(crate) fn lower(program: &Program, line_starts: LineIndex) -> Script {
-    let mut script =
-        Script { imports: imports::collect(program), line_starts, ..Script::default() };
+pub(crate) fn lower(program: &Program) -> Script {
+    let mut script = Script { imports: imports::collect(program), ..Script::default() };
     program.body.iter().for_each(|statement| top_level(statement, &mut script));
     script
 }

@@ -27,7 +27,6 @@ pub struct Script {
     /// The modules of `export * from`.
     pub star_exports: Vec<String>,
     pub imports: Vec<Import>,
-    pub(crate) line_starts: crate::lines::LineIndex,
 }
 
 #[derive(Clone, Debug)]
@@ -155,15 +154,5 @@ impl Expr {
             path.push(step);
         }
         path
-    }
-}
-
-impl Script {
-    /// The line, and the column in UTF-16 units, both from 1.
-    pub fn position(&self, text: &str, offset: u32) -> (u32, u32) {
-        let line = self.line_starts.line_of(offset);
-        let before =
-            text.get(self.line_starts.start_of(line) as usize..offset as usize).unwrap_or_default();
-        (line, before.encode_utf16().count() as u32 + 1)
     }
 }

@@ -86,7 +86,11 @@ impl<'p> Judge<'p> {
         }
         let is_named_setup = paths::stem(path).to_lowercase().contains("setup");
         if is_named_setup && self.inventory.is_setup(path) {
-            return Some(Skip::new(path, Cause::Test, "a runner's config loads it before the tests"));
+            return Some(Skip::new(
+                path,
+                Cause::Test,
+                "a runner's config loads it before the tests",
+            ));
         }
         if let Some(cause) = self.ignored(path, kind, package) {
             return skip(cause);

@@ -92,13 +92,16 @@ pub(super) fn find(survey: &Survey, workspace: &Workspace) -> Result<Alterations
                 .extend(workspace.inventory.naming(path)?.into_iter().map(|test| (test, false)));
         }
     }
-    for file in old.iter().filter(|it| is_script(&it.path) && paths::has_folder(&it.path, &["__mocks__"])) {
+    for file in
+        old.iter().filter(|it| is_script(&it.path) && paths::has_folder(&it.path, &["__mocks__"]))
+    {
         if !search.still_helps(&file.path, None, MOST_HELPERS) {
             let tests = workspace.inventory.loading(std::slice::from_ref(&file.path))?;
             suspects.extend(tests.into_iter().map(|test| (test, false)));
         }
     }
-    suspects.extend(setup::hampered(survey, workspace, diff)?.into_iter().map(|test| (test, false)));
+    suspects
+        .extend(setup::hampered(survey, workspace, diff)?.into_iter().map(|test| (test, false)));
     suspects.extend(search.shut_out(survey)?.into_iter().map(|test| (test, false)));
     suspects.retain(|test, _| !survey.project.is_elsewhere(test));
     search.compare(suspects)

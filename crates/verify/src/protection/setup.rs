@@ -40,6 +40,7 @@ fn asserts_less(old: &Source, now: &Source) -> bool {
 fn sources_in(workspace: &Workspace, setup: &Source) -> BTreeSet<(String, bool)> {
     let Workspace { repo, inventory, store, .. } = workspace;
     let imports = setup.imports().iter();
-    let files = imports.filter_map(|it| Some((inventory.resolve(&setup.path, &it.module)?, it.is_mocked)));
+    let files =
+        imports.filter_map(|it| Some((inventory.resolve(&setup.path, &it.module)?, it.is_mocked)));
     files.filter(|(path, _)| !classify(path, &repo.package_of(path), store).is_test()).collect()
 }

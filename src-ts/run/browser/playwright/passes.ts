@@ -8,7 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import { STOP_MARK, tell, thrownOf, type Event } from '../../events.js';
 import { Ledger } from '../../ledger.js';
 import { isSwitch, orders, PASS_VARIABLE, type Orders } from '../../orders.js';
-import { plain } from '../../plain.js';
+import { isAlive, plain } from '../../plain.js';
 import { Line, type Pass } from '../../warm/line.js';
 import { cues, PASSES_FOLDER, replies, type Cue, type Reply } from './roles.js';
 import { Trees } from './trees.js';
@@ -29,14 +29,6 @@ const [SLOWDOWN, GRACE_MS] = [2, 2000];
 const KEPT_CHARS = 2000;
 const UNKNOWN_BUNDLER =
   "The page's scripts came from a build, or from a bundler that we cannot hand a fault to. Have `webServer` start the dev server of Vite, Rspack or webpack.";
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 export class Passes {
   private readonly cues = cues();

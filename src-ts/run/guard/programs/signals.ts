@@ -1,4 +1,5 @@
 // A guarded run signals its own processes, and another only where the real code did.
+import { isAlive } from '../../plain.js';
 import { marked } from '../../tree.js';
 import { wrap } from '../../wrap.js';
 import { attempt } from '../acts.js';
@@ -23,14 +24,6 @@ export function lookAtProcesses<Result>(look: () => Result): Result {
 export const ownChildren = new Set<number | undefined>();
 
 export function guardSignals(): void {
-  const kill = process.kill.bind(process);
-  const exists = (pid: number): boolean => {
-    try {
-      return kill(pid, 0);
-    } catch {
-      return false;
-    }
-  };
   wrap(process, 'kill', (proceed, args) => {
     const [pid, signal] = [Number(args[0]), args[1]];
     const isHarmless =
@@ -39,7 +32,7 @@ export function guardSignals(): void {
       signal === 0 ||
       pid === 0 ||
       pid === process.pid ||
-      !exists(pid);
+      !isAlive(pid);
     if (isHarmless || lookAtProcesses(() => marked(MARK)).includes(Math.abs(pid)))
       return proceed(...args);
     if (!attempt({ on: 'program', channel: 'signal', text: `${pid} ${String(signal)}` }))

@@ -176,7 +176,12 @@ impl Operation for Init {
             let (mut servers, skill) = (editor.servers(client)?, editor.skill(client)?);
             let hook = Hook::of(client).filter(|_| request.hook == Some(true));
             if request.hook == Some(true) && hook.is_none() {
-                servers.note = Some("There is no stop hook for this client.".to_owned());
+                let notes = servers
+                    .note
+                    .iter()
+                    .map(String::as_str)
+                    .chain(["There is no stop hook for this client."]);
+                servers.note = Some(Vec::from_iter(notes).join(" "));
             }
             files.push(servers);
             files.extend(files.iter().all(|it| it.path != skill.path).then_some(skill));

@@ -12,11 +12,9 @@ use crate::operations::check_changes::Wording;
 /// A check passes only where every fault is caught. The lower bound is Stryker's own.
 const THRESHOLDS: (u8, u8) = (100, 60);
 
-/// Both numbers count from one, and a column counts as JavaScript does.
 fn position(source: &Source, offset: u32) -> Value {
-    let before = source.text.get(..offset as usize).unwrap_or(&source.text);
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    json!({ "line": before.matches('\n').count() + 1, "column": line.encode_utf16().count() + 1 })
+    let (line, column) = source.position(offset);
+    json!({ "line": line, "column": column })
 }
 
 fn mutant(fault: &Fault, status: &str, reason: Option<String>) -> Result<Value> {
