@@ -4,8 +4,8 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { fileURLToPath } from 'node:url';
 import { findTests } from 'automation-coverage-mcp';
+import { NEWER, PROJECT } from './support/programs.mjs';
 import { repository } from './support/repository.mjs';
 
 const FIELDS = [
@@ -19,12 +19,9 @@ const FIELDS = [
   'projects',
 ];
 
-function project(files) {
+function project(files, home = PROJECT) {
   const { root } = repository({ base: { '.gitignore': 'node_modules\nout.json\n', ...files } });
-  fs.symlinkSync(
-    fileURLToPath(new URL('../node_modules', import.meta.url)),
-    path.join(root, 'node_modules'),
-  );
+  fs.symlinkSync(path.join(home, 'node_modules'), path.join(root, 'node_modules'));
   return root;
 }
 
@@ -47,8 +44,8 @@ function report(root, command) {
 }
 
 /** `list` turns the runner's report into the rows that `row` makes of our records. */
-async function compare({ framework, files, command, flags, list, row, changed, reached }) {
-  const cwd = project(files);
+async function compare({ framework, files, command, flags, list, row, changed, reached, home }) {
+  const cwd = project(files, home);
   const { tests, scanErrors } = await findTests(
     { cwd, expandCases: true, fields: FIELDS, limit: 1000 },
     { maxAnswerChars: 1e7 },
@@ -304,6 +301,55 @@ test('Jasmine', () =>
         describe('states', () => { xit('crossed', ok); it('bodiless'); it('waits', () => { pending('soon'); }); });`,
       'spec/taxSpec.js': "require('../lib/tax'); describe('tax', () => { it('adds', () => {}); });",
       'spec/old.spec.js': "it('excluded', () => {});",
+    },
+  }));
+
+/** Each of these prints TAP, whose lines `names` finds. */
+const throughTap = (names) =>
+  `| node -e "fs.writeFileSync('out.json', JSON.stringify(fs.readFileSync(0, 'utf8').match(${names})))"`;
+
+test('AVA', () =>
+  compare({
+    framework: 'ava',
+    home: NEWER,
+    command: 'npx ava',
+    flags: `--tap ${throughTap('/(?<=^ok \\d+ - ).*/gm')}`,
+    list: (lines) => lines.map((line) => line.split(' › ').at(-1)),
+    row: ({ title, state }) => title + (state === 'active' ? '' : ` # ${state.toUpperCase()}`),
+    changed: 'lib/tax.mjs',
+    reached: 'test/tax.mjs',
+    files: {
+      'package.json': { scripts: { test: 'ava' } },
+      'lib/tax.mjs': '',
+      'test/tax.mjs':
+        "import '../lib/tax.mjs'; import test from 'ava'; test('taxes', (t) => t.pass());",
+      'test.js': `const test = require('ava'); const ok = (t) => t.pass();
+        test.before(() => {});
+        for (const size of ['s', 'm', 'l', 'xl']) test.serial(\`ships \${size}\`, ok);
+        test('by a macro', test.macro((t, n) => t.is(n, 1)), 1);
+        test.skip('crossed', ok);`,
+      'test/_shared.js': "require('ava')('of a helper', (t) => t.pass());",
+      'test/helpers/server.js': "require('ava')('of a folder of helpers', (t) => t.pass());",
+    },
+  }));
+
+test('tape', () =>
+  compare({
+    framework: 'tape',
+    home: NEWER,
+    command: "npx tape 'checks/*.js'",
+    flags: throughTap('/(?<=^# )(?!tests|pass|ok).*/gm'),
+    list: (lines) => lines,
+    row: ({ title }) => title,
+    changed: 'lib/tax.js',
+    reached: 'checks/tax.js',
+    files: {
+      'package.json': { scripts: { test: "tape 'checks/*.js'" } },
+      'lib/tax.js': '',
+      'checks/tax.js':
+        "require('../lib/tax'); const test = require('tape'); test('taxes', (t) => t.end());",
+      'checks/cart.js': `const test = require('tape');
+        test('parent', async (t) => { for (const size of ['s', 'm', 'l', 'xl']) t.test(size, async () => {}); });`,
     },
   }));
 

@@ -196,6 +196,7 @@ test('an absent, unsupported or broken runner is setup-required', async () => {
     // Under our own `npm test`, a script would find our Jest on `PATH`.
     [bare('react-scripts test'), /`react-scripts` is not installed.*npm install/],
     [bare('jasmine'), /Jasmine.*Jest 27 to 30/],
+    [bare('ava'), /AVA.*Jest 27 to 30/],
     [
       project({ manifest: { jest: { testEnvironment: 'absent' } }, change: files }),
       /failures.*absent/s,

@@ -1862,7 +1862,10 @@ export interface TestSummaryRequest {
     | 'cypress'
     | 'webdriverio'
     | 'node'
-    | 'bun';
+    | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape';
   /**
    * Test file globs, from directory.
    */
@@ -1942,7 +1945,10 @@ export interface TestSummaryAnswer {
       | 'cypress'
       | 'webdriverio'
       | 'node'
-      | 'bun';
+      | 'bun'
+      | 'ava'
+      | 'tap'
+      | 'tape';
     projects: string[];
   }[];
   groups: {
@@ -1979,6 +1985,9 @@ export interface TestSummaryAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
     | null;
   /**
    * As installed.
@@ -1994,6 +2003,9 @@ export interface TestSummaryAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
   )[];
   /**
    * Problems that may leave tests out; scan_diagnostics lists them.
@@ -2042,7 +2054,10 @@ export interface FindTestsRequest {
     | 'cypress'
     | 'webdriverio'
     | 'node'
-    | 'bun';
+    | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape';
   /**
    * Test file globs, from directory.
    */
@@ -2168,7 +2183,10 @@ export interface FindTestsAnswer {
       | 'cypress'
       | 'webdriverio'
       | 'node'
-      | 'bun';
+      | 'bun'
+      | 'ava'
+      | 'tap'
+      | 'tape';
     relativeFilePath?: string;
     fileName?: string;
     lineStart?: number;
@@ -2293,6 +2311,9 @@ export interface FindTestsAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
     | null;
   /**
    * As installed.
@@ -2308,6 +2329,9 @@ export interface FindTestsAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
   )[];
   /**
    * Problems that may leave tests out; scan_diagnostics lists them.
@@ -2360,7 +2384,10 @@ export interface GetTestsRequest {
     | 'cypress'
     | 'webdriverio'
     | 'node'
-    | 'bun';
+    | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape';
   /**
    * Test file globs, from directory.
    */
@@ -2393,7 +2420,10 @@ export interface GetTestsAnswer {
       | 'cypress'
       | 'webdriverio'
       | 'node'
-      | 'bun';
+      | 'bun'
+      | 'ava'
+      | 'tap'
+      | 'tape';
     relativeFilePath: string;
     fileName: string;
     lineStart: number;
@@ -2499,6 +2529,9 @@ export interface GetTestsAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
     | null;
   /**
    * As installed.
@@ -2514,6 +2547,9 @@ export interface GetTestsAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
   )[];
   /**
    * Problems that may leave tests out; scan_diagnostics lists them.
@@ -2562,7 +2598,10 @@ export interface ScanDiagnosticsRequest {
     | 'cypress'
     | 'webdriverio'
     | 'node'
-    | 'bun';
+    | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape';
   /**
    * Test file globs, from directory.
    */
@@ -2630,6 +2669,9 @@ export interface ScanDiagnosticsAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
     | null;
   /**
    * As installed.
@@ -2645,6 +2687,9 @@ export interface ScanDiagnosticsAnswer {
     | 'webdriverio'
     | 'node'
     | 'bun'
+    | 'ava'
+    | 'tap'
+    | 'tape'
   )[];
   /**
    * Problems that may leave tests out; scan_diagnostics lists them.

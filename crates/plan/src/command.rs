@@ -43,7 +43,7 @@ impl Planner<'_> {
             let alike = look_alikes(config.framework == Runner::Vitest, config.start_dir());
             return Some(config.run_files(self.repo, usual.as_ref(), files, &alike));
         }
-        let Some(setup) = usual else { return Command::under_another_runner(self.repo, output) };
+        let Some(setup) = usual else { return Command::under_angular(self.repo, output) };
         let look_alikes = &look_alikes(setup.starts(Runner::Vitest, None), &setup.dir);
         Some(setup.run_files(self.repo, &Selection { files, look_alikes, ..Selection::default() }))
     }

@@ -8,8 +8,8 @@ use crate::shell::{Step, Word, is_listed};
 /// These programs read the code or run other tests, and leave nothing that the tests need.
 pub(crate) const CHECKS: &str = "eslint oxlint biome prettier oxfmt dprint standard semistandard ts-standard xo \
     stylelint markdownlint markdownlint-cli2 remark cspell knip publint attw depcheck madge sherif tslint \
-    jshint tsd tstyche flow svelte-check size-limit license-checker lockfile-lint playwright cypress ava \
-    tap echo printf true exit clear pwd";
+    jshint tsd tstyche flow svelte-check size-limit license-checker lockfile-lint playwright cypress \
+    echo printf true exit clear pwd";
 /// These programs write a build, or check types. A test that loads a build is reported when it runs.
 const BUILDS: &str = "tsc tsgo vue-tsc tsup tsdown unbuild obuild rollup rolldown esbuild babel swc \
     webpack microbundle tshy";

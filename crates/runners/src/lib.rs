@@ -1,6 +1,7 @@
 //! This crate knows each test runner: how to spot it, how a package's scripts start it, which command runs
 //! a file, and how to drive it. `each/` has one file for a runner. The crate reads no source code.
 
+mod angular;
 mod arguments;
 mod calls;
 mod chores;
@@ -9,7 +10,6 @@ mod each;
 mod events;
 mod invocation;
 mod orders;
-mod other_runners;
 mod outline;
 mod parallel;
 mod readiness;

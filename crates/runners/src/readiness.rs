@@ -56,8 +56,9 @@ pub(crate) fn how_to_state(repo: &Repository, dir: &str, known: Option<Runner>) 
             .package()
             .is_some_and(|name| paths::ancestors(dir).any(|it| repo.depends_on(it, name)))
     };
-    let installed =
-        known.or(IN_DEPENDENCIES.into_iter().find(is_installed)).filter(|it| *it != Runner::Node);
+    let installed = known
+        .or(IN_DEPENDENCIES.into_iter().find(is_installed))
+        .filter(|it| *it != Runner::Node && it.profile().driver.is_some());
     let line = installed.map_or("node --test", |runner| runner.profile().program);
     let setting = format!("testCommands: {{ {}: {} }}", json!(paths::display(dir)), json!(line));
     format!(

@@ -17,6 +17,9 @@ pub enum Runner {
     Webdriverio,
     Node,
     Bun,
+    Ava,
+    Tap,
+    Tape,
 }
 
 acm_base::order_by_rank!(Runner);
@@ -34,10 +37,13 @@ impl Runner {
             Self::Webdriverio => 6,
             Self::Node => 7,
             Self::Bun => 8,
+            Self::Ava => 9,
+            Self::Tap => 10,
+            Self::Tape => 11,
         }
     }
 
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Jest,
         Self::Vitest,
         Self::Playwright,
@@ -47,6 +53,9 @@ impl Runner {
         Self::Webdriverio,
         Self::Node,
         Self::Bun,
+        Self::Ava,
+        Self::Tap,
+        Self::Tape,
     ];
 
     pub(crate) fn profile(self) -> &'static Profile {
@@ -60,6 +69,9 @@ impl Runner {
             Self::Webdriverio => &each::webdriverio::PROFILE,
             Self::Node => &each::node::PROFILE,
             Self::Bun => &each::bun::PROFILE,
+            Self::Ava => &each::ava::PROFILE,
+            Self::Tap => &each::tap::PROFILE,
+            Self::Tape => &each::tape::PROFILE,
         }
     }
 
@@ -85,6 +97,11 @@ impl Runner {
     /// Whether `describe` and `it` can be used without an import.
     pub fn has_globals(self) -> bool {
         self.profile().has_globals
+    }
+
+    /// Whether a test declares further ones through its parameter, as in `t.test(…)`.
+    pub fn has_subtests(self) -> bool {
+        matches!(self, Self::Node | Self::Tap | Self::Tape)
     }
 
     pub fn drives_a_browser(self) -> bool {

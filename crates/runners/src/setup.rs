@@ -9,7 +9,8 @@ use crate::script::{Handover, Reader};
 use crate::shell::Word;
 use crate::{Invocation, Runner};
 
-pub(crate) const IN_DEPENDENCIES: [Runner; 3] = [Runner::Vitest, Runner::Jest, Runner::Mocha];
+pub(crate) const IN_DEPENDENCIES: [Runner; 6] =
+    [Runner::Vitest, Runner::Jest, Runner::Mocha, Runner::Ava, Runner::Tap, Runner::Tape];
 
 #[derive(Clone, Debug)]
 pub struct TestSetup {

@@ -286,7 +286,8 @@ fn a_runner_that_is_not_driven_is_still_given_its_file() {
     ];
     for (dependencies, expected) in cases {
         let project = Project::new(json!({}), json!({ "devDependencies": dependencies }), "");
-        let command = Command::under_another_runner(&project.repo, "lib/a.js").unwrap();
+        let selection = Selection { files: &["lib/a.js"], ..Selection::default() };
+        let command = project.setup().unwrap().run_files(&project.repo, &selection);
         assert_eq!((command.dir.as_str(), command.text), ("lib", format!("{expected} a.js")));
     }
 }

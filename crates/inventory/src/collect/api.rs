@@ -154,7 +154,8 @@ pub(crate) fn module_api(machine: &mut Machine, specifier: &str) -> Option<Value
     if machine.tree.nodes == 0 && !is_host {
         machine.tree.framework = Some(framework);
     }
-    Some(Api::new(if framework == Runner::Node { Role::Test } else { Role::Module }).into())
+    let is_callable = matches!(framework, Runner::Node | Runner::Ava | Runner::Tape);
+    Some(Api::new(if is_callable { Role::Test } else { Role::Module }).into())
 }
 
 /// Gives the runner's function that `callee` stands for, if any.

@@ -183,7 +183,10 @@ impl Reader<'_, '_> {
                     .or_else(|| Some(self.machine.excerpt(arguments.first()?.span, self.scope)));
                 self.node.steps.extend(title);
             }
-            "test" if is_parameter && self.machine.tree.is(Runner::Node) => {
+            "test"
+                if is_parameter
+                    && self.machine.tree.framework.is_some_and(Runner::has_subtests) =>
+            {
                 self.subtests.push(span)
             }
             _ => {}

@@ -141,7 +141,7 @@ impl<'f> Folder<'f> {
             let has_key = !self.manifest.get(&framework.to_string()).is_nullish();
             has_key && (*framework != Runner::Jest || !is_for_packages)
         };
-        let keyed = [Runner::Jest, Runner::Mocha].into_iter().filter(is_keyed);
+        let keyed = [Runner::Jest, Runner::Mocha, Runner::Ava].into_iter().filter(is_keyed);
         let unnamed = self.starts.iter().filter(|it| it.config.is_none() && !it.has_a_front());
         for framework in keyed.chain(unnamed.map(|start| start.invocation.runner)) {
             let is_covered = framework == Runner::Jest && has_a_front
@@ -259,6 +259,8 @@ fn read_for_starts(reader: &mut Reader, config: &Value, starts: &[&Start]) {
         Runner::Cypress => others::cypress(reader, config),
         Runner::Webdriverio => others::webdriverio(reader, config),
         Runner::Bun => others::bun(reader),
+        Runner::Ava => others::ava(reader, config),
+        Runner::Tap | Runner::Tape => others::tap(reader, starts.iter().map(|start| &start.given)),
     }
 }
 

@@ -138,6 +138,35 @@ pub(super) fn borp(reader: &mut Reader, config: &Value, given: &Value) {
     project(reader, &whole, &dir, "spec", &["**/*.test.{js,mjs,cjs,ts,mts,cts}"], &["ignore"]);
 }
 
+pub(super) fn ava(reader: &mut Reader, config: &Value) {
+    let dir = reader.config.dir.clone();
+    let usual = [
+        "{,src/,source/}test.{ext}",
+        "**/{*.test,*.spec,test-*}.{ext}",
+        "**/{test,tests,__tests__}/**/*.{ext}",
+    ];
+    let mut ignored = vec!["**/_*".to_owned()];
+    // A list of its own takes the place of the usual exceptions too.
+    if reader.texts(config, "files").iter().all(|glob| glob.starts_with('!')) {
+        ignored.push("**/{test,tests}/**/{helper,helpers,fixture,fixtures}/**".to_owned());
+        ignored.push("**/__tests__/**/__{helper,helpers,fixture,fixtures}__/**".to_owned());
+    }
+    let whole = Value::overlaid([config, &listing("ignored", ignored)]);
+    project(reader, &whole, &dir, "files", &usual, &["ignored"]);
+    reader.add_setup(config, &dir, &["require"]);
+}
+
+/// Reads tap and tape. Any of their tests also runs as a program of its own, so no file is ruled out.
+pub(super) fn tap<'g>(reader: &mut Reader, given: impl Iterator<Item = &'g Value>) {
+    let dir = reader.config.dir.clone();
+    let named = given.flat_map(|it| Reader::certain(it, "spec")).filter_map(|spec| spec.text());
+    let usual = ["**/{test,tests}.{ext}", "**/{test,tests,__tests__}/**/*.{ext}"];
+    for owner in [listing("spec", named), Value::Undefined] {
+        project(reader, &owner, &dir, "spec", &usual, &[]);
+    }
+    reader.config.is_certain = false;
+}
+
 /// Only `root` and `preload` of `bunfig.toml` matter, and both are on one line in practice.
 pub(super) fn bun(reader: &mut Reader) {
     let dir = reader.config.dir.clone();

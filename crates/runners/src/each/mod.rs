@@ -1,5 +1,6 @@
 //! Each runner has one file here, which fills in a [`Profile`].
 
+pub(crate) mod ava;
 pub(crate) mod borp;
 pub(crate) mod bun;
 pub(crate) mod cypress;
@@ -8,6 +9,8 @@ pub(crate) mod jest;
 pub(crate) mod mocha;
 pub(crate) mod node;
 pub(crate) mod playwright;
+pub(crate) mod tap;
+pub(crate) mod tape;
 pub(crate) mod vitest;
 pub(crate) mod webdriverio;
 
