@@ -1,7 +1,10 @@
+use std::sync::Arc;
+
 use acm_base::paths;
 use acm_base::test_paths::{BROWSER_FOLDERS, SUPPORT_FOLDERS, TEST_FOLDERS, is_named_as_test};
 use acm_forest::{FileKind, Package};
-use acm_source::{Facts, Region, RegionKind, Store, is_code, is_hook_name, is_script};
+use acm_inventory::words_of;
+use acm_source::{Facts, Region, RegionKind, Source, Store, is_code, is_hook_name, is_script};
 
 use crate::Handler;
 use crate::leaving::tool_config::configures_a_tool;
@@ -20,6 +23,7 @@ const PLUGIN_MANIFESTS: &[&str] = &[
 pub fn classify(path: &str, package: &Package, store: &Store) -> FileKind {
     let file = File::new(path, package);
     file.test_or_docs()
+        .or_else(|| file.is_test_by_a_loose_name(store).then_some(FileKind::UnitTest))
         .or_else(|| crate::components::is_one(path, store).then_some(FileKind::Component))
         .or_else(|| file.data_or_tooling(store))
         .unwrap_or_else(|| file.script(store))
@@ -83,6 +87,18 @@ impl<'a> File<'a> {
                 || self.is_outside_src_under(TEST_FOLDERS))
             .then_some(FileKind::UnitTest)
         }
+    }
+
+    /// `test.js`, `fee-test.js` and `feeSpec.js` may be product code too, so they must also declare a test.
+    fn is_test_by_a_loose_name(&self, store: &Store) -> bool {
+        let has_a_test = |source: Arc<Source>| {
+            source.cases().is_some_and(|cases| cases.all.iter().any(|case| case.title.is_some()))
+        };
+        let ends_in_a_mark =
+            words_of(self.stem).last().is_some_and(|word| word == "test" || word == "spec");
+        (ends_in_a_mark || self.stem.starts_with("test-"))
+            && is_script(self.path)
+            && store.get(self.path).is_ok_and(has_a_test)
     }
 
     fn data_or_tooling(&self, store: &Store) -> Option<FileKind> {
