@@ -81,7 +81,7 @@ test('a package that cannot run and a test that fails are named, and the rest ge
     ],
   );
   assert.match(answer.blocked[0].failures[0].message, /seed\.js/);
-  assert.match(answer.summary, /2 sources without an answer/);
+  assert.match(answer.summary, /2 sources not judged/);
   assert.equal((await check(repo, { sourceFiles: ['packages/a'] })).verdict, 'failing');
 });
 
@@ -188,7 +188,24 @@ test('each format shows the missed faults and the hunks on the source, as text',
   assert.match(cli(repo.root, 'plan', '--format', 'html').stdout, /<strong>Missed\.<\/strong>/);
 });
 
-test('code that no fault can be served for is left out, and the answer says so', async () => {
+test('an import that the branch leaves dangling is no pass, though no test loads it', async () => {
+  const base = {
+    'src/fee.js': `${scaled(2)}exports.tax = (n) => n + 1;\n`,
+    'src/fee.test.js': tests('./fee.js', 'assert.equal(m.scale(3), 6)'),
+    'src/main.js': "const { tax } = require('./fee.js');\nconsole.log(tax(1));\n",
+  };
+  const removals = [{ 'src/fee.js': scaled(2) }, { 'src/fee.js': null, 'src/fee.test.js': null }];
+  for (const change of removals) {
+    const answer = await check(nodeProject(change, base));
+    assert.equal(answer.verdict, 'incomplete');
+    assert.match(warning(answer, 'NOT_VERIFIED').message, /`src\/main.js` still imports it/);
+    const mended = await check(nodeProject({ ...change, 'src/main.js': null }, base));
+    assert.equal(mended.verdict, 'no-faults');
+    assert.ok(mended.leftOut.some(({ files }) => files.includes('src/fee.js')));
+  }
+});
+
+test('code in which no fault can be tried is left out, and the answer says so', async () => {
   const repo = nodeProject({
     'src/fee.js': scaled(2),
     'src/fee.test.js': tests('./fee.js', 'assert.equal(m.scale(3), 6)'),

@@ -198,6 +198,36 @@ it('bills', () => { m.bill(1); expect(m.bill).toBeDefined(); });\n`,
   });
 });
 
+describe("a runner's config can take away what a test caught", () => {
+  const TESTS =
+    "const m = require('./fee.js');\nit('doubles', () => expect(m.fee(3)).toBe(6));\nit('adds', () => expect(m.tax(1)).toBe(6));\n";
+  const config = (settings) => ({ 'jest.config.json': settings });
+  const lost = async (change, more) => {
+    const base = { 'src/fee.js': FEE, 'src/fee.test.js': TESTS, ...more };
+    return lostIn(
+      await check(installed({ manifest: { scripts: { test: 'jest' } }, base, change })),
+    );
+  };
+
+  test('a new filter on names', async () =>
+    assert.deepEqual(await lost(config({ testNamePattern: 'doubles' })), [
+      '2 src/fee.test.js › adds',
+    ]));
+
+  test('a new title under an old filter', async () => {
+    const change = { 'src/fee.test.js': TESTS.replace('adds', 'adds slowly') };
+    assert.deepEqual(await lost(change, config({ testNamePattern: '^(?!.*slow)' })), [
+      '2 src/fee.test.js › adds',
+    ]);
+  });
+
+  test('a stand-in for the source', async () => {
+    const mapper = config({ moduleNameMapper: { '^./fee.js$': '<rootDir>/test/stub.js' } });
+    const change = { ...mapper, 'test/stub.js': 'exports.fee = exports.tax = () => 6;\n' };
+    assert.equal((await lost(change)).length, 2);
+  });
+});
+
 test('a helper that is named `test` is no test, and a build needs no protection', async () => {
   const helped = `const test = ([name, n, wanted]) => assert.equal(m[name](n), wanted);
 test(['fee', 0, 0]);\n${DOUBLES}`;

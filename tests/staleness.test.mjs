@@ -71,7 +71,7 @@ test('a report is stale for a file once a test that bears on it has changed', as
     await report(repo);
     edit(repo);
     const { patch, warnings } = await gaps(repo);
-    return [patch.pct, ...warnings.map(({ message }) => /the test `(.*?)`/.exec(message)[1])];
+    return [patch.pct, ...warnings.map(({ message }) => /`(.*?)`, on which/.exec(message)[1])];
   };
   const skipped = { 'src/fee.test.js': TEST.replace('it(', 'it.skip(') };
   assert.deepEqual(await named((repo) => repo.write(skipped)), [0, 'src/fee.test.js']);
@@ -82,6 +82,27 @@ test('a report is stale for a file once a test that bears on it has changed', as
       'src/prices.test.js',
     ]);
   assert.deepEqual(await named((repo) => repo.write({ 'src/other.test.js': '' })), [100]);
+});
+
+test('so it is once their data or a caller has, and not for another source', async () => {
+  const base = {
+    'src/cases.json': [1],
+    'src/cart.js': "module.exports = require('./fee');\n",
+    'src/tax.js': '',
+    'src/cart.test.js':
+      "require('./cases.json'); require('./cart'); require('./tax'); it('runs', () => {});\n",
+  };
+  for (const [file, expected] of [
+    ['src/cases.json', 'stale'],
+    ['src/cart.js', 'stale'],
+    ['src/tax.js', 'measured'],
+  ]) {
+    const repo = project({ [FEE]: fee(2) }, base);
+    await nextTick();
+    await report(repo);
+    repo.write({ [file]: base[file] });
+    assert.equal((await evidence(repo))[FEE], expected, file);
+  }
 });
 
 test('a deleted test is named although its folder is left, empty', async () => {

@@ -39,6 +39,8 @@ struct Edges {
     wanted: Vec<String>,
     /// The file may load anything whose path starts with one of these.
     prefixes: Vec<String>,
+    /// Where an import may mean two files, the one of a config's alias and the other.
+    stand_ins: Vec<(String, String)>,
 }
 
 pub struct Graph {
@@ -114,6 +116,11 @@ impl Scanner<'_> {
                 edges.files.insert(mock);
             }
         }
+        if let [stand_in, .., file] = &resolved.files[..]
+            && stand_in != file
+        {
+            edges.stand_ins.push((stand_in.clone(), file.clone()));
+        }
         edges.files.extend(resolved.files);
         edges.wanted.extend(resolved.wanted);
     }
@@ -131,13 +138,11 @@ impl Scanner<'_> {
                 .trim_end_matches('_')
                 .to_owned()
         };
-        for Import { module, is_computed, .. } in source.imports() {
+        for import @ Import { module, is_computed, .. } in source.imports() {
             if !is_computed {
                 self.add(path, module, &mut edges);
             } else if module.starts_with('.') {
-                // The `_` stands for the computed part, and keeps a closing slash from being dropped.
-                let pattern = paths::join(paths::parent(path), &format!("{module}_"));
-                edges.prefixes.push(paths::normalize(&pattern).trim_end_matches('_').to_owned());
+                edges.prefixes.push(import.known_start(path));
             } else if module.is_empty() {
                 edges.prefixes.push(own_package());
             }
@@ -268,6 +273,10 @@ impl Graph {
     /// Gives the tests, and all that they load.
     pub(crate) fn files(&self) -> impl Iterator<Item = &String> {
         self.nodes.keys()
+    }
+
+    pub(crate) fn stand_ins(&self) -> BTreeSet<(String, String)> {
+        self.nodes.values().flat_map(|edges| &edges.stand_ins).cloned().collect()
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Sorts test files into layers, for planning.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use acm_base::{Cancel, Memo, Result, paths};
@@ -245,6 +245,13 @@ impl<'a> Inventory<'a> {
             .filter(|it| self.is_unit_test_near(it, source))
             .map(|it| it.path.clone())
             .collect())
+    }
+
+    /// Gives each file that a config's alias puts in the place of another, and that other, in the workspace around `path`.
+    pub fn stand_ins(&self, path: &str) -> Result<BTreeSet<(String, String)>> {
+        let around = self.graph_around(path);
+        let (_, graph) = around.as_ref().as_ref().map_err(Clone::clone)?;
+        Ok(graph.stand_ins())
     }
 
     /// Whether a runner's config loads `path` before its tests.

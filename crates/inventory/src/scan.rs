@@ -178,7 +178,9 @@ impl<'a> Scanner<'a> {
             || !file.tests.is_empty()
             || !file.diagnostics.is_empty() && is_expected;
         // A file without tests is still run, and so still related to a change.
-        (has_news || !file.configs.is_empty() && is_named_as_test(path)).then_some(file)
+        let asserts_as_it_loads = file.framework == Runner::Tap;
+        let is_run = !file.configs.is_empty() && (is_named_as_test(path) || asserts_as_it_loads);
+        (has_news || is_run).then_some(file)
     }
 
     /// Picks the runner to assume until an import names one.

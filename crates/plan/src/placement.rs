@@ -99,7 +99,8 @@ impl Planner<'_> {
         let name = file_name(choice);
         let mut own = self.inventory.namesakes(&subject.package.dir, &subject.path);
         own.retain(|test| {
-            is_own_test(test, &subject.path) || self.is_misnamed_test_of(test, &subject.path)
+            (is_own_test(test, &subject.path) || self.is_misnamed_test_of(test, &subject.path))
+                && (subject.package.is_backstage || self.would_run(choice, test) != Some(false))
         });
         let is_at_this_layer = |test: &&String| {
             self.inventory.test_at(test).is_some_and(|it| it.layer.id == layer.id)
@@ -205,15 +206,19 @@ impl Planner<'_> {
             .chain(&["e2e"])
             .flat_map(|top| [mirrored(top), paths::join(&dir, top)]);
         let stem = paths::stem(paths::stem(&output));
-        let names: Vec<String> = [paths::extension(&output), "ts", "js"]
-            .iter()
-            .flat_map(|ending| ["test", "spec"].map(|mark| format!("{stem}.{mark}.{ending}")))
-            .collect();
+        let others = [paths::extension(&output), "ts", "js"].into_iter();
+        let others = others
+            .flat_map(|ending| ["test", "spec"].map(|mark| format!("{stem}.{mark}.{ending}")));
+        let names =
+            Vec::from_iter([paths::file_name(&output).to_owned()].into_iter().chain(others));
+        let above =
+            paths::ancestors(paths::parent(&output)).take_while(|it| paths::contains(&dir, it));
         let mut places = near
             .into_iter()
             .chain(apart)
+            .chain(above.map(str::to_owned))
             .flat_map(|dir| names.iter().map(move |name| paths::join(&dir, name)));
-        places.find(|place| runs(place) == Some(true)).unwrap_or(output)
+        places.find(|place| runs(place) == Some(true)).unwrap_or_else(|| output.clone())
     }
 
     /// Whether the runner's config takes in `path`, or `None` where no config can say.

@@ -100,6 +100,22 @@ fn the_file_with_more_at_risk_comes_first() {
 }
 
 #[test]
+fn a_test_goes_where_the_script_runs_it() {
+    let script = |test: &str| format!(r#"{{ "scripts": {{ "test": "{test}" }} }}"#);
+    let cases = [
+        ("node --test src/*.test.js", "src/tax.test.js", "src/fee.test.js"),
+        ("node --test src/*.test.js", "src/cart/fee.test.js", "src/fee.test.js"),
+        ("mocha", "test/tax.spec.js", "test/fee.spec.js"),
+    ];
+    for (command, test, output) in cases {
+        let manifest = script(command);
+        let items =
+            plan(&[("package.json", &manifest), ("src/cart/fee.js", LOGIC), (test, TEST)], false);
+        assert_eq!(items[0].output_path, output, "{command} with {test}");
+    }
+}
+
+#[test]
 fn a_source_joins_the_spec_of_its_module_unless_its_siblings_have_their_own() {
     let loads = |module: &str| format!("import {{ fee }} from '{module}';\n{TEST}");
     let barrel = "export * from './fee';\nexport * from './tax';";

@@ -43,7 +43,7 @@ pub(crate) fn too_old(runner: Runner, version: &str) -> Option<String> {
 pub(crate) fn undriven(name: &str, dir: &str) -> String {
     let drivers = Runner::ALL.into_iter().filter_map(|runner| runner.profile().driver.as_ref());
     format!(
-        "The tests in {} run under {name}, and only {} can be verified. Make each fault's `edit` yourself, see the test fail, and undo it.",
+        "The tests in {} run under {name}, and only {} can be verified. `verify --json` and verify_tests list the faults. Make each one's `edit` yourself, see the test fail, and undo it.",
         code(paths::display(dir)),
         drivers.map(|driver| driver.versions).collect::<Vec<_>>().join(", ")
     )

@@ -1,5 +1,6 @@
 //! Every module that a file loads, by any syntax.
 
+use acm_base::paths;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 
@@ -34,6 +35,13 @@ pub struct Import {
 impl Import {
     fn of(module: &str, names: Vec<String>) -> Self {
         Self { module: module.to_owned(), names, is_computed: false, is_mocked: false }
+    }
+
+    /// For a computed import in `from` with a relative path, the start of each path that it may mean.
+    pub fn known_start(&self, from: &str) -> String {
+        // The `_` stands for the computed part, and keeps a closing slash from being dropped.
+        let pattern = paths::join(paths::parent(from), &format!("{}_", self.module));
+        paths::normalize(&pattern).trim_end_matches('_').to_owned()
     }
 
     pub fn is_package(&self) -> bool {

@@ -1,4 +1,5 @@
-//! A report says what the tests ran when it was written, so it is stale for a file once a test of that file changes.
+//! A report says what the tests ran when it was written, so it is stale for a file once its tests change, or their
+//! helpers, or the code between them and it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -8,12 +9,13 @@ use acm_base::test_paths::TEST_FOLDERS;
 use acm_base::{Cancel, Result, paths};
 use acm_changes::LaterWrites;
 use acm_gaps::{Dated, Freshness, Staleness, is_written_after};
-use acm_inventory::{Inventory, is_own_test};
-use acm_source::is_script;
+use acm_inventory::{Inventory, is_folder_wide, is_own_test};
+use acm_source::{is_script, is_script_or_component};
+use rayon::prelude::*;
 
 use crate::{Project, classify};
 
-/// Takes away the records that are older than a test of their file. `files` has each file's path and records.
+/// Takes away the records that are older than such a change. `files` has each file's path and records.
 pub(crate) fn outdate<'r>(
     project: &Project,
     files: &mut [(&str, &mut Freshness<'r>)],
@@ -41,11 +43,24 @@ pub(crate) fn outdate<'r>(
     Ok(())
 }
 
-/// A test that was written or deleted after the report.
+/// A file that was written or deleted after the report.
 struct Change {
-    test: String,
-    /// It may have run any file through that import.
-    has_lost_an_import: bool,
+    path: String,
+    bearing: Bearing,
+}
+
+/// Which sources a change may have made run otherwise.
+enum Bearing {
+    /// It is test code or data, and bears on all that these tests load.
+    Through(Vec<String>),
+    /// It is a source, and bears on the files that it loads.
+    On(Vec<String>),
+    /// It is a test that has lost an import, and may have run any file through that.
+    OnAllThatRan,
+}
+
+fn is_data(path: &str) -> bool {
+    ["json", "yaml", "yml", "csv", "txt"].contains(&paths::extension(path))
 }
 
 struct Search<'s, 'e, 'r> {
@@ -58,10 +73,19 @@ struct Search<'s, 'e, 'r> {
 
 impl Search<'_, '_, '_> {
     fn changes(&mut self) -> Result<Vec<Change>> {
-        let tests = [self.edited_tests()?, self.deleted_tests()?].concat().into_iter();
-        tests
-            .map(|test| Ok(Change { has_lost_an_import: self.has_lost_an_import(&test)?, test }))
-            .collect()
+        let paths = [self.edited_files()?, self.deleted_tests()?].concat().into_iter();
+        paths.map(|path| Ok(Change { bearing: self.bearing_of(&path)?, path })).collect()
+    }
+
+    fn bearing_of(&self, path: &str) -> Result<Bearing> {
+        let is_test = self.is_test(path);
+        Ok(if is_test && self.has_lost_an_import(path)? {
+            Bearing::OnAllThatRan
+        } else if is_test || !is_script_or_component(path) {
+            Bearing::Through(self.inventory.related(path, true)?)
+        } else {
+            Bearing::On(self.inventory.dependencies(path)?)
+        })
     }
 
     /// Why the tests that ran `source` may be other ones now.
@@ -72,15 +96,17 @@ impl Search<'_, '_, '_> {
             return Ok(None);
         }
         let related = self.inventory.related(source, true)?;
-        let bears_on_it = |change: &&Change| {
-            related.contains(&change.test)
-                || is_own_test(&change.test, source)
-                || has_run && change.has_lost_an_import
+        let bears_on_it = |Change { path, bearing }: &&Change| match bearing {
+            _ if related.contains(path) || self.is_test(path) && is_own_test(path, source) => true,
+            Bearing::Through(tests) => tests.iter().any(|test| related.contains(test)),
+            Bearing::On(files) => files.iter().any(|file| file == source),
+            Bearing::OnAllThatRan => has_run,
         };
         Ok(match changes.iter().find(bears_on_it) {
-            Some(Change { test, .. }) => {
-                Some(format!("the test {} was changed or deleted after it was written", code(test)))
-            }
+            Some(Change { path, .. }) => Some(format!(
+                "{}, on which its tests rest, was changed or deleted after it was written",
+                code(path)
+            )),
             None => (may_have_lost_a_test && related.is_empty()).then(|| {
                 "no test is known to load the file now, so one may have been deleted".to_owned()
             }),
@@ -103,17 +129,19 @@ impl Search<'_, '_, '_> {
         is_script(path) && classify(path, &package, &self.project.store).is_test()
     }
 
-    fn edited_tests(&mut self) -> Result<Vec<String>> {
-        let (written, mut edited) = (self.written(), Vec::new());
-        for test in self.inventory.paths_under(self.folder()).iter() {
-            let file = self.project.repo.absolute(test);
-            if is_written_after(&file, self.report)
-                && self
-                    .later_writes
-                    .as_mut()
-                    .map_or(Ok(true), |later_writes| later_writes.may_postdate(test, written))?
-            {
-                edited.push(test.clone());
+    /// A manifest or a lock file is rewritten by any install, and seldom changes what runs.
+    fn edited_files(&mut self) -> Result<Vec<String>> {
+        let (files, written) = (self.inventory.files(self.folder()), self.written());
+        let (repo, report) = (&self.project.repo, self.report);
+        let is_later = |path: &&String| {
+            (is_script_or_component(path) || is_data(path))
+                && !is_folder_wide(path)
+                && is_written_after(&repo.absolute(path), report)
+        };
+        let mut edited = Vec::new();
+        for path in files.par_iter().filter(is_later).collect::<Vec<_>>() {
+            if self.later_writes.as_mut().map_or(Ok(true), |it| it.may_postdate(path, written))? {
+                edited.push(path.clone());
             }
         }
         Ok(edited)

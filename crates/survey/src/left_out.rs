@@ -47,7 +47,7 @@ pub enum Cause {
 impl Cause {
     fn reason(self) -> &'static str {
         match self {
-            Self::NoFaultCanBeServed => "no fault can be served for it",
+            Self::NoFaultCanBeServed => "no fault can be tried in it",
             Self::IgnoreComment => "lines under a coverage ignore comment",
             Self::IgnoredByConfig => "in coverage.ignore",
             Self::GeneratorMarker => "generated, as its marker says",

@@ -9,6 +9,7 @@ mod breakable;
 mod check;
 mod clock;
 mod compiled;
+mod dangling;
 mod evidence;
 mod job;
 mod launch;

@@ -189,7 +189,7 @@ impl FaultState<'_> {
         };
         Ok(self.advice()?.map(|advice| {
             format!(
-                "{} {past}. Restore what it asserted, or else: {advice}",
+                "{} {past}. Restore what it asserted, or write a new test. {advice}",
                 code(&protector.test())
             )
         }))

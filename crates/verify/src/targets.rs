@@ -10,6 +10,8 @@ use acm_forest::{FileKind, Repository};
 use acm_source::{MAX_SOURCE_BYTES, RegionId, Source};
 use acm_survey::{Diff, Examination, Examined, Protected, Subject, Survey, Workspace};
 
+use crate::dangling::dangling;
+
 pub const COMPONENT_LIMIT: &str =
     "Faults of Vue and Svelte files are tried only under Vitest, and an Angular template has none.";
 
@@ -70,6 +72,7 @@ pub struct SetAside<'a> {
     /// Lines of logging, telemetry, styling or wording.
     pub quiet_lines: usize,
     /// Files whose faults are not all known, since a version of them, or a template, cannot be read or served.
+    /// Those that are still imported after their removal are among them.
     pub unparsed: Vec<&'a str>,
     /// Changed code that no fault can be served for, such as a Helm chart or the wiring of an app.
     pub unserved: Vec<&'a Subject>,
@@ -149,11 +152,16 @@ impl<'a> Targets<'a> {
         let has_component = with_logic.iter().any(|subject| subject.kind == FileKind::Component);
         let why = if has_component { format!(" {COMPONENT_LIMIT}") } else { String::new() };
         targets.set_aside.unparsed.extend(with_logic.iter().map(|subject| subject.path.as_str()));
+        for (path, warning) in dangling(survey, workspace).into_iter().filter(|it| is_wanted(it.0))
+        {
+            targets.set_aside.unparsed.push(path);
+            targets.warnings.push(warning);
+        }
         let unserved =
             Vec::from_iter(targets.set_aside.unserved.iter().map(|subject| &subject.path));
         if !unserved.is_empty() {
             let message = format!(
-                "The verdict leaves out changed code that no fault can be served for: {}.{why}",
+                "The verdict leaves out changed code in which no fault can be tried, or that no layer of the config takes: {}.{why}",
                 list(&unserved, 5)
             );
             targets.warnings.push(Warning::new(WarningCode::NotVerified, message));

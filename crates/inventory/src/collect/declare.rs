@@ -112,7 +112,10 @@ fn declare(machine: &mut Machine, api: &Api, site: &Site) {
     if marks_suite && let Some(mark) = api.marks.first() {
         return mark_suite(machine, mark.state, &values, site);
     }
-    let has_title = has_title || values.first().is_some_and(|first| !first.is_known());
+    // AVA takes a macro in place of a title and a function, and the macro makes the title.
+    let is_macro = |first: &Value| machine.tree.is(Runner::Ava) && first.as_text().is_none();
+    let has_title =
+        has_title || values.first().is_some_and(|first| !first.is_known() || is_macro(first));
     let rest = usize::from(has_title).min(values.len());
     let callback = values[rest..]
         .iter()
@@ -241,7 +244,7 @@ fn check(machine: &mut Machine, node: &mut Node, callback: Option<&Value>, site:
             .diagnostics
             .push(Diagnostic { line_start: line, ..Diagnostic::error(code, &path, message) });
         machine.tree.is_rejected = true;
-    } else if lacks_body && framework != Runner::Node {
+    } else if lacks_body && !matches!(framework, Runner::Node | Runner::Ava) {
         let state = if matches!(framework, Runner::Vitest | Runner::Bun) {
             State::Todo
         } else {

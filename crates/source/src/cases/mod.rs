@@ -35,6 +35,8 @@ pub struct Setting {
 /// A test, or a statement that makes several.
 pub struct Case {
     pub title: Option<String>,
+    /// The titles of its suites and its own, as they are written.
+    pub full_name: Code,
     /// Where `.skip` would keep it from running.
     pub skip_at: Option<u32>,
     /// How it is declared, with its table or its options.

@@ -16,7 +16,7 @@ const SKIPPED: [&str; 4] = ["xcontext", "xdescribe", "xit", "xtest"];
 const PATCHING_WORDS: [&str; 5] = ["method", "replaceProperty", "spyOn", "stub", "useFakeTimers"];
 
 pub(crate) fn read(program: &Program) -> Cases {
-    let mut reader = Reader { program, cases: Vec::new() };
+    let mut reader = Reader { program, cases: Vec::new(), titles: Vec::new() };
     let top = reader.scope(&program.body, &[]);
     let whole = reader.code(program.span);
     let is_focus = |pair: &&[String]| {
@@ -29,7 +29,14 @@ pub(crate) fn read(program: &Program) -> Cases {
     // Such a file asserts as it loads, or has a helper declare its tests.
     if all.is_empty() {
         let (head, setting) = (Code::of(""), Setting::of(&[&top], [].into_iter()));
-        all.push(Case { title: None, skip_at: None, head, statements: Vec::new(), setting });
+        all.push(Case {
+            title: None,
+            full_name: Code::of(""),
+            skip_at: None,
+            head,
+            statements: Vec::new(),
+            setting,
+        });
     }
     Cases { all, focused, top }
 }
@@ -37,6 +44,8 @@ pub(crate) fn read(program: &Program) -> Cases {
 struct Reader<'r, 'a> {
     program: &'r Program<'a>,
     cases: Vec<Case>,
+    /// Those of the suites around the statement that is being read.
+    titles: Vec<Span>,
 }
 
 /// The call of a statement such as `it(…)` or `describe.each(rows)(…)`, with its names from the first to the last.
@@ -137,11 +146,14 @@ impl<'a> Reader<'_, 'a> {
         if SKIPPED.contains(&first) || names.contains(&"skip") || names.contains(&"todo") {
             return;
         }
+        let title_at = call.and_then(|call| call.arguments.first()).map(GetSpan::span);
         let (title, skip_at, head, statements) = match (call, call.and_then(body_of)) {
             (Some(call), Some((_, Some(body)))) if SUITES.contains(&first) => {
                 let head = Some(self.head_of(call)).filter(|it| !it.0.is_empty());
                 let own = Scope { context: Vec::from_iter(head.map(Arc::new)), ..Scope::default() };
+                self.titles.extend(title_at);
                 self.scope(body, &[scopes, &[&own]].concat());
+                self.titles.pop();
                 return;
             }
             (Some(call), body) if TESTS.contains(&first) => {
@@ -170,7 +182,8 @@ impl<'a> Reader<'_, 'a> {
         setting
             .imports
             .retain(|it| it.local != first || it.module.starts_with('.') || first.is_empty());
-        self.cases.push(Case { title, skip_at, head, statements, setting });
+        let full_name = self.code_in(&[&self.titles[..], title_at.as_slice()].concat());
+        self.cases.push(Case { title, full_name, skip_at, head, statements, setting });
     }
 
     /// Returns false for a statement that does more than declare.

@@ -27,12 +27,20 @@ pub(crate) struct Judge<'p> {
     recipes: Memo<Vec<String>>,
     /// The key is a package's folder.
     named_in_imports: Memo<HashSet<String>>,
+    /// For a package's folder, each file with a computed import, and the start of the paths that it may load.
+    computed_imports: Memo<Vec<(String, String)>>,
 }
 
 impl<'p> Judge<'p> {
     pub fn new(project: &'p Project, cancel: &'p Cancel) -> Self {
         let inventory = Inventory::new(&project.repo, &project.config, &project.store, cancel);
-        Self { project, inventory, recipes: Memo::default(), named_in_imports: Memo::default() }
+        Self {
+            project,
+            inventory,
+            recipes: Memo::default(),
+            named_in_imports: Memo::default(),
+            computed_imports: Memo::default(),
+        }
     }
 
     /// The kind of a file, and why it is not examined, if it is not.

@@ -41,6 +41,7 @@ impl Judge<'_> {
         }
         skip.cause == Cause::Test && is_routed(package.inner_path(path))
             || self.is_imported_by_product(path, package)
+            || self.may_be_loaded_by_product(path, package)
     }
 
     fn is_entry(&self, path: &str, package: &Package) -> bool {
@@ -55,8 +56,8 @@ impl Judge<'_> {
         declared.chain(starters).any(|text| text.contains(inner))
     }
 
-    /// The folders and files that the imports of a package name, without their extensions.
-    fn names_in_imports(&self, package: &Package) -> HashSet<String> {
+    /// The scripts of a package that may be product code.
+    fn sources_of(&self, package: &Package) -> Vec<Arc<Source>> {
         let Project { repo, store, packages, .. } = self.project;
         let is_inner_host_app =
             |other: &&Package| paths::contains(&package.dir, &other.dir) && self.is_host_app(other);
@@ -69,8 +70,12 @@ impl Judge<'_> {
                 && !self.is_built(path, package)
         };
         let files = self.inventory.files(&package.dir);
-        let sources: Vec<Arc<Source>> =
-            files.par_iter().filter(is_near).filter_map(|path| store.get(path).ok()).collect();
+        files.par_iter().filter(is_near).filter_map(|path| store.get(path).ok()).collect()
+    }
+
+    /// The folders and files that the imports of a package name, without their extensions.
+    fn names_in_imports(&self, package: &Package) -> HashSet<String> {
+        let (repo, sources) = (&self.project.repo, self.sources_of(package));
         let importer_by_module: HashMap<&str, &str> = sources
             .par_iter()
             .flat_map_iter(|source| {
@@ -91,11 +96,6 @@ impl Judge<'_> {
     }
 
     fn is_imported_by_product(&self, path: &str, package: &Package) -> bool {
-        let is_product = |importer: &str| {
-            let package = self.project.repo.package_of(importer);
-            let kind = classify(importer, &package, &self.project.store);
-            self.by_name(importer, kind, &package).is_none_or(|skip| skip.cause == Cause::Wiring)
-        };
         let named = self.named_in_imports.get(&package.dir, || self.names_in_imports(package));
         let is_named = match first_name(paths::file_name(path)) {
             // An import may name an index by its folder, or reach it from another file of that folder.
@@ -110,7 +110,31 @@ impl Judge<'_> {
             return false;
         }
         let importers = self.inventory.importers_besides_tests(&package.dir, path);
-        importers.of(path).into_iter().any(|(importer, _)| is_product(importer))
+        importers.of(path).into_iter().any(|(importer, _)| self.is_product(importer))
+    }
+
+    /// Product code may load a file by a computed name, as in `import('../scripts/' + name)`.
+    fn may_be_loaded_by_product(&self, path: &str, package: &Package) -> bool {
+        let computed = self.computed_imports.get(&package.dir, || {
+            let of_source = |source: &Arc<Source>| {
+                let relative =
+                    source.imports().iter().filter(|it| it.is_computed && !it.is_package());
+                Vec::from_iter(
+                    relative.map(|it| (source.path.clone(), it.known_start(&source.path))),
+                )
+            };
+            self.sources_of(package).iter().flat_map(of_source).collect()
+        });
+        // A start that takes in the importer itself, such as `./`, names no folder of tooling or tests.
+        computed.iter().any(|(importer, start)| {
+            path.starts_with(start) && !importer.starts_with(start) && self.is_product(importer)
+        })
+    }
+
+    fn is_product(&self, path: &str) -> bool {
+        let package = self.project.repo.package_of(path);
+        let kind = classify(path, &package, &self.project.store);
+        self.by_name(path, kind, &package).is_none_or(|skip| skip.cause == Cause::Wiring)
     }
 }
 

@@ -104,6 +104,16 @@ fn another_file_can_overrule_what_a_path_suggests() {
     let generates = r#"{ "scripts": { "generate": "make-client --out src/generated" } }"#;
     for (path, other, cause) in [
         ("scripts/fee.js", ("src/total.js", importer), None),
+        (
+            "scripts/fee.js",
+            ("src/load.js", "export const load = (n) => import('../scripts/' + n);"),
+            None,
+        ),
+        (
+            "scripts/fee.js",
+            ("load.js", "export const load = (n) => import('./' + n);"),
+            Some(Cause::Tooling),
+        ),
         ("scripts/fee.js", ("src/total.test.js", importer), Some(Cause::Tooling)),
         ("scripts/fee.js", ("package.json", r#"{ "bin": "scripts/fee.js" }"#), None),
         ("src/setup.js", ("package.json", sets_up), Some(Cause::Test)),

@@ -12,12 +12,10 @@ use acm_runners::Runner;
 use acm_source::{Case, Cases, Code, Setting, Source, Span, Taken, is_script};
 use acm_survey::{Diff, OldFile, Survey, Workspace, classify};
 
-use super::setup;
+use super::{configs, setup};
 
 /// Bounds how far one helper is followed into the next.
 const MOST_HELPERS: usize = 6;
-/// The keys of a manifest that say which files a runner takes.
-const RUNNER_KEYS: [&str; 2] = ["jest", "mocha"];
 
 /// A test file of the base, of which the branch alters, skips or deletes some tests.
 pub(super) struct Altered {
@@ -100,9 +98,12 @@ pub(super) fn find(survey: &Survey, workspace: &Workspace) -> Result<Alterations
             suspects.extend(tests.into_iter().map(|test| (test, false)));
         }
     }
-    suspects
-        .extend(setup::hampered(survey, workspace, diff)?.into_iter().map(|test| (test, false)));
-    suspects.extend(search.shut_out(survey)?.into_iter().map(|test| (test, false)));
+    let hampered = [
+        setup::hampered(survey, workspace, diff)?,
+        configs::hampered(survey, workspace, diff)?,
+        search.shut_out_by_an_only()?,
+    ];
+    suspects.extend(hampered.into_iter().flatten().map(|test| (test, false)));
     suspects.retain(|test, _| !survey.project.is_elsewhere(test));
     search.compare(suspects)
 }
@@ -142,40 +143,16 @@ impl Search<'_> {
         let (changed, mut tests) = (HashSet::<&String>::from_iter(scripts), HashMap::new());
         for path in by_workspace.into_values() {
             let all = self.workspace.inventory.unit_tests_around(path)?.into_iter();
-            tests.extend(all.filter(|(test, _)| changed.contains(test) && !self.is_left_out(test)));
+            tests.extend(all.filter(|(test, _)| {
+                changed.contains(test) && !configs::leave_out(self.workspace, test)
+            }));
         }
         Ok(tests)
     }
 
-    fn is_left_out(&self, test: &str) -> bool {
-        self.workspace.inventory.would_run(paths::parent(test), test, None) == Some(false)
-    }
-
-    /// The test files that may run no more although they are the same: a changed config leaves them out, or under
-    /// Mocha another file has gained an `only`.
-    fn shut_out(&self, survey: &Survey) -> Result<Vec<String>> {
+    /// The test files that run no more under Mocha, since another file has gained an `only`.
+    fn shut_out_by_an_only(&self) -> Result<Vec<String>> {
         let (Workspace { repo, inventory, store, .. }, mut tests) = (self.workspace, Vec::new());
-        let is_config =
-            |path: &str| Runner::of_config(path).is_some_and(|(it, _)| !it.drives_a_browser());
-        let manifests =
-            self.diff.old_files(&survey.project, |it| paths::file_name(it) == "package.json")?;
-        let has_other_settings = |old: &&OldFile| {
-            let (was, folder) = (
-                serde_json::from_str::<serde_json::Value>(&old.text).unwrap_or_default(),
-                repo.folder(paths::parent(&old.path)),
-            );
-            RUNNER_KEYS.iter().any(|key| was[key] != folder.manifest_json()[key])
-        };
-        let configs = self.diff.paths().filter(|path| is_config(path));
-        for config in configs.chain(manifests.iter().filter(has_other_settings).map(|it| &it.path))
-        {
-            let is_unit_test = |test: &&String| {
-                inventory.test_at(test).is_some_and(|it| !it.layer.needs_browser())
-            };
-            let all = inventory.paths_under(paths::parent(config));
-            tests
-                .extend(all.iter().filter(|it| self.is_left_out(it)).filter(is_unit_test).cloned());
-        }
         let focused = |source: Option<Arc<Source>>| {
             source.and_then(|it| it.cases()).map_or(0, |it| it.focused)
         };
@@ -263,6 +240,7 @@ impl Search<'_> {
             rest.find(|other| *other == statement || !other.is_assertion()) == Some(statement)
         };
         old.head == new.head
+            && (old.full_name == new.full_name || !configs::filter_by_name(self.workspace, is_at))
             && old.setting.lives_on_in(&new.setting)
             && old.statements.iter().all(is_next)
             && self.has_same_imports((was_at, &old.setting), (is_at, &new.setting), MOST_HELPERS)

@@ -4,6 +4,7 @@
 mod altered;
 mod base_tree;
 mod catches;
+mod configs;
 mod setup;
 mod trial;
 

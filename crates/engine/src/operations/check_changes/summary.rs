@@ -118,7 +118,7 @@ impl Wording<'_, '_> {
             troubles,
             waiting,
             (!status.unsettled.is_empty())
-                .then(|| format!("{} without an answer", count(status.unsettled.len(), "source"))),
+                .then(|| format!("{} not judged", count(status.unsettled.len(), "source"))),
             unjudged,
             unserved,
         ];
@@ -152,10 +152,10 @@ impl Wording<'_, '_> {
         }
         let step = match verdict {
             Verdict::Incomplete => {
-                "Mend each file that a warning says cannot be read. For one that cannot be judged, call verify_tests with it as `sourceFiles`, which says why. Code that only other tests can judge, as in another language, belongs in `coverage.ignore`, if the user agrees."
+                "Mend what each warning names. For a file that cannot be judged, call verify_tests with it as `sourceFiles`, which says why. Code that only other tests can judge, as in another language, belongs in `coverage.ignore`, if the user agrees."
             }
             Verdict::NoFaults if !targets.list.is_empty() => {
-                "This shows only that the lines run. Check for yourself that the tests assert what they do."
+                "No fault was tried, so this does not show that a test would catch a bug here."
             }
             _ => {
                 if targets.set_aside.unserved.is_empty() {

@@ -100,7 +100,9 @@ pub(super) fn put_in_order(
 /// that is tried undone.
 pub(super) fn left_out_of<'s>(targets: &'s Targets, survey: &'s Survey) -> Vec<(Cause, &'s str)> {
     let unserved = targets.set_aside.unserved.iter().map(|subject| subject.path.as_str());
-    let judged: HashSet<&str> = unserved.clone().chain(targets.paths()).collect();
+    let tried = targets.list.iter().filter(|it| !it.faults.is_empty() || !it.lines.is_empty());
+    let judged: HashSet<&str> =
+        unserved.clone().chain(tried.map(|it| it.source.path.as_str())).collect();
     let others = survey
         .left_out()
         .filter(|(cause, path)| *cause == Cause::IgnoreComment || !judged.contains(path));

@@ -48,7 +48,7 @@ impl<'a> Subject<'a> {
             let advice = if choice.subject.kind == FileKind::Component {
                 format!("{COMPONENT_LIMIT} {how}")
             } else {
-                format!("No fault can be served to a test of the {} layer. {how}", item.layer_id)
+                format!("No fault can be tried in a test of the {} layer. {how}", item.layer_id)
             };
             return Ok(Self {
                 obstacle: Some(Obstacle::new(Verdict::SetupRequired, advice)),

@@ -143,7 +143,7 @@ pub(super) fn next_step(view: &View) -> Option<String> {
             "Pass a larger `timeoutMs`, or fewer `testFiles`. The `verify` command has no time limit."
         }
         Verdict::NoFaults => {
-            "This shows only that the lines run. Check for yourself that the tests assert what they do."
+            "No fault was tried, so this does not show that a test would catch a bug here."
         }
         Verdict::Proven => return None,
     };

@@ -1,0 +1,110 @@
+//! Which tests may catch less although they are the same, because of a runner's config.
+
+use acm_base::{Result, paths};
+use acm_inventory::names_in;
+use acm_runners::Runner;
+use acm_survey::{Diff, Survey, Workspace};
+use serde_json::Value;
+
+/// The keys of a manifest that hold a runner's config.
+const RUNNER_KEYS: [&str; 2] = ["jest", "mocha"];
+/// These keys and options choose tests by their names.
+const NAME_FILTERS: [&str; 3] = ["testNamePattern", "grep", "fgrep"];
+const NAME_OPTIONS: [&str; 8] = [
+    "-t",
+    "-g",
+    "-f",
+    "--grep",
+    "--fgrep",
+    "--testNamePattern",
+    "--test-name-pattern",
+    "--test-skip-pattern",
+];
+
+/// The text of a config that the branch changes. Of a manifest, only the runners' keys count.
+struct Edit<'e> {
+    path: &'e str,
+    old: String,
+    now: String,
+}
+
+fn is_manifest(path: &str) -> bool {
+    paths::file_name(path) == "package.json"
+}
+
+fn settings_in(path: &str, text: &str) -> String {
+    if !is_manifest(path) {
+        return text.to_owned();
+    }
+    let manifest: Value = serde_json::from_str(text).unwrap_or_default();
+    RUNNER_KEYS.map(|key| manifest[key].to_string()).join(" ")
+}
+
+fn settings_now(workspace: &Workspace, path: &str) -> String {
+    settings_in(path, &workspace.store.get(path).unwrap_or_default().text)
+}
+
+fn has_a_name_filter(settings: &str) -> bool {
+    names_in(settings).any(|word| NAME_FILTERS.contains(&word))
+}
+
+pub(super) fn leave_out(workspace: &Workspace, test: &str) -> bool {
+    workspace.inventory.would_run(paths::parent(test), test, None) == Some(false)
+}
+
+/// Whether a test's name may decide if it runs, so that a new title can shut it out.
+pub(super) fn filter_by_name(workspace: &Workspace, test: &str) -> bool {
+    let in_a_script = |dir: &str| {
+        let scripts = workspace.repo.folder(dir).manifest_json()["scripts"].clone();
+        let scripts = scripts.as_object().into_iter().flatten();
+        let mut of_tests =
+            scripts.filter(|it| it.0.contains("test")).filter_map(|it| it.1.as_str());
+        of_tests.any(|script| script.split([' ', '=']).any(|word| NAME_OPTIONS.contains(&word)))
+    };
+    let configs = workspace.inventory.configs(paths::parent(test));
+    let mut configs = configs.iter().filter(|it| !it.framework.drives_a_browser());
+    configs.any(|it| has_a_name_filter(&settings_now(workspace, &it.path)) || in_a_script(&it.dir))
+}
+
+/// The test files that a changed config leaves out, filters by name, or gives a stand-in for a source.
+pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> Result<Vec<String>> {
+    let is_config = |path: &str| {
+        is_manifest(path) || Runner::of_config(path).is_some_and(|(it, _)| !it.drives_a_browser())
+    };
+    let old_files = diff.old_files(&survey.project, is_config)?;
+    let mut tests = Vec::new();
+    for path in diff.paths().filter(|path| is_config(path)) {
+        let old = old_files.iter().find(|it| it.path == *path).map_or("", |it| &it.text);
+        let edit = Edit { path, old: settings_in(path, old), now: settings_now(workspace, path) };
+        if edit.old != edit.now {
+            tests.extend(edit.shut_out(workspace));
+            tests.extend(edit.given_a_stand_in(workspace)?);
+        }
+    }
+    Ok(tests)
+}
+
+impl Edit<'_> {
+    fn shut_out(&self, workspace: &Workspace) -> Vec<String> {
+        let (inventory, is_filtered) = (&workspace.inventory, has_a_name_filter(&self.now));
+        let is_unit_test =
+            |test: &&String| inventory.test_at(test).is_some_and(|it| !it.layer.needs_browser());
+        let all = inventory.paths_under(paths::parent(self.path));
+        let doubtful = all.iter().filter(|test| is_filtered || leave_out(workspace, test));
+        doubtful.filter(is_unit_test).cloned().collect()
+    }
+
+    fn given_a_stand_in(&self, workspace: &Workspace) -> Result<Vec<String>> {
+        let has_gained = |file: &str| {
+            let name = paths::stem(file);
+            self.now.matches(name).count() > self.old.matches(name).count()
+        };
+        let mut tests = Vec::new();
+        for (stand_in, source) in workspace.inventory.stand_ins(self.path)? {
+            if has_gained(&stand_in) && acm_source::is_script(&source) {
+                tests.extend(workspace.inventory.importing(&source)?);
+            }
+        }
+        Ok(tests)
+    }
+}
