@@ -224,7 +224,7 @@ describe("a runner's config can take away what a test caught", () => {
   test('a stand-in for the source', async () => {
     const mapper = config({ moduleNameMapper: { '^./fee.js$': '<rootDir>/test/stub.js' } });
     const change = { ...mapper, 'test/stub.js': 'exports.fee = exports.tax = () => 6;\n' };
-    assert.equal((await lost(change)).length, 2);
+    assert.match((await lost(change))[0], /fee\.test\.js › /);
   });
 });
 

@@ -86,7 +86,7 @@ test('a report is stale for a file once a test that bears on it has changed', as
 
 test('so it is once their data or a caller has, and not for another source', async () => {
   const base = {
-    'src/cases.json': [1],
+    'src/cases.json': '[1]',
     'src/cart.js': "module.exports = require('./fee');\n",
     'src/tax.js': '',
     'src/cart.test.js':

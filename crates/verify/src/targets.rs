@@ -254,7 +254,10 @@ impl<'a> Targets<'a> {
                 .faults
                 .retain(|fault| !fault.is_joint() || parts.iter().any(|part| fault.joins(part)));
         }
-        let is_absent = |file: &str| !workspace.repo.absolute(file).is_file();
+        // A config above the repository may serve others too.
+        let is_own =
+            workspace.config.path.as_ref().is_some_and(|it| it.starts_with(&workspace.repo.root));
+        let is_absent = |file: &str| is_own && !workspace.repo.absolute(file).is_file();
         let stray = workspace.config.dismissed_faults.iter().filter(|entry| is_absent(&entry.file));
         self.warnings.extend(stray.map(|entry| {
             let message = format!("`dismissedFaults` in the config names {}, and there is no such file. Mend or remove that entry.", code(&entry.ids.join(", ")));
