@@ -26,7 +26,6 @@ const THIN_FILES = {
   'playwright-spec-reporter.cjs': required('SpecReporter'),
   'mocha-reporter.cjs': required('MochaReporter'),
   'node-reporter.mjs': imported('nodeReporter'),
-  'vitest-reporter.mjs': imported('VitestReporter'),
   'package.json': '{ "type": "commonjs" }\n',
   'index.js': "module.exports = require('./index.cjs');\n",
   'index.mjs':

@@ -54,6 +54,20 @@ for (const [name, dialect] of Object.entries(DIALECTS)) {
   });
 }
 
+test('a witness sees what Vue Test Utils has mounted, though that is on no page', async () => {
+  const repo = basketProject(DIALECTS.Vue, {
+    change: {
+      'src/Tag.vue': '<template>\n  <p>Sold</p>\n</template>\n',
+      'src/Tag.test.js': `import { mount } from '@vue/test-utils';
+import { expect, it } from 'vitest';
+import Tag from './Tag.vue';
+it('shows', () => expect(mount(Tag).exists()).toBe(true));\n`,
+    },
+  });
+  const { faults } = await call('verify_tests', repo, TIME);
+  assert.deepEqual([faults[0].needs, faults[0].witness.real], ['assertion', 'Sold']);
+});
+
 test('a change to the style is none, and one to the template can be undone', async () => {
   const dialect = DIALECTS.Vue;
   const { file, text } = dialect;

@@ -161,3 +161,24 @@ test('what a runner loads by its own means selects its tests', async () => {
     );
   }
 });
+
+test('an example gets the sources only where it links to them', async () => {
+  for (const [range, expected] of [
+    ['^1.0.0', 0],
+    ['file:../..', 1],
+  ]) {
+    const { root: cwd } = repository({
+      base: {
+        'package.json': { name: 'shop', main: 'index.js' },
+        'index.js': '',
+        'examples/demo/package.json': { scripts: { test: 'jest' }, dependencies: { shop: range } },
+        'examples/demo/demo.test.js': "require('shop');\nit('loads', () => {});\n",
+      },
+    });
+    assert.equal(
+      (await server.call('find_tests', { cwd, related: ['index.js'] })).total,
+      expected,
+      range,
+    );
+  }
+});

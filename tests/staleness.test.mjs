@@ -71,7 +71,7 @@ test('a report is stale for a file once a test that bears on it has changed', as
     await report(repo);
     edit(repo);
     const { patch, warnings } = await gaps(repo);
-    return [patch.pct, ...warnings.map(({ message }) => /`(.*?)`, on which/.exec(message)[1])];
+    return [patch.pct, ...warnings.map(({ message }) => /since `(.*?)`/.exec(message)[1])];
   };
   const skipped = { 'src/fee.test.js': TEST.replace('it(', 'it.skip(') };
   assert.deepEqual(await named((repo) => repo.write(skipped)), [0, 'src/fee.test.js']);
@@ -89,12 +89,14 @@ test('so it is once their data or a caller has, and not for another source', asy
     'src/cases.json': '[1]',
     'src/cart.js': "module.exports = require('./fee');\n",
     'src/tax.js': '',
+    'jest.config.js': 'module.exports = {};\n',
     'src/cart.test.js':
       "require('./cases.json'); require('./cart'); require('./tax'); it('runs', () => {});\n",
   };
   for (const [file, expected] of [
     ['src/cases.json', 'stale'],
     ['src/cart.js', 'stale'],
+    ['jest.config.js', 'stale'],
     ['src/tax.js', 'measured'],
   ]) {
     const repo = project({ [FEE]: fee(2) }, base);

@@ -100,11 +100,12 @@ impl Planner<'_> {
     fn rank_contenders(&self, choice: &Choice) -> Vec<Contender> {
         let (path, examined) = (&choice.subject.path, choice.examined);
         let lines = if self.is_scan { examined.work_lines() } else { examined.lines.clone() };
+        let topic = match &examined.base {
+            Some(base) if lines.is_empty() => Topic::of(&base.source, &base.removed),
+            _ => Topic::of(&examined.source, &lines),
+        };
         // It fails only when the call is cancelled, which the caller then finds out for itself.
-        let candidates = self
-            .inventory
-            .candidates(path, &Topic::of(&examined.source, &lines))
-            .unwrap_or_default();
+        let candidates = self.inventory.candidates(path, &topic).unwrap_or_default();
         let seen = examined.proof.as_ref().map_or(&[][..], |proof| &proof.tests_of_the_change);
         let contender = |Candidate { path, affinity }| {
             let runs_it = seen.contains(&path);

@@ -8,7 +8,7 @@ use acm_base::{Error, Result, digest, paths};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::each::{Additions, node};
+use crate::each::{Additions, node, vitest};
 use crate::readiness::{too_old, undriven};
 use crate::shell::words_of;
 use crate::{Orders, Runner};
@@ -169,7 +169,11 @@ impl Start {
         if !orders.served.is_empty() {
             env.extend(CACHE_SWITCHES.map(|name| (name.to_owned(), "1".to_owned())));
         }
-        let arguments = (driver.arguments)(self, &Additions { adapters, tests: &orders.tests });
+        if self.runner == Some(Runner::Vitest) {
+            vitest::write_reporter(folder, adapters).map_err(Error::internal)?;
+        }
+        let arguments =
+            (driver.arguments)(self, &Additions { adapters, folder, tests: &orders.tests });
         Ok(Run {
             program: Program::Again {
                 file: self.node.clone(),

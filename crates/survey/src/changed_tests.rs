@@ -10,6 +10,7 @@ use acm_base::{Cancel, Result, paths};
 use acm_changes::LaterWrites;
 use acm_gaps::{Dated, Freshness, Staleness, is_written_after};
 use acm_inventory::{Inventory, is_folder_wide, is_own_test};
+use acm_runners::Runner;
 use acm_source::{is_script, is_script_or_component};
 use rayon::prelude::*;
 
@@ -51,7 +52,7 @@ struct Change {
 
 /// Which sources a change may have made run otherwise.
 enum Bearing {
-    /// It is test code or data, and bears on all that these tests load.
+    /// It is test code, data or a runner's config, and bears on all that these tests load.
     Through(Vec<String>),
     /// It is a source, and bears on the files that it loads.
     On(Vec<String>),
@@ -81,7 +82,7 @@ impl Search<'_, '_, '_> {
         let is_test = self.is_test(path);
         Ok(if is_test && self.has_lost_an_import(path)? {
             Bearing::OnAllThatRan
-        } else if is_test || !is_script_or_component(path) {
+        } else if is_test || !is_script_or_component(path) || Runner::of_config(path).is_some() {
             Bearing::Through(self.inventory.related(path, true)?)
         } else {
             Bearing::On(self.inventory.dependencies(path)?)
@@ -104,7 +105,7 @@ impl Search<'_, '_, '_> {
         };
         Ok(match changes.iter().find(bears_on_it) {
             Some(Change { path, .. }) => Some(format!(
-                "{}, on which its tests rest, was changed or deleted after it was written",
+                "its tests may run otherwise now, since {} was changed or deleted after it was written",
                 code(path)
             )),
             None => (may_have_lost_a_test && related.is_empty()).then(|| {
@@ -135,7 +136,7 @@ impl Search<'_, '_, '_> {
         let (repo, report) = (&self.project.repo, self.report);
         let is_later = |path: &&String| {
             (is_script_or_component(path) || is_data(path))
-                && !is_folder_wide(path)
+                && (!is_folder_wide(path) || Runner::of_config(path).is_some())
                 && is_written_after(&repo.absolute(path), report)
         };
         let mut edited = Vec::new();

@@ -126,13 +126,14 @@ impl<'s> Standing<'s> {
         (!is_loaded && self.unmeasured(target).next().is_none()).then_some((advice, refused))
     }
 
-    /// Whether the source's own test, or every test of it, does not count. An answer would then ask for tests
+    /// Whether the source's own test, its likeliest, or every test of it does not count. An answer would then ask for tests
     /// that exist.
     pub fn lacks_its_tests(&self, target: usize) -> bool {
         let Row { tests, passed_over, .. } = &self.rows[target];
         let lost: Vec<&String> =
             tests.iter().filter(|test| self.is_blocked(test)).chain(passed_over).collect();
         lost.iter().any(|test| is_own_test(test, self.path(target)))
+            || tests.first().is_some_and(|likeliest| self.is_blocked(likeliest))
             || self.tests(target).next().is_none() && !lost.is_empty()
             || self.refusal(target).is_some()
     }

@@ -23,6 +23,11 @@ interface Mock {
   args?: unknown[][];
 }
 
+interface Container {
+  innerHTML?: unknown;
+  isConnected?: boolean;
+}
+
 /** After such a call, a test may look at the page. */
 const QUERY = /\b((get|find|query)(All)?By[A-Z]|(re)?render|mount)/;
 const LOG = /\b([cC]onsole|[lL]og|debug|info|warn)\b|[lL]ogger/;
@@ -51,6 +56,8 @@ export class Taps {
   realm: typeof globalThis = globalThis;
   private sites: Site[] = [];
   private readonly mocks = new Map<Mock, string>();
+  /** Vue Test Utils mounts a component in an element that is on no page. */
+  private readonly containers = new Set<Container>();
   private hearsResponses = false;
 
   /** `onOffer` gets each function that a source exports, and gives the one to export in its place. */
@@ -67,6 +74,7 @@ export class Taps {
   endTest(): Scene | undefined {
     const { scene } = this;
     this.lookAround(AT_THE_END);
+    this.containers.clear();
     scene?.close();
     this.scene &&= new Scene();
     return scene;
@@ -93,6 +101,8 @@ export class Taps {
       note(label, true)(error);
       throw error;
     }
+    const container = ownValue(ownValue(result, '__app'), '_container');
+    if (container) this.containers.add(container);
     note(label, false)(result);
     this.findMocks(result, label.replace(/\.mock[A-Z].*/, ''), DEEPEST_MOCK);
     // The `then` of anything else might start its work.
@@ -162,9 +172,10 @@ export class Taps {
   private lookAround(site: number): void {
     const { scene } = this;
     if (!scene) return;
-    const html = (this.realm as { document?: { body?: { innerHTML?: unknown } } }).document?.body
-      ?.innerHTML;
-    if (typeof html === 'string' && site !== AT_THE_END) scene.notePage(site, html);
+    const body = (this.realm as { document?: { body?: Container } }).document?.body;
+    const roots = [body, ...[...this.containers].filter((each) => !each.isConnected)];
+    const html = roots.map((root) => root?.innerHTML).filter((each) => typeof each === 'string');
+    if (html.length > 0 && site !== AT_THE_END) scene.notePage(site, html.join(''));
     for (const [{ mock, args }, label] of this.mocks) {
       const calls =
         mock?.calls?.map((call) => ('arguments' in call ? call.arguments : call)) ?? args;

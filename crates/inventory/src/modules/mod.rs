@@ -9,7 +9,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use acm_base::{Cancel, Memo, paths};
-use acm_forest::Repository;
+use acm_forest::{Manifest, Repository};
+use acm_runners::major_version;
 use acm_source::Store;
 use oxc_resolver::{ResolveOptions, Resolver};
 
@@ -217,7 +218,33 @@ impl<'a> Modules<'a> {
         // A package can import itself by its name, whether or not a workspace lists it.
         let own = || paths::ancestors(dir).find(is_named).map(str::to_owned);
         let package = self.members_near(dir).get(name).cloned().or_else(own)?;
-        Some((package, subpath.trim_start_matches('/')))
+        (!self.gets_a_release_of(dir, &package, name))
+            .then(|| (package, subpath.trim_start_matches('/')))
+    }
+
+    /// A project inside a package, such as an example, may install that package by its version. Without workspaces
+    /// nothing links the two.
+    fn gets_a_release_of(&self, dir: &str, package: &str, name: &str) -> bool {
+        let Some(own) = paths::ancestors(dir).find(|it| self.repo.has_manifest(it)) else {
+            return false;
+        };
+        let asks_for_a_version = || {
+            let folder = self.repo.folder(own);
+            let ranges =
+                ["dependencies", "devDependencies"].map(|list| &folder.manifest_json()[list][name]);
+            ranges.iter().any(|range| range.as_str().and_then(major_version).is_some())
+        };
+        let has_workspaces = |dir: &str| {
+            !Manifest::member_globs(
+                self.repo.folder(dir).manifest.as_ref(),
+                &self.repo.absolute(dir),
+            )
+            .is_empty()
+        };
+        own != package
+            && paths::contains(package, own)
+            && asks_for_a_version()
+            && !paths::ancestors(package).any(has_workspaces)
     }
 
     fn members_near(&self, dir: &str) -> Arc<HashMap<String, String>> {

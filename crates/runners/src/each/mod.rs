@@ -62,6 +62,8 @@ pub(crate) struct Driver {
 pub(crate) struct Additions<'a> {
     /// This folder holds our reporters.
     pub adapters: &'a Path,
+    /// This folder is the run's own.
+    pub folder: &'a Path,
     pub tests: &'a [PathBuf],
 }
 

@@ -1,11 +1,18 @@
+use std::path::Path;
+use std::{fs, io};
+
 use acm_base::paths;
 use acm_base::prose::shell_word;
+use serde_json::json;
 
 use super::{Driver, Profile, is_code, text_at};
 use crate::Selection;
 use crate::arguments::{Syntax, Values};
 use crate::command::Writer;
 use crate::shell::Word;
+
+/// Vite may refuse a file from outside the project, and leaves one under `node_modules` to Node.
+const REPORTER: &str = "node_modules/.automation-coverage/reporter.mjs";
 
 pub(crate) static PROFILE: Profile = Profile {
     title: "Vitest",
@@ -38,7 +45,7 @@ pub(crate) static PROFILE: Profile = Profile {
             cache fsModuleCache experimental.fsModuleCache allowOnly typecheck",
         arguments: |start, additions| {
             let fixed = "--run --allowOnly --no-coverage.enabled";
-            let reporter = format!("--reporter={}", additions.adapter("vitest-reporter.mjs"));
+            let reporter = format!("--reporter={}", additions.folder.join(REPORTER).display());
             // Vitest's cache of modules on disk is keyed by the real text, and would keep the served text
             // under that key.
             let cache = match start.version() {
@@ -60,6 +67,16 @@ pub(crate) static PROFILE: Profile = Profile {
     }),
     ..Profile::USUAL
 };
+
+pub(crate) fn write_reporter(folder: &Path, adapters: &Path) -> io::Result<()> {
+    let (file, preload) =
+        (folder.join(REPORTER), json!(adapters.join("preload.cjs").to_string_lossy()));
+    fs::create_dir_all(file.parent().unwrap_or(folder))?;
+    let text = format!(
+        "import {{ createRequire }} from 'node:module';\nexport default createRequire(import.meta.url)({preload}).VitestReporter;\n"
+    );
+    fs::write(file, text)
+}
 
 fn program_length(words: &[Word]) -> Option<usize> {
     let has_mode = ["run", "watch", "dev"].contains(&text_at(words, 1));
