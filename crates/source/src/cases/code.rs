@@ -21,12 +21,21 @@ impl Code {
                 quote = None;
             }
             is_escaped = mark == "\\" && !is_escaped;
-            // A formatter adds and drops these, and chooses the quotes.
-            let is_layout = quote.is_none() && mark.trim_matches([',', ';']).trim().is_empty();
+            // A formatter adds and drops these and trailing commas, and chooses the quotes.
+            let is_layout = quote.is_none() && mark.trim_matches(';').trim().is_empty();
             let mark = if mark == "\"" { "'" } else { mark };
             words.extend([word, if is_layout || mark == "\r" { "" } else { mark }]);
         }
-        Self(words.into_iter().filter(|it| !it.is_empty()).map(str::to_owned).collect())
+        words.retain(|it| !it.is_empty());
+        let is_trailing = |at: usize| {
+            words[at] == "," && words.get(at + 1).is_none_or(|next| [")", "]", "}"].contains(next))
+        };
+        Self(
+            (0..words.len())
+                .filter(|&at| !is_trailing(at))
+                .map(|at| words[at].to_owned())
+                .collect(),
+        )
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
@@ -54,6 +63,10 @@ impl Code {
             self.0.insert(0, "return".to_owned());
         }
         self
+    }
+
+    pub(super) fn is_hook(&self) -> bool {
+        self.words().next().is_some_and(|it| it.starts_with("before") || it.starts_with("after"))
     }
 
     /// Whether `later` is this code with more in it.

@@ -1,13 +1,18 @@
 //! The tests of a file, each with all the code that bears on it. Two tests that agree in this catch the same, whatever
 //! their titles, their layout and the other tests around them.
 
+mod blocks;
 mod code;
+mod growth;
 mod reader;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 pub use self::code::Code;
+
+/// This ends the head of a suite or a loop, to tell it from a statement that sets something up.
+const TESTS_FOLLOW: &str = "…";
 pub(crate) use self::reader::read;
 
 /// A name that comes from another module.
@@ -39,6 +44,8 @@ pub struct Case {
     pub full_name: Code,
     /// Where `.skip` would keep it from running.
     pub skip_at: Option<u32>,
+    /// It runs only where that function is called.
+    pub is_in_a_function: bool,
     /// How it is declared, with its table or its options.
     pub head: Code,
     pub statements: Vec<Code>,
@@ -94,10 +101,21 @@ impl Setting {
         setting
     }
 
-    /// Whether `later` has the same hooks and mocks, and each name of this one means the same there. It may have more.
+    /// Whether `later` has the same hooks and mocks, and each name of this one means the same there. It may have more,
+    /// and its data may have more members.
     pub fn lives_on_in(&self, later: &Self) -> bool {
-        self.context == later.context
-            && self.declarations.is_subset(&later.declarations)
+        let has_grown =
+            |old: &Arc<Code>| later.declarations.iter().any(|new| old.is_data_that_grows_into(new));
+        let (mut gone, come) = (
+            self.context.difference(&later.context),
+            Vec::from_iter(later.context.difference(&self.context)),
+        );
+        self.context.len() == later.context.len()
+            && gone.all(|old| {
+                old.0.last().is_some_and(|it| it == TESTS_FOLLOW)
+                    && come.iter().any(|new| old.is_head_of(new))
+            })
+            && self.declarations.difference(&later.declarations).all(has_grown)
             && self.undeclared.is_disjoint(&later.declared)
     }
 }
@@ -145,6 +163,59 @@ mod tests {
             let (was, is) = (case_of(old), case_of(new));
             let found = was.statements == is.statements && was.setting.lives_on_in(&is.setting);
             assert_eq!(found, is_same, "{new}");
+        }
+    }
+
+    #[test]
+    fn a_test_in_a_loop_or_a_function_lives_on_where_others_join_it() {
+        const A: &str = "it('a', () => expect(f(n)).toBe(1));";
+        const B: &str = "it('b', () => expect(g(n)).toBe(1));";
+        let cases_of = |text: &str| {
+            Source::new("a.test.js", text.replace('B', B).replace('A', A)).cases().unwrap().all
+        };
+        for (old, new, is_kept) in [
+            ("for (const n of [1, 2]) { A }", "for (const n of [1, 2]) { B A }", true),
+            ("for (const n of [1, 2]) { A }", "for (const n of [1]) { A }", false),
+            ("for (const n of [1, 2]) { A }", "for (const n of [1, 2]) { continue; A }", false),
+            ("[1].map((n) => { A });", "[1].map((n) => { A B });", true),
+            ("function run(n) { A } run(1);", "function run(n) { B A } run(1);", true),
+            ("function run(n) { A } run(1);", "function run(n) { A }", false),
+            ("function run(n) { A B } run(1);", "function run(n) { A } run(1);", false),
+            (
+                "const run = (n) => { A }; describe('x', () => { run(1) });",
+                "const run = (n) => { A };",
+                false,
+            ),
+            ("for (const n of [1]) { A }", "for (const n of [2, 1]) { A }", true),
+            (
+                "describe.each([[1, 2]])('x', (n) => { A });",
+                "describe.each([[1, 2], [3, 4],])('x', (n) => { A });",
+                true,
+            ),
+            (
+                "describe.each([[1, 2]])('x', (n) => { A });",
+                "describe.each([[1, 3, 2]])('x', (n) => { A });",
+                false,
+            ),
+            ("for (const n of [1]) mock(n); A", "for (const n of [1, 2]) mock(n); A", false),
+            ("const n = [1]; A", "const n = [1, 2]; A", false),
+            ("const n = [{ a: 1 }]; A", "const n = [{ a: 1 }, { a: 2 }]; A", true),
+            ("const n = f({ a: { b: 1 } }); A", "const n = f({ a: { b: 1, c: 2 } }); A", true),
+            ("const n = { a: 1 }; A", "const n = { a: 2, b: 1 }; A", false),
+            ("const n = { a: 1 }; A", "const n = { a: 1, ...m }; A", false),
+            ("const n = { a: 1 }; A", "const n = { a: 1, b: [2] }; A", true),
+            ("const n = { a: 1, b: 2 }; A", "const n = { a: 1 }; A", false),
+            ("const n = tax(1); A", "const n = 6 || tax(1); A", false),
+            ("const n = [tax(1)]; A", "const n = [tax(1)].fill(6); A", false),
+            ("const n = () => [1]; A", "const n = () => [1, 2]; A", false),
+        ] {
+            let later = cases_of(new);
+            let has_a_twin = |was: &super::Case| {
+                later.iter().any(|is| {
+                    was.statements == is.statements && was.setting.lives_on_in(&is.setting)
+                })
+            };
+            assert_eq!(cases_of(old).iter().all(has_a_twin), is_kept, "{new}");
         }
     }
 }

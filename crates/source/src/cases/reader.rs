@@ -5,7 +5,8 @@ use std::sync::Arc;
 use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
-use super::{Case, Cases, Code, Scope, Setting, Taken};
+use super::blocks::Block;
+use super::{Case, Cases, Code, Scope, Setting, TESTS_FOLLOW, Taken};
 use crate::Span;
 use crate::calls::links;
 
@@ -16,8 +17,10 @@ const SKIPPED: [&str; 4] = ["xcontext", "xdescribe", "xit", "xtest"];
 const PATCHING_WORDS: [&str; 5] = ["method", "replaceProperty", "spyOn", "stub", "useFakeTimers"];
 
 pub(crate) fn read(program: &Program) -> Cases {
-    let mut reader = Reader { program, cases: Vec::new(), titles: Vec::new() };
-    let top = reader.scope(&program.body, &[]);
+    let mut reader = Reader::new(program, true);
+    reader.scope(&program.body, &[]);
+    // For the tests that import a helper, all of each function counts.
+    let top = Reader::new(program, false).declared_in(&program.body).0;
     let whole = reader.code(program.span);
     let is_focus = |pair: &&[String]| {
         pair[0] == "." && pair[1] == "only"
@@ -25,20 +28,7 @@ pub(crate) fn read(program: &Program) -> Cases {
             || ["fit", "fdescribe"].contains(&&*pair[0]) && pair[1] == "("
     };
     let focused = whole.0.windows(2).filter(is_focus).count();
-    let mut all = reader.cases;
-    // Such a file asserts as it loads, or has a helper declare its tests.
-    if all.is_empty() {
-        let (head, setting) = (Code::of(""), Setting::of(&[&top], [].into_iter()));
-        all.push(Case {
-            title: None,
-            full_name: Code::of(""),
-            skip_at: None,
-            head,
-            statements: Vec::new(),
-            setting,
-        });
-    }
-    Cases { all, focused, top }
+    Cases { all: reader.cases, focused, top }
 }
 
 struct Reader<'r, 'a> {
@@ -46,6 +36,14 @@ struct Reader<'r, 'a> {
     cases: Vec<Case>,
     /// Those of the suites around the statement that is being read.
     titles: Vec<Span>,
+    /// Whether the tests in a function count one by one.
+    enters_functions: bool,
+    is_in_a_function: bool,
+}
+
+fn makes_tests(code: &Code) -> bool {
+    let is_a_test = |it: &[String]| it[0] != "." && TESTS.contains(&&*it[1]) && it[2] == "(";
+    code.0.windows(3).any(is_a_test)
 }
 
 /// The call of a statement such as `it(…)` or `describe.each(rows)(…)`, with its names from the first to the last.
@@ -74,7 +72,36 @@ fn body_of<'c, 'a>(call: &'c CallExpression<'a>) -> Option<(Span, Option<&'c [St
     })
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'r, 'a> Reader<'r, 'a> {
+    fn new(program: &'r Program<'a>, enters_functions: bool) -> Self {
+        Self {
+            program,
+            cases: Vec::new(),
+            titles: Vec::new(),
+            enters_functions,
+            is_in_a_function: false,
+        }
+    }
+
+    /// The code of a statement without its block.
+    fn around(&self, statement: &Statement, block: &Block) -> Code {
+        let Span { start, end, .. } = statement.span();
+        self.code_in(&[Span::new(start, block.span.start), Span::new(block.span.end, end)])
+    }
+
+    /// The block of a function that declares tests.
+    fn suite_function<'s>(&self, statement: &'s Statement<'a>) -> Option<(&'s str, Block<'s, 'a>)> {
+        let block = Block::of(statement).filter(|_| self.enters_functions)?;
+        let is_a_test = |it: &Statement| {
+            call_in(it).is_some_and(|(call, names)| {
+                names.first().is_some_and(|name| TESTS.contains(name) || SUITES.contains(name))
+                    && body_of(call).is_some()
+            })
+        };
+        let name = block.function?;
+        block.statements.iter().any(is_a_test).then_some((name, block))
+    }
+
     fn code(&self, span: Span) -> Code {
         self.code_in(&[span])
     }
@@ -104,12 +131,15 @@ impl<'a> Reader<'_, 'a> {
         let Some((body, _)) = body_of(call) else { return self.code(call.span) };
         let mut rest =
             self.code_in(&[Span::new(start, body.start), Span::new(body.end, call.span.end)]);
-        rest.0.retain(|word| !["async", "function", "=", ">", "(", ")"].contains(&word.as_str()));
+        rest.0.retain(|word| {
+            !["async", "function", "=", ">", "(", ")", ","].contains(&word.as_str())
+        });
         // The first name is `it`, `test` or the like, which all do the same.
         Code(self.code(call.callee.span()).0.into_iter().skip(1).chain(rest.0).collect())
     }
 
-    fn scope(&mut self, statements: &[Statement<'a>], outer: &[&Scope]) -> Scope {
+    /// Parts the statements that declare tests from all others.
+    fn declared_in<'s>(&self, statements: &'s [Statement<'a>]) -> (Scope, Vec<&'s Statement<'a>>) {
         let (mut scope, mut with_tests) = (Scope::default(), Vec::new());
         for statement in statements {
             let first_name = call_in(statement).and_then(|(_, names)| names.first().copied());
@@ -121,22 +151,49 @@ impl<'a> Reader<'_, 'a> {
             });
             if first_name.is_some_and(is_of_tests) && !is_hook {
                 with_tests.push(statement);
+            } else if let Some((name, block)) = self.suite_function(statement) {
+                scope
+                    .declarations
+                    .push((vec![name.to_owned()], Arc::new(self.around(statement, &block))));
+                with_tests.push(statement);
             } else if !self.declare(statement, &mut scope) {
                 let code = self.code(statement.span());
-                let makes_tests = code
-                    .0
-                    .windows(3)
-                    .any(|it| it[0] != "." && TESTS.contains(&&*it[1]) && it[2] == "(");
-                if makes_tests {
+                if makes_tests(&code) {
                     with_tests.push(statement)
                 } else {
                     scope.context.push(Arc::new(code))
                 }
             }
         }
-        let scopes = [outer, &[&scope]].concat();
+        (scope, with_tests)
+    }
+
+    fn scope(&mut self, statements: &[Statement<'a>], outer: &[&Scope]) {
+        let (scope, with_tests) = self.declared_in(statements);
+        let (scopes, known) = ([outer, &[&scope]].concat(), self.cases.len());
         with_tests.into_iter().for_each(|statement| self.tests(statement, &scopes));
-        scope
+        // Such code asserts as it loads, or has a helper declare its tests.
+        if self.cases.len() == known
+            && (outer.is_empty() || scope.context.iter().any(|it| !it.is_hook()))
+        {
+            self.cases.push(Case {
+                title: None,
+                full_name: self.code_in(&self.titles),
+                skip_at: None,
+                is_in_a_function: self.is_in_a_function,
+                head: Code::of(""),
+                statements: Vec::new(),
+                setting: Setting::of(&scopes, [].into_iter()),
+            });
+        }
+    }
+
+    /// Reads a block whose tests depend on `head`, the code around it.
+    fn inner_scope(&mut self, head: Option<Code>, statements: &[Statement<'a>], scopes: &[&Scope]) {
+        let head =
+            head.map(|head| Arc::new(Code([head.0, vec![TESTS_FOLLOW.to_owned()]].concat())));
+        let own = Scope { context: Vec::from_iter(head), ..Scope::default() };
+        self.scope(statements, &[scopes, &[&own]].concat());
     }
 
     fn tests(&mut self, statement: &Statement<'a>, scopes: &[&Scope]) {
@@ -150,9 +207,8 @@ impl<'a> Reader<'_, 'a> {
         let (title, skip_at, head, statements) = match (call, call.and_then(body_of)) {
             (Some(call), Some((_, Some(body)))) if SUITES.contains(&first) => {
                 let head = Some(self.head_of(call)).filter(|it| !it.0.is_empty());
-                let own = Scope { context: Vec::from_iter(head.map(Arc::new)), ..Scope::default() };
                 self.titles.extend(title_at);
-                self.scope(body, &[scopes, &[&own]].concat());
+                self.inner_scope(head, body, scopes);
                 self.titles.pop();
                 return;
             }
@@ -174,7 +230,20 @@ impl<'a> Reader<'_, 'a> {
                     statements.collect(),
                 )
             }
-            _ => (None, None, self.code(statement.span()), Vec::new()),
+            _ => match Block::of(statement) {
+                Some(block) => {
+                    let was_in_a_function = self.is_in_a_function;
+                    self.is_in_a_function |= block.function.is_some();
+                    self.inner_scope(
+                        Some(self.around(statement, &block)),
+                        block.statements,
+                        scopes,
+                    );
+                    self.is_in_a_function = was_in_a_function;
+                    return;
+                }
+                None => (None, None, self.code(statement.span()), Vec::new()),
+            },
         };
         let words = statements.iter().chain([&head]).flat_map(Code::words);
         let mut setting = Setting::of(scopes, words.chain([first]));
@@ -183,7 +252,18 @@ impl<'a> Reader<'_, 'a> {
             .imports
             .retain(|it| it.local != first || it.module.starts_with('.') || first.is_empty());
         let full_name = self.code_in(&[&self.titles[..], title_at.as_slice()].concat());
-        self.cases.push(Case { title, full_name, skip_at, head, statements, setting });
+        // A function may be called from a suite that is not kept, and its tests must then run.
+        let (is_in_a_function, skip_at) =
+            (self.is_in_a_function, skip_at.filter(|_| !self.is_in_a_function));
+        self.cases.push(Case {
+            title,
+            full_name,
+            skip_at,
+            is_in_a_function,
+            head,
+            statements,
+            setting,
+        });
     }
 
     /// Returns false for a statement that does more than declare.

@@ -197,6 +197,7 @@ impl Search<'_> {
             let declares_tests = cases
                 .all
                 .iter()
+                .filter(|case| !case.is_in_a_function)
                 .any(|case| case.head != Code::of("") || !case.statements.is_empty());
             if !declares_tests && !is_named_as_test(&path) {
                 continue;
@@ -239,7 +240,7 @@ impl Search<'_> {
         let is_next = |statement: &Code| {
             rest.find(|other| *other == statement || !other.is_assertion()) == Some(statement)
         };
-        old.head == new.head
+        old.head.is_head_of(&new.head)
             && (old.full_name == new.full_name || !configs::filter_by_name(self.workspace, is_at))
             && old.setting.lives_on_in(&new.setting)
             && old.statements.iter().all(is_next)
