@@ -75,7 +75,6 @@ test('link loops, pipes, binary files and half-written reports stop nothing', as
   const repo = shop();
   const inside = (file) => path.join(repo.root, CART, file);
   repo.write({
-    [REPORT]: lcov(),
     [`${SHOP}/coverage/coverage-final.json`]: '{"a": {"s',
     [`${CART}/src/blob.test.ts`]: Buffer.from([0x84, 0, 0xff, 1]),
   });
@@ -90,6 +89,7 @@ test('link loops, pipes, binary files and half-written reports stop nothing', as
     'mkfifo',
     ['src/pipe.ts', 'src/pipe.test.ts', 'tsconfig.json', 'jest.config.js'].map(inside),
   );
+  repo.write({ [REPORT]: lcov() });
   for (const mode of ['diff', 'workspace']) {
     const answer = await plan(repo, { mode });
     assert.deepEqual(
