@@ -9,26 +9,17 @@ import { cli, connect, warning, withServer } from './support/client.mjs';
 import { asCommonJs, DOUBLE, DRIVEN } from './support/driven.mjs';
 import { treeOf } from './support/processes.mjs';
 import { installed } from './support/programs.mjs';
+import { FEE, hasTriedTheBase, lostIn, spec } from './support/protected.mjs';
 import { repository, scratch } from './support/repository.mjs';
 
 const server = await connect();
 after(server.close);
 const check = (repo, args) => server.call('check_changes', { cwd: repo.root, ...args });
-const hasTriedTheBase = (repo) =>
-  fs
-    .readdirSync(path.join(repo.root, '.git/automation-coverage'))
-    .some((it) => it.endsWith('.catches'));
 
-const FEE = 'exports.fee = (n) => n * 2;\nexports.tax = (n) => n + 5;\n';
-const spec = (body, module = './fee.js') =>
-  `const assert = require('node:assert');\nconst { describe, it } = require('node:test');\nconst m = require('${module}');\n${body}\n`;
 const DOUBLES = "it('doubles', () => assert.equal(m.fee(3), 6));";
 const ADDS = "it('adds', () => assert.equal(m.tax(1), 6));";
 const BASE = { 'src/fee.js': FEE, 'src/fee.test.js': spec(`${DOUBLES}\n${ADDS}`) };
 const withTests = (body, more) => nodeProject({ 'src/fee.test.js': spec(body), ...more }, BASE);
-const lostIn = ({ workItems }) => [
-  ...new Set(workItems.flatMap(({ faults }) => faults.map((it) => `${it.line} ${it.wasCaughtBy}`))),
-];
 
 describe('a loss names the test that used to catch it', () => {
   const ways = {

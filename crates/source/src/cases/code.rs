@@ -4,8 +4,14 @@
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Code(pub(super) Vec<String>);
 
+const PATCHING_WORDS: [&str; 5] = ["method", "replaceProperty", "spyOn", "stub", "useFakeTimers"];
+
 fn is_in_a_word(letter: char) -> bool {
     letter.is_alphanumeric() || "_$".contains(letter)
+}
+
+pub(super) fn names_a_hook(name: &str) -> bool {
+    name.starts_with("before") || name.starts_with("after")
 }
 
 impl Code {
@@ -66,12 +72,27 @@ impl Code {
     }
 
     pub(super) fn is_hook(&self) -> bool {
-        self.words().next().is_some_and(|it| it.starts_with("before") || it.starts_with("after"))
+        self.words().next().is_some_and(names_a_hook)
     }
 
-    /// Whether `later` is this code with more in it.
-    pub fn grows_into(&self, later: &Self) -> bool {
-        let mut rest = later.0.iter();
-        self.0.iter().all(|word| rest.any(|other| other == word))
+    /// Whether it puts a spy or a stub in the place of other code.
+    pub(super) fn patches(&self) -> bool {
+        self.0.windows(2).any(|it| it[0] == "." && PATCHING_WORDS.contains(&&*it[1]))
+    }
+
+    /// Whether it replaces a member of `owner`, in a way that outlasts the test.
+    pub(super) fn replaces_a_member_of(&self, owner: &str) -> bool {
+        let words = Vec::from_iter(self.0.iter().map(String::as_str));
+        let is_assigned = matches!(words[..], [name, ".", _, "=", ..] if name == owner);
+        let is_patched = |it: &[&str]| PATCHING_WORDS.contains(&it[0]) && it[1..] == ["(", owner];
+        // Under node:test, the mocks of `t` end with their test.
+        let is_local = words.windows(3).any(|it| it == ["t", ".", "mock"]);
+        is_assigned || words.windows(3).any(is_patched) && !is_local
+    }
+
+    /// Whether it is a statement such as `export { a }` or `module.exports = { a }`.
+    pub(super) fn exports(&self) -> bool {
+        self.0.starts_with(&["module", ".", "exports", "="].map(str::to_owned))
+            || self.0.first().is_some_and(|it| it == "export")
     }
 }

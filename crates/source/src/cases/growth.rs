@@ -1,26 +1,93 @@
-//! Whether some data of a test only gains members. A new row or a new field takes nothing from what the test catches.
+//! The two ways in which test code can gain something and still catch what it did: a table gains rows, or an object
+//! gains a key that no other code heeds.
 
-use super::Code;
+use std::collections::BTreeSet;
+use std::ops::Range;
 
-/// What may be added to a list.
-#[derive(Clone, Copy, PartialEq)]
-enum Gains {
-    AnyRow,
-    /// A further plain value may be one more that an assertion accepts.
-    Records,
+use super::{Code, TESTS_FOLLOW};
+
+/// Data that is nested deeper than this counts as changed.
+const MOST_DEPTH: usize = 64;
+
+/// What some test code has gained. Whether that is harmless depends on the code around it.
+#[derive(Clone, Default)]
+pub struct Growth {
+    /// Each is harmless if no code of the base has that word.
+    pub keys: BTreeSet<String>,
+    /// The names of the lists with more members. Each is harmless if it is only used as a table.
+    pub lists: BTreeSet<String>,
+}
+
+impl Growth {
+    pub fn add(&mut self, more: Self) {
+        self.keys.extend(more.keys);
+        self.lists.extend(more.lists);
+    }
 }
 
 impl Code {
-    /// Whether this declares data and no function, and `later` has all of its members.
-    pub(super) fn is_data_that_grows_into(&self, later: &Self) -> bool {
-        !self.0.iter().any(|it| it == ">" || it == "function")
-            && grows(&self.0, &later.0, Gains::Records)
-    }
-
     /// Whether `later` is the same head of a test or a loop, or has more rows in its table.
     pub fn is_head_of(&self, later: &Self) -> bool {
-        let has_a_table = self.words().any(|it| ["each", "for", "forEach"].contains(&it));
-        self == later || has_a_table && grows(&self.0, &later.0, Gains::AnyRow)
+        self == later || self.table().is_some_and(|table| gains_rows(&self.0, &later.0, table))
+    }
+
+    /// For a declaration or a file of data, what `later` adds to it. It is `None` after any other edit.
+    pub fn growth_into(&self, later: &Self) -> Option<Growth> {
+        let mut growth = Growth::default();
+        if self != later && self.list().is_some_and(|list| gains_rows(&self.0, &later.0, list)) {
+            growth.lists.insert(self.0[0].clone());
+            return Some(growth);
+        }
+        gains_keys(&self.0, &later.0, &mut growth.keys, MOST_DEPTH).then_some(growth)
+    }
+
+    /// Whether it names `list` only to run a test or an assertion for each member. Any other list may hold exceptions,
+    /// or the values that an assertion accepts.
+    pub(super) fn only_loops_over(&self, list: &str, is_a_head: bool) -> bool {
+        let is_of_tests = is_a_head || self.is_followed_by_tests() || self.asserts();
+        let table = self.table().filter(|_| is_of_tests);
+        let mut uses = self.0.iter().enumerate().filter(|(_, word)| *word == list);
+        uses.all(|(at, _)| table == Some(at..at + 1))
+    }
+
+    pub(super) fn is_followed_by_tests(&self) -> bool {
+        self.0.last().is_some_and(|it| it == TESTS_FOLLOW)
+    }
+
+    /// The list or the name that this code loops over, as in `each(rows)`, `for (row of rows)` and `rows.forEach`.
+    fn table(&self) -> Option<Range<usize>> {
+        let all = Vec::from_iter(pieces(&self.0));
+        if let [table, [dot], [method], ..] = all[..]
+            && dot == "."
+            && ["forEach", "map"].contains(&method.as_str())
+        {
+            return Some(0..table.len());
+        }
+        let call = all.iter().position(|piece| piece[0] == "(")?;
+        let before = all[..call].concat();
+        let [_, inner @ .., _] = all[call] else { return None };
+        let inner = Vec::from_iter(pieces(inner));
+        let at = inner.iter().position(|piece| *piece == ["of"]).map_or(0, |of| of + 1);
+        let start = before.len() + 1 + inner[..at].concat().len();
+        let is_a_loop = before.iter().any(|it| it == "each" || it == "for");
+        (is_a_loop && is_a_whole_value(&inner[at..])).then(|| start..start + inner[at].len())
+    }
+
+    /// The value of a declaration, or of a file of data.
+    fn list(&self) -> Option<Range<usize>> {
+        let all = Vec::from_iter(pieces(&self.0));
+        let at = all.iter().position(|piece| *piece == ["="]).map_or(0, |equals| equals + 1);
+        let start = all[..at].concat().len();
+        is_a_whole_value(&all[at..]).then(|| start..start + all[at].len())
+    }
+}
+
+/// Nothing but a type follows the first piece.
+fn is_a_whole_value(pieces: &[&[String]]) -> bool {
+    match pieces {
+        [] => false,
+        [_] => true,
+        [_, next, ..] => *next == ["as"] || *next == ["satisfies"],
     }
 }
 
@@ -43,35 +110,78 @@ fn members(words: &[String]) -> Vec<Vec<String>> {
     all.split(|piece| *piece == [","]).map(<[_]>::concat).filter(|it| !it.is_empty()).collect()
 }
 
-fn grows(old: &[String], new: &[String], gains: Gains) -> bool {
-    let mut later = pieces(new);
-    pieces(old).all(|piece| later.next().is_some_and(|it| piece_grows(piece, it, gains)))
-        && later.next().is_none()
+/// Whether `new` differs from `old` only in the list at `list`, and has all of its members.
+fn gains_rows(old: &[String], new: &[String], list: Range<usize>) -> bool {
+    let rows = |words: &[String]| match pieces(words).collect::<Vec<_>>()[..] {
+        [[opening, inner @ .., _]] if opening == "[" => Some(BTreeSet::from_iter(members(inner))),
+        _ => None,
+    };
+    let later =
+        new.strip_prefix(&old[..list.start]).and_then(|it| it.strip_suffix(&old[list.end..]));
+    rows(&old[list]).zip(later.and_then(rows)).is_some_and(|(was, is)| was.is_subset(&is))
 }
 
-fn piece_grows(old: &[String], new: &[String], gains: Gains) -> bool {
-    if old == new {
-        return true;
+/// Whether `new` is `old` with more members and providers. Their names are added to `keys`.
+fn gains_keys(old: &[String], new: &[String], keys: &mut BTreeSet<String>, depth: usize) -> bool {
+    if old == new || depth == 0 {
+        return old == new;
     }
-    let ([opening, old @ .., _], [same, new @ .., _]) = (old, new) else { return false };
-    let (was, is) = (members(old), members(new));
-    let mut added = is.iter().filter(|it| !was.contains(it));
-    match opening.as_str() {
-        _ if opening != same => false,
-        "(" => grows(old, new, gains),
-        "[" => {
-            was.iter().all(|it| is.contains(it))
-                && added.all(|it| gains == Gains::AnyRow || it[0] == "[" || it[0] == "{")
+    let (was, is) = (Vec::from_iter(pieces(old)), without_new_providers(old, new, keys));
+    was.len() == is.len()
+        && was.into_iter().zip(is).all(|pair| match pair {
+            (old, new) if old == new => true,
+            ([opening, old @ .., _], [same, new @ .., _]) if opening == same => match &**opening {
+                "(" => gains_keys(old, new, keys, depth - 1),
+                "[" | "{" => gains_members(opening, old, new, keys, depth - 1),
+                _ => false,
+            },
+            _ => false,
+        })
+}
+
+fn gains_members(
+    opening: &str,
+    old: &[String],
+    new: &[String],
+    keys: &mut BTreeSet<String>,
+    depth: usize,
+) -> bool {
+    let mut waiting = members(old).into_iter().peekable();
+    let is_explained = |member: &Vec<String>| {
+        waiting.next_if(|old| gains_keys(old, member, keys, depth)).is_some()
+            || key_of(opening, member).map(|key| keys.insert(key.clone())).is_some()
+    };
+    members(new).iter().all(is_explained) && waiting.next().is_none()
+}
+
+/// The key of a member of an object, or of a pair in a list, as in `[feeApiRef, api]`.
+fn key_of<'m>(opening: &str, member: &'m [String]) -> Option<&'m String> {
+    let words = Vec::from_iter(member.iter().take(4).map(String::as_str));
+    let at = match (opening, &words[..]) {
+        ("{", [_] | [_, ":" | "(", ..]) => 0,
+        ("{", ["'", _, "'", ":"]) | ("[", ["[", _, ",", ..]) => 1,
+        _ => return None,
+    };
+    (!Code(member.to_vec()).patches()).then(|| &member[at])
+}
+
+/// The pieces of `new`, apart from the tags of each provider that `old` lacks.
+fn without_new_providers<'n>(
+    old: &[String],
+    new: &'n [String],
+    keys: &mut BTreeSet<String>,
+) -> Vec<&'n [String]> {
+    let (all, mut kept, mut is_in_a_tag) = (Vec::from_iter(pieces(new)), Vec::new(), false);
+    for (at, piece) in all.iter().enumerate() {
+        let name = all[at + 1..].iter().map(|it| &it[0]).find(|it| *it != "/");
+        let is_new =
+            |name: &&String| *piece == ["<"] && name.ends_with("Provider") && !old.contains(name);
+        if let Some(name) = name.filter(is_new) {
+            keys.insert(name.clone());
+            is_in_a_tag = true;
         }
-        // A spread or a second key of the same name could replace a member.
-        "{" => {
-            let lives_on = |member: &Vec<String>| {
-                let last = is.iter().rfind(|it| it.get(..2) == member.get(..2) || it[0] == ".");
-                is.contains(member) && last.is_none_or(|it| was.contains(it))
-                    || last.is_some_and(|it| grows(member, it, gains))
-            };
-            was.iter().all(lives_on)
-        }
-        _ => false,
+        kept.extend((!is_in_a_tag).then_some(*piece));
+        is_in_a_tag &= *piece != [">"];
     }
+    kept
 }

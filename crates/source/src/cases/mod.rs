@@ -5,15 +5,18 @@ mod blocks;
 mod code;
 mod growth;
 mod reader;
+mod setting;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use self::code::Code;
+pub use self::growth::Growth;
+pub(crate) use self::reader::read;
+pub use self::setting::Setting;
 
 /// This ends the head of a suite or a loop, to tell it from a statement that sets something up.
 const TESTS_FOLLOW: &str = "…";
-pub(crate) use self::reader::read;
 
 /// A name that comes from another module.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,19 +25,6 @@ pub struct Taken {
     pub module: String,
     /// `None` is the whole module.
     pub name: Option<String>,
-}
-
-/// What surrounds a test.
-#[derive(Default)]
-pub struct Setting {
-    /// Hooks, mocks and whatever else runs without being named.
-    pub context: BTreeSet<Arc<Code>>,
-    /// The declarations that the test and its context name, directly or not.
-    pub declarations: BTreeSet<Arc<Code>>,
-    pub imports: BTreeSet<Taken>,
-    /// The words that the file declares, and those that it does not, such as a runner's `expect`.
-    declared: BTreeSet<String>,
-    undeclared: BTreeSet<String>,
 }
 
 /// A test, or a statement that makes several.
@@ -69,54 +59,14 @@ struct Scope {
     imports: Vec<Taken>,
 }
 
-impl Setting {
-    fn of<'w>(scopes: &[&Scope], words: impl Iterator<Item = &'w str>) -> Self {
-        let context = scopes.iter().flat_map(|scope| &scope.context).cloned().collect();
-        let mut setting = Self { context, ..Self::default() };
-        let mut waiting: Vec<String> = words.map(str::to_owned).collect();
-        waiting.extend(setting.context.iter().flat_map(|it| it.words()).map(str::to_owned));
-        // An import without a name is for what it does as it loads.
-        waiting.push(String::new());
-        let mut seen = HashSet::new();
-        while let Some(word) = waiting.pop() {
-            if !seen.insert(word.clone()) {
-                continue;
-            }
-            for scope in scopes.iter().rev() {
-                setting.imports.extend(scope.imports.iter().filter(|it| it.local == word).cloned());
-                let mut own =
-                    scope.declarations.iter().filter(|it| it.0.contains(&word)).peekable();
-                let hides_outer_ones = own.peek().is_some();
-                for (_, code) in own {
-                    waiting.extend(code.words().map(str::to_owned));
-                    setting.declarations.insert(Arc::clone(code));
-                }
-                if hides_outer_ones {
-                    setting.declared.insert(word.clone());
-                    break;
-                }
-            }
-        }
-        setting.undeclared = seen.into_iter().filter(|it| !setting.declared.contains(it)).collect();
-        setting
-    }
-
-    /// Whether `later` has the same hooks and mocks, and each name of this one means the same there. It may have more,
-    /// and its data may have more members.
-    pub fn lives_on_in(&self, later: &Self) -> bool {
-        let has_grown =
-            |old: &Arc<Code>| later.declarations.iter().any(|new| old.is_data_that_grows_into(new));
-        let (mut gone, come) = (
-            self.context.difference(&later.context),
-            Vec::from_iter(later.context.difference(&self.context)),
-        );
-        self.context.len() == later.context.len()
-            && gone.all(|old| {
-                old.0.last().is_some_and(|it| it == TESTS_FOLLOW)
-                    && come.iter().any(|new| old.is_head_of(new))
-            })
-            && self.declarations.difference(&later.declarations).all(has_grown)
-            && self.undeclared.is_disjoint(&later.declared)
+impl Case {
+    /// Whether each of `lists` serves this test only as a table, if at all.
+    pub fn only_loops_over(&self, lists: &BTreeSet<String>) -> bool {
+        let is_a_table = |list: &String| {
+            self.head.only_loops_over(list, true)
+                && self.statements.iter().all(|it| it.only_loops_over(list, false))
+        };
+        lists.iter().all(is_a_table) && self.setting.only_loops_over(lists)
     }
 }
 
@@ -130,7 +80,18 @@ impl Cases {
 
 #[cfg(test)]
 mod tests {
+    use super::Case;
     use crate::Source;
+
+    /// Here a key is new to the base if it starts with `fresh`, in any case.
+    fn is_kept_in(was: &Case, is: &Case) -> bool {
+        let growth = was.setting.growth_into(&is.setting);
+        let is_fresh = |key: &String| key.to_lowercase().starts_with("fresh");
+        was.head.is_head_of(&is.head)
+            && was.statements == is.statements
+            && growth
+                .is_some_and(|it| it.keys.iter().all(is_fresh) && was.only_loops_over(&it.lists))
+    }
 
     #[test]
     fn only_layout_may_differ_between_two_versions_of_a_test() {
@@ -161,7 +122,7 @@ mod tests {
             ),
         ] {
             let (was, is) = (case_of(old), case_of(new));
-            let found = was.statements == is.statements && was.setting.lives_on_in(&is.setting);
+            let found = is_kept_in(&was, &is);
             assert_eq!(found, is_same, "{new}");
         }
     }
@@ -171,7 +132,7 @@ mod tests {
         const A: &str = "it('a', () => expect(f(n)).toBe(1));";
         const B: &str = "it('b', () => expect(g(n)).toBe(1));";
         let cases_of = |text: &str| {
-            Source::new("a.test.js", text.replace('B', B).replace('A', A)).cases().unwrap().all
+            Source::new("a.test.jsx", text.replace('B', B).replace('A', A)).cases().unwrap().all
         };
         for (old, new, is_kept) in [
             ("for (const n of [1, 2]) { A }", "for (const n of [1, 2]) { B A }", true),
@@ -199,22 +160,61 @@ mod tests {
             ),
             ("for (const n of [1]) mock(n); A", "for (const n of [1, 2]) mock(n); A", false),
             ("const n = [1]; A", "const n = [1, 2]; A", false),
-            ("const n = [{ a: 1 }]; A", "const n = [{ a: 1 }, { a: 2 }]; A", true),
-            ("const n = f({ a: { b: 1 } }); A", "const n = f({ a: { b: 1, c: 2 } }); A", true),
-            ("const n = { a: 1 }; A", "const n = { a: 2, b: 1 }; A", false),
-            ("const n = { a: 1 }; A", "const n = { a: 1, ...m }; A", false),
-            ("const n = { a: 1 }; A", "const n = { a: 1, b: [2] }; A", true),
+            ("const n = [{ a: 1 }]; A", "const n = [{ a: 1 }, { a: 2 }]; A", false),
+            (
+                "const r = [1]; for (const n of r) { A }",
+                "const r = [1, 2]; for (const n of r) { A }",
+                true,
+            ),
+            (
+                "const r = [1]; r.forEach((n) => { A })",
+                "const r = [2, 1]; r.forEach((n) => { A })",
+                true,
+            ),
+            ("const r = [1]; r.forEach(mock); A", "const r = [1, 2]; r.forEach(mock); A", false),
+            ("const r = [1]; it.each(r)('a', f)", "const r = [1, 2]; it.each(r)('a', f)", true),
+            (
+                "it.each([1])('a', { n: 1 }, () => f())",
+                "it.each([1])('a', { n: 1, skip: 1 }, () => f())",
+                false,
+            ),
+            (
+                "for (const n of r.filter((it) => ![1].includes(it))) { A }",
+                "for (const n of r.filter((it) => ![1, 2].includes(it))) { A }",
+                false,
+            ),
+            ("const n = f({ a: { b: 1 } }); A", "const n = f({ a: { b: 1, fresh: 2 } }); A", true),
+            ("const n = f({ a: { b: 1 } }); A", "const n = f({ a: { b: 1, c: 2 } }); A", false),
+            ("const n = () => [{ a: 1 }]; A", "const n = () => [{ fresh: 2, a: 1 }]; A", true),
+            ("const n = f([[a, 1]]); A", "const n = f([[a, 1], [freshRef, 2]]); A", true),
+            (
+                "const n = <i />; A",
+                "const n = <FreshProvider to={1}><i /></FreshProvider>; A",
+                true,
+            ),
+            ("const n = <i />; A", "const n = <FreshCatcher><i /></FreshCatcher>; A", false),
+            ("const n = { a: 1 }; A", "const n = { a: 1, fresh: vi.spyOn(m, 'f') }; A", false),
+            ("const n = { a: 1 }; A", "const n = { a: 2, fresh: 1 }; A", false),
+            ("const n = { a: 1 }; A", "const n = { a: 1, ...fresh }; A", false),
+            ("exports.n = 1; A", "exports.n = 1; exports.n = 2; A", false),
+            (
+                "import m from './m'; A",
+                "import m from './m'; it('b', () => { m.f = g; }); A",
+                false,
+            ),
+            ("import m from './m'; A", "import m from './m'; A it('b', () => { m.f = g; });", true),
+            (
+                "import m from './m'; A",
+                "import m from './m'; it('b', () => { vi.spyOn(m, 'f'); vi.restoreAllMocks(); }); A",
+                true,
+            ),
             ("const n = { a: 1, b: 2 }; A", "const n = { a: 1 }; A", false),
             ("const n = tax(1); A", "const n = 6 || tax(1); A", false),
             ("const n = [tax(1)]; A", "const n = [tax(1)].fill(6); A", false),
             ("const n = () => [1]; A", "const n = () => [1, 2]; A", false),
         ] {
             let later = cases_of(new);
-            let has_a_twin = |was: &super::Case| {
-                later.iter().any(|is| {
-                    was.statements == is.statements && was.setting.lives_on_in(&is.setting)
-                })
-            };
+            let has_a_twin = |was: &Case| later.iter().any(|is| is_kept_in(was, is));
             assert_eq!(cases_of(old).iter().all(has_a_twin), is_kept, "{new}");
         }
     }

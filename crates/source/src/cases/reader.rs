@@ -6,6 +6,7 @@ use oxc_ast::ast::*;
 use oxc_span::GetSpan;
 
 use super::blocks::Block;
+use super::code::names_a_hook;
 use super::{Case, Cases, Code, Scope, Setting, TESTS_FOLLOW, Taken};
 use crate::Span;
 use crate::calls::links;
@@ -13,8 +14,6 @@ use crate::calls::links;
 const TESTS: [&str; 3] = ["it", "specify", "test"];
 const SUITES: [&str; 3] = ["context", "describe", "suite"];
 const SKIPPED: [&str; 4] = ["xcontext", "xdescribe", "xit", "xtest"];
-/// A declaration with one of these words changes other code, even where nothing uses its name.
-const PATCHING_WORDS: [&str; 5] = ["method", "replaceProperty", "spyOn", "stub", "useFakeTimers"];
 
 pub(crate) fn read(program: &Program) -> Cases {
     let mut reader = Reader::new(program, true);
@@ -39,6 +38,8 @@ struct Reader<'r, 'a> {
     /// Whether the tests in a function count one by one.
     enters_functions: bool,
     is_in_a_function: bool,
+    /// The statements by which the tests so far leave a mock in the place of a source.
+    left_in_place: Vec<Arc<Code>>,
 }
 
 fn makes_tests(code: &Code) -> bool {
@@ -72,6 +73,25 @@ fn body_of<'c, 'a>(call: &'c CallExpression<'a>) -> Option<(Span, Option<&'c [St
     })
 }
 
+/// The name in `exports.name = value`.
+fn exported_name<'t, 'a>(target: &'t AssignmentTarget<'a>) -> Option<&'t IdentifierName<'a>> {
+    let AssignmentTarget::StaticMemberExpression(member) = target else { return None };
+    let is_exported = member.object.is_specific_id("exports")
+        || member.object.is_specific_member_access("module", "exports");
+    is_exported.then_some(&member.property)
+}
+
+impl Scope {
+    fn declare(&mut self, names: Vec<String>, code: Code, value: Option<&Expression>) {
+        let code = Arc::new(code);
+        // A spy changes other code, even where nothing uses its name.
+        if !value.is_some_and(Expression::is_function) && code.patches() {
+            self.context.push(Arc::clone(&code));
+        }
+        self.declarations.push((names, code));
+    }
+}
+
 impl<'r, 'a> Reader<'r, 'a> {
     fn new(program: &'r Program<'a>, enters_functions: bool) -> Self {
         Self {
@@ -80,6 +100,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             titles: Vec::new(),
             enters_functions,
             is_in_a_function: false,
+            left_in_place: Vec::new(),
         }
     }
 
@@ -146,9 +167,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             let is_of_tests = |name: &str| {
                 [&TESTS[..], &SUITES, &SKIPPED, &["fit", "fdescribe"]].concat().contains(&name)
             };
-            let is_hook = call_in(statement).is_some_and(|(_, names)| {
-                names.last().is_some_and(|it| it.starts_with("before") || it.starts_with("after"))
-            });
+            let is_hook = call_in(statement)
+                .is_some_and(|(_, names)| names.last().copied().is_some_and(names_a_hook));
             if first_name.is_some_and(is_of_tests) && !is_hook {
                 with_tests.push(statement);
             } else if let Some((name, block)) = self.suite_function(statement) {
@@ -251,6 +271,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         setting
             .imports
             .retain(|it| it.local != first || it.module.starts_with('.') || first.is_empty());
+        setting.context.extend(self.left_in_place.iter().cloned());
+        self.left_in_place.extend(setting.mocks_left_by(&statements));
         let full_name = self.code_in(&[&self.titles[..], title_at.as_slice()].concat());
         // A function may be called from a suite that is not kept, and its tests must then run.
         let (is_in_a_function, skip_at) =
@@ -273,40 +295,48 @@ impl<'r, 'a> Reader<'r, 'a> {
             module: module.value.to_string(),
             name: name.map(str::to_owned),
         };
-        let declaration =
-            match statement {
-                Statement::ImportDeclaration(import) => {
-                    let Some(specifiers) = &import.specifiers else {
-                        scope.imports.push(taken("", &import.source, None));
-                        return true;
-                    };
-                    let values = specifiers.iter().filter(|_| import.import_kind.is_value());
-                    scope.imports.extend(values.map(|each| match each {
-                        ImportDeclarationSpecifier::ImportSpecifier(it) => {
-                            taken(&it.local.name, &import.source, Some(&it.imported.name()))
-                        }
-                        other => taken(&other.local().name, &import.source, None),
-                    }));
+        let declaration = match statement {
+            Statement::ImportDeclaration(import) => {
+                let Some(specifiers) = &import.specifiers else {
+                    scope.imports.push(taken("", &import.source, None));
                     return true;
-                }
-                Statement::ExportFromDeclaration(export) => {
-                    let names = export.specifiers.iter();
-                    scope.imports.extend(names.map(|it| {
+                };
+                let values = specifiers.iter().filter(|_| import.import_kind.is_value());
+                scope.imports.extend(values.map(|each| match each {
+                    ImportDeclarationSpecifier::ImportSpecifier(it) => {
+                        taken(&it.local.name, &import.source, Some(&it.imported.name()))
+                    }
+                    other => taken(&other.local().name, &import.source, None),
+                }));
+                return true;
+            }
+            Statement::ExportFromDeclaration(export) => {
+                let names = export.specifiers.iter();
+                scope.imports.extend(
+                    names.map(|it| {
                         taken(&it.exported.name(), &export.source, Some(&it.local.name()))
-                    }));
-                    return true;
-                }
-                Statement::ExportAllDeclaration(export) => {
-                    scope.imports.push(taken("", &export.source, None));
-                    return true;
-                }
-                Statement::EmptyStatement(_) => return true,
-                Statement::ExportDeclaration(export) => &export.declaration,
-                other => match other.as_declaration() {
-                    Some(declaration) => declaration,
-                    None => return false,
-                },
-            };
+                    }),
+                );
+                return true;
+            }
+            Statement::ExportAllDeclaration(export) => {
+                scope.imports.push(taken("", &export.source, None));
+                return true;
+            }
+            Statement::ExpressionStatement(it) => {
+                let Expression::AssignmentExpression(set) = &it.expression else { return false };
+                let Some(name) = exported_name(&set.left) else { return false };
+                let code = self.code(Span::new(name.span.start, set.span.end));
+                scope.declare(vec![name.name.to_string()], code, Some(&set.right));
+                return true;
+            }
+            Statement::EmptyStatement(_) => return true,
+            Statement::ExportDeclaration(export) => &export.declaration,
+            other => match other.as_declaration() {
+                Some(declaration) => declaration,
+                None => return false,
+            },
+        };
         let Declaration::VariableDeclaration(variables) = declaration else {
             let is_type = matches!(
                 declaration,
@@ -330,15 +360,8 @@ impl<'r, 'a> Reader<'r, 'a> {
                 scope.imports.extend(names.iter().map(|name| taken(name, module, None)));
                 continue;
             }
-            let code =
-                Arc::new(self.code(each.init.as_ref().map_or(each.id.span(), |_| each.span)));
-            let is_function = each.init.as_ref().is_some_and(Expression::is_function);
-            if !is_function
-                && code.0.windows(2).any(|it| it[0] == "." && PATCHING_WORDS.contains(&&*it[1]))
-            {
-                scope.context.push(Arc::clone(&code));
-            }
-            scope.declarations.push((names, code));
+            let code = self.code(each.init.as_ref().map_or(each.id.span(), |_| each.span));
+            scope.declare(names, code, each.init.as_ref());
         }
         true
     }
