@@ -205,6 +205,36 @@ test('an import that the branch leaves dangling is no pass, though no test loads
   }
 });
 
+test('an import dangles behind a barrel, and by the name of its package', async () => {
+  const [FEE, TAX] = ['export const fee = (n) => n * 2;\n', 'export const tax = (n) => n + 1;\n'];
+  const base = {
+    'package.json': { name: 'shop', workspaces: ['packages/*'], scripts: { test: 'node --test' } },
+    'packages/money/src/sums.test.js': `import assert from 'node:assert';
+import { test } from 'node:test';
+import { fee } from './sums.js';
+test('doubles', () => assert.equal(fee(3), 6));\n`,
+    'packages/money/package.json': { name: 'money', type: 'module', main: 'src/index.js' },
+    'packages/money/src/index.js': "export * from './sums.js';\nexport * from './other.js';\n",
+    'packages/money/src/sums.js': FEE + TAX,
+    'packages/money/src/other.js': 'export const NONE = 0;\n',
+    'packages/app/package.json': { name: 'app', type: 'module', dependencies: { money: '*' } },
+  };
+  const dangling = async (user, change) => {
+    const repo = nodeProject(change, { ...base, 'packages/app/src/main.js': user });
+    const { verdict, warnings } = await check(repo);
+    const said = warnings.some(({ message }) => /main\.js` still imports its `tax`/.test(message));
+    return said && verdict;
+  };
+  const imports = "import { tax } from 'money';\nconsole.log(tax(1));\n";
+  const removed = { 'packages/money/src/sums.js': FEE };
+  const unlisted = { 'packages/money/src/index.js': "export * from './other.js';\n" };
+  const moved = { ...removed, 'packages/money/src/other.js': `export const NONE = 0;\n${TAX}` };
+  assert.equal(await dangling(imports, removed), 'incomplete');
+  assert.equal(await dangling("export { tax } from 'money';\n", removed), 'incomplete');
+  assert.equal(await dangling(imports, unlisted), 'incomplete');
+  assert.equal(await dangling(imports, moved), false);
+});
+
 test('code in which no fault can be tried is left out, and the answer says so', async () => {
   const repo = nodeProject({
     'src/fee.js': scaled(2),

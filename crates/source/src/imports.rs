@@ -27,6 +27,8 @@ pub struct Import {
     pub module: String,
     /// The exported names that are taken from it.
     pub names: Vec<String>,
+    /// The names that `export … from` hands on. `*` stands for all.
+    pub handed_on: Vec<String>,
     pub is_computed: bool,
     /// A mock replaces the module, so its code does not run.
     pub is_mocked: bool,
@@ -34,7 +36,13 @@ pub struct Import {
 
 impl Import {
     fn of(module: &str, names: Vec<String>) -> Self {
-        Self { module: module.to_owned(), names, is_computed: false, is_mocked: false }
+        Self {
+            module: module.to_owned(),
+            names,
+            handed_on: Vec::new(),
+            is_computed: false,
+            is_mocked: false,
+        }
     }
 
     /// For a computed import in `from` with a relative path, the start of each path that it may mean.
@@ -112,13 +120,16 @@ impl<'a> Visit<'a> for Collector {
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
         if export.export_kind.is_value() {
-            self.found.push(Import::of(&export.source.value, Vec::new()));
+            let handed_on =
+                export.specifiers.iter().map(|it| it.local.name().to_string()).collect();
+            self.found.push(Import { handed_on, ..Import::of(&export.source.value, Vec::new()) });
         }
     }
 
     fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
         if export.export_kind.is_value() {
-            self.found.push(Import::of(&export.source.value, Vec::new()));
+            let handed_on = Vec::from_iter(export.exported.is_none().then(|| "*".to_owned()));
+            self.found.push(Import { handed_on, ..Import::of(&export.source.value, Vec::new()) });
         }
     }
 
