@@ -231,7 +231,7 @@ test('doubles', () => assert.equal(fee(3), 6));\n`,
   const moved = { ...removed, 'packages/money/src/other.js': `export const NONE = 0;\n${TAX}` };
   assert.equal(await dangling(imports, removed), 'incomplete');
   assert.equal(await dangling("export { tax } from 'money';\n", removed), 'incomplete');
-  assert.equal(await dangling(imports, unlisted), 'incomplete');
+  assert.equal(await dangling(imports, unlisted), 'no-tests');
   assert.equal(await dangling(imports, moved), false);
 });
 

@@ -183,6 +183,22 @@ it('bills', () => { m.bill(1); expect(m.bill).toBeDefined(); });\n`,
     assert.deepEqual(await checked(change), [['2 src/fee.test.js › bills'], true]);
   });
 
+  test('a variable that leads the source another way', async () => {
+    const fee = base['src/fee.js'].replace('n * 2', 'process.env.FLAT_FEE ? 6 : n * 2');
+    const repo = installed({
+      manifest: { scripts: { test: 'jest' } },
+      base: { ...base, 'src/fee.js': fee },
+      change: setUp("process.env.FLAT_FEE = '1';\n"),
+    });
+    assert.deepEqual(lostIn(await check(repo)), ['1 src/fee.test.js › doubles']);
+    assert.deepEqual(await checked(setUp("process.env.FLAT_FEE = '1';\n")), [[], false]);
+  });
+
+  test('a hook that skips', async () => {
+    const skips = setUp('globalThis.it = Object.assign(it.skip, it);\n');
+    assert.equal((await checked(skips))[1], true);
+  });
+
   test('a lost assertion is compared, and a polyfill is not', async () => {
     assert.deepEqual(await checked({ 'setup.js': SPY }), [[], true]);
     assert.deepEqual(await checked(setUp('globalThis.scrollTo = () => {};\n')), [[], false]);

@@ -23,7 +23,7 @@ mod unseen;
 mod usages;
 
 pub use calls::{CallSite, Calls, Fate, Given};
-pub use cases::{Case, Cases, Code, Growth, Setting, Taken};
+pub use cases::{Case, Cases, Code, Growth, Setting, Taken, is_a_route};
 pub use component::{
     Component, Dialect, Expression, Freedom, Part, Purpose, Role, ScriptBlock, TEMPLATE_NAME,
     is_component,

@@ -12,7 +12,7 @@ const MOST_DEPTH: usize = 64;
 /// What some test code has gained. Whether that is harmless depends on the code around it.
 #[derive(Clone, Default)]
 pub struct Growth {
-    /// Each is harmless if no code of the base has that word.
+    /// Each is harmless if no code of the base has that word or that route.
     pub keys: BTreeSet<String>,
     /// The names of the lists with more members. Each is harmless if it is only used as a table.
     pub lists: BTreeSet<String>,
@@ -33,12 +33,14 @@ impl Code {
 
     /// For a declaration or a file of data, what `later` adds to it. It is `None` after any other edit.
     pub fn growth_into(&self, later: &Self) -> Option<Growth> {
-        let mut growth = Growth::default();
-        if self != later && self.list().is_some_and(|list| gains_rows(&self.0, &later.0, list)) {
-            growth.lists.insert(self.0[0].clone());
-            return Some(growth);
+        let mut keys = BTreeSet::new();
+        let has_more_keys = gains_keys(&self.0, &later.0, &mut keys, MOST_DEPTH);
+        // A row of a table looks like a pair, and never like a route.
+        let may_be_rows = !has_more_keys || !keys.iter().all(|key| is_a_route(key));
+        if may_be_rows && self.list().is_some_and(|list| gains_rows(&self.0, &later.0, list)) {
+            return Some(Growth { lists: [self.0[0].clone()].into(), ..Growth::default() });
         }
-        gains_keys(&self.0, &later.0, &mut growth.keys, MOST_DEPTH).then_some(growth)
+        has_more_keys.then(|| Growth { keys, ..Growth::default() })
     }
 
     /// Whether it names `list` only to run a test or an assertion for each member. Any other list may hold exceptions,
@@ -149,20 +151,32 @@ fn gains_members(
     let mut waiting = members(old).into_iter().peekable();
     let is_explained = |member: &Vec<String>| {
         waiting.next_if(|old| gains_keys(old, member, keys, depth)).is_some()
-            || key_of(opening, member).map(|key| keys.insert(key.clone())).is_some()
+            || key_of(opening, member).map(|key| keys.insert(key)).is_some()
     };
     members(new).iter().all(is_explained) && waiting.next().is_none()
 }
 
-/// The key of a member of an object, or of a pair in a list, as in `[feeApiRef, api]`.
-fn key_of<'m>(opening: &str, member: &'m [String]) -> Option<&'m String> {
-    let words = Vec::from_iter(member.iter().take(4).map(String::as_str));
-    let at = match (opening, &words[..]) {
-        ("{", [_] | [_, ":" | "(", ..]) => 0,
-        ("{", ["'", _, "'", ":"]) | ("[", ["[", _, ",", ..]) => 1,
+/// The key of a member of an object. In a list, that of a pair such as `[feeApiRef, api]`, or of a mock's handler.
+fn key_of(opening: &str, member: &[String]) -> Option<String> {
+    let words = Vec::from_iter(member.iter().map(String::as_str));
+    let key = match (opening, &words[..]) {
+        ("{", [key] | [key, ":" | "(", ..] | ["'", key, "'", ":", ..]) => key.to_string(),
+        ("[", ["[", key, ",", ..]) => key.to_string(),
+        ("[", [_, ".", _, "(", "'" | "`", address @ ..]) => route_in(address)?,
         _ => return None,
     };
-    (!Code(member.to_vec()).patches()).then(|| &member[at])
+    (!Code(member.to_vec()).patches()).then_some(key)
+}
+
+/// `/v1/fees` for the text `${host}/v1/fees/:id`.
+fn route_in(address: &[&str]) -> Option<String> {
+    let text = address.split(|it| ["'", "`"].contains(it)).next()?.concat();
+    let path = text.rsplit('}').next()?.split([':', '*']).next()?.trim_end_matches('/');
+    is_a_route(path).then(|| path.to_owned())
+}
+
+pub fn is_a_route(key: &str) -> bool {
+    key.starts_with('/')
 }
 
 /// The pieces of `new`, apart from the tags of each provider that `old` lacks.

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use self::code::Code;
-pub use self::growth::Growth;
+pub use self::growth::{Growth, is_a_route};
 pub(crate) use self::reader::read;
 pub use self::setting::Setting;
 
@@ -83,10 +83,10 @@ mod tests {
     use super::Case;
     use crate::Source;
 
-    /// Here a key is new to the base if it starts with `fresh`, in any case.
+    /// Here a key is new to the base if it has `fresh`, in any case.
     fn is_kept_in(was: &Case, is: &Case) -> bool {
         let growth = was.setting.growth_into(&is.setting);
-        let is_fresh = |key: &String| key.to_lowercase().starts_with("fresh");
+        let is_fresh = |key: &String| key.to_lowercase().contains("fresh");
         was.head.is_head_of(&is.head)
             && was.statements == is.statements
             && growth
@@ -192,6 +192,8 @@ mod tests {
                 "const n = <FreshProvider to={1}><i /></FreshProvider>; A",
                 true,
             ),
+            ("const n = [a]; A", "const n = [http.get(`${host}/v1/fresh/:id`, f), a]; A", true),
+            ("const n = [a]; A", "const n = [http.all(`${host}/*`, fresh), a]; A", false),
             ("const n = <i />; A", "const n = <FreshCatcher><i /></FreshCatcher>; A", false),
             ("const n = { a: 1 }; A", "const n = { a: 1, fresh: vi.spyOn(m, 'f') }; A", false),
             ("const n = { a: 1 }; A", "const n = { a: 2, fresh: 1 }; A", false),

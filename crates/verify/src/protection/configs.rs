@@ -6,6 +6,8 @@ use acm_runners::Runner;
 use acm_survey::{Diff, Survey, Workspace};
 use serde_json::Value;
 
+use super::variables::steered;
+
 /// The keys of a manifest that hold a runner's config.
 const RUNNER_KEYS: [&str; 2] = ["jest", "mocha"];
 /// These keys and options choose tests by their names.
@@ -66,7 +68,7 @@ pub(super) fn filter_by_name(workspace: &Workspace, test: &str) -> bool {
     configs.any(|it| has_a_name_filter(&settings_now(workspace, &it.path)) || in_a_script(&it.dir))
 }
 
-/// The test files that a changed config leaves out, filters by name, or gives a stand-in for a source.
+/// The test files that a changed config leaves out, filters by name, or gives a stand-in or another variable.
 pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> Result<Vec<String>> {
     let is_config = |path: &str| {
         is_manifest(path) || Runner::of_config(path).is_some_and(|(it, _)| !it.drives_a_browser())
@@ -79,6 +81,7 @@ pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> R
         if edit.old != edit.now {
             tests.extend(edit.shut_out(workspace));
             tests.extend(edit.given_a_stand_in(workspace)?);
+            tests.extend(steered((survey, workspace, diff), path, (&edit.old, &edit.now))?);
         }
     }
     Ok(tests)

@@ -7,6 +7,7 @@ mod catches;
 mod configs;
 mod setup;
 mod trial;
+mod variables;
 mod versions;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

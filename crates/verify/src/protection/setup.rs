@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use acm_base::Result;
+use acm_inventory::names_in;
 use acm_source::{Source, is_script};
 use acm_survey::{Diff, Survey, Workspace, classify};
 
-/// A set-up file can take a test's protection in two ways. It asserts less, as when it no longer fails on a logged
-/// error. Or it takes hold of a source, to mock it or to spy on it.
+use super::variables::steered;
+
+/// A set-up file can take a test's protection in three ways. It asserts less, as when it no longer fails on a logged
+/// error, or skips tests. It takes hold of a source, to mock it or to spy on it. Or it sets a variable.
 pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> Result<Vec<String>> {
     let Workspace { inventory, store, .. } = workspace;
     let is_setup = |path: &str| is_script(path) && inventory.is_setup(path);
@@ -20,6 +23,7 @@ pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> R
         if asserts_less(&old, &now) {
             tests.extend(inventory.loading(std::slice::from_ref(path))?);
         }
+        tests.extend(steered((survey, workspace, diff), path, (&old.text, &now.text))?);
         for (source, _) in sources_in(workspace, &now).difference(&sources_in(workspace, &old)) {
             tests.extend(inventory.importing(source)?);
         }
@@ -33,7 +37,8 @@ fn asserts_less(old: &Source, now: &Source) -> bool {
         let code = settings.flat_map(|it| it.context.into_iter().chain(it.declarations));
         BTreeSet::from_iter(code.filter(|it| it.asserts()))
     };
-    !assertions(old).is_subset(&assertions(now))
+    let skips = |source: &Source| names_in(&source.text).filter(|it| *it == "skip").count();
+    !assertions(old).is_subset(&assertions(now)) || skips(now) > skips(old)
 }
 
 /// The project's sources that `setup` imports, each with whether it mocks that one.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use acm_base::{Memo, Result, paths};
 use acm_inventory::names_in;
-use acm_source::{Case, Code, Growth, Setting, Source, Taken, is_script, is_script_or_component};
+use acm_source::{
+    Case, Code, Growth, Setting, Source, Taken, is_a_route, is_script, is_script_or_component,
+};
 use acm_survey::{Diff, OldFile, Survey, Workspace, classify};
 
 use super::configs;
@@ -90,7 +92,9 @@ impl<'v> Versions<'v> {
     fn are_new(&self, keys: &BTreeSet<String>, test: &str) -> bool {
         let Workspace { inventory, store, .. } = self.workspace;
         let is_new = |key: &str| {
-            let has_it = |text: &str| text.contains(key) && names_in(text).any(|it| it == key);
+            let has_it = |text: &str| {
+                text.contains(key) && (is_a_route(key) || names_in(text).any(|it| it == key))
+            };
             let has_it_now = |path: &str| store.get(path).is_ok_and(|it| has_it(&it.text));
             let had_it = |path: &str| match self.earlier.get(path) {
                 Some(text) => has_it(text),
