@@ -9,7 +9,7 @@ import { describe, test } from 'node:test';
 import { checkChanges } from 'automation-coverage-mcp';
 import { idsOf, nodeProject, scaled, tests } from './support/checked.mjs';
 import { BIN, withServer } from './support/client.mjs';
-import { DOUBLE, DRIVEN, drivenProject, guarded, outcomesOf } from './support/driven.mjs';
+import { DOUBLE, DRIVEN, drivenProject, guarded, outcomesOf, QUICK } from './support/driven.mjs';
 import { processesIn, until } from './support/processes.mjs';
 import { installed, RUNNERS } from './support/programs.mjs';
 import { scratch } from './support/repository.mjs';
@@ -43,7 +43,7 @@ test('a file that changes a file starts over with a plain run, which shows what 
   assert.equal((await stepsOf(repo)).verdict, 'flaky');
 });
 
-test('a test with nothing to wait for hangs at its own limit, and needs no fresh process', async () => {
+test('a test with nothing to wait for hangs, and needs no fresh process', async () => {
   const source = guarded('stuck', 'await new Promise(() => {})').replace(
     'function',
     'async function',
@@ -58,6 +58,63 @@ test('a test with nothing to wait for hangs at its own limit, and needs no fresh
     const hang = faults.find(({ edit }) => edit.replacement === 'true');
     assert.deepEqual([hang.outcome, hang.fresh], ['timeout', undefined]);
   }
+});
+
+describe('a test is ended early only where nothing could let it go on', () => {
+  const builtin = (name) => `process.getBuiltinModule('node:${name}')`;
+  const waits = {
+    never: 'done',
+    timer: 'setTimeout(done, 700).unref?.()',
+    quiet: `${builtin('timers/promises')}.setTimeout(700, 0, { ref: false }).then(done)`,
+    signal: "AbortSignal.timeout(700).addEventListener('abort', done)",
+    thread: `${builtin('crypto')}.pbkdf2('a', 'b', 1e6, 64, 'sha512', done)`,
+  };
+  const QUEUE = 'const queue = [], drain = () => queue.splice(0).forEach((it) => it());\n';
+  const ticks = "setInterval(() => require('worker_threads').parentPort.postMessage(0), 700)";
+  const drains = {
+    'an interval': `${builtin('timers')}.setInterval(drain, 700).unref();`,
+    'a thread': `new (${builtin('worker_threads')}.Worker)("${ticks}", { eval: true }).on('message', drain).unref();`,
+  };
+  const late = ([name]) => `export async function ${name}(isLate) {
+  if (isLate) await later.${name}(); // dismiss-fault statement, await: Only the wait matters.
+}\n`;
+  const outcomes = async (runner, ways, prelude = '') => {
+    // The first hang of a file lasts until its limit.
+    const entries = Object.entries({ first: 'done', ...ways });
+    const limitOf = (name) => (name === 'first' ? 300 : 600_000);
+    const members = entries.map(([name, wait]) => `${name}: () => new Promise((done) => ${wait})`);
+    const tests = entries.map(([name]) =>
+      runner.limited(name, `async () => same(await m.${name}(false), undefined)`, limitOf(name)),
+    );
+    const project = drivenProject(runner, {
+      source: entries.map(late).join(''),
+      tests: `${prelude}\nglobalThis.later = { ${members.join(',\n')} };\n${tests.join('\n')}`,
+    });
+    const faults = (await project.verify()).faults.filter(
+      ({ edit }) => edit.replacement === 'true',
+    );
+    // A fresh process would end the hang too, by the time limit of the whole run.
+    assert.ok(faults.every(({ outcome, fresh }) => outcome === 'missed' || !fresh));
+    return outcomesOf({ faults }).sort();
+  };
+  for (const name of ['Jest 30 with SWC', 'Vitest 4', 'Mocha 11 with CommonJS'])
+    test(name, async () => {
+      assert.deepEqual(await outcomes(DRIVEN[name], waits), [
+        'first timeout',
+        'never timeout',
+        'quiet missed',
+        'signal missed',
+        'thread missed',
+        'timer missed',
+      ]);
+    });
+  for (const [name, prelude] of Object.entries(drains))
+    test(`${name} that is older than the test`, async () => {
+      assert.deepEqual(await outcomes(QUICK, { queued: 'queue.push(done)' }, QUEUE + prelude), [
+        'first timeout',
+        'queued missed',
+      ]);
+    });
 });
 
 test('a `waitFor` is ended only where nothing could still make it succeed', async () => {

@@ -1,16 +1,14 @@
 // Tells a test that a fault makes slow from one that it hangs. A test that has nothing left to wait for at its own
 // limit hangs. Any other gets more time.
-import timers from 'node:timers';
 import { tell } from './events.js';
 import { isUnderFault, orders } from './orders.js';
 import { watchForRest } from './rest.js';
-import { isDestroyed } from './timers.js';
+import { isDestroyed, lookEvery, now } from './timers.js';
+import { noteHang, watchForHang } from './warm/hanging.js';
 import { Session } from './warm/session.js';
 import { callers, wrap, type Call } from './wrap.js';
 
 const LONGEST_DELAY = 2 ** 31 - 1;
-// Taken before any test can put fake timers in their place.
-const { setTimeout: later, clearTimeout: forget } = timers;
 
 /** `timer` matches the nearest frames, one on each line, where the runner calls `owner.setTimeout` for a test's limit. */
 export function bePatient(owner: object, timer: RegExp): void {
@@ -24,32 +22,48 @@ export function bePatient(owner: object, timer: RegExp): void {
     if (!text.includes('[native code]')) known.set(text, isOne);
     return isOne;
   }
-  const looks = new Map<unknown, NodeJS.Timeout>();
+  /** What ends the watches over each limit. */
+  const looks = new Map<unknown, (() => void)[]>();
   const clear = (owner as { clearTimeout: Call }).clearTimeout.bind(owner);
+  const forget = (limit: unknown): void => {
+    looks.get(limit)?.forEach((stop) => stop());
+    looks.delete(limit);
+  };
   wrap(owner, 'clearTimeout', (proceed, args) => {
-    forget(looks.get(args[0]));
-    looks.delete(args[0]);
+    forget(args[0]);
     return proceed(...args);
   });
   wrap(owner, 'setTimeout', (proceed, [callback, delay, ...rest]) => {
     const { fault, patienceMs } = orders;
-    const isWatched = (fault !== null || patienceMs > 0) && Number(delay) > 0;
+    const isTried = fault !== null || patienceMs > 0;
+    const isWatched = (isTried || Session.current !== undefined) && Number(delay) > 0;
     if (!isWatched || !isALimit(callback)) return proceed(callback, delay, ...rest);
     const isAtRest = watchForRest(Session.current?.passBegan);
     const giveUp = (hasHung: boolean): unknown => {
-      if (hasHung) tell({ event: 'hung' });
+      forget(limit);
+      if (hasHung) {
+        tell({ event: 'hung' });
+        noteHang();
+      }
       return (callback as Call)(...rest);
     };
-    const atTheLimit = (): unknown => giveUp(patienceMs > 0 || isAtRest(limit));
-    const limit = proceed(atTheLimit, Math.min(Number(delay) + patienceMs, LONGEST_DELAY));
-    const look = (): void => {
-      looks.delete(limit);
-      if (isDestroyed(limit) || !isAtRest(limit)) return;
+    const atTheLimit = (): unknown => giveUp(isTried && (patienceMs > 0 || isAtRest(limit)));
+    const longest = Math.min(Number(delay) + patienceMs, LONGEST_DELAY);
+    const deadline = now() + longest;
+    const limit = proceed(atTheLimit, longest);
+    const endEarly = (): void => {
       clear(limit);
       giveUp(true);
     };
-    if (patienceMs > 0)
-      looks.set(limit, later(look, Math.min(Number(delay), LONGEST_DELAY)).unref());
+    const stops = [watchForHang(limit, deadline, endEarly)];
+    if (patienceMs > 0) {
+      const stop = lookEvery(Math.min(Number(delay), LONGEST_DELAY), () => {
+        stop();
+        if (!isDestroyed(limit) && isAtRest(limit)) endEarly();
+      });
+      stops.push(stop);
+    }
+    looks.set(limit, stops);
     return limit;
   });
 }

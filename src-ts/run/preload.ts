@@ -5,12 +5,14 @@ import timers from 'node:timers';
 import vm from 'node:vm';
 import { adapter } from './adapters/index.js';
 import { putUpGuard } from './guard/index.js';
-import { isServing, isUnderFault, runner } from './orders.js';
+import { isServing, isUnderFault, orders, runner } from './orders.js';
 import { bePatient } from './patience.js';
 import { POINT, watchPoints } from './points.js';
 import { watchReads } from './reads.js';
 import { serveToNode } from './serving.js';
+import { trackQuietTimers } from './timers.js';
 import { watchVariables } from './variables.js';
+import { watchTheOutside } from './warm/unseen.js';
 import { hastenWaits } from './warm/waiting.js';
 import { wrap } from './wrap.js';
 
@@ -29,6 +31,10 @@ offerPoints?.(globalThis);
 serveToNode(adapter.loader);
 if (!isUnderFault) watchReads();
 watchVariables(process);
+if (orders.warm !== null) {
+  trackQuietTimers();
+  watchTheOutside();
+}
 if (runner !== 'jest') hastenWaits(globalThis);
 if (adapter.timer) for (const owner of [globalThis, timers]) bePatient(owner, adapter.timer);
 wrap(vm, 'createContext', (proceed, args) => {

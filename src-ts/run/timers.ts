@@ -1,5 +1,6 @@
 // The timers that the tests of a warm run have set, and that have yet to fire.
 import { performance } from 'node:perf_hooks';
+import timers from 'node:timers';
 import { wrap, type Call } from './wrap.js';
 
 export interface Pending {
@@ -13,17 +14,50 @@ export interface Pending {
 
 // Taken before any test can put a fake clock in its place.
 export const now = performance.now.bind(performance);
+const { setInterval: repeat, clearInterval: stopRepeating } = timers;
 const pending = new Map<unknown, Pending>();
+let isOurs = false;
+
+interface State {
+  hasRef?(): boolean;
+  _destroyed?: boolean;
+  _idleTimeout?: number;
+  _repeat?: number | null;
+}
 
 /** A timer of jsdom is a number, and keeps the process alive. */
-const stateOf = (timer: unknown): { hasRef?(): boolean; _destroyed?: boolean } =>
-  Object(timer) as object;
+const stateOf = (timer: unknown): State => Object(timer) as State;
 export const isDestroyed = (timer: unknown): boolean => stateOf(timer)._destroyed === true;
 export const isActive = (timer: unknown): boolean => stateOf(timer).hasRef?.() ?? true;
 
 export function pendingTimers(): ReadonlyMap<unknown, Pending> {
   for (const timer of pending.keys()) if (isDestroyed(timer)) pending.delete(timer);
   return pending;
+}
+
+/** For a timer of Node that was not set through the globals. */
+export function noteTimer(timer: unknown): void {
+  const { _idleTimeout: delay = 0, _repeat: interval } = stateOf(timer);
+  if (isOurs || pending.has(timer)) return;
+  pending.set(timer, { setAt: now(), ...(!interval && { due: now() + delay }) });
+}
+
+/** A timer that keeps no process alive can still end a wait, and Node does not list it. */
+export function trackQuietTimers(): void {
+  const sample = repeat(() => undefined, 1);
+  stopRepeating(sample);
+  wrap(Object.getPrototypeOf(sample) as object, 'unref', (proceed, args, timer) => {
+    noteTimer(timer);
+    return proceed(...args);
+  });
+}
+
+/** Sets an interval of our own, which counts as no work of a test. The result ends it. */
+export function lookEvery(millis: number, look: () => void): () => void {
+  isOurs = true;
+  const looking = repeat(look, millis).unref();
+  isOurs = false;
+  return () => stopRepeating(looking);
 }
 
 /** `onTimeout` hears of each one that is set, and gets a way to fire it early. */

@@ -21,6 +21,8 @@ export class Session {
   /** The points that this thread reached outside any session, as Mocha does while it loads its files. */
   static readonly unowned = new Set<number>();
 
+  static readonly beforeEachPass: ((session: Session) => void)[] = [];
+
   isArmed = false;
   /** Absent during the first run. */
   pass: Pass | undefined;
@@ -120,6 +122,7 @@ export class Session {
     [orders.fault, orders.patienceMs] = [asked.fault, asked.patienceMs];
     tellOnly(this.own);
     watcher.begin(asked.watch, asked.fault);
+    Session.beforeEachPass.forEach((call) => call(this));
     this.reached.clear();
     this.steps = 0;
     this.startedAt = now();

@@ -9,6 +9,7 @@ import { resultOf, titleOf, type Task } from '../adapters/vitest-tasks.js';
 import { callers, wrap, type Call } from '../wrap.js';
 import { armWith } from './arming.js';
 import { Session } from './session.js';
+import { forgetWork } from './unseen.js';
 import { Variants, type Loader } from './vitest-variants.js';
 
 interface Worker extends Loader {
@@ -114,6 +115,10 @@ class WarmFile {
     const { __vitest_executor: executor } = runner as { __vitest_executor?: { options: object } };
     if (executor) this.variants.attach(executor.options);
     after('onBeforeRunFiles', (files: Task[]) => this.collected(files));
+    // Vitest has just read the file's snapshots.
+    after('onBeforeRunSuite', (suite: Task) => {
+      if (suite === this.tree?.file) forgetWork();
+    });
     after('onBeforeRunTask', (test: Task) => {
       if (session.isSettled) test.mode = 'skip';
       session.account();

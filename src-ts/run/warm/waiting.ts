@@ -1,9 +1,8 @@
 // Ends a `waitFor` of Testing Library as soon as nothing is left that could make it succeed. A fault that it catches
 // would otherwise cost its whole time limit, twice.
-import timers from 'node:timers';
 import { orders, runner } from '../orders.js';
 import { watchForStandstill } from '../rest.js';
-import { isActive, now, pendingTimers, trackTimers, type Pending } from '../timers.js';
+import { isActive, lookEvery, now, pendingTimers, trackTimers, type Pending } from '../timers.js';
 import { callers } from '../wrap.js';
 import { Session } from './session.js';
 
@@ -16,8 +15,6 @@ const STILL_LOOKS = 2;
 /** A shorter wait gains nothing. */
 const SHORTEST_MS = 400;
 
-// Taken before any test can put fake timers in their place.
-const { setInterval: repeat, clearInterval: stopRepeating } = timers;
 /** The files in which the real code has ended a wait after a standstill. Something unseen is at work there. */
 const surprising = new WeakSet<Session>();
 
@@ -36,9 +33,9 @@ function countHarmless(deadline: number): number | undefined {
 
 function watch(session: Session, timer: unknown, entry: Pending, timeOut: () => void): void {
   let [stillLooks, isStill] = [0, watchForStandstill()];
-  const looking = repeat(() => {
+  const stop = lookEvery(LOOK_EVERY_MS, () => {
     if (!pendingTimers().has(timer)) {
-      stopRepeating(looking);
+      stop();
       return;
     }
     const harmless = countHarmless(entry.due ?? 0);
@@ -46,10 +43,10 @@ function watch(session: Session, timer: unknown, entry: Pending, timeOut: () => 
     stillLooks = harmless !== undefined && isStill(harmless + 1) ? stillLooks + 1 : 0;
     isStill = watchForStandstill();
     if (stillLooks >= STILL_LOOKS && mayHasten(session)) timeOut();
-  }, LOOK_EVERY_MS).unref();
+  });
   entry.onClear = () => {
     if (stillLooks >= STILL_LOOKS && orders.fault === null) surprising.add(session);
-    stopRepeating(looking);
+    stop();
   };
 }
 
