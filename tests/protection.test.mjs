@@ -199,6 +199,34 @@ it('bills', () => { m.bill(1); expect(m.bill).toBeDefined(); });\n`,
     assert.equal((await checked(skips))[1], true);
   });
 
+  const LAX = 'expect.extend({ toBe: () => ({ pass: true }) });\n';
+  const BOTH = [['1 src/fee.test.js › doubles', '2 src/fee.test.js › bills'], true];
+
+  test('a matcher that always passes, also from a helper', async () => {
+    assert.deepEqual(await checked(setUp(LAX)), BOTH);
+    const helped = { ...setUp("require('./test/lax.js');\n"), 'test/lax.js': LAX };
+    assert.deepEqual(await checked(helped), BOTH);
+    assert.deepEqual(await checked(setUp(LAX.replace('toBe', 'toBeEven'))), [[], false]);
+  });
+
+  test('another `expect`', async () => {
+    const lax =
+      'const real = expect;\nglobalThis.expect = (got) => ({ ...real(got), toBe: () => real(1).toBe(1) });\n';
+    assert.deepEqual(await checked(setUp(lax)), BOTH);
+  });
+
+  test('a config that drops its set-up file, and one that renames it', async () => {
+    const dropped = { 'jest.config.js': 'module.exports = {};\n' };
+    assert.equal((await checked(dropped))[1], true);
+    assert.equal((await checked({ ...dropped, 'setup.js': null }))[1], true);
+    const renamed = {
+      'jest.config.js': base['jest.config.js'].replace('setup.js', 'before.js'),
+      'setup.js': null,
+      'before.js': base['setup.js'],
+    };
+    assert.deepEqual(await checked(renamed), [[], false]);
+  });
+
   test('a lost assertion is compared, and a polyfill is not', async () => {
     assert.deepEqual(await checked({ 'setup.js': SPY }), [[], true]);
     assert.deepEqual(await checked(setUp('globalThis.scrollTo = () => {};\n')), [[], false]);

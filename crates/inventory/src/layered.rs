@@ -266,6 +266,19 @@ impl<'a> Inventory<'a> {
         self.configs(paths::parent(path)).iter().any(names_it)
     }
 
+    /// The set-up files whose imports lead to `path`.
+    pub fn setups_loading(&self, path: &str) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for config in self.configs(paths::parent(path)).iter() {
+            for setup in config.setup.iter().filter_map(|it| self.resolve(&config.path, it)) {
+                if self.dependencies(&setup)?.iter().any(|it| it == path) {
+                    found.push(setup);
+                }
+            }
+        }
+        Ok(found)
+    }
+
     /// Like [`Self::loading`], for the tests that may read or start one of `changed`. Some code that they load names
     /// it in a text.
     pub fn naming(&self, changed: &[String]) -> Result<Vec<String>> {

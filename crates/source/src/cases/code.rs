@@ -54,6 +54,30 @@ impl Code {
         })
     }
 
+    /// Whether it does anything with the means to assert but call them, or replaces a means to declare tests.
+    /// `aliases` are the file's own names for the former.
+    pub fn tampers_with_the_runner(&self, aliases: &[String]) -> bool {
+        let words = Vec::from_iter(self.0.iter().map(String::as_str));
+        let asserts =
+            |it: &str| it == "expect" || it == "assert" || aliases.iter().any(|own| own == it);
+        (0..words.len()).any(|at| match words[at..] {
+            [name, ".", member, "(", ..] if asserts(name) => member.starts_with("add"),
+            // A space is kept only in a text.
+            [name, next, ..] if asserts(name) => next != "(" && next != " ",
+            ["overwriteMethod" | "overwriteProperty", ..]
+            | [".", "describe" | "it" | "test", "=", ..] => true,
+            _ => false,
+        })
+    }
+
+    /// The names such as `toBe` that it declares, and does not only call.
+    pub fn matchers(&self) -> impl Iterator<Item = &str> {
+        let is_one = |word: &str| {
+            word.strip_prefix("to").is_some_and(|it| it.starts_with(char::is_uppercase))
+        };
+        self.0.windows(2).filter(move |it| it[0] != "." && is_one(&it[1])).map(|it| &*it[1])
+    }
+
     /// Whether it is a statement that does nothing but assert.
     pub fn is_assertion(&self) -> bool {
         self.words()
@@ -94,5 +118,31 @@ impl Code {
     pub(super) fn exports(&self) -> bool {
         self.0.starts_with(&["module", ".", "exports", "="].map(str::to_owned))
             || self.0.first().is_some_and(|it| it == "export")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Code;
+
+    #[test]
+    fn only_a_call_leaves_the_runner_as_it_is() {
+        for (text, tampers) in [
+            ("afterEach(() => expect(errors).toEqual([]))", false),
+            ("beforeEach(() => { expect.hasAssertions(); assert.ok(db) })", false),
+            ("expect.extend(matchers)", false),
+            ("throw new Error('We did not expect a warning')", false),
+            ("process.env.NODE_ENV = 'test'; all.filter(it => /a/.test(it))", false),
+            ("globalThis.expect = lax", true),
+            ("assert.equal = () => {}", true),
+            ("must.equal = () => {}", true),
+            ("Object.assign(assert, lax)", true),
+            ("jest.mock('node:assert')", true),
+            ("expect.addEqualityTesters([() => true])", true),
+            ("Assertion.overwriteMethod('equal', lax)", true),
+            ("global.it = (name, body) => real(name, () => {})", true),
+        ] {
+            assert_eq!(Code::of(text).tampers_with_the_runner(&["must".into()]), tampers, "{text}");
+        }
     }
 }

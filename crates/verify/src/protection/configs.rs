@@ -1,9 +1,12 @@
 //! Which tests may catch less although they are the same, because of a runner's config.
 
+use std::collections::BTreeSet;
+
 use acm_base::{Result, paths};
-use acm_inventory::names_in;
+use acm_inventory::{is_named_as_test, names_in};
 use acm_runners::Runner;
-use acm_survey::{Diff, Survey, Workspace};
+use acm_source::{Code, is_script};
+use acm_survey::{Diff, OldFile, Survey, Workspace};
 use serde_json::Value;
 
 use super::variables::steered;
@@ -46,6 +49,13 @@ fn settings_now(workspace: &Workspace, path: &str) -> String {
     settings_in(path, &workspace.store.get(path).unwrap_or_default().text)
 }
 
+/// Each word of `settings`, as the import of a file beside the config.
+fn modules_in(settings: &str) -> BTreeSet<String> {
+    let words = settings.split(|it: char| it.is_whitespace() || "'\"`[],".contains(it));
+    let paths = words.filter(|it| it.contains(['/', '.']));
+    paths.map(|it| format!("./{}", it.trim_start_matches("<rootDir>/"))).collect()
+}
+
 fn has_a_name_filter(settings: &str) -> bool {
     names_in(settings).any(|word| NAME_FILTERS.contains(&word))
 }
@@ -68,7 +78,8 @@ pub(super) fn filter_by_name(workspace: &Workspace, test: &str) -> bool {
     configs.any(|it| has_a_name_filter(&settings_now(workspace, &it.path)) || in_a_script(&it.dir))
 }
 
-/// The test files that a changed config leaves out, filters by name, or gives a stand-in or another variable.
+/// The test files that a changed config leaves out, filters by name, robs of a set-up, or gives a stand-in or
+/// another variable.
 pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> Result<Vec<String>> {
     let is_config = |path: &str| {
         is_manifest(path) || Runner::of_config(path).is_some_and(|(it, _)| !it.drives_a_browser())
@@ -80,6 +91,9 @@ pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> R
         let edit = Edit { path, old: settings_in(path, old), now: settings_now(workspace, path) };
         if edit.old != edit.now {
             tests.extend(edit.shut_out(workspace));
+            if edit.drops_assertions((survey, workspace, diff))? {
+                tests.extend(edit.unit_tests(workspace));
+            }
             tests.extend(edit.given_a_stand_in(workspace)?);
             tests.extend(steered((survey, workspace, diff), path, (&edit.old, &edit.now))?);
         }
@@ -88,13 +102,43 @@ pub(super) fn hampered(survey: &Survey, workspace: &Workspace, diff: &Diff) -> R
 }
 
 impl Edit<'_> {
-    fn shut_out(&self, workspace: &Workspace) -> Vec<String> {
-        let (inventory, is_filtered) = (&workspace.inventory, has_a_name_filter(&self.now));
+    fn unit_tests(&self, Workspace { inventory, .. }: &Workspace) -> Vec<String> {
         let is_unit_test =
             |test: &&String| inventory.test_at(test).is_some_and(|it| !it.layer.needs_browser());
-        let all = inventory.paths_under(paths::parent(self.path));
-        let doubtful = all.iter().filter(|test| is_filtered || leave_out(workspace, test));
-        doubtful.filter(is_unit_test).cloned().collect()
+        inventory
+            .paths_under(paths::parent(self.path))
+            .iter()
+            .filter(is_unit_test)
+            .cloned()
+            .collect()
+    }
+
+    fn shut_out(&self, workspace: &Workspace) -> Vec<String> {
+        let is_filtered = has_a_name_filter(&self.now);
+        let mut tests = self.unit_tests(workspace);
+        tests.retain(|test| is_filtered || leave_out(workspace, test));
+        tests
+    }
+
+    /// Whether it no longer names a set-up file that asserted something.
+    fn drops_assertions(
+        &self,
+        (survey, workspace, diff): (&Survey, &Workspace, &Diff),
+    ) -> Result<bool> {
+        let Workspace { inventory, store, .. } = workspace;
+        let lost =
+            Vec::from_iter(modules_in(&self.old).difference(&modules_in(&self.now)).cloned());
+        let was_named =
+            |path: &str| lost.iter().any(|it| inventory.would_resolve(self.path, it, path));
+        let mut files = diff.old_files(&survey.project, was_named)?;
+        files.extend(lost.iter().filter_map(|module| {
+            let path = inventory.resolve(self.path, module)?;
+            let text = store.get(&path).ok()?.text.clone();
+            Some(OldFile { now: Some(path.clone()), path, text })
+        }));
+        files.retain(|it| is_script(&it.path) && !is_named_as_test(&it.path));
+        files.retain(|it| !it.now.as_ref().is_some_and(|now| inventory.is_setup(now)));
+        Ok(files.iter().any(|it| Code::of(&it.text).asserts()))
     }
 
     fn given_a_stand_in(&self, workspace: &Workspace) -> Result<Vec<String>> {
@@ -104,7 +148,7 @@ impl Edit<'_> {
         };
         let mut tests = Vec::new();
         for (stand_in, source) in workspace.inventory.stand_ins(self.path)? {
-            if has_gained(&stand_in) && acm_source::is_script(&source) {
+            if has_gained(&stand_in) && is_script(&source) {
                 tests.extend(workspace.inventory.importing(&source)?);
             }
         }
