@@ -203,6 +203,12 @@ test('an import that the branch leaves dangling is no pass, though no test loads
     assert.equal(mended.verdict, 'no-faults');
     assert.ok(mended.leftOut.some(({ files }) => files.includes('src/fee.js')));
   }
+  const dangles = async (more) => {
+    const { warnings } = await check(nodeProject({ 'src/fee.js': more + scaled(2) }, base));
+    return warnings.some(({ message }) => message.includes('still imports its `tax`'));
+  };
+  assert.equal(await dangles("require('node:os');\n"), true);
+  assert.equal(await dangles("Object.assign(exports, require('node:os'));\n"), false);
 });
 
 test('an import dangles behind a barrel, and by the name of its package', async () => {

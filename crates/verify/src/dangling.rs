@@ -73,6 +73,15 @@ fn imported_name(path: &str) -> &str {
     }
 }
 
+/// CommonJS has many ways to hand a module on, so any counts but `exports.name` and an object without a spread.
+fn may_hand_on(text: &str) -> bool {
+    let lists_names = |rest: &str| {
+        let value = rest.trim_start().strip_prefix('=').unwrap_or_default().trim_start();
+        rest.starts_with('.') || value.starts_with('{') && !value.contains("...")
+    };
+    names_in(text).any(|word| word == "exports") && !text.split("exports").skip(1).all(lists_names)
+}
+
 /// The names that a file may export are the words in it, and in the files that it hands on whole.
 struct Exports<'a, 'w> {
     survey: &'a Survey,
@@ -115,10 +124,8 @@ impl<'a> Exports<'a, '_> {
         let (mut waiting, mut seen) = (vec![path.to_owned()], HashSet::new());
         while let Some(path) = waiting.pop() {
             let Some(source) = read(&path).filter(|_| seen.insert(path.clone())) else { continue };
-            // CommonJS has many ways to hand a module on, so any whole module counts.
-            let is_common_js = names_in(&source.text).any(|word| word == "exports");
-            let is_whole =
-                |it: &&Import| it.handed_on == ["*"] || is_common_js && it.names.is_empty();
+            let hands_on = may_hand_on(&source.text);
+            let is_whole = |it: &&Import| it.handed_on == ["*"] || hands_on && it.names.is_empty();
             for import in source.imports().iter().filter(is_whole) {
                 let gone = || self.gone_file(&path, import).map(str::to_owned);
                 match self.workspace.inventory.resolve(&path, &import.module).or_else(gone) {
