@@ -40,6 +40,7 @@ export type Event =
   | { event: 'read'; path: string; aspect: Aspect; file?: string }
   | ({ event: 'hit'; point: number } & Place)
   | { event: 'elsewhere'; point: number; file?: string }
+  | { event: 'ofOthers'; points: number[] }
   | ({ event: 'result' } & Result)
   | { event: 'broke'; file?: string; error: Thrown }
   | ({

@@ -44,6 +44,7 @@ export function watchPoints(adapter: Adapter): (global: object) => void {
   function noteUnowned(point: number): void {
     if (adapter.isRepeatable?.()) {
       Session.unowned.add(point);
+      if (isSwitch(point)) adapter.noteUnowned?.(point);
     } else if (!elsewhere.has(point)) {
       elsewhere.add(point);
       tell({ event: 'elsewhere', point, file: adapter.place().file });

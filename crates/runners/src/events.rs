@@ -44,6 +44,10 @@ pub enum Event {
         /// This test file was running at the time.
         file: Option<String>,
     },
+    /// Outside the tests, these switches were reached only as the same process loaded other test files.
+    OfOthers {
+        points: Vec<u32>,
+    },
     Result(TestResult),
     /// A test file did not load, or the run failed outside any test.
     Broke {

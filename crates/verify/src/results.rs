@@ -128,6 +128,8 @@ pub struct Results {
     pub hits: Vec<(u32, Place)>,
     /// The points that were passed where no fault can be switched on, each with the file that was running.
     pub elsewhere: Vec<(u32, Option<String>)>,
+    /// See `Event::OfOthers`.
+    pub of_others: BTreeSet<u32>,
     pub loaded: BTreeSet<String>,
     pub readings: Vec<Reading>,
     /// What each test reached and how long it took, for a pass in a loaded file.
@@ -192,6 +194,7 @@ impl Results {
             }),
             Event::Hit { point, place } => self.hits.push((point, placed(place))),
             Event::Elsewhere { point, file } => self.elsewhere.push((point, file.map(shown))),
+            Event::OfOthers { points } => self.of_others.extend(points),
             Event::Result(test) => self.tests.push(Ran {
                 name: TestName { file: shown(test.file), title: test.title },
                 status: test.status,

@@ -14,6 +14,8 @@ export interface Adapter {
   loader?: RegExp;
   /** Whether a loaded file can repeat what runs now, although no test file is under way. */
   isRepeatable?(): boolean;
+  /** Called with each switch that is reached at such a time. */
+  noteUnowned?(point: number): void;
   /** Matches the nearest frames, one on each line, of the code that starts a test's time limit. */
   timer?: RegExp;
   /** The titles of the tests of this file that have failed so far, even if their hooks are still running. */

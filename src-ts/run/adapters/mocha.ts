@@ -4,6 +4,7 @@ import { tell, tellResult, thrownOf, type Place, type Result } from '../events.j
 import { orders } from '../orders.js';
 import { realPath } from '../plain.js';
 import { testsIn, WarmRun, type Runner, type Suite, type Test } from '../warm/mocha.js';
+import { noteReacher, watchLoads } from '../warm/mocha-loads.js';
 import { Session } from '../warm/session.js';
 import { isArmed } from '../warm/arming.js';
 import { wrap } from '../wrap.js';
@@ -21,8 +22,11 @@ export const mocha: Adapter = {
   install() {
     const script = realPath(process.argv[1] ?? '') ?? '';
     isRepeatable = isMainThread && /[\\/]mocha[\\/]/.test(script);
-    if (isRepeatable) tell({ event: 'started', sharesModules: true });
+    if (!isRepeatable) return;
+    tell({ event: 'started', sharesModules: true });
+    if (orders.warm !== null) watchLoads();
   },
+  noteUnowned: noteReacher,
   place: () => place,
   failed: () => failures,
   isCleaningUp: () => isCleaningUp,

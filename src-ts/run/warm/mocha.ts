@@ -1,8 +1,9 @@
 // Keeps Mocha's suites loaded. All of its files share one process, so each has its first run before any has
 // a pass. A reload declares one file's suites anew, under the same root.
 import { tell, thrownOf } from '../events.js';
-import { wrap } from '../wrap.js';
+import { wrap, type Call, type Exports } from '../wrap.js';
 import { armWith } from './arming.js';
+import { switchesOfOthers } from './mocha-loads.js';
 import { Modules } from './modules.js';
 import type { Pass } from './line.js';
 import { Session } from './session.js';
@@ -42,6 +43,7 @@ export interface Runner {
 type Hooks = Record<(typeof HOOK_LISTS)[number], Test[]>;
 
 const HOOK_LISTS = ['_beforeAll', '_beforeEach', '_afterEach', '_afterAll'] as const;
+const SUITE_FUNCTIONS = ['describe', 'context', 'suite', 'xdescribe', 'xcontext'];
 
 export const testsIn = (suite: Suite): Test[] => [...suite.tests, ...suite.suites.flatMap(testsIn)];
 
@@ -49,6 +51,30 @@ function reset(test: Test): void {
   if (test.reset) test.reset();
   else
     Object.assign(test, { timedOut: false, pending: !test.fn, state: undefined, _currentRetry: 0 });
+}
+
+/** Mocha never closes a suite whose function throws, and would declare the suites of each later reload inside it. */
+function throwOnceSuiteIsClosed(proceed: Call, [title, declare]: unknown[]): unknown {
+  if (typeof declare !== 'function') return proceed(title, declare);
+  const errors: unknown[] = [];
+  const suite = proceed(title, function (this: Suite) {
+    try {
+      declare.call(this);
+    } catch (error) {
+      errors.push(error);
+    }
+  });
+  if (errors.length > 0) throw errors[0];
+  return suite;
+}
+
+function closeSuitesThatThrow(): void {
+  for (const name of SUITE_FUNCTIONS) {
+    const declareSuite = (globalThis as Exports)[name];
+    if (typeof declareSuite !== 'function') continue;
+    for (const variant of ['only', 'skip']) wrap(declareSuite, variant, throwOnceSuiteIsClosed);
+    wrap(globalThis, name, throwOnceSuiteIsClosed);
+  }
 }
 
 export class WarmRun {
@@ -118,6 +144,10 @@ export class WarmRun {
     const { runner } = this;
     const [{ failures }, modules] = [runner, new Modules(allFiles)];
     const first = new Map(this.children);
+    // A reload changes what Node knows of the modules, so this comes before any pass.
+    for (const [file, session] of this.sessions)
+      session.tellOwn({ event: 'ofOthers', points: switchesOfOthers(file, allFiles) });
+    closeSuitesThatThrow();
     // One file's failure, or its hook's, may be what another's tests depend on.
     for (const [file, session] of failures === 0 ? this.sessions : []) {
       Session.current = session;

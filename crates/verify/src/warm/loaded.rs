@@ -44,6 +44,8 @@ pub(super) struct LoadedFile<'l, 's, 'c> {
     strikes: HashMap<usize, u8>,
     /// What `stands_alone` has found.
     alone: HashMap<Vec<usize>, bool>,
+    /// The switches that the file does without, once a reload has been tried for that.
+    unneeded: Option<BTreeSet<u32>>,
     /// The modules that are loaded were evaluated with a fault on.
     is_tainted: bool,
     /// See `Results::has_room`. It is as the last pass has told it.
@@ -108,6 +110,7 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             is_spoilt: false,
             strikes: HashMap::new(),
             alone: HashMap::new(),
+            unneeded: None,
             is_tainted: false,
             has_room: baseline.run.has_room,
             baseline,
@@ -214,6 +217,9 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
 
     pub fn try_fault(&mut self, fault: &Fault, candidate: &Candidate) -> Result<Mark, Silence> {
         let Candidate { switch, own_load, .. } = candidate;
+        if self.does_without(*switch)? {
+            return Ok(Mark::of(Finding::Unreached));
+        }
         let served = match own_load.as_ref().map(|_| served_alone(fault, *switch)) {
             Some(Some((on, _))) => on,
             Some(None) => return Ok(Mark::of(Finding::Unviable)),
@@ -225,6 +231,23 @@ impl<'l, 's, 'c> LoadedFile<'l, 's, 'c> {
             Err(Halt::Doubt(why)) => Ok(Mark::left_to_fresh(why)),
             Err(Halt::Silence(silence)) => Err(silence),
         }
+    }
+
+    /// Whether only the load of other test files got to a switch, and the tests pass where that has not come before.
+    fn does_without(&mut self, switch: u32) -> Result<bool, Silence> {
+        if !self.baseline.run.of_others.contains(&switch) || !self.tests.reaching(switch).is_empty()
+        {
+            return Ok(false);
+        }
+        if self.unneeded.is_none() && self.can_reload() {
+            let run = self.passes(&Choice::reload(self.tests.all()))?;
+            let unreached_in = |run: Results| {
+                let reached = BTreeSet::from_iter(run.spent.into_iter().flat_map(|it| it.points));
+                &self.baseline.run.of_others - &reached
+            };
+            self.unneeded = Some(run.map(unreached_in).unwrap_or_default());
+        }
+        Ok(self.unneeded.as_ref().is_some_and(|it| it.contains(&switch)))
     }
 
     /// Whether these tests do just what they did at first when no other has run before them.
