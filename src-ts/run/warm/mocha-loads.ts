@@ -6,13 +6,13 @@ import { isArmed } from './arming.js';
 
 const { cache } = createRequire(__filename);
 /** The project's modules that are being evaluated, with the innermost last. */
-const evaluating: Module[] = [];
+const evaluating: NodeJS.Module[] = [];
 /** For each switch, the modules whose evaluation got to it. `undefined` stands for any other way there. */
 const reachers = new Map<number, Set<string | undefined>>();
 /** The modules that the runner itself has loaded. */
-const entries: Module[] = [];
+const entries: NodeJS.Module[] = [];
 /** Any test may use what these have made. */
-const makersOfGlobals: Module[] = [];
+const makersOfGlobals: NodeJS.Module[] = [];
 
 const countGlobals = (): number => Reflect.ownKeys(globalThis).length;
 
@@ -26,8 +26,8 @@ export function watchLoads(): void {
   wrap(Module.prototype, '_compile', (proceed, args, self) => {
     if (isArmed() || !isOfProject(String(args[1]))) return proceed(...args);
     noteNewGlobals();
-    if (evaluating.length === 0) entries.push(self as Module);
-    evaluating.push(self as Module);
+    if (evaluating.length === 0) entries.push(self as NodeJS.Module);
+    evaluating.push(self as NodeJS.Module);
     try {
       return proceed(...args);
     } finally {
@@ -42,7 +42,7 @@ export function noteReacher(point: number): void {
 }
 
 /** The files of these modules, and of all in the project that they have required. */
-function filesUnder(modules: (Module | undefined)[]): Set<string | undefined> {
+function filesUnder(modules: (NodeJS.Module | undefined)[]): Set<string | undefined> {
   const all = new Set(modules.filter((it) => it !== undefined));
   for (const { children } of all)
     for (const child of children) if (isOfProject(child.id)) all.add(child);
