@@ -49,13 +49,16 @@ function filesUnder(modules: (NodeJS.Module | undefined)[]): Set<string | undefi
   return new Set([...all].map(({ filename }) => filename));
 }
 
-/** The switches that were reached only by the evaluation of modules which other test files need, and `file` does not. */
-export function switchesOfOthers(file: string, testFiles: string[]): number[] {
-  if (!cache[file]) return [];
+/** For a test file, finds the switches that were reached only by the evaluation of modules which it does not need, and others do. */
+export function switchesOfOthers(testFiles: string[]): (file: string) => number[] {
   const setUps = entries.filter(({ filename }) => !testFiles.includes(filename));
-  const needed = filesUnder([cache[file], ...setUps, ...makersOfGlobals]);
+  const shared = filesUnder([...setUps, ...makersOfGlobals]);
   const ofTests = filesUnder(testFiles.map((each) => cache[each]));
-  const isOfOthers = (module: string | undefined): boolean =>
-    ofTests.has(module) && !needed.has(module);
-  return [...reachers].filter(([, by]) => [...by].every(isOfOthers)).map(([point]) => point);
+  return (file) => {
+    if (!cache[file]) return [];
+    const own = filesUnder([cache[file]]);
+    const isOfOthers = (module: string | undefined): boolean =>
+      ofTests.has(module) && !shared.has(module) && !own.has(module);
+    return [...reachers].filter(([, by]) => [...by].every(isOfOthers)).map(([point]) => point);
+  };
 }

@@ -145,8 +145,9 @@ export class WarmRun {
     const [{ failures }, modules] = [runner, new Modules(allFiles)];
     const first = new Map(this.children);
     // A reload changes what Node knows of the modules, so this comes before any pass.
+    const ofOthers = switchesOfOthers(allFiles);
     for (const [file, session] of this.sessions)
-      session.tellOwn({ event: 'ofOthers', points: switchesOfOthers(file, allFiles) });
+      session.tellOwn({ event: 'ofOthers', points: ofOthers(file) });
     closeSuitesThatThrow();
     // One file's failure, or its hook's, may be what another's tests depend on.
     for (const [file, session] of failures === 0 ? this.sessions : []) {
